@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.20)
+project(texdump VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "See what a CUDA texture holds, from gdb or cuda-gdb")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla;-Werror>")
+
+find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/embed.cmake)
+
+# The plugin, the agent and the sampler helper stay together, in the build tree and installed.
+set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
+
+add_subdirectory(plugin)
+add_subdirectory(gdb_scripts)

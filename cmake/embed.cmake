@@ -1,0 +1,11 @@
+# Gives `target` a function `const char *function(void)` that returns the files' text, joined.
+function(texdump_embed target function)
+  set(lines "")
+  foreach(file IN LISTS ARGN)
+    string(APPEND lines "        \".incbin \\\"${file}\\\"\\n\"\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.c")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embedded.c.in" "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

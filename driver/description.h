@@ -1,0 +1,164 @@
+/* What a texture is, as plain data. The agent fills these in; the plugin and Python read them. */
+#ifndef TD_DESCRIPTION_H
+#define TD_DESCRIPTION_H
+
+#include <stdint.h>
+
+enum td_type {
+    TD_TYPE_UNKNOWN,
+    TD_TYPE_UINT8,
+    TD_TYPE_INT8,
+    TD_TYPE_UINT16,
+    TD_TYPE_INT16,
+    TD_TYPE_UINT32,
+    TD_TYPE_INT32,
+    TD_TYPE_FLOAT16,
+    TD_TYPE_FLOAT32,
+    TD_TYPE_UNORM8,
+    TD_TYPE_SNORM8,
+    TD_TYPE_UNORM16,
+    TD_TYPE_SNORM16,
+    TD_TYPE_FLOAT64, /* never in a texture; reference data may hold it */
+    TD_TYPE_UNORM_1010102,
+    TD_TYPE_BC1_UNORM,
+    TD_TYPE_BC1_SRGB,
+    TD_TYPE_BC2_UNORM,
+    TD_TYPE_BC2_SRGB,
+    TD_TYPE_BC3_UNORM,
+    TD_TYPE_BC3_SRGB,
+    TD_TYPE_BC4_UNORM,
+    TD_TYPE_BC4_SNORM,
+    TD_TYPE_BC5_UNORM,
+    TD_TYPE_BC5_SNORM,
+    TD_TYPE_BC6H_UF16,
+    TD_TYPE_BC6H_SF16,
+    TD_TYPE_BC7_UNORM,
+    TD_TYPE_BC7_SRGB,
+    TD_TYPE_COUNT,
+};
+
+enum td_shape {
+    TD_SHAPE_1D,
+    TD_SHAPE_2D,
+    TD_SHAPE_3D,
+    TD_SHAPE_CUBE,
+};
+
+enum td_object {
+    TD_OBJECT_TEXTURE,
+    TD_OBJECT_SURFACE,
+    TD_OBJECT_ARRAY,
+    TD_OBJECT_MIPMAPPED,
+    TD_OBJECT_TEXREF,
+    TD_OBJECT_POINTER,
+};
+
+enum td_resource {
+    TD_RESOURCE_ARRAY,
+    TD_RESOURCE_MIPMAPPED_ARRAY,
+    TD_RESOURCE_LINEAR,
+    TD_RESOURCE_PITCH2D,
+};
+
+enum td_storage {
+    TD_STORAGE_DEVICE,
+    TD_STORAGE_MANAGED,
+    TD_STORAGE_HOST,
+    TD_STORAGE_SPARSE,
+    TD_STORAGE_FREED,
+};
+
+/* Numbered as in the Driver API. */
+enum td_address {
+    TD_ADDRESS_WRAP,
+    TD_ADDRESS_CLAMP,
+    TD_ADDRESS_MIRROR,
+    TD_ADDRESS_BORDER,
+};
+
+enum td_filter {
+    TD_FILTER_POINT,
+    TD_FILTER_LINEAR,
+};
+
+struct td_format {
+    uint32_t type;     /* enum td_type */
+    uint32_t channels; /* 1 to 4 */
+};
+
+/* Sizes are those of level 0, in texels; an axis that the shape lacks is 1. */
+struct td_layout {
+    uint32_t shape; /* enum td_shape */
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+    uint32_t layers; /* 0 unless layered; a cubemap's layer holds six faces */
+    uint32_t levels;
+    struct td_format format;
+};
+
+/* One image (or volume) of a texture. */
+struct td_plane {
+    uint32_t level;
+    uint32_t layer;
+    uint32_t face;
+};
+
+struct td_box {
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+};
+
+/* What the program asked for, which is not always what takes effect. */
+struct td_sampler {
+    uint32_t address[3]; /* enum td_address */
+    uint32_t filter;     /* enum td_filter */
+    uint32_t mip_filter;
+    uint32_t normalized_coords;
+    uint32_t normalized_read; /* integers are to be promoted to floats */
+    uint32_t srgb;
+    uint32_t seamless_cubemap;
+    uint32_t exact_trilinear;
+    uint32_t max_anisotropy;
+    float mip_bias;
+    float mip_min;
+    float mip_max;
+    float border[4];
+};
+
+struct td_view {
+    uint32_t present;
+    uint32_t driver_format; /* CUresourceViewFormat */
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+    uint32_t first_level;
+    uint32_t last_level;
+    uint32_t first_layer;
+    uint32_t last_layer;
+};
+
+struct td_description {
+    uint64_t handle; /* or the array's, texture reference's or pointer's value */
+    uint64_t context;
+    int32_t device;
+    uint32_t object;   /* enum td_object */
+    uint32_t resource; /* enum td_resource */
+    uint32_t storage;  /* enum td_storage; the sizes of a freed array are 0 */
+    uint64_t address;  /* the CUarray, the CUmipmappedArray, or the first texel */
+    uint64_t pitch;    /* linear and pitch-2D memory: bytes from one row to the next */
+    uint64_t capacity; /* linear and pitch-2D memory: bytes from address to the allocation's end */
+    uint32_t array_format; /* CUarray_format */
+    uint32_t array_flags;
+    struct td_layout stored; /* the resource */
+    struct td_layout layout; /* the resource as the view shows it */
+    struct td_view view;
+    uint32_t has_sampler;
+    struct td_sampler sampler;
+};
+
+#endif

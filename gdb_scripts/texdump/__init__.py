@@ -1,0 +1,1 @@
+"""See what a CUDA texture holds, from gdb or cuda-gdb."""

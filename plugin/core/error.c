@@ -1,0 +1,44 @@
+#include "td_base.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct td_error no_memory = {TD_ERROR_SYSTEM, "the debugger is out of memory"};
+
+struct td_error *td_error_no_memory(void)
+{
+    return &no_memory;
+}
+
+struct td_error *td_error_create(enum td_code code, const char *format, ...)
+{
+    struct td_error *error = malloc(sizeof *error);
+    if (!error)
+        return &no_memory;
+    error->code = code;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+struct td_error *td_error_from_errno(const char *format, ...)
+{
+    const char *reason = strerror(errno);
+    char subject[900];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(subject, sizeof subject, format, arguments);
+    va_end(arguments);
+    return td_error_create(TD_ERROR_SYSTEM, "%s: %s", subject, reason);
+}
+
+void td_error_destroy(struct td_error *error)
+{
+    if (error != &no_memory)
+        free(error);
+}

@@ -1,0 +1,97 @@
+/* A pool of threads, started on first use. They take no signals, which belong to the debugger. */
+#include "parallel.h"
+
+#include "arithmetic.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static pthread_mutex_t in_use = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
+static unsigned workers = 1;
+
+static struct {
+    td_task task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    unsigned seats; /* threads that may still join */
+    unsigned busy;
+} job;
+
+static void run_tasks(unsigned worker)
+{
+    for (size_t index; (index = job.next++) < job.count;)
+        job.task(job.context, index, worker);
+}
+
+static void *serve(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        while (!job.seats)
+            pthread_cond_wait(&posted, &lock);
+        unsigned worker = job.seats--;
+        job.busy++;
+        pthread_mutex_unlock(&lock);
+        run_tasks(worker);
+        pthread_mutex_lock(&lock);
+        if (!--job.busy)
+            pthread_cond_signal(&finished);
+    }
+    return NULL;
+}
+
+static void start(void)
+{
+    cpu_set_t cpus;
+    unsigned wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    for (pthread_t thread; workers < td_min(wanted, TD_MAX_WORKERS); workers++) {
+        if (pthread_create(&thread, NULL, serve, NULL) != 0)
+            break;
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+unsigned td_worker_count(void)
+{
+    pthread_once(&started, start);
+    return workers;
+}
+
+void td_parallel_for(size_t count, td_task task, void *context)
+{
+    if (count < 2 || td_worker_count() < 2 || pthread_mutex_trylock(&in_use) != 0) {
+        for (size_t index = 0; index < count; index++)
+            task(context, index, 0);
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    job.task = task;
+    job.context = context;
+    job.count = count;
+    job.next = 0;
+    job.seats = td_min(count, workers) - 1;
+    pthread_cond_broadcast(&posted);
+    pthread_mutex_unlock(&lock);
+
+    run_tasks(0);
+
+    pthread_mutex_lock(&lock);
+    job.seats = 0;
+    while (job.busy)
+        pthread_cond_wait(&finished, &lock);
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&in_use);
+}

@@ -1,0 +1,15 @@
+#ifndef TD_PARALLEL_H
+#define TD_PARALLEL_H
+
+#include <stddef.h>
+
+#define TD_MAX_WORKERS 32
+
+/* `worker` is below td_worker_count(), and no two tasks that run at once share it. */
+typedef void (*td_task)(void *context, size_t index, unsigned worker);
+
+unsigned td_worker_count(void);
+/* Runs the task for each index below `count` on all cores, and waits. Nested calls run serially. */
+void td_parallel_for(size_t count, td_task task, void *context);
+
+#endif

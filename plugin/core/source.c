@@ -1,0 +1,116 @@
+/* Layout arithmetic, and the bounds checks in front of every source and memory. */
+#include "td_source.h"
+
+#include "arithmetic.h"
+#include "bands.h"
+
+#include <inttypes.h>
+
+struct td_part td_level_part(const struct td_layout *layout, uint32_t level)
+{
+    static const uint32_t shape_axes[] = {
+        [TD_SHAPE_1D] = TD_AXIS_X,
+        [TD_SHAPE_2D] = TD_AXIS_X | TD_AXIS_Y,
+        [TD_SHAPE_3D] = TD_AXIS_X | TD_AXIS_Y | TD_AXIS_Z,
+        [TD_SHAPE_CUBE] = TD_AXIS_X | TD_AXIS_Y | TD_AXIS_FACE,
+    };
+    return (struct td_part){
+        .level = level,
+        .layers = layout->layers ? layout->layers : 1,
+        .faces = layout->shape == TD_SHAPE_CUBE ? 6 : 1,
+        .box = {0, 0, 0, td_level_size(layout->width, level), td_level_size(layout->height, level),
+                td_level_size(layout->depth, level)},
+        .axes =
+            shape_axes[layout->shape % TD_COUNT(shape_axes)] | (layout->layers ? TD_AXIS_LAYER : 0),
+    };
+}
+
+uint64_t td_row_bytes(struct td_format format, uint32_t width)
+{
+    return td_divide_up(width, td_type_info(format.type)->block) * td_format_bytes(format);
+}
+
+uint64_t td_box_bytes(struct td_format format, const struct td_box *box)
+{
+    uint64_t rows = td_divide_up(box->height, td_type_info(format.type)->block);
+    return td_multiply(td_row_bytes(format, box->width), rows * box->depth);
+}
+
+uint64_t td_part_bytes(struct td_format format, const struct td_part *part)
+{
+    return td_multiply(td_box_bytes(format, &part->box), (uint64_t)part->layers * part->faces);
+}
+
+uint64_t td_part_texels(const struct td_part *part)
+{
+    return td_part_bytes((struct td_format){TD_TYPE_UINT8, 1}, part);
+}
+
+static bool inside(uint32_t start, uint32_t length, uint32_t size)
+{
+    return length && (uint64_t)start + length <= size;
+}
+
+static bool on_blocks(uint32_t start, uint32_t length, uint32_t size, uint32_t block)
+{
+    return start % block == 0 && (length % block == 0 || start + length == size);
+}
+
+struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
+                                const struct td_box *box, void *buffer)
+{
+    struct td_part whole = td_level_part(&source->layout, plane->level);
+    if (plane->level >= source->layout.levels || plane->layer >= whole.layers ||
+        plane->face >= whole.faces || !inside(box->x, box->width, whole.box.width) ||
+        !inside(box->y, box->height, whole.box.height) ||
+        !inside(box->z, box->depth, whole.box.depth))
+        return td_error_create(TD_ERROR_INPUT, "the part asked for lies outside the texture");
+    uint32_t block = td_type_info(source->layout.format.type)->block;
+    if (!on_blocks(box->x, box->width, whole.box.width, block) ||
+        !on_blocks(box->y, box->height, whole.box.height, block))
+        return td_error_create(TD_ERROR_INPUT,
+                               "the stored bytes of %s come in 4x4 blocks, which this part splits; "
+                               "use multiples of 4, or write .npy",
+                               td_format_name(source->layout.format));
+    TD_TRY(td_work_check());
+    return source->read(source, plane, box, buffer);
+}
+
+struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
+                                     void *buffer)
+{
+    struct td_bands bands = td_bands_begin(source->layout.format, part, TD_BAND_BYTES);
+    for (struct td_band band; td_bands_next(&bands, &band);) {
+        TD_TRY(td_work_progress(band.offset, bands.total));
+        TD_TRY(td_source_read(source, &band.plane, &band.box, (char *)buffer + band.offset));
+    }
+    return NULL;
+}
+
+void td_source_destroy(struct td_source *source)
+{
+    if (source)
+        source->destroy(source);
+}
+
+struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                uint64_t row_bytes, uint64_t rows, void *buffer)
+{
+    uint64_t end = td_add(offset, td_span(pitch, row_bytes, rows));
+    if (end > memory->size || end == UINT64_MAX)
+        return td_error_create(TD_ERROR_INPUT,
+                               "the texels reach byte %" PRIu64 ", but the memory ends at %" PRIu64
+                               "; --region or --size reads the part that exists",
+                               end, memory->size);
+    if (!row_bytes || !rows)
+        return NULL;
+    if (pitch == row_bytes || rows == 1)
+        return memory->read(memory, offset, end - offset, end - offset, 1, buffer);
+    return memory->read(memory, offset, pitch, row_bytes, rows, buffer);
+}
+
+void td_memory_destroy(struct td_memory *memory)
+{
+    if (memory)
+        memory->destroy(memory);
+}

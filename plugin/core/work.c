@@ -1,0 +1,57 @@
+/* Ctrl-C and the progress line. */
+#include "clock.h"
+#include "td_base.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static atomic_bool interrupted;
+static unsigned depth;
+static struct sigaction debugger_action;
+static double next_report;
+static bool reported;
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+void td_work_begin(void)
+{
+    if (depth++)
+        return;
+    interrupted = false;
+    next_report = td_now() + 1;
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, &debugger_action);
+}
+
+bool td_work_end(void)
+{
+    if (--depth)
+        return false;
+    if (reported)
+        dprintf(STDERR_FILENO, "\r\033[K");
+    reported = false;
+    sigaction(SIGINT, &debugger_action, NULL);
+    return atomic_exchange(&interrupted, false);
+}
+
+struct td_error *td_work_check(void)
+{
+    return interrupted ? td_error_create(TD_ERROR_INTERRUPTED, "interrupted") : NULL;
+}
+
+struct td_error *td_work_progress(uint64_t done, uint64_t total)
+{
+    if (depth && total && td_now() >= next_report && isatty(STDERR_FILENO)) {
+        dprintf(STDERR_FILENO, "\rtexdump: %.0f%% (Ctrl-C cancels)\033[K",
+                100.0 * (double)done / (double)total);
+        reported = true;
+        next_report = td_now() + 0.2;
+    }
+    return td_work_check();
+}

@@ -1,0 +1,62 @@
+/* Texels to pixels. */
+#ifndef TD_PICTURE_H
+#define TD_PICTURE_H
+
+#include "td_stats.h"
+
+enum td_fill {
+    TD_FILL_AUTO,
+    TD_FILL_NONE,
+    TD_FILL_VALUE,
+};
+
+/* All zero gives the default picture. */
+struct td_picture_options {
+    const char *channels; /* letters of "rgba", or NULL */
+    const char *colormap; /* or NULL */
+    bool has_range;
+    bool keep_range; /* the range is an earlier picture's stretch: still look for a fill */
+    double low;
+    double high;
+    uint32_t fill; /* enum td_fill */
+    double fill_value;
+    bool srgb;
+    bool flip;
+    uint32_t zoom; /* 0 is 1 */
+};
+
+enum td_scaling {
+    TD_SCALING_EXACT,     /* a data file: no mapping */
+    TD_SCALING_AS_IS,     /* 8-bit unsigned values */
+    TD_SCALING_UNIT,      /* 0..1 times 255 */
+    TD_SCALING_STRETCHED, /* low..high, from the data */
+    TD_SCALING_GIVEN,     /* low..high, from the options */
+};
+
+/* How values became pixels. */
+struct td_mapping {
+    uint32_t scaling; /* enum td_scaling */
+    double low;
+    double high;
+    bool has_fill;
+    double fill_value;
+    char channels[8];
+};
+
+struct td_picture {
+    uint32_t width;
+    uint32_t height;
+    uint32_t channels; /* 1 grey, 3 RGB or 4 RGBA; 8 bits each, rows tightly packed */
+    uint8_t *pixels;
+    struct td_mapping mapping;
+};
+
+/* Lays the parts (one a level) out in a grid. `stats` gets one entry a part. */
+TD_API struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
+                                          uint32_t count, const struct td_picture_options *options,
+                                          struct td_stats *stats, struct td_picture **picture);
+TD_API void td_picture_destroy(struct td_picture *picture);
+/* The name of a colour map, or NULL past the last. */
+TD_API const char *td_colormap_name(uint32_t index);
+
+#endif

@@ -1,0 +1,101 @@
+/* Sources of texels. Whatever reads from one knows nothing about CUDA or gdb. */
+#ifndef TD_SOURCE_H
+#define TD_SOURCE_H
+
+#include "td_format.h"
+
+struct td_source;
+struct td_memory;
+
+typedef struct td_error *(*td_source_reader)(struct td_source *source, const struct td_plane *plane,
+                                             const struct td_box *box, void *buffer);
+typedef void (*td_source_destructor)(struct td_source *source);
+
+/* Implementations embed this as their first member. Only the debugger's thread may read. */
+struct td_source {
+    struct td_layout layout;
+    td_source_reader read;
+    /* NULL unless the texture is sparse. Gives one byte a texel, 1 where no memory is mapped. */
+    td_source_reader read_holes;
+    td_source_destructor destroy;
+};
+
+/* What a command works on: the same box in a range of layers and faces of one level. */
+struct td_part {
+    uint32_t level;
+    uint32_t first_layer;
+    uint32_t layers; /* at least 1 */
+    uint32_t first_face;
+    uint32_t faces; /* at least 1 */
+    struct td_box box;
+    uint32_t axes; /* enum td_axis bits: those that the texture has and the user did not pick */
+};
+
+enum td_axis {
+    TD_AXIS_X = 1,
+    TD_AXIS_Y = 2,
+    TD_AXIS_Z = 4,
+    TD_AXIS_FACE = 8,
+    TD_AXIS_LAYER = 16,
+};
+
+/* A texel's place in its level. */
+struct td_position {
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+    uint32_t layer;
+    uint32_t face;
+};
+
+/* All of one level. */
+TD_API struct td_part td_level_part(const struct td_layout *layout, uint32_t level);
+/* Tightly packed sizes. They saturate at UINT64_MAX. */
+TD_API uint64_t td_row_bytes(struct td_format format, uint32_t width);
+TD_API uint64_t td_box_bytes(struct td_format format, const struct td_box *box);
+TD_API uint64_t td_part_bytes(struct td_format format, const struct td_part *part);
+TD_API uint64_t td_part_texels(const struct td_part *part);
+
+/*
+ * Fills `buffer` with the box, tightly packed. Refuses a box outside the level, or one that
+ * splits a block of a block-compressed format.
+ */
+TD_API struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
+                                       const struct td_box *box, void *buffer);
+/* The same for a whole part, in the order layer, face, z, y, x. */
+TD_API struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
+                                            void *buffer);
+TD_API void td_source_destroy(struct td_source *source);
+
+typedef struct td_error *(*td_memory_reader)(struct td_memory *memory, uint64_t offset,
+                                             uint64_t pitch, uint64_t row_bytes, uint64_t rows,
+                                             void *buffer);
+typedef void (*td_memory_destructor)(struct td_memory *memory);
+
+/* A run of bytes: device or host memory, a file, or an array taken as tightly packed. */
+struct td_memory {
+    uint64_t size;
+    td_memory_reader read;
+    td_memory_destructor destroy;
+};
+
+/* Gathers `rows` rows that lie `pitch` bytes apart. Refuses to go past the end. */
+TD_API struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                       uint64_t row_bytes, uint64_t rows, void *buffer);
+TD_API void td_memory_destroy(struct td_memory *memory);
+
+/* Each of these borrows its input, which must outlive the result. */
+TD_API struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size,
+                                              struct td_memory **memory);
+/* One level of a source, tightly packed. */
+TD_API struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
+                                              struct td_memory **memory);
+/*
+ * Texels in rows `pitch` bytes apart (0: tightly packed), one slice, face, layer and level after
+ * another. If `planar`, each channel is a whole image of its own, and there is one level.
+ */
+TD_API struct td_error *td_source_over_memory(struct td_memory *memory,
+                                              const struct td_layout *layout, uint64_t pitch,
+                                              bool planar, struct td_source **source);
+
+#endif

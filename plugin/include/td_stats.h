@@ -1,0 +1,38 @@
+/* Statistics of a part, in one streaming pass. */
+#ifndef TD_STATS_H
+#define TD_STATS_H
+
+#include "td_source.h"
+
+/* Minimum, maximum and mean are over the finite values, and NaN if there are none. */
+struct td_channel_stats {
+    double min;
+    double max;
+    double mean;
+    uint64_t nan;
+    uint64_t inf;
+    uint64_t zero;
+};
+
+struct td_stats {
+    uint64_t texels; /* holes count in no other field but their own */
+    uint64_t holes;
+    uint32_t channels;
+    struct td_channel_stats channel[4];
+    struct td_position first_non_finite;
+    /*
+     * The smallest box around all the texels that have a non-zero bit, over every layer and face,
+     * in the level's coordinates. Its width is 0 if there are none.
+     */
+    struct td_box used;
+};
+
+/* The source's format must not be encoded. */
+TD_API struct td_error *td_stats_compute(struct td_source *source, const struct td_part *part,
+                                         struct td_stats *stats);
+/* Counts one channel's finite values in `bins` equal steps from `low` to `high`. */
+TD_API struct td_error *td_histogram(struct td_source *source, const struct td_part *part,
+                                     uint32_t channel, double low, double high, uint32_t bins,
+                                     uint64_t *counts);
+
+#endif
