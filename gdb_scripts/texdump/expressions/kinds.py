@@ -1,0 +1,116 @@
+"""What a type says about the handle in it."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+import gdb
+
+_BY_TYPEDEF = {
+    "cudaTextureObject_t": "texture",
+    "CUtexObject": "texture",
+    "CUtexObject_v1": "texture",
+    "cudaSurfaceObject_t": "surface",
+    "CUsurfObject": "surface",
+    "CUsurfObject_v1": "surface",
+    "CUdeviceptr": "pointer",
+    "CUdeviceptr_v2": "pointer",
+}
+_BY_POINTEE = {
+    "cudaArray": "array",
+    "CUarray_st": "array",
+    "cudaMipmappedArray": "mipmapped",
+    "CUmipmappedArray_st": "mipmapped",
+    "CUtexref_st": "texref",
+}
+_REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
+
+#: The kinds that only a type of CUDA's own gives.
+HANDLE_KINDS = frozenset(("texture", "surface", "array", "mipmapped", "texref"))
+
+
+def code(value: gdb.Value) -> int:
+    return value.type.strip_typedefs().code
+
+
+def referent(value: gdb.Value) -> gdb.Value:
+    """What a C++ reference refers to; any other value as it is."""
+    return value.referenced_value() if code(value) in _REFERENCES else value
+
+
+def bare_name(type_: gdb.Type) -> str:
+    """The type's name without cuda-gdb's address space, as in `@parameter cudaTextureObject_t`."""
+    name = type_.name or ""
+    while name.startswith(("@", "const ")):
+        name = name.partition(" ")[2]
+    return name
+
+
+def kind_of(type_: gdb.Type) -> str | None:
+    """The `Reference.kind` of an integer or pointer type, and None for any other."""
+    while type_.code == gdb.TYPE_CODE_TYPEDEF:
+        kind = _BY_TYPEDEF.get(bare_name(type_))
+        if kind:
+            return kind
+        type_ = type_.target()
+    if type_.code == gdb.TYPE_CODE_PTR:
+        return _BY_POINTEE.get(bare_name(type_.target().strip_typedefs()), "pointer")
+    return "handle" if type_.code == gdb.TYPE_CODE_INT else None
+
+
+def is_erased_handle(type_: gdb.Type) -> bool:
+    """Whether this is `unsigned long long`: all that a template keeps of a handle's typedef."""
+    name = bare_name(type_.strip_typedefs())
+    return name in ("unsigned long long", "long long unsigned int") and kind_of(type_) == "handle"
+
+
+def data_members(type_: gdb.Type) -> Iterator[gdb.Field]:
+    """A struct's base classes and members, less the static ones."""
+    for field in type_.strip_typedefs().fields():
+        if field.is_base_class or hasattr(field, "bitpos"):
+            yield field
+
+
+def _template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
+    if not bare_name(type_).endswith(">"):
+        return
+    for position in range(2):  # an element, or a key and an element
+        try:
+            argument = type_.template_argument(position)
+        except RuntimeError:
+            return
+        if isinstance(argument, gdb.Type):
+            yield argument
+
+
+class Holders:
+    """Tells the types that cannot hold a handle, so that a million vertices are never visited."""
+
+    def __init__(self) -> None:
+        self._structs: dict[str, bool] = {}
+
+    def as_element(self, type_: gdb.Type) -> bool:
+        return is_erased_handle(type_) or self.as_member(type_)
+
+    def as_member(self, type_: gdb.Type) -> bool:
+        plain = type_.strip_typedefs()
+        if plain.code == gdb.TYPE_CODE_ARRAY:
+            return self.as_element(plain.target())
+        if plain.code in _REFERENCES:
+            return self.as_member(plain.target())
+        if plain.code != gdb.TYPE_CODE_STRUCT:
+            return kind_of(type_) in HANDLE_KINDS
+        if not plain.name:
+            return self._inside(plain)
+        if plain.name not in self._structs:
+            # A type that leads back to itself counts as a holder: the values will tell.
+            self._structs[plain.name] = True
+            self._structs[plain.name] = self._inside(plain)
+        return self._structs[plain.name]
+
+    def _inside(self, struct: gdb.Type) -> bool:
+        # An artificial member is the pointer to a virtual table: a derived class may hold anything.
+        return any(map(self.as_element, _template_types(struct))) or any(
+            field.artificial or (field.type is not None and self.as_member(field.type))
+            for field in data_members(struct)
+        )
