@@ -1,0 +1,62 @@
+/* .raw and .npy: the tightly packed part, without or with a header. */
+#include "arithmetic.h"
+#include "writers.h"
+
+#include <stdio.h>
+
+static struct td_error *write_band(void *output, const struct td_band *band, const void *bytes)
+{
+    return td_output_write(output, bytes, band->bytes);
+}
+
+struct td_error *td_write_raw(struct td_output *output, const struct td_contents *contents)
+{
+    struct td_source *source = contents->source;
+    TD_TRY(td_output_reserve(output, td_part_bytes(source->layout.format, contents->parts)));
+    struct td_pass pass = {
+        .source = source, .part = contents->parts, .drain = write_band, .drain_context = output};
+    return td_tally(&pass, contents->stats);
+}
+
+/* The inside of a Python tuple, such as "2, 6, ". */
+static void format_shape(const struct td_part *part, uint32_t channels, char *text, size_t size)
+{
+    const struct {
+        uint32_t axis, length;
+    } axes[] = {
+        {TD_AXIS_LAYER, part->layers}, {TD_AXIS_FACE, part->faces},  {TD_AXIS_Z, part->box.depth},
+        {TD_AXIS_Y, part->box.height}, {TD_AXIS_X, part->box.width}, {0, channels},
+    };
+    size_t length = 0;
+    *text = '\0';
+    for (size_t i = 0; i < TD_COUNT(axes); i++)
+        if (part->axes & axes[i].axis || axes[i].length > 1)
+            length += snprintf(text + length, size - length, "%u, ", axes[i].length);
+}
+
+struct td_error *td_write_npy(struct td_output *output, const struct td_contents *contents)
+{
+    static const char kinds[] = {
+        [TD_NUMBER_UNSIGNED] = 'u', [TD_NUMBER_SIGNED] = 'i', [TD_NUMBER_FLOAT] = 'f'};
+    enum {
+        PREAMBLE = 10,
+        ALIGNMENT = 64
+    };
+    struct td_format format = contents->source->layout.format;
+    const struct td_type_info *info = td_type_info(format.type);
+    char shape[80];
+    format_shape(contents->parts, format.channels, shape, sizeof shape);
+
+    char header[3 * ALIGNMENT] = "\x93NUMPY\x01";
+    size_t length =
+        PREAMBLE + snprintf(header + PREAMBLE, sizeof header - PREAMBLE,
+                            "{'descr': '%c%c%u', 'fortran_order': False, "
+                            "'shape': (%s), }",
+                            info->bytes == 1 ? '|' : '<', kinds[info->number], info->bytes, shape);
+    size_t padded = td_divide_up(length + 1, ALIGNMENT) * ALIGNMENT;
+    memset(header + length, ' ', padded - length);
+    header[padded - 1] = '\n';
+    header[PREAMBLE - 2] = (char)(padded - PREAMBLE);
+    TD_TRY(td_output_write(output, header, padded));
+    return td_write_raw(output, contents);
+}

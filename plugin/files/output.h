@@ -1,0 +1,22 @@
+/* A file being written. It takes its name only once it is whole. */
+#ifndef TD_OUTPUT_H
+#define TD_OUTPUT_H
+
+#include "td_base.h"
+
+struct td_output;
+
+/* Makes missing folders. Borrows `path`. */
+struct td_error *td_output_create(const char *path, struct td_output **output);
+/* Claims room for the whole file, so that a full disk is found before the work. */
+struct td_error *td_output_reserve(struct td_output *output, uint64_t size);
+/* Any one thread at a time may write and seek. */
+struct td_error *td_output_write(struct td_output *output, const void *bytes, size_t size);
+struct td_error *td_output_seek(struct td_output *output, uint64_t offset);
+/*
+ * Destroys the output. It keeps the file if `error` is NULL and nothing else fails; otherwise it
+ * removes all that it made, and returns the error.
+ */
+struct td_error *td_output_finish(struct td_output *output, struct td_error *error);
+
+#endif

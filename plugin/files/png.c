@@ -1,0 +1,213 @@
+/*
+ * PNG, on all cores. stb_image_write lets a library do its deflate and CRC, but still filters and
+ * copies the whole picture on one thread, which alone takes longer than all of this.
+ *
+ * The filtered bytes are cut into pieces. Each is deflated by itself, ends on a byte boundary and
+ * becomes an IDAT chunk, so that only the pieces' Adler checksums have to be combined.
+ */
+#include "arithmetic.h"
+#include "parallel.h"
+#include "stats/vectorised.h"
+#include "writers.h"
+
+#include <arpa/inet.h>
+#include <isa-l.h>
+#include <zlib.h>
+
+#define PIECE_BYTES ((size_t)256 << 10)
+#define SMALLEST_PIECE ((size_t)32 << 10)
+#define WAVE 32 /* pieces that are compressed while the ones before are written */
+#define CHUNK_HEAD 8
+#define CHUNK_OVERHEAD 12
+#define FILTER_PAETH 4
+
+struct workspace {
+    struct isal_zstream stream;
+    _Alignas(64) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t filtered[PIECE_BYTES];
+};
+
+struct piece {
+    uint8_t *chunk;
+    size_t chunk_bytes; /* 0 if deflate failed */
+    size_t filtered_bytes;
+    uint32_t adler;
+};
+
+struct png {
+    struct td_output *output;
+    const struct td_picture *picture;
+    uint64_t filtered_bytes;
+    size_t piece_bytes, piece_count, chunk_capacity;
+    struct td_buffer workspaces, chunks;
+    struct piece pieces[2 * WAVE]; /* a ring */
+    size_t written, compressed;
+    uint32_t adler;
+    struct td_error *error;
+};
+
+static void release_buffers(struct png *self)
+{
+    td_buffer_release(&self->workspaces);
+    td_buffer_release(&self->chunks);
+}
+
+static inline uint8_t distance(uint8_t a, uint8_t b)
+{
+    return (a > b ? a : b) - (a < b ? a : b);
+}
+
+/* Paeth's predictor, arranged so that it needs no more than 8 bits. */
+static inline uint8_t predict(uint8_t left, uint8_t above, uint8_t corner)
+{
+    uint8_t to_left = distance(above, corner), to_above = distance(left, corner);
+    uint8_t same_side = -((left >= corner) == (above >= corner));
+    uint8_t to_corner = distance(to_left, to_above) | same_side;
+    uint8_t nearer = to_left <= to_above ? left : above;
+    return (to_left < to_above ? to_left : to_above) <= to_corner ? nearer : corner;
+}
+
+/* Filters bytes `start` to `end` of row `y`. */
+TD_VECTORISED static void filter_row(const struct td_picture *picture, size_t y, size_t start,
+                                     size_t end, uint8_t *restrict out)
+{
+    size_t step = picture->channels, stride = picture->width * step;
+    const uint8_t *row = picture->pixels + y * stride;
+    const uint8_t *above = y ? row - stride : NULL;
+    size_t at = start;
+    for (; at < step && at < end; at++)
+        *out++ = row[at] - (above ? above[at] : 0);
+    if (!above)
+        for (; at < end; at++)
+            *out++ = row[at] - row[at - step];
+    else
+        for (; at < end; at++)
+            *out++ = row[at] - predict(row[at - step], above[at], above[at - step]);
+}
+
+/* In the filtered bytes, each row starts with its filter's number. */
+static void filter(const struct td_picture *picture, uint64_t offset, size_t size, uint8_t *out)
+{
+    size_t stride = (size_t)picture->width * picture->channels + 1;
+    for (size_t y = offset / stride, at = offset % stride; size; y++, at = 0) {
+        size_t length = td_min(size, stride - at);
+        if (at == 0)
+            *out = FILTER_PAETH;
+        filter_row(picture, y, at ? at - 1 : 0, at + length - 1, at ? out : out + 1);
+        out += length;
+        size -= length;
+    }
+}
+
+static void put_number(uint8_t *bytes, uint32_t number)
+{
+    number = htonl(number);
+    memcpy(bytes, &number, sizeof number);
+}
+
+/* Adds the length, type and CRC around data that lies at CHUNK_HEAD. Returns the whole size. */
+static size_t seal_chunk(uint8_t *chunk, const char *type, size_t size)
+{
+    put_number(chunk, size);
+    memcpy(chunk + 4, type, 4);
+    put_number(chunk + CHUNK_HEAD + size, crc32_gzip_refl(0, chunk + 4, size + 4));
+    return size + CHUNK_OVERHEAD;
+}
+
+static struct td_error *write_small_chunk(struct td_output *output, const char *type,
+                                          const void *data, size_t size)
+{
+    uint8_t chunk[32];
+    memcpy(chunk + CHUNK_HEAD, data, size);
+    return td_output_write(output, chunk, seal_chunk(chunk, type, size));
+}
+
+static void compress_piece(struct png *self, size_t index, struct workspace *workspace)
+{
+    size_t place = index % TD_COUNT(self->pieces);
+    uint8_t *chunk = self->chunks.bytes + place * self->chunk_capacity;
+    uint64_t offset = index * self->piece_bytes;
+    size_t size = td_min(self->piece_bytes, self->filtered_bytes - offset);
+    filter(self->picture, offset, size, workspace->filtered);
+
+    struct isal_zstream *stream = &workspace->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 1;
+    stream->level_buf = workspace->tables;
+    stream->level_buf_size = sizeof workspace->tables;
+    stream->flush = FULL_FLUSH;
+    stream->end_of_stream = index + 1 == self->piece_count;
+    stream->next_in = workspace->filtered;
+    stream->avail_in = size;
+    stream->next_out = chunk + CHUNK_HEAD;
+    stream->avail_out = self->chunk_capacity - CHUNK_OVERHEAD;
+    bool done = isal_deflate_stateless(stream) == COMP_OK;
+    self->pieces[place] =
+        (struct piece){chunk, done ? seal_chunk(chunk, "IDAT", stream->total_out) : 0, size,
+                       isal_adler32(1, workspace->filtered, size)};
+}
+
+static struct td_error *write_pieces(struct png *self)
+{
+    for (; self->written < self->compressed; self->written++) {
+        const struct piece *piece = &self->pieces[self->written % TD_COUNT(self->pieces)];
+        if (!piece->chunk_bytes)
+            return td_error_create(TD_ERROR_SYSTEM, "ISA-L failed to compress; write .bmp instead");
+        self->adler = adler32_combine(self->adler, piece->adler, (z_off_t)piece->filtered_bytes);
+        TD_TRY(td_output_write(self->output, piece->chunk, piece->chunk_bytes));
+    }
+    return NULL;
+}
+
+static void run_wave_task(void *context, size_t index, unsigned worker)
+{
+    struct png *self = context;
+    if (index == 0)
+        self->error = write_pieces(self);
+    else
+        compress_piece(self, self->compressed + index - 1,
+                       (struct workspace *)self->workspaces.bytes + worker);
+}
+
+static struct td_error *write_pixels(struct png *self)
+{
+    size_t piece = td_divide_up(self->filtered_bytes, td_worker_count());
+    self->piece_bytes = td_min(td_max(piece, SMALLEST_PIECE), PIECE_BYTES);
+    self->piece_count = td_divide_up(self->filtered_bytes, self->piece_bytes);
+    self->chunk_capacity = self->piece_bytes + 1024; /* stored blocks add 5 bytes to 64 KiB */
+    size_t workers = td_min(td_worker_count(), self->piece_count + 1);
+    TD_TRY(td_buffer_acquire(workers * sizeof(struct workspace), &self->workspaces));
+    TD_TRY(td_buffer_acquire(
+        td_min(self->piece_count, TD_COUNT(self->pieces)) * self->chunk_capacity, &self->chunks));
+    while (self->compressed < self->piece_count) {
+        TD_TRY(td_work_progress(self->compressed, self->piece_count));
+        size_t count = td_min(WAVE, self->piece_count - self->compressed);
+        td_parallel_for(1 + count, run_wave_task, self);
+        TD_TRY(self->error);
+        self->compressed += count;
+    }
+    return write_pieces(self);
+}
+
+struct td_error *td_write_png(struct td_output *output, const struct td_picture *picture)
+{
+    static const uint8_t colour_types[] = {[1] = 0, [3] = 2, [4] = 6};
+    uint8_t header[13] = {[8] = 8, [9] = colour_types[picture->channels]};
+    put_number(header, picture->width);
+    put_number(header + 4, picture->height);
+    TD_TRY(td_output_write(output, "\x89PNG\r\n\x1a\n", 8));
+    TD_TRY(write_small_chunk(output, "IHDR", header, sizeof header));
+    TD_TRY(write_small_chunk(output, "IDAT", "\x78\x01", 2)); /* zlib's header */
+
+    TD_CLEANUP(release_buffers)
+    struct png self = {
+        .output = output,
+        .picture = picture,
+        .filtered_bytes = ((uint64_t)picture->width * picture->channels + 1) * picture->height,
+        .adler = 1,
+    };
+    TD_TRY(write_pixels(&self));
+    uint32_t adler = htonl(self.adler);
+    TD_TRY(write_small_chunk(output, "IDAT", &adler, sizeof adler));
+    return write_small_chunk(output, "IEND", "", 0);
+}

@@ -1,0 +1,24 @@
+/* A part as one tall image, its slices, faces and layers one below another, line by line. */
+#ifndef TD_SCANLINES_H
+#define TD_SCANLINES_H
+
+#include "writers.h"
+
+struct td_scanlines {
+    const struct td_contents *contents;
+    struct td_format format;
+    uint32_t width, height;
+    struct td_buffer scratch; /* 16 bytes for each texel of a line */
+};
+
+/* Called for each line in order, on any thread. */
+typedef struct td_error *(*td_scanline_writer)(void *context, uint32_t y, const uint8_t *texels);
+
+/* Refuses an image whose lines, or the table of them, would not fit in bounded memory. */
+struct td_error *td_scanlines_begin(const struct td_contents *contents, const char *extension,
+                                    struct td_scanlines *lines);
+struct td_error *td_scanlines_write(const struct td_scanlines *lines, td_scanline_writer write,
+                                    void *context);
+void td_scanlines_end(struct td_scanlines *lines);
+
+#endif

@@ -1,0 +1,90 @@
+#include "ends.h"
+
+#include "stats/vectorised.h"
+
+#include <math.h>
+
+/* A multiple of every channel count, so that each lane holds one channel. */
+#define LANES 48
+_Static_assert(TD_CHUNK % LANES == 0, "each chunk must start at lane 0");
+
+static const struct td_end no_end = {INFINITY, 0, INFINITY};
+
+struct lanes {
+    double value[LANES], count[LANES], next[LANES];
+};
+
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline struct td_end merged(struct td_end a, struct td_end b)
+{
+    double value = lesser(a.value, b.value);
+    double count = (a.value == value ? a.count : 0) + (b.value == value ? b.count : 0);
+    double next = lesser(a.value == value ? a.next : a.value, b.value == value ? b.next : b.value);
+    return (struct td_end){value, count, next};
+}
+
+/* `count` is a multiple of LANES. */
+TD_VECTORISED static void add_values(struct lanes *restrict lanes, const double *restrict values,
+                                     size_t count, double sign)
+{
+    for (size_t at = 0; at < count; at += LANES)
+        for (size_t i = 0; i < LANES; i++) {
+            double value = sign * values[at + i];
+            struct td_end end =
+                merged((struct td_end){lanes->value[i], lanes->count[i], lanes->next[i]},
+                       (struct td_end){value > -INFINITY ? value : INFINITY, 1, INFINITY});
+            lanes->value[i] = end.value;
+            lanes->count[i] = end.count;
+            lanes->next[i] = end.next;
+        }
+}
+
+void td_ends_begin(struct td_ends *ends)
+{
+    for (size_t slot = 0; slot < TD_SLOTS; slot++)
+        for (size_t i = 0; i < 4; i++)
+            ends->slots[slot][TD_SIDE_LOW][i] = ends->slots[slot][TD_SIDE_HIGH][i] = no_end;
+}
+
+void td_ends_visit(void *context, const struct td_run *run)
+{
+    struct td_ends *ends = context;
+    size_t channels = run->format.channels;
+    struct lanes sides[2] = {0};
+    for (size_t i = 0; i < LANES; i++)
+        sides[0].value[i] = sides[0].next[i] = sides[1].value[i] = sides[1].next[i] = INFINITY;
+    double values[TD_CHUNK * 4];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK) {
+        size_t count = td_run_widen(run, at, values) * channels;
+        while (count % LANES)
+            values[count++] = NAN;
+        add_values(&sides[TD_SIDE_LOW], values, count, 1);
+        add_values(&sides[TD_SIDE_HIGH], values, count, -1);
+    }
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < LANES; i++) {
+            const struct lanes *lanes = &sides[side];
+            struct td_end *end = &ends->slots[run->slot][side][i % channels];
+            *end = merged(*end, (struct td_end){lanes->value[i], lanes->count[i], lanes->next[i]});
+        }
+}
+
+struct td_end td_ends_get(const struct td_ends *ends, enum td_side side, unsigned channels)
+{
+    struct td_end all = no_end;
+    for (size_t channel = 0; channel < 4; channel++) {
+        if (!(channels >> channel & 1))
+            continue;
+        struct td_end one = no_end;
+        for (size_t slot = 0; slot < TD_SLOTS; slot++)
+            one = merged(one, ends->slots[slot][side][channel]);
+        if (one.value == all.value)
+            one.count = fmax(one.count - all.count, 0);
+        all = merged(all, one);
+    }
+    return all;
+}

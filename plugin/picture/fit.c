@@ -1,0 +1,165 @@
+/* Chooses the range and the fill value that suit the data. */
+#include "style.h"
+
+#include <math.h>
+
+struct range {
+    double low, high; /* low is above high if there are no values */
+};
+
+static unsigned colour_channels(const struct td_style *style)
+{
+    unsigned channels = 0;
+    for (uint32_t i = 0; i < style->colours; i++)
+        channels |= 1U << style->picks[i];
+    return channels;
+}
+
+static struct range range_of(const struct td_stats *stats, uint32_t count, unsigned channels)
+{
+    struct range range = {INFINITY, -INFINITY};
+    for (uint32_t part = 0; part < count; part++)
+        for (uint32_t i = 0; i < stats[part].channels; i++)
+            if (channels >> i & 1) {
+                range.low = fmin(range.low, stats[part].channel[i].min);
+                range.high = fmax(range.high, stats[part].channel[i].max);
+            }
+    return range;
+}
+
+static bool has_non_numbers(const struct td_stats *stats, uint32_t count, unsigned channels)
+{
+    for (uint32_t part = 0; part < count; part++)
+        for (uint32_t i = 0; i < stats[part].channels; i++) {
+            const struct td_channel_stats *channel = &stats[part].channel[i];
+            if (stats[part].holes || (channels >> i & 1 && (channel->nan || channel->inf)))
+                return true;
+        }
+    return false;
+}
+
+static bool unit_floats(const struct td_style *style, struct range range)
+{
+    return td_type_info(style->format.type)->number == TD_NUMBER_FLOAT && range.low >= 0 &&
+           range.high <= 1;
+}
+
+/* The user types 0.1, and the texture holds the nearest float or half. */
+static double as_stored(uint32_t type, double value)
+{
+    if (type == TD_TYPE_FLOAT32)
+        return (float)value;
+    if (type != TD_TYPE_FLOAT16 || value == 0)
+        return value;
+    double step = fmax(ldexp(1, ilogb(value) - 10), 0x1p-24);
+    return rint(value / step) * step;
+}
+
+/*
+ * How many times wider than the other values' range the gap to a fill value is. A single channel
+ * often has a real background far from its subject; most of all a CT scan, whose air is at -1000
+ * or -1024 while soft tissue spans less than a hundred.
+ */
+static double wide_gap(struct td_format format, double value)
+{
+    if (format.channels > 1)
+        return 2;
+    return value == -1000 || value == -1024 ? 20 : 5;
+}
+
+static bool fills_a_channel(const struct td_ends *ends, enum td_side side, unsigned channels,
+                            double value)
+{
+    for (unsigned bit = 1; bit <= channels; bit <<= 1) {
+        struct td_end end = td_ends_get(ends, side, channels & bit);
+        if (end.value == value && isinf(end.next))
+            return true;
+    }
+    return false;
+}
+
+static void find_fill(struct td_style *style, const struct td_ends *ends, enum td_side side)
+{
+    unsigned channels = colour_channels(style);
+    struct td_end end = td_ends_get(ends, side, channels);
+    double value = side == TD_SIDE_LOW ? end.value : -end.value;
+    /* A mask has two values, which leaves the others no spread. */
+    double spread = -td_ends_get(ends, !side, channels).value - end.next;
+    if (end.count > 1 && spread > 0 &&
+        end.next - end.value > wide_gap(style->format, value) * spread &&
+        !fills_a_channel(ends, side, channels, end.value)) {
+        style->mapping.has_fill = true;
+        style->mapping.fill_value = value;
+    }
+}
+
+static struct range without(double fill, const struct td_ends *ends, unsigned channels)
+{
+    struct td_end low = td_ends_get(ends, TD_SIDE_LOW, channels);
+    struct td_end high = td_ends_get(ends, TD_SIDE_HIGH, channels);
+    return (struct range){low.value == fill ? low.next : low.value,
+                          -high.value == fill ? -high.next : -high.value};
+}
+
+static void set_scaling(struct td_mapping *mapping, enum td_scaling scaling, struct range range)
+{
+    mapping->scaling = scaling;
+    mapping->low = range.low;
+    mapping->high = range.high;
+}
+
+static void stretch(struct td_style *style, struct range range, const struct td_ends *ends,
+                    unsigned channels)
+{
+    struct td_mapping *mapping = &style->mapping;
+    const struct td_picture_options *options = &style->options;
+    if (options->fill == TD_FILL_AUTO && td_style_needs_ends(style) && !unit_floats(style, range)) {
+        find_fill(style, ends, TD_SIDE_LOW);
+        find_fill(style, ends, TD_SIDE_HIGH);
+    }
+    if (options->has_range)
+        range = (struct range){options->low, options->high};
+    else if (mapping->has_fill)
+        range = without(mapping->fill_value, ends, channels);
+    if (isinf(range.low))
+        range = (struct range){0, 0};
+    set_scaling(mapping, TD_SCALING_STRETCHED, range);
+}
+
+bool td_style_needs_ends(const struct td_style *style)
+{
+    const struct td_picture_options *options = &style->options;
+    return !td_style_has_bytes(style) && options->fill != TD_FILL_NONE &&
+           (!options->has_range || options->keep_range);
+}
+
+void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t count,
+                  const struct td_ends *ends)
+{
+    const struct td_picture_options *options = &style->options;
+    struct td_mapping *mapping = &style->mapping;
+    unsigned alpha = style->alpha ? 1U << style->picks[style->colours] : 0;
+    if (td_style_has_bytes(style))
+        style->alpha_high = 255;
+    else if (unit_floats(style, range_of(stats, count, alpha)))
+        style->alpha_high = 1;
+    unsigned scaled = colour_channels(style) | (style->alpha_high ? 0 : alpha);
+    struct range range = range_of(stats, count, scaled);
+
+    if (options->fill == TD_FILL_VALUE) {
+        mapping->has_fill = true;
+        mapping->fill_value = as_stored(style->format.type, options->fill_value);
+    }
+    if (options->has_range && !options->keep_range)
+        set_scaling(mapping, TD_SCALING_GIVEN, (struct range){options->low, options->high});
+    else if (!options->has_range && td_style_has_bytes(style))
+        set_scaling(mapping, TD_SCALING_AS_IS, (struct range){0, 255});
+    else if (!options->has_range && unit_floats(style, range))
+        set_scaling(mapping, TD_SCALING_UNIT, (struct range){0, 1});
+    else
+        stretch(style, range, ends, scaled);
+
+    style->marks = mapping->has_fill || has_non_numbers(stats, count, scaled | alpha);
+    bool grey = style->colours == 1 && !options->colormap && !style->marks;
+    style->pixel_bytes = style->alpha ? 4 : grey ? 1 : 3;
+}

@@ -1,0 +1,167 @@
+#include "shade.h"
+
+#include "arithmetic.h"
+#include "stats/vectorised.h"
+
+#include <math.h>
+#include <pthread.h>
+
+static const uint8_t nan_colour[4] = {255, 0, 255, 255};
+static const uint8_t infinity_colour[4] = {255, 160, 0, 255};
+static const uint8_t fill_colour[4] = {0, 64, 96, 255};
+static const uint8_t hole_colour[4] = {96, 48, 24, 255};
+
+/* Takes the low end of a range to 0 and the high end to some top level. */
+struct scale {
+    double origin, factor, offset;
+};
+
+/* In halves, so that the widest range does not overflow. */
+static struct scale scale_for(double low, double high, double top)
+{
+    if (low == high)
+        return (struct scale){0, 0, low == 0 ? 0 : top / 2};
+    return (struct scale){low / 2, top / (high / 2 - low / 2), 0};
+}
+
+static inline double scaled(struct scale scale, double value, double bias, double top)
+{
+    double level = (value / 2 - scale.origin) * scale.factor + (scale.offset + bias);
+    level = level > 0 ? level : 0;
+    return level < top ? level : top;
+}
+
+TD_VECTORISED static void to_linear_levels(struct scale scale, const double *restrict values,
+                                           size_t count, uint8_t *restrict levels)
+{
+    for (size_t i = 0; i < count; i++)
+        levels[i] = (uint8_t)(int32_t)scaled(scale, values[i], 0.5, 255);
+}
+
+/* sRGB codes are more than a step apart, so a table and one comparison round exactly. */
+#define SRGB_STEPS 4096
+static uint8_t srgb_code[SRGB_STEPS + 1];
+static double srgb_limit[256]; /* in steps: where the next code begins */
+
+static void tabulate_srgb(void)
+{
+    size_t step = 0;
+    for (int code = 0; code < 256; code++) {
+        double limit = (code + 0.5) / 255;
+        limit = limit <= 0.04045 ? limit / 12.92 : pow((limit + 0.055) / 1.055, 2.4);
+        srgb_limit[code] = limit * SRGB_STEPS;
+        while (step <= SRGB_STEPS && (double)step < srgb_limit[code])
+            srgb_code[step++] = code;
+    }
+}
+
+static void to_srgb_levels(struct scale scale, const double *values, size_t count, uint8_t *levels)
+{
+    static pthread_once_t tabulated = PTHREAD_ONCE_INIT;
+    pthread_once(&tabulated, tabulate_srgb);
+    for (size_t i = 0; i < count; i++) {
+        double step = scaled(scale, values[i], 0, SRGB_STEPS);
+        uint8_t code = srgb_code[(int32_t)step];
+        levels[i] = code + (step >= srgb_limit[code]);
+    }
+}
+
+static void to_levels(const struct td_style *style, const double *values, size_t count,
+                      uint8_t *levels)
+{
+    const struct td_mapping *mapping = &style->mapping;
+    if (style->options.srgb)
+        to_srgb_levels(scale_for(mapping->low, mapping->high, SRGB_STEPS), values, count, levels);
+    else
+        to_linear_levels(scale_for(mapping->low, mapping->high, 255), values, count, levels);
+}
+
+static void set_colours(const struct td_style *style, const uint8_t *restrict levels, size_t count,
+                        uint8_t *restrict pixels)
+{
+    size_t in = style->format.channels, out = style->pixel_bytes;
+    size_t red = style->picks[0], green = style->picks[1], blue = style->picks[2];
+    if (in == 1 && out == 1) {
+        memcpy(pixels, levels, count);
+    } else if (out == 1) {
+        for (size_t i = 0; i < count; i++)
+            pixels[i] = levels[i * in + red];
+    } else if (style->colours == 1) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(pixels + i * out, style->palette.colours[levels[i * in + red]], 3);
+    } else {
+        uint8_t blue_mask = style->colours == 3 ? 255 : 0;
+        for (size_t i = 0; i < count; i++, levels += in, pixels += out) {
+            pixels[0] = levels[red];
+            pixels[1] = levels[green];
+            pixels[2] = levels[blue] & blue_mask;
+        }
+    }
+}
+
+/* Opacity is never sRGB-encoded. */
+static void set_alpha(const struct td_style *style, const double *values, size_t count,
+                      uint8_t *pixels)
+{
+    struct scale scale = style->alpha_high
+                             ? scale_for(0, style->alpha_high, 255)
+                             : scale_for(style->mapping.low, style->mapping.high, 255);
+    size_t in = style->format.channels;
+    values += style->picks[style->colours];
+    for (size_t i = 0; i < count; i++)
+        pixels[i * 4 + 3] = (uint8_t)scaled(scale, values[i * in], 0.5, 255);
+}
+
+/*
+ * A fill value that was found lies far outside the range, so one channel that holds it marks the
+ * texel. One that the user gave may be an ordinary value such as 0, so every colour must hold it.
+ */
+static const uint8_t *mark_for(const struct td_style *style, const double *texel)
+{
+    bool infinite = false;
+    uint32_t filled = 0;
+    for (uint32_t i = 0; i < style->colours + style->alpha; i++) {
+        double value = texel[style->picks[i]];
+        if (isnan(value))
+            return nan_colour;
+        infinite |= isinf(value) != 0;
+        filled += i < style->colours && value == style->mapping.fill_value;
+    }
+    if (infinite)
+        return infinity_colour;
+    uint32_t needed = style->options.fill == TD_FILL_VALUE ? style->colours : 1;
+    return style->mapping.has_fill && filled >= needed ? fill_colour : NULL;
+}
+
+static void set_marks(const struct td_style *style, const double *values, const uint8_t *holes,
+                      size_t count, uint8_t *pixels)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *mark =
+            holes && holes[i] ? hole_colour : mark_for(style, values + i * style->format.channels);
+        if (mark && style->alpha)
+            memcpy(pixels + i * 4, mark, 4);
+        else if (mark)
+            memcpy(pixels + i * 3, mark, 3);
+    }
+}
+
+size_t td_shade(const struct td_style *style, const struct td_run *run, size_t start,
+                uint8_t *pixels)
+{
+    size_t count = td_min(TD_CHUNK, run->count - start);
+    size_t channels = style->format.channels;
+    bool as_is = style->mapping.scaling == TD_SCALING_AS_IS && !style->options.srgb;
+    double values[TD_CHUNK * 4];
+    uint8_t levels[TD_CHUNK * 4];
+    if (!as_is || style->alpha || style->marks)
+        td_run_widen(run, start, values);
+    if (!as_is)
+        to_levels(style, values, count * channels, levels);
+    set_colours(style, as_is ? run->texels + start * channels : levels, count, pixels);
+    if (style->alpha)
+        set_alpha(style, values, count, pixels);
+    if (style->marks)
+        set_marks(style, values, run->holes ? run->holes + start : NULL, count, pixels);
+    return count;
+}

@@ -1,0 +1,168 @@
+#include "pass.h"
+
+#include "arithmetic.h"
+#include "parallel.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+/* Waking a thread for fewer runs than this costs more than it saves. */
+#define RUNS_PER_THREAD 3
+
+struct loaded_band {
+    struct td_band band;
+    uint8_t *texels; /* NULL past the last band */
+    uint8_t *holes;
+};
+
+struct pipeline {
+    const struct td_pass *pass;
+    struct td_bands bands;
+    size_t texel_bytes;
+    bool visits, sparse, replays;
+    struct td_buffer texels[2], holes[2];
+    unsigned turn;
+    struct loaded_band current, next;
+    bool next_loaded;
+    size_t slots;
+    atomic_size_t next_task;
+    struct td_error *read_error, *drain_error;
+};
+
+static void release_buffers(struct pipeline *self)
+{
+    for (size_t i = 0; i < 2; i++) {
+        td_buffer_release(&self->texels[i]);
+        td_buffer_release(&self->holes[i]);
+    }
+}
+
+/* The first band is the largest, and the second buffer of a pair may never be needed. */
+static struct td_error *provide(struct td_buffer *buffer, uint64_t size)
+{
+    if (buffer->bytes)
+        return NULL;
+    TD_TRY(td_buffer_acquire(size, buffer));
+    td_buffer_touch(buffer, size);
+    return NULL;
+}
+
+static struct td_error *provide_buffers(struct pipeline *self)
+{
+    const struct td_bands *bands = &self->bands;
+    struct td_box largest = {0, 0, 0, bands->step_x, bands->step_y, bands->step_z};
+    uint64_t bytes = td_box_bytes(bands->format, &largest);
+    if (self->pass->held)
+        TD_TRY(provide(self->pass->held, bands->total));
+    for (size_t i = 0; i < (bytes < bands->total ? 2U : 1U); i++) {
+        if (!self->pass->held)
+            TD_TRY(provide(&self->texels[i], bytes));
+        if (self->sparse)
+            TD_TRY(provide(&self->holes[i], bytes / self->texel_bytes));
+    }
+    return NULL;
+}
+
+static struct td_error *load_next(struct pipeline *self)
+{
+    struct td_source *source = self->pass->source;
+    const struct td_buffer *held = self->pass->held;
+    struct loaded_band *next = &self->next;
+    const struct td_band *band = &next->band;
+    self->next_loaded = true;
+    next->texels = NULL;
+    if (!td_bands_next(&self->bands, &next->band))
+        return NULL;
+    TD_TRY(td_work_progress(band->offset, self->bands.total));
+    next->texels = held ? held->bytes + band->offset : self->texels[self->turn].bytes;
+    next->holes = self->holes[self->turn].bytes;
+    self->turn ^= 1;
+    if (!self->replays)
+        TD_TRY(td_source_read(source, &band->plane, &band->box, next->texels));
+    return self->sparse ? source->read_holes(source, &band->plane, &band->box, next->holes) : NULL;
+}
+
+static void visit_slot(const struct pipeline *self, unsigned slot)
+{
+    const struct loaded_band *current = &self->current;
+    size_t total = current->band.bytes / self->texel_bytes;
+    size_t step = TD_RUN_BYTES / self->texel_bytes;
+    for (size_t at = slot * step; at < total; at += TD_SLOTS * step) {
+        struct td_run run = {
+            .format = self->bands.format,
+            .texels = current->texels + at * self->texel_bytes,
+            .first = current->band.offset / self->texel_bytes + at,
+            .count = td_min(step, total - at),
+            .slot = slot,
+        };
+        if (current->holes && memchr(current->holes + at, 1, run.count))
+            run.holes = current->holes + at;
+        self->pass->visit(self->pass->visit_context, &run);
+    }
+}
+
+/* Worker 0 is the calling thread. The drain, which cannot be split, is the first task. */
+static void work(void *context, size_t index, unsigned worker)
+{
+    (void)index;
+    struct pipeline *self = context;
+    const struct td_pass *pass = self->pass;
+    if (worker == 0 && !self->next_loaded)
+        self->read_error = load_next(self);
+    for (size_t task; (task = self->next_task++) <= self->slots;) {
+        if (task)
+            visit_slot(self, task - 1);
+        else if (pass->drain)
+            self->drain_error =
+                pass->drain(pass->drain_context, &self->current.band, self->current.texels);
+    }
+}
+
+static struct td_error *advance(struct pipeline *self)
+{
+    self->current = self->next;
+    self->next_loaded = false;
+    self->next_task = 0;
+    uint64_t run_bytes = TD_RUN_BYTES / self->texel_bytes * self->texel_bytes;
+    size_t runs = td_min(td_divide_up(self->current.band.bytes, run_bytes), TD_SLOTS);
+    self->slots = self->visits ? runs : 0;
+    td_parallel_for(td_divide_up(runs, RUNS_PER_THREAD), work, self);
+    if (self->drain_error) {
+        td_error_destroy(self->read_error);
+        return self->drain_error;
+    }
+    return self->next_loaded ? self->read_error : load_next(self);
+}
+
+struct td_error *td_pass_run(const struct td_pass *pass)
+{
+    struct td_format format = pass->source->layout.format;
+    TD_CLEANUP(release_buffers)
+    struct pipeline self = {
+        .pass = pass,
+        .bands = td_bands_begin(format, pass->part, td_max(pass->band_bytes, TD_BAND_BYTES)),
+        .texel_bytes = td_format_bytes(format),
+        .visits = pass->visit && td_type_info(format.type)->number != TD_NUMBER_ENCODED,
+        .replays = pass->held && pass->held->bytes,
+    };
+    if (!self.bands.total)
+        return NULL;
+    self.sparse = self.visits && pass->source->read_holes;
+    TD_TRY(provide_buffers(&self));
+    TD_TRY(load_next(&self));
+    while (self.next.texels)
+        TD_TRY(advance(&self));
+    return NULL;
+}
+
+size_t td_run_widen(const struct td_run *run, size_t start, double *values)
+{
+    size_t count = td_min(TD_CHUNK, run->count - start);
+    size_t channels = run->format.channels;
+    td_to_doubles(run->format.type, run->texels + start * td_format_bytes(run->format),
+                  count * channels, values);
+    for (size_t i = 0; run->holes && i < count; i++)
+        for (size_t channel = 0; run->holes[start + i] && channel < channels; channel++)
+            values[i * channels + channel] = NAN;
+    return count;
+}

@@ -1,0 +1,19 @@
+/* The inner loops of the statistics, one for each stored type. */
+#ifndef TD_SUMS_H
+#define TD_SUMS_H
+
+#include "td_format.h"
+
+/* Of one channel. With no finite value, `min` is infinity and `max` its negative. */
+struct td_sums {
+    long double sum;
+    double min, max;
+    uint64_t nan, inf, zero;
+};
+
+struct td_sums td_sums_empty(void);
+void td_sums_merge(struct td_sums *sums, const struct td_sums *more);
+/* Adds texels, at most TD_RUN_BYTES of them, to `sums`, which has one entry a channel. */
+void td_sums_add(struct td_sums *sums, struct td_format format, const void *texels, size_t count);
+
+#endif

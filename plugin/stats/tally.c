@@ -1,0 +1,225 @@
+#include "tally.h"
+
+#include "arithmetic.h"
+#include "sums.h"
+
+#include <math.h>
+
+/* Inclusive, and relative to the part's box; low is above high while it is empty. */
+struct bounds {
+    uint32_t low[3], high[3];
+};
+
+struct slot {
+    _Alignas(64) struct td_sums sums[4];
+    uint64_t holes;
+    uint64_t first_non_finite; /* a texel's index in the part, or UINT64_MAX */
+    struct bounds used;
+};
+
+struct tally {
+    const struct td_pass *pass;
+    struct slot slots[TD_SLOTS];
+};
+
+static void include(struct bounds *bounds, const struct bounds *more)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        bounds->low[axis] = td_min(bounds->low[axis], more->low[axis]);
+        bounds->high[axis] = td_max(bounds->high[axis], more->high[axis]);
+    }
+}
+
+static bool blank_stretch(const uint8_t *bytes)
+{
+    uint64_t words[4];
+    memcpy(words, bytes, sizeof words);
+    return !(words[0] | words[1] | words[2] | words[3]);
+}
+
+static size_t leading_zeros(const uint8_t *bytes, size_t size)
+{
+    size_t count = 0;
+    while (size - count >= 32 && blank_stretch(bytes + count))
+        count += 32;
+    while (count < size && !bytes[count])
+        count++;
+    return count;
+}
+
+/* Some byte must be set. */
+static size_t last_set_byte(const uint8_t *bytes, size_t size)
+{
+    while (size > 32 && blank_stretch(bytes + size - 32))
+        size -= 32;
+    while (!bytes[size - 1])
+        size--;
+    return size - 1;
+}
+
+static void extend_used(struct bounds *used, const struct td_box *box, const struct td_run *run)
+{
+    size_t size = td_format_bytes(run->format);
+    for (size_t at = 0; at < run->count;) {
+        at += leading_zeros(run->texels + at * size, (run->count - at) * size) / size;
+        if (at == run->count)
+            return;
+        uint64_t row = (run->first + at) / box->width;
+        uint32_t x = (run->first + at) % box->width;
+        uint32_t y = row % box->height;
+        uint32_t z = row / box->height % box->depth;
+        size_t count = td_min(box->width - x, run->count - at);
+        uint32_t last = x + last_set_byte(run->texels + at * size, count * size) / size;
+        include(used, &(struct bounds){{x, y, z}, {last, y, z}});
+        at += count;
+    }
+}
+
+static uint64_t find_non_finite(const struct td_run *run)
+{
+    double values[TD_CHUNK * 4];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK) {
+        size_t count = td_run_widen(run, at, values) * run->format.channels;
+        for (size_t i = 0; i < count; i++)
+            if (!isfinite(values[i]))
+                return run->first + at + i / run->format.channels;
+    }
+    return UINT64_MAX;
+}
+
+static void add_solid(struct slot *slot, const struct td_box *box, const struct td_run *run)
+{
+    td_sums_add(slot->sums, run->format, run->texels, run->count);
+    extend_used(&slot->used, box, run);
+    for (size_t i = 0; i < run->format.channels; i++)
+        if (slot->first_non_finite == UINT64_MAX && (slot->sums[i].nan || slot->sums[i].inf))
+            slot->first_non_finite = find_non_finite(run);
+}
+
+/* Where the holes, or the texels between holes, that begin at `start` end. */
+static size_t stretch_end(const struct td_run *run, size_t start)
+{
+    const uint8_t *other =
+        run->holes ? memchr(run->holes + start, !run->holes[start], run->count - start) : NULL;
+    return other ? (size_t)(other - run->holes) : run->count;
+}
+
+static void visit(void *context, const struct td_run *run)
+{
+    struct tally *self = context;
+    struct slot *slot = &self->slots[run->slot];
+    for (size_t at = 0, end; at < run->count; at = end) {
+        end = stretch_end(run, at);
+        struct td_run solid = {
+            .format = run->format,
+            .texels = run->texels + at * td_format_bytes(run->format),
+            .first = run->first + at,
+            .count = end - at,
+        };
+        if (run->holes && run->holes[at])
+            slot->holes += solid.count;
+        else
+            add_solid(slot, &self->pass->part->box, &solid);
+    }
+    if (self->pass->visit)
+        self->pass->visit(self->pass->visit_context, run);
+}
+
+static struct slot empty_slot(void)
+{
+    struct slot slot = {.first_non_finite = UINT64_MAX,
+                        .used.low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}};
+    for (size_t i = 0; i < TD_COUNT(slot.sums); i++)
+        slot.sums[i] = td_sums_empty();
+    return slot;
+}
+
+static void merge(struct slot *total, const struct slot *slot)
+{
+    for (size_t i = 0; i < TD_COUNT(total->sums); i++)
+        td_sums_merge(&total->sums[i], &slot->sums[i]);
+    total->holes += slot->holes;
+    total->first_non_finite = td_min(total->first_non_finite, slot->first_non_finite);
+    include(&total->used, &slot->used);
+}
+
+static struct td_position position_of(const struct td_part *part, uint64_t texel)
+{
+    const struct td_box *box = &part->box;
+    uint64_t row = texel / box->width;
+    uint64_t slice = row / box->height;
+    uint64_t image = slice / box->depth;
+    return (struct td_position){
+        box->x + texel % box->width, box->y + row % box->height, box->z + slice % box->depth,
+        part->first_layer + image / part->faces, part->first_face + image % part->faces};
+}
+
+static struct td_channel_stats channel_stats(const struct td_sums *sums, uint64_t texels)
+{
+    struct td_channel_stats stats = {NAN, NAN, NAN, sums->nan, sums->inf, sums->zero};
+    uint64_t finite = texels - sums->nan - sums->inf;
+    if (finite) {
+        stats.min = sums->min;
+        stats.max = sums->max;
+        stats.mean = (double)(sums->sum / finite);
+    }
+    return stats;
+}
+
+static void report(const struct slot *total, const struct td_part *part, struct td_stats *stats)
+{
+    stats->holes = total->holes;
+    stats->texels -= total->holes;
+    for (size_t i = 0; i < stats->channels; i++)
+        stats->channel[i] = channel_stats(&total->sums[i], stats->texels);
+    if (total->first_non_finite != UINT64_MAX)
+        stats->first_non_finite = position_of(part, total->first_non_finite);
+    const uint32_t *low = total->used.low, *high = total->used.high;
+    if (low[0] <= high[0])
+        stats->used =
+            (struct td_box){part->box.x + low[0], part->box.y + low[1], part->box.z + low[2],
+                            high[0] - low[0] + 1, high[1] - low[1] + 1, high[2] - low[2] + 1};
+}
+
+static bool encoded(const struct td_source *source)
+{
+    return td_type_info(source->layout.format.type)->number == TD_NUMBER_ENCODED;
+}
+
+struct td_error *td_tally(const struct td_pass *pass, struct td_stats *stats)
+{
+    struct slot total = empty_slot();
+    struct tally self = {.pass = pass};
+    for (size_t i = 0; i < TD_SLOTS; i++)
+        self.slots[i] = total;
+    struct td_pass counting = *pass;
+    counting.visit = visit;
+    counting.visit_context = &self;
+    TD_TRY(td_pass_run(&counting));
+
+    for (size_t i = 0; i < TD_SLOTS; i++)
+        merge(&total, &self.slots[i]);
+    *stats = (struct td_stats){
+        .texels = td_part_texels(pass->part),
+        .channels = encoded(pass->source) ? 0 : pass->source->layout.format.channels,
+    };
+    report(&total, pass->part, stats);
+    return NULL;
+}
+
+struct td_error *td_require_numbers(const struct td_source *source)
+{
+    if (!encoded(source))
+        return NULL;
+    return td_error_create(TD_ERROR_INPUT,
+                           "%s texels have no values until they are decoded; .dds and .raw hold "
+                           "the stored bytes",
+                           td_format_name(source->layout.format));
+}
+
+struct td_error *td_stats_compute(struct td_source *source, const struct td_part *part,
+                                  struct td_stats *stats)
+{
+    TD_TRY(td_require_numbers(source));
+    return td_tally(&(struct td_pass){.source = source, .part = part}, stats);
+}

@@ -1,0 +1,13 @@
+/* Statistics gathered beside other work, in the same pass. */
+#ifndef TD_TALLY_H
+#define TD_TALLY_H
+
+#include "pass.h"
+#include "td_stats.h"
+
+/* Runs the pass and fills `stats`, which has no channels if the source is encoded. */
+struct td_error *td_tally(const struct td_pass *pass, struct td_stats *stats);
+/* Refuses a source whose texels are not plain numbers. */
+struct td_error *td_require_numbers(const struct td_source *source);
+
+#endif
