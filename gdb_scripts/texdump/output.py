@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 import sys
-from typing import Any, Iterator
+from typing import Any, Container, Iterator, Sequence
 
 from .errors import Error
 
@@ -14,6 +14,13 @@ from .errors import Error
 def say(text: str) -> None:
     """Prints lines on gdb's own stream. Bytes that a file name could not decode are escaped."""
     sys.stdout.write(text.encode(errors="backslashreplace").decode() + "\n")
+
+
+def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """Lines with aligned columns. Those whose numbers are in `right` align on the right."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    form = "  ".join(f"{{:{'>' if i in right else '<'}{width}}}" for i, width in enumerate(widths))
+    return [form.format(*row).rstrip() for row in rows]
 
 
 def strict(data: Any) -> Any:

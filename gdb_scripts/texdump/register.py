@@ -6,6 +6,7 @@ import functools
 
 from . import settings
 from .commands import base
+from .scripting import functions
 
 
 @functools.lru_cache(maxsize=None)
@@ -13,3 +14,4 @@ def register() -> None:
     """Does nothing the second time, so sourcing the plugin again keeps the settings."""
     settings.register()
     base.register()
+    functions.register()

@@ -36,10 +36,6 @@ def _evaluated(text: str) -> float:
     from . import expressions
 
     value = expressions.evaluate(text)
-    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
-        value = value.referenced_value()
-    if value.is_optimized_out:
-        raise Error(f"'{text}' is optimised out here; give the number itself")
     code = value.type.strip_typedefs().code
     if code == gdb.TYPE_CODE_FLT:
         return float(value)

@@ -1,0 +1,148 @@
+"""The full description that `texinfo TEXTURE` prints."""
+
+from __future__ import annotations
+
+from typing import Any, Iterator
+
+from .. import describe, output, report, stats
+from ..native import lib
+from ..report import number
+from ..survey import Survey
+from ..texture import Texture
+
+_BARS = "▁▂▃▄▅▆▇█"
+_BINS = 16
+#: A histogram reads the texels once more for each channel, so past this it takes one image.
+_HISTOGRAM_BYTES = 256 << 20
+
+_RESOURCES = {
+    "array": "CUDA array",
+    "mipmapped_array": "mipmapped array",
+    "linear": "linear memory at",
+    "pitch2d": "pitched memory at",
+}
+
+
+def _memory(data: dict[str, Any], stored: Any) -> str:
+    words = [f"{_RESOURCES[data['resource']]} {data['address']}"]
+    if data["storage"] != "device":
+        words.append(data["storage"])
+    if data["resource"] == "pitch2d":
+        row = lib.td_row_bytes(stored.format, stored.width)
+        words.append(f"pitch {data['pitch']} bytes for rows of {row}")
+    if data["capacity"] and data["capacity"] < 1 << 47:
+        words.append(f"{data['capacity']} bytes to the allocation's end")
+    return ", ".join(words)
+
+
+def _layout(layout: Any) -> str:
+    return f"{report.size(layout)}, {report.format_name(layout.format)}"
+
+
+def _view(view: dict[str, Any]) -> str:
+    return (
+        f"{view['format']}, levels {view['first_level']}..{view['last_level']}, "
+        f"layers {view['first_layer']}..{view['last_layer']}"
+    )
+
+
+def _sampler(sampler: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def switch(name: str) -> str:
+        return "on" if sampler[name] else "off"
+
+    modes = ", ".join(f"{axis} {mode}" for axis, mode in zip("xyz", sampler["address"]))
+    border = ", ".join(map(number, sampler["border"]))
+    units = "normalised (0..1)" if sampler["normalized_coords"] else "in texels (not normalised)"
+    yield "coordinates", units
+    yield "address", f"{modes}; border colour ({border})"
+    yield "filter", f"{sampler['filter']}; anisotropy {sampler['max_anisotropy']}"
+    yield "read mode", f"{sampler['read_mode'].replace('_', ' ')}; sRGB {switch('srgb')}"
+    yield (
+        "mipmapping",
+        f"{sampler['mip_filter']}; bias {number(sampler['mip_bias'])}; "
+        f"clamp {number(sampler['mip_min'])}..{number(sampler['mip_max'])}",
+    )
+    yield (
+        "flags",
+        f"seamless cubemap {switch('seamless_cubemap')}; exact trilinear {switch('exact_trilinear')}",
+    )
+
+
+def _fetch(fetch: str, description: Any) -> str:
+    if not description.has_sampler:
+        return f"{fetch}, with x in bytes"
+    info = lib.td_type_info(description.layout.format.type).contents
+    words = [fetch]
+    if describe.is_promoted(description) and b"bc6h" not in info.name:
+        signed = info.number == lib.TD_NUMBER_SIGNED or b"snorm" in info.name
+        words.append("-1..1" if signed else "0..1")
+        if info.srgb or (description.sampler.srgb and info.name in (b"uint8", b"unorm8")):
+            words.append("sRGB decoded")
+    return ", ".join(words)
+
+
+def _fields(texture: Texture) -> Iterator[tuple[str, str]]:
+    data, description = describe.describe(texture), texture.description
+    if data["device"] >= 0 and description.context:
+        yield "device", f"{data['device']}, context {data['context']}"
+    yield "memory", _memory(data, description.stored)
+    if description.stored.width:
+        yield "texels", _layout(description.stored)
+    if data["view"]:
+        yield "view", f"{report.size(description.layout)}, {_view(data['view'])}"
+    if texture.reinterpreted:
+        yield "read as", _layout(texture.layout)
+    if data["sampler"]:
+        yield from _sampler(data["sampler"])
+    if data["fetch"]:
+        yield "fetch", _fetch(data["fetch"], description)
+
+
+def _histogram_part(source: Any, part: Any) -> Any:
+    if lib.td_part_bytes(source.contents.layout.format, part) <= _HISTOGRAM_BYTES:
+        return part
+    image = lib.td_part.from_buffer_copy(part)
+    image.layers = image.faces = 1
+    image.box.z, image.box.depth = part.box.z + part.box.depth // 2, 1
+    return image
+
+
+def _bars(source: Any, part: Any, index: int, channel: stats.Channel) -> str:
+    if not channel.min < channel.max:
+        return ""
+    counts = stats.histogram(source, part, index, channel, _BINS)
+    # Any count at all shows, since a few strays are often what is being looked for.
+    bars = (_BARS[(count * len(_BARS) - 1) // max(counts)] if count else " " for count in counts)
+    return f"|{''.join(bars)}|"
+
+
+def _statistics(texture: Texture, part: Any, counted: Any) -> list[str]:
+    source = texture.values()
+    what = [report.part_words(texture.layout, [part]), report.counted(counted.texels, "texel")]
+    if counted.holes:
+        what.append(f"{counted.holes} more unmapped")
+    if texture.sampled:
+        what.append(report.sampled_words(texture, [part]))
+    image = _histogram_part(source, part)
+    scope = (
+        "" if bytes(image) == bytes(part) else f" of {report.part_words(texture.layout, [image])}"
+    )
+    rows = [["", "min", "max", "mean", "NaN", "inf", "zero", f"histogram{scope}"]]
+    for index, channel in enumerate(stats.channels([counted])):
+        numbers = [*map(number, channel[:3]), *map(str, channel[3:6])]
+        rows.append(["rgba"[index], *numbers, _bars(source, image, index, channel)])
+    table = output.table(rows, right=range(1, 7))
+    return [_row("statistics", ", ".join(filter(None, what))), *(f"    {row}" for row in table)]
+
+
+def _row(label: str, text: str) -> str:
+    return f"  {label:<13}{text}"
+
+
+def lines(texture: Texture, survey: Survey) -> list[str]:
+    found = [report.title(texture), *(_row(*field) for field in _fields(texture))]
+    for part, counted in zip(survey.parts, survey.levels):
+        found += _statistics(texture, part, counted)
+    if survey.obstacle:
+        found.append(_row("statistics", f"none: {survey.obstacle}"))
+    return found + report.finding_lines(survey.findings)

@@ -1,0 +1,1 @@
+"""What scripts call: the Python API, $texel and $texstat."""

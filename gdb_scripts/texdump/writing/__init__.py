@@ -1,0 +1,1 @@
+"""From textures to files: their names, their types, and the dump itself."""
