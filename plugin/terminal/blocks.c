@@ -6,7 +6,10 @@
 
 #define UPPER_HALF_BLOCK "\xe2\x96\x80"
 
-enum { FOREGROUND = 38, BACKGROUND = 48 };
+enum {
+    FOREGROUND = 38,
+    BACKGROUND = 48
+};
 
 /* A colour stays set until the end of the line, so a run of equal pixels needs it once. */
 static char *set_colour(char *text, int ground, const uint8_t *row, size_t x)

@@ -3,7 +3,10 @@
 
 #include "arithmetic.h"
 
-enum { DARK_SQUARE = 85, LIGHT_SQUARE = 136 };
+enum {
+    DARK_SQUARE = 85,
+    LIGHT_SQUARE = 136
+};
 
 struct span {
     uint64_t first;

@@ -1,0 +1,64 @@
+"""texshow: the picture, in the terminal."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import Iterator
+
+import gdb
+
+from .. import dump, output, parts, report, terminal
+from ..arguments import Arguments
+from ..picture import painted
+from ..subject import opened
+from ..texture import Texture
+
+_INTERPRETER = re.compile(rb"\0--?(i|ui|interp\w*)[=\0]+(?!console\0)")
+
+
+def _in_tui() -> bool:
+    try:
+        return "not active" not in gdb.execute("info win", to_string=True)
+    except gdb.error:  # built without the TUI
+        return False
+
+
+def _window() -> terminal.Window:
+    """Behind MI or the TUI, gdb's output is not what the terminal gets."""
+    if _in_tui():
+        columns, lines = (gdb.parameter(name) for name in ("width", "height"))
+        return terminal.Window(int(str(columns or 80)), int(str(lines or 24)))
+    with open("/proc/self/cmdline", "rb") as file:
+        own_arguments = file.read().partition(b"\0--args\0")[0] + b"\0"
+    return terminal.find_window(direct=not _INTERPRETER.search(own_arguments))
+
+
+@contextlib.contextmanager
+def _unpaged() -> Iterator[None]:
+    """gdb would count the bytes of a picture as columns, then break its lines and page it."""
+    with contextlib.ExitStack() as undo:
+        for name in ("width", "height"):
+            limit = gdb.parameter(name)
+            if limit:
+                undo.callback(gdb.execute, f"set {name} {limit}")
+                gdb.execute(f"set {name} unlimited")
+        yield
+
+
+def _show(texture: Texture, arguments: Arguments, window: terminal.Window) -> None:
+    source, options = texture.values(), arguments.picture_options
+    picked = parts.select(arguments, texture.layout)
+    with painted(source, picked, options) as (picture, levels):
+        text = terminal.render(picture, window, arguments.zoom)
+        line = report.summary(texture, picked, levels, picture.mapping)
+    with _unpaged():
+        gdb.write(text)
+        output.say("\n".join([line, *dump.warning_lines(texture, picked, levels)]))
+
+
+def run(arguments: Arguments) -> None:
+    window = _window()
+    with opened(arguments) as subject:
+        subject.require_some()
+        subject.each(lambda texture, _: _show(texture, arguments, window))

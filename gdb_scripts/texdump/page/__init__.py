@@ -1,0 +1,101 @@
+"""The .html page: one offline file that holds the viewer and the exact texels of many dumps."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import TYPE_CHECKING, Any, Sequence
+
+from ..errors import Error
+from ..native import lib
+from ..picture import painted
+from . import markup, records
+
+if TYPE_CHECKING:
+    from ..texture import Texture
+
+#: Bytes of texels in one page. A browser holds several times as much once it has decoded them.
+LIMIT = 256 << 20
+
+
+class Page:
+    """Collects dumps. Those with the same name become the hits of one texture."""
+
+    def __init__(self) -> None:
+        self._chunks = [markup.head()]
+        self._texel_bytes = 0
+        #: The file as `write` last left it, and how many chunks it holds.
+        self._written: tuple[object, int] = (None, 0)
+
+    def add(
+        self, texture: Texture, parts: Sequence[Any], picture_options: Any, title: str
+    ) -> tuple[Any, Any]:
+        """Reads the texels now. Returns a `td_stats` for each part, and the `td_mapping`."""
+        source = texture.values()
+        size = sum(lib.td_part_bytes(source.contents.layout.format, part) for part in parts)
+        self._check_room(size)
+        with painted(source, parts, picture_options) as (picture, levels):
+            mapping = lib.td_mapping.from_buffer_copy(picture.mapping)
+        record = records.texture_record(texture, parts, levels)
+        record.update(title=title, look=records.look_record(mapping, picture_options), parts=[])
+        chunks: list[bytes] = []
+        for part in parts:
+            entry = records.part_record(part)
+            for kind, data in _read(source, part).items():
+                entry[kind] = f"bytes{len(self._chunks) + len(chunks)}"
+                chunks += markup.bytes_element(entry[kind], data)
+            record["parts"].append(entry)
+        self._chunks += [*chunks, markup.dump_element(record)]
+        self._texel_bytes += size
+        return levels, mapping
+
+    def write(self, path: str) -> None:
+        """Writes the page. Writing it to the same file again costs only what was added."""
+        identity, count = self._written
+        if count and identity == _identity(path):
+            _append(path, self._chunks[count:])
+        else:
+            content = b"".join(self._chunks)
+            lib.td_file_write_bytes(os.fsencode(path), content, len(content))
+        self._written = (_identity(path), len(self._chunks))
+
+    def _check_room(self, size: int) -> None:
+        total = self._texel_bytes + size
+        if total > LIMIT:
+            needs = "this dump would bring it to" if self._texel_bytes else "this dump has"
+            raise Error(
+                f"a page holds at most {LIMIT >> 20} MiB of texels, and {needs} "
+                f"{-(-total >> 20)} MiB; ask for less with --region, --level or --slice"
+            )
+
+
+def _read(source: Any, part: Any) -> dict[str, Any]:
+    texels = ctypes.create_string_buffer(lib.td_part_bytes(source.contents.layout.format, part))
+    lib.td_source_read_part(source, part, texels)
+    if not source.contents.read_holes:
+        return {"texels": texels}
+    holes = ctypes.create_string_buffer(lib.td_part_texels(part))
+    lib.td_page_read_holes(source, part, holes)
+    return {"texels": texels, "holes": holes}
+
+
+def _identity(path: str) -> object:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _append(path: str, chunks: Sequence[bytes]) -> None:
+    """After any failure the file is as it was."""
+    size = os.path.getsize(path)
+    try:
+        with open(path, "ab") as file:
+            file.writelines(chunks)
+    except BaseException as error:
+        if os.path.getsize(path) != size:
+            os.truncate(path, size)
+        if isinstance(error, OSError):
+            raise Error(f"cannot add to {path}: {error.strerror}") from None
+        raise

@@ -1,0 +1,119 @@
+/* Texels to pixels, by the same rules as a picture file. */
+/* exported LETTERS, Look, paint */
+"use strict";
+
+const LETTERS = "rgba";
+const ALPHA = 3;
+
+function encodeSrgb(value) {
+  return value <= 0.0031308 ? 12.92 * value : 1.055 * value ** (1 / 2.4) - 0.055;
+}
+
+/** A pixel as ImageData's little-endian word. */
+function pack(red, green, blue, alpha = 255) {
+  return red | (green << 8) | (blue << 16) | (alpha << 24);
+}
+
+function dimmed(pixel) {
+  const light = (pixel & 255) + ((pixel >> 8) & 255) + ((pixel >> 16) & 255);
+  const grey = 16 + Math.round(light / 12);
+  return pack(grey, grey, grey);
+}
+
+/** A function from a value to 0..255. */
+function scaler(low, high, srgb) {
+  return (value) => {
+    const place = high === low ? (low ? 0.5 : 0) : (value - low) / (high - low);
+    const unit = Math.min(Math.max(place, 0), 1);
+    return Math.round(255 * (srgb ? encodeSrgb(unit) : unit));
+  };
+}
+
+/** The value of full opacity, or 0 where alpha shares the colours' range. */
+function opaqueValue(dump, channel) {
+  if (dump.number === "unsigned" && dump.bytes === 1) return 255;
+  const [min, max] = dump.ranges[channel] || [];
+  return dump.number === "float" && !(min < 0 || max > 1) ? 1 : 0;
+}
+
+/** How one texture is shown. It starts as a picture file of the same dump would be. */
+class Look {
+  constructor(dump, palette) {
+    const {low, high, colormap, srgb, flip, channels} = dump.look;
+    Object.assign(this, {low, high, colormap, srgb, flip, palette});
+    const colours = [...channels].map((letter) => LETTERS.indexOf(letter));
+    this.shown = new Set(colours);
+    const hasAlpha = colours.length === 4 || (channels.endsWith("a") && this.shown.size > 1);
+    const alpha = hasAlpha ? colours.pop() : ALPHA;
+    const others = [0, 1, 2, ALPHA].filter((channel) => !colours.includes(channel));
+    /** The channels behind red, green and blue, and the one behind opacity. */
+    this.order = colours.length > 1 ? [...colours, ...others].slice(0, 3) : [0, 1, 2];
+    this.alpha = hasAlpha || !this.order.includes(ALPHA) ? alpha : others.pop();
+    this.opaque = opaqueValue(dump, this.alpha);
+    this.highlight = false;
+    this.changes = false;
+  }
+
+  /** The channels that give colour. Alpha on its own is one. */
+  get colours() {
+    const colours = this.order.filter((channel) => this.shown.has(channel));
+    return colours.length ? colours : [...this.shown];
+  }
+
+  /** A function from the index of a texel's first number to its ordinary colour. */
+  colourer(values) {
+    const colours = this.colours;
+    const colour = scaler(this.low, this.high, this.srgb);
+    const opacity = this.opaque ? scaler(0, this.opaque) : scaler(this.low, this.high);
+    const blends = this.shown.has(this.alpha) && this.shown.size > 1;
+    const alpha = (at) => (blends ? opacity(values[at + this.alpha]) : 255);
+    if (colours.length === 1) {
+      const ramp = this.palette.colormaps[this.colormap].map((rgb) => pack(...rgb, 0));
+      return (at) => ramp[colour(values[at + colours[0]])] | (alpha(at) << 24);
+    }
+    const [red, green, blue] = this.order.map((c) => (this.shown.has(c) ? c : -1));
+    const level = (at, channel) => (channel < 0 ? 0 : colour(values[at + channel]));
+    return (at) => pack(level(at, red), level(at, green), level(at, blue), alpha(at));
+  }
+
+  /** A function from a texel's index to its pixel. `before` is a part to compare with, or null. */
+  shader({values, channels, holes}, {fill, fillIsGiven}, before) {
+    const shown = [...this.shown];
+    const colours = this.colours;
+    const [nan, inf, filled, hole] = ["nan", "inf", "fill", "hole"]
+      .map((name) => pack(...this.palette.special[name]));
+    const ordinary = this.colourer(values);
+    const unchanged = (at) => shown.every((c) => Object.is(values[at + c], before.values[at + c]));
+    // A given fill may be an ordinary value such as 0, so every colour must hold it.
+    const isFill = (at) => colours[fillIsGiven ? "every" : "some"]((c) => values[at + c] === fill);
+    return (texel) => {
+      if (holes && holes[texel]) return hole;
+      const at = texel * channels;
+      let infinite = false;
+      for (let i = 0; i < shown.length; i++) {
+        const value = values[at + shown[i]];
+        if (Number.isNaN(value)) return nan;
+        infinite = infinite || !Number.isFinite(value);
+      }
+      if (infinite) return inf;
+      const pixel = fill !== null && isFill(at) ? filled : ordinary(at);
+      return this.highlight || (before && unchanged(at)) ? dimmed(pixel) : pixel;
+    };
+  }
+}
+
+/** Resizes a canvas to hold every `step`th texel of an area of the plane, and fills it. */
+function paint(canvas, plane, shade, flip, {left, top, right, bottom, step}) {
+  const width = canvas.width = Math.ceil((right - left) / step);
+  const height = canvas.height = Math.ceil((bottom - top) / step);
+  const image = new ImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let y = 0; y < height; y++) {
+    const line = top + y * step;
+    const first = plane.texel(left, flip ? plane.height - 1 - line : line);
+    for (let x = 0; x < width; x++) {
+      pixels[y * width + x] = shade(first + x * step * plane.columnStride);
+    }
+  }
+  canvas.getContext("2d").putImageData(image, 0, 0);
+}

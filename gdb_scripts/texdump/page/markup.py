@@ -1,0 +1,44 @@
+"""The page's text: the viewer, then elements that hold data and that no name can break out of."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import json
+import pathlib
+import string
+from typing import Any
+
+from ..output import strict
+from .palette import palette
+
+_SCRIPTS = ("texels", "statistics", "colours", "viewport", "panels", "range", "viewer")
+
+
+def _asset(name: str) -> str:
+    return (pathlib.Path(__file__).parent / name).read_text(encoding="utf-8")
+
+
+def _json(data: Any) -> str:
+    """Without "<", nothing inside a script element can end it or start a comment."""
+    return json.dumps(strict(data), separators=(",", ":")).replace("<", "\\u003c")
+
+
+@functools.lru_cache(maxsize=None)
+def head() -> bytes:
+    page = string.Template(_asset("page.html")).substitute(
+        style=_asset("page.css"),
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
+        palette=_json(palette()),
+    )
+    return page.encode()
+
+
+def bytes_element(identifier: str, data: Any) -> list[bytes]:
+    start = f'<script type="text/plain" id="{identifier}">'
+    return [start.encode(), base64.b64encode(data), b"</script>\n"]
+
+
+def dump_element(record: dict[str, Any]) -> bytes:
+    """The viewer takes the final new line as the sign that the record is whole."""
+    return f'<script type="application/json" class="dump">{_json(record)}\n</script>\n'.encode()

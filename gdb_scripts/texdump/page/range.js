@@ -1,0 +1,99 @@
+/* The range of values between black and white, over a histogram of the image. */
+/* global LETTERS, byId, clearCanvas, countBins, formatBrief */
+/* exported RangeControl */
+"use strict";
+
+const SLIDER_STEPS = 1000;
+
+class RangeControl {
+  constructor(onChange) {
+    this.onChange = onChange;
+    for (const end of ["low", "high"]) {
+      byId(end).addEventListener("change", ({target}) => {
+        const value = target.value.trim() ? Number(target.value) : NaN;
+        target.setAttribute("aria-invalid", !Number.isFinite(value));
+        if (Number.isFinite(value)) this.set({[end]: value});
+      });
+      byId(`${end}-slider`).addEventListener("input", ({target}) => {
+        const [low, high] = this.extent;
+        this.sliding = true;
+        this.set({[end]: low + (high - low) * target.valueAsNumber / SLIDER_STEPS});
+        this.sliding = false;
+      });
+    }
+    byId("auto").addEventListener("click", () => {
+      const [low, high] = this.dataRange();
+      if (low < high) this.set({low, high});
+    });
+    byId("reset").addEventListener("click", () => {
+      this.set({low: this.mapping.low, high: this.mapping.high});
+    });
+  }
+
+  set(ends) {
+    Object.assign(this.look, ends);
+    this.onChange();
+  }
+
+  dataRange() {
+    const shown = this.statistics.channels.filter((_, channel) => this.look.shown.has(channel));
+    return [Math.min(...shown.map(({low}) => low)), Math.max(...shown.map(({high}) => high))];
+  }
+
+  show(look, mapping, plane, statistics) {
+    Object.assign(this, {look, mapping, statistics});
+    // The track keeps its scale under a moving slider.
+    if (!this.sliding) this.count(plane);
+    const [low, high] = this.extent;
+    for (const end of ["low", "high"]) {
+      byId(end).value = formatBrief(look[end], 7);
+      byId(end).setAttribute("aria-invalid", false);
+      byId(`${end}-slider`).value = (look[end] - low) / (high - low) * SLIDER_STEPS;
+    }
+    this.draw();
+  }
+
+  count(plane) {
+    const {look, mapping} = this;
+    const [least, most] = this.dataRange();
+    const ends = [mapping.low, mapping.high, look.low, look.high];
+    const low = Math.min(least, ...ends);
+    const high = Math.max(most, ...ends);
+    this.extent = [low, high > low ? high : low + Math.max(1, Math.abs(low))];
+    const shown = [...look.shown];
+    const key = `${shown} ${this.extent}`;
+    if (plane === this.plane && key === this.key) return;
+    Object.assign(this, {plane, key});
+    this.bars = shown.map((channel) => ({
+      letter: shown.length > 1 ? LETTERS[channel] : "a",
+      counts: countBins(plane, channel, this.extent, mapping.fill),
+    }));
+  }
+
+  draw() {
+    const canvas = byId("histogram");
+    const context = clearCanvas(canvas);
+    const {clientWidth: width, clientHeight: height} = canvas;
+    const tallest = Math.max(1, ...this.bars.map(({counts}) => Math.max(...counts)));
+    context.globalCompositeOperation = "lighter";
+    context.globalAlpha = 0.55;
+    for (const {letter, counts} of this.bars) {
+      const step = width / counts.length;
+      context.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${letter}`);
+      context.beginPath();
+      counts.forEach((count, bin) => {
+        // The square root keeps rare values in sight beside a common one.
+        const bar = count && Math.max(1, (height - 4) * Math.sqrt(count / tallest));
+        context.rect(bin * step, height - bar, step, bar);
+      });
+      context.fill();
+    }
+    const [low, high] = this.extent;
+    const [from, to] = [this.look.low, this.look.high]
+      .map((value) => (value - low) / (high - low) * width).sort((a, b) => a - b);
+    context.globalCompositeOperation = "source-over";
+    context.fillStyle = "#000";
+    context.fillRect(0, 0, from, height);
+    context.fillRect(to, 0, width - to, height);
+  }
+}

@@ -1,0 +1,147 @@
+/* The dumped texels: decoding them, cutting images out of them, and printing them exactly. */
+/* exported readDumps, Part, Plane, formatValue, formatBrief */
+"use strict";
+
+const AXES = ["x", "y", "z", "face", "layer"];
+const ARRAYS = {
+  unsigned: {1: Uint8Array, 2: Uint16Array, 4: Uint32Array},
+  signed: {1: Int8Array, 2: Int16Array, 4: Int32Array},
+  float: {4: Float32Array, 8: Float64Array},
+};
+
+/** Each dump's record follows its texels, so one that is still being written is left out. */
+function readDumps() {
+  return [...document.querySelectorAll("script.dump")]
+    .filter((element) => element.textContent.endsWith("\n"))
+    .map((element) => JSON.parse(element.textContent));
+}
+
+function decodeBytes(id) {
+  const text = atob(document.getElementById(id).textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+function halfValue(bits) {
+  const sign = bits & 0x8000 ? -1 : 1;
+  const exponent = (bits >> 10) & 31;
+  const fraction = bits & 1023;
+  if (exponent === 31) return fraction ? NaN : sign * Infinity;
+  return sign * (exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24);
+}
+
+function widenHalves(halves) {
+  const table = Float32Array.from({length: 65536}, (_, bits) => halfValue(bits));
+  const values = new Float32Array(halves.length);
+  for (let i = 0; i < halves.length; i++) values[i] = table[halves[i]];
+  return values;
+}
+
+/** One level of a dump, in the order layer, face, z, y, x, channel. */
+class Part {
+  constructor(dump, record) {
+    this.level = record.level;
+    this.start = record.start;
+    this.size = record.size;
+    this.axes = record.axes;
+    this.channels = dump.channels;
+    this.width = dump.bytes;
+    this.isFloat = dump.number === "float";
+    this.bytes = decodeBytes(record.texels);
+    this.holes = record.holes ? decodeBytes(record.holes) : null;
+    this.values = this.isFloat && dump.bytes === 2
+      ? widenHalves(new Uint16Array(this.bytes.buffer))
+      : new ARRAYS[dump.number][dump.bytes](this.bytes.buffer);
+    this.stride = {};
+    let stride = 1;
+    for (const axis of AXES) {
+      this.stride[axis] = stride;
+      stride *= this.size[axis];
+    }
+  }
+
+  static of(dump, index) {
+    const record = dump.parts[Math.min(index, dump.parts.length - 1)];
+    record.decoded = record.decoded || new Part(dump, record);
+    return record.decoded;
+  }
+
+  /** The stored bits of one number, in hexadecimal. */
+  bits(index) {
+    const bytes = [...this.bytes.subarray(index * this.width, (index + 1) * this.width)];
+    return "0x" + bytes.reverse().map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  }
+
+  /** The axis that a picture of this part is cut across. */
+  get sliceAxis() {
+    const picked = ["x", "y"].find((axis) => !this.axes.includes(axis));
+    return picked && this.axes.includes("z") ? picked : "z";
+  }
+}
+
+/** A two-dimensional cut through a part. `at` holds an offset for each of the other axes. */
+class Plane {
+  constructor(part, sliceAxis, at) {
+    this.part = part;
+    [this.across, this.down] = ["x", "y", "z"].filter((axis) => axis !== sliceAxis);
+    if (!part.axes.includes("y") && !part.axes.includes("z")) this.down = "layer";
+    this.width = part.size[this.across];
+    this.height = part.size[this.down];
+    this.columnStride = part.stride[this.across];
+    this.rowStride = part.stride[this.down];
+    this.at = {};
+    this.first = 0;
+    for (const axis of AXES.filter((other) => other !== this.across && other !== this.down)) {
+      this.at[axis] = Math.min(at[axis] || 0, part.size[axis] - 1);
+      this.first += this.at[axis] * part.stride[axis];
+    }
+  }
+
+  texel(column, row) {
+    return this.first + column * this.columnStride + row * this.rowStride;
+  }
+
+  contains(column, row) {
+    return column >= 0 && row >= 0 && column < this.width && row < this.height;
+  }
+
+  /** Pairs of an axis and the texture's own coordinate on it. */
+  position(column, row) {
+    const {start, axes} = this.part;
+    const offset = {...this.at, [this.across]: column, [this.down]: row};
+    return AXES.filter((axis) => axes.includes(axis) || start[axis])
+      .map((axis) => [axis, start[axis] + offset[axis]]);
+  }
+
+  /** Calls `visit(value, column, row)` for one channel of every texel that has memory. */
+  each(channel, visit) {
+    const {values, channels, holes} = this.part;
+    for (let row = 0; row < this.height; row++) {
+      for (let column = 0; column < this.width; column++) {
+        const texel = this.texel(column, row);
+        if (!holes || !holes[texel]) visit(values[texel * channels + channel], column, row);
+      }
+    }
+  }
+}
+
+/** The shortest text that reads back as the same stored value. */
+function formatValue(value, part) {
+  if (!Number.isFinite(value)) return formatBrief(value);
+  if (Object.is(value, -0)) return "-0";
+  for (let digits = 1; part.isFloat && part.width < 8 && digits <= 9; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return String(rounded);
+  }
+  return String(value);
+}
+
+function formatBrief(value, digits = 4) {
+  if (Number.isNaN(value)) return "nan";
+  if (!Number.isFinite(value)) return value > 0 ? "inf" : "-inf";
+  const size = Math.abs(value);
+  if (Number.isInteger(value) && size < 10 ** (digits + 3)) return String(value);
+  if (size >= 1e7 || size < 1e-3) return value.toExponential(digits - 2);
+  return String(Number(value.toPrecision(digits)));
+}
