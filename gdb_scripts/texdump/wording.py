@@ -9,8 +9,16 @@ from typing import Any
 from .native import lib
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def size_text(part: Any) -> str:
+    """A td_part's size: "300x200", "16x16 by 6 faces by 2 layers"."""
+    box = part.box
+    sides = [box.width, box.height, box.depth]
+    count = 3 if box.depth > 1 else 2 if box.height > 1 or part.axes & lib.TD_AXIS_Y else 1
+    words = ["x".join(map(str, sides[:count]))]
+    words += [
+        f"{n} {noun}" for n, noun in ((part.faces, "faces"), (part.layers, "layers")) if n > 1
+    ]
+    return " by ".join(words)
 
 
 def number_text(value: float, number_type: int) -> str:

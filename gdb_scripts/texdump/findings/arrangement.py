@@ -7,7 +7,8 @@ from fractions import Fraction
 from typing import Any, Iterator, NamedTuple
 
 from ..native import lib
-from .subject import Subject, format_name
+from ..report import format_name
+from .subject import Subject
 
 #: The shares of a texture that a wrong channel count or element size fills, and what is left.
 _SHARES = {

@@ -6,7 +6,8 @@ import ctypes
 from typing import Any, Iterator
 
 from ..native import lib
-from ..wording import counted, place_text, texel_text
+from ..report import counted
+from ..wording import place_text, texel_text
 from .sampler import reachable_levels
 from .subject import Subject, listed
 

@@ -6,7 +6,8 @@ import math
 from typing import Any, Iterator
 
 from ..native import enum_name, lib
-from .subject import Subject, format_name
+from ..report import format_name
+from .subject import Subject
 
 
 def _mode(address: int) -> str:

@@ -10,10 +10,6 @@ if TYPE_CHECKING:
     from ..texture import Texture
 
 
-def format_name(texel_format: Any) -> str:
-    return str(lib.td_format_name(texel_format).decode())
-
-
 def listed(*numbers: int) -> str:
     return ",".join(map(str, numbers))
 

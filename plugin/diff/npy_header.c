@@ -1,0 +1,170 @@
+/* The header of an .npy file: a magic string, a version, a length and a Python dictionary. */
+#include "arithmetic.h"
+#include "td_diff.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MAX_HEADER = 16 << 10,
+    MAX_WORD = 32
+};
+
+static struct td_error *malformed(void)
+{
+    return td_error_create(TD_ERROR_INPUT,
+                           "the .npy header is malformed; write the file again with numpy.save");
+}
+
+static struct td_error *unsupported(const char *type)
+{
+    return td_error_create(TD_ERROR_INPUT,
+                           "the array holds %s, which no texture does; save integers or floats of "
+                           "up to 64 bits",
+                           type);
+}
+
+/* Skips blanks, then steps over the token if it comes next. */
+static bool take(const char **text, const char *token)
+{
+    *text += strspn(*text, " \t\r\n");
+    if (strncmp(*text, token, strlen(token)) != 0)
+        return false;
+    *text += strlen(token);
+    return true;
+}
+
+static bool take_string(const char **text, char word[MAX_WORD])
+{
+    const char *quote = take(text, "'") ? "'" : take(text, "\"") ? "\"" : NULL;
+    if (!quote)
+        return false;
+    size_t length = 0;
+    for (; **text != *quote; ++*text) {
+        if (**text < ' ' || **text > '~' || length == MAX_WORD - 1)
+            return false;
+        word[length++] = **text;
+    }
+    word[length] = '\0';
+    return take(text, quote);
+}
+
+static bool take_number(const char **text, uint64_t *number)
+{
+    take(text, "");
+    const char *start = *text;
+    for (*number = 0; **text >= '0' && **text <= '9'; ++*text)
+        *number = td_add(td_multiply(*number, 10), (uint64_t)(**text - '0'));
+    bool found = *text != start;
+    take(text, "L"); /* Python 2 */
+    return found;
+}
+
+static struct td_error *parse_type(const char **text, struct td_npy *npy)
+{
+    static const char *const known[] = {"b1", "i1", "i2", "i4", "i8", "u1",
+                                        "u2", "u4", "u8", "f2", "f4", "f8"};
+    char word[MAX_WORD];
+    if (take(text, "["))
+        return unsupported("records");
+    if (!take_string(text, word) || !word[0])
+        return malformed();
+    const char *type = strchr("<>|=", word[0]) ? word + 1 : word;
+    for (size_t i = 0; i < TD_COUNT(known); i++)
+        if (strcmp(type, known[i]) == 0) {
+            npy->kind = type[0];
+            npy->item_bytes = (uint32_t)(type[1] - '0');
+            npy->big_endian = word[0] == '>';
+            return NULL;
+        }
+    return unsupported(word);
+}
+
+static struct td_error *parse_order(const char **text, struct td_npy *npy)
+{
+    npy->fortran_order = take(text, "True");
+    return npy->fortran_order || take(text, "False") ? NULL : malformed();
+}
+
+static struct td_error *parse_shape(const char **text, struct td_npy *npy)
+{
+    if (!take(text, "("))
+        return malformed();
+    npy->axes = 0;
+    for (bool more = true; !take(text, ")"); more = take(text, ",")) {
+        if (npy->axes == TD_NPY_MAX_AXES)
+            return td_error_create(TD_ERROR_INPUT,
+                                   "the array has more than %d axes; save it without those of 1",
+                                   TD_NPY_MAX_AXES);
+        if (!more || !take_number(text, &npy->shape[npy->axes++]))
+            return malformed();
+    }
+    return NULL;
+}
+
+static struct td_error *parse_dictionary(const char *text, struct td_npy *npy)
+{
+    static const struct {
+        const char *name;
+        struct td_error *(*parse)(const char **text, struct td_npy *npy);
+    } keys[] = {{"descr", parse_type}, {"fortran_order", parse_order}, {"shape", parse_shape}};
+    unsigned seen = 0;
+    if (!take(&text, "{"))
+        return malformed();
+    for (bool more = true; !take(&text, "}"); more = take(&text, ",")) {
+        char name[MAX_WORD];
+        if (!more || !take_string(&text, name) || !take(&text, ":"))
+            return malformed();
+        size_t key = 0;
+        while (key < TD_COUNT(keys) && strcmp(name, keys[key].name) != 0)
+            key++;
+        if (key == TD_COUNT(keys))
+            return malformed();
+        TD_TRY(keys[key].parse(&text, npy));
+        seen |= 1U << key;
+    }
+    take(&text, "");
+    return seen + 1 == 1U << TD_COUNT(keys) && !*text ? NULL : malformed();
+}
+
+static struct td_error *require_bytes(const struct td_memory *memory, uint64_t needed)
+{
+    if (needed <= memory->size)
+        return NULL;
+    return td_error_create(TD_ERROR_INPUT,
+                           "the file is cut short: it has %" PRIu64 " bytes, and its header calls "
+                           "for %" PRIu64 "; write it again",
+                           memory->size, needed);
+}
+
+struct td_error *td_npy_parse(struct td_memory *memory, struct td_npy *npy)
+{
+    uint8_t start[12] = {0};
+    *npy = (struct td_npy){0};
+    TD_TRY(td_memory_read(memory, 0, 0, td_min(sizeof start, memory->size), 1, start));
+    if (memcmp(start, "\x93NUMPY", 6) != 0)
+        return td_error_create(TD_ERROR_INPUT, "this is not an .npy file; write it with "
+                                               "numpy.save, or name plain bytes .raw");
+    TD_TRY(require_bytes(memory, sizeof start));
+    if (start[6] < 1 || start[6] > 3)
+        return td_error_create(TD_ERROR_INPUT, ".npy version %u is unknown; save version 1, 2 or 3",
+                               start[6]);
+
+    uint64_t text_offset = start[6] == 1 ? 10 : 12;
+    uint64_t length = 0;
+    for (uint64_t i = text_offset; i-- > 8;)
+        length = length << 8 | start[i];
+    if (length > MAX_HEADER)
+        return malformed();
+    npy->offset = text_offset + length;
+    TD_TRY(require_bytes(memory, npy->offset));
+    char text[MAX_HEADER + 1];
+    TD_TRY(td_memory_read(memory, text_offset, 0, length, 1, text));
+    text[length] = '\0';
+    TD_TRY(parse_dictionary(text, npy));
+
+    uint64_t bytes = npy->item_bytes;
+    for (uint32_t axis = 0; axis < npy->axes; axis++)
+        bytes = td_multiply(bytes, npy->shape[axis]);
+    return require_bytes(memory, td_add(npy->offset, bytes));
+}
