@@ -15,7 +15,7 @@ from typing import Callable, Iterator
 import gdb
 
 from ..errors import Error
-from . import containers, syntax
+from . import containers, syntax, twins
 from .kinds import code, referent
 from .syntax import Node, UnsupportedError
 
@@ -38,13 +38,18 @@ def evaluate(text: str) -> gdb.Value:
         return _number(text)
     with explained(text):
         expanded = _expand_macros(text)
-        operator = syntax.changing_operator(expanded)
-        if operator:
-            raise Error(f"{text} would change the program: write it without '{operator}'")
+        refuse_changes(expanded)
+        twins.refuse_by_name(syntax.names(expanded))
         value = referent(_evaluate(expanded))
         if code(value) not in (*_CLASSES, gdb.TYPE_CODE_ARRAY):
             require_present(value, text)
         return value
+
+
+def refuse_changes(text: str) -> None:
+    operator = syntax.changing_operator(text)
+    if operator:
+        raise Error(f"{text} would change the program: write it without '{operator}'")
 
 
 def require_present(value: gdb.Value, name: str) -> None:

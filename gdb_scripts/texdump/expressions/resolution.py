@@ -9,7 +9,7 @@ import gdb
 
 from ..errors import Error
 from ..request import Reference
-from . import containers
+from . import containers, twins
 from .evaluation import evaluate, explained, require_present
 from .kinds import HANDLE_KINDS, Holders, code, kind_of, referent
 from .search import Place, Search, TooLargeError, operand
@@ -72,6 +72,7 @@ def _named_value(texture: str | int | gdb.Value) -> tuple[gdb.Value, str]:
     if isinstance(texture, gdb.Value):
         with explained("the texture"):
             value = referent(texture)
+            twins.refuse_by_address(value)
             if kind_of(value.type) in ("handle", "texture", "surface"):
                 return value, f"tex{int(value)}" if int(value) > 0 else str(int(value))
             return value, "texture"

@@ -8,6 +8,7 @@ from typing import Iterator
 import gdb
 
 from ..errors import Error
+from . import twins
 from .kinds import HANDLE_KINDS, Holders, is_erased_handle, kind_of
 from .search import Place, Search
 
@@ -33,7 +34,9 @@ def variables_by_handle() -> dict[int, list[str]]:
         search = Search(_STEPS_A_VARIABLE, holders)
         # Variables that are not yet initialised lead anywhere.
         with contextlib.suppress(gdb.error, Error):
-            for place in search.scalars(Place(symbol.value(frame), symbol.print_name)):
+            value = symbol.value(frame)
+            twins.refuse_by_address(value)
+            for place in search.scalars(Place(value, symbol.print_name)):
                 if _is_handle(place):
                     names.setdefault(int(place.value), []).append(place.name)
         steps -= _STEPS_A_VARIABLE - search.steps

@@ -21,6 +21,7 @@ _CHANGES = {"=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<
 _LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "@", "+ -", "* / %")
 _PRECEDENCE = {op: rank for rank, row in enumerate(_LOOSEST_FIRST) for op in row.split()}
 _PREFIXES = ("*", "&", "-", "+", "!", "~")
+_NAME = re.compile(r"[A-Za-z_]|::")
 _ATOM = re.compile(r"[\w$']|::|\.\d")
 
 
@@ -41,6 +42,13 @@ class Node(NamedTuple):
 def changing_operator(text: str) -> str | None:
     """The first assignment, increment or decrement outside quotes."""
     return next((token for token in _TOKEN.findall(text) if token in _CHANGES), None)
+
+
+def names(text: str) -> list[str]:
+    """The words that may name a variable, without any `'file'::` before them."""
+    tokens = _TOKEN.findall(text)
+    free = (token for before, token in zip(["", *tokens], tokens) if before not in (".", "->"))
+    return [name for name in (t.rpartition("'::")[2] for t in free) if _NAME.match(name)]
 
 
 def parse(text: str, is_type: Callable[[str], bool]) -> Node:

@@ -1,0 +1,127 @@
+"""A breakpoint that never stops, but acts at each hit that an ordinary one would stop at.
+
+gdb handles a hit in three steps: it calls a Python breakpoint's `stop`, it evaluates the condition
+(cuda-gdb: for each thread of the kernel), and if that holds and crossings remain to be ignored, it
+uses one up, counts the hit and reports the change. So `stop` only lends the breakpoint one crossing
+to ignore, and the work is done on that report. The condition is then gdb's own, evaluated once.
+"""
+
+from __future__ import annotations
+
+from typing import Callable, Hashable
+
+import gdb
+
+from ..target import cuda_gdb
+
+
+class Tripwire(gdb.Breakpoint):
+    #: How many calls by the debugger into the program are under way.
+    calls = 0
+
+    def __init__(self, location: str, act: Callable[[], None], forget: Callable[[], None]) -> None:
+        """`forget` is called when a run ends and when the breakpoint is deleted."""
+        self._act = act
+        self.forget = forget
+        self._acting = False
+        #: The user's own count of crossings to ignore, while another stands in for it.
+        self._to_ignore: int | None = None
+        #: The hit count that shows that the condition held, while a hit is being handled.
+        self._awaited: int | None = None
+        self._last_launch: Hashable = None
+        super().__init__(location)
+
+    def __getattr__(self, name: str) -> Callable[[], bool]:
+        # gdb refuses `condition` on a breakpoint that has a `stop`, so it has one only at a hit.
+        if name == "stop":
+            thread = gdb.selected_thread()
+            if Tripwire.calls or (thread is not None and thread.is_running()):
+                return self._reached
+        raise AttributeError(name)
+
+    def _reached(self) -> bool:
+        if self._acting:  # reached by a call that the work itself makes
+            return False
+        if self._to_ignore is None:
+            self._to_ignore = self.ignore_count
+        launch = cuda_gdb.launch_id()
+        counts = launch is None or launch != self._last_launch
+        self._awaited = None
+        self._set_ignored(max(self._to_ignore, 1) if counts else 0)
+        if counts:
+            self._awaited = self.hit_count + 1
+        return False
+
+    def _set_ignored(self, count: int) -> None:
+        if self.ignore_count != count:
+            self.ignore_count = count
+
+    def changed(self) -> None:
+        if self._awaited != self.hit_count:
+            return
+        ignored, self._to_ignore, self._awaited = self._to_ignore, None, None
+        self._last_launch = cuda_gdb.launch_id()
+        if ignored:
+            return
+        self._acting = True
+        try:
+            self._act()
+        except KeyboardInterrupt:  # gdb would drop it here, and run on
+            gdb.post_event(lambda: gdb.execute("interrupt"))
+        finally:
+            self._acting = False
+
+    def settle(self) -> None:
+        """Takes back a crossing that was lent and not used, before the user can see it."""
+        count, self._to_ignore, self._awaited = self._to_ignore, None, None
+        if count is not None:
+            self._set_ignored(count)
+
+    def end_run(self) -> None:
+        self.settle()
+        self._last_launch = None
+        self.forget()
+
+
+def _tripwires() -> list[Tripwire]:
+    return [each for each in gdb.breakpoints() if isinstance(each, Tripwire)]
+
+
+def _on_change(changed: gdb.Breakpoint) -> None:
+    if isinstance(changed, Tripwire):
+        changed.changed()
+
+
+def _on_delete(deleted: gdb.Breakpoint) -> None:
+    if isinstance(deleted, Tripwire):
+        deleted.forget()
+
+
+def _on_stop(_: gdb.StopEvent) -> None:
+    for tripwire in _tripwires():
+        tripwire.settle()
+
+
+def _on_exit(_: gdb.ExitedEvent) -> None:
+    Tripwire.calls = 0
+    for tripwire in _tripwires():
+        tripwire.end_run()
+
+
+def _on_call(event: object) -> None:
+    """During a call, the thread does not report as running."""
+    if isinstance(event, gdb.InferiorCallPreEvent):
+        Tripwire.calls += 1
+        return
+    Tripwire.calls = max(Tripwire.calls - 1, 0)
+    thread = gdb.selected_thread()
+    if not Tripwire.calls and thread is not None and not thread.is_running():
+        for tripwire in _tripwires():
+            tripwire.settle()
+
+
+gdb.events.breakpoint_modified.connect(_on_change)
+gdb.events.breakpoint_deleted.connect(_on_delete)
+gdb.events.stop.connect(_on_stop)
+gdb.events.exited.connect(_on_exit)
+gdb.events.inferior_call.connect(_on_call)
