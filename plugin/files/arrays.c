@@ -12,7 +12,7 @@ static struct td_error *write_band(void *output, const struct td_band *band, con
 struct td_error *td_write_raw(struct td_output *output, const struct td_contents *contents)
 {
     struct td_source *source = contents->source;
-    TD_TRY(td_output_reserve(output, td_part_bytes(source->layout.format, contents->parts)));
+    TD_TRY(td_output_expect(output, td_part_bytes(source->layout.format, contents->parts)));
     struct td_pass pass = {
         .source = source, .part = contents->parts, .drain = write_band, .drain_context = output};
     return td_tally(&pass, contents->stats);

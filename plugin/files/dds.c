@@ -163,7 +163,7 @@ struct td_error *td_write_dds(struct td_output *output, const struct td_contents
     struct level_writer writer = {.output = output, .start = sizeof header};
     for (uint32_t i = 0; i < contents->count; i++)
         writer.chain_bytes = td_add(writer.chain_bytes, td_box_bytes(format, &parts[i].box));
-    TD_TRY(td_output_reserve(
+    TD_TRY(td_output_expect(
         output, td_multiply(writer.chain_bytes, (uint64_t)parts->layers * parts->faces)));
     TD_TRY(td_output_write(output, &header, sizeof header));
     for (uint32_t i = 0; i < contents->count; i++) {

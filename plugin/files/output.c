@@ -20,8 +20,9 @@ struct td_output {
     char target[PATH_MAX];    /* the path with its last links followed */
     char temporary[PATH_MAX]; /* empty if there is none, as for a device */
     bool made[PATH_MAX];      /* the slashes of `target` that end a folder made here */
+    bool replaces;
     int descriptor;
-    uint64_t offset; /* of the next byte, counting those that are pending */
+    uint64_t offset; /* where the pending bytes go */
     size_t pending;
     char buffer[64 << 10];
 };
@@ -133,6 +134,7 @@ static struct td_error *open_target(struct td_output *self)
     if (access(self->path, W_OK) != 0)
         return failure(self);
     TD_TRY(open_new(self));
+    self->replaces = true;
     fchmod(self->descriptor, old.st_mode & 0777); /* some file systems have no modes */
     return NULL;
 }
@@ -151,7 +153,7 @@ struct td_error *td_output_create(const char *path, struct td_output **output)
     return NULL;
 }
 
-struct td_error *td_output_reserve(struct td_output *self, uint64_t size)
+struct td_error *td_output_expect(struct td_output *self, uint64_t size)
 {
     struct statvfs disk;
     if (!*self->temporary || size <= LARGEST_WRITE || fstatvfs(self->descriptor, &disk) != 0)
@@ -170,11 +172,16 @@ static struct td_error *write_fully(struct td_output *self, const char *bytes, s
 {
     while (size) {
         TD_TRY(td_work_check());
-        ssize_t written = write(self->descriptor, bytes, td_min(size, LARGEST_WRITE));
+        size_t length = td_min(size, LARGEST_WRITE);
+        /* Otherwise ext4 sends the whole file to the disk when it is renamed over an old one. */
+        if (self->replaces)
+            fallocate(self->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)self->offset, (off_t)length);
+        ssize_t written = write(self->descriptor, bytes, length);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
             return failure_of(self, written ? errno : ENOSPC);
+        self->offset += written;
         bytes += written;
         size -= written;
     }
@@ -190,7 +197,6 @@ static struct td_error *flush(struct td_output *self)
 
 struct td_error *td_output_write(struct td_output *self, const void *bytes, size_t size)
 {
-    self->offset += size;
     if (size > sizeof self->buffer - self->pending)
         TD_TRY(flush(self));
     if (size > sizeof self->buffer)
@@ -203,7 +209,7 @@ struct td_error *td_output_write(struct td_output *self, const void *bytes, size
 
 struct td_error *td_output_seek(struct td_output *self, uint64_t offset)
 {
-    if (offset == self->offset)
+    if (offset == self->offset + self->pending)
         return NULL;
     TD_TRY(flush(self));
     self->offset = offset;

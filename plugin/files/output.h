@@ -8,8 +8,8 @@ struct td_output;
 
 /* Makes missing folders. Borrows `path`. */
 struct td_error *td_output_create(const char *path, struct td_output **output);
-/* Claims room for the whole file, so that a full disk is found before the work. */
-struct td_error *td_output_reserve(struct td_output *output, uint64_t size);
+/* Refuses a large file that the disk has no room for, before the work and without filling it. */
+struct td_error *td_output_expect(struct td_output *output, uint64_t size);
 /* Any one thread at a time may write and seek. */
 struct td_error *td_output_write(struct td_output *output, const void *bytes, size_t size);
 struct td_error *td_output_seek(struct td_output *output, uint64_t offset);

@@ -14,6 +14,21 @@ static double gray(double t, int primary)
     return t;
 }
 
+/* Purple, teal, yellow: the polynomial through five evenly spaced colours of Matplotlib's map. */
+static double viridis(double t, int primary)
+{
+    static const double stops[5][3] = {
+        {68, 1, 84}, {59, 82, 139}, {33, 145, 140}, {94, 201, 98}, {253, 231, 37}};
+    double sum = 0;
+    for (int i = 0; i < 5; i++) {
+        double term = stops[i][primary];
+        for (int other = 0; other < 5; other++)
+            term *= other == i ? 1 : (4 * t - other) / (i - other);
+        sum += term;
+    }
+    return sum / 255;
+}
+
 /* Black, red, yellow, white. */
 static double hot(double t, int primary)
 {
@@ -52,8 +67,8 @@ static const struct {
     const char *name;
     double (*intensity)(double t, int primary);
 } maps[] = {
-    {"gray", gray},           {"hot", hot},       {"jet", jet}, {"coolwarm", coolwarm},
-    {"cubehelix", cubehelix}, {"cyclic", cyclic},
+    {"gray", gray},         {"viridis", viridis},     {"hot", hot},       {"jet", jet},
+    {"coolwarm", coolwarm}, {"cubehelix", cubehelix}, {"cyclic", cyclic},
 };
 
 const char *td_colormap_name(uint32_t index)

@@ -74,7 +74,7 @@ static inline double double_from_bits(int64_t bits)
 
 /*
  * Floats are compared as integers: a magnitude's bits, negated for a negative number, sort like
- * the values. The compiler may not vectorise comparisons of floats, which can raise exceptions.
+ * the values. That serves halves too, which the processor cannot compare.
  */
 #define FLOAT_LOOP(name, bits_type, no_sign, infinity, to_value, sum_type)                         \
     TD_VECTORISED static void name(struct td_sums *sums, size_t channels, const void *numbers,     \
