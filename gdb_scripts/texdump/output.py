@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 import sys
-from typing import Any, Container, Iterator, Sequence
+from typing import Any, Container, Iterable, Iterator, Sequence
 
 from .errors import Error
 
@@ -14,6 +14,11 @@ from .errors import Error
 def say(text: str) -> None:
     """Prints lines on gdb's own stream. Bytes that a file name could not decode are escaped."""
     sys.stdout.write(text.encode(errors="backslashreplace").decode() + "\n")
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"note: {note}")
 
 
 def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:

@@ -94,6 +94,5 @@ def opened(arguments: Arguments, quiet: bool = False) -> Iterator[Subject]:
         subject = Subject(session, arguments)
         yield subject
         if not (quiet or arguments.json):
-            for note in subject.notes:
-                output.say(f"note: {note}")
+            output.say_notes(subject.notes)
         subject.raise_failures()

@@ -20,17 +20,26 @@ class Survey(NamedTuple):
     obstacle: str | None = None
 
 
-def findings_of(
+def _findings(
     texture: Texture, picked: Sequence[Any], levels: Sequence[Any], notes: bool
 ) -> list[findings.Finding]:
     """Each finding once, from the first level that has it. Notes are for the first level only."""
     found: dict[str, list[findings.Finding]] = {}
     for index, (part, counted) in enumerate(zip(picked, levels)):
-        texels = (part, counted) if counted.channels else (None, None)
-        new = findings.check(texture, *texels, notes=notes and index == 0)
+        new = findings.check(texture, part, counted, notes=notes and index == 0)
         for each in [each for each in new if each.id not in found]:
             found.setdefault(each.id, []).append(each)
     return [each for same in found.values() for each in same]
+
+
+def warnings(
+    texture: Texture, picked: Sequence[Any], levels: Sequence[Any]
+) -> list[findings.Finding]:
+    """What follows a picture or a file. That work is done, so a failure here is only a note."""
+    try:
+        return _findings(texture, picked, levels, notes=False)
+    except Error as error:
+        return [findings.Finding("unchecked", "note", f"the texels could not be checked: {error}")]
 
 
 def survey(texture: Texture, arguments: Arguments) -> Survey:
@@ -40,6 +49,6 @@ def survey(texture: Texture, arguments: Arguments) -> Survey:
     picked = parts.select(arguments, texture.layout)
     try:
         levels = [stats.compute(texture.values(), part) for part in picked]
-        return Survey(picked, levels, findings_of(texture, picked, levels, notes=True))
+        return Survey(picked, levels, _findings(texture, picked, levels, notes=True))
     except Error as error:
         return Survey(picked, [], findings.check(texture), str(error))

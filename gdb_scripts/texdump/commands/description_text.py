@@ -62,10 +62,8 @@ def _sampler(sampler: dict[str, Any]) -> Iterator[tuple[str, str]]:
         f"{sampler['mip_filter']}; bias {number(sampler['mip_bias'])}; "
         f"clamp {number(sampler['mip_min'])}..{number(sampler['mip_max'])}",
     )
-    yield (
-        "flags",
-        f"seamless cubemap {switch('seamless_cubemap')}; exact trilinear {switch('exact_trilinear')}",
-    )
+    flags = ("seamless_cubemap", "exact_trilinear")
+    yield "flags", "; ".join(f"{flag.replace('_', ' ')} {switch(flag)}" for flag in flags)
 
 
 def _fetch(fetch: str, description: Any) -> str:

@@ -12,7 +12,7 @@ from ..errors import Error
 from ..native import lib
 from ..request import Reference
 from ..subject import Subject, opened
-from ..survey import findings_of
+from ..survey import warnings
 from ..texture import Texture
 from .filenames import Fields, Pattern, reduce_name
 from .filetypes import PAGE, file_type
@@ -36,10 +36,19 @@ class Series:
         #: The first stretched range, by the texture's name.
         self.ranges: dict[str, tuple[float, float]] = {}
         self.pages: dict[str, Page] = {}
+        self._said_before: set[object] = set()
+        self._said: set[object] = set()
 
-    def follow(self, pid: int) -> None:
+    def begin(self, pid: int) -> None:
+        """Starts the next dump."""
         if pid != self.pid:
-            self.pid, self.ranges, self.pages = pid, {}, {}
+            self.pid, self.ranges, self.pages, self._said = pid, {}, {}, set()
+        self._said_before, self._said = self._said, set()
+
+    def is_news(self, topic: object) -> bool:
+        """Whether the dump before this one had nothing to say about it."""
+        self._said.add(topic)
+        return topic not in self._said_before
 
 
 def check(parsed: Parsed) -> None:
@@ -52,7 +61,7 @@ def dump(
 ) -> list[str]:
     """Writes the files, prints a line for each, and returns their paths."""
     job = _Job(arguments, series, remark)
-    with opened(arguments) as subject:
+    with opened(arguments, quiet=True) as subject:
         subject.require_some()
         job.run(subject)
     return list(job.paths.values())
@@ -75,7 +84,7 @@ class _Job:
     def run(self, subject: Subject) -> None:
         pid = subject.session.pid
         use = (pid, self._arguments.file)
-        self._series.follow(pid)
+        self._series.begin(pid)
         self._fields = {"pid": pid, "hit": _uses[use], "level": 0}
         if "rank" in self._pattern.placeholders:
             self._fields["rank"] = rank(pid)
@@ -88,6 +97,7 @@ class _Job:
             self._write_pages()
         finally:
             _uses[use] += bool(self.paths)
+        output.say_notes(filter(self._series.is_news, subject.notes))
 
     def _fields_of(self, reference: Reference) -> Fields:
         own = {"name": reduce_name(reference.name), "handle": reference.value}
@@ -114,7 +124,9 @@ class _Job:
         self._keep_range(reference, levels, mapping)
         line = report.summary(texture, group, levels, mapping, path)
         remark = self._remark(texture, reference, group) if self._remark else ""
-        lines = [f"{line}; {remark}" if remark else line, *_warnings(texture, group, levels)]
+        found = warnings(texture, group, levels)
+        news = (each for each in found if self._series.is_news((reference.name, each.id)))
+        lines = [f"{line}; {remark}" if remark else line, *report.finding_lines(news)]
         if self._type is PAGE:
             self._page_lines.setdefault(path, []).extend(lines)
         else:
@@ -166,11 +178,3 @@ class _Job:
             output.say("\n".join(lines))
         if "hit" in self._pattern.placeholders:
             self._series.pages.clear()
-
-
-def _warnings(texture: Texture, group: list[Any], levels: Any) -> list[str]:
-    try:
-        found = findings_of(texture, group, levels, notes=False)
-    except Error as error:  # the file is written, so this is no failure of the dump
-        return [f"note: the texture could not be checked: {error}"]
-    return report.finding_lines(each for each in found if each.severity != "note")

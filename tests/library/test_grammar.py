@@ -1,0 +1,165 @@
+"""The command-line grammar, with seeded property tests."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from texdump import grammar
+from texdump.arguments import parse
+from texdump.commands.completion import complete
+from texdump.commands.table import COMMANDS
+from texdump.errors import Error
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+atoms = st.sampled_from(
+    ["x", "-1", "0.5f", "a->b", "'f.c'::v", "','", "'\\''", '" --all, ("', "$rax", "ns::k"]
+)
+expressions = st.recursive(
+    atoms,
+    lambda inner: st.one_of(
+        st.tuples(inner, st.sampled_from([" + ", " - ", " == ", "*", " - -"]), inner).map("".join),
+        st.builds("f({}, {})".format, inner, inner),
+        st.builds("v[{} --level ]".format, inner),
+        st.builds("{{{}, {}}}".format, inner, inner),
+    ),
+    max_leaves=6,
+).filter(lambda text: " --1" not in text)
+names = st.from_regex(r"[a-z][a-z-]{0,8}", fullmatch=True)
+noise = st.lists(
+    st.sampled_from([*"\"'\\()[]{},= \té", " --", "--all", " --level", " --json", "a", ".png", "1"])
+).map("".join)
+
+
+def parsed(line):
+    name, _, rest = line.partition(" ")
+    return parse(COMMANDS[name], rest)
+
+
+@seeded
+@given(expressions, st.lists(st.tuples(names, st.sampled_from([" ", "=", " \t "]), expressions)))
+def test_options_come_back_as_they_were_typed(head, options):
+    line = head + "".join(f" --{name}{joint}{value}" for name, joint, value in options)
+    expected = [(name, value, joint == "=") for name, joint, value in options]
+    assert grammar.split_options(line) == (head, expected)
+
+
+@seeded
+@given(st.lists(expressions, min_size=1), st.sampled_from([",", " , ", ", "]))
+def test_lists_split_at_top_level_commas(items, comma):
+    assert grammar.split_list(comma.join(items)) == items
+
+
+@seeded
+@given(expressions, st.one_of(st.text(min_size=1), noise.filter(bool)))
+def test_any_quoted_file_name_survives(texture, file):
+    found = parsed(f"texdump {texture} {grammar.quote(file)} --flip")
+    assert (found.texture, found.file, found.text("flip")) == (texture, file, "")
+
+
+@seeded
+@given(st.sampled_from(sorted(COMMANDS)), noise)
+def test_any_line_parses_or_gets_one_line(name, line):
+    try:
+        assert set(parse(COMMANDS[name], line).options) <= set(COMMANDS[name].options)
+    except Error as error:
+        assert len(str(error).splitlines()) == 1
+
+
+@seeded
+@given(st.sampled_from(sorted(COMMANDS)), noise)
+def test_completions_extend_what_was_typed(name, line):
+    found = complete(COMMANDS[name], line)
+    if isinstance(found, str):
+        assert found in ("expression", "file", "location", "")
+    else:
+        assert line.endswith(found[0]) and all(each.startswith(found[0]) for each in found[1])
+
+
+@pytest.mark.parametrize(
+    ("line", "texture", "file"),
+    [
+        ("texdump maps[i + 1] out.png", "maps[i + 1]", "out.png"),
+        ("texdump *p + 1   'my out.png'", "*p + 1", "my out.png"),
+        (r"texdump t my\ out.png", "t", "my out.png"),
+        ('texdump t ~/"a b"/c.png', "t", "~/a b/c.png"),
+        ("texdump t a--b.png", "t", "a--b.png"),
+        ("texdump t f_{hit:04}.png --zoom=2", "t", "f_{hit:04}.png"),
+        ("texdump --all out.png --flip", None, "out.png"),
+        ("texdump out.png --all", None, "out.png"),
+        ("texinfo --json tex", "tex", ""),
+        ("texinfo", None, ""),
+    ],
+)
+def test_texture_and_file(line, texture, file):
+    assert parsed(line)[:2] == (texture, file)
+
+
+def test_parsing_evaluates_nothing():
+    watch = parsed("texwatch t f.png --break a.cu:3 --if i == 3 --slice z=n / 2 --limit 5")
+    assert [watch.text(name) for name in ("break", "if", "slice", "zoom")] == [
+        "a.cu:3",
+        "i == 3",
+        "z=n / 2",
+        None,
+    ]
+    assert watch.only(["limit"]).evaluate().limit == 5
+
+
+def test_values():
+    found = parsed(
+        "texdump t f.png --range -1,1.5 --level all --face -y --slice x=3 --region 1,2,3,4 "
+        "--fill none --channels BGR --context 18446744073709551615 --srgb"
+    ).evaluate()
+    assert (found.range, found.level, found.face, found.slice) == ((-1, 1.5), "all", 3, ("x", 3))
+    assert (found.region, found.fill, found.channels) == ((1, 2, 3, 4), "none", "bgr")
+    assert (found.context, found.srgb, found.flip) == (2**64 - 1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("texdump", "give TEXTURE and FILE"),
+        ("texdump t", "give TEXTURE and FILE"),
+        ("texdump t ''", "give TEXTURE and FILE"),
+        ("texdump --all", "FILE is missing"),
+        ("texdump t f.png --all", "not both"),
+        ("texdump t it's.png", "closing ' is missing"),
+        ("texdump v[1 f.png", "closing ] is missing"),
+        ("texdump t f.png --levl 1", "did you mean --level?"),
+        ("texprint t --zoom 2", "texprint has no option --zoom"),
+        ("texdump t f.png --level", "needs a value"),
+        ("texdump t f.png --flip yes", "takes no value"),
+        ("texdump t f.png --flip=1", "takes no value"),
+        ("texdump t f.png --zoom 1 --zoom 2", "given twice"),
+        ("texdump t f.png --zoom 0", "--zoom 0: 0 is too small"),
+        ("texdump t f.png --level -1", "too small"),
+        ("texdump t f.png --level 4294967296", "too large"),
+        ("texdump t f.png --level 1.5", "not a whole number"),
+        ("texdump t f.png --face 6", "the most is 5"),
+        ("texdump t f.png --region 1,2,3", "X,Y,W,H"),
+        ("texdump t f.png --region 1,2,0,4", "empty"),
+        ("texdump t f.png --region 1,,3,4", "a number is missing"),
+        ("texdump t f.png --range 1,1", "less than"),
+        ("texdump t f.png --range 0,1.0e999", "not a finite number"),
+        ("texdump t f.png --channels rgbx", "letters"),
+        ("texdump t f.png --kind image", "use one of texture"),
+        ("texdump t f.png --timeout 0", "more than 0"),
+        ("texfetch t", "--at is missing"),
+        ("texprint --level 1", "give TEXTURE"),
+        ("texdiff t", "--with or --with-file is missing"),
+        ("texdiff t --with a --with-file b.npy", "not both"),
+        ("texdiff t --with a --tolerance -1", "negative"),
+        ("texwatch t f.png", "--break is missing"),
+    ],
+)
+def test_bad_lines(line, message):
+    with pytest.raises(Error) as caught:
+        parsed(line).evaluate()
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_examples_in_help_parse(name):
+    for example in COMMANDS[name].examples:
+        assert example.split()[0] == name
+        parsed(example)
