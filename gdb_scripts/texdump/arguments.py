@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Iterable, Mapping, NamedTuple, Sequence
 
-from . import grammar
+from . import grammar, values
 from .errors import Error
 from .native import lib
 from .options import Option
@@ -126,8 +126,9 @@ class Parsed(NamedTuple):
         """Evaluates the numbers where the user stands now."""
         fields: dict[str, Any] = {}
         for option, text in self.options.items():
+            read = getattr(values, option.reader)
             try:
-                fields[option.field or option.name] = option.convert(text) if option.form else True
+                fields[option.field or option.name] = read(text) if option.form else True
             except Error as error:
                 raise Error(f"--{option.name} {text}: {error}") from None
         given = tuple(option.name for option in self.options)

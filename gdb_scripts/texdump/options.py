@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
-from . import values
+KINDS = ("texture", "surface", "array", "mipmapped", "texref", "pointer")
 
 
 class Option(NamedTuple):
@@ -12,9 +12,11 @@ class Option(NamedTuple):
     #: How help shows the value; empty for a flag.
     form: str
     help: str
-    convert: Callable[[str], object] = str
-    #: What Tab offers: some of these keywords, or else an "expression", a "file" or a "location".
-    keywords: Callable[[], tuple[str, ...]] = tuple
+    #: The function in values.py that reads the value. Naming it keeps that module, and the
+    #: grammar, out of the time that the plugin takes to load.
+    reader: str = "verbatim"
+    #: What Tab offers: some of these keywords, or else the kind of thing that `completes` names.
+    keywords: tuple[str, ...] = ()
     completes: str = "expression"
     #: The field of `Arguments` that gets the value, unless that is the name.
     field: str = ""
@@ -29,39 +31,37 @@ class Group(NamedTuple):
     options: tuple[Option, ...]
 
 
-def _choice(name: str, form: str, text: str, names: Callable[[], tuple[str, ...]]) -> Option:
-    return Option(name, form, text, values.one_of(names), names, "")
-
-
-LAYER = Option("layer", "N", "One layer of a layered texture.", values.integer)
+LAYER = Option("layer", "N", "One layer of a layered texture.", "integer")
 
 PART = Group(
     "Which part (by default, all of level 0)",
     (
-        Option("level", "N|all", "One mip level, or every level.", values.level, lambda: ("all",)),
+        Option("level", "N|all", "One mip level, or every level.", "level", ("all",)),
         LAYER,
-        Option("face", "N", "One face of a cubemap: 0 to 5, or +x -x +y -y +z -z.", values.face),
+        Option("face", "N", "One face of a cubemap: 0 to 5, or +x -x +y -y +z -z.", "face"),
         Option(
             "slice",
             "[x=|y=|z=]N",
             "One slice across an axis, z by default.",
-            values.slice_,
-            lambda: ("x=", "y=", "z="),
+            "slice_",
+            ("x=", "y=", "z="),
         ),
         Option(
             "region",
             "X,Y,W,H",
             "A box of texels; X,Y,Z,W,H,D in a volume.",
-            values.region,
+            "region",
         ),
     ),
 )
 
-KIND = _choice(
+KIND = Option(
     "kind",
     "KIND",
-    "What TEXTURE is, where its type does not say: " + ", ".join(values.KINDS) + ".",
-    lambda: values.KINDS,
+    "What TEXTURE is, where its type does not say: " + ", ".join(KINDS) + ".",
+    "kind",
+    KINDS,
+    "",
 )
 
 BYTES = Group(
@@ -71,13 +71,12 @@ BYTES = Group(
             "as",
             "FORMAT",
             "Another texel format, such as uint8x3, float32 or uchar4.",
-            values.format_,
-            values.format_names,
-            "",
-            "format",
+            "format_",
+            completes="format",
+            field="format",
         ),
-        Option("size", "W[,H[,D]]", "Another size, in texels.", values.size),
-        Option("pitch", "BYTES", "Another distance from one row to the next.", values.wide),
+        Option("size", "W[,H[,D]]", "Another size, in texels.", "size"),
+        Option("pitch", "BYTES", "Another distance from one row to the next.", "wide"),
         Option("planar", "", "Each channel is a whole image, one after another."),
         KIND,
     ),
@@ -90,24 +89,28 @@ PICTURE = Group(
             "channels",
             "LETTERS",
             "Which channels, in which order: rgb, bgr, rgba, a, ...",
-            values.channels,
-            lambda: ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
+            "channels",
+            ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
             "",
         ),
-        Option("range", "LO,HI", "The values that become black and white.", values.range_),
+        Option("range", "LO,HI", "The values that become black and white.", "range_"),
         Option(
             "fill",
             "auto|none|VALUE",
             "The value that marks unused texels. It gets a colour of its own.",
-            values.fill,
-            lambda: ("auto", "none"),
+            "fill",
+            ("auto", "none"),
         ),
-        _choice(
-            "colormap", "NAME", "Colour one channel; Tab lists the names.", values.colormap_names
+        Option(
+            "colormap",
+            "NAME",
+            "Colour one channel; Tab lists the names.",
+            "colormap",
+            completes="colormap",
         ),
         Option("srgb", "", "Encode linear values as sRGB."),
         Option("flip", "", "Put row 0 at the bottom."),
-        Option("zoom", "N", "N by N pixels a texel.", values.positive),
+        Option("zoom", "N", "N by N pixels a texel.", "positive"),
     ),
 )
 
@@ -124,27 +127,25 @@ ROUTE = Group(
             "and testing for that ends a graph capture.",
         ),
         Option("sync", "", "Let the program's queued GPU work finish first. Ends a graph capture."),
-        Option("device", "N", "The GPU that holds the texture.", values.device),
-        Option("context", "C", "The CUcontext that holds the texture.", values.wide),
-        Option(
-            "timeout", "SECONDS", "How long to wait for the program or the GPU.", values.seconds
-        ),
+        Option("device", "N", "The GPU that holds the texture.", "device"),
+        Option("context", "C", "The CUcontext that holds the texture.", "wide"),
+        Option("timeout", "SECONDS", "How long to wait for the program or the GPU.", "seconds"),
     ),
 )
 
 ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
 JSON = Option("json", "", "Print JSON and nothing else.")
-CHANNEL = Option("channel", "N", "One channel: 0 to 3, or r, g, b or a.", values.channel)
+CHANNEL = Option("channel", "N", "One channel: 0 to 3, or r, g, b or a.", "channel")
 
 FETCH = (
     Option(
         "at",
         "U[,V[,W]]",
         "The coordinates, as the kernel passes them; a direction for a cubemap.",
-        values.coordinates,
+        "coordinates",
     ),
     LAYER,
-    Option("lod", "L", "The level of detail.", values.real),
+    Option("lod", "L", "The level of detail.", "real"),
 )
 
 DIFF = (
@@ -154,9 +155,9 @@ DIFF = (
         "A host array, vector or pointer, a device pointer, or another texture.",
         field="with_expression",
     ),
-    Option("with-file", "PATH", "An .npy or .raw file.", values.path, tuple, "file", "with_file"),
-    Option("tolerance", "T", "The largest difference that counts as equal.", values.tolerance),
-    Option("out", "FILE", "Write the difference here.", values.path, completes="file"),
+    Option("with-file", "PATH", "An .npy or .raw file.", "path", (), "file", "with_file"),
+    Option("tolerance", "T", "The largest difference that counts as equal.", "tolerance"),
+    Option("out", "FILE", "Write the difference here.", "path", completes="file"),
 )
 
 WATCH = (
@@ -168,5 +169,5 @@ WATCH = (
         field="location",
     ),
     Option("if", "CONDITION", "Dump only where this holds.", field="condition"),
-    Option("limit", "N", "Stop dumping after N dumps.", values.positive),
+    Option("limit", "N", "Stop dumping after N dumps.", "positive"),
 )

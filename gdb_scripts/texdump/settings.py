@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import gdb
 
-from . import output, values
 from .errors import Error
 from .request import Route
 
@@ -18,17 +17,10 @@ class Setting(NamedTuple):
     subject: str
     help: str
     default: str
-    #: Checks what the user typed, and returns it as it is kept.
-    normalise: Callable[[str], str] = str
+    #: The function in values.py that reads it, and the format in which it is kept and shown.
+    reader: str = "verbatim"
+    spec: str = ""
     choices: tuple[str, ...] = ()
-
-
-def _device(text: str) -> str:
-    return "auto" if text in ("auto", "-1") else str(values.device(text))
-
-
-def _context(text: str) -> str:
-    return "auto" if text in ("auto", "0") else hex(values.wide(text))
 
 
 SETTINGS = (
@@ -38,7 +30,7 @@ SETTINGS = (
         "the GPU on which texdump looks for textures",
         "The default for --device.",
         "auto",
-        _device,
+        "device",
     ),
     Setting(
         "context",
@@ -46,7 +38,8 @@ SETTINGS = (
         "the CUDA context in which texdump looks for textures",
         "The default for --context. The expression is evaluated when it is set.",
         "auto",
-        _context,
+        "wide",
+        "#x",
     ),
     Setting(
         "timeout",
@@ -54,7 +47,8 @@ SETTINGS = (
         "how many seconds texdump waits for the program or the GPU",
         "The default for --timeout.",
         f"{Route().timeout:g}",
-        lambda text: f"{values.seconds(text):g}",
+        "seconds",
+        "g",
     ),
     Setting(
         "agent-path",
@@ -67,7 +61,7 @@ SETTINGS = (
         "read",
         "auto|copy|debugger",
         "how texdump reads stored bytes",
-        "With copy the driver copies them, and with debugger cuda-gdb reads device memory. "
+        "With copy the driver copies them, and with debugger cuda-gdb reads device memory.\n"
         "With auto the debugger takes over where a copy cannot run.",
         "auto",
         choices=("auto", "copy", "debugger"),
@@ -111,10 +105,16 @@ class _Parameter(gdb.Parameter):
         self.value = setting.default
 
     def get_set_string(self) -> str:
+        from . import output, values
+
         setting, text = self._setting, str(self.value).strip()
         try:
             with output.one_line_errors():
-                _current[setting.name] = setting.normalise(text or setting.default)
+                if text in ("", setting.default):
+                    _current[setting.name] = setting.default
+                else:
+                    read = getattr(values, setting.reader)
+                    _current[setting.name] = format(read(text), setting.spec)
         except Error as error:
             raise Error(f"set texdump {setting.name} {text}: {error}") from None
         finally:

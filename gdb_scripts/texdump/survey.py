@@ -20,7 +20,7 @@ class Survey(NamedTuple):
     obstacle: str | None = None
 
 
-def _findings(
+def findings_of(
     texture: Texture, picked: Sequence[Any], levels: Sequence[Any], notes: bool
 ) -> list[findings.Finding]:
     """Each finding once, from the first level that has it. Notes are for the first level only."""
@@ -37,7 +37,7 @@ def warnings(
 ) -> list[findings.Finding]:
     """What follows a picture or a file. That work is done, so a failure here is only a note."""
     try:
-        return _findings(texture, picked, levels, notes=False)
+        return findings_of(texture, picked, levels, notes=False)
     except Error as error:
         return [findings.Finding("unchecked", "note", f"the texels could not be checked: {error}")]
 
@@ -49,6 +49,6 @@ def survey(texture: Texture, arguments: Arguments) -> Survey:
     picked = parts.select(arguments, texture.layout)
     try:
         levels = [stats.compute(texture.values(), part) for part in picked]
-        return Survey(picked, levels, _findings(texture, picked, levels, notes=True))
+        return Survey(picked, levels, findings_of(texture, picked, levels, notes=True))
     except Error as error:
         return Survey(picked, [], findings.check(texture), str(error))

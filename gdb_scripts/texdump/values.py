@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 import os
 import re
-from typing import Callable
+from typing import Sequence
 
 from . import grammar
 from .errors import Error
+from .native import lib
+from .options import KINDS
 
 _UINT32_MAX = 2**32 - 1
 _UINT64_MAX = 2**64 - 1
 _LONGEST_TIMEOUT = 86400
 
 FACES = ("+x", "-x", "+y", "-y", "+z", "-z")
-KINDS = ("texture", "surface", "array", "mipmapped", "texref", "pointer")
 
 
 def _number(text: str) -> float:
@@ -154,34 +155,37 @@ def path(text: str) -> str:
 
 
 def format_(text: str) -> str:
-    from .native import lib
-
     name = grammar.unquote(text)
     lib.td_format_parse(name.encode(errors="replace"), lib.td_format())
     return name
 
 
-def one_of(names: Callable[[], tuple[str, ...]]) -> Callable[[str], str]:
-    def convert(text: str) -> str:
-        name = grammar.unquote(text)
-        if name not in names():
-            raise Error(f"use one of {', '.join(names())}")
-        return name
+def _one_of(text: str, names: Sequence[str]) -> str:
+    name = grammar.unquote(text)
+    if name not in names:
+        raise Error(f"use one of {', '.join(names)}")
+    return name
 
-    return convert
+
+def kind(text: str) -> str:
+    return _one_of(text, KINDS)
+
+
+def colormap(text: str) -> str:
+    return _one_of(text, colormap_names())
+
+
+def verbatim(text: str) -> str:
+    return text
 
 
 def format_names() -> tuple[str, ...]:
-    from .native import lib
-
     types = range(lib.TD_TYPE_UINT8, lib.TD_TYPE_SNORM16 + 1)
     formats = (lib.td_format(type_, count) for type_ in types for count in (1, 2, 3, 4))
     return tuple(lib.td_format_name(each).decode() for each in formats)
 
 
 def colormap_names() -> tuple[str, ...]:
-    from .native import lib
-
     names: list[str] = []
     while name := lib.td_colormap_name(len(names)):
         names.append(name.decode())

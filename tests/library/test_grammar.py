@@ -70,7 +70,7 @@ def test_any_line_parses_or_gets_one_line(name, line):
 def test_completions_extend_what_was_typed(name, line):
     found = complete(COMMANDS[name], line)
     if isinstance(found, str):
-        assert found in ("expression", "file", "location", "")
+        assert found in ("expression", "location", "")
     else:
         assert line.endswith(found[0]) and all(each.startswith(found[0]) for each in found[1])
 

@@ -7,14 +7,12 @@ from typing import Sequence
 
 import gdb
 
-from .. import output
 from .help import help_text
 from .table import COMMANDS, Command
 
 _COMPLETERS = {
     "expression": gdb.COMPLETE_EXPRESSION,
-    "file": gdb.COMPLETE_FILENAME,
-    "location": gdb.COMPLETE_LOCATION,
+    "location": gdb.COMPLETE_SYMBOL,
     "": gdb.COMPLETE_NONE,
 }
 
@@ -26,6 +24,8 @@ class _GdbCommand(gdb.Command):
         super().__init__(command.name, gdb.COMMAND_DATA)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
+        from .. import output
+
         self.dont_repeat()
         command = self._command
         with output.one_line_errors():

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gdb
 
-from .. import output
-
 HELP = {
     "texel": """\
 Return one texel of a CUDA texture.
@@ -40,6 +38,8 @@ class _Function(gdb.Function):
         super().__init__(name)
 
     def invoke(self, *arguments: gdb.Value) -> gdb.Value:
+        from .. import output
+
         with output.one_line_errors():
             from . import queries
 
