@@ -8,7 +8,7 @@ from typing import Iterator
 
 import gdb
 
-from .. import dump, output, parts, report, terminal
+from .. import output, parts, report, survey, terminal
 from ..arguments import Arguments
 from ..picture import painted
 from ..subject import opened
@@ -52,9 +52,10 @@ def _show(texture: Texture, arguments: Arguments, window: terminal.Window) -> No
     with painted(source, picked, options) as (picture, levels):
         text = terminal.render(picture, window, arguments.zoom)
         line = report.summary(texture, picked, levels, picture.mapping)
+    warnings = report.finding_lines(survey.warnings(texture, picked, levels))
     with _unpaged():
         gdb.write(text)
-        output.say("\n".join([line, *dump.warning_lines(texture, picked, levels)]))
+        output.say("\n".join([line, *warnings]))
 
 
 def run(arguments: Arguments) -> None:
