@@ -1,0 +1,1 @@
+"""The `texdump` shell program. Only inside.py runs in the debugger; the rest starts it."""

@@ -1,0 +1,59 @@
+"""Finding gdb and cuda-gdb, and asking them about themselves."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+
+from ..errors import Error
+
+NAMES = ("gdb", "cuda-gdb")
+ATTACH_ADVICE = (
+    "Attaching needs the process's own user, no other debugger on it, and the sysctl "
+    "kernel.yama.ptrace_scope=0 or the capability SYS_PTRACE."
+)
+_ANSWER_SECONDS = 60
+
+
+def find(name: str) -> str | None:
+    """The debugger's path. cuda-gdb is also looked for in the CUDA Toolkit."""
+    toolkits = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
+    folders = [os.path.join(root, "bin") for root in toolkits if root and name == "cuda-gdb"]
+    return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *folders]))
+
+
+def require(name: str) -> str:
+    path = find(name)
+    if not path:
+        raise Error(f"cannot find the debugger '{name}'; install it, or put its folder on PATH")
+    return path
+
+
+def candidates(wanted: str | None, at_location: bool) -> list[str]:
+    """The debuggers to try, in order.
+
+    Only cuda-gdb stops inside kernels, and a location's text does not tell whether it is in one.
+    Without a location gdb comes first, since it attaches without involving the driver.
+    """
+    if wanted:
+        return [require(wanted)]
+    found = [path for path in map(find, NAMES[::-1] if at_location else NAMES) if path]
+    if not found:
+        raise Error("cannot find gdb or cuda-gdb; install one, or name it with --debugger")
+    return found
+
+
+def ask(path: str, *arguments: str) -> str:
+    """Everything that the debugger prints when started with these arguments."""
+    try:
+        return subprocess.run(
+            [path, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=_ANSWER_SECONDS,
+            env={**os.environ, "LANGUAGE": "en"},
+        ).stdout.decode(errors="surrogateescape")
+    except subprocess.TimeoutExpired:
+        raise Error(f"{path} did not answer within {_ANSWER_SECONDS} seconds") from None

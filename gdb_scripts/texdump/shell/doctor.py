@@ -1,0 +1,132 @@
+"""`texdump doctor`: tries each thing that a dump needs, and names what is missing."""
+
+from __future__ import annotations
+
+import json
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+from typing import Callable
+
+from ..errors import Error
+from ..grammar import quote
+from ..native import lib
+from . import debuggers, sample
+
+_PYTHON = [sys.executable, "-I", "-S"]
+_OLDEST_PYTHON = (3, 8)
+_FETCHED_TEXEL = 5
+_SAMPLE_SECONDS = 60
+
+
+def _check(subject: str, attempt: Callable[..., str], *arguments: object) -> bool:
+    """Prints one line: what `attempt` returns, or the Error that it raises."""
+    try:
+        works, text = True, attempt(*arguments)
+    except Error as error:
+        works, text = False, str(error)
+    print(f"{'ok' if works else 'MISSING':8}{subject}: {text}", flush=True)
+    return works
+
+
+def _last_line(text: str) -> str:
+    return (text.strip().splitlines() or ["no answer"])[-1]
+
+
+def _steps(path: str, commands: list[str], *arguments: str) -> list[str]:
+    """Runs the commands in one debugger, and returns what each printed."""
+    marked = [word for each in commands for word in ("-ex", r"echo \n@texdump@\n", "-ex", each)]
+    answer = debuggers.ask(path, "-nx", "-batch", *marked, *arguments).split("@texdump@")
+    return answer[1:] + answer[-1:] * (len(commands) + 1 - len(answer))
+
+
+def _plugin() -> str:
+    lib.td_type_info(lib.TD_TYPE_FLOAT32)
+    return "loads"
+
+
+def _driver() -> str:
+    try:
+        done = subprocess.run(
+            [*_PYTHON, sample.__file__], capture_output=True, text=True, timeout=_SAMPLE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise Error("it does not answer; check the GPU with nvidia-smi") from None
+    if done.returncode:
+        raise Error(_last_line(done.stderr))
+    return "makes a texture"
+
+
+def _debugger(name: str) -> str:
+    path = debuggers.require(name)
+    (answer,) = _steps(path, ["python import sys; print('gdb', gdb.VERSION, sys.version_info[:2])"])
+    found = re.search(r"^gdb (.+) \((\d+), (\d+)\)$", answer, re.M)
+    if not found or (int(found[2]), int(found[3])) < _OLDEST_PYTHON:
+        raise Error(
+            f"{path} has no Python 3.8 or later ({_last_line(answer)}); install a build that "
+            "has, or the libpython3 that it looks for"
+        )
+    return f"{path} is gdb {found[1]} with Python {found[2]}.{found[3]}"
+
+
+def _attach(name: str, folder: pathlib.Path) -> str:
+    with subprocess.Popen([*_PYTHON, "-c", "open(0).read()"], stdin=subprocess.PIPE) as waiting:
+        script = folder / "attach.gdb"
+        script.write_text(f"attach {waiting.pid}\ndetach\necho @attached@\n")
+        (answer,) = _steps(debuggers.require(name), [f"source {script}"])
+    if "@attached@" not in answer:
+        raise Error(f"{_last_line(answer)} {debuggers.ATTACH_ADVICE}")
+    return "a debugger may attach, so --pid works"
+
+
+def _dumped(started: str, answer: str, file: pathlib.Path) -> str:
+    if "SIGUSR1" not in started:
+        reason = " ".join(started.split())[-200:]
+        raise Error(f"the debugger cannot run a program ({reason}); allow ptrace here")
+    if not file.exists():
+        raise Error(_last_line(answer))
+    if file.read_bytes() != sample.TEXELS:
+        raise Error("the file differs from what was uploaded; please report this")
+    return f"all {len(sample.VALUES)} texels equal what was uploaded"
+
+
+def _fetched(answer: str) -> str:
+    found = re.search(r"^\{.*\}$", answer, re.M)
+    if not found:
+        raise Error(_last_line(answer))
+    if json.loads(found[0])["value"] != [sample.VALUES[_FETCHED_TEXEL]]:
+        raise Error("the value differs from what was uploaded; please report this")
+    return "a compiled kernel returns the right value"
+
+
+def _try_sample(name: str, loader: str, folder: pathlib.Path) -> bool:
+    """Whether a dump works."""
+    script, file = folder / "handle.gdb", folder / f"{name}.raw"
+    commands = [
+        "run",
+        f"source {script}",
+        f"texdump $sample {quote(str(file))}",
+        f"texfetch $sample --at {_FETCHED_TEXEL} --json",
+    ]
+    program = [*_PYTHON, sample.__file__, str(script)]
+    path = debuggers.require(name)
+    started, _, dumped, fetched = _steps(path, commands, "-ix", loader, "--args", *program)
+    if not _check(f"dump under {name}", _dumped, started, dumped, file):
+        return False
+    _check(f"NVRTC fetch under {name}", _fetched, fetched)
+    return True
+
+
+def run(loader: str) -> int:
+    """The status is 0 if a dump works under at least one debugger."""
+    ready = [_check("plugin", _plugin), _check("driver", _driver)]
+    usable = [name for name in debuggers.NAMES if _check(name, _debugger, name)]
+    with tempfile.TemporaryDirectory(prefix="texdump-") as temporary:
+        folder = pathlib.Path(temporary)
+        if usable:
+            _check("ptrace permission", _attach, usable[0], folder)
+        working = [name for name in usable if all(ready) and _try_sample(name, loader, folder)]
+    print(f"Dumps work under {' and '.join(working)}." if working else "Dumps do not work yet.")
+    return 0 if working else 1

@@ -1,0 +1,48 @@
+"""The files through which the shell program and its debugger talk, in a private folder."""
+
+from __future__ import annotations
+
+import json
+import pathlib
+from typing import Any, NamedTuple
+
+#: The debugger's environment names the folder in this variable.
+VARIABLE = "TEXDUMP_SHELL_FOLDER"
+
+
+class Outcome(NamedTuple):
+    """How far the debugger has come. It saves one at each step."""
+
+    #: The program's, once it runs.
+    pid: int = 0
+    finished: bool = False
+    status: int = 0
+    #: The signal that ended the program.
+    signal: int = 0
+    #: Why the dumps are not all there.
+    problem: str = ""
+
+
+class Exchange:
+    def __init__(self, folder: str) -> None:
+        self.folder = pathlib.Path(folder)
+        self.job_file = self.folder / "job.json"
+        self.log = self.folder / "debugger.log"
+        #: Exists once the user has asked to detach.
+        self.leave = self.folder / "leave"
+        self._outcome = self.folder / "outcome.json"
+
+    def save_job(self, job: dict[str, Any]) -> None:
+        self.job_file.write_text(json.dumps(job))
+
+    def job(self) -> Any:
+        return json.loads(self.job_file.read_text())
+
+    def save_outcome(self, outcome: Outcome) -> None:
+        draft = self._outcome.with_suffix(".draft")
+        draft.write_text(json.dumps(outcome))
+        draft.replace(self._outcome)
+
+    def outcome(self) -> Outcome | None:
+        """None if the debugger has not run any of our Python."""
+        return Outcome(*json.loads(self._outcome.read_text())) if self._outcome.exists() else None

@@ -1,0 +1,162 @@
+"""The shell program's half in the debugger: start or attach, dump, and report the outcome."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from typing import Any
+
+import gdb
+
+from .. import output
+from ..arguments import Parsed, find_option
+from ..commands.table import COMMANDS
+from ..errors import Error
+from .command_line import Request
+from .debuggers import ATTACH_ADVICE
+from .exchange import VARIABLE, Exchange, Outcome
+
+_SETTINGS = (
+    "set breakpoint pending on",
+    "set disable-randomization off",
+    "set print thread-events off",
+    "handle all nostop noprint pass",
+)
+
+
+def _parsed(request: Request, command: str) -> Parsed:
+    """The arguments go in as data, so that no text of the user's is parsed as a gdb command."""
+    known = COMMANDS[command].options
+    options = {find_option(name, known, command): text for name, text in request.options.items()}
+    return Parsed(request.texture, request.file, options)
+
+
+def _alive() -> bool:
+    return bool(gdb.selected_inferior().pid)
+
+
+class _Finish(gdb.Breakpoint):
+    """Stops the program once the watch has reached its limit. gdb asks it after the watch."""
+
+    def __init__(self, location: str, watch: Any) -> None:
+        super().__init__(location, internal=True)
+        self._watch = watch
+
+    def stop(self) -> bool:
+        return bool(self._watch.finished)
+
+
+class _Job:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._job = exchange.job()
+        self._request = Request(*self._job["request"])
+        self._signal = ""
+        self._watch: Any = None
+        gdb.events.stop.connect(self._on_stop)
+
+    def _on_stop(self, event: gdb.StopEvent) -> None:
+        self._signal = event.stop_signal if isinstance(event, gdb.SignalEvent) else ""
+
+    def run(self) -> Outcome:
+        problem = ""
+        try:
+            with output.one_line_errors():
+                for setting in _SETTINGS:
+                    gdb.execute(setting, to_string=True)
+                if self._request.pid:
+                    self._visit(self._request.pid)
+                else:
+                    self._launch()
+                self._check_watch()
+        except Error as error:
+            problem = str(error)
+        ending = [gdb.convenience_variable(name) for name in ("_exitcode", "_exitsignal")]
+        status, signal = (
+            0 if value is None or self._request.pid else int(value) for value in ending
+        )
+        return Outcome(0, True, status, signal, problem)
+
+    def _launch(self) -> None:
+        executable = self._job["inheritance"]["executable"]
+        # Only these need a backslash in the arguments of gdb's `file`.
+        escaped = "".join(
+            "\\" * (each in "\\\"' \t") + each for each in os.path.abspath(executable)
+        )
+        gdb.execute(f"file {escaped}")
+        gdb.execute(f"set exec-wrapper {self._job['wrapper']}")
+        self._start_watch()
+        gdb.execute("starti")
+        self._announce()
+        self._go_on()
+
+    def _visit(self, pid: int) -> None:
+        if not os.path.exists(f"/proc/{pid}"):
+            raise Error(f"there is no process {pid}; check the id with ps")
+        try:
+            gdb.execute(f"attach {pid}")
+        except gdb.error as error:
+            reason = str(error).splitlines()[-1]
+            raise Error(f"cannot attach to process {pid}: {reason} {ATTACH_ADVICE}") from None
+        try:
+            self._announce()
+            if "break" in self._request.options:
+                self._start_watch()
+                _Finish(self._request.options["break"], self._watch)
+                self._go_on()
+            else:
+                from ..commands import texdump
+
+                texdump.run(_parsed(self._request, "texdump").evaluate())
+        except KeyboardInterrupt:
+            raise Error("interrupted") from None
+        finally:
+            if _alive():
+                gdb.execute("detach")
+
+    def _announce(self) -> None:
+        self._exchange.save_outcome(Outcome(gdb.selected_inferior().pid))
+
+    def _start_watch(self) -> None:
+        from ..commands import texwatch
+
+        self._watch = texwatch.start(_parsed(self._request, "texwatch"), interactive=False)
+
+    def _go_on(self) -> None:
+        """Runs the program to its end, or until it is time to detach."""
+        while _alive() and not self._exchange.leave.exists():
+            if self._request.pid and self._watch.finished:
+                return
+            # gdb keeps these two for itself, but here they are the program's.
+            own = self._signal in ("SIGINT", "SIGTRAP")
+            command, self._signal = f"signal {self._signal}" if own else "continue", ""
+            with contextlib.suppress(KeyboardInterrupt):
+                gdb.execute(command)
+
+    def _check_watch(self) -> None:
+        watch = self._watch
+        if watch is None:
+            return
+        if watch.failures:
+            raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
+        if not watch.dumps:
+            options = self._request.options
+            held = f" with {options['if']}" if "if" in options else ""
+            raise Error(
+                f"nothing was dumped: the program never reached {options['break']}{held}; check "
+                "the spelling, build with -g, and for a kernel build with -G and use cuda-gdb"
+            )
+
+
+def main() -> None:
+    exchange = Exchange(os.environ[VARIABLE])
+    exchange.save_outcome(Outcome())
+    # texdump's own lines go to the user's standard error; the debugger's stay in its log.
+    errors = exchange.job()["inheritance"]["streams"][2]
+    with open(errors or os.devnull, "w", buffering=1, encoding="utf-8") as report:
+        sys.stdout = sys.stderr = report
+        try:
+            exchange.save_outcome(_Job(exchange).run())
+        finally:
+            sys.stdout = sys.stderr = sys.__stderr__

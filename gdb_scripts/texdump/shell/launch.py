@@ -1,0 +1,131 @@
+"""Runs a debugger out of sight, and stands in for the program until it ends."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import errno
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from typing import Any, Sequence
+
+from ..errors import Error
+from . import debuggers, inheritance
+from .command_line import Request
+from .exchange import VARIABLE, Exchange, Outcome
+
+_FORWARDED = {
+    *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
+    *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
+}
+_SI_KERNEL = 0x80
+_PR_SET_PDEATHSIG = 1
+_SCRIPT_DEPTH = 4
+
+
+class NotRunnable(Error):
+    """Its code is the status that a shell gives."""
+
+
+def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
+    """The binary that the kernel would run, and its arguments: a debugger cannot load a script."""
+    path, arguments = shutil.which(program[0]), list(program)
+    for _ in range(_SCRIPT_DEPTH + 1):
+        if not path:
+            there = os.sep in arguments[0] and os.path.exists(arguments[0])
+            reason, status = (errno.EACCES, 126) if there else (errno.ENOENT, 127)
+            raise NotRunnable(f"cannot run {arguments[0]}: {os.strerror(reason)}", status)
+        with open(path, "rb") as file:
+            first = file.readline(256)
+        if first.startswith(b"\x7fELF"):
+            return path, arguments
+        interpreter = os.fsdecode(first[2:]).strip().split(None, 1) if first[:2] == b"#!" else []
+        arguments = [*(interpreter or ["/bin/sh"]), path, *arguments[1:]]
+        path = shutil.which(arguments[0])
+    raise NotRunnable(f"cannot run {program[0]}: {os.strerror(errno.ELOOP)}", 126)
+
+
+def _detach_from_job() -> None:
+    """Keeps the terminal's signals from the debugger, and ends it if this process is killed."""
+    os.setpgid(0, 0)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subprocess.Popen[bytes]:
+    script = "python from texdump.shell import inside; inside.main()"
+    with exchange.log.open("wb") as log:
+        return subprocess.Popen(
+            [path, "-nx", "-batch", "-ix", loader, "-ex", script],
+            stdin=subprocess.DEVNULL,
+            stdout=2 if verbose else log,
+            stderr=subprocess.STDOUT,
+            env={**os.environ, "SHELL": "/bin/sh", VARIABLE: str(exchange.folder)},
+            close_fds=False,
+            preexec_fn=_detach_from_job,
+        )
+
+
+def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool) -> None:
+    """Meanwhile a signal goes to a program that we started, or detaches from one that we found."""
+    while debugger.poll() is None:
+        caught = signal.sigwaitinfo({*_FORWARDED, signal.SIGCHLD})
+        number = caught.si_signo
+        if number == signal.SIGCHLD:
+            continue
+        outcome = exchange.outcome()
+        if outcome and outcome.pid and not attached:
+            if caught.si_code != _SI_KERNEL:  # the terminal's signals reach the program directly
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(outcome.pid, number)
+        elif signal.getsignal(number) == signal.SIG_IGN:
+            continue
+        elif outcome and outcome.pid:
+            exchange.leave.touch()
+            debugger.send_signal(signal.SIGINT)
+        else:
+            debugger.terminate()
+            debugger.wait()
+            exchange.save_outcome(Outcome(finished=True, signal=number))
+
+
+def _last_words(exchange: Exchange) -> str:
+    lines = exchange.log.read_text(errors="replace").strip().splitlines()
+    return f" ({lines[-1].strip()})" if lines else ""
+
+
+def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
+    for path in debuggers.candidates(request.debugger, "break" in request.options):
+        _wait(_start(path, loader, exchange, request.verbose), exchange, bool(request.pid))
+        outcome = exchange.outcome()
+        if outcome and outcome.finished:
+            return outcome
+        if outcome:
+            raise Error(f"{path} ended early{_last_words(exchange)}; --verbose shows its output")
+    raise Error(f"{path} cannot load the plugin{_last_words(exchange)}; run texdump doctor")
+
+
+def run(request: Request, loader: str) -> Outcome:
+    executable, arguments = _executable(request.program) if request.program else ("", [])
+    inherited = inheritance.capture(executable, arguments)
+    with contextlib.ExitStack() as undo:
+        for copy in filter(None, inherited["streams"]):
+            undo.callback(os.close, copy)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*_FORWARDED, signal.SIGCHLD})
+        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        exchange = Exchange(undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-")))
+        exchange.save_job(_job(request, inherited, exchange))
+        return _supervise(request, loader, exchange)
+
+
+def _job(request: Request, inherited: dict[str, Any], exchange: Exchange) -> dict[str, Any]:
+    wrapper = [sys.executable, "-I", "-S", inheritance.__file__, str(exchange.job_file)]
+    return {"request": request, "inheritance": inherited, "wrapper": shlex.join(wrapper)}

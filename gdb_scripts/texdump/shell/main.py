@@ -1,0 +1,66 @@
+"""Chooses what the shell program does, and turns failures into one line and a status."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import Sequence
+
+from ..commands.help import help_text
+from ..errors import Error
+from . import command_line, debuggers, doctor, inheritance, launch, setup
+
+_FAILURE = 1
+_USAGE_ERROR = 2
+
+
+def _complain(problem: object) -> None:
+    print(f"texdump: {problem}", file=sys.stderr)
+
+
+def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
+    path = debuggers.require(name)
+    for number in inheritance.IGNORED_BY_PYTHON:
+        signal.signal(number, signal.SIG_DFL)
+    os.execve(path, [path, "-ix", loader, *words], inheritance.environment())
+
+
+def _dump(words: Sequence[str], loader: str) -> int:
+    try:
+        request = command_line.parse(words)
+    except Error as error:
+        _complain(error)
+        return _USAGE_ERROR
+    outcome = launch.run(request, loader)
+    if outcome.problem:
+        _complain(outcome.problem)
+    if outcome.signal:
+        inheritance.die_of(outcome.signal)
+    return outcome.status or (_FAILURE if outcome.problem else 0)
+
+
+def _dispatch(words: Sequence[str], loader: str) -> int:
+    if not words or words[0] in ("-h", "--help", "help"):
+        print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
+        return 0 if words else _USAGE_ERROR
+    if words[0] in debuggers.NAMES:
+        return _start_debugger(words[0], words[1:], loader)
+    task = {"setup": setup.run, "doctor": doctor.run}.get(words[0])
+    if task and len(words) > 1:
+        _complain(f"{words[0]} takes no arguments; see texdump --help")
+        return _USAGE_ERROR
+    return task(loader) if task else _dump(words, loader)
+
+
+def main(words: Sequence[str], loader: str) -> int:
+    try:
+        return _dispatch(words, loader)
+    except Error as error:
+        _complain(error)
+        return error.code if isinstance(error, launch.NotRunnable) else _FAILURE
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        return _FAILURE
+    except KeyboardInterrupt:
+        inheritance.die_of(signal.SIGINT)
