@@ -24,4 +24,6 @@ include(cmake/embed.cmake)
 set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
 
 add_subdirectory(plugin)
+add_subdirectory(driver)
+add_subdirectory(nvrtc_kernels)
 add_subdirectory(gdb_scripts)

@@ -65,6 +65,7 @@ enum td_storage {
     TD_STORAGE_MANAGED,
     TD_STORAGE_HOST,
     TD_STORAGE_SPARSE,
+    TD_STORAGE_DEFERRED, /* mapped later, or never: the driver cannot say */
     TD_STORAGE_FREED,
 };
 
@@ -152,6 +153,8 @@ struct td_description {
     uint64_t address;  /* the CUarray, the CUmipmappedArray, or the first texel */
     uint64_t pitch;    /* linear and pitch-2D memory: bytes from one row to the next */
     uint64_t capacity; /* linear and pitch-2D memory: bytes from address to the allocation's end */
+    uint64_t host_address; /* the first texel as the CPU sees it, in host storage */
+    uint64_t first_array;  /* the CUarray of level 0 */
     uint32_t array_format; /* CUarray_format */
     uint32_t array_flags;
     struct td_layout stored; /* the resource */

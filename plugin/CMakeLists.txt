@@ -18,8 +18,11 @@ file(GLOB headers CONFIGURE_DEPENDS include/*.h)
 set(TEXDUMP_PLUGIN_SOURCES ${sources} PARENT_SCOPE)
 
 add_library(texdump SHARED ${sources})
-texdump_embed(texdump td_declarations ${PROJECT_SOURCE_DIR}/driver/description.h ${headers})
+texdump_embed(texdump td_declarations ${PROJECT_SOURCE_DIR}/driver/description.h
+  ${PROJECT_SOURCE_DIR}/driver/protocol.h ${PROJECT_SOURCE_DIR}/nvrtc_kernels/fetch_job.h ${headers})
 target_link_libraries(texdump PRIVATE texdump_dependencies)
 # gdb exports its own copies of zlib's and other functions; calls inside the plugin stay inside.
 target_link_options(texdump PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
 set_target_properties(texdump PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
+# GCC vectorises a loop that compares floats only with this. Results are the same.
+target_compile_options(texdump PRIVATE -fno-trapping-math)

@@ -88,3 +88,11 @@ def enum_name(prefix: str, value: int) -> str:
 def _enum_names(prefix: str) -> dict[int, str]:
     constants = _load()[1].constants.items()
     return {v: name[len(prefix) :].lower() for name, v in constants if name.startswith(prefix)}
+
+
+def new_error(code: int, message: str) -> int | None:
+    """The address of a td_error, for a callback to return."""
+    function = _load()[0].td_error_with_message
+    function.restype = ctypes.c_void_p
+    address: int | None = function(code, message.encode(errors="replace"))
+    return address

@@ -1,0 +1,19 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(texdump_driver OBJECT ${sources})
+target_include_directories(texdump_driver PUBLIC . ../nvrtc_kernels)
+target_include_directories(texdump_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(texdump_driver PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(texdump_agent SHARED agent/agent.c agent/lock_guard.c)
+target_link_libraries(texdump_agent PRIVATE texdump_driver)
+# Bound at load time, so that no request has to enter the loader.
+target_link_options(texdump_agent PRIVATE LINKER:--no-undefined LINKER:-z,now)
+set_target_properties(texdump_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
+
+add_executable(texdump-sampler sampler/main.c sampler/replica.c)
+target_link_libraries(texdump-sampler PRIVATE texdump_driver texdump_kernels)
+# Where to look for NVRTC, after LD_LIBRARY_PATH.
+set_target_properties(texdump-sampler PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR}
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")

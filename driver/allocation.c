@@ -1,0 +1,58 @@
+#include "allocation.h"
+
+#include "arithmetic.h"
+
+void td_inspect_pointer(struct td_description *texture)
+{
+    unsigned type = 0, managed = 0;
+    int device = 0;
+    CUcontext context = NULL;
+    CUdeviceptr range = 0;
+    size_t range_size = 0;
+    void *host = NULL;
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        CU_POINTER_ATTRIBUTE_HOST_POINTER,
+    };
+    void *answers[] = {&type, &managed, &device, &context, &range, &range_size, &host};
+    texture->storage = TD_STORAGE_FREED;
+    texture->capacity = 0;
+    if (TD_CU(cuPointerGetAttributes, TD_COUNT(attributes), attributes, answers,
+              texture->address) != CUDA_SUCCESS ||
+        !type)
+        return;
+
+    /* A reserved range may be mapped in several pieces, or in part. */
+    CUdeviceptr end = texture->address, start = 0;
+    size_t size = 0;
+    do {
+        if (TD_CU(cuMemGetAddressRange, &start, &size, end) != CUDA_SUCCESS)
+            break;
+        end = start + size;
+    } while (end < range + range_size);
+    if (end == texture->address)
+        return;
+
+    texture->capacity = end - texture->address;
+    texture->storage = managed ? TD_STORAGE_MANAGED : TD_STORAGE_DEVICE;
+    if (!managed && type == CU_MEMORYTYPE_HOST) {
+        texture->storage = TD_STORAGE_HOST;
+        texture->host_address = (uintptr_t)host;
+    }
+    if (texture->object == TD_OBJECT_POINTER && context) {
+        texture->context = (uintptr_t)context;
+        texture->device = device;
+    }
+}
+
+bool td_find_level(const struct td_description *texture, unsigned level, CUarray *array,
+                   CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    *array = td_pointer(texture->address);
+    if (texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY &&
+        TD_CU(cuMipmappedArrayGetLevel, array, td_pointer(texture->address), level) != CUDA_SUCCESS)
+        return false;
+    return TD_CU(cuArray3DGetDescriptor, descriptor, *array) == CUDA_SUCCESS;
+}

@@ -1,0 +1,102 @@
+/* The Driver API, resolved at run time inside the libcuda that the process has loaded. */
+#ifndef TD_API_H
+#define TD_API_H
+
+#include "protocol.h"
+
+#define CUDA_ENABLE_DEPRECATED /* texture references */
+#include <cuda.h>
+#include <stdbool.h>
+
+#if CUDA_VERSION < 12050
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+#endif
+
+/* cuda.h turns each of these names into its versioned one. */
+#define TD_DRIVER_FUNCTIONS(X)                                                                     \
+    X(cuArray3DCreate)                                                                             \
+    X(cuArray3DGetDescriptor)                                                                      \
+    X(cuArrayDestroy)                                                                              \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuCtxGetId)                                                                                  \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxRecordEvent)                                                                            \
+    X(cuCtxSetCurrent)                                                                             \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetUuid_v2)                                                                          \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuDevicePrimaryCtxRelease)                                                                   \
+    X(cuDevicePrimaryCtxRetain)                                                                    \
+    X(cuDriverGetVersion)                                                                          \
+    X(cuEventCreate)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuGetErrorName)                                                                              \
+    X(cuInit)                                                                                      \
+    X(cuLaunchKernel)                                                                              \
+    X(cuMemAlloc)                                                                                  \
+    X(cuMemFree)                                                                                   \
+    X(cuMemGetAddressRange)                                                                        \
+    X(cuMemHostGetDevicePointer)                                                                   \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemcpy3DAsync)                                                                             \
+    X(cuMemcpyDtoHAsync)                                                                           \
+    X(cuMemcpyHtoDAsync)                                                                           \
+    X(cuMipmappedArrayCreate)                                                                      \
+    X(cuMipmappedArrayDestroy)                                                                     \
+    X(cuMipmappedArrayGetLevel)                                                                    \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuModuleLoadData)                                                                            \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamQuery)                                                                               \
+    X(cuSurfObjectGetResourceDesc)                                                                 \
+    X(cuTexObjectCreate)                                                                           \
+    X(cuTexObjectDestroy)                                                                          \
+    X(cuTexObjectGetResourceDesc)                                                                  \
+    X(cuTexObjectGetResourceViewDesc)                                                              \
+    X(cuTexObjectGetTextureDesc)                                                                   \
+    X(cuTexRefGetAddress)                                                                          \
+    X(cuTexRefGetAddressMode)                                                                      \
+    X(cuTexRefGetArray)                                                                            \
+    X(cuTexRefGetBorderColor)                                                                      \
+    X(cuTexRefGetFilterMode)                                                                       \
+    X(cuTexRefGetFlags)                                                                            \
+    X(cuTexRefGetFormat)                                                                           \
+    X(cuTexRefGetMaxAnisotropy)                                                                    \
+    X(cuTexRefGetMipmapFilterMode)                                                                 \
+    X(cuTexRefGetMipmapLevelBias)                                                                  \
+    X(cuTexRefGetMipmapLevelClamp)                                                                 \
+    X(cuTexRefGetMipmappedArray)                                                                   \
+    X(cuThreadExchangeStreamCaptureMode)
+
+struct td_driver {
+#define TD_MEMBER(name) __typeof__(name) *name;
+    TD_DRIVER_FUNCTIONS(TD_MEMBER)
+#undef TD_MEMBER
+};
+
+extern struct td_driver td_driver;
+
+void td_driver_resolve(void *library);
+
+/* Record in the request why it failed, and return false. */
+bool td_refuse(struct td_request *request, enum td_status status);
+bool td_fail(struct td_request *request, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* True for CUDA_SUCCESS; otherwise as above. */
+bool td_check(struct td_request *request, const char *function, CUresult result);
+
+#define TD_CU(name, ...) (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+#define TD_CALL(request, name, ...) td_check(request, #name, TD_CU(name, __VA_ARGS__))
+
+/* Driver handles cross the protocol as integers. */
+static inline void *td_pointer(uint64_t address)
+{
+    return (void *)(uintptr_t)address;
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* Finding contexts, and asking whether they have work queued. */
+#include "lane.h"
+#include "operations.h"
+
+#include <string.h>
+
+bool td_op_current(struct td_request *request)
+{
+    CUcontext context = NULL;
+    if (!TD_CALL(request, cuCtxGetCurrent, &context))
+        return false;
+    request->context = (uintptr_t)context;
+    return true;
+}
+
+bool td_op_primaries(struct td_request *request)
+{
+    uint64_t *contexts = td_scratch(request);
+    int devices = 0;
+    if (!TD_CALL(request, cuDeviceGetCount, &devices))
+        return false;
+    for (CUdevice device = 0; device < devices; device++) {
+        unsigned flags = 0;
+        int active = 0;
+        CUcontext context = NULL;
+        /* Retaining an inactive context would create it. */
+        if (!TD_CALL(request, cuDevicePrimaryCtxGetState, device, &flags, &active))
+            return false;
+        if (!active)
+            continue;
+        if (!TD_CALL(request, cuDevicePrimaryCtxRetain, &context, device) ||
+            !TD_CALL(request, cuDevicePrimaryCtxRelease, device))
+            return false;
+        contexts[request->count++] = (uintptr_t)context;
+    }
+    return true;
+}
+
+bool td_op_device(struct td_request *request)
+{
+    CUdevice device = 0;
+    CUuuid uuid;
+    int major = 0, minor = 0;
+    if (!TD_CALL(request, cuCtxGetDevice, &device) ||
+        !TD_CALL(request, cuDeviceGetUuid_v2, &uuid, device) ||
+        !TD_CALL(request, cuDeviceGetAttribute, &major,
+                 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||
+        !TD_CALL(request, cuDeviceGetAttribute, &minor,
+                 CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device))
+        return false;
+    request->gpu.ordinal = device;
+    request->gpu.architecture = major * 10 + minor;
+    memcpy(request->gpu.uuid, &uuid, sizeof uuid);
+    return true;
+}
+
+/* Sees captures on blocking streams only, which are those that the legacy stream would ruin. */
+static bool not_capturing(struct td_request *request)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = TD_CU(cuStreamIsCapturing, CU_STREAM_LEGACY, &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return td_refuse(request, TD_STATUS_CAPTURING);
+    return td_check(request, "cuStreamIsCapturing", result);
+}
+
+bool td_op_poll(struct td_request *request)
+{
+    return not_capturing(request) && td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY);
+}
+
+bool td_op_sync(struct td_request *request)
+{
+    if (!td_driver.cuCtxRecordEvent)
+        return td_fail(request, "--sync and --live need a CUDA 12.5 driver or later");
+    struct td_lane *lane = NULL;
+    return not_capturing(request) && td_lane_find(request, &lane) &&
+           (lane->event ||
+            TD_CALL(request, cuEventCreate, &lane->event, CU_EVENT_DISABLE_TIMING)) &&
+           TD_CALL(request, cuCtxRecordEvent, td_pointer(request->context), lane->event) &&
+           td_await(request, NULL, lane->event, TD_STATUS_BUSY);
+}

@@ -1,0 +1,62 @@
+/*
+ * The sampler helper: compiles fetch kernels, and runs them on replicas, so that neither NVRTC nor
+ * a kernel launch has to happen in the stopped program.
+ *
+ * Its argument is the libcuda to use, and its standard input a socket to the plugin. It sends the
+ * address of its mailbox; then each byte that arrives runs the request there, and one goes back.
+ */
+#include "kernels.h"
+#include "operations.h"
+#include "replica.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static bool (*const operations[TD_OP_COUNT])(struct td_request *request) = {
+    [TD_OP_COMPILE] = td_op_compile, [TD_OP_CREATE] = td_op_create, [TD_OP_UPLOAD] = td_op_upload,
+    [TD_OP_LOAD] = td_op_load,       [TD_OP_FETCH] = td_op_fetch,   [TD_OP_DESTROY] = td_op_destroy,
+};
+
+static bool load_driver(struct td_request *request, const char *path)
+{
+    static void *library;
+    if (!library && (library = dlopen(path, RTLD_LAZY)))
+        td_driver_resolve(library);
+    return library ||
+           td_fail(request, "a replica needs the CUDA driver (%s); use --live", dlerror());
+}
+
+static void serve(struct td_request *request, const char *driver_path)
+{
+    uint32_t operation = request->operation;
+    if (request->version != TD_PROTOCOL_VERSION || operation >= TD_OP_COUNT ||
+        !operations[operation])
+        request->status = TD_STATUS_VERSION;
+    else if ((operation != TD_OP_CREATE || load_driver(request, driver_path)) &&
+             (!request->context ||
+              TD_CALL(request, cuCtxSetCurrent, td_pointer(request->context))) &&
+             operations[operation](request))
+        request->status = TD_STATUS_OK;
+}
+
+int main(int argc, char **argv)
+{
+    static struct {
+        struct td_request request;
+        char scratch[TD_SCRATCH_BYTES];
+    } mailbox;
+    if (argc != 2)
+        return 2;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    uint64_t address = (uintptr_t)&mailbox;
+    if (write(STDIN_FILENO, &address, sizeof address) != sizeof address)
+        return 1;
+    for (char bell; read(STDIN_FILENO, &bell, 1) == 1;) {
+        serve(&mailbox.request, argv[1]);
+        if (write(STDIN_FILENO, &bell, 1) != 1)
+            break;
+    }
+    return 0;
+}

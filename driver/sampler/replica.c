@@ -1,0 +1,73 @@
+#include "replica.h"
+
+#include "arithmetic.h"
+#include "lane.h"
+#include "translate.h"
+
+#include <string.h>
+
+static bool enter_gpu(struct td_request *request)
+{
+    int devices = 0;
+    if (!TD_CALL(request, cuInit, 0) || !TD_CALL(request, cuDeviceGetCount, &devices))
+        return false;
+    for (CUdevice device = 0; device < devices; device++) {
+        CUuuid uuid;
+        CUcontext context = NULL;
+        if (!TD_CALL(request, cuDeviceGetUuid_v2, &uuid, device))
+            return false;
+        if (memcmp(&uuid, request->gpu.uuid, sizeof uuid) != 0)
+            continue;
+        CUresult result = TD_CU(cuDevicePrimaryCtxRetain, &context, device);
+        if (result == CUDA_ERROR_DEVICE_UNAVAILABLE)
+            return td_fail(request, "the GPU is in exclusive mode and takes no replica; use --live "
+                                    "at a stop where it is idle");
+        request->context = (uintptr_t)context;
+        return td_check(request, "cuDevicePrimaryCtxRetain", result) &&
+               TD_CALL(request, cuCtxSetCurrent, context);
+    }
+    return td_fail(request, "the program's GPU is not in the debugger's machine, so it takes no "
+                            "replica; use --live");
+}
+
+static bool allocate(struct td_request *request, struct td_description *texture)
+{
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = td_array_to_driver(texture);
+    CUarray array = NULL;
+    CUmipmappedArray mipmapped = NULL;
+    CUdeviceptr memory = 0;
+    bool made = false;
+    if (texture->resource == TD_RESOURCE_ARRAY) {
+        made = TD_CALL(request, cuArray3DCreate, &array, &descriptor);
+        texture->address = (uintptr_t)array;
+    } else if (texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY) {
+        made = TD_CALL(request, cuMipmappedArrayCreate, &mipmapped, &descriptor,
+                       texture->stored.levels);
+        texture->address = (uintptr_t)mipmapped;
+    } else {
+        made = TD_CALL(request, cuMemAlloc, &memory,
+                       td_multiply(texture->pitch, texture->stored.height));
+        texture->address = memory;
+    }
+    return made;
+}
+
+bool td_op_create(struct td_request *request)
+{
+    struct td_lane *lane = NULL;
+    if (!enter_gpu(request) || !td_lane_find(request, &lane) ||
+        !allocate(request, &request->texture))
+        return false;
+    request->texture.context = request->context;
+    return true;
+}
+
+bool td_op_destroy(struct td_request *request)
+{
+    uint64_t address = request->texture.address;
+    if (request->texture.resource == TD_RESOURCE_ARRAY)
+        return TD_CALL(request, cuArrayDestroy, td_pointer(address));
+    if (request->texture.resource == TD_RESOURCE_MIPMAPPED_ARRAY)
+        return TD_CALL(request, cuMipmappedArrayDestroy, td_pointer(address));
+    return TD_CALL(request, cuMemFree, address);
+}

@@ -1,0 +1,208 @@
+#include "translate.h"
+
+#include "arithmetic.h"
+
+#include <string.h>
+
+/* CU_AD_FORMAT_UNORM_INT_101010_2, which older headers lack. */
+#define FORMAT_1010102 0x50
+
+/* The driver numbers these formats in runs: of 1, 2 and 4 channels, or in our own order. */
+static const struct {
+    unsigned first;
+    unsigned count;
+    enum td_type type;
+    bool type_runs;
+} array_formats[] = {
+    {CU_AD_FORMAT_UNSIGNED_INT8, 1, TD_TYPE_UINT8, false},
+    {CU_AD_FORMAT_UNSIGNED_INT16, 1, TD_TYPE_UINT16, false},
+    {CU_AD_FORMAT_UNSIGNED_INT32, 1, TD_TYPE_UINT32, false},
+    {CU_AD_FORMAT_SIGNED_INT8, 1, TD_TYPE_INT8, false},
+    {CU_AD_FORMAT_SIGNED_INT16, 1, TD_TYPE_INT16, false},
+    {CU_AD_FORMAT_SIGNED_INT32, 1, TD_TYPE_INT32, false},
+    {CU_AD_FORMAT_HALF, 1, TD_TYPE_FLOAT16, false},
+    {CU_AD_FORMAT_FLOAT, 1, TD_TYPE_FLOAT32, false},
+    {CU_AD_FORMAT_UNORM_INT8X1, 3, TD_TYPE_UNORM8, false},
+    {CU_AD_FORMAT_UNORM_INT16X1, 3, TD_TYPE_UNORM16, false},
+    {CU_AD_FORMAT_SNORM_INT8X1, 3, TD_TYPE_SNORM8, false},
+    {CU_AD_FORMAT_SNORM_INT16X1, 3, TD_TYPE_SNORM16, false},
+    {FORMAT_1010102, 1, TD_TYPE_UNORM_1010102, false},
+    {CU_AD_FORMAT_BC1_UNORM, 14, TD_TYPE_BC1_UNORM, true},
+};
+
+struct td_format td_format_from_driver(unsigned array_format, unsigned channels)
+{
+    for (size_t i = 0; i < TD_COUNT(array_formats); i++) {
+        unsigned step = array_format - array_formats[i].first;
+        if (step < array_formats[i].count)
+            return (struct td_format){
+                array_formats[i].type + (array_formats[i].type_runs ? step : 0), channels};
+    }
+    return (struct td_format){TD_TYPE_UNKNOWN, channels};
+}
+
+static struct td_format view_format(unsigned format, struct td_format stored)
+{
+    static const struct td_format compressed[] = {
+        {TD_TYPE_BC1_UNORM, 4}, {TD_TYPE_BC2_UNORM, 4}, {TD_TYPE_BC3_UNORM, 4},
+        {TD_TYPE_BC4_UNORM, 1}, {TD_TYPE_BC4_SNORM, 1}, {TD_TYPE_BC5_UNORM, 2},
+        {TD_TYPE_BC5_SNORM, 2}, {TD_TYPE_BC6H_UF16, 3}, {TD_TYPE_BC6H_SF16, 3},
+        {TD_TYPE_BC7_UNORM, 4},
+    };
+    if (format == CU_RES_VIEW_FORMAT_NONE)
+        return stored;
+    if (format <= CU_RES_VIEW_FORMAT_FLOAT_4X32) {
+        unsigned step = format - CU_RES_VIEW_FORMAT_UINT_1X8;
+        return (struct td_format){TD_TYPE_UINT8 + step / 3, 1U << step % 3};
+    }
+    unsigned step = format - CU_RES_VIEW_FORMAT_UNSIGNED_BC1;
+    return step < TD_COUNT(compressed) ? compressed[step] : (struct td_format){TD_TYPE_UNKNOWN, 1};
+}
+
+struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler)
+{
+    struct td_sampler result = {
+        .address = {sampler->addressMode[0], sampler->addressMode[1], sampler->addressMode[2]},
+        .filter = sampler->filterMode,
+        .mip_filter = sampler->mipmapFilterMode,
+        .normalized_coords = !!(sampler->flags & CU_TRSF_NORMALIZED_COORDINATES),
+        .normalized_read = !(sampler->flags & CU_TRSF_READ_AS_INTEGER),
+        .srgb = !!(sampler->flags & CU_TRSF_SRGB),
+        .seamless_cubemap = !!(sampler->flags & CU_TRSF_SEAMLESS_CUBEMAP),
+        .exact_trilinear = !!(sampler->flags & CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
+        .max_anisotropy = sampler->maxAnisotropy,
+        .mip_bias = sampler->mipmapLevelBias,
+        .mip_min = sampler->minMipmapLevelClamp,
+        .mip_max = sampler->maxMipmapLevelClamp,
+    };
+    memcpy(result.border, sampler->borderColor, sizeof result.border);
+    return result;
+}
+
+CUDA_TEXTURE_DESC td_sampler_to_driver(const struct td_sampler *sampler)
+{
+    CUDA_TEXTURE_DESC result = {
+        .addressMode = {sampler->address[0], sampler->address[1], sampler->address[2]},
+        .filterMode = sampler->filter,
+        .mipmapFilterMode = sampler->mip_filter,
+        .flags = (sampler->normalized_coords ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
+                 (sampler->normalized_read ? 0 : CU_TRSF_READ_AS_INTEGER) |
+                 (sampler->srgb ? CU_TRSF_SRGB : 0) |
+                 (sampler->seamless_cubemap ? CU_TRSF_SEAMLESS_CUBEMAP : 0) |
+                 (sampler->exact_trilinear ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0),
+        .maxAnisotropy = sampler->max_anisotropy,
+        .mipmapLevelBias = sampler->mip_bias,
+        .minMipmapLevelClamp = sampler->mip_min,
+        .maxMipmapLevelClamp = sampler->mip_max,
+    };
+    memcpy(result.borderColor, sampler->border, sizeof result.borderColor);
+    return result;
+}
+
+void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_description *texture)
+{
+    bool layered = array->Flags & CUDA_ARRAY3D_LAYERED;
+    bool cube = array->Flags & CUDA_ARRAY3D_CUBEMAP;
+    bool volume = array->Depth && !layered && !cube;
+    uint32_t flat = array->Height ? TD_SHAPE_2D : TD_SHAPE_1D;
+    uint32_t solid = cube ? TD_SHAPE_CUBE : TD_SHAPE_3D;
+    texture->stored = (struct td_layout){
+        .shape = cube || volume ? solid : flat,
+        .width = array->Width,
+        .height = td_max(array->Height, 1),
+        .depth = volume ? array->Depth : 1,
+        .layers = layered ? array->Depth / (cube ? 6 : 1) : 0,
+        .levels = 1,
+        .format = td_format_from_driver(array->Format, array->NumChannels),
+    };
+    texture->array_format = array->Format;
+    texture->array_flags = array->Flags;
+    texture->storage = TD_STORAGE_DEVICE;
+    if (array->Flags & CUDA_ARRAY3D_SPARSE)
+        texture->storage = TD_STORAGE_SPARSE;
+    else if (array->Flags & CUDA_ARRAY3D_DEFERRED_MAPPING)
+        texture->storage = TD_STORAGE_DEFERRED;
+}
+
+CUDA_ARRAY3D_DESCRIPTOR td_array_to_driver(const struct td_description *texture)
+{
+    const struct td_layout *stored = &texture->stored;
+    size_t depth = stored->shape == TD_SHAPE_3D ? stored->depth : stored->layers;
+    return (CUDA_ARRAY3D_DESCRIPTOR){
+        .Width = stored->width,
+        .Height = stored->shape == TD_SHAPE_1D ? 0 : stored->height,
+        .Depth = stored->shape == TD_SHAPE_CUBE ? 6 * td_max(depth, 1) : depth,
+        .Format = texture->array_format,
+        .NumChannels = stored->format.channels,
+        .Flags = texture->array_flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP),
+    };
+}
+
+void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_description *texture)
+{
+    struct td_layout *layout = &texture->layout;
+    *layout = texture->stored;
+    /* Where there is no view, the driver succeeds and fills in nothing. */
+    if (!view->width || texture->storage == TD_STORAGE_FREED)
+        return;
+    texture->view = (struct td_view){1,
+                                     view->format,
+                                     view->width,
+                                     view->height,
+                                     view->depth,
+                                     view->firstMipmapLevel,
+                                     view->lastMipmapLevel,
+                                     view->firstLayer,
+                                     view->lastLayer};
+    layout->format = view_format(view->format, layout->format);
+    layout->width = td_level_size(view->width, view->firstMipmapLevel);
+    layout->height = td_level_size(view->height, view->firstMipmapLevel);
+    layout->depth = td_level_size(layout->depth, view->firstMipmapLevel);
+    layout->levels = td_min(view->lastMipmapLevel + 1, layout->levels) - view->firstMipmapLevel;
+    if (layout->layers)
+        layout->layers = td_min(view->lastLayer + 1, layout->layers) - view->firstLayer;
+}
+
+CUDA_RESOURCE_VIEW_DESC td_view_to_driver(const struct td_view *view)
+{
+    return (CUDA_RESOURCE_VIEW_DESC){
+        .format = view->driver_format,
+        .width = view->width,
+        .height = view->height,
+        .depth = view->depth,
+        .firstMipmapLevel = view->first_level,
+        .lastMipmapLevel = view->last_level,
+        .firstLayer = view->first_layer,
+        .lastLayer = view->last_layer,
+    };
+}
+
+CUDA_RESOURCE_DESC td_resource_to_driver(const struct td_description *texture)
+{
+    const struct td_layout *stored = &texture->stored;
+    CUDA_RESOURCE_DESC resource;
+    memset(&resource, 0, sizeof resource);
+    resource.resType = texture->resource;
+    switch (texture->resource) {
+    case TD_RESOURCE_ARRAY:
+        resource.res.array.hArray = td_pointer(texture->address);
+        break;
+    case TD_RESOURCE_MIPMAPPED_ARRAY:
+        resource.res.mipmap.hMipmappedArray = td_pointer(texture->address);
+        break;
+    case TD_RESOURCE_LINEAR:
+        resource.res.linear.devPtr = texture->address;
+        resource.res.linear.format = texture->array_format;
+        resource.res.linear.numChannels = stored->format.channels;
+        resource.res.linear.sizeInBytes = texture->pitch;
+        break;
+    default:
+        resource.res.pitch2D.devPtr = texture->address;
+        resource.res.pitch2D.format = texture->array_format;
+        resource.res.pitch2D.numChannels = stored->format.channels;
+        resource.res.pitch2D.width = stored->width;
+        resource.res.pitch2D.height = stored->height;
+        resource.res.pitch2D.pitchInBytes = texture->pitch;
+    }
+    return resource;
+}

@@ -1,0 +1,19 @@
+/* Between the driver's descriptors and a td_description. */
+#ifndef TD_TRANSLATE_H
+#define TD_TRANSLATE_H
+
+#include "api.h"
+
+struct td_format td_format_from_driver(unsigned array_format, unsigned channels);
+struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler);
+/* Sets the stored layout, with one level, and the storage. */
+void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_description *texture);
+/* Sets the view, and from it and the stored layout, the visible one. */
+void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_description *texture);
+
+CUDA_ARRAY3D_DESCRIPTOR td_array_to_driver(const struct td_description *texture);
+CUDA_RESOURCE_DESC td_resource_to_driver(const struct td_description *texture);
+CUDA_TEXTURE_DESC td_sampler_to_driver(const struct td_sampler *sampler);
+CUDA_RESOURCE_VIEW_DESC td_view_to_driver(const struct td_view *view);
+
+#endif

@@ -1,0 +1,37 @@
+"""Changes to the debugger's settings that last for a block."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Iterator
+
+import gdb
+
+
+def _set(name: str, value: str) -> None:
+    execute_mi = getattr(gdb, "execute_mi", None)
+    if execute_mi:  # an IDE is not told of a change made this way
+        execute_mi("-gdb-set", *name.split(), value)
+    else:
+        gdb.execute(f"set {name} {value}", to_string=True)
+
+
+def _spelling(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "unlimited" if value is None else str(value)
+
+
+@contextlib.contextmanager
+def overridden(settings: dict[str, str]) -> Iterator[None]:
+    """Settings that this debugger lacks are passed over."""
+    with contextlib.ExitStack() as undo:
+        for name, value in settings.items():
+            try:
+                before = _spelling(gdb.parameter(name))
+            except RuntimeError:
+                continue
+            if before != value:
+                _set(name, value)
+                undo.callback(_set, name, before)
+        yield

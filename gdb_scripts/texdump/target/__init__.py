@@ -1,0 +1,1 @@
+"""The stopped program: its memory, its threads, and the agent inside it."""

@@ -1,0 +1,91 @@
+"""What only cuda-gdb knows. Under gdb, every answer is empty."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+from typing import Any, Callable, Iterator
+
+import gdb
+
+_CONTEXT_ROW = re.compile(r"^(\*?)\s*(0x[0-9a-f]+)\s+\d+", re.M)
+_KERNEL_ROW = re.compile(r"^\*?\s*\d+\s+\S+\s+\d+\s+-?\d+\s+\w", re.M)
+
+#: While texdump probes handles, failing driver calls are neither reported nor collected.
+QUIET = {"cuda api_failures": "hide", "cuda driver_logs": "off"}
+
+_stopped_in_kernel = False
+
+
+@functools.lru_cache(maxsize=None)
+def present() -> bool:
+    try:
+        gdb.parameter("cuda api_failures")
+    except RuntimeError:
+        return False
+    return True
+
+
+def _ask(command: str) -> str:
+    try:
+        return gdb.execute(command, to_string=True) if present() else ""
+    except gdb.error:
+        return ""
+
+
+def _api(name: str) -> Any:
+    return getattr(getattr(gdb, "cuda", None), name, None)
+
+
+def contexts() -> list[int]:
+    return [int(address, 16) for _, address in _CONTEXT_ROW.findall(_ask("info cuda contexts"))]
+
+
+def focused_context() -> int | None:
+    rows = _CONTEXT_ROW.findall(_ask("info cuda contexts"))
+    return next((int(address, 16) for focused, address in rows if focused), None)
+
+
+def launch_id() -> str | None:
+    """The same for all threads of one kernel launch; None on the host."""
+    focus = _ask("cuda device grid").strip()
+    return focus if focus.startswith(("device", "grid")) else None
+
+
+def on_device() -> bool:
+    return launch_id() is not None
+
+
+def has_kernels() -> bool:
+    return bool(_KERNEL_ROW.search(_ask("info cuda kernels")))
+
+
+def at_kernel_stop() -> bool:
+    """Also after the user has moved the focus to a host thread."""
+    return on_device() or (_stopped_in_kernel and has_kernels())
+
+
+def watch_stops() -> None:
+    def note(_: object) -> None:
+        global _stopped_in_kernel
+        _stopped_in_kernel = on_device()
+
+    if present():
+        gdb.events.stop.connect(note)
+
+
+def device_reader() -> Callable[[int, int], bytes] | None:
+    """Inferior.read_memory is no substitute: it gives zeros for a device address."""
+    reader: Callable[[int, int], bytes] | None = _api("read_global_memory")
+    return reader
+
+
+@contextlib.contextmanager
+def focus_kept() -> Iterator[None]:
+    focus = _ask("cuda device sm warp lane") if on_device() else ""
+    try:
+        yield
+    finally:
+        if focus:
+            gdb.execute("cuda " + focus.strip().replace(",", ""), to_string=True)

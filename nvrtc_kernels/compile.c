@@ -1,0 +1,101 @@
+/* NVRTC, loaded on first use so that everything else works without it. */
+#include "arithmetic.h"
+#include "cache.h"
+#include "kernels.h"
+
+#include <dlfcn.h>
+#include <nvrtc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *td_fetch_source(void);
+const char *td_fetch_header(void);
+
+static void *library;
+
+#define NVRTC(name, ...) ((__typeof__(name) *)dlsym(library, #name))(__VA_ARGS__)
+
+static bool load_nvrtc(struct td_request *request)
+{
+    const char *chosen = getenv("TEXDUMP_NVRTC");
+    if (!library)
+        library = dlopen(chosen && *chosen ? chosen : TD_NVRTC_SONAME, RTLD_LAZY);
+    if (library && dlsym(library, "nvrtcGetCUBIN"))
+        return true;
+    return td_fail(request,
+                   "this needs NVRTC (%.150s); install the CUDA Toolkit, or set TEXDUMP_NVRTC to "
+                   "the library's path before starting the debugger",
+                   dlerror());
+}
+
+static bool report(struct td_request *request, nvrtcProgram program, nvrtcResult result)
+{
+    if (result == NVRTC_ERROR_INVALID_OPTION)
+        return td_fail(
+            request,
+            "this NVRTC cannot compile for sm_%u; set TEXDUMP_NVRTC to the libnvrtc of a "
+            "CUDA Toolkit that supports the GPU",
+            request->gpu.architecture);
+    char *log = td_scratch(request);
+    size_t size = 0;
+    log[0] = '\0';
+    if (!NVRTC(nvrtcGetProgramLogSize, program, &size) && size <= TD_SCRATCH_BYTES)
+        NVRTC(nvrtcGetProgramLog, program, log);
+    return td_fail(request, "NVRTC failed (%s): %.*s", NVRTC(nvrtcGetErrorString, result),
+                   (int)strcspn(log, "\n"), log);
+}
+
+static bool compile(struct td_request *request, const char *const *options, int count)
+{
+    const char *header = td_fetch_header();
+    const char *header_name = "fetch_job.h";
+    nvrtcProgram program = NULL;
+    size_t size = 0;
+    nvrtcResult result = NVRTC(nvrtcCreateProgram, &program, td_fetch_source(), "texdump_fetch.cu",
+                               1, &header, &header_name);
+    if (!result)
+        result = NVRTC(nvrtcCompileProgram, program, count, options);
+    if (!result)
+        result = NVRTC(nvrtcGetCUBINSize, program, &size);
+    if (!result)
+        result = size <= TD_SCRATCH_BYTES ? NVRTC(nvrtcGetCUBIN, program, td_scratch(request))
+                                          : NVRTC_ERROR_OUT_OF_MEMORY;
+    bool compiled = !result || report(request, program, result);
+    NVRTC(nvrtcDestroyProgram, &program);
+    request->count = size;
+    return compiled;
+}
+
+bool td_op_compile(struct td_request *request)
+{
+    static const char *const vectors[TD_RETURN_TYPES] = {
+        [TD_RETURN_FLOAT] = "-DTD_VECTOR=float4",
+        [TD_RETURN_INT] = "-DTD_VECTOR=int4",
+        [TD_RETURN_UINT] = "-DTD_VECTOR=uint4",
+    };
+    if (!load_nvrtc(request))
+        return false;
+    char architecture[48], shape[48];
+    snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%u",
+             request->gpu.architecture);
+    snprintf(shape, sizeof shape, "-DTD_SHAPE=%u", request->variant.shape);
+    const char *options[] = {architecture, shape,
+                             vectors[request->variant.returns % TD_RETURN_TYPES]};
+
+    int version[2] = {0, 0};
+    NVRTC(nvrtcVersion, &version[0], &version[1]);
+    uint64_t key = td_hash(0, version, sizeof version);
+    key = td_hash(key, td_fetch_source(), strlen(td_fetch_source()));
+    key = td_hash(key, td_fetch_header(), strlen(td_fetch_header()));
+    for (size_t i = 0; i < TD_COUNT(options); i++)
+        key = td_hash(key, options[i], strlen(options[i]));
+
+    request->count = td_cache_load(key, td_scratch(request), TD_SCRATCH_BYTES);
+    if (request->count)
+        return true;
+    if (!compile(request, options, TD_COUNT(options)))
+        return false;
+    td_cache_store(key, td_scratch(request), request->count);
+    return true;
+}

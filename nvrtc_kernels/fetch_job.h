@@ -1,0 +1,61 @@
+/* The fetch kernel's one parameter, and the choice of its variant. Also compiled by NVRTC. */
+#ifndef TD_FETCH_JOB_H
+#define TD_FETCH_JOB_H
+
+#ifdef __CUDACC_RTC__
+typedef int int32_t;
+typedef unsigned int uint32_t;
+typedef unsigned long long uint64_t;
+#else
+#include <stdint.h>
+#endif
+
+enum td_fetch_shape {
+    TD_FETCH_LINEAR,
+    TD_FETCH_1D,
+    TD_FETCH_2D,
+    TD_FETCH_3D,
+    TD_FETCH_CUBE,
+    TD_FETCH_1D_LAYERED,
+    TD_FETCH_2D_LAYERED,
+    TD_FETCH_CUBE_LAYERED,
+    TD_FETCH_SHAPES,
+};
+
+enum td_return {
+    TD_RETURN_FLOAT,
+    TD_RETURN_INT,
+    TD_RETURN_UINT,
+    TD_RETURN_TYPES,
+};
+
+struct td_variant {
+    uint32_t shape;   /* enum td_fetch_shape */
+    uint32_t returns; /* enum td_return */
+};
+
+/* One fetch, as a kernel would write it. */
+struct td_point {
+    float at[3];
+    int32_t index; /* instead of `at`, in linear memory */
+    int32_t layer;
+    uint32_t has_lod;
+    float lod;
+};
+
+struct td_fetch_job {
+    uint64_t texture;
+    uint64_t out;
+    struct td_point point;
+    /* If set, fetch at the centre of each texel of the box rather than at the point's place. */
+    uint32_t centres;
+    uint32_t origin[3];
+    uint32_t extent[3];
+    float unit[3]; /* texels in one unit of the coordinates */
+    uint32_t face;
+    uint32_t channels;
+    uint32_t channel_bytes;
+    uint32_t holes; /* write one byte a texel instead: 1 where no memory is mapped */
+};
+
+#endif

@@ -1,0 +1,214 @@
+#include "fetcher.h"
+
+#include "arithmetic.h"
+#include "bands.h"
+#include "cleanup.h"
+#include "reader.h"
+#include "stored.h"
+
+/* Replicas take the program's GPU memory, so only as many stay as a comparison needs. */
+static struct td_fetcher *holders[2];
+
+static struct td_format result_format(const struct td_description *texture)
+{
+    struct td_format format = texture->layout.format;
+    const struct td_type_info *type = td_type_info(format.type);
+    bool promoted = texture->sampler.normalized_read && type->bytes < 4;
+    if (type->normalized || type->number == TD_NUMBER_FLOAT || promoted)
+        format.type = TD_TYPE_FLOAT32;
+    if (format.channels == 3)
+        format.channels = 4;
+    return format;
+}
+
+static struct td_variant variant_of(const struct td_fetcher *fetcher)
+{
+    static const uint32_t shapes[][2] = {
+        [TD_SHAPE_1D] = {TD_FETCH_1D, TD_FETCH_1D_LAYERED},
+        [TD_SHAPE_2D] = {TD_FETCH_2D, TD_FETCH_2D_LAYERED},
+        [TD_SHAPE_3D] = {TD_FETCH_3D, TD_FETCH_3D},
+        [TD_SHAPE_CUBE] = {TD_FETCH_CUBE, TD_FETCH_CUBE_LAYERED},
+    };
+    static const uint32_t returns[] = {[TD_NUMBER_UNSIGNED] = TD_RETURN_UINT,
+                                       [TD_NUMBER_SIGNED] = TD_RETURN_INT,
+                                       [TD_NUMBER_FLOAT] = TD_RETURN_FLOAT,
+                                       [TD_NUMBER_ENCODED] = TD_RETURN_FLOAT};
+    const struct td_description *texture = &fetcher->texture;
+    return (struct td_variant){texture->resource == TD_RESOURCE_LINEAR
+                                   ? TD_FETCH_LINEAR
+                                   : shapes[texture->layout.shape][texture->layout.layers > 0],
+                               returns[td_type_info(fetcher->format.type)->number]};
+}
+
+static struct td_sampler point_sampler(const struct td_description *texture)
+{
+    const struct td_type_info *type = td_type_info(texture->layout.format.type);
+    return (struct td_sampler){
+        .address = {TD_ADDRESS_CLAMP, TD_ADDRESS_CLAMP, TD_ADDRESS_CLAMP},
+        .normalized_coords = texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY,
+        .normalized_read = type->normalized,
+        .srgb = type->srgb,
+        .mip_max = (float)texture->stored.levels,
+    };
+}
+
+struct td_error *td_fetcher_init(const struct td_target *program,
+                                 const struct td_description *texture, bool sampled,
+                                 struct td_fetcher *fetcher)
+{
+    *fetcher = (struct td_fetcher){.program = program, .texture = *texture};
+    if (sampled && !texture->has_sampler)
+        return td_error_create(TD_ERROR_INPUT,
+                               "only a texture has a sampler to fetch through; give "
+                               "a texture object or reference");
+    if (!sampled)
+        fetcher->texture.sampler = point_sampler(texture);
+    fetcher->own_handle = sampled && texture->object == TD_OBJECT_TEXTURE;
+    fetcher->format = result_format(&fetcher->texture);
+
+    /* A live fetch from memory that is not there would crash the program's context. */
+    uint64_t row_bytes = td_row_bytes(texture->stored.format, texture->stored.width);
+    if (!td_is_array(texture) && texture->storage != TD_STORAGE_FREED &&
+        td_span(texture->pitch, row_bytes, texture->stored.height) > texture->capacity)
+        return td_error_create(TD_ERROR_INPUT,
+                               "the texture reaches past its allocation, so a fetch could fault; "
+                               "texprint with --region shows the part that exists");
+    if (!program->live || texture->storage != TD_STORAGE_SPARSE)
+        TD_TRY(td_open_resource(program, texture, &fetcher->resource));
+    struct td_request request = {.operation = TD_OP_DEVICE, .context = texture->context};
+    TD_TRY(td_target_request(program, 0, &request));
+    fetcher->gpu = request.gpu;
+    return NULL;
+}
+
+static void drop_replica(struct td_fetcher *fetcher)
+{
+    struct td_request request = {.operation = TD_OP_DESTROY,
+                                 .context = fetcher->replica.context,
+                                 .texture = fetcher->replica};
+    if (fetcher->replica.address && td_sampler_is_alive(&fetcher->sampler))
+        td_error_destroy(td_target_request(&fetcher->sampler, 0, &request));
+    fetcher->replica.address = 0;
+    fetcher->complete = false;
+    if (holders[0] == fetcher)
+        holders[0] = holders[1];
+    if (holders[1] == fetcher || holders[1] == holders[0])
+        holders[1] = NULL;
+}
+
+void td_fetcher_release(struct td_fetcher *fetcher)
+{
+    drop_replica(fetcher);
+    td_source_destroy(fetcher->resource);
+}
+
+static struct td_error *create_replica(struct td_fetcher *fetcher)
+{
+    if (holders[1])
+        drop_replica(holders[1]);
+    struct td_request request = {
+        .operation = TD_OP_CREATE, .gpu = fetcher->gpu, .texture = fetcher->texture};
+    TD_TRY(td_sampler_start(fetcher->program, &fetcher->sampler));
+    TD_TRY(td_target_request(&fetcher->sampler, 0, &request));
+    fetcher->replica = request.texture;
+    fetcher->staging = request.staging;
+    holders[1] = holders[0];
+    holders[0] = fetcher;
+    return NULL;
+}
+
+static struct td_error *upload(struct td_fetcher *fetcher, const struct td_part *part)
+{
+    struct td_bands bands = td_bands_begin(fetcher->replica.stored.format, part, TD_STAGING_BYTES);
+    TD_AUTO_FREE void *bytes = malloc(td_min(bands.total, TD_STAGING_BYTES));
+    if (!bytes)
+        return td_error_no_memory();
+    for (struct td_band band; td_bands_next(&bands, &band);) {
+        struct td_request request = {
+            .operation = TD_OP_UPLOAD,
+            .context = fetcher->replica.context,
+            .wait = fetcher->program->timeout,
+            .texture = fetcher->replica,
+            .transfer = td_box_transfer(&fetcher->replica, &band.plane, &band.box)};
+        TD_TRY(td_work_progress(band.offset, bands.total));
+        TD_TRY(td_source_read(fetcher->resource, &band.plane, &band.box, bytes));
+        TD_TRY(td_target_write(&fetcher->sampler, fetcher->staging, bytes, band.bytes));
+        TD_TRY(td_target_request(&fetcher->sampler, 0, &request));
+    }
+    return NULL;
+}
+
+struct td_error *td_fetcher_upload(struct td_fetcher *fetcher, const struct td_part *part)
+{
+    if (fetcher->program->live || fetcher->complete)
+        return NULL;
+    if (!fetcher->replica.address)
+        TD_TRY(create_replica(fetcher));
+    if (part)
+        return upload(fetcher, part);
+    for (uint32_t level = 0; level < fetcher->texture.stored.levels; level++) {
+        struct td_part whole = td_level_part(&fetcher->texture.stored, level);
+        TD_TRY(upload(fetcher, &whole));
+    }
+    fetcher->complete = true;
+    return NULL;
+}
+
+struct td_error *td_kernel_compile(const struct td_target *program, struct td_variant variant,
+                                   uint32_t architecture, uint32_t *size)
+{
+    struct td_target sampler;
+    struct td_request request = {
+        .operation = TD_OP_COMPILE, .gpu.architecture = architecture, .variant = variant};
+    TD_TRY(td_sampler_start(program, &sampler));
+    TD_TRY(td_target_request(&sampler, 0, &request));
+    *size = request.count;
+    return NULL;
+}
+
+static struct td_error *load_kernel(const struct td_fetcher *fetcher,
+                                    const struct td_target *runner, uint64_t context)
+{
+    struct td_request request = {
+        .operation = TD_OP_LOAD, .context = context, .variant = variant_of(fetcher)};
+    uint32_t size = 0;
+    TD_TRY(td_kernel_compile(fetcher->program, request.variant, fetcher->gpu.architecture, &size));
+    if (runner == fetcher->program) {
+        struct td_target sampler;
+        TD_AUTO_FREE void *cubin = malloc(size);
+        if (!cubin)
+            return td_error_no_memory();
+        TD_TRY(td_sampler_start(fetcher->program, &sampler));
+        TD_TRY(td_target_read_scratch(&sampler, cubin, size));
+        TD_TRY(td_target_write_scratch(runner, cubin, size));
+    }
+    return td_target_request(runner, 0, &request);
+}
+
+struct td_error *td_fetcher_run(struct td_fetcher *fetcher, const struct td_fetch_job *job,
+                                void *result)
+{
+    bool live = fetcher->program->live;
+    const struct td_target *runner = live ? fetcher->program : &fetcher->sampler;
+    const struct td_description *texture = live ? &fetcher->texture : &fetcher->replica;
+    struct td_request request = {.operation = TD_OP_FETCH,
+                                 .context = texture->context,
+                                 .wait = fetcher->program->timeout,
+                                 .texture = *texture,
+                                 .variant = variant_of(fetcher),
+                                 .job = *job};
+    request.job.texture = live && fetcher->own_handle ? texture->handle : 0;
+    request.job.channels = fetcher->format.channels;
+    request.job.channel_bytes = td_type_info(fetcher->format.type)->bytes;
+    struct td_error *error = td_target_request(runner, 0, &request);
+    if (error && request.status == TD_STATUS_NO_KERNEL) {
+        td_error_destroy(error);
+        TD_TRY(load_kernel(fetcher, runner, texture->context));
+        error = td_target_request(runner, 0, &request);
+    }
+    if (error)
+        return error;
+    uint64_t texels = (uint64_t)job->extent[0] * job->extent[1] * job->extent[2];
+    return td_target_read(runner, request.staging, result,
+                          texels * (job->holes ? 1 : td_format_bytes(fetcher->format)));
+}

@@ -1,0 +1,152 @@
+/* A texture's stored bytes as a source, and the memory behind it. */
+#include "stored.h"
+
+#include "arithmetic.h"
+#include "bands.h"
+#include "reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define LARGEST_PITCH INT32_MAX /* of the copy engine */
+
+struct td_plane td_plane_behind_view(const struct td_description *texture, struct td_plane plane)
+{
+    plane.level += texture->view.first_level;
+    plane.layer += texture->stored.layers ? texture->view.first_layer : 0;
+    return plane;
+}
+
+bool td_view_unpacks_blocks(const struct td_description *texture)
+{
+    return td_type_info(texture->layout.format.type)->block >
+           td_type_info(texture->stored.format.type)->block;
+}
+
+struct td_error *td_read_in_pieces(struct td_source *source, td_source_reader read,
+                                   struct td_format format, const struct td_plane *plane,
+                                   const struct td_box *box, void *buffer)
+{
+    struct td_part part = {plane->level, plane->layer, 1, plane->face, 1, *box, 0};
+    struct td_bands bands = td_bands_begin(format, &part, TD_STAGING_BYTES);
+    for (struct td_band band; td_bands_next(&bands, &band);)
+        TD_TRY(read(source, plane, &band.box, (char *)buffer + band.offset));
+    return NULL;
+}
+
+struct stored_source {
+    struct td_source base;
+    struct td_reader reader;
+};
+
+static struct td_error *read_piece(struct td_source *source, const struct td_plane *plane,
+                                   const struct td_box *box, void *buffer)
+{
+    struct td_reader *reader = &((struct stored_source *)source)->reader;
+    const struct td_description *texture = &reader->texture;
+    struct td_plane stored_plane = td_plane_behind_view(texture, *plane);
+    struct td_box stored_box = *box;
+    if (td_view_unpacks_blocks(texture))
+        stored_box = (struct td_box){box->x / 4,
+                                     box->y / 4,
+                                     box->z,
+                                     td_divide_up(box->width, 4),
+                                     td_divide_up(box->height, 4),
+                                     box->depth};
+    struct td_box level = td_level_part(&texture->stored, stored_plane.level).box;
+    if (stored_box.x + stored_box.width > level.width ||
+        stored_box.y + stored_box.height > level.height)
+        return td_error_create(TD_ERROR_INPUT,
+                               "level %u of the view is larger than the array's; choose another "
+                               "with --level",
+                               plane->level);
+
+    struct td_transfer transfer = td_box_transfer(texture, &stored_plane, &stored_box);
+    if (!td_is_array(texture) &&
+        transfer.x + td_span(transfer.pitch, transfer.row_bytes, transfer.rows) > texture->capacity)
+        return td_error_create(TD_ERROR_INPUT,
+                               "the texture reaches past its allocation, which ends after %" PRIu64
+                               " bytes; --region reads the part that exists",
+                               texture->capacity);
+    return td_reader_read(reader, &transfer, buffer);
+}
+
+static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
+                                    const struct td_box *box, void *buffer)
+{
+    return td_read_in_pieces(source, read_piece, source->layout.format, plane, box, buffer);
+}
+
+static void destroy_source(struct td_source *source)
+{
+    free(source);
+}
+
+struct td_error *td_open_stored(const struct td_target *target,
+                                const struct td_description *texture, struct td_source **source)
+{
+    struct stored_source opened = {.base = {texture->layout, read_texels, NULL, destroy_source}};
+    TD_TRY(td_reader_init(target, texture, &opened.reader));
+    if (td_format_bytes(texture->layout.format) != td_format_bytes(texture->stored.format))
+        return td_error_create(
+            TD_ERROR_INPUT,
+            "the view's %s has another size than the array's %s; --sampled shows "
+            "what a fetch returns",
+            td_format_name(texture->layout.format), td_format_name(texture->stored.format));
+    struct stored_source *self = malloc(sizeof *self);
+    if (!self)
+        return td_error_no_memory();
+    *self = opened;
+    *source = &self->base;
+    return NULL;
+}
+
+struct td_error *td_open_resource(const struct td_target *target,
+                                  const struct td_description *texture, struct td_source **source)
+{
+    struct td_description plain = *texture;
+    plain.layout = plain.stored;
+    plain.view = (struct td_view){0};
+    return td_open_stored(target, &plain, source);
+}
+
+struct stored_memory {
+    struct td_memory base;
+    struct td_reader reader;
+};
+
+static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                   uint64_t row_bytes, uint64_t rows, void *buffer)
+{
+    struct td_reader *reader = &((struct stored_memory *)memory)->reader;
+    bool together = pitch >= row_bytes && pitch <= LARGEST_PITCH;
+    uint64_t step = together ? td_max(TD_STAGING_BYTES / row_bytes, 1) : 1;
+    for (uint64_t row = 0; row < rows; row += step)
+        for (uint64_t x = 0; x < row_bytes; x += TD_STAGING_BYTES) {
+            struct td_transfer transfer = {.x = offset + row * pitch + x,
+                                           .row_bytes = td_min(row_bytes - x, TD_STAGING_BYTES),
+                                           .rows = td_min(step, rows - row),
+                                           .slices = 1,
+                                           .pitch = pitch};
+            TD_TRY(td_reader_read(reader, &transfer, (char *)buffer + row * row_bytes + x));
+        }
+    return NULL;
+}
+
+static void destroy_memory(struct td_memory *memory)
+{
+    free(memory);
+}
+
+struct td_error *td_open_memory(const struct td_target *target,
+                                const struct td_description *texture, struct td_memory **memory)
+{
+    struct stored_memory opened = {.base = {texture->capacity, read_bytes, destroy_memory}};
+    TD_TRY(td_reader_init(target, texture, &opened.reader));
+    struct stored_memory *self = malloc(sizeof *self);
+    if (!self)
+        return td_error_no_memory();
+    *self = opened;
+    *memory = &self->base;
+    return NULL;
+}
