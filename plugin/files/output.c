@@ -131,7 +131,7 @@ static struct td_error *open_target(struct td_output *self)
         return td_error_create(TD_ERROR_INPUT, "cannot write '%.800s': it is %s; name a file",
                                self->path,
                                S_ISDIR(old.st_mode) ? "a directory" : "a pipe, socket or disk");
-    if (access(self->path, W_OK) != 0)
+    if (faccessat(AT_FDCWD, self->path, W_OK, AT_EACCESS) != 0)
         return failure(self);
     TD_TRY(open_new(self));
     self->replaces = true;

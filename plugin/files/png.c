@@ -1,6 +1,8 @@
 /*
  * PNG, on all cores. stb_image_write lets a library do its deflate and CRC, but still filters and
- * copies the whole picture on one thread, which alone takes longer than all of this.
+ * copies the whole picture on one thread: 80 ms for 4096x4096 RGB with its cheapest useful filter,
+ * and twice that with Paeth's. That is more than a whole dump may take, so the chunks are made
+ * here.
  *
  * The filtered bytes are cut into pieces. Each is deflated by itself, ends on a byte boundary and
  * becomes an IDAT chunk, so that only the pieces' Adler checksums have to be combined.

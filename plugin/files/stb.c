@@ -52,7 +52,10 @@ struct td_error *td_write_bmp(struct td_output *output, const struct td_picture 
 
 struct td_error *td_write_tga(struct td_output *output, const struct td_picture *picture)
 {
-    return write_picture(output, stbi_write_tga_to_func, picture);
+    /* Some readers look for this footer before the start of a file that is shorter than it. */
+    static const char footer[] = "\0\0\0\0\0\0\0\0TRUEVISION-XFILE.";
+    TD_TRY(write_picture(output, stbi_write_tga_to_func, picture));
+    return td_output_write(output, footer, sizeof footer);
 }
 
 static int encode_jpg(stbi_write_func *write, void *context, int width, int height, int channels,

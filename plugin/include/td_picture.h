@@ -51,7 +51,10 @@ struct td_picture {
     struct td_mapping mapping;
 };
 
-/* Lays the parts (one a level) out in a grid. `stats` gets one entry a part. */
+/*
+ * Lays the parts (one a level) out in a grid. `stats` gets one entry a part. Bad options and too
+ * many pixels are refused before any texel is read.
+ */
 TD_API struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
                                           uint32_t count, const struct td_picture_options *options,
                                           struct td_stats *stats, struct td_picture **picture);

@@ -15,7 +15,7 @@ struct td_channel_stats {
 };
 
 struct td_stats {
-    uint64_t texels; /* holes count in no other field but their own */
+    uint64_t texels; /* less the holes, which count in no field but their own */
     uint64_t holes;
     uint32_t channels;
     struct td_channel_stats channel[4];
@@ -30,7 +30,7 @@ struct td_stats {
 /* The source's format must not be encoded. */
 TD_API struct td_error *td_stats_compute(struct td_source *source, const struct td_part *part,
                                          struct td_stats *stats);
-/* Counts one channel's finite values in `bins` equal steps from `low` to `high`. */
+/* Counts one channel's values in `bins` equal steps from `low` to `high`, both included. */
 TD_API struct td_error *td_histogram(struct td_source *source, const struct td_part *part,
                                      uint32_t channel, double low, double high, uint32_t bins,
                                      uint64_t *counts);

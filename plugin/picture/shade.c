@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 static const uint8_t nan_colour[4] = {255, 0, 255, 255};
-static const uint8_t infinity_colour[4] = {255, 160, 0, 255};
+static const uint8_t infinity_colour[4] = {0, 255, 128, 255};
 static const uint8_t fill_colour[4] = {0, 64, 96, 255};
 static const uint8_t hole_colour[4] = {96, 48, 24, 255};
 
