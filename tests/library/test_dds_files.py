@@ -58,7 +58,9 @@ def test_pillow_decodes_blocks(tmp_path):
 )
 def test_block_formats(tmp_path, kind):
     size = 8 if kind[2] in "14" else 16
-    levels = [random_texels("uint8", (*blocks, size)) for blocks in [(3, 5), (2, 3), (1, 2), (1, 1)]]
+    levels = [
+        random_texels("uint8", (*blocks, size)) for blocks in [(3, 5), (2, 3), (1, 2), (1, 1)]
+    ]
     source = ArraySource(*levels, kind=kind, size=(20, 12))
     found = read_dds(source.write(tmp_path / "a.dds", source.all_levels()))
     assert found["format"] == kind.replace("srgb", "unorm_srgb").upper()
@@ -98,7 +100,9 @@ def test_each_face_has_its_levels_together(tmp_path, shape, layers, size):
     found = read_dds(source.write(tmp_path / "a.dds", source.all_levels()))
     assert [found[key] for key in ("shape", "layers", "size", "levels")] == [shape, layers, size, 3]
     faces = np.ndindex(source.levels[0].shape[:2])
-    assert found["bytes"] == b"".join(level[at].tobytes() for at in faces for level in source.levels)
+    assert found["bytes"] == b"".join(
+        level[at].tobytes() for at in faces for level in source.levels
+    )
 
 
 def test_one_face_and_one_slice_are_2d(tmp_path):

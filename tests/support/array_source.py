@@ -3,7 +3,6 @@
 import ctypes
 
 import numpy as np
-
 from texdump.native import create, lib
 
 PLAIN_TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32"]
