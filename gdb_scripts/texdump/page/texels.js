@@ -6,7 +6,7 @@ const AXES = ["x", "y", "z", "face", "layer"];
 const ARRAYS = {
   unsigned: {1: Uint8Array, 2: Uint16Array, 4: Uint32Array},
   signed: {1: Int8Array, 2: Int16Array, 4: Int32Array},
-  float: {4: Float32Array, 8: Float64Array},
+  float: {2: Uint16Array, 4: Float32Array, 8: Float64Array},
 };
 
 /** Each dump's record follows its texels, so one that is still being written is left out. */
@@ -16,11 +16,21 @@ function readDumps() {
     .map((element) => JSON.parse(element.textContent));
 }
 
+function decodePiece(base64, bytes, start) {
+  const text = atob(base64);
+  for (let i = 0; i < text.length; i++) bytes[start + i] = text.charCodeAt(i);
+  return start + text.length;
+}
+
+/** In pieces, since a browser is slow with strings of hundreds of megabytes. */
 function decodeBytes(id) {
-  const text = atob(document.getElementById(id).textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
+  const base64 = document.getElementById(id).textContent;
+  const bytes = new Uint8Array(base64.length / 4 * 3);
+  let length = 0;
+  for (let at = 0; at < base64.length; at += 65536) {
+    length = decodePiece(base64.slice(at, at + 65536), bytes, length);
+  }
+  return bytes.subarray(0, length);
 }
 
 function halfValue(bits) {
@@ -50,9 +60,9 @@ class Part {
     this.isFloat = dump.number === "float";
     this.bytes = decodeBytes(record.texels);
     this.holes = record.holes ? decodeBytes(record.holes) : null;
-    this.values = this.isFloat && dump.bytes === 2
-      ? widenHalves(new Uint16Array(this.bytes.buffer))
-      : new ARRAYS[dump.number][dump.bytes](this.bytes.buffer);
+    const Numbers = ARRAYS[dump.number][dump.bytes];
+    const numbers = new Numbers(this.bytes.buffer, 0, this.bytes.length / dump.bytes);
+    this.values = this.isFloat && dump.bytes === 2 ? widenHalves(numbers) : numbers;
     this.stride = {};
     let stride = 1;
     for (const axis of AXES) {
@@ -112,17 +122,6 @@ class Plane {
     const offset = {...this.at, [this.across]: column, [this.down]: row};
     return AXES.filter((axis) => axes.includes(axis) || start[axis])
       .map((axis) => [axis, start[axis] + offset[axis]]);
-  }
-
-  /** Calls `visit(value, column, row)` for one channel of every texel that has memory. */
-  each(channel, visit) {
-    const {values, channels, holes} = this.part;
-    for (let row = 0; row < this.height; row++) {
-      for (let column = 0; column < this.width; column++) {
-        const texel = this.texel(column, row);
-        if (!holes || !holes[texel]) visit(values[texel * channels + channel], column, row);
-      }
-    }
   }
 }
 

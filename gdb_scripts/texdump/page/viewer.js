@@ -70,7 +70,7 @@ class Viewer {
     this.all = Series.group(dumps, palette);
     this.viewport = new Viewport(byId("picture"), () => {
       showTexel(this.viewport.scene, this.viewport.place);
-      byId("scale").textContent = `${Number((100 * this.viewport.scale).toPrecision(3))}%`;
+      byId("scale").textContent = `${Number(this.viewport.scale.toPrecision(3))}x`;
     });
     this.range = new RangeControl(() => this.showLook());
     this.buildList();
@@ -229,6 +229,7 @@ class Viewer {
     const {look, dump, dumps} = this.series;
     const {plane, statistics} = this;
     const before = look.changes ? this.series.before(plane.part) : null;
+    byId("channels").hidden = dump.channels < 2;
     [...byId("channels").children].forEach((button, channel) => {
       button.hidden = channel >= dump.channels;
       button.setAttribute("aria-pressed", look.shown.has(channel));
