@@ -1,0 +1,124 @@
+"""Correct uploads get no warning."""
+
+import numpy as np
+import pytest
+from support.host_texture import HostTexture
+from support.photos import PHOTOS, patterns, photo
+from texdump.native import lib
+
+SIZES = [(8, 8), (16, 16), (33, 17), (64, 64), (100, 75), (255, 256), (256, 256), (300, 200)]
+
+
+def uploads(image):
+    """An array, and pitched memory with blank and with dirty padding."""
+    row_bytes = image[0].nbytes
+    yield "array", HostTexture(image)
+    yield "pitched", HostTexture.pitched(image, -(-row_bytes // 512) * 512)
+    yield "dirty", HostTexture.pitched(image, row_bytes // 32 * 32 + 32, padding=0x3B)
+
+
+def alarms(images):
+    found = {
+        (name, kind): texture.findings()
+        for name, image in images.items()
+        for kind, texture in uploads(np.ascontiguousarray(image))
+    }
+    return {case: messages for case, messages in found.items() if messages}
+
+
+def formats(grey, rgba):
+    return {
+        "uint8": grey,
+        "uint16": grey * np.uint16(257),
+        "float32": (grey / 255).astype(np.float32),
+        "int16": grey.astype(np.int16) - 128,
+        "uint8x2": rgba[..., :2],
+        "uint8x4": rgba,
+        "alpha 0": rgba * np.uint8([1, 1, 1, 0]),
+        "packed": rgba[..., :3].reshape(len(rgba), -1),
+        "float16x4": (rgba / 255).astype(np.float16),
+    }
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+def test_photographs(name):
+    for size in (None, (300, 300), (97, 61), (32, 32)):
+        assert not alarms(formats(photo(name, "L", size), photo(name, "RGBA", size))), size
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_patterns(size):
+    made = patterns(*size)
+    images = {}
+    for name, grey in made.items():
+        colour = np.dstack([made["horizontal"], made["vertical"], grey, np.full_like(grey, 255)])
+        images[name] = grey
+        images[name, "float"] = grey / np.float32(255)
+        images[name, "grey rgba"] = np.dstack([grey] * 4)
+        images[name, "blue"] = colour
+    assert not alarms(images)
+
+
+@pytest.mark.parametrize("name", ["astronaut.png", "camera.png", "coffee.png", "retina.jpg"])
+@pytest.mark.parametrize(
+    "margins",
+    [
+        (16, 16, 16, 16),
+        (64, 64, 64, 64),
+        (0, 64, 0, 0),
+        (0, 0, 0, 64),
+        (0, 40, 0, 56),
+        (64, 64, 0, 0),
+    ],
+    ids=str,
+)
+def test_black_margins(name, margins):
+    left, right, top, bottom = margins
+    rgba = photo(name, "RGBA", (256 - left - right, 256 - top - bottom))
+    rgba = np.pad(rgba, ((top, bottom), (left, right), (0, 0)))
+    assert not alarms(formats(rgba[..., 1], rgba))
+
+
+def test_mosaics_and_dithering():
+    rgb = photo("coffee.png")
+    y, x = np.mgrid[: rgb.shape[0], : rgb.shape[1]]
+    interlaced = np.where(y % 2, rgb[..., 1], rgb[:, ::-1, 1])
+    bayer = rgb[y, x, y % 2 + x % 2]
+    dithered = photo("coffee.png", "1").astype(np.uint8) * 255
+    assert not alarms({"interlaced": interlaced, "bayer": bayer, "dithered": dithered})
+
+
+def test_a_texture_that_a_kernel_will_fill():
+    assert not alarms({"empty": np.zeros((64, 64, 4), np.float32)})
+    assert not HostTexture([np.zeros((8 >> n, 8 >> n), np.uint8) for n in range(4)]).findings()
+
+
+@pytest.mark.parametrize("name", ["astronaut.png", "phantom.png", "hubble_deep_field.jpg"])
+def test_mip_chains(name):
+    top = photo(name, "L", (128, 128))
+    averaged = [photo(name, "L", (128 >> n, 128 >> n)) for n in range(8)]
+    picked = [np.ascontiguousarray(top[:: 1 << n, :: 1 << n]) for n in range(8)]
+    assert not HostTexture(averaged).findings()
+    assert not HostTexture(picked).findings()
+
+
+WRAP, CLAMP, MIRROR, BORDER = range(4)
+
+
+@pytest.mark.parametrize(
+    ("axes", "sampler"),
+    [
+        ("yx", {"address": (WRAP, WRAP, WRAP)}),
+        ("yx", {"address": (BORDER, BORDER, WRAP), "border": (1, 0, 0, 1)}),
+        ("yx", {"address": (CLAMP, CLAMP, WRAP), "normalized_coords": 1}),
+        ("yx", {"mip_max": 99}),
+        ("x", {"address": (CLAMP, MIRROR, WRAP)}),
+        ("lyx", {"address": (CLAMP, CLAMP, WRAP), "normalized_coords": 1}),
+        ("zyx", {"address": (CLAMP, CLAMP, WRAP)}),
+        ("zyx", {"address": (WRAP, WRAP, WRAP), "normalized_coords": 1}),
+    ],
+)
+def test_ordinary_samplers(axes, sampler):
+    assert (lib.TD_ADDRESS_WRAP, lib.TD_ADDRESS_BORDER) == (WRAP, BORDER)
+    data = np.random.default_rng(0).integers(0, 256, (9,) * len(axes), np.uint8)
+    assert not HostTexture(data, axes, normalized_read=1, **sampler).findings()
