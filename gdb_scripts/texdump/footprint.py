@@ -121,11 +121,11 @@ def _axes(description: Any, level: int, at: Sequence[float]) -> list[Axis]:
     return axes
 
 
-def locate(description: Any, at: Sequence[float], layer: int, lod: float) -> Footprint:
+def locate(description: Any, at: Sequence[float], layer: int, lod: float | None) -> Footprint:
     face = 0
     if description.layout.shape == lib.TD_SHAPE_CUBE:
         face, at = _cube_face(*at)
-    level = reached_level(description, lod)
+    level = reached_level(description, lod or 0.0)
     finest, share = int(level), level % 1
     weights: dict[tuple[int, tuple[int, ...] | None], float] = {}
     for index, level_weight in [(finest, 1 - share), (finest + 1, share)][: 2 if share else 1]:

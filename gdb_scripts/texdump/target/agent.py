@@ -97,7 +97,8 @@ class Agent:
         libc, text = self._libc, self.workspace.mailbox
         if process.unpack("<i", libc["_r_debug"] + _LOADER_STATE_OFFSET) != (0,):
             raise Error("the program is in the middle of loading a library; continue past that")
-        # Giving up on malloc here is harmless. Inside dlopen it would leave the loader locked.
+        # Giving up on a lock here is harmless. Inside dlopen it would leave the loader locked.
+        caller.call(libc["dl_iterate_phdr"], libc["getpid"], 0)
         caller.call(libc["free"], caller.call(libc["malloc"], _UNCACHED_SIZE))
 
         path = settings.agent_path() or locations.native("libtexdump_agent.so")
