@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 
 import gdb
 
@@ -17,7 +18,8 @@ _OWN_OPTIONS = ("break", "if", "limit")
 
 
 class Watch:
-    def __init__(self, parsed: Parsed) -> None:
+    def __init__(self, parsed: Parsed, interactive: bool) -> None:
+        self._interactive = interactive
         self._limit = parsed.only(["limit"]).evaluate().limit
         self._dump = parsed.only(o.name for o in parsed.options if o.name not in _OWN_OPTIONS)
         dump.check(self._dump)
@@ -52,14 +54,15 @@ class Watch:
         if self.finished:
             self.breakpoint.enabled = False
             number = self.breakpoint.number
-            output.say(f"texwatch {number} is at its limit; `enable {number}` repeats it")
+            if self._interactive:
+                output.say(f"texwatch {number} is at its limit; `enable {number}` repeats it")
 
     def _fail(self, reason: str) -> None:
         """A texture may not exist yet, so the watch stays. A run of one failure prints once."""
         self.failures += 1
         if reason != self._last_failure:
             where = f"texwatch {self.breakpoint.number}, hit {self.breakpoint.hit_count}"
-            gdb.write(f"{where}: {reason}\n", gdb.STDERR)
+            sys.stderr.write(f"{where}: {reason}\n")
         self._last_failure = reason
 
 
@@ -89,9 +92,9 @@ def _tripwire(watch: Watch, location: str, condition: str | None) -> Tripwire:
     return tripwire
 
 
-def start(parsed: Parsed) -> Watch:
+def start(parsed: Parsed, interactive: bool = True) -> Watch:
     """The watch lives as long as its breakpoint."""
-    return Watch(parsed)
+    return Watch(parsed, interactive)
 
 
 def run(parsed: Parsed) -> None:

@@ -8,6 +8,7 @@ import tempfile
 import weakref
 from typing import Any, Sequence
 
+from ..diff import changed_texels
 from ..errors import Error
 from ..native import create, lib
 from ..request import Reference
@@ -47,10 +48,7 @@ class _Snapshot:
             return create(lib.td_memory_over_file, "td_memory", path)
 
     def changes_since(self, earlier: _Snapshot) -> int:
-        difference = lib.td_difference()
-        comparison = lib.td_comparison(self.source, self.part, earlier.source, earlier.part)
-        lib.td_compare(comparison, difference)
-        return int(difference.mismatches)
+        return changed_texels(self.source, self.part, earlier.source)
 
 
 class History:

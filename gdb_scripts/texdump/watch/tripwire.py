@@ -8,11 +8,14 @@ to ignore, and the work is done on that report. The condition is then gdb's own,
 
 from __future__ import annotations
 
+import collections
 from typing import Callable, Hashable
 
 import gdb
 
 from ..target import cuda_gdb
+
+_MOST_KERNELS = 1024
 
 
 class Tripwire(gdb.Breakpoint):
@@ -28,7 +31,8 @@ class Tripwire(gdb.Breakpoint):
         self._to_ignore: int | None = None
         #: The hit count that shows that the condition held, while a hit is being handled.
         self._awaited: int | None = None
-        self._last_launch: Hashable = None
+        #: More than the last, since the warps of concurrent kernels arrive in any order.
+        self._launches: collections.deque[Hashable] = collections.deque(maxlen=_MOST_KERNELS)
         super().__init__(location)
 
     def __getattr__(self, name: str) -> Callable[[], bool]:
@@ -45,7 +49,7 @@ class Tripwire(gdb.Breakpoint):
         if self._to_ignore is None:
             self._to_ignore = self.ignore_count
         launch = cuda_gdb.launch_id()
-        counts = launch is None or launch != self._last_launch
+        counts = launch is None or launch not in self._launches
         self._awaited = None
         self._set_ignored(max(self._to_ignore, 1) if counts else 0)
         if counts:
@@ -60,7 +64,7 @@ class Tripwire(gdb.Breakpoint):
         if self._awaited != self.hit_count:
             return
         ignored, self._to_ignore, self._awaited = self._to_ignore, None, None
-        self._last_launch = cuda_gdb.launch_id()
+        self._launches.append(cuda_gdb.launch_id())
         if ignored:
             return
         self._acting = True
@@ -79,7 +83,7 @@ class Tripwire(gdb.Breakpoint):
 
     def end_run(self) -> None:
         self.settle()
-        self._last_launch = None
+        self._launches.clear()
         self.forget()
 
 
