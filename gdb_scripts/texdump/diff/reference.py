@@ -13,7 +13,6 @@ from .. import parts
 from ..errors import Error
 from ..native import create, lib
 from ..report import format_name
-from ..request import Reinterpretation
 from ..wording import size_text
 
 if TYPE_CHECKING:
@@ -113,20 +112,9 @@ class Fitter:
             text += f", and the part {describe(self._part)}"
         return text
 
-    @property
-    def _packed_format(self) -> Any:
-        return self._texture.layout.format if self.encoded else self._format
-
-    def as_bytes(self, size: int | None) -> Reinterpretation:
-        """How to open a pointer to `size` bytes, or to a whole level, for `memory`."""
-        if size is None:
-            size = lib.td_part_bytes(self._packed_format, self._whole)
-        row = min(size, 1 << 30) or 1
-        return Reinterpretation("uint8", (row, -(-size // row) or 1))
-
     def memory(self, memory: Any, size: int | None, name: str) -> Fit:
         """Tightly packed bytes in the texture's format. Without a size, they are a whole level."""
-        texel_format = self._packed_format
+        texel_format = self._texture.layout.format if self.encoded else self._format
         for layout, part in self._choices(texel_format):
             if size in (None, lib.td_part_bytes(texel_format, lib.td_level_part(layout, 0))):
                 return self._packed(memory, layout, part)

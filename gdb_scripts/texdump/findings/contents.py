@@ -96,7 +96,7 @@ def empty_mip_levels(subject: Subject) -> Iterator[str]:
 
 def constant(subject: Subject) -> Iterator[str]:
     stats = subject.stats
-    texels = stats.texels - stats.holes
+    texels = stats.texels
     channels = _channels(stats)
     if texels < 2 or not all(
         c.nan == texels or (c.min == c.max and not c.nan and not c.inf) for c in channels
