@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Iterable, Sequence
 from . import stats
 from .native import enum_name, lib
 from .values import FACES
-from .wording import counted
 
 if TYPE_CHECKING:
     from .findings import Finding
@@ -19,6 +18,10 @@ _OBJECTS = {"mipmapped": "mipmapped array", "texref": "texture reference"}
 def number(value: float) -> str:
     """Integers in full, anything else to six digits."""
     return f"{value:.0f}" if abs(value) < 2**32 and value == int(value) else f"{value:g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def format_name(format_: Any) -> str:

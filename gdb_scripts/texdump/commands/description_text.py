@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
-from .. import describe, output, report, stats, wording
+from .. import describe, output, report, stats
 from ..native import lib
 from ..report import number
 from ..survey import Survey
@@ -116,7 +116,7 @@ def _bars(source: Any, part: Any, index: int, channel: stats.Channel) -> str:
 
 def _statistics(texture: Texture, part: Any, counted: Any) -> list[str]:
     source = texture.values()
-    what = [report.part_words(texture.layout, [part]), wording.counted(counted.texels, "texel")]
+    what = [report.part_words(texture.layout, [part]), report.counted(counted.texels, "texel")]
     if counted.holes:
         what.append(f"{counted.holes} more unmapped")
     if texture.sampled:

@@ -7,7 +7,7 @@ from typing import Any, Sequence
 
 import gdb
 
-from .. import parts, report, stats, wording
+from .. import parts, report, stats
 from ..arguments import Arguments, Parsed, parse_options
 from ..errors import Error
 from ..native import lib
@@ -45,7 +45,7 @@ def _arguments(
 
 def _channel(channels: Sequence[Any], index: int) -> Any:
     if index >= len(channels):
-        has = wording.counted(len(channels), "channel")
+        has = report.counted(len(channels), "channel")
         raise Error(f"--channel {index} is out of range: the texture has {has}")
     return channels[index]
 
