@@ -16,7 +16,7 @@ import gdb
 
 from ..errors import Error
 from . import containers, syntax, twins
-from .kinds import code, referent
+from .kinds import code, referent, whole_object
 from .syntax import Node, UnsupportedError
 
 _NUMBER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|[1-9][0-9]*|0)")
@@ -150,6 +150,8 @@ def _apply(template: str, *values: gdb.Value) -> gdb.Value:
 
 
 def _value(node: Node) -> gdb.Value:
+    if node.form == "string":  # gdb copies one into the program, with a call, to operate on it
+        raise UnsupportedError
     return referent(_FORMS[node.form](node))
 
 
@@ -182,7 +184,11 @@ def _owner(node: Node) -> gdb.Value:
 def _member(node: Node) -> gdb.Value:
     if _PATH.fullmatch(node.text):
         return gdb.parse_and_eval(node.text)
-    return _apply("{}." + node.word, _owner(node))
+    owner = _owner(node)
+    try:
+        return _apply("{}." + node.word, owner)
+    except gdb.error:
+        return _apply("{}." + node.word, whole_object(owner))
 
 
 def _element(owner: gdb.Value, name: str, index: gdb.Value) -> gdb.Value:
@@ -214,6 +220,8 @@ def _printed_element(owner: gdb.Value, name: str, subscript: str) -> gdb.Value:
 
 def _index(node: Node) -> gdb.Value:
     owner, index = node.operands
+    if index.form == "string":
+        return _printed_element(_value(owner), owner.text, index.word)
     return _element(_value(owner), owner.text, _value(index))
 
 

@@ -38,6 +38,14 @@ def referent(value: gdb.Value) -> gdb.Value:
     return value.referenced_value() if code(value) in _REFERENCES else value
 
 
+def whole_object(value: gdb.Value) -> gdb.Value:
+    """The most derived object that this one is a base of."""
+    if code(value) != gdb.TYPE_CODE_STRUCT:
+        return value
+    derived = value.dynamic_type
+    return value if derived == value.type else value.cast(derived)
+
+
 def bare_name(type_: gdb.Type) -> str:
     """The type's name without cuda-gdb's address space, as in `@parameter cudaTextureObject_t`."""
     name = type_.name or ""

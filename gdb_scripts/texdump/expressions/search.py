@@ -9,7 +9,16 @@ import gdb
 
 from ..errors import Error
 from . import containers
-from .kinds import HANDLE_KINDS, Holders, code, data_members, is_erased_handle, kind_of, referent
+from .kinds import (
+    HANDLE_KINDS,
+    Holders,
+    code,
+    data_members,
+    is_erased_handle,
+    kind_of,
+    referent,
+    whole_object,
+)
 
 _DEEPEST = 32
 _POSTFIX = re.compile(r"""(?:[\w$.:]|->|\[[^\]]*\]|'[^']*')+""")
@@ -40,16 +49,6 @@ def _member_name(owner: str, member: str) -> str:
     if owner.startswith("*") and _POSTFIX.fullmatch(owner[1:]):
         return f"{owner[1:]}->{member}"
     return f"{operand(owner)}.{member}"
-
-
-def _whole_object(pointer: gdb.Value) -> gdb.Value:
-    target = pointer.dereference()
-    if code(target) == gdb.TYPE_CODE_STRUCT and pointer.dynamic_type != pointer.type:
-        try:
-            return pointer.dynamic_cast(pointer.dynamic_type).dereference()
-        except gdb.error:  # a private or ambiguous base
-            return target
-    return target
 
 
 class Search:
@@ -128,7 +127,7 @@ class Search:
         if not pointer:
             self.skip(place.name, "null")
             return
-        target = _whole_object(pointer)
+        target = whole_object(pointer.dereference())
         name = "*" + operand(place.name)
         yield from self.scalars(Place(target, name, place.depth + 1, place.in_struct, element=True))
 

@@ -30,7 +30,7 @@ class UnsupportedError(Exception):
 
 
 class Node(NamedTuple):
-    #: "atom", "member", "arrow", "index", "call", "prefix", "cast", "sizeof", "binary", "choice".
+    #: atom, string, member, arrow, index, call, prefix, cast, sizeof, binary or choice.
     form: str
     #: The atom, member name, operator or type.
     word: str
@@ -160,6 +160,8 @@ class _Parser:
             inner = self.choice()
             self.expect(")")
             return inner
+        if self.peek().startswith('"'):
+            return self.node(first, "string", self.take())
         word = self.atom()
         if word.endswith(">"):
             return self.node(first, "cast", word, self.primary())
