@@ -94,7 +94,7 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, holders: Holders) ->
         return None if handles else _memory(value, name)
     if code(value) != gdb.TYPE_CODE_PTR or kind_of(value.type) != "pointer":
         return None
-    if kind is not None:
+    if kind == "pointer":
         return _reference(Place(value, name), kind)
     if kind_of(value.type.strip_typedefs().target()) in HANDLE_KINDS:
         raise Error(f"{name} points to handles: write *{name}, or {operand(name)}[0]@COUNT")
@@ -152,7 +152,8 @@ def _reference(place: Place, kind: str | None) -> Reference:
 def _numbered(places: list[Place], kind: str | None, search: Search) -> list[Reference]:
     """Skipped elements keep their positions, so that file names match subscripts."""
     if kind:
-        places = [p for p in places if not p.in_struct or kind_of(p.value.type) in (kind, "handle")]
+        fitting = (kind, "handle") if kind in ("texture", "surface") else (kind,)
+        places = [p for p in places if not p.in_struct or kind_of(p.value.type) in fitting]
     found = []
     for position, place in enumerate(places):
         if place.value.is_optimized_out:
