@@ -1,0 +1,41 @@
+"""Checks that commands leave the program and the debugger as they were."""
+
+import contextlib
+
+_QUESTIONS = """
+import contextlib
+gdb.execute("maintenance flush register-cache", to_string=True)
+for command in {commands!r}:
+    with contextlib.suppress(gdb.error):
+        print(gdb.execute(command, to_string=True))
+print(gdb.selected_thread().num, gdb.history_count())
+for task in sorted(__import__("glob").glob(f"/proc/{{gdb.selected_inferior().pid}}/task/*/status")):
+    print([line for line in open(task) if line.startswith(("Sig", "ShdPnd")) and "SigQ" not in line])
+"""
+_STATE = (
+    "cuda kernel block thread",
+    "info cuda warps",
+    "frame",
+    "info all-registers",
+    "output $_siginfo",
+    "output *(int *)&errno",
+    "info breakpoints",
+    "show language",
+    "show may-call-functions",
+    "show scheduler-locking",
+    "show cuda api_failures",
+    "show cuda driver_logs",
+    "show cuda device_resume_on_cpu_dynamic_function_call",
+)
+
+
+@contextlib.contextmanager
+def nothing_moves(debugger, *counters):
+    """`counters` are expressions that running threads or kernels would change."""
+    commands = [*_STATE, *(f"output {counter}" for counter in counters)]
+    for counter in counters:
+        debugger.value(counter)
+    before = debugger.python(_QUESTIONS.format(commands=commands))
+    yield
+    after = debugger.python(_QUESTIONS.format(commands=commands))
+    assert after.splitlines() == before.splitlines()
