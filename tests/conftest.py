@@ -1,0 +1,98 @@
+"""Fixtures and markers. docs/testing.md describes them."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import machine  # noqa: E402
+from support.debugger import Debugger  # noqa: E402
+from support.process import TIMEOUT  # noqa: E402
+from texdump import locations  # noqa: E402
+
+DEBUGGERS = os.environ.get("TEXDUMP_DEBUGGERS", "gdb,cuda-gdb").split(",")
+_opened = pytest.StashKey[list]()
+
+
+def pytest_configure():
+    locations.native_dir = str(machine.BUILD / "lib")
+    machine.has_gpu()
+
+
+def pytest_report_header():
+    return f"texdump: {machine.BUILD}, on {'the GPU' if machine.has_gpu() else 'the stand-in'}"
+
+
+def pytest_generate_tests(metafunc):
+    if "debugger_name" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only")
+        metafunc.parametrize("debugger_name", only.args if only else DEBUGGERS)
+
+
+def pytest_runtest_setup(item):
+    in_gpu_folder = item.path.parent == machine.ROOT / "tests" / "gpu"
+    if in_gpu_folder or item.get_closest_marker("gpu"):
+        require(machine.has_gpu(), "needs a GPU")
+
+
+def require(condition, reason):
+    if not condition:
+        (pytest.fail if os.environ.get("TEXDUMP_REQUIRE_GPU") == "1" else pytest.skip)(reason)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.failed:
+        for opened in item.stash.get(_opened, []):
+            report.sections.append((f"{opened.name} transcript", opened.transcript[-20000:]))
+
+
+@pytest.fixture
+def standin(request):
+    """Whether the test is marked to use the stand-in even where there is a GPU."""
+    return request.node.get_closest_marker("standin") is not None
+
+
+@pytest.fixture
+def new_debugger(request, debugger_name, standin, tmp_path):
+    """Makes further debuggers for a test; they are closed when it ends."""
+    require(shutil.which(debugger_name), f"needs {debugger_name}")
+    opened = request.node.stash.setdefault(_opened, [])
+
+    def create(**options):
+        opened.append(Debugger(debugger_name, tmp_path, standin, **options))
+        return opened[-1]
+
+    yield create
+    for debugger in opened:
+        debugger.close()
+
+
+@pytest.fixture
+def debugger(new_debugger):
+    """A fresh gdb, and in a second run of the test a fresh cuda-gdb, working in tmp_path."""
+    return new_debugger()
+
+
+@pytest.fixture
+def run_program(standin, tmp_path):
+    """Runs a test program or any other command to its end, with the driver that the test gets."""
+
+    def run(program, *arguments, env=None, **options):
+        return subprocess.run(
+            [machine.program(program), *map(str, arguments)],
+            env={**os.environ, **machine.driver_environment(standin), **(env or {})},
+            **{
+                "cwd": tmp_path,
+                "capture_output": True,
+                "text": True,
+                "timeout": TIMEOUT,
+                **options,
+            },
+        )
+
+    return run

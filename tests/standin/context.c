@@ -1,0 +1,158 @@
+/* Primary and created contexts, and each thread's stack of them. */
+#include "standin.h"
+
+#define MAX_DEPTH 64
+
+static struct CUctx_st primaries[MAX_DEVICES];
+static _Thread_local CUcontext stack[MAX_DEPTH];
+static _Thread_local int depth;
+
+static CUcontext top(void)
+{
+    return depth ? stack[depth - 1] : NULL;
+}
+
+CUresult current_context(CUcontext *context)
+{
+    *context = top();
+    if (!*context)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    return (*context)->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+static void begin_context(CUcontext context, CUdevice device)
+{
+    static unsigned long long last_id;
+    context->alive = true;
+    context->device = device;
+    context->id = ++last_id;
+}
+
+static void end_context(CUcontext context)
+{
+    finish_transfers();
+    release_streams(context);
+    release_arrays(context);
+    release_memory(context);
+    free(context->objects);
+    context->objects = NULL;
+    context->object_count = 0;
+    context->alive = false;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    ENTER();
+    TRY(check_device(device));
+    *context = &primaries[device];
+    if (!(*context)->alive)
+        begin_context(*context, device);
+    (*context)->retained++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+    ENTER();
+    TRY(check_device(device));
+    if (!primaries[device].retained)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (--primaries[device].retained == 0)
+        end_context(&primaries[device]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device)
+{
+    ENTER();
+    TRY(check_device(device));
+    end_context(&primaries[device]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    ENTER();
+    TRY(check_device(device));
+    *flags = 0;
+    *active = primaries[device].alive;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device)
+{
+    (void)parameters;
+    (void)flags;
+    ENTER();
+    TRY(check_device(device));
+    *context = must_allocate(sizeof **context);
+    begin_context(*context, device);
+    return cuCtxPushCurrent(*context);
+}
+
+CUresult cuCtxDestroy(CUcontext context)
+{
+    ENTER();
+    REQUIRE(context);
+    if (!context->alive || context == &primaries[context->device])
+        return CUDA_ERROR_INVALID_CONTEXT;
+    end_context(context);
+    if (top() == context)
+        depth--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context)
+{
+    ENTER();
+    REQUIRE(context && depth < MAX_DEPTH);
+    if (!context->id)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    stack[depth++] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context)
+{
+    ENTER();
+    if (!depth)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (context)
+        *context = top();
+    depth--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    ENTER();
+    if (depth)
+        depth--;
+    return context ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    TRY(driver_initialised());
+    *context = top();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+    ENTER_CONTEXT(context);
+    *device = context->device;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    ENTER();
+    if (!context)
+        TRY(current_context(&context));
+    if (!context->alive)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    *id = context->id;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,150 @@
+/* Initialisation, devices and error names. */
+#include "standin.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+volatile int standin_stall;
+volatile int standin_busy;
+
+static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static int device_count;
+
+int driver_lock(void)
+{
+    return pthread_mutex_lock(&mutex);
+}
+
+void driver_unlock(const int *unused)
+{
+    (void)unused;
+    pthread_mutex_unlock(&mutex);
+}
+
+CUresult driver_initialised(void)
+{
+    return device_count ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult check_device(CUdevice device)
+{
+    return device >= 0 && device < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+void *must_allocate(size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory) {
+        perror("stand-in driver");
+        abort();
+    }
+    return memory;
+}
+
+static int setting(const char *name, int otherwise)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    REQUIRE(flags == 0);
+    if (device_count)
+        return CUDA_SUCCESS;
+    int count = setting("STANDIN_DEVICES", 1);
+    if (count < 1 || count > MAX_DEVICES)
+        return CUDA_ERROR_NO_DEVICE;
+    standin_stall = setting("STANDIN_STALL", 0);
+    standin_busy = setting("STANDIN_BUSY", 0);
+    device_count = count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = setting("STANDIN_VERSION", CUDA_VERSION);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    ENTER();
+    *count = device_count;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    ENTER();
+    TRY(check_device(ordinal));
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice device)
+{
+    ENTER();
+    TRY(check_device(device));
+    snprintf(name, (size_t)length, "Stand-in GPU %d", device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    ENTER();
+    TRY(check_device(device));
+    *uuid = (CUuuid){"stand-in GPU"};
+    uuid->bytes[15] = (char)device;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
+        [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
+        [CU_DEVICE_ATTRIBUTE_MAX_PITCH] = 0x7fffffff,
+        [CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT] = TEXTURE_ALIGNMENT,
+        [CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT] = PITCH_ALIGNMENT,
+        [CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING] = 1,
+    };
+    ENTER();
+    TRY(check_device(device));
+    REQUIRE(attribute < CU_DEVICE_ATTRIBUTE_MAX);
+    *value = values[attribute];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+#define NAMED(code) [code] = #code
+    static const char *const names[CUDA_ERROR_UNKNOWN + 1] = {
+        NAMED(CUDA_SUCCESS),
+        NAMED(CUDA_ERROR_INVALID_VALUE),
+        NAMED(CUDA_ERROR_OUT_OF_MEMORY),
+        NAMED(CUDA_ERROR_NOT_INITIALIZED),
+        NAMED(CUDA_ERROR_NO_DEVICE),
+        NAMED(CUDA_ERROR_INVALID_DEVICE),
+        NAMED(CUDA_ERROR_INVALID_CONTEXT),
+        NAMED(CUDA_ERROR_INVALID_HANDLE),
+        NAMED(CUDA_ERROR_ILLEGAL_STATE),
+        NAMED(CUDA_ERROR_NOT_FOUND),
+        NAMED(CUDA_ERROR_NOT_READY),
+        NAMED(CUDA_ERROR_CONTEXT_IS_DESTROYED),
+        NAMED(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED),
+        NAMED(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED),
+        NAMED(CUDA_ERROR_NOT_SUPPORTED),
+        NAMED(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED),
+        NAMED(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED),
+        NAMED(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT),
+    };
+    *name = error <= CUDA_ERROR_UNKNOWN ? names[error] : NULL;
+    REQUIRE(*name);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text)
+{
+    return cuGetErrorName(error, text);
+}

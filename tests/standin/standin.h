@@ -1,0 +1,112 @@
+/*
+ * A stand-in for libcuda.so.1 that keeps textures in host memory and runs no kernels. It copies the
+ * real driver's answers and traps; programs/contract.c holds both to the same expectations.
+ */
+#ifndef STANDIN_H
+#define STANDIN_H
+
+#define CUDA_ENABLE_DEPRECATED
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+/* Switches, set from a debugger or by the environment variable of the same name in capitals. */
+extern volatile int standin_stall; /* asynchronous copies stay queued */
+extern volatile int standin_busy;  /* the program seems to have GPU work queued */
+#pragma GCC visibility pop
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DEVICES 8
+#define TEXTURE_ALIGNMENT 512
+#define PITCH_ALIGNMENT 32
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        CUresult failure = (call);                                                                 \
+        if (failure)                                                                               \
+            return failure;                                                                        \
+    } while (0)
+#define REQUIRE(condition) TRY((condition) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+
+/* Each opens an entry point: it takes the driver's one lock until the function returns. */
+#define ENTER()                                                                                    \
+    __attribute__((cleanup(driver_unlock), unused)) int lock = driver_lock();                      \
+    TRY(driver_initialised())
+#define ENTER_CONTEXT(context)                                                                     \
+    ENTER();                                                                                       \
+    CUcontext context;                                                                             \
+    TRY(current_context(&(context)))
+
+/* Structs are never freed, so that a stale pointer meets a dead object and not a new one. */
+struct CUctx_st {
+    bool alive;
+    CUdevice device;
+    unsigned long long id;
+    unsigned retained;
+    struct object *objects; /* handle 1 is the first */
+    size_t object_count;
+};
+
+struct CUarray_st {
+    unsigned magic;
+    CUDA_ARRAY3D_DESCRIPTOR descriptor;
+    size_t row_bytes, rows, slices;
+    unsigned char *bytes; /* NULL once destroyed */
+    CUcontext context;
+    CUarray planes[3];
+    CUarray next;
+};
+
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_MANAGED,
+    MEMORY_PINNED,
+    MEMORY_REGISTERED,
+};
+
+struct allocation {
+    enum memory_kind kind;
+    CUdeviceptr base;
+    size_t size;
+    unsigned char *bytes;
+    CUcontext context;
+    struct allocation *next;
+};
+
+int driver_lock(void);
+void driver_unlock(const int *unused);
+CUresult driver_initialised(void);
+CUresult check_device(CUdevice device);
+CUresult current_context(CUcontext *context);
+/* Zeroed memory. Ends the program if there is none. */
+void *must_allocate(size_t size);
+
+struct allocation *find_allocation(CUdeviceptr address);
+void release_memory(CUcontext context);
+
+/* 0 for a format that has no texels of its own, or not that many channels. */
+size_t element_bytes(CUarray_format format, unsigned channels);
+CUresult check_array(CUarray array);
+CUresult check_mipmapped(CUmipmappedArray mipmapped);
+void release_arrays(CUcontext context);
+
+/* A copy whose ends are resolved to host memory. */
+struct transfer {
+    struct end {
+        unsigned char *bytes;
+        size_t pitch, slice_pitch;
+    } from, to;
+    size_t row_bytes, rows, slices;
+    bool blocks; /* the call itself waits for it */
+};
+
+void run_transfer(const struct transfer *transfer);
+CUresult queue_transfer(CUstream stream, const struct transfer *transfer);
+void finish_transfers(void);
+/* Ruins the graph captures that forbid this thread to allocate or query. */
+CUresult check_capture(void);
+void release_streams(CUcontext context);
+
+#endif

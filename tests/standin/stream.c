@@ -1,0 +1,259 @@
+/* Streams, events and graph capture. A queued copy runs when somebody next asks about it. */
+#include "standin.h"
+
+#include <poll.h>
+#include <pthread.h>
+
+struct CUstream_st {
+    CUcontext context; /* NULL once destroyed */
+    bool blocking;
+    CUstreamCaptureStatus capture;
+    CUstreamCaptureMode capture_mode;
+    pthread_t capturer;
+    CUstream next;
+};
+
+struct CUevent_st {
+    bool whole_context;
+    CUstream stream;
+};
+
+struct queued {
+    struct transfer transfer;
+    CUstream stream;
+    struct queued *next;
+};
+
+static CUstream streams;
+static struct queued *queue;
+static _Thread_local CUstreamCaptureMode thread_mode;
+
+static bool is_default(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+static CUresult check_stream(CUstream stream)
+{
+    CUcontext context;
+    if (is_default(stream))
+        return current_context(&context);
+    return stream->context ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+void release_streams(CUcontext context)
+{
+    for (CUstream stream = streams; stream; stream = stream->next)
+        if (stream->context == context)
+            *stream = (struct CUstream_st){.next = stream->next};
+}
+
+static bool any_capture(CUstream stream)
+{
+    return stream->capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static bool blocking_capture(CUstream stream)
+{
+    return any_capture(stream) && stream->blocking;
+}
+
+static bool strict_capture(CUstream stream)
+{
+    if (!any_capture(stream) || thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+        return false;
+    if (pthread_equal(stream->capturer, pthread_self()))
+        return stream->capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+    return thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+           stream->capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+}
+
+static CUresult ruin_captures(bool (*affected)(CUstream), CUresult error)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (CUstream stream = streams; stream; stream = stream->next) {
+        if (affected(stream)) {
+            stream->capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+            result = error;
+        }
+    }
+    return result;
+}
+
+CUresult check_capture(void)
+{
+    return ruin_captures(strict_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
+void finish_transfers(void)
+{
+    while (queue) {
+        struct queued *first = queue;
+        queue = first->next;
+        run_transfer(&first->transfer);
+        free(first);
+    }
+}
+
+CUresult queue_transfer(CUstream stream, const struct transfer *transfer)
+{
+    TRY(check_stream(stream));
+    if (!is_default(stream) && any_capture(stream))
+        return CUDA_SUCCESS;
+    while (transfer->blocks && standin_stall)
+        ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, NULL);
+    struct queued **last = &queue;
+    while (*last)
+        last = &(*last)->next;
+    *last = must_allocate(sizeof **last);
+    **last = (struct queued){*transfer, stream, NULL};
+    if (transfer->blocks)
+        finish_transfers();
+    return CUDA_SUCCESS;
+}
+
+static CUresult progress(CUstream stream)
+{
+    if (!standin_stall)
+        finish_transfers();
+    for (const struct queued *queued = queue; queued; queued = queued->next)
+        if (queued->stream == stream)
+            return CUDA_ERROR_NOT_READY;
+    return is_default(stream) && standin_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    ENTER_CONTEXT(context);
+    *stream = must_allocate(sizeof **stream);
+    **stream = (struct CUstream_st){
+        .context = context, .blocking = !(flags & CU_STREAM_NON_BLOCKING), .next = streams};
+    streams = *stream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream)
+{
+    ENTER();
+    REQUIRE(!is_default(stream));
+    TRY(check_stream(stream));
+    stream->context = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    ENTER();
+    TRY(check_stream(stream));
+    if (is_default(stream))
+        TRY(ruin_captures(blocking_capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT));
+    TRY(check_capture());
+    return progress(stream);
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    ENTER();
+    CUresult result = cuStreamQuery(stream);
+    finish_transfers();
+    return result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    ENTER_CONTEXT(context);
+    finish_transfers();
+    return ruin_captures(any_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    ENTER();
+    CUstreamCaptureMode previous = thread_mode;
+    thread_mode = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
+{
+    ENTER();
+    if (is_default(stream))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    TRY(check_stream(stream));
+    stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    stream->capture_mode = mode;
+    stream->capturer = pthread_self();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+    ENTER();
+    if (is_default(stream) || !any_capture(stream))
+        return CUDA_ERROR_ILLEGAL_STATE;
+    bool ruined = stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    stream->capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    *graph = ruined ? NULL : must_allocate(1);
+    return ruined ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    REQUIRE(graph);
+    free(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    ENTER();
+    TRY(check_stream(stream));
+    if (!is_default(stream)) {
+        *status = stream->capture;
+        return CUDA_SUCCESS;
+    }
+    for (CUstream other = streams; other; other = other->next)
+        if (blocking_capture(other))
+            return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    *status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    (void)flags;
+    ENTER_CONTEXT(context);
+    *event = must_allocate(sizeof **event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    free(event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    ENTER();
+    TRY(check_stream(stream));
+    *event = (struct CUevent_st){.stream = stream};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+    (void)context;
+    ENTER();
+    *event = (struct CUevent_st){.whole_context = true};
+    return ruin_captures(any_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    ENTER();
+    TRY(check_capture());
+    TRY(progress(event->stream));
+    return event->whole_context && queue ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}

@@ -1,0 +1,36 @@
+"""The build tree, and what this machine has."""
+
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TEXDUMP_BUILD_DIR", ROOT / "build")).resolve()
+LOADER = BUILD / "texdump-gdb.py"
+STANDIN = BUILD / "tests" / "standin"
+
+_PROBE = "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
+
+
+@functools.lru_cache(maxsize=None)
+def has_gpu():
+    """Asks the driver in another process, once: processes started from here inherit the answer."""
+    if "TEXDUMP_HAS_GPU" not in os.environ:
+        probe = subprocess.run([sys.executable, "-c", _PROBE], capture_output=True, timeout=120)
+        os.environ["TEXDUMP_HAS_GPU"] = "0" if probe.returncode else "1"
+    return os.environ["TEXDUMP_HAS_GPU"] == "1"
+
+
+def program(name):
+    """The executable built from programs/NAME.c, .cpp or .cu. An absolute path stays as it is."""
+    return BUILD / "tests" / "programs" / name
+
+
+def driver_environment(standin=False):
+    """The variables that give a program the stand-in, if asked for or if there is no GPU."""
+    if has_gpu() and not standin:
+        return {}
+    paths = [str(STANDIN), os.environ.get("LD_LIBRARY_PATH")]
+    return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, paths))}

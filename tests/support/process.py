@@ -1,0 +1,73 @@
+"""A child process whose output is read against deadlines."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import time
+
+#: Seconds that any one wait may take.
+TIMEOUT = float(os.environ.get("TEXDUMP_TEST_TIMEOUT", "120"))
+
+
+class Process:
+    def __init__(self, command, env, cwd):
+        self.transcript = ""
+        self._unread = b""
+        self._popen = subprocess.Popen(
+            [str(word) for word in command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            env={**os.environ, **env},
+            cwd=cwd,
+            start_new_session=True,
+        )
+        self.pid = self._popen.pid
+
+    def write(self, text):
+        self._popen.stdin.write(text.encode())
+
+    def end_input(self):
+        self._popen.stdin.close()
+
+    def read_until(self, text, timeout=None):
+        """Returns the output before `text`, and consumes both."""
+        deadline = time.monotonic() + (timeout or TIMEOUT)
+        while text.encode() not in self._unread:
+            assert self._read_more(deadline), f"the process ended before printing {text!r}"
+        before, _, self._unread = self._unread.partition(text.encode())
+        return before.decode(errors="replace")
+
+    def wait_for(self, text, timeout=None):
+        """As read_until, but consumes nothing."""
+        before = self.read_until(text, timeout)
+        self._unread = (before + text).encode() + self._unread
+
+    def wait(self, timeout=None):
+        """Reads to the end and returns the exit status."""
+        deadline = time.monotonic() + (timeout or TIMEOUT)
+        while self._read_more(deadline):
+            pass
+        return self._popen.wait(TIMEOUT)
+
+    def _read_more(self, deadline):
+        left = max(deadline - time.monotonic(), 0)
+        ready, _, _ = select.select([self._popen.stdout], [], [], left)
+        assert ready and left, f"timed out; the last output was:\n{self.transcript[-2000:]}"
+        chunk = os.read(self._popen.stdout.fileno(), 1 << 16)
+        self._unread += chunk
+        self.transcript += chunk.decode(errors="replace")
+        return bool(chunk)
+
+    def close(self, grace=0):
+        """Ends the input, and after `grace` seconds the process and its group."""
+        self.end_input()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._popen.wait(grace)
+        if self._popen.poll() is None:
+            os.killpg(self.pid, signal.SIGKILL)
+            self._popen.wait(TIMEOUT)
+        self._popen.stdout.close()

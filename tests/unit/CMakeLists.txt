@@ -1,0 +1,22 @@
+# Each test_*.c here is one cmocka program, linked with the plugin's sources under sanitizers.
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  message(STATUS "cmocka was not found, so the C unit tests are not built")
+  return()
+endif()
+
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(texdump_sanitized STATIC EXCLUDE_FROM_ALL ${TEXDUMP_PLUGIN_SOURCES})
+target_compile_options(texdump_sanitized PUBLIC ${sanitizers} -O1 -g -UNDEBUG)
+target_link_options(texdump_sanitized PUBLIC ${sanitizers})
+target_link_libraries(texdump_sanitized PUBLIC texdump_dependencies ${CMOCKA_LIBRARY})
+target_include_directories(texdump_sanitized SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE texdump_sanitized)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
