@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +13,15 @@ from ..diff import hints, report
 from ..diff.reference import Fit, Fitter, WrongSize, copy
 from ..errors import Error
 from ..native import lib
+from ..request import Reinterpretation
+from ..session import Session, open_session
+from ..writing.filenames import Pattern
+from ..writing.filetypes import PAGE, file_type
 
 if TYPE_CHECKING:
     from ..arguments import Arguments
-    from ..session import Session
+
+_BYTES = Reinterpretation("uint8", (1,))
 
 
 def _fit(arguments: Arguments, session: Session, fitter: Fitter) -> Fit:
@@ -26,16 +30,37 @@ def _fit(arguments: Arguments, session: Session, fitter: Fitter) -> Fit:
     reference = expressions.data_reference(arguments.with_expression or "")
     if reference.kind != "pointer":
         return fitter.texture(session.open(reference, arguments.reinterpretation))
-    memory = session.open(reference, fitter.as_bytes(reference.size)).memory()
-    return fitter.memory(memory, reference.size, reference.name)
+    if arguments.sampled:  # a pointer has no sampler
+        session = fitter.stack.enter_context(open_session(session.route._replace(sampled=False)))
+    return fitter.memory(session.open(reference, _BYTES).memory(), reference.size, reference.name)
+
+
+def _checked_fit(arguments: Arguments, session: Session, fitter: Fitter) -> Fit:
+    try:
+        fit = _fit(arguments, session, fitter)
+    except WrongSize as error:
+        turned = error.transposed and copy(error.transposed, tolerance=arguments.tolerance)
+        if turned and hints.matches(turned):
+            raise Error(f"{error}; they would match transposed") from None
+        raise
+    if fit.blocks and arguments.tolerance:
+        raise Error(
+            "encoded blocks are compared bit for bit; drop --tolerance, or compare the decoded "
+            "values with an .npy file"
+        )
+    fit.comparison.tolerance = arguments.tolerance
+    return fit
+
+
+def _is_picture(path: str) -> bool:
+    found = file_type(Pattern(path.replace("{", "{{").replace("}", "}}")), ())
+    if found is PAGE:
+        raise Error("--out writes a picture or the errors themselves; use .png or .npy")
+    return found.picture
 
 
 def _write_errors(path: str, fitter: Fitter, comparison: Any, difference: Any) -> None:
-    types = (lib.td_file_type_at(index) for index in itertools.count())
-    picture = any(
-        kind.contents.picture and path.lower().endswith(kind.contents.extension.decode())
-        for kind in itertools.takewhile(bool, types)
-    )
+    picture = _is_picture(path)
     # In a picture, the smallest mismatch must still stand out from black.
     top = min(max(difference.max_finite_error, 1e-30), 1e38)
     errors = fitter.source(lib.td_source_of_errors, comparison, top / 4 if picture else 0)
@@ -45,23 +70,14 @@ def _write_errors(path: str, fitter: Fitter, comparison: Any, difference: Any) -
 
 
 def run(arguments: Arguments) -> None:
+    if arguments.out:
+        _is_picture(arguments.out)
     with subject.opened(arguments) as opened, contextlib.ExitStack() as stack:
         texture = opened.one()
+        texture.stored()  # a freed array fails here, and not for its lack of a size
         fitter = Fitter(texture, parts.select_one(arguments, texture.layout), stack)
-        try:
-            fit = _fit(arguments, opened.session, fitter)
-        except WrongSize as error:
-            turned = error.transposed and copy(error.transposed, tolerance=arguments.tolerance)
-            if turned and hints.matches(turned):
-                raise Error(f"{error}; they would match transposed") from None
-            raise
-        if fit.blocks and arguments.tolerance:
-            raise Error(
-                "encoded blocks are compared bit for bit; drop --tolerance, or compare the "
-                "decoded values with an .npy file"
-            )
+        fit = _checked_fit(arguments, opened.session, fitter)
         comparison = fit.comparison
-        comparison.tolerance = arguments.tolerance
         difference = diff.compare(comparison)
         hint = hints.explain(fitter, fit, difference)
         if arguments.out:

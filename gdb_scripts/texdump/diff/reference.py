@@ -76,7 +76,7 @@ class Fitter:
     """Makes the comparisons for one part. What it creates lives as long as `stack`."""
 
     def __init__(self, texture: Texture, part: Any, stack: contextlib.ExitStack) -> None:
-        self._texture, self._part, self._stack = texture, part, stack
+        self._texture, self._part, self.stack = texture, part, stack
         self._whole = lib.td_level_part(texture.layout, part.level)
         self.encoded = (
             not texture.sampled
@@ -86,7 +86,7 @@ class Fitter:
 
     def source(self, function: Callable[..., None], *arguments: Any) -> Any:
         source = create(function, "td_source", *arguments)
-        self._stack.callback(lib.td_source_destroy, source)
+        self.stack.callback(lib.td_source_destroy, source)
         return source
 
     def rearranged(self, source: Any, **changes: Any) -> Any:
@@ -160,7 +160,7 @@ class Fitter:
             raise Error(f"cannot compare with {path}; give an .npy or .raw file")
         try:
             memory = create(lib.td_memory_over_file, "td_memory", os.fsencode(path))
-            self._stack.callback(lib.td_memory_destroy, memory)
+            self.stack.callback(lib.td_memory_destroy, memory)
             if extension == ".npy":
                 return self.npy(memory, path)
             return self.memory(memory, memory.contents.size, path)
