@@ -58,7 +58,7 @@ def _sampler(description: Any) -> dict[str, Any]:
     sampler, layout = description.sampler, description.layout
     # Only integers have a read mode; the driver keeps the flag for floats too.
     is_float = lib.td_type_info(layout.format.type).contents.number == lib.TD_NUMBER_FLOAT
-    axes = report.dimensions(layout.shape)
+    axes = report.dimensions(layout.shape) if layout.width else 3  # a freed array has no shape
     return {
         "address": [enum_name("TD_ADDRESS_", mode) for mode in sampler.address[:axes]],
         "filter": enum_name("TD_FILTER_", sampler.filter),

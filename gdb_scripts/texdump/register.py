@@ -7,6 +7,7 @@ import functools
 from . import settings
 from .commands import base
 from .scripting import functions
+from .target import cuda_gdb
 
 
 @functools.lru_cache(maxsize=None)
@@ -15,3 +16,4 @@ def register() -> None:
     settings.register()
     base.register()
     functions.register()
+    cuda_gdb.watch_stops()

@@ -23,14 +23,14 @@ _RESOURCES = {
 }
 
 
-def _memory(data: dict[str, Any], stored: Any) -> str:
+def _memory(data: dict[str, Any], description: Any) -> str:
     words = [f"{_RESOURCES[data['resource']]} {data['address']}"]
     if data["storage"] != "device":
         words.append(data["storage"])
     if data["resource"] == "pitch2d":
-        row = lib.td_row_bytes(stored.format, stored.width)
+        row = lib.td_row_bytes(description.stored.format, description.stored.width)
         words.append(f"pitch {data['pitch']} bytes for rows of {row}")
-    if data["capacity"] and data["capacity"] < 1 << 47:
+    if data["capacity"] and description.context:  # plain host memory has no known allocation
         words.append(f"{data['capacity']} bytes to the allocation's end")
     return ", ".join(words)
 
@@ -83,7 +83,7 @@ def _fields(texture: Texture) -> Iterator[tuple[str, str]]:
     data, description = describe.describe(texture), texture.description
     if data["device"] >= 0 and description.context:
         yield "device", f"{data['device']}, context {data['context']}"
-    yield "memory", _memory(data, description.stored)
+    yield "memory", _memory(data, description)
     if description.stored.width:
         yield "texels", _layout(description.stored)
     if data["view"]:
@@ -108,7 +108,10 @@ def _histogram_part(source: Any, part: Any) -> Any:
 def _bars(source: Any, part: Any, index: int, channel: stats.Channel) -> str:
     if not channel.min < channel.max:
         return ""
-    counts = stats.histogram(source, part, index, channel, _BINS)
+    bins = _BINS
+    if lib.td_type_info(source.contents.layout.format.type).contents.number != lib.TD_NUMBER_FLOAT:
+        bins = min(bins, int(channel.max - channel.min) + 1)  # more would show gaps that are none
+    counts = stats.histogram(source, part, index, channel, bins)
     # Any count at all shows, since a few strays are often what is being looked for.
     bars = (_BARS[(count * len(_BARS) - 1) // max(counts)] if count else " " for count in counts)
     return f"|{''.join(bars)}|"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from .. import describe, expressions, findings, output, report
@@ -57,17 +58,22 @@ def _refuse_texel_options(arguments: Arguments) -> None:
             )
 
 
+@functools.lru_cache(maxsize=256)
+def _size_and_format(layout_bytes: bytes) -> tuple[str, str]:
+    """A program with thousands of textures has few layouts."""
+    layout = lib.td_layout.from_buffer_copy(layout_bytes)
+    return (report.size(layout), report.format_name(layout.format)) if layout.width else ("?", "?")
+
+
 def _row(texture: Texture, names: list[str]) -> list[str]:
-    description, layout = texture.description, texture.layout
-    known = layout.format.type != lib.TD_TYPE_UNKNOWN or layout.width
+    description = texture.description
     more = len(names) - _NAMES_IN_A_ROW
     return [
         str(description.handle),
         enum_name("TD_OBJECT_", description.object),
         f"{description.context:#x} (device {description.device})",
         enum_name("TD_RESOURCE_", description.resource),
-        report.size(layout) if known else "?",
-        report.format_name(layout.format) if known else "?",
+        *_size_and_format(bytes(texture.layout)),
         ", ".join(each.id for each in findings.check(texture, notes=False)),
         ", ".join(names[:_NAMES_IN_A_ROW]) + (f" and {more} more" if more > 0 else ""),
     ]

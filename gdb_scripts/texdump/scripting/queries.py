@@ -23,10 +23,13 @@ _NUMBERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM, gdb.TYPE_
 
 
 def _string(value: gdb.Value) -> str | None:
-    """The text of a string that lives in the debugger. The program's arrays may be texels."""
+    """The text of a string that lives in the debugger. The program's arrays may be texels.
+
+    Those are still unread. Asking for the address instead would make gdb call malloc for a string.
+    """
     type_ = value.type.strip_typedefs()
     is_text = type_.code == gdb.TYPE_CODE_ARRAY and type_.target().sizeof == 1
-    return value.string() if is_text and value.address is None else None
+    return value.string() if is_text and not value.is_lazy else None
 
 
 def _misuse(function: str, problem: str) -> Error:

@@ -1,0 +1,113 @@
+"""Help, completion, settings and the manners that all commands share."""
+
+import os
+import re
+
+from support import machine
+from support.scene import Texture
+from texdump.commands.table import COMMANDS
+
+MANUAL = machine.ROOT / "docs" / "commands.md"
+PREFACE = """\
+# Commands
+
+This is what `help` prints in the debugger. [reference.md](reference.md) has the grammar, formats,
+file names, JSON and the Python API.
+
+<!-- Made from `help`: TEXDUMP_UPDATE_DOCS=1 pytest tests/debugger/test_command_line.py -->
+"""
+
+
+def test_the_manual_is_the_help(debugger):
+    debugger.launch()
+    settings = re.findall(r"^(set texdump \S+) --", debugger.run("help set texdump"), re.MULTILINE)
+    assert len(settings) == 5
+    topics = {name: name for name in COMMANDS}
+    topics.update({f"${name}": f"function {name}" for name in ("texel", "texstat")})
+    topics.update({name: name for name in settings})
+    manual = PREFACE + "".join(
+        f"\n## {heading}\n\n```\n{debugger.run(f'help {topic}').strip()}\n```\n"
+        for heading, topic in topics.items()
+    )
+    if os.environ.get("TEXDUMP_UPDATE_DOCS"):
+        MANUAL.write_text(manual)
+    assert MANUAL.read_text() == manual
+    # Neither loading nor help may cost a user who never looks at a texture.
+    assert not debugger.eval("{'ctypes', 'texdump.native'} & set(__import__('sys').modules) or 0")
+
+
+def test_completion(debugger, tmp_path):
+    (tmp_path / "pictures").mkdir()
+    (tmp_path / "pictures/first one.png").touch()
+    debugger.scene([])
+    for typed, endings in {
+        "texdump surfac": ["es"],
+        "texdump count + surfac": ["es"],
+        "texdump t pict": ["ures/", r"ures/first\ one.png"],
+        "texdump --all pictures/f": [r"irst\ one.png"],
+        "texdump t a.png --l": ["ayer", "evel", "ive"],
+        "texdump t a.png --level 1 --l": ["ayer", "ive"],
+        "texdump t a.png --level a": ["ll"],
+        "texdump t a.png --as float16x": ["2", "3", "4"],
+        "texdump t a.png --colormap=vir": ["idis"],
+        "texdump t a.png --kind s": ["urface"],
+        "texdump t a.png --region 0, 0, mipmap": ["s"],
+        "texdump t a.png --flip x": [],
+        "texdiff t --with-": ["file"],
+        "texdiff t --with upload": ["s"],
+        "texdiff t --with-file pictures/f": [r"irst\ one.png"],
+        "texwatch t a.png --break scene_ver": ["ify"],
+        "set texdump read d": ["ebugger"],
+    }.items():
+        found = debugger.run(f"complete {typed}").splitlines()
+        assert set(found) >= {typed + ending for ending in endings}, typed
+        assert len(found) == len(endings) or "--" not in typed.split()[-1], typed
+    debugger.finish()
+
+
+def test_settings_and_manners(debugger, tmp_path):
+    debugger.scene([Texture()])
+    debugger.python(
+        "from texdump import settings, arguments; from texdump.commands.table import COMMANDS\n"
+        "def route(line): return arguments.parse(COMMANDS['texinfo'], line).evaluate().route[3:]"
+    )
+    assert debugger.eval("route('')") == [None, None, 10]
+    assert debugger.eval("[settings.agent_path(), settings.read_route()]") == ["", "auto"]
+
+    context = debugger.value("context")
+    debugger.run("""
+        set texdump timeout count * 2.5
+        set texdump context context
+        set texdump agent-path /opt/my agent.so
+        set texdump read copy
+    """)
+    debugger.run(f"source {debugger.loader}")
+    assert debugger.eval("route('')") == [None, context, 2.5]
+    assert debugger.eval("route('--device 0 --timeout 1')") == [0, None, 1]
+    assert debugger.eval("[settings.agent_path(), settings.read_route()]") == [
+        "/opt/my agent.so",
+        "copy",
+    ]
+    assert "more than 0" in debugger.fails("set texdump timeout -1")
+    assert "missing" in debugger.fails("set texdump device missing")
+    assert "set var" in debugger.fails("set tex = 1")
+    shown = [line.rpartition(": ")[2] for line in debugger.run("show texdump").splitlines()]
+    assert shown == ["auto.", f"{context:#x}.", "2.5.", "/opt/my agent.so.", "copy."]
+
+    debugger.run("set texdump context auto\nset texdump agent-path\nset texdump device 99")
+    assert "99" in debugger.fails("texinfo textures[0]")
+    assert "99" in debugger.fails('print $texstat(textures[0], "max")')
+    debugger.run("texinfo textures[0] --device 0\nset texdump device auto")
+
+    debugger.type("texdump textures[0] {hit}.raw")
+    assert debugger.type("") == ""
+    assert [path.name for path in tmp_path.glob("*.raw")] == ["0.raw"]
+
+    debugger.python("from texdump.commands import texinfo")
+    for raised, line in {
+        "KeyboardInterrupt": "Quit\n",
+        "gdb.MemoryError('two\\nlines')": "two lines\n",
+    }.items():
+        debugger.python(f"def fail(arguments): raise {raised}\ntexinfo.run = fail")
+        assert debugger.type("texinfo") == line
+    debugger.finish()
