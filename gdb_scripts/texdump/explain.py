@@ -49,8 +49,7 @@ def _axis_remark(axis: Axis) -> str:
     inside = 0 <= axis.position < axis.size
     where = "within half a texel of the edge of" if inside else "outside"
     return (
-        f"{axis.name} {_OUTSIDE[axis.mode]}{landing}: "
-        f"{axis.position:g} is {where} 0..{axis.size}"
+        f"{axis.name} {_OUTSIDE[axis.mode]}{landing}: {axis.position:g} is {where} 0..{axis.size}"
     )
 
 
@@ -117,9 +116,13 @@ class Explanation:
         else:
             first = "coordinates count texels; the centre of texel i is at i + 0.5"
         remarks = [first, *(_axis_remark(axis) for axis in place.axes if axis.outside)]
-        seamless = description.layout.shape == lib.TD_SHAPE_CUBE and description.sampler.seamless_cubemap
+        seamless = (
+            description.layout.shape == lib.TD_SHAPE_CUBE and description.sampler.seamless_cubemap
+        )
         if seamless and len(remarks) > 1:
-            remarks[1:] = ["the filter reaches over the seam into the next face, which is not listed"]
+            remarks[1:] = [
+                "the filter reaches over the seam into the next face, which is not listed"
+            ]
         return remarks
 
     def _remarks(self) -> list[str]:

@@ -42,10 +42,10 @@ static CUresult find_object(enum kind kind, unsigned long long handle, struct ob
     return CUDA_SUCCESS;
 }
 
-#define ENTER_OBJECT(object, kind, handle)                                                         \
+#define ENTER_OBJECT(variable, kind, handle)                                                       \
     ENTER();                                                                                       \
-    struct object *object;                                                                         \
-    TRY(find_object(kind, handle, &(object)))
+    struct object *variable;                                                                       \
+    TRY(find_object(kind, handle, &(variable)))
 
 static CUresult check_array_texture(CUarray array, const CUDA_TEXTURE_DESC *sampler)
 {

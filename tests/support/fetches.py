@@ -70,7 +70,14 @@ def centres(number, texture, level):
     if texture.cube:
         s, t = (2 * values - 1 for values in at)
         one = np.ones_like(s)
-        faces = [(one, -t, -s), (-one, -t, s), (s, one, t), (s, -one, -t), (s, -t, one), (-s, -t, -one)]
+        faces = [
+            (one, -t, -s),
+            (-one, -t, s),
+            (s, one, t),
+            (s, -one, -t),
+            (s, -t, one),
+            (-s, -t, -one),
+        ]
         at = [np.choose(indices[-3], [face[axis] for face in faces]) for axis in range(3)]
     for axis, values in enumerate(at):
         points["at"][..., axis] = values

@@ -1,0 +1,198 @@
+"""Every kind of stop by every kind of texture: the texels are exact, and nothing moves."""
+
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.scene import Texture, write_scene
+from support.stillness import nothing_moves
+
+PLAIN = [
+    Texture("float32x2", (67, 45)),
+    Texture("uint16", (37, 21, 19)),
+    Texture("uint8x4", (130, 70), levels=5),
+    Texture("float32", (33, 17), resource="pitch2d"),
+    Texture("int16x4", (1001,), resource="linear"),
+    Texture("float32", (31, 9), resource="pitch2d", memory="managed"),
+    Texture("uint8", (777,), resource="linear", memory="host"),
+]
+BC7 = Texture("bc7_unorm", (36, 20))
+BC7.data[0][..., 0] |= 0x80  # a block with no mode bit is invalid
+SCENE = [*PLAIN, BC7]
+KERNEL_MODES = [
+    "device-sync",
+    "blocking-sync",
+    "full-grid",
+    "stream-sync",
+    "event-sync",
+    "memcpy",
+    "free",
+    "first-launch",
+    "full-queue",
+    "busy-threads",
+]
+
+
+def load(debugger, command):
+    output = debugger.run(command.format("out.npy"))
+    return np.load(debugger.directory / "out.npy"), output
+
+
+def check_scene(debugger, kernel_is_still=True):
+    """Returns the output of the first dump."""
+    outputs = []
+    with nothing_moves(debugger, "ticks", *["shared->progress"] * kernel_is_still):
+        for number, texture in enumerate(PLAIN):
+            for level in range(texture.levels):
+                got, output = load(debugger, f"texdump textures[{number}] {{}} --level {level}")
+                np.testing.assert_array_equal(got, texture.expected(level), texture.name)
+                outputs.append(output)
+        decoded, _ = load(debugger, f"texdump textures[{len(PLAIN)}] {{}}")
+        reference = Image.frombytes("RGBA", BC7.size, BC7.stored(), "bcn", 7)
+        np.testing.assert_array_equal(np.rint(decoded * 255), np.asarray(reference))
+        assert len(debugger.json("texinfo --json")) == len(SCENE) + 1
+        fetched = debugger.json("texfetch textures[0] --at 3.5,2.5 --json")
+        assert fetched["value"] == PLAIN[0].expected()[2, 3].tolist()
+        debugger.run("texprint textures[3]\ntexdump textures[2] out.png\ntexinfo textures[1]")
+        assert debugger.json("texdiff textures[4] --with uploads[4] --json")["equal"]
+    return outputs[0]
+
+
+def check_canvas(debugger):
+    painted = np.zeros((4, 4), "f4")
+    painted[2, 1] = 42
+    np.testing.assert_array_equal(load(debugger, "texdump canvas {}")[0], painted)
+
+
+def step_and_finish(debugger):
+    debugger.run("stepi")
+    debugger.finish()
+
+
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.parametrize("mode", KERNEL_MODES)
+def test_kernel_breakpoint(debugger, mode):
+    debugger.scene(SCENE, mode, program="stops", at="reached")
+    assert "may still change" not in check_scene(debugger)
+    check_canvas(debugger)
+    debugger.run("up")
+    np.testing.assert_array_equal(load(debugger, "texdump tex {}")[0], PLAIN[0].expected())
+    assert "stopped kernel" in debugger.fails("texdump tex out.npy --sync")
+    debugger.run("stepi")
+    check_scene(debugger)
+    debugger.finish()
+
+
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.parametrize(("mode", "report"), [("exception", "CUDA Exception"), ("assert", "ssert")])
+def test_after_a_device_fault(debugger, mode, report):
+    debugger.scene(SCENE, mode, program="stops", at="main")
+    assert report in debugger.run("continue")
+    check_scene(debugger)
+    check_canvas(debugger)
+    assert "work" in debugger.run("backtrace")
+
+
+def test_host_breakpoint_while_a_kernel_never_ends(debugger):
+    debugger.scene(SCENE, "endless", program="stops")
+    first = check_scene(debugger, kernel_is_still=debugger.name == "cuda-gdb")
+    assert "may still change" in first and "--sync" in first
+    assert "busy" in debugger.fails("texdump textures[0] out.npy --sampled --live")
+    assert "busy" in debugger.fails("texdump textures[0] out.npy --sync --timeout 0.5")
+    step_and_finish(debugger)
+
+
+def test_sync_waits_for_a_long_kernel(debugger):
+    debugger.scene(SCENE, "long", program="stops")
+    painted, output = load(debugger, "texdump canvas {} --sync --timeout 60")
+    assert painted[2, 1] == 42 and "may still change" not in output
+    step_and_finish(debugger)
+
+
+@pytest.mark.parametrize("mode", ["capture", "capture-non-blocking", "other-thread"])
+def test_host_breakpoint(debugger, mode):
+    debugger.scene(SCENE, mode, program="stops")
+    check_scene(debugger)
+    if mode == "capture":
+        assert "capturing" in debugger.fails("texdump textures[0] out.npy --sync")
+    step_and_finish(debugger)
+
+
+@pytest.mark.parametrize("mode", ["interrupt", "sleeping"])
+def test_after_ctrl_c(debugger, mode):
+    debugger.scene(SCENE, mode, program="stops", at="main")
+    debugger.send("continue")
+    debugger.interrupt(after="idling")
+    check_scene(debugger, kernel_is_still=debugger.name == "cuda-gdb" or mode == "sleeping")
+    debugger.run("thread 1\nset var go_on = 1")
+    step_and_finish(debugger)
+
+
+def test_after_attaching(debugger, tmp_path):
+    debugger.attach("stops", str(write_scene(tmp_path / "scene", SCENE)), "attach")
+    check_scene(debugger)
+    debugger.finish()
+
+
+def test_after_a_host_crash(debugger):
+    debugger.scene(SCENE, "segv", program="stops", at="main")
+    assert "SIGSEGV" in debugger.run("continue")
+    check_scene(debugger)
+    assert "main" in debugger.run("backtrace")
+    assert "terminated with signal SIGSEGV" in debugger.run("continue")
+
+
+def test_after_a_reset_and_in_a_second_run(debugger):
+    debugger.scene(SCENE, "reset", program="stops")
+    check_scene(debugger)
+    debugger.run("tbreak ready\ncontinue")
+    check_scene(debugger)
+    debugger.finish()
+    debugger.run("tbreak ready\nrun")
+    check_scene(debugger)
+    step_and_finish(debugger)
+
+
+def resident_bytes(pid):
+    with open(f"/proc/{pid}/statm") as file:
+        return int(file.read().split()[1]) * 4096
+
+
+SOAK = """
+import texdump, zlib
+def soak(stops, wanted={wanted!r}):
+    served = 0
+    for stop in range(stops):
+        gdb.execute("continue", to_string=True)
+        try:
+            for number, checksum in enumerate(wanted):
+                assert zlib.crc32(texdump.read(f"textures[{{number}}]").tobytes()) == checksum
+                served += 1
+        except gdb.GdbError as error:
+            assert "holds" in str(error), error
+    return served
+"""
+
+
+def test_soak(debugger):
+    """A thousand dumps, with other threads stopped anywhere in the driver."""
+    debugger.scene(SCENE, "soak", program="stops")
+    debugger.run("break ready\nbreak launch")
+    if debugger.name == "cuda-gdb":
+        debugger.run("break reached")
+    debugger.python(SOAK.format(wanted=[zlib.crc32(texture.stored()) for texture in PLAIN]))
+    pids = [
+        debugger.eval("gdb.selected_inferior().pid"),
+        debugger.eval("__import__('os').getpid()"),
+    ]
+    debugger.eval("soak(20)")
+    before = [resident_bytes(pid) for pid in pids]
+    served = 0
+    for _ in range(20):
+        served += debugger.eval("soak(20)") if served < 1000 else 0
+    assert served >= 1000
+    growth = [resident_bytes(pid) - start for pid, start in zip(pids, before)]
+    assert max(growth) < 8 << 20, growth
+    debugger.run("thread 1\nset var go_on = 1")
+    debugger.finish()
