@@ -81,20 +81,22 @@ bool td_op_compile(struct td_request *request)
              request->gpu.architecture);
     snprintf(shape, sizeof shape, "-DTD_SHAPE=%u", request->variant.shape);
     const char *options[] = {architecture, shape,
-                             vectors[request->variant.returns % TD_RETURN_TYPES]};
+                             vectors[request->variant.returns % TD_RETURN_TYPES], "--no-cache"};
 
     int version[2] = {0, 0};
     NVRTC(nvrtcVersion, &version[0], &version[1]);
+    /* From 12.9 NVRTC has a cache of its own, for which it would start the driver. */
+    int count = (int)TD_COUNT(options) - (version[0] * 100 + version[1] < 1209);
     uint64_t key = td_hash(0, version, sizeof version);
     key = td_hash(key, td_fetch_source(), strlen(td_fetch_source()));
     key = td_hash(key, td_fetch_header(), strlen(td_fetch_header()));
-    for (size_t i = 0; i < TD_COUNT(options); i++)
+    for (int i = 0; i < count; i++)
         key = td_hash(key, options[i], strlen(options[i]));
 
     request->count = td_cache_load(key, td_scratch(request), TD_SCRATCH_BYTES);
     if (request->count)
         return true;
-    if (!compile(request, options, TD_COUNT(options)))
+    if (!compile(request, options, count))
         return false;
     td_cache_store(key, td_scratch(request), request->count);
     return true;
