@@ -6,25 +6,44 @@ import ctypes
 import itertools
 from typing import Any, Iterator
 
-from .errors import Error
 from .native import lib
 from .values import FACES
-from .wording import number_text, size_text
+from .wording import number_text
 
-MAX_TEXELS = 1 << 16
+_MOST_NUMBERS = 1 << 10
+_MOST_ASKED = 1 << 16
 HOLE = "--"
 
 
-def corner(part: Any, channels: int) -> Any:
-    """As much of a part as is worth reading on a screen."""
+def _table_axes(part: Any, has: int) -> list[str]:
+    """The axes across and down a table, and the one that the tables step along, if there are any."""
+    present = [axis for axis, (bit, _) in _axes().items() if has & bit]
+    if len(present) == 3:  # after --slice x or y, z runs down the table
+        present.sort(key=lambda axis: not part.axes & _axes()[axis][0])
+    return [*present, "", ""][:3]
+
+
+def _axes() -> dict[str, tuple[int, str]]:
+    return {
+        "x": (lib.TD_AXIS_X, "width"),
+        "y": (lib.TD_AXIS_Y, "height"),
+        "z": (lib.TD_AXIS_Z, "depth"),
+    }
+
+
+def shown_part(layout: Any, part: Any, asked: bool) -> Any:
+    """The part or a corner of it. One that the user `asked` for by its size may be larger."""
+    texels, channels = lib.td_part_texels(part), layout.format.channels
+    sides = [
+        _axes()[axis][1] for axis in _table_axes(part, lib.td_level_part(layout, 0).axes) if axis
+    ]
+    across = getattr(part.box, sides[0])
+    if texels <= _MOST_ASKED if asked else texels * channels <= _MOST_NUMBERS and across <= 32:
+        return part
     cut = lib.td_part.from_buffer_copy(part)
-    box = cut.box
-    if lib.td_part_texels(part) * channels <= 1024 and box.width <= 32:
-        return cut
-    box.width = min(box.width, 16 // channels if box.height > 1 else 32 // channels)
-    box.height = min(box.height, 16)
-    # After --slice x or y, the slices are the rows of one table.
-    box.depth = min(box.depth, 2 if part.axes & lib.TD_AXIS_X and part.axes & lib.TD_AXIS_Y else 16)
+    columns = (32 if across == texels else 16) // channels
+    for side, most in zip(sides, (columns, 16, 2)):
+        setattr(cut.box, side, min(getattr(cut.box, side), most))
     cut.layers = min(cut.layers, 1 if part.faces > 1 else 2)
     return cut
 
@@ -60,11 +79,6 @@ def _table(across: str, columns: range, down: str, rows: range, cells: list[str]
 
 def lines(source: Any, part: Any) -> Iterator[str]:
     """One table for each layer, face and slice of the part, under its heading."""
-    if lib.td_part_texels(part) > MAX_TEXELS:
-        raise Error(
-            f"{size_text(part)} is more than the {MAX_TEXELS} texels that texprint shows; "
-            "give a smaller --region, or write an .npy file with texdump"
-        )
     box = part.box
     has = lib.td_level_part(source.contents.layout, part.level).axes
     spans = {
@@ -72,11 +86,8 @@ def lines(source: Any, part: Any) -> Iterator[str]:
         "y": range(box.y, box.y + box.height),
         "z": range(box.z, box.z + box.depth),
     }
-    present = [axis for axis in spans if has & getattr(lib, f"TD_AXIS_{axis.upper()}")]
-    free = [axis for axis in present if part.axes & getattr(lib, f"TD_AXIS_{axis.upper()}")]
-    across, down = [*(free if len(present) == 3 and len(free) == 2 else present), ""][:2]
+    across, down, fixed = _table_axes(part, has)
     rows = spans.get(down, range(1))
-    (fixed,) = [axis for axis in present if axis not in (across, down)] or [""]
     for layer, face in itertools.product(
         range(part.first_layer, part.first_layer + part.layers),
         range(part.first_face, part.first_face + part.faces),

@@ -111,7 +111,9 @@ def test_findings_from_the_driver(debugger):
     grid = debugger.run("texprint textures[3]")
     assert "corner" in grid
     assert np.array_equal(np.float32(grid.splitlines()[2].split()), short.expected()[:32])
-    assert "--region" in debugger.fails("texprint textures[3] --region 0,0,100000,1")
+    assert "corner" in debugger.run("texprint textures[3] --region 0,0,100000,1")
+    grid = debugger.run("texprint textures[3] --region 24,0,1000,1")
+    assert np.array_equal(np.float32(grid.splitlines()[2].split()), short.expected()[24:1024])
     debugger.finish()
 
 

@@ -205,6 +205,24 @@ def test_grids():
     assert lines(cubes, "lfyx")[-3:] == ["layer 1, face 5 (-z):", "     x=0", "y=0   11"]
 
 
+@pytest.mark.parametrize(
+    ("axes", "picked", "sides"),
+    [
+        ("xc", 0, (8, 1, 1)),
+        ("yx", 0, (16, 16, 1)),
+        ("zyxc", 0, (4, 16, 2)),
+        ("zyxc", 1, (1, 4, 16)),
+    ],
+)
+def test_a_large_part_is_cut_to_a_corner(axes, picked, sides):
+    source = source_of(np.zeros([4 if axis == "c" else 40 for axis in axes], np.uint8), axes)
+    part = whole(source)
+    if picked:
+        part.box.width, part.axes = 1, part.axes & ~lib.TD_AXIS_X
+    box = grid.shown_part(source.contents.layout, part, asked=False).box
+    assert (box.width, box.height, box.depth) == sides
+
+
 def test_holes_are_marked_and_not_compared():
     def read_holes(source, plane, box, buffer):
         ctypes.memmove(buffer, b"\0\1\0", 3)

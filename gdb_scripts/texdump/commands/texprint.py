@@ -26,17 +26,18 @@ def _heading(texture: Texture, part: Any) -> str:
 
 def _hint(part: Any, shown: Any) -> str:
     picks = ["--region X,Y,W,H"]
-    picks += ["--slice"] if shown.box.depth < part.box.depth else []
+    if shown.box.depth < part.box.depth:
+        picks = ["--region X,Y,Z,W,H,D", "--slice"]
     picks += ["--layer"] if shown.layers < part.layers else []
-    return f"(a {size_text(shown)} corner of {size_text(part)}; pick more with {', '.join(picks)})"
+    return (
+        f"(a {size_text(shown)} corner of {size_text(part)}; pick another with {', '.join(picks)})"
+    )
 
 
 def _lines(texture: Texture, arguments: Arguments) -> Iterator[str]:
     source = texture.values()
     for part in parts.select(arguments, texture.layout):
-        shown = grid.corner(part, source.contents.layout.format.channels)
-        if arguments.region:
-            shown = part
+        shown = grid.shown_part(source.contents.layout, part, asked=bool(arguments.region))
         table = list(grid.lines(source, shown))
         yield _heading(texture, part)
         yield from table

@@ -102,7 +102,9 @@ def constant(subject: Subject) -> Iterator[str]:
         c.nan == texels or (c.min == c.max and not c.nan and not c.inf) for c in channels
     ):
         return
-    value = texel_text([c.min for c in channels], lib.TD_TYPE_FLOAT32)
+    value = texel_text(
+        [c.min for c in channels], subject.texture.values().contents.layout.format.type
+    )
     yield (
         f"every texel{'' if subject.is_whole else ' of this part'} is "
         f"{value}: perhaps it was never written. Stop "

@@ -48,7 +48,7 @@ def no_promotion(subject: Subject) -> Iterator[str]:
     if texel_format.type in (lib.TD_TYPE_UINT32, lib.TD_TYPE_INT32):
         yield (
             f"the sampler asks for normalised floats, but {format_name(texel_format)} is never "
-            "promoted, so a float fetch returns the integer's bits; fetch integers, with "
+            "promoted; fetch integers, with "
             "cudaReadModeElementType or CU_TRSF_READ_AS_INTEGER, or store 8 or 16 bits"
         )
 
