@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -30,15 +31,16 @@ def require(name: str) -> str:
     return path
 
 
-def candidates(wanted: str | None, at_location: bool) -> list[str]:
+def candidates(wanted: str | None, location: str | None, attaching: bool) -> list[str]:
     """The debuggers to try, in order.
 
-    Only cuda-gdb stops inside kernels, and a location's text does not tell whether it is in one.
-    Without a location gdb comes first, since it attaches without involving the driver.
+    Only cuda-gdb stops inside kernels, and a function's name does not tell whether it is one. But
+    its attaching involves the driver and takes seconds, so that needs a location in a CUDA file.
     """
     if wanted:
         return [require(wanted)]
-    found = [path for path in map(find, NAMES[::-1] if at_location else NAMES) if path]
+    maybe_kernel = location and (not attaching or re.search(r"\.cuh?\b", location))
+    found = [path for path in map(find, NAMES[::-1] if maybe_kernel else NAMES) if path]
     if not found:
         raise Error("cannot find gdb or cuda-gdb; install one, or name it with --debugger")
     return found

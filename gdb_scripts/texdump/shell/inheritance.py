@@ -14,6 +14,8 @@ import signal
 import sys
 from typing import Any, NoReturn, Sequence
 
+#: The `si_code` of a signal that no process sent.
+SI_KERNEL = 0x80
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 #: cuda-gdb talks to the driver through variables of its own.
 _DEBUGGER_VARIABLES = ("CUDA_", "CUDBG_", "NV")

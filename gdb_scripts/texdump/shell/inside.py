@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import sys
+import time
 from typing import Any
 
 import gdb
@@ -13,10 +15,13 @@ from .. import output
 from ..arguments import Parsed, find_option
 from ..commands.table import COMMANDS
 from ..errors import Error
+from ..target import cuda_gdb
 from .command_line import Request
 from .debuggers import ATTACH_ADVICE
 from .exchange import VARIABLE, Exchange, Outcome
+from .inheritance import SI_KERNEL
 
+_NUDGE_SECONDS = 0.002
 _SETTINGS = (
     "set breakpoint pending on",
     "set disable-randomization off",
@@ -34,6 +39,40 @@ def _parsed(request: Request, command: str) -> Parsed:
 
 def _alive() -> bool:
     return bool(gdb.selected_inferior().pid)
+
+
+def _attach(pid: int) -> None:
+    if not os.path.exists(f"/proc/{pid}"):
+        raise Error(f"there is no process {pid}; check the id with ps")
+    waiting = cuda_gdb.present()
+
+    def nudge() -> None:
+        """If the driver does not answer, cuda-gdb 13.2 then waits for any event at all."""
+        if waiting:
+            time.sleep(_NUDGE_SECONDS)
+            gdb.post_event(nudge)
+
+    nudge()
+    try:
+        gdb.execute(f"attach {pid}")
+    except gdb.error as error:
+        reason = str(error).splitlines()[-1]
+        raise Error(f"cannot attach to process {pid}: {reason} {ATTACH_ADVICE}") from None
+    finally:
+        waiting = False
+
+
+def _is_programs_trap() -> bool:
+    """gdb reports a SIGTRAP that the program raised like a stop of its own making."""
+    if cuda_gdb.on_device():
+        return False
+    try:
+        info = gdb.parse_and_eval("$_siginfo")
+        code, sender = int(info["si_code"]), int(info["_sifields"]["_kill"]["si_pid"])
+        sent = code <= 0 and sender == gdb.selected_inferior().pid
+        return int(info["si_signo"]) == signal.SIGTRAP and (sent or code == SI_KERNEL)
+    except gdb.error:
+        return False
 
 
 class _Finish(gdb.Breakpoint):
@@ -57,7 +96,10 @@ class _Job:
         gdb.events.stop.connect(self._on_stop)
 
     def _on_stop(self, event: gdb.StopEvent) -> None:
-        self._signal = event.stop_signal if isinstance(event, gdb.SignalEvent) else ""
+        if isinstance(event, gdb.SignalEvent):
+            self._signal = event.stop_signal
+        elif not isinstance(event, gdb.BreakpointEvent) and _is_programs_trap():
+            self._signal = "SIGTRAP"
 
     def run(self) -> Outcome:
         problem = ""
@@ -73,10 +115,10 @@ class _Job:
         except Error as error:
             problem = str(error)
         ending = [gdb.convenience_variable(name) for name in ("_exitcode", "_exitsignal")]
-        status, signal = (
+        status, fatal = (
             0 if value is None or self._request.pid else int(value) for value in ending
         )
-        return Outcome(0, True, status, signal, problem)
+        return Outcome(0, True, status, fatal, problem)
 
     def _launch(self) -> None:
         executable = self._job["inheritance"]["executable"]
@@ -92,13 +134,7 @@ class _Job:
         self._go_on()
 
     def _visit(self, pid: int) -> None:
-        if not os.path.exists(f"/proc/{pid}"):
-            raise Error(f"there is no process {pid}; check the id with ps")
-        try:
-            gdb.execute(f"attach {pid}")
-        except gdb.error as error:
-            reason = str(error).splitlines()[-1]
-            raise Error(f"cannot attach to process {pid}: {reason} {ATTACH_ADVICE}") from None
+        _attach(pid)
         try:
             self._announce()
             if "break" in self._request.options:
@@ -125,6 +161,7 @@ class _Job:
 
     def _go_on(self) -> None:
         """Runs the program to its end, or until it is time to detach."""
+        self._signal = ""
         while _alive() and not self._exchange.leave.exists():
             if self._request.pid and self._watch.finished:
                 return

@@ -23,7 +23,6 @@ _FORWARDED = {
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
 }
-_SI_KERNEL = 0x80
 _PR_SET_PDEATHSIG = 1
 _SCRIPT_DEPTH = 4
 
@@ -60,11 +59,13 @@ def _detach_from_job() -> None:
 
 
 def _start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subprocess.Popen[bytes]:
-    script = "python from texdump.shell import inside; inside.main()"
+    # cuda-gdb attaches reliably only from a script, and quits if its input ends meanwhile.
+    script = exchange.folder / "start.gdb"
+    script.write_text("python from texdump.shell import inside; inside.main()\n")
     with exchange.log.open("wb") as log:
         return subprocess.Popen(
-            [path, "-nx", "-batch", "-ix", loader, "-ex", script],
-            stdin=subprocess.DEVNULL,
+            [path, "-nx", "-batch", "-ix", loader, "-x", script],
+            stdin=subprocess.PIPE,
             stdout=2 if verbose else log,
             stderr=subprocess.STDOUT,
             env={**os.environ, "SHELL": "/bin/sh", VARIABLE: str(exchange.folder)},
@@ -82,7 +83,7 @@ def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool)
             continue
         outcome = exchange.outcome()
         if outcome and outcome.pid and not attached:
-            if caught.si_code != _SI_KERNEL:  # the terminal's signals reach the program directly
+            if caught.si_code != inheritance.SI_KERNEL:  # else the terminal sent it to both
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(outcome.pid, number)
         elif signal.getsignal(number) == signal.SIG_IGN:
@@ -102,8 +103,10 @@ def _last_words(exchange: Exchange) -> str:
 
 
 def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
-    for path in debuggers.candidates(request.debugger, "break" in request.options):
-        _wait(_start(path, loader, exchange, request.verbose), exchange, bool(request.pid))
+    attaching = bool(request.pid)
+    for path in debuggers.candidates(request.debugger, request.options.get("break"), attaching):
+        with _start(path, loader, exchange, request.verbose) as debugger:
+            _wait(debugger, exchange, attaching)
         outcome = exchange.outcome()
         if outcome and outcome.finished:
             return outcome
