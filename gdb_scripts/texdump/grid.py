@@ -16,7 +16,7 @@ HOLE = "--"
 
 
 def _table_axes(part: Any, has: int) -> list[str]:
-    """The axes across and down a table, and the one that the tables step along, if there are any."""
+    """The axes across and down a table, and the one that the tables step along; or empty."""
     present = [axis for axis, (bit, _) in _axes().items() if has & bit]
     if len(present) == 3:  # after --slice x or y, z runs down the table
         present.sort(key=lambda axis: not part.axes & _axes()[axis][0])

@@ -23,6 +23,8 @@ void td_sample_free(struct td_sample *sample);
 static inline uint32_t td_shade_distance(const uint8_t *a, const uint8_t *b, uint32_t count)
 {
     int sum = 0;
+    /* Once unrolled, a short run is no longer recognised as one vector instruction. */
+#pragma GCC unroll 1
     for (uint32_t i = 0; i < count; i++)
         sum += __builtin_abs(a[i] - b[i]);
     return (uint32_t)sum;

@@ -76,6 +76,13 @@ def test_sheared_patterns(size, blue):
         assert f"--pitch {pitch}`" in descriptor.get("row-stride", ""), green
 
 
+@pytest.mark.parametrize("axes", ["zyx", "lyx"])
+def test_a_sheared_stack(axes):
+    padded = np.stack([np.pad(photo(name, "L", (100, 80)), ((0, 0), (0, 28))) for name in NAMES])
+    stack = refilled(padded[..., :100], padded)
+    assert " --pitch 128`" in HostTexture(stack, axes).findings()["row-stride"]
+
+
 def test_floats_described_as_float2():
     data = np.zeros((2, 6, 2), np.float32)
     data[:, :3] = np.arange(1, 13).reshape(2, 3, 2)

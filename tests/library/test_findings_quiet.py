@@ -88,6 +88,19 @@ def test_mosaics_and_dithering():
     assert not alarms({"interlaced": interlaced, "bayer": bayer, "dithered": dithered})
 
 
+@pytest.mark.parametrize("axes", ["zyx", "lyx", "fyx"])
+def test_stacks_of_pictures(axes):
+    z, y, x = np.mgrid[:6, :48, :48]
+    stacks = [
+        np.stack([photo(name, "L", (48, 48)) for name in PHOTOS[:6]]),
+        np.float32(np.hypot(np.hypot(x - 24, y - 24), 8 * z - 20) < 18),
+        np.float32(x + 48 * y + 48 * 48 * z),
+        np.uint8(x + y + z),
+    ]
+    for stack in stacks:
+        assert not HostTexture(stack, axes).findings()
+
+
 def test_a_texture_that_a_kernel_will_fill():
     assert not alarms({"empty": np.zeros((64, 64, 4), np.float32)})
     assert not HostTexture([np.zeros((8 >> n, 8 >> n), np.uint8) for n in range(4)]).findings()

@@ -67,14 +67,15 @@ def as_lines(
     if difference.holes:
         texels += f" (and {counted(difference.holes, 'hole')}, not compared)"
     tolerance = number_text(comparison.tolerance, lib.TD_TYPE_FLOAT64)
+    both = " and ".join(names)
     largest = f"largest error {difference.max_error:.6g}"
     if not difference.mismatches:
         within = f" to within {tolerance}; {largest}" if comparison.tolerance else ""
-        return [f"{names[0]} and {names[1]} are equal in {texels}{within}"]
+        return [f"{both} are equal in {texels}{within}"]
 
     beyond = f" by more than {tolerance}" if comparison.tolerance else ""
     lines = [
-        f"{names[0]} and {names[1]} differ{beyond} in {difference.mismatches} of {texels}; {largest}",
+        f"{both} differ{beyond} in {difference.mismatches} of {texels}; {largest}",
         _mismatch_line("first", difference.first, comparison, axes),
     ]
     if difference.mismatches > 1:
