@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from .commands.table import Command
 
+_LONGEST_LINE = 16384
+
 
 class Arguments(NamedTuple):
     """The values of a command line. An option that was not given is None or False."""
@@ -151,6 +153,8 @@ def parse_options(
     text: str, options: Sequence[Option], owner: str
 ) -> tuple[str, dict[Option, str]]:
     """The words that belong to no option, and the text of each option."""
+    if len(text) > _LONGEST_LINE:
+        raise Error(f"{owner} takes at most {_LONGEST_LINE} characters of arguments")
     head, typed = grammar.split_options(text)
     found: dict[Option, str] = {}
     for name, value, attached in typed:

@@ -144,6 +144,7 @@ def test_values():
         ("texdump t f.png --channels rgbx", "letters"),
         ("texdump t f.png --kind image", "use one of texture"),
         ("texdump t f.png --timeout 0", "more than 0"),
+        pytest.param("texdump t f.png --region " + "1," * 10**5, "at most 16384", id="long"),
         ("texfetch t", "--at is missing"),
         ("texprint --level 1", "give TEXTURE"),
         ("texdiff t", "--with or --with-file is missing"),

@@ -33,7 +33,7 @@ def rank(pid: int) -> int:
 
 
 def _read_on_target(path: str) -> bytes:
-    connection = gdb.selected_inferior().connection
+    connection = getattr(gdb.selected_inferior(), "connection", None)  # new in gdb 11
     if connection is None or "remote" not in connection.type:
         with open(path, "rb") as file:
             return file.read()
