@@ -76,7 +76,8 @@ void ready()
 
 static void launch(unsigned blocks = 1, Fault fault = NONE, long long delay = 100000000)
 {
-    work < < <blocks, blocks> 1 ? 256 : 32 >>> (textures[0], canvas, shared, delay, fault);
+    unsigned threads = blocks > 1 ? 256 : 32;
+    work<<<blocks, threads>>>(textures[0], canvas, shared, delay, fault);
     expected_progress += blocks;
 }
 
