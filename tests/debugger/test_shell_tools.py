@@ -1,0 +1,92 @@
+"""`texdump gdb`, `texdump setup` and `texdump doctor`."""
+
+import os
+import re
+import shutil
+import sys
+
+import pytest
+from support import machine
+
+TEXDUMP = (sys.executable, machine.BUILD / "texdump")
+LINE = f"source {machine.LOADER}\n"
+
+
+@pytest.fixture
+def home(tmp_path):
+    return {"HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / ".config")}
+
+
+@pytest.fixture
+def pythonless(tmp_path):
+    """A PATH whose cuda-gdb answers as a build without Python does."""
+    fake = tmp_path / "bin" / "cuda-gdb"
+    fake.parent.mkdir()
+    fake.write_text("#!/bin/sh\necho Python scripting is not supported in this copy of GDB.\n")
+    fake.chmod(0o755)
+    return {"PATH": f"{fake.parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def verdicts(output):
+    return {subject: word for word, subject in re.findall(r"^(ok|MISSING) +(.+?):", output, re.M)}
+
+
+@pytest.mark.usefixtures("new_debugger")
+def test_starts_a_debugger_with_the_commands(run_program, debugger_name):
+    commands = ("-ex", "help texshow", "-ex", "show args", "-ex", "quit 7")
+    done = run_program(*TEXDUMP, debugger_name, "-nx", "-batch", *commands, "--args", "true", "a")
+    assert "Usage: texshow" in done.stdout and '"a"' in done.stdout
+    assert done.returncode == 7
+
+
+@pytest.mark.usefixtures("new_debugger")
+@pytest.mark.parametrize("existing", [None, ".{}init", ".config/gdb/{}init"])
+def test_setup_can_run_twice(run_program, debugger_name, home, tmp_path, existing):
+    file = tmp_path / (existing or ".{}init").format(debugger_name)
+    if existing:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("set $mine = 42")
+    assert "now loads" in run_program(*TEXDUMP, "setup", env=home).stdout
+    assert "now loads" not in run_program(*TEXDUMP, "setup", env=home).stdout
+    assert file.read_text() == ("set $mine = 42\n" if existing else "") + LINE
+    done = run_program(shutil.which(debugger_name), "-batch", "-ex", "help texshow", env=home)
+    assert "Usage: texshow" in done.stdout
+
+
+def test_setup_takes_over_another_installation_through_a_link(run_program, home, tmp_path):
+    kept = tmp_path / "dotfiles"
+    kept.write_bytes(b"# \xff\nsource /old/place/texdump-gdb.py\nset $mine = 42\n")
+    (tmp_path / ".gdbinit").symlink_to(kept)
+    assert run_program(*TEXDUMP, "setup", env=home).returncode == 0
+    assert (tmp_path / ".gdbinit").is_symlink()
+    assert kept.read_bytes() == b"# \xff\n" + LINE.encode() + b"set $mine = 42\n"
+
+
+def test_doctor_makes_a_real_dump(run_program):
+    done = run_program(*TEXDUMP, "doctor")
+    found = verdicts(done.stdout)
+    assert done.returncode == 0, done.stdout
+    for name in filter(shutil.which, ("gdb", "cuda-gdb")):
+        assert found[name] == found[f"dump under {name}"] == "ok", done.stdout
+        # The stand-in runs no kernels.
+        fetches = found[f"NVRTC fetch under {name}"] == "ok"
+        assert fetches == machine.has_gpu(), done.stdout
+    assert "ptrace permission" in found
+
+
+def test_doctor_names_what_is_missing(run_program, pythonless, tmp_path):
+    (tmp_path / "libcuda.so.1").touch()
+    done = run_program(*TEXDUMP, "doctor", env={**pythonless, "LD_LIBRARY_PATH": str(tmp_path)})
+    found = verdicts(done.stdout)
+    assert (found["gdb"], found["cuda-gdb"], found["driver"]) == ("ok", "MISSING", "MISSING")
+    assert "has no Python" in done.stdout and "install the NVIDIA driver" in done.stdout
+    assert done.returncode == 1
+
+
+def test_a_debugger_without_python_is_passed_over(run_program, pythonless, tmp_path):
+    dump = ("--break", "stepped", "--all", "--out", "{hit}{i}.raw")
+    program = ("--", machine.program("witness"))
+    refused = run_program(*TEXDUMP, *dump, "--debugger", "cuda-gdb", *program, env=pythonless)
+    assert refused.returncode == 1 and "Python scripting is not supported" in refused.stderr
+    assert run_program(*TEXDUMP, *dump, *program, env=pythonless, input="").returncode == 0
+    assert len(list(tmp_path.glob("*.raw"))) == 3
