@@ -20,6 +20,7 @@ struct Shared {
 };
 
 CUtexObject *textures;
+CUsurfObject *surfaces;
 void **uploads;
 CUsurfObject canvas;
 volatile Shared *shared;
@@ -86,6 +87,7 @@ static void load()
     RUNTIME(cudaFree(nullptr));
     loaded = scene_load(scene_path);
     textures = loaded.textures;
+    surfaces = loaded.surfaces;
     uploads = loaded.uploads;
     cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
     cudaResourceDesc resource = {};

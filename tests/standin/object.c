@@ -11,8 +11,13 @@ struct object {
     enum kind kind;
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC sampler;
+    bool has_view;
     CUDA_RESOURCE_VIEW_DESC view;
+    char ballast[256];
 };
+
+/* texinfo bounds its search for handles by the memory that they would take. */
+_Static_assert(sizeof(struct object) >= 512, "a real object costs at least this much heap");
 
 static CUresult add_object(struct object object, unsigned long long *handle)
 {
@@ -94,6 +99,7 @@ CUresult cuTexObjectCreate(CUtexObject *handle, const CUDA_RESOURCE_DESC *resour
     REQUIRE(resource && sampler);
     TRY(check_texture(resource, sampler));
     struct object object = {.kind = TEXTURE, .resource = *resource, .sampler = *sampler};
+    object.has_view = view != NULL;
     if (view)
         object.view = *view;
     return add_object(object, handle);
@@ -138,7 +144,8 @@ CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *sampler, CUtexObject handl
 CUresult cuTexObjectGetResourceViewDesc(CUDA_RESOURCE_VIEW_DESC *view, CUtexObject handle)
 {
     ENTER_OBJECT(texture, TEXTURE, handle);
-    *view = texture->view;
+    if (texture->has_view)
+        *view = texture->view;
     return CUDA_SUCCESS;
 }
 

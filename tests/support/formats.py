@@ -26,11 +26,11 @@ _NORMALIZED = {
 #: Channels and bytes a block, in the order of CUarray_format from 0x91.
 _COMPRESSED = {
     "bc1_unorm": (4, 8),
-    "bc1_srgb": (4, 8),
+    "bc1_unorm_srgb": (4, 8),
     "bc2_unorm": (4, 16),
-    "bc2_srgb": (4, 16),
+    "bc2_unorm_srgb": (4, 16),
     "bc3_unorm": (4, 16),
-    "bc3_srgb": (4, 16),
+    "bc3_unorm_srgb": (4, 16),
     "bc4_unorm": (1, 8),
     "bc4_snorm": (1, 8),
     "bc5_unorm": (2, 16),
@@ -38,7 +38,7 @@ _COMPRESSED = {
     "bc6h_uf16": (3, 16),
     "bc6h_sf16": (3, 16),
     "bc7_unorm": (4, 16),
-    "bc7_srgb": (4, 16),
+    "bc7_unorm_srgb": (4, 16),
 }
 
 
@@ -74,7 +74,7 @@ for code, (name, (channels, size)) in enumerate(_COMPRESSED.items(), 0x91):
     FORMATS[name] = Format(code, channels, np.dtype("uint8"), size, block=4)
 COMPRESSED_FORMATS = list(_COMPRESSED)
 
-FORMATS["unorm_1010102"] = Format(0x50, 4, np.dtype("uint32"), 1)
+FORMATS["unorm_10_10_10_2"] = Format(0x50, 4, np.dtype("uint32"), 1)
 
 #: CUresourceViewFormat. A view of sRGB blocks is the unorm one with the sampler's `srgb`.
 _VIEW_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32")
