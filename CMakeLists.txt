@@ -27,6 +27,7 @@ add_subdirectory(plugin)
 add_subdirectory(driver)
 add_subdirectory(nvrtc_kernels)
 add_subdirectory(gdb_scripts)
+include(cmake/package.cmake)
 
 option(BUILD_TESTING "Build the tests and the demo" ON)
 if(BUILD_TESTING)
