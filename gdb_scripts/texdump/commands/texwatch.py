@@ -83,7 +83,7 @@ def _tripwire(watch: Watch, location: str, condition: str | None) -> Tripwire:
         problem = f"--break {location}: no such place, and `breakpoint pending` is off"
     elif condition:
         try:
-            tripwire.condition = condition
+            tripwire.set_condition(condition)
         except gdb.error as error:
             problem = f"--if {condition}: {error}"
     if problem:

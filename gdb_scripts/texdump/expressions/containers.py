@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 import gdb
 
 from ..errors import Error
-from .kinds import bare_name, code, data_members, referent
+from .kinds import bare_name, code, data_members, in_memory, referent
 
 _LIBRARY_CLASS = re.compile(r"(?:cuda::)?(std|thrust)::(?:\w+::)*(\w+)<")
 
@@ -27,7 +27,9 @@ class Run(NamedTuple):
     @property
     def pointer(self) -> gdb.Value | None:
         """None for an array that is not in memory."""
-        return self.start if code(self.start) == gdb.TYPE_CODE_PTR else self.start[0].address
+        if code(self.start) == gdb.TYPE_CODE_PTR:
+            return self.start
+        return self.start[0].address if in_memory(self.start) else None
 
 
 def _library_class(type_: gdb.Type) -> str:
@@ -113,7 +115,7 @@ def pointer_of(value: gdb.Value) -> gdb.Value | None:
         return data[-1] if data else None
     if library_class == "std::optional":
         contents = _member(value, "_M_value", "__val_")
-        if contents is not None and contents.address is not None:
+        if contents is not None and in_memory(contents) and contents.address:
             engaged = _member(value, "_M_engaged", "__engaged_")
             return contents.address if engaged else gdb.Value(0).cast(contents.address.type)
     return None

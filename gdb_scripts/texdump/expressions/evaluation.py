@@ -15,8 +15,9 @@ from typing import Callable, Iterator
 import gdb
 
 from ..errors import Error
+from ..overrides import overridden
 from . import containers, syntax, twins
-from .kinds import code, referent, whole_object
+from .kinds import code, in_memory, referent, whole_object
 from .syntax import Node, UnsupportedError
 
 _NUMBER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|[1-9][0-9]*|0)")
@@ -98,25 +99,8 @@ def _evaluate(text: str) -> gdb.Value:
     if _C_FAMILY.search(gdb.execute("show language", to_string=True)):
         with contextlib.suppress(UnsupportedError):
             return _value(syntax.parse(text, _is_type))
-    return _with_calls_forbidden(text)
-
-
-def _with_calls_forbidden(text: str) -> gdb.Value:
-    if not gdb.parameter("may-call-functions"):
+    with overridden({"may-call-functions": "off"}):
         return gdb.parse_and_eval(text)
-    try:
-        _allow_calls("off")
-        return gdb.parse_and_eval(text)
-    finally:
-        _allow_calls("on")
-
-
-def _allow_calls(state: str) -> None:
-    execute_mi = getattr(gdb, "execute_mi", None)
-    if execute_mi:  # an IDE is not told of a change made this way
-        execute_mi("-gdb-set", "may-call-functions", state)
-    else:
-        gdb.execute(f"set may-call-functions {state}", to_string=True)
 
 
 def _is_type(text: str) -> bool:
@@ -161,7 +145,7 @@ def _scalar(node: Node) -> gdb.Value:
 
 def _without_operators(value: gdb.Value) -> gdb.Value:
     # A class may overload the operator, and gdb calls malloc for an array that is not in memory.
-    if code(value) in _CLASSES or (code(value) == gdb.TYPE_CODE_ARRAY and value.address is None):
+    if code(value) in _CLASSES or (code(value) == gdb.TYPE_CODE_ARRAY and not in_memory(value)):
         raise UnsupportedError
     return value
 
@@ -255,16 +239,19 @@ def _prefix(node: Node) -> gdb.Value:
     if node.word == "*":
         return _pointee(node.operands[0])
     if node.word == "&":
-        return _apply("&{}", _value(node.operands[0]))
+        value = _value(node.operands[0])
+        if not in_memory(value):
+            raise UnsupportedError
+        return _apply("&{}", value)
     return _apply(node.word + "{}", _scalar(node.operands[0]))
 
 
 def _repeat(first: gdb.Value, count: gdb.Value) -> gdb.Value:
-    if int(count) * first.type.sizeof <= _LARGEST_REPEAT or first.address is None:
+    if int(count) * first.type.sizeof <= _LARGEST_REPEAT or not in_memory(first):
         return _apply("{}@{}", first, count)
     if int(count) * first.type.sizeof >= 1 << 48:
         raise gdb.error(f"no memory holds {count} elements")
-    return first.address.cast(first.type.array(int(count) - 1).pointer()).dereference()
+    return _apply("&{}", first).cast(first.type.array(int(count) - 1).pointer()).dereference()
 
 
 def _binary(node: Node) -> gdb.Value:

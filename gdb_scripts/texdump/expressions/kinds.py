@@ -38,6 +38,16 @@ def referent(value: gdb.Value) -> gdb.Value:
     return value.referenced_value() if code(value) in _REFERENCES else value
 
 
+def in_memory(value: gdb.Value) -> bool:
+    """Asking for the address of an array that is not makes gdb call malloc, so ask an element."""
+    while code(value) == gdb.TYPE_CODE_ARRAY:
+        try:
+            value = value[value.type.strip_typedefs().range()[0]]
+        except gdb.error:
+            return False
+    return code(value) != gdb.TYPE_CODE_STRING and value.address is not None
+
+
 def whole_object(value: gdb.Value) -> gdb.Value:
     """The most derived object that this one is a base of."""
     if code(value) != gdb.TYPE_CODE_STRUCT:

@@ -22,6 +22,8 @@ from .kinds import (
 
 _DEEPEST = 32
 _POSTFIX = re.compile(r"""(?:[\w$.:]|->|\[[^\]]*\]|'[^']*')+""")
+#: The elements of `maps[2]@3` are named maps[2], maps[3] and maps[4].
+_REPEAT = re.compile(rf"({_POSTFIX.pattern})\[(0|[1-9]\d*)\]\s*@[^@]*")
 
 
 class Place(NamedTuple):
@@ -144,11 +146,12 @@ class Search:
         return self._elements(place, ((str(i), run.start[i]) for i in range(run.length)))
 
     def _elements(self, place: Place, elements: Iterator[tuple[str, gdb.Value]]) -> Iterator[Place]:
-        owner = operand(place.name)
+        repeat = _REPEAT.fullmatch(place.name)
+        owner = repeat[1] if repeat else operand(place.name)
         for position, (subscript, element) in enumerate(elements):
             if position == 0 and not self._wanted(place, element.type):
                 return
-            name = f"{owner}[{subscript}]"
+            name = f"{owner}[{int(repeat[2]) + position if repeat else subscript}]"
             yield from self.scalars(Place(element, name, place.depth + 1, place.in_struct, True))
 
     def _struct(self, place: Place) -> Iterator[Place]:

@@ -14,6 +14,7 @@ from typing import Iterable, Iterator
 import gdb
 
 from ..errors import Error
+from .kinds import in_memory
 
 #: Optimisation inlines the first into the second.
 _REGISTRARS = ("__nv_cudaEntityRegisterCallback", "__sti____cudaRegisterAll")
@@ -33,11 +34,11 @@ def refuse_by_name(names: Iterable[str]) -> None:
 
 def refuse_by_address(value: gdb.Value) -> None:
     """For a value that gdb has evaluated already. Knows the twins of the selected frame's file."""
-    if value.address is None or gdb.selected_thread() is None:
+    if gdb.selected_thread() is None or not in_memory(value):
         return
     symtab = gdb.selected_frame().find_sal().symtab
     for start, (name, size) in _twins(symtab).items() if symtab else ():
-        if start <= int(value.address) < start + size:
+        if start <= int(value.address or 0) < start + size:
             raise _stale(name)
 
 

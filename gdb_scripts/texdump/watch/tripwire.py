@@ -9,6 +9,7 @@ to ignore, and the work is done on that report. The condition is then gdb's own,
 from __future__ import annotations
 
 import collections
+import sys
 from typing import Callable, Hashable
 
 import gdb
@@ -27,6 +28,7 @@ class Tripwire(gdb.Breakpoint):
         self._act = act
         self.forget = forget
         self._acting = False
+        self._deferred_condition: str | None = None
         #: The user's own count of crossings to ignore, while another stands in for it.
         self._to_ignore: int | None = None
         #: The hit count that shows that the condition held, while a hit is being handled.
@@ -43,8 +45,25 @@ class Tripwire(gdb.Breakpoint):
                 return self._reached
         raise AttributeError(name)
 
+    def set_condition(self, condition: str) -> None:
+        # gdb disables a pending breakpoint that is given a condition, at the next library load.
+        if self.pending:
+            self._deferred_condition = condition
+        else:
+            self.condition = condition
+
+    def _set_deferred_condition(self) -> None:
+        condition, self._deferred_condition = self._deferred_condition, None
+        if condition and not self.condition:
+            try:
+                self.condition = condition
+            except gdb.error as error:
+                self.enabled = False
+                sys.stderr.write(f"breakpoint {self.number} is disabled: if {condition}: {error}\n")
+
     def _reached(self) -> bool:
-        if self._acting:  # reached by a call that the work itself makes
+        self._set_deferred_condition()
+        if self._acting or not self.enabled:  # the work itself may make a call that comes here
             return False
         if self._to_ignore is None:
             self._to_ignore = self.ignore_count
