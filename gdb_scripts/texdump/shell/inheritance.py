@@ -70,7 +70,6 @@ def _become(inherited: dict[str, Any]) -> NoReturn:
 
 def die_of(number: int) -> NoReturn:
     """Ends this process as the signal ended the program, without a core file of its own."""
-    sys.stderr.flush()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)

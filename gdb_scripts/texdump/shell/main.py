@@ -16,7 +16,8 @@ _USAGE_ERROR = 2
 
 
 def _complain(problem: object) -> None:
-    print(f"texdump: {problem}", file=sys.stderr)
+    if sys.stderr:  # if that is closed, print would fall back on the program's standard output
+        print(f"texdump: {problem}", file=sys.stderr, flush=True)
 
 
 def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
