@@ -1,0 +1,65 @@
+"""An installed or unpacked tree does the main job wherever it is put."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from support import machine
+from support.scene import Texture, write_scene
+
+
+def run(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True, timeout=120).stdout
+
+
+def package(generator, folder):
+    run("cpack", "--config", machine.BUILD / "CPackConfig.cmake", "-G", generator, "-B", folder)
+    (made,) = folder.glob("texdump*")
+    return made
+
+
+def from_cmake(folder):
+    run("cmake", "--install", machine.BUILD, "--prefix", folder)
+    return folder
+
+
+def from_tarball(folder):
+    run("tar", "-xf", package("TGZ", folder), "-C", folder)
+    return next(folder.glob("*/bin")).parent
+
+
+def from_deb(folder):
+    if not shutil.which("dpkg-shlibdeps"):
+        pytest.skip("needs dpkg-dev")
+    deb = package("DEB", folder)
+    depends = run("dpkg-deb", "--field", deb, "Depends")
+    assert all(name in depends for name in ("python3", "libisal", "libopenexr", "zlib")), depends
+    assert "cuda" not in depends and "nvidia" not in depends
+    run("dpkg-deb", "--extract", deb, folder / "root")
+    return folder / "root/usr"
+
+
+@pytest.mark.only("gdb")
+@pytest.mark.parametrize("install", [from_cmake, from_tarball, from_deb])
+def test_a_moved_tree_dumps(install, new_debugger, run_program, tmp_path):
+    prefix = install(tmp_path / "staging").rename(tmp_path / "moved here")
+    assert not list(prefix.rglob("libcuda*"))
+    texture, blocks = Texture("float32x2", (9, 5)), Texture("bc1_unorm", (8, 8))
+
+    debugger = new_debugger(loader=prefix / "share/texdump/texdump-gdb.py").scene([texture, blocks])
+    debugger.run("texdump textures[0] a.npy\ntexdump textures[0] a.html")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
+    if debugger.on_gpu:
+        debugger.run("texdump textures[1] decoded.npy")
+        assert np.load(tmp_path / "decoded.npy").shape == (8, 8, 4)
+    assert debugger.eval("__import__('texdump').__file__").startswith(str(prefix))
+    assert str(prefix / "lib/texdump/libtexdump_agent.so") in debugger.run("info proc mappings")
+    debugger.finish()
+
+    (tmp_path / "link").symlink_to(prefix / "bin/texdump")
+    options = ["--break", "ready", "--texture", "textures[0]", "--out", "b.npy"]
+    program = [machine.program("scene"), write_scene(tmp_path / "scene", [texture])]
+    done = run_program(tmp_path / "link", *options, "--", *program)
+    assert (done.returncode, "OK" in done.stdout) == (0, True), done.stdout + done.stderr
+    assert np.array_equal(np.load(tmp_path / "b_0000.npy"), texture.expected())
