@@ -135,9 +135,9 @@ def test_counts_changes_in_a_texture_too_large_to_keep_in_memory(new_debugger, t
 
 def test_a_pending_location_keeps_its_condition(debugger, tmp_path):
     debugger.load("steps", 4)
-    debugger.run("set $uploads = 0")
-    debugger.run("texwatch state s.npy --break cuCtxSynchronize --if $uploads++ > 2")
-    debugger.run("texwatch state bad.npy --break cuCtxSynchronize --if missing")
+    debugger.run("set $writes = 0")
+    debugger.run("texwatch state s.npy --break _IO_fwrite --if $writes++ > 1")
+    debugger.run("texwatch state bad.npy --break _IO_fwrite --if missing")
     assert debugger.eval("gdb.breakpoints()[0].pending")
     assert "breakpoint 2 is disabled" in run_to_end(debugger)
     check_dumps(tmp_path, "s", frames(tmp_path)[2:])
