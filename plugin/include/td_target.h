@@ -26,6 +26,7 @@ struct td_target {
     double timeout;
     double lock_wait;
     uint32_t read_route; /* enum td_read_route */
+    bool under_cuda_gdb;
     bool kernels_stopped;
     bool live;
     const char *driver_path;

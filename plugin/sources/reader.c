@@ -54,13 +54,13 @@ struct td_error *td_reader_init(const struct td_target *target,
                                "texdump does not know array format 0x%x; of a video array, give a "
                                "plane (cuArrayGetPlane)",
                                texture->array_format);
-    /* With a kernel stopped, a copy of managed memory blocks inside the driver. */
+    /* Under cuda-gdb, a copy of managed memory blocks inside the driver. */
     bool by_debugger = target->read_route == TD_READ_DEBUGGER ||
-                       (texture->storage == TD_STORAGE_MANAGED && target->kernels_stopped);
+                       (texture->storage == TD_STORAGE_MANAGED && target->under_cuda_gdb);
     if (by_debugger && !target->read_device && texture->storage != TD_STORAGE_HOST)
         return td_error_create(TD_ERROR_INPUT,
                                "reading device memory through the debugger needs cuda-gdb 12.7 or "
-                               "later; use 'set texdump read auto' at a stop outside kernels");
+                               "later");
     *reader = (struct td_reader){.target = target, .texture = *texture, .by_debugger = by_debugger};
     return NULL;
 }

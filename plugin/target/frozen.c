@@ -164,7 +164,8 @@ static bool handle_stop(struct run *run, int status)
     if (number == SIGSTOP && run->stop_sent)
         return false;
     /* Sent rather than caused: the debugger may have a SIGSTOP of its own on the way. */
-    if (number == SIGSTOP || signal.si_code <= 0) {
+    bool aborted = number == SIGABRT && signal.si_pid == run->call->pid;
+    if (number == SIGSTOP || (signal.si_code <= 0 && !aborted)) {
         sigaddset(&run->to_resend, number);
         return true;
     }

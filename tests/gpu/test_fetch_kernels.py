@@ -47,7 +47,8 @@ def sampled_zoo():
             sampler = Sampler(
                 address, kind, normalized or "levels" in shape, promoted, mip_filter=kind
             )
-            yield Texture(name, **shape, sampler=sampler)
+            if not (FORMATS[name].normalized and "resource" in shape):  # these need an array
+                yield Texture(name, **shape, sampler=sampler)
     yield Texture("uint8x4", (9, 4), sampler=Sampler(normalized_read=True, srgb=True))
     yield Texture("float32", (32, 16), levels=5, sampler=Sampler(mip_max=1))
     yield Texture("float32", (32, 16), levels=5, sampler=Sampler(mip_bias=1, mip_min=2))

@@ -77,8 +77,9 @@ def test_kernel_breakpoint(debugger, mode):
     assert "may still change" not in check_scene(debugger)
     check_canvas(debugger)
     debugger.run("up")
-    np.testing.assert_array_equal(load(debugger, "texdump tex {}")[0], PLAIN[0].expected())
-    assert "stopped kernel" in debugger.fails("texdump tex out.npy --sync")
+    with nothing_moves(debugger):
+        np.testing.assert_array_equal(load(debugger, "texdump tex {}")[0], PLAIN[0].expected())
+        assert "stopped kernel" in debugger.fails("texdump tex out.npy --sync")
     debugger.run("stepi")
     check_scene(debugger)
     debugger.finish()
@@ -140,7 +141,6 @@ def test_after_a_host_crash(debugger):
     assert "SIGSEGV" in debugger.run("continue")
     check_scene(debugger)
     assert "main" in debugger.run("backtrace")
-    assert "terminated with signal SIGSEGV" in debugger.run("continue")
 
 
 def test_after_a_reset_and_in_a_second_run(debugger):

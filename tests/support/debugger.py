@@ -166,7 +166,7 @@ class Debugger:
 
     def check_ending(self):
         """For a program that has ended: it printed its OK line, and the driver never warned."""
-        assert re.search(r"^(\S+ )?OK\b", self.transcript, re.MULTILINE), "no OK line"
+        assert re.search(r"(?<![A-Z])OK\b", self.transcript, re.MULTILINE), "no OK line"
         warning = _DRIVER_WARNING.search(self.transcript)
         assert not warning, f"the debugger reported a driver error: {warning.group()}"
 

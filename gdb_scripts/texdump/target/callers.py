@@ -161,7 +161,7 @@ class OwnCaller:
             yield
             return
         with contextlib.ExitStack() as undo:
-            undo.callback(_select_frame, gdb.selected_frame().level())
+            undo.enter_context(cuda_gdb.frame_kept())
             undo.enter_context(cuda_gdb.focus_kept())
             undo.callback(gdb.selected_thread().switch)
             gdb.execute(f"thread {self._stopped()[thread].num}", to_string=True)
@@ -186,10 +186,3 @@ class OwnCaller:
                 raise AbandonedError(
                     f"the debugger's call into the program failed: {reason}"
                 ) from None
-
-
-def _select_frame(level: int) -> None:
-    frame = gdb.newest_frame()
-    for _ in range(level):
-        frame = frame.older() or frame
-    frame.select()

@@ -34,6 +34,22 @@ def _ask(command: str) -> str:
         return ""
 
 
+@contextlib.contextmanager
+def frame_kept() -> Iterator[None]:
+    try:
+        level = gdb.selected_frame().level()
+    except gdb.error:
+        level = 0
+    try:
+        yield
+    finally:
+        if level:
+            frame = gdb.newest_frame()
+            for _ in range(level):
+                frame = frame.older() or frame
+            frame.select()
+
+
 def _api(name: str) -> Any:
     return getattr(getattr(gdb, "cuda", None), name, None)
 
@@ -58,7 +74,9 @@ def on_device() -> bool:
 
 
 def has_kernels() -> bool:
-    return bool(_KERNEL_ROW.search(_ask("info cuda kernels")))
+    # Listing kernels visits each one, and comes back to the innermost frame.
+    with frame_kept() if present() else contextlib.nullcontext():
+        return bool(_KERNEL_ROW.search(_ask("info cuda kernels")))
 
 
 def at_kernel_stop() -> bool:

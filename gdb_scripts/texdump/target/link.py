@@ -56,6 +56,7 @@ class Link:
             timeout=route.timeout,
             lock_wait=_LOCK_WAIT if self._others_run or self._moves_device else 0,
             read_route=getattr(lib, "TD_READ_" + settings.read_route().upper()),
+            under_cuda_gdb=cuda_gdb.present(),
             live=route.live,
             sampler_path=os.fsencode(locations.native("texdump-sampler")),
         )

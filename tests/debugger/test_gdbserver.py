@@ -1,0 +1,47 @@
+"""Under gdbserver the debugger is not the tracer, so it makes the calls itself."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+from support import machine
+from support.process import Process
+from support.scene import Texture, write_scene
+from support.stillness import nothing_moves
+
+SCENE = [
+    Texture("float32x2", (67, 45)),
+    Texture("uint16", (17, 11, 9)),
+    Texture("uint8x4", (30, 17), levels=3),
+    Texture("float32", (33, 17), resource="pitch2d"),
+    Texture("int16x4", (1001,), resource="linear"),
+]
+
+
+@pytest.mark.only("gdb")
+def test_on_loopback(debugger, tmp_path):
+    program = machine.program("traps")
+    command = ["gdbserver", "--once", "127.0.0.1:0", program]
+    command += [write_scene(tmp_path / "scene", SCENE), "state"]
+    debugger.attached = Process(command, debugger.program_env, tmp_path)
+    debugger.attached.read_until("Listening on port ")
+    port = re.match(r"\d+", debugger.attached.read_until("\n")).group()
+    debugger.launch().run(f"file {program}\nset sysroot /\ntarget remote 127.0.0.1:{port}")
+    debugger.run("handle SIGUSR1 SIGSEGV nostop noprint pass\ntbreak main\ncontinue\nnext 5")
+    debugger.run("break cuTexObjectGetResourceDesc\nbreak malloc\ndisable\ntbreak afterwards")
+    debugger.run("continue\nenable\nup")
+
+    debugger.run(f"set texdump agent-path {tmp_path}/agent.so")
+    assert "agent-path" in debugger.fails("texdump 1 out.npy")
+    shutil.copy(machine.BUILD / "lib" / "libtexdump_agent.so", tmp_path / "agent.so")
+    with nothing_moves(debugger, "ticks"):
+        for number, texture in enumerate(SCENE):
+            level = texture.levels - 1
+            debugger.run(f"texdump textures[{number}] out.npy --level {level}")
+            np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), texture.expected(level))
+        assert len(debugger.json("texinfo --json")) == len(SCENE)
+        if debugger.on_gpu:
+            fetched = debugger.json("texfetch textures[0] --at 3.5,2.5 --json")
+            assert fetched["value"] == SCENE[0].expected()[2, 3].tolist()
+    debugger.finish()

@@ -1,0 +1,100 @@
+"""The helper's NVRTC side, which needs no GPU: every variant, the cache, and the helper's life."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import machine
+
+PRELUDE = f"""
+import ctypes, json, os, signal
+from texdump import locations
+from texdump.errors import Error
+from texdump.native import lib
+locations.native_dir = {str(machine.BUILD / "lib")!r}
+target = lib.td_target(timeout=60, driver_path=b"libcuda.so.1")
+target.sampler_path = locations.native("texdump-sampler").encode()
+def compiled(shape=2, returns=0, architecture=90):
+    size = ctypes.c_uint32()
+    try:
+        lib.td_kernel_compile(target, (lib.td_variant)(shape, returns), architecture, ctypes.byref(size))
+    except Error as error:
+        return str(error)
+    return size.value
+def helper():
+    pids = [p for p in os.listdir("/proc") if p.isdigit()]
+    return next(int(p) for p in pids if is_helper(p))
+def is_helper(pid):
+    try:
+        fields = open(f"/proc/{{pid}}/stat").read().split()
+    except OSError:
+        return False
+    return fields[1:4:2] == ["(texdump-sampler)", str(os.getpid())] and fields[2] != "Z"
+"""
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    """Evaluates an expression in a process of its own, which stands for the debugger."""
+
+    def run(expression, **env):
+        variables = {
+            "PYTHONPATH": str(machine.ROOT / "gdb_scripts"),
+            "XDG_CACHE_HOME": str(tmp_path),
+        }
+        code = f"{PRELUDE}\nprint(json.dumps({expression}))"
+        output = subprocess.check_output(
+            [sys.executable, "-c", code], env={**os.environ, **variables, **env}, timeout=300
+        )
+        return json.loads(output)
+
+    return run
+
+
+def test_every_variant_compiles_to_a_cubin(evaluate, tmp_path):
+    sizes = evaluate(
+        "[compiled(s, r) for s in range(lib.TD_FETCH_SHAPES) for r in range(lib.TD_RETURN_TYPES)]"
+    )
+    cubins = [path.read_bytes()[8:] for path in (tmp_path / "texdump").iterdir()]
+    assert len(sizes) == 24 and sorted(map(len, cubins)) == sorted(sizes)
+    assert all(cubin.startswith(b"\x7fELF") and b"texdump_fetch" in cubin for cubin in cubins)
+
+
+def test_the_cache_is_used_and_a_damaged_or_unwritable_one_is_harmless(evaluate, tmp_path):
+    size = evaluate("compiled()")
+    (path,) = (tmp_path / "texdump").iterdir()
+    whole = path.read_bytes()
+    os.utime(path, (0, 0))
+    assert evaluate("compiled()") == size and path.stat().st_mtime == 0
+    for damaged in (b"", whole[:100], whole[:-1] + bytes([whole[-1] ^ 1])):
+        path.write_bytes(damaged)
+        assert evaluate("compiled()") == size and path.read_bytes() == whole
+    assert evaluate("compiled()", XDG_CACHE_HOME=str(path)) == size
+
+
+def test_missing_nvrtc_and_unknown_gpus_are_named(evaluate):
+    assert "install the CUDA Toolkit" in evaluate("compiled()", TEXDUMP_NVRTC="/no/libnvrtc.so")
+    assert "cannot compile for sm_11" in evaluate("compiled(architecture=11)")
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+def test_a_killed_helper_is_restarted_and_none_outlives_its_parent(evaluate):
+    size, killed, _, _, again, restarted = evaluate(
+        "[compiled(), (pid := helper()), os.kill(pid, signal.SIGKILL), os.waitpid(pid, 0),"
+        " compiled(), helper()]"
+    )
+    assert again == size and restarted != killed
+    deadline = time.monotonic() + 60
+    while is_running(restarted) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not is_running(restarted)
