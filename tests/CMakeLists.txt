@@ -8,4 +8,5 @@ set_target_properties(standin PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY standin)
 
 add_subdirectory(programs)
+add_subdirectory(demo)
 add_subdirectory(unit)
