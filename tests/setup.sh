@@ -77,7 +77,7 @@ configure() {
     fi
     mkdir -p "$build"
     try_configure && return
-    if ! grep -q CUDAToolkit "$build/configure.log"; then
+    if ! grep -qE 'Could NOT find CUDAToolkit|Could not find .?nvcc' "$build/configure.log"; then
         apt_install libstb-dev libisal-dev libopenexr-dev zlib1g-dev
         try_configure && return
     fi
