@@ -13,7 +13,6 @@ from support.debugger import Debugger  # noqa: E402
 from support.process import TIMEOUT  # noqa: E402
 from texdump import locations  # noqa: E402
 
-DEBUGGERS = os.environ.get("TEXDUMP_DEBUGGERS", "gdb,cuda-gdb").split(",")
 _opened = pytest.StashKey[list]()
 
 
@@ -29,7 +28,7 @@ def pytest_report_header():
 def pytest_generate_tests(metafunc):
     if "debugger_name" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("only")
-        metafunc.parametrize("debugger_name", only.args if only else DEBUGGERS)
+        metafunc.parametrize("debugger_name", only.args if only else machine.DEBUGGERS)
 
 
 def pytest_runtest_setup(item):

@@ -5,6 +5,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from support.process import resident_bytes
 from support.scene import Texture, write_scene
 from support.stillness import nothing_moves
 
@@ -152,11 +153,6 @@ def test_after_a_reset_and_in_a_second_run(debugger):
     debugger.run("tbreak ready\nrun")
     check_scene(debugger)
     step_and_finish(debugger)
-
-
-def resident_bytes(pid):
-    with open(f"/proc/{pid}/statm") as file:
-        return int(file.read().split()[1]) * 4096
 
 
 SOAK = """

@@ -33,6 +33,7 @@ set(CMAKE_SKIP_BUILD_RPATH ON)
 
 add_library(test_support STATIC ../support/program.c ../support/scene.c)
 target_include_directories(test_support PUBLIC ../support)
+target_include_directories(test_support SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_compile_options(test_support PUBLIC -g
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror>"
   $<$<COMPILE_LANGUAGE:CUDA>:-arch=$<IF:$<BOOL:${has_gpu}>,native,sm_75>>)

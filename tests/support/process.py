@@ -11,6 +11,11 @@ import time
 TIMEOUT = float(os.environ.get("TEXDUMP_TEST_TIMEOUT", "120"))
 
 
+def resident_bytes(pid):
+    with open(f"/proc/{pid}/statm") as file:
+        return int(file.read().split()[1]) * 4096
+
+
 class Process:
     def __init__(self, command, env, cwd):
         self.transcript = ""
