@@ -17,6 +17,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuArray3DCreate)                                                                             \
     X(cuArray3DGetDescriptor)                                                                      \
     X(cuArrayDestroy)                                                                              \
+    X(cuCtxGetApiVersion)                                                                          \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \

@@ -106,7 +106,6 @@ static bool describe_reference(struct td_request *request, struct td_description
     for (int axis = 0; axis < 3; axis++)
         TD_CU(cuTexRefGetAddressMode, &sampler.addressMode[axis], reference, axis);
     TD_CU(cuTexRefGetFilterMode, &sampler.filterMode, reference);
-    TD_CU(cuTexRefGetBorderColor, sampler.borderColor, reference);
     TD_CU(cuTexRefGetMaxAnisotropy, &anisotropy, reference);
     TD_CU(cuTexRefGetMipmapFilterMode, &sampler.mipmapFilterMode, reference);
     TD_CU(cuTexRefGetMipmapLevelBias, &sampler.mipmapLevelBias, reference);
@@ -115,6 +114,8 @@ static bool describe_reference(struct td_request *request, struct td_description
     sampler.maxAnisotropy = anisotropy;
     texture->has_sampler = true;
     texture->sampler = td_sampler_from_driver(&sampler);
+    texture->sampler.border_known =
+        TD_CU(cuTexRefGetBorderColor, texture->sampler.border, reference) == CUDA_SUCCESS;
 
     CUmipmappedArray mipmapped = NULL;
     CUarray array = NULL;

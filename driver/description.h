@@ -128,6 +128,7 @@ struct td_sampler {
     float mip_bias;
     float mip_min;
     float mip_max;
+    uint32_t border_known; /* the driver does not tell a texture object's */
     float border[4];
 };
 

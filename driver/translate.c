@@ -61,7 +61,7 @@ static struct td_format view_format(unsigned format, struct td_format stored)
 
 struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler)
 {
-    struct td_sampler result = {
+    return (struct td_sampler){
         .address = {sampler->addressMode[0], sampler->addressMode[1], sampler->addressMode[2]},
         .filter = sampler->filterMode,
         .mip_filter = sampler->mipmapFilterMode,
@@ -75,8 +75,6 @@ struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler)
         .mip_min = sampler->minMipmapLevelClamp,
         .mip_max = sampler->maxMipmapLevelClamp,
     };
-    memcpy(result.border, sampler->borderColor, sizeof result.border);
-    return result;
 }
 
 CUDA_TEXTURE_DESC td_sampler_to_driver(const struct td_sampler *sampler)
@@ -159,8 +157,11 @@ void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_descript
     layout->height = td_level_size(view->height, view->firstMipmapLevel);
     layout->depth = td_level_size(layout->depth, view->firstMipmapLevel);
     layout->levels = td_min(view->lastMipmapLevel + 1, layout->levels) - view->firstMipmapLevel;
+    /* The driver lets a view reach past the array. A cubemap's starts at a face, not a layer. */
+    uint32_t faces = layout->shape == TD_SHAPE_CUBE ? 6 : 1, images = layout->layers * faces;
+    uint32_t remaining = (images - td_min(view->firstLayer, images)) / faces;
     if (layout->layers)
-        layout->layers = td_min(view->lastLayer + 1, layout->layers) - view->firstLayer;
+        layout->layers = td_max(td_min(view->lastLayer - view->firstLayer + 1, remaining), 1);
 }
 
 CUDA_RESOURCE_VIEW_DESC td_view_to_driver(const struct td_view *view)

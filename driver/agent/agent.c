@@ -13,6 +13,7 @@
 #include <errno.h>
 
 #define OLDEST_DRIVER 12000
+#define OLDEST_CONTEXT 3010
 
 static const struct operation {
     bool (*run)(struct td_request *request);
@@ -40,6 +41,8 @@ static struct {
     CUstreamCaptureMode capture_mode;
 } changes;
 
+static int driver_version;
+
 static bool find_driver(struct td_request *request)
 {
     static void *library;
@@ -54,9 +57,17 @@ static bool find_driver(struct td_request *request)
     }
     if (!library)
         return td_refuse(request, TD_STATUS_NO_DRIVER);
-    int version = 0;
-    TD_CU(cuDriverGetVersion, &version);
-    return version >= OLDEST_DRIVER || td_refuse(request, TD_STATUS_OLD_DRIVER);
+    TD_CU(cuDriverGetVersion, &driver_version);
+    return driver_version >= OLDEST_DRIVER || td_refuse(request, TD_STATUS_OLD_DRIVER);
+}
+
+/* The driver would take any memory for a context, and write to it. This call only reads. */
+static bool is_context(struct td_request *request)
+{
+    unsigned version = 0;
+    return TD_CALL(request, cuCtxGetApiVersion, td_pointer(request->context), &version) &&
+           ((version >= OLDEST_CONTEXT && version <= (unsigned)driver_version) ||
+            td_check(request, "cuCtxGetApiVersion", CUDA_ERROR_INVALID_CONTEXT));
 }
 
 static bool enter_context(struct td_request *request)
@@ -69,7 +80,8 @@ static bool enter_context(struct td_request *request)
     changes.relaxed = TD_CALL(request, cuThreadExchangeStreamCaptureMode, &changes.capture_mode);
     if (!changes.relaxed || current == td_pointer(request->context))
         return changes.relaxed;
-    changes.pushed = TD_CALL(request, cuCtxPushCurrent, td_pointer(request->context));
+    changes.pushed =
+        is_context(request) && TD_CALL(request, cuCtxPushCurrent, td_pointer(request->context));
     return changes.pushed;
 }
 

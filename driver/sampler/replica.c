@@ -6,6 +6,23 @@
 
 #include <string.h>
 
+/*
+ * The driver carves small allocations out of blocks, and gives a block back to the kernel with its
+ * last tenant. A tiny array and buffer that stay for good spare each replica that round trip.
+ */
+static void anchor_blocks(CUdevice device)
+{
+    static uint64_t anchored;
+    CUDA_ARRAY3D_DESCRIPTOR tiny = {1, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0};
+    CUarray array = NULL;
+    CUdeviceptr memory = 0;
+    if (anchored >> device % 64 & 1)
+        return;
+    anchored |= (uint64_t)1 << device % 64;
+    TD_CU(cuArray3DCreate, &array, &tiny);
+    TD_CU(cuMemAlloc, &memory, 1);
+}
+
 static bool enter_gpu(struct td_request *request)
 {
     int devices = 0;
@@ -23,8 +40,11 @@ static bool enter_gpu(struct td_request *request)
             return td_fail(request, "the GPU is in exclusive mode and takes no replica; use --live "
                                     "at a stop where it is idle");
         request->context = (uintptr_t)context;
-        return td_check(request, "cuDevicePrimaryCtxRetain", result) &&
-               TD_CALL(request, cuCtxSetCurrent, context);
+        if (!td_check(request, "cuDevicePrimaryCtxRetain", result) ||
+            !TD_CALL(request, cuCtxSetCurrent, context))
+            return false;
+        anchor_blocks(device);
+        return true;
     }
     return td_fail(request, "the program's GPU is not in the debugger's machine, so it takes no "
                             "replica; use --live");

@@ -65,7 +65,7 @@ def _sampler(description: Any) -> dict[str, Any]:
         "normalized_coords": bool(sampler.normalized_coords),
         "read_mode": "normalized_float" if sampler.normalized_read and not is_float else "element",
         "srgb": bool(sampler.srgb),
-        "border": sampler.border[:],
+        "border": sampler.border[:] if sampler.border_known else None,
         "mip_filter": enum_name("TD_FILTER_", sampler.mip_filter),
         "mip_bias": sampler.mip_bias,
         "mip_min": sampler.mip_min,

@@ -10,25 +10,36 @@
 #include <stdbool.h>
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
-static pthread_mutex_t in_use = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static unsigned workers = 1;
 
-static struct {
+struct job {
     td_task task;
     void *context;
     size_t count;
     atomic_size_t next;
     unsigned seats; /* threads that may still join */
     unsigned busy;
-} job;
+    struct job *older;
+};
 
-static void run_tasks(unsigned worker)
+/* The newest first: a job inside another's task is what that one waits for. */
+static struct job *jobs;
+
+static void run_tasks(struct job *job, unsigned worker)
 {
-    for (size_t index; (index = job.next++) < job.count;)
-        job.task(job.context, index, worker);
+    for (size_t index; (index = job->next++) < job->count;)
+        job->task(job->context, index, worker);
+}
+
+static struct job *open_job(void)
+{
+    struct job *job = jobs;
+    while (job && !job->seats)
+        job = job->older;
+    return job;
 }
 
 static void *serve(void *unused)
@@ -36,15 +47,16 @@ static void *serve(void *unused)
     (void)unused;
     pthread_mutex_lock(&lock);
     for (;;) {
-        while (!job.seats)
+        struct job *job;
+        while (!(job = open_job()))
             pthread_cond_wait(&posted, &lock);
-        unsigned worker = job.seats--;
-        job.busy++;
+        unsigned worker = job->seats--;
+        job->busy++;
         pthread_mutex_unlock(&lock);
-        run_tasks(worker);
+        run_tasks(job, worker);
         pthread_mutex_lock(&lock);
-        if (!--job.busy)
-            pthread_cond_signal(&finished);
+        if (!--job->busy)
+            pthread_cond_broadcast(&finished);
     }
     return NULL;
 }
@@ -72,26 +84,26 @@ unsigned td_worker_count(void)
 
 void td_parallel_for(size_t count, td_task task, void *context)
 {
-    if (count < 2 || td_worker_count() < 2 || pthread_mutex_trylock(&in_use) != 0) {
-        for (size_t index = 0; index < count; index++)
-            task(context, index, 0);
+    struct job job = {.task = task, .context = context, .count = count};
+    if (count < 2 || td_worker_count() < 2) {
+        run_tasks(&job, 0);
         return;
     }
     pthread_mutex_lock(&lock);
-    job.task = task;
-    job.context = context;
-    job.count = count;
-    job.next = 0;
     job.seats = td_min(count, workers) - 1;
-    pthread_cond_broadcast(&posted);
+    job.older = jobs;
+    jobs = &job;
     pthread_mutex_unlock(&lock);
+    pthread_cond_broadcast(&posted);
 
-    run_tasks(0);
+    run_tasks(&job, 0);
 
     pthread_mutex_lock(&lock);
-    job.seats = 0;
+    struct job **link = &jobs;
+    while (*link != &job)
+        link = &(*link)->older;
+    *link = job.older;
     while (job.busy)
         pthread_cond_wait(&finished, &lock);
     pthread_mutex_unlock(&lock);
-    pthread_mutex_unlock(&in_use);
 }

@@ -9,7 +9,7 @@
 typedef void (*td_task)(void *context, size_t index, unsigned worker);
 
 unsigned td_worker_count(void);
-/* Runs the task for each index below `count` on all cores, and waits. Nested calls run serially. */
+/* Runs the task for each index below `count` on all cores, and waits. Calls may be nested. */
 void td_parallel_for(size_t count, td_task task, void *context);
 
 #endif

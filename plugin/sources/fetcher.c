@@ -52,6 +52,15 @@ static struct td_sampler point_sampler(const struct td_description *texture)
     };
 }
 
+static bool reaches_border(const struct td_description *texture)
+{
+    uint32_t axes = td_level_part(&texture->layout, 0).axes;
+    const uint32_t *modes = texture->sampler.address;
+    return texture->resource != TD_RESOURCE_LINEAR &&
+           (modes[0] == TD_ADDRESS_BORDER || (axes & TD_AXIS_Y && modes[1] == TD_ADDRESS_BORDER) ||
+            (axes & TD_AXIS_Z && modes[2] == TD_ADDRESS_BORDER));
+}
+
 struct td_error *td_fetcher_init(const struct td_target *program,
                                  const struct td_description *texture, bool sampled,
                                  struct td_fetcher *fetcher)
@@ -65,6 +74,11 @@ struct td_error *td_fetcher_init(const struct td_target *program,
         fetcher->texture.sampler = point_sampler(texture);
     fetcher->own_handle = sampled && texture->object == TD_OBJECT_TEXTURE;
     fetcher->format = result_format(&fetcher->texture);
+    if (reaches_border(&fetcher->texture) && !texture->sampler.border_known &&
+        !(program->live && fetcher->own_handle))
+        return td_error_create(
+            TD_ERROR_INPUT, "this driver does not tell the sampler's border colour, so a replica "
+                            "could fetch other values; use --live at a stop where the GPU is idle");
 
     /* A live fetch from memory that is not there would crash the program's context. */
     uint64_t row_bytes = td_row_bytes(texture->stored.format, texture->stored.width);
@@ -73,6 +87,7 @@ struct td_error *td_fetcher_init(const struct td_target *program,
         return td_error_create(TD_ERROR_INPUT,
                                "the texture reaches past its allocation, so a fetch could fault; "
                                "texprint with --region shows the part that exists");
+    TD_TRY(td_check_view(texture));
     if (!program->live || texture->storage != TD_STORAGE_SPARSE)
         TD_TRY(td_open_resource(program, texture, &fetcher->resource));
     struct td_request request = {.operation = TD_OP_DEVICE, .context = texture->context};

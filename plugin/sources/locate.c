@@ -78,8 +78,7 @@ static void consider(struct search *search, const uint64_t *header)
 {
     /* A view of later layers starts at the first of them. */
     const struct td_description *texture = search->texture;
-    uint64_t skipped = (uint64_t)td_plane_behind_view(texture, (struct td_plane){0}).layer *
-                       td_level_part(&texture->stored, 0).faces * search->layer_stride;
+    uint64_t skipped = texture->view.first_layer * search->layer_stride;
     struct td_tiling tiling = decode(texture, header);
     if (tiling.address == search->base + skipped)
         tiling.address = search->base;

@@ -13,8 +13,25 @@
 struct td_plane td_plane_behind_view(const struct td_description *texture, struct td_plane plane)
 {
     plane.level += texture->view.first_level;
-    plane.layer += texture->stored.layers ? texture->view.first_layer : 0;
-    return plane;
+    if (!texture->stored.layers)
+        return plane;
+    /* In a layered cubemap, the hardware takes a view's first layer as a number of faces. */
+    uint32_t faces = td_level_part(&texture->stored, 0).faces;
+    uint32_t image = texture->view.first_layer + plane.layer * faces + plane.face;
+    return (struct td_plane){plane.level, image / faces, image % faces};
+}
+
+struct td_error *td_check_view(const struct td_description *texture)
+{
+    struct td_part shown = td_level_part(&texture->layout, 0);
+    struct td_plane last = {0, shown.layers - 1, shown.faces - 1};
+    if (td_plane_behind_view(texture, last).layer < td_max(texture->stored.layers, 1))
+        return NULL;
+    return td_error_create(
+        TD_ERROR_INPUT,
+        "the view's first layer, %u, leaves nothing of the array to show; correct "
+        "the view, or give the array itself",
+        texture->view.first_layer);
 }
 
 bool td_view_unpacks_blocks(const struct td_description *texture)
@@ -87,6 +104,7 @@ struct td_error *td_open_stored(const struct td_target *target,
 {
     struct stored_source opened = {.base = {texture->layout, read_texels, NULL, destroy_source}};
     TD_TRY(td_reader_init(target, texture, &opened.reader));
+    TD_TRY(td_check_view(texture));
     if (td_format_bytes(texture->layout.format) != td_format_bytes(texture->stored.format))
         return td_error_create(
             TD_ERROR_INPUT,

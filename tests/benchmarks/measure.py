@@ -53,7 +53,8 @@ class Bench:
     def debugger(self, name, **options):
         debugger = Stopwatch(name, self.directory, **options)
         try:
-            debugger.launch(env={"XDG_CACHE_HOME": str(self.directory / "cache")})
+            caches = dict.fromkeys(("XDG_CACHE_HOME", "PYTHONPYCACHEPREFIX"), str(self.directory))
+            debugger.launch(env={**caches, "PYTHONDONTWRITEBYTECODE": ""})
             debugger.python(_TIMED)
             yield debugger
         finally:

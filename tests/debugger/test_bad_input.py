@@ -22,7 +22,7 @@ def check_refusals(debugger, cases):
 def test_before_and_after_cuda(debugger):
     debugger.launch()
     check_refusals(debugger, {"1 out/a.png": "not being run"})
-    debugger.run("file /bin/sh\nset args -c 'exit 0'\ncatch syscall exit_group\nrun")
+    debugger.run("file /bin/sh\nset args -c 'exit 0'\nset breakpoint pending on\nbreak _exit\nrun")
     check_refusals(debugger, {"1 out/a.png": "not loaded", "--all out/a.png": "not loaded"})
     debugger.run("delete\ncontinue")
 

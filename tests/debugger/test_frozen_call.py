@@ -94,11 +94,9 @@ def test_a_thread_holds_a_driver_lock(debugger, selection):
     debugger.finish()
 
 
-@pytest.mark.parametrize(
-    ("event", "check"), [("fork", check_refusal), ("syscall wait4", check_dump)]
-)
+@pytest.mark.parametrize(("event", "check"), [("fork", check_refusal), ("syscall 61", check_dump)])
 def test_at_a_caught_event(debugger, event, check):
-    """During a fork, malloc is locked."""
+    """During a fork, malloc is locked. 61 is wait4, whose name a gdb without XML does not know."""
     start(debugger, "fork")
     assert "atchpoint" in debugger.run(f"catch {event}\ncontinue")
     check(debugger)

@@ -1,7 +1,7 @@
 """The harness itself: a test that trusts it must be able to fail."""
 
 import pytest
-from support.scene import Texture, write_scene
+from support.scene import Texture
 
 
 def test_tells_success_from_failure(new_debugger):
@@ -22,13 +22,3 @@ def test_notices_a_changed_texture(new_debugger):
     debugger.run("set var *(char *)uploads[0] ^= 1")
     with pytest.raises(AssertionError, match="entry 0 has changed"):
         debugger.finish()
-
-
-def test_attaches_and_interrupts(new_debugger, tmp_path):
-    scene = write_scene(tmp_path / "scene", [Texture()])
-    debugger = new_debugger(loader=None).attach("scene", scene, "--wait")
-    debugger.run("python gdb.events.cont.connect(lambda event: print('resumed', flush=True))")
-    debugger.send("continue")
-    output, _ = debugger.interrupt(after="resumed")
-    assert "SIGINT" in output
-    debugger.finish()

@@ -60,7 +60,8 @@ def test_descriptions(debugger):
     ]
     expected = {
         **{"address": ["wrap", "border"], "filter": "linear", "normalized_coords": True},
-        **{"read_mode": "normalized_float", "srgb": True, "border": [1, 0, 0.5, 1], "mip_max": 2},
+        **{"read_mode": "normalized_float", "srgb": True, "mip_max": 2},
+        "border": [1, 0, 0.5, 1] if debugger.on_gpu else None,
     }
     assert {key: infos[1]["sampler"][key] for key in expected} == expected
     assert infos[4]["stats"] == [

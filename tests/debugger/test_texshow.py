@@ -114,9 +114,13 @@ def test_kitty_graphics(tmp_path):
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 23, 61, 610, 460))
     command = command_line("gdb", tmp_path, "texshow textures[0]", "texshow textures[1]", "c", "q")
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    with subprocess.Popen(command, env=environment(TERM="xterm-kitty"), **streams):
+    with subprocess.Popen(command, env=environment(TERM="xterm-kitty"), **streams) as gdb:
         os.close(terminal)
-        output = subprocess.run(["cat"], stdin=reader, capture_output=True, timeout=TIMEOUT).stdout
+        try:
+            screen = subprocess.run(["cat"], stdin=reader, capture_output=True, timeout=TIMEOUT)
+        finally:
+            gdb.kill()
+    output = screen.stdout
     os.close(reader)
     pictures = []
     for keys, payload in re.findall(rb"\x1b_G(.*?);(.*?)\x1b\\", output, re.S):

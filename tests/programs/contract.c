@@ -171,9 +171,11 @@ static void linear_memory(void)
                                  .filterMode = CU_TR_FILTER_MODE_LINEAR};
     CHECK(cuTexObjectCreate(&texture, &oversized, &sampler, NULL));
     memset(&sampler, 0xff, sizeof sampler);
+    sampler.borderColor[0] = 5;
     SUCCEEDS(cuTexObjectGetTextureDesc(&sampler, texture));
     EXPECT(sampler.addressMode[0], CU_TR_ADDRESS_MODE_WRAP);
     EXPECT(sampler.filterMode, CU_TR_FILTER_MODE_LINEAR);
+    EXPECT((int)sampler.borderColor[0], 5);
 
     CHECK(cuMemFree(memory));
     SUCCEEDS(ask(texture));

@@ -156,3 +156,12 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
     *id = context->id;
     return CUDA_SUCCESS;
 }
+
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version)
+{
+    ENTER();
+    if (!context->id)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *version = 3020;
+    return CUDA_SUCCESS;
+}

@@ -1,6 +1,8 @@
 /* Texture and surface objects, which share one numbering in each context. */
 #include "standin.h"
 
+#include <stddef.h>
+
 enum kind {
     UNUSED,
     TEXTURE,
@@ -13,11 +15,11 @@ struct object {
     CUDA_TEXTURE_DESC sampler;
     bool has_view;
     CUDA_RESOURCE_VIEW_DESC view;
-    char ballast[256];
+    char ballast[700];
 };
 
 /* texinfo bounds its search for handles by the memory that they would take. */
-_Static_assert(sizeof(struct object) >= 512, "a real object costs at least this much heap");
+_Static_assert(sizeof(struct object) >= 1000, "a real object costs at least this much heap");
 
 static CUresult add_object(struct object object, unsigned long long *handle)
 {
@@ -137,7 +139,7 @@ CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC *resource, CUtexObject ha
 CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *sampler, CUtexObject handle)
 {
     ENTER_OBJECT(texture, TEXTURE, handle);
-    *sampler = texture->sampler;
+    memcpy(sampler, &texture->sampler, offsetof(CUDA_TEXTURE_DESC, borderColor));
     return CUDA_SUCCESS;
 }
 

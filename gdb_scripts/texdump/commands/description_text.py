@@ -51,10 +51,12 @@ def _sampler(sampler: dict[str, Any]) -> Iterator[tuple[str, str]]:
         return "on" if sampler[name] else "off"
 
     modes = ", ".join(f"{axis} {mode}" for axis, mode in zip("xyz", sampler["address"]))
-    border = ", ".join(map(number, sampler["border"]))
+    if "border" in sampler["address"]:
+        colour = sampler["border"] and f"({', '.join(map(number, sampler['border']))})"
+        modes += f"; border colour {colour or 'not known with this driver'}"
     units = "normalised (0..1)" if sampler["normalized_coords"] else "in texels (not normalised)"
     yield "coordinates", units
-    yield "address", f"{modes}; border colour ({border})"
+    yield "address", modes
     yield "filter", f"{sampler['filter']}; anisotropy {sampler['max_anisotropy']}"
     yield "read mode", f"{sampler['read_mode'].replace('_', ' ')}; sRGB {switch('srgb')}"
     yield (

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-from typing import Iterator
 
 import gdb
 
 from .. import output, parts, report, survey, terminal
 from ..arguments import Arguments
+from ..overrides import overridden
 from ..picture import painted
 from ..subject import opened
 from ..texture import Texture
 
 _INTERPRETER = re.compile(rb"\0--?(i|ui|interp\w*)[=\0]+(?!console\0)")
+#: gdb's console would count the bytes of a picture as columns, then break its lines and page it.
+_UNPAGED = {"width": "unlimited", "height": "unlimited"}
 
 
 def _in_tui() -> bool:
@@ -24,26 +25,18 @@ def _in_tui() -> bool:
         return False
 
 
+def _behind_mi() -> bool:
+    with open("/proc/self/cmdline", "rb") as file:
+        own_arguments = file.read().partition(b"\0--args\0")[0] + b"\0"
+    return bool(_INTERPRETER.search(own_arguments))
+
+
 def _window() -> terminal.Window:
     """Behind MI or the TUI, gdb's output is not what the terminal gets."""
     if _in_tui():
         columns, lines = (gdb.parameter(name) for name in ("width", "height"))
         return terminal.Window(int(str(columns or 80)), int(str(lines or 24)))
-    with open("/proc/self/cmdline", "rb") as file:
-        own_arguments = file.read().partition(b"\0--args\0")[0] + b"\0"
-    return terminal.find_window(direct=not _INTERPRETER.search(own_arguments))
-
-
-@contextlib.contextmanager
-def _unpaged() -> Iterator[None]:
-    """gdb would count the bytes of a picture as columns, then break its lines and page it."""
-    with contextlib.ExitStack() as undo:
-        for name in ("width", "height"):
-            limit = gdb.parameter(name)
-            if limit:
-                undo.callback(gdb.execute, f"set {name} {limit}")
-                gdb.execute(f"set {name} unlimited")
-        yield
+    return terminal.find_window(direct=not _behind_mi())
 
 
 def _show(texture: Texture, arguments: Arguments, window: terminal.Window) -> None:
@@ -53,7 +46,7 @@ def _show(texture: Texture, arguments: Arguments, window: terminal.Window) -> No
         text = terminal.render(picture, window, arguments.zoom)
         line = report.summary(texture, picked, levels, picture.mapping)
     warnings = report.finding_lines(survey.warnings(texture, picked, levels))
-    with _unpaged():
+    with overridden({} if _behind_mi() else _UNPAGED):
         gdb.write(text)
         output.say("\n".join([line, *warnings]))
 

@@ -8,22 +8,17 @@ from typing import Any, Iterator
 from ..errors import Error
 from ..native import lib
 from ..request import Reference
+from .borders import Borders
 from .contexts import Contexts
 from .link import Link
 from .process import Process
 
 _HANDLE_KINDS = ("handle", "texture", "surface")
 #: No call says which handles are live, and each wrong guess costs a microsecond or two. Numbers
-#: are reused, so handle N means that N objects once existed together, each taking at least this.
-_OBJECT_BYTES = 384
+#: are reused, so handle N means that N objects once existed together, each taking at least this
+#: much of the heap. Measured with driver 580: 1,260 bytes a texture, and 1,005 a surface.
+_OBJECT_BYTES = 768
 _HANDLES_PER_CALL = 1 << 16
-
-
-def _completed(description: Any) -> Any:
-    if description.resource == lib.TD_RESOURCE_LINEAR:
-        width = description.pitch // lib.td_format_bytes(description.stored.format)
-        description.stored.width = description.layout.width = width
-    return description
 
 
 def _places(descriptions: list[Any]) -> str:
@@ -33,6 +28,15 @@ def _places(descriptions: list[Any]) -> str:
 class Catalog:
     def __init__(self, process: Process, link: Link, contexts: Contexts) -> None:
         self._process, self._link, self._contexts = process, link, contexts
+        self._borders = Borders(process)
+
+    def _completed(self, description: Any) -> Any:
+        """Adds what the agent cannot know."""
+        if description.resource == lib.TD_RESOURCE_LINEAR:
+            width = description.pitch // lib.td_format_bytes(description.stored.format)
+            description.stored.width = description.layout.width = width
+        self._borders.fill_in(description)
+        return description
 
     def live(self) -> Iterator[Any]:
         peak = self._process.peak_bytes()
@@ -45,7 +49,7 @@ class Catalog:
                     lib.TD_OP_LIST, context=context, cursor=cursor, limit=step
                 )
                 cursor = answer.cursor
-                yield from map(_completed, self._link.scratch(lib.td_description, answer.count))
+                yield from map(self._completed, self._link.scratch(lib.td_description, answer.count))
 
     def find(self, reference: Reference) -> Any:
         if not reference.value:
@@ -62,7 +66,7 @@ class Catalog:
             question = lib.td_description(handle=value, object=kind)
             try:
                 answer = self._link.request(lib.TD_OP_DESCRIBE, context=context, texture=question)
-                found.append(_completed(answer.texture))
+                found.append(self._completed(answer.texture))
             except Error as error:
                 if error.code != lib.TD_ERROR_NOT_FOUND:
                     raise

@@ -51,7 +51,7 @@ class Process:
             lib.td_process_read(self.pid, address, buffer, size)
             return buffer.raw
         try:
-            return bytes(self.inferior.read_memory(address, size))
+            return bytes(self.inferior.read_memory(address, size)) if size else b""
         except gdb.error as error:
             raise Error(str(error)) from None
 
