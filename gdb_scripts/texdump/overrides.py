@@ -12,8 +12,8 @@ def _set(name: str, value: str) -> None:
     execute_mi = getattr(gdb, "execute_mi", None)
     if execute_mi:  # an IDE is not told of a change made this way
         execute_mi("-gdb-set", *name.split(), value)
-    else:  # with to_string, gdb would put the width and height back
-        gdb.execute(f"set {name} {value}")
+    else:  # to_string also makes gdb put the window's size back afterwards
+        gdb.execute(f"set {name} {value}", to_string=name not in ("width", "height"))
 
 
 def _spelling(value: object) -> str:

@@ -1,13 +1,11 @@
-/* A pool of threads, started on first use. They take no signals, which belong to the debugger. */
+/* A pool of threads, started on first use. */
 #include "parallel.h"
 
 #include "arithmetic.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -61,19 +59,23 @@ static void *serve(void *unused)
     return NULL;
 }
 
+bool td_start_thread(void *(*run)(void *), pthread_t *thread)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool running = pthread_create(thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return running;
+}
+
 static void start(void)
 {
     cpu_set_t cpus;
     unsigned wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (pthread_t thread; workers < td_min(wanted, TD_MAX_WORKERS); workers++) {
-        if (pthread_create(&thread, NULL, serve, NULL) != 0)
-            break;
+    pthread_t thread;
+    for (; workers < td_min(wanted, TD_MAX_WORKERS) && td_start_thread(serve, &thread); workers++)
         pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 unsigned td_worker_count(void)

@@ -1,12 +1,17 @@
 #ifndef TD_PARALLEL_H
 #define TD_PARALLEL_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define TD_MAX_WORKERS 32
 
 /* `worker` is below td_worker_count(), and no two tasks that run at once share it. */
 typedef void (*td_task)(void *context, size_t index, unsigned worker);
+
+/* The thread takes no signals, which belong to the debugger. */
+bool td_start_thread(void *(*run)(void *), pthread_t *thread);
 
 unsigned td_worker_count(void);
 /* Runs the task for each index below `count` on all cores, and waits. Calls may be nested. */

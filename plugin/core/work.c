@@ -19,14 +19,21 @@ static void note_interrupt(int signal_number)
     interrupted = true;
 }
 
+static const struct sigaction own_action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+
 void td_work_begin(void)
 {
     if (depth++)
         return;
     interrupted = false;
     next_report = td_now() + 1;
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, &debugger_action);
+    sigaction(SIGINT, &own_action, &debugger_action);
+}
+
+void td_work_lend_interrupts(bool lent)
+{
+    if (depth)
+        sigaction(SIGINT, lent ? &debugger_action : &own_action, NULL);
 }
 
 bool td_work_end(void)

@@ -52,6 +52,8 @@ TD_API void td_error_destroy(struct td_error *error);
  */
 TD_API void td_work_begin(void);
 TD_API bool td_work_end(void);
+/* For a stretch of the work in which the debugger has to see Ctrl-C itself. */
+void td_work_lend_interrupts(bool lent);
 /* TD_ERROR_INTERRUPTED after Ctrl-C. Any thread may ask. */
 struct td_error *td_work_check(void);
 /* As td_work_check; also shows progress on a terminal once the work has taken a second. */

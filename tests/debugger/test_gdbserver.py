@@ -19,15 +19,30 @@ SCENE = [
 ]
 
 
-@pytest.mark.only("gdb")
-def test_on_loopback(debugger, tmp_path):
+def connect(debugger, tmp_path, mode):
     program = machine.program("traps")
     command = ["gdbserver", "--once", "127.0.0.1:0", program]
-    command += [write_scene(tmp_path / "scene", SCENE), "state"]
+    command += [write_scene(tmp_path / "scene", SCENE), mode]
     debugger.attached = Process(command, debugger.program_env, tmp_path)
     debugger.attached.read_until("Listening on port ")
     port = re.match(r"\d+", debugger.attached.read_until("\n")).group()
     debugger.launch().run(f"file {program}\nset sysroot /\ntarget remote 127.0.0.1:{port}")
+
+
+@pytest.mark.only("gdb")
+def test_a_call_that_blocks_is_given_up(debugger, tmp_path):
+    connect(debugger, tmp_path, "loader")
+    debugger.run("tbreak ready\ncontinue\nthread 1")
+    with nothing_moves(debugger, "ticks"):
+        assert "within 1 s" in debugger.fails("texdump 1 out.npy --timeout 1")
+    debugger.run("tbreak afterwards\ncontinue\ntexdump 1 out.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), SCENE[0].expected())
+    debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_on_loopback(debugger, tmp_path):
+    connect(debugger, tmp_path, "state")
     debugger.run("handle SIGUSR1 SIGSEGV nostop noprint pass\ntbreak main\ncontinue\nnext 5")
     debugger.run("break cuTexObjectGetResourceDesc\nbreak malloc\ndisable\ntbreak afterwards")
     debugger.run("continue\nenable\nup")

@@ -33,10 +33,22 @@ void afterwards(void)
 {
 }
 
+static void *(*volatile job)(void *);
+
+static void *await_job(void *unused)
+{
+    while (!job)
+        usleep(1000);
+    return job(unused);
+}
+
+/* The function starts only once this thread has left pthread_create, which blocks all signals. */
 static void on_thread(void *(*function)(void *))
 {
     pthread_t thread;
-    EXPECT(!pthread_create(&thread, NULL, function, NULL) && !pthread_join(thread, NULL));
+    EXPECT(!pthread_create(&thread, NULL, await_job, NULL));
+    job = function;
+    EXPECT(!pthread_join(thread, NULL));
 }
 
 static volatile int payload;

@@ -1,13 +1,17 @@
 """Checks that commands leave the program and the debugger as they were."""
 
 import contextlib
+import difflib
 
 _QUESTIONS = """
 import contextlib
+level = gdb.selected_frame().level()
+print(level)
 gdb.execute("maintenance flush register-cache", to_string=True)
 for command in {commands!r}:
     with contextlib.suppress(gdb.error):
         print(gdb.execute(command, to_string=True))
+    gdb.execute(f"frame {{level}}", to_string=True)  # `info cuda` goes back to the innermost
 print(gdb.selected_thread().num, gdb.history_count())
 for task in sorted(__import__("glob").glob(f"/proc/{{gdb.selected_inferior().pid}}/task/*/status")):
     print([line for line in open(task) if line.startswith(("Sig", "ShdPnd")) and "SigQ" not in line])
@@ -38,4 +42,4 @@ def nothing_moves(debugger, *counters):
     before = debugger.python(_QUESTIONS.format(commands=commands))
     yield
     after = debugger.python(_QUESTIONS.format(commands=commands))
-    assert after.splitlines() == before.splitlines()
+    assert after == before, "\n".join(difflib.unified_diff(before.splitlines(), after.splitlines()))

@@ -87,6 +87,7 @@ def _crossed(formats, shapes):
         Texture(name, **shape, random_bits=(row + column) % 2 == 1)
         for row, name in enumerate(formats)
         for column, shape in enumerate(shapes)
+        if not (FORMATS[name].normalized and "resource" in shape)  # the driver wants an array
     ]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import math
 import os
 import re
 from typing import Iterator, Sequence
@@ -138,14 +137,8 @@ class OwnCaller:
             yield selected
         yield from sorted(set(self._stopped()) - {selected})
 
-    def _settings(self, timeout: float) -> dict[str, str]:
-        settings = {
-            "language": "c",
-            "may-call-functions": "on",
-            "unwindonsignal": "on",
-            "direct-call-timeout": str(math.ceil(timeout)),
-            "unwind-on-timeout": "on",
-        }
+    def _settings(self) -> dict[str, str]:
+        settings = {"language": "c", "may-call-functions": "on", "unwindonsignal": "on"}
         if not cuda_gdb.present():
             return {**settings, "scheduler-locking": "on"}
         resume = "on" if self._resume_device else "off"
@@ -174,15 +167,27 @@ class OwnCaller:
         values = ",".join(f"{argument:#x}UL" for argument in arguments)
         with contextlib.ExitStack() as undo:
             undo.enter_context(self._on_thread(thread or selected_thread()))
-            undo.enter_context(overridden(self._settings(timeout or self.timeout)))
+            undo.enter_context(overridden(self._settings()))
             for breakpoint in gdb.breakpoints():
                 if breakpoint.enabled:
                     breakpoint.enabled = False
                     undo.callback(setattr, breakpoint, "enabled", True)
-            try:
-                return int(gdb.parse_and_eval(f"((unsigned long(*)({types})){function})({values})"))
-            except gdb.error as error:
-                reason = str(error).splitlines()[0]
-                raise AbandonedError(
-                    f"the debugger's call into the program failed: {reason}"
-                ) from None
+            call = f"((unsigned long(*)({types})){function})({values})"
+            return self._evaluate(call, timeout or self.timeout)
+
+    def _evaluate(self, call: str, timeout: float) -> int:
+        nudged = self._process.pid if self._process.local and cuda_gdb.present() else 0
+        if not lib.td_watchdog_start(nudged, selected_thread(), timeout):
+            raise Error("the debugger is out of threads or files, so a call could not be timed")
+        try:
+            return int(gdb.parse_and_eval(call))
+        except gdb.error as error:
+            reason = str(error).splitlines()[0]
+        finally:
+            expired = lib.td_watchdog_stop()
+        raise AbandonedError(
+            f"the program did not answer within {timeout:g} s, as when a stopped thread holds a "
+            "lock; try another stop, or a longer --timeout"
+            if expired
+            else f"the debugger's call into the program failed: {reason}"
+        )

@@ -50,16 +50,23 @@ def frame_kept() -> Iterator[None]:
             frame.select()
 
 
+def _info(subject: str) -> str:
+    if not present():
+        return ""
+    with frame_kept():  # listing visits each kernel, and comes back to the innermost frame
+        return _ask(f"info cuda {subject}")
+
+
 def _api(name: str) -> Any:
     return getattr(getattr(gdb, "cuda", None), name, None)
 
 
 def contexts() -> list[int]:
-    return [int(address, 16) for _, address in _CONTEXT_ROW.findall(_ask("info cuda contexts"))]
+    return [int(address, 16) for _, address in _CONTEXT_ROW.findall(_info("contexts"))]
 
 
 def focused_context() -> int | None:
-    rows = _CONTEXT_ROW.findall(_ask("info cuda contexts"))
+    rows = _CONTEXT_ROW.findall(_info("contexts"))
     return next((int(address, 16) for focused, address in rows if focused), None)
 
 
@@ -74,9 +81,7 @@ def on_device() -> bool:
 
 
 def has_kernels() -> bool:
-    # Listing kernels visits each one, and comes back to the innermost frame.
-    with frame_kept() if present() else contextlib.nullcontext():
-        return bool(_KERNEL_ROW.search(_ask("info cuda kernels")))
+    return bool(_KERNEL_ROW.search(_info("kernels")))
 
 
 def at_kernel_stop() -> bool:
