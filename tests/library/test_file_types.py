@@ -143,27 +143,8 @@ def test_exr_stacks_slices(tmp_path, shape):
 
 
 def read_hdr(path):
-    """Radiance's RGBE, flat or run-length encoded by component."""
-    header, _, rest = path.read_bytes().partition(b"\n\n")
-    assert header.startswith(b"#?RADIANCE\n") and b"FORMAT=32-bit_rle_rgbe" in header
-    size, _, data = rest.partition(b"\n")
-    down, height, right, width = size.split()
-    assert (down, right) == (b"-Y", b"+X")
-    height, width = int(height), int(width)
-    if width < 8:
-        rgbe = np.frombuffer(data, "uint8").reshape(height, width, 4)
-    else:
-        planes, at = bytearray(), 0
-        while at < len(data):
-            if len(planes) % (4 * width) == 0:
-                assert struct.unpack_from(">BBH", data, at) == (2, 2, width)
-                at += 4
-            count = data[at]
-            run = data[at + 1 : at + 1 + (1 if count > 128 else count)]
-            planes += run * max(count - 128, 1)
-            at += 1 + len(run)
-        rgbe = np.frombuffer(planes, "uint8").reshape(height, 4, width).transpose(0, 2, 1)
-    return np.ldexp(rgbe[..., :3].astype(float), rgbe[..., 3:].astype(int) - 136)
+    opencv = pytest.importorskip("cv2")
+    return opencv.imread(str(path), opencv.IMREAD_UNCHANGED)[..., ::-1]
 
 
 @pytest.mark.parametrize("width", [5, 500])
