@@ -75,7 +75,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuThreadExchangeStreamCaptureMode)
 
 struct td_driver {
-#define TD_MEMBER(name) __typeof__(name) *name;
+#define TD_MEMBER(name) __typeof__(name) *(name);
     TD_DRIVER_FUNCTIONS(TD_MEMBER)
 #undef TD_MEMBER
 };

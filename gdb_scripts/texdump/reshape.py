@@ -24,7 +24,7 @@ class _Rows(NamedTuple):
 
     length: int
     pitch: int
-    count: int
+    number: int
     #: There is only one, which other rows may be cut from.
     single: bool
 
@@ -71,7 +71,7 @@ def _kept_layout(description: Any, how: Reinterpretation, rows: _Rows, format: A
     stored = description.layout
     depth = lib.td_level_part(stored, how.level).box.depth
     width = rows.length // texel
-    return lib.td_layout(stored.shape, width, rows.count, depth, stored.layers, 1, format)
+    return lib.td_layout(stored.shape, width, rows.number, depth, stored.layers, 1, format)
 
 
 def reshape(description: Any, how: Reinterpretation, known_bytes: int | None) -> Reshaped:
@@ -90,7 +90,7 @@ def reshape(description: Any, how: Reinterpretation, known_bytes: int | None) ->
     if how.pitch:
         return Reshaped(layout, how.pitch, False)
     # Planes stay in the stored rows only where there are rows enough for all of them.
-    stay = length <= rows.pitch and (planes == 1 or planes * layout.height <= rows.count)
+    stay = length <= rows.pitch and (planes == 1 or planes * layout.height <= rows.number)
     if stay and not rows.single:
         return Reshaped(layout, rows.pitch, False)
     return Reshaped(layout, length, description.resource == lib.TD_RESOURCE_PITCH2D)

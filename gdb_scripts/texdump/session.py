@@ -51,7 +51,7 @@ class Session:
         ]
 
     def settle(self, description: Any) -> None:
-        """Before texels are read: waits for the context's queued work, or notes that it has some."""
+        """Before texels are read: waits for the context's queued work, or notes that it has any."""
         context = description.context
         if not context or context in self._settled:
             return

@@ -64,7 +64,7 @@ static struct td_error *parse_type(const char **text, struct td_npy *npy)
 {
     static const char *const known[] = {"b1", "i1", "i2", "i4", "i8", "u1",
                                         "u2", "u4", "u8", "f2", "f4", "f8"};
-    char word[MAX_WORD];
+    char word[MAX_WORD] = "";
     if (take(text, "["))
         return unsupported("records");
     if (!take_string(text, word) || !word[0])

@@ -43,7 +43,7 @@ void td_pair_free(struct td_pair *pair)
 static struct td_error *read_side(struct td_source *source, const struct td_plane *plane,
                                   const struct td_box *box, uint8_t *holes, uint8_t *buffer)
 {
-    if (source->read_holes) {
+    if (holes && source->read_holes) {
         TD_TRY(source->read_holes(source, plane, box, buffer));
         for (size_t i = 0; i < (size_t)box->width * box->height * box->depth; i++)
             holes[i] |= buffer[i] != 0;

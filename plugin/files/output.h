@@ -9,14 +9,14 @@ struct td_output;
 /* Makes missing folders. Borrows `path`. */
 struct td_error *td_output_create(const char *path, struct td_output **output);
 /* Refuses a large file that the disk has no room for, before the work and without filling it. */
-struct td_error *td_output_expect(struct td_output *output, uint64_t size);
+struct td_error *td_output_expect(struct td_output *self, uint64_t size);
 /* Any one thread at a time may write and seek. */
-struct td_error *td_output_write(struct td_output *output, const void *bytes, size_t size);
-struct td_error *td_output_seek(struct td_output *output, uint64_t offset);
+struct td_error *td_output_write(struct td_output *self, const void *bytes, size_t size);
+struct td_error *td_output_seek(struct td_output *self, uint64_t offset);
 /*
  * Destroys the output. It keeps the file if `error` is NULL and nothing else fails; otherwise it
  * removes all that it made, and returns the error.
  */
-struct td_error *td_output_finish(struct td_output *output, struct td_error *error);
+struct td_error *td_output_finish(struct td_output *self, struct td_error *error);
 
 #endif

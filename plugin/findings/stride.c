@@ -80,7 +80,8 @@ static struct td_error *propose(struct td_memory *memory, const struct td_rows *
         total += distances[i];
         best = distances[i] < distances[best] ? i : best;
     }
-    proposal->typical = (double)total / (double)(count * PROBES * PROBE);
+    size_t compared = count * PROBES * PROBE;
+    proposal->typical = (double)total / (double)compared;
     if (1.1 * distances[best] < distances[(shape->pitch - first) / step])
         proposal->lag = first + best * step;
     return NULL;

@@ -112,7 +112,7 @@ struct td_error *td_untile(const struct td_tiling *tiling, td_accessor read,
         wanted.z = 0;
     }
     struct level level = level_of(tiling, index);
-    uint64_t run_blocks = td_min(level.across, td_max(TD_STAGING_BYTES / level.block_bytes, 1));
+    uint64_t run_blocks = td_max(td_min(level.across, TD_STAGING_BYTES / level.block_bytes), 1);
     TD_AUTO_FREE char *blocks = malloc(run_blocks * level.block_bytes);
     if (!blocks)
         return td_error_no_memory();

@@ -1,4 +1,4 @@
-"""The traps of calling into a stopped program. Each dump here is the first, which loads the agent."""
+"""The traps of calling into a stopped program. Each dump is the first, so it loads the agent."""
 
 import time
 

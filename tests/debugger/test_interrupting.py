@@ -1,8 +1,10 @@
 """Ctrl-C, for the program and for a command."""
 
+import ctypes
 import os
 import pty
 import select
+import signal
 import time
 from pathlib import Path
 
@@ -12,14 +14,19 @@ from support.process import TIMEOUT
 from support.scene import Texture, write_scene
 
 
+def await_running(thread):
+    status, deadline = Path(f"/proc/{thread}/status"), time.monotonic() + TIMEOUT
+    while "tracing stop" in status.read_text():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @pytest.mark.only("gdb")
 def test_after_attaching_and_interrupting(debugger, tmp_path):
     texture = Texture()
     debugger.attach("scene", write_scene(tmp_path / "scene", [texture]), "--wait")
     debugger.send("continue")
-    status, deadline = Path(f"/proc/{debugger.attached.pid}/status"), time.monotonic() + TIMEOUT
-    while "tracing stop" in status.read_text() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    await_running(debugger.attached.pid)
     assert "SIGINT" in debugger.interrupt()[0]
     debugger.run("texdump textures[0] a.npy")
     assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
@@ -39,5 +46,24 @@ def test_long_work_shows_progress_and_can_be_cancelled(debugger, tmp_path):
     assert error is not None
     debugger.python("os.dup2(1, 2)")
     debugger.run("texdump textures[0] a.npy")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
+    debugger.finish()
+
+
+@pytest.mark.standin
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_signal_on_any_thread_during_sync_leaves_no_call_behind(debugger, tmp_path, victim):
+    texture = Texture()
+    debugger.scene([texture], "repeat", program="traps")
+    debugger.run("set var *(int *)&standin_busy = 1\nup")
+    threads = sorted(debugger.eval("[each.ptid[1] for each in gdb.selected_inferior().threads()]"))
+    before = debugger.run("frame\nbacktrace\ninfo registers")
+    debugger.send("texdump textures[0] a.npy --sync --timeout 100")
+    await_running(threads[1])
+    ctypes.CDLL(None).tgkill(threads[0], threads[victim], signal.SIGINT)
+    assert "call into the program failed" in debugger.wait()[1]
+    assert debugger.run("frame\nbacktrace\ninfo registers") == before
+    debugger.run("set var *(int *)&standin_busy = 0\ntexdump textures[0] a.npy --sync")
     assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
     debugger.finish()

@@ -134,7 +134,14 @@ class Ide:
 
 def console_text(records):
     texts = re.findall(r'^~"(.*)"$', records, re.MULTILINE)
-    return "".join(texts).replace("\\e", "\\033").encode().decode("unicode_escape").encode("latin-1").decode()
+    return (
+        "".join(texts)
+        .replace("\\e", "\\033")
+        .encode()
+        .decode("unicode_escape")
+        .encode("latin-1")
+        .decode()
+    )
 
 
 def test_an_ide_sees_nothing_but_the_answer(debugger, tmp_path):

@@ -2,6 +2,7 @@
 #include "paint.h"
 #include "scene.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,7 +28,7 @@ static void upload(CUDA_MEMCPY3D copy, shape size, painter *paint)
               channels);
         for (unsigned c = 0; c < size.NumChannels; c++) {
             if (bytes)
-                ((unsigned char *)texels)[i * size.NumChannels + c] = channels[c] * 255 + 0.5F;
+                ((unsigned char *)texels)[i * size.NumChannels + c] = lroundf(channels[c] * 255);
             else
                 ((float *)texels)[i * size.NumChannels + c] = channels[c];
         }

@@ -155,11 +155,14 @@ def test_after_a_reset_and_in_a_second_run(debugger):
     step_and_finish(debugger)
 
 
+#: One breakpoint at a time: cuda-gdb 13.0 can miss a kernel's while it steps over the host's.
 SOAK = """
-import texdump, zlib
+import itertools, texdump, zlib
+places = itertools.cycle({places!r})
 def soak(stops, wanted={wanted!r}):
     served = 0
     for stop in range(stops):
+        gdb.execute("tbreak " + next(places), to_string=True)
         gdb.execute("continue", to_string=True)
         try:
             for number, checksum in enumerate(wanted):
@@ -174,10 +177,9 @@ def soak(stops, wanted={wanted!r}):
 def test_soak(debugger):
     """A thousand dumps, with other threads stopped anywhere in the driver."""
     debugger.scene(SCENE, "soak", program="stops")
-    debugger.run("break ready\nbreak launch")
-    if debugger.name == "cuda-gdb":
-        debugger.run("break reached")
-    debugger.python(SOAK.format(wanted=[zlib.crc32(texture.stored()) for texture in PLAIN]))
+    places = ["launch", *["reached"] * (debugger.name == "cuda-gdb"), "ready"]
+    wanted = [zlib.crc32(texture.stored()) for texture in PLAIN]
+    debugger.python(SOAK.format(places=places, wanted=wanted))
     pids = [
         debugger.eval("gdb.selected_inferior().pid"),
         debugger.eval("__import__('os').getpid()"),
@@ -189,6 +191,7 @@ def test_soak(debugger):
         served += debugger.eval("soak(20)") if served < 1000 else 0
     assert served >= 1000
     growth = [resident_bytes(pid) - start for pid, start in zip(pids, before)]
+    print(f"{served} dumps; the program and the debugger grew by {growth} bytes")
     assert max(growth) < 8 << 20, growth
     debugger.run("thread 1\nset var go_on = 1")
     debugger.finish()

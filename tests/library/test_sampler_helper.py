@@ -19,9 +19,9 @@ locations.native_dir = {str(machine.BUILD / "lib")!r}
 target = lib.td_target(timeout=60, driver_path=b"libcuda.so.1")
 target.sampler_path = locations.native("texdump-sampler").encode()
 def compiled(shape=2, returns=0, architecture=90):
-    size = ctypes.c_uint32()
+    variant, size = lib.td_variant(shape, returns), ctypes.c_uint32()
     try:
-        lib.td_kernel_compile(target, (lib.td_variant)(shape, returns), architecture, ctypes.byref(size))
+        lib.td_kernel_compile(target, variant, architecture, ctypes.byref(size))
     except Error as error:
         return str(error)
     return size.value

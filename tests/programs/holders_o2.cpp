@@ -1,2 +1,2 @@
 // The same, optimised: no operator[] or operator-> of the library is left to call.
-#include "holders.cpp"
+#include "holders.cpp" // NOLINT(bugprone-suspicious-include)

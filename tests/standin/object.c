@@ -51,7 +51,7 @@ static CUresult find_object(enum kind kind, unsigned long long handle, struct ob
 
 #define ENTER_OBJECT(variable, kind, handle)                                                       \
     ENTER();                                                                                       \
-    struct object *variable;                                                                       \
+    struct object *(variable);                                                                     \
     TRY(find_object(kind, handle, &(variable)))
 
 static CUresult check_array_texture(CUarray array, const CUDA_TEXTURE_DESC *sampler)

@@ -14,7 +14,7 @@ for command in {commands!r}:
     gdb.execute(f"frame {{level}}", to_string=True)  # `info cuda` goes back to the innermost
 print(gdb.selected_thread().num, gdb.history_count())
 for task in sorted(__import__("glob").glob(f"/proc/{{gdb.selected_inferior().pid}}/task/*/status")):
-    print([line for line in open(task) if line.startswith(("Sig", "ShdPnd")) and "SigQ" not in line])
+    print([row for row in open(task) if row.startswith(("Sig", "ShdPnd")) and "SigQ" not in row])
 """
 _STATE = (
     "cuda kernel block thread",

@@ -12,7 +12,8 @@ from typing import NamedTuple, Union
 from .. import locations, settings
 from ..errors import Error
 from ..native import lib
-from .callers import FrozenCaller, OwnCaller
+from .frozen_call import FrozenCaller
+from .own_call import OwnCaller
 from .process import Mapping, Process
 from .symbols import CLibrary, is_c_library
 

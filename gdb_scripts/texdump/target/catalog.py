@@ -49,7 +49,9 @@ class Catalog:
                     lib.TD_OP_LIST, context=context, cursor=cursor, limit=step
                 )
                 cursor = answer.cursor
-                yield from map(self._completed, self._link.scratch(lib.td_description, answer.count))
+                yield from map(
+                    self._completed, self._link.scratch(lib.td_description, answer.count)
+                )
 
     def find(self, reference: Reference) -> Any:
         if not reference.value:

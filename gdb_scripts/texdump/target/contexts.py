@@ -10,7 +10,7 @@ from ..errors import Error
 from ..native import lib
 from ..request import Route
 from . import cuda_gdb
-from .callers import selected_thread
+from .calls import selected_thread
 from .link import Link
 
 

@@ -15,7 +15,9 @@ from ..native import lib, new_error
 from ..request import Route
 from . import cuda_gdb
 from .agent import Agent, Caller, agent_of
-from .callers import AbandonedError, FrozenCaller, OwnCaller
+from .calls import AbandonedError
+from .frozen_call import FrozenCaller
+from .own_call import OwnCaller
 from .process import Process
 
 #: Seconds to wait for a lock, when its holder may be running and when it cannot be.

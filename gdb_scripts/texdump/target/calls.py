@@ -1,0 +1,48 @@
+"""What the two ways of calling a function in the stopped program share."""
+
+from __future__ import annotations
+
+import re
+
+import gdb
+
+from ..errors import Error
+from . import cuda_gdb
+
+_ALLOCATOR = re.compile(
+    r"(__GI_)?(__libc_|_int_|je_|tc_)?"
+    r"((m|c|re|v|sysm)alloc(_\w+)?|c?free(_\w+)?|(posix_)?memalign|aligned_alloc|fork)$|_dl_|dlopen"
+)
+_FRAMES_CHECKED = 24
+
+
+class AbandonedError(Error):
+    """The call began, and did not return."""
+
+
+def selected_thread() -> int:
+    thread = gdb.selected_thread()
+    return thread.ptid[1] if thread else 0
+
+
+def selected_is_allocating() -> bool:
+    """Whether a call on the selected host thread would re-enter malloc or the loader."""
+    if cuda_gdb.on_device():
+        return False
+    try:
+        frame: gdb.Frame | None = gdb.newest_frame()
+        for _ in range(_FRAMES_CHECKED):
+            if frame is None:
+                break
+            if _ALLOCATOR.match(frame.name() or ""):
+                return True
+            frame = frame.older()
+    except gdb.error:
+        pass  # running, or a stack that cannot be unwound
+    return False
+
+
+NO_THREAD = (
+    "no thread can take a call here: each is running, or stopped inside malloc, the loader or a "
+    "caught system call; interrupt, step or continue to another stop"
+)
