@@ -47,12 +47,17 @@ void td_inspect_pointer(struct td_description *texture)
     }
 }
 
-bool td_find_level(const struct td_description *texture, unsigned level, CUarray *array,
-                   CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+bool td_find_level(struct td_request *request, const struct td_description *texture, unsigned level,
+                   CUarray *array, CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
-    *array = td_pointer(texture->address);
-    if (texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY &&
-        TD_CU(cuMipmappedArrayGetLevel, array, td_pointer(texture->address), level) != CUDA_SUCCESS)
+    if (texture->address == request->dead_array)
         return false;
-    return TD_CU(cuArray3DGetDescriptor, descriptor, *array) == CUDA_SUCCESS;
+    request->array_in_use = texture->address;
+    *array = td_pointer(texture->address);
+    bool found = (texture->resource != TD_RESOURCE_MIPMAPPED_ARRAY ||
+                  TD_CU(cuMipmappedArrayGetLevel, array, td_pointer(texture->address), level) ==
+                      CUDA_SUCCESS) &&
+                 TD_CU(cuArray3DGetDescriptor, descriptor, *array) == CUDA_SUCCESS;
+    request->array_in_use = 0;
+    return found;
 }

@@ -17,7 +17,7 @@ static bool aim(struct td_request *request, CUDA_MEMCPY3D *copy)
 
     if (texture.resource == TD_RESOURCE_ARRAY || texture.resource == TD_RESOURCE_MIPMAPPED_ARRAY) {
         CUDA_ARRAY3D_DESCRIPTOR descriptor;
-        if (!td_find_level(&texture, transfer->level, &copy->srcArray, &descriptor))
+        if (!td_find_level(request, &texture, transfer->level, &copy->srcArray, &descriptor))
             return td_refuse(request, TD_STATUS_FREED);
         copy->srcMemoryType = CU_MEMORYTYPE_ARRAY;
         copy->srcXInBytes = transfer->x;

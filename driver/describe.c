@@ -8,14 +8,15 @@
 
 static const CUDA_RESOURCE_VIEW_DESC no_view;
 
-static void describe_array(struct td_description *texture, enum td_resource resource, void *handle)
+static void describe_array(struct td_request *request, struct td_description *texture,
+                           enum td_resource resource, void *handle)
 {
     CUarray array = NULL;
     CUDA_ARRAY3D_DESCRIPTOR descriptor;
     texture->resource = resource;
     texture->address = (uintptr_t)handle;
     texture->storage = TD_STORAGE_FREED;
-    if (!td_find_level(texture, 0, &array, &descriptor))
+    if (!td_find_level(request, texture, 0, &array, &descriptor))
         return;
     texture->first_array = (uintptr_t)array;
     td_array_from_driver(&descriptor, texture);
@@ -24,7 +25,8 @@ static void describe_array(struct td_description *texture, enum td_resource reso
     /* No call gives the number of levels. */
     struct td_layout *stored = &texture->stored;
     uint32_t longest = td_max(stored->width, td_max(stored->height, stored->depth));
-    while (longest >> stored->levels && td_find_level(texture, stored->levels, &array, &descriptor))
+    while (longest >> stored->levels &&
+           td_find_level(request, texture, stored->levels, &array, &descriptor))
         stored->levels++;
 }
 
@@ -44,14 +46,16 @@ static void describe_memory(struct td_description *texture, enum td_resource res
     td_inspect_pointer(texture);
 }
 
-static void describe_resource(struct td_description *texture, const CUDA_RESOURCE_DESC *resource)
+static void describe_resource(struct td_request *request, struct td_description *texture,
+                              const CUDA_RESOURCE_DESC *resource)
 {
     switch (resource->resType) {
     case CU_RESOURCE_TYPE_ARRAY:
-        describe_array(texture, TD_RESOURCE_ARRAY, resource->res.array.hArray);
+        describe_array(request, texture, TD_RESOURCE_ARRAY, resource->res.array.hArray);
         break;
     case CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
-        describe_array(texture, TD_RESOURCE_MIPMAPPED_ARRAY, resource->res.mipmap.hMipmappedArray);
+        describe_array(request, texture, TD_RESOURCE_MIPMAPPED_ARRAY,
+                       resource->res.mipmap.hMipmappedArray);
         break;
     case CU_RESOURCE_TYPE_LINEAR:
         /* The plugin, which knows the size of a texel, works out the width. */
@@ -69,7 +73,7 @@ static void describe_resource(struct td_description *texture, const CUDA_RESOURC
 }
 
 /* Textures and surfaces share one numbering. CUDA_ERROR_INVALID_VALUE if it is neither. */
-static CUresult describe_handle(struct td_description *texture)
+static CUresult describe_handle(struct td_request *request, struct td_description *texture)
 {
     CUDA_RESOURCE_DESC resource;
     CUDA_TEXTURE_DESC sampler;
@@ -90,7 +94,7 @@ static CUresult describe_handle(struct td_description *texture)
         texture->has_sampler = true;
         texture->sampler = td_sampler_from_driver(&sampler);
     }
-    describe_resource(texture, &resource);
+    describe_resource(request, texture, &resource);
     td_view_from_driver(&view, texture);
     return CUDA_SUCCESS;
 }
@@ -123,9 +127,9 @@ static bool describe_reference(struct td_request *request, struct td_description
     CUarray_format format = 0;
     int channels = 0;
     if (!TD_CU(cuTexRefGetMipmappedArray, &mipmapped, reference) && mipmapped)
-        describe_array(texture, TD_RESOURCE_MIPMAPPED_ARRAY, mipmapped);
+        describe_array(request, texture, TD_RESOURCE_MIPMAPPED_ARRAY, mipmapped);
     else if (!TD_CU(cuTexRefGetArray, &array, reference) && array)
-        describe_array(texture, TD_RESOURCE_ARRAY, array);
+        describe_array(request, texture, TD_RESOURCE_ARRAY, array);
     else if (!TD_CU(cuTexRefGetAddress, &address, reference) && address &&
              !TD_CU(cuTexRefGetFormat, &format, &channels, reference))
         describe_memory(texture, TD_RESOURCE_LINEAR, address, format, channels);
@@ -143,15 +147,15 @@ bool td_op_describe(struct td_request *request)
     switch (texture->object) {
     case TD_OBJECT_TEXTURE:
     case TD_OBJECT_SURFACE: {
-        CUresult result = describe_handle(texture);
+        CUresult result = describe_handle(request, texture);
         return result == CUDA_ERROR_INVALID_VALUE ? td_refuse(request, TD_STATUS_NOT_FOUND)
                                                   : td_check(request, "describing", result);
     }
     case TD_OBJECT_ARRAY:
-        describe_array(texture, TD_RESOURCE_ARRAY, td_pointer(texture->handle));
+        describe_array(request, texture, TD_RESOURCE_ARRAY, td_pointer(texture->handle));
         break;
     case TD_OBJECT_MIPMAPPED:
-        describe_array(texture, TD_RESOURCE_MIPMAPPED_ARRAY, td_pointer(texture->handle));
+        describe_array(request, texture, TD_RESOURCE_MIPMAPPED_ARRAY, td_pointer(texture->handle));
         break;
     case TD_OBJECT_TEXREF:
         if (!describe_reference(request, texture))
@@ -171,11 +175,13 @@ bool td_op_list(struct td_request *request)
     struct td_description blank = {.context = request->context};
     if (!TD_CALL(request, cuCtxGetDevice, &blank.device))
         return false;
-    while (request->cursor < request->limit && request->count < TD_SCRATCH_BYTES / sizeof *found) {
+    /* A request that crashed is taken up where it was. */
+    for (; request->cursor < request->limit && request->count < TD_SCRATCH_BYTES / sizeof *found;
+         request->cursor++) {
         struct td_description *texture = &found[request->count];
         *texture = blank;
-        texture->handle = request->cursor++;
-        CUresult result = describe_handle(texture);
+        texture->handle = request->cursor;
+        CUresult result = describe_handle(request, texture);
         if (result == CUDA_SUCCESS)
             request->count++;
         else if (result != CUDA_ERROR_INVALID_VALUE)

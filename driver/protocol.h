@@ -82,6 +82,8 @@ struct td_request {
     uint32_t limit;
     uint32_t count;
     uint64_t staging;
+    uint64_t array_in_use; /* while the driver is asked about it, which may crash if it is gone */
+    uint64_t dead_array;   /* one that did, and now counts as freed */
     struct td_gpu gpu;
     struct td_description texture;
     struct td_transfer transfer;

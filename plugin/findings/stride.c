@@ -80,9 +80,9 @@ static struct td_error *propose(struct td_memory *memory, const struct td_rows *
         total += distances[i];
         best = distances[i] < distances[best] ? i : best;
     }
-    size_t compared = count * PROBES * PROBE;
-    proposal->typical = (double)total / (double)compared;
-    if (1.1 * distances[best] < distances[(shape->pitch - first) / step])
+    proposal->typical = (double)total / (double)(count * PROBES * PROBE);
+    uint32_t at_pitch = distances[(shape->pitch - first) / step];
+    if (1.1 * distances[best] < at_pitch)
         proposal->lag = first + best * step;
     return NULL;
 }

@@ -66,14 +66,36 @@ struct td_error *td_target_write_scratch(const struct td_target *target, const v
     return td_target_write(target, target->mailbox + sizeof(struct td_request), bytes, size);
 }
 
+/* Asked about a destroyed array, the driver fails or crashes, as the heap happens to lie. */
+static bool crashed_on_array(const struct td_target *target, const struct td_error *error,
+                             struct td_request *request)
+{
+    if (error->code != TD_ERROR_DRIVER)
+        return false;
+    uint32_t operation = request->operation;
+    struct td_error *unread = td_target_read(target, target->mailbox, request, sizeof *request);
+    bool crashed = !unread && request->array_in_use;
+    td_error_destroy(unread);
+    request->operation = operation;
+    request->dead_array = request->array_in_use;
+    request->array_in_use = 0;
+    return crashed;
+}
+
 static struct td_error *exchange(const struct td_target *target, int32_t thread,
                                  const struct td_request *question, struct td_request *answer)
 {
-    TD_TRY(td_work_check());
-    TD_TRY(td_target_write(target, target->mailbox, question, sizeof *question));
-    /* The request's own waits end first, so that it is rarely abandoned. */
-    TD_TRY(target->run(question->operation, thread, target->timeout + question->wait));
-    return td_target_read(target, target->mailbox, answer, sizeof *answer);
+    for (struct td_request asked = *question;;) {
+        TD_TRY(td_work_check());
+        TD_TRY(td_target_write(target, target->mailbox, &asked, sizeof asked));
+        /* The request's own waits end first, so that it is rarely abandoned. */
+        struct td_error *error = target->run(asked.operation, thread, target->timeout + asked.wait);
+        if (!error)
+            return td_target_read(target, target->mailbox, answer, sizeof *answer);
+        if (!crashed_on_array(target, error, &asked))
+            return error;
+        td_error_destroy(error);
+    }
 }
 
 struct td_error *td_target_request(const struct td_target *target, int32_t thread,

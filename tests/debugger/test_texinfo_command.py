@@ -95,7 +95,8 @@ def test_descriptions(debugger):
     debugger.finish()
 
 
-def test_the_table_and_broken_textures(debugger):
+@pytest.mark.parametrize("driver_crashes", ["0", "1"])
+def test_the_table_and_broken_textures(debugger, driver_crashes):
     scene = [
         Texture("uint8", (8, 2), data=np.repeat([0, 1, 255], [8, 4, 4]), surface=True),
         Texture("float32", (5, 3), freed=True),
@@ -103,7 +104,7 @@ def test_the_table_and_broken_textures(debugger):
         Texture("bc1_unorm", (8, 8)),
         Texture(texture=False),
     ]
-    debugger.scene(scene)
+    debugger.scene(scene, env={"STANDIN_FRAGILE": driver_crashes})
     handles = [debugger.value(f"textures[{i}]") for i in range(4)]
     surface = debugger.value("surfaces[0]")
 

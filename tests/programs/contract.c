@@ -124,7 +124,6 @@ static void arrays(void)
     EXPECT(copy_out(array, 128, 9), CUDA_ERROR_INVALID_VALUE);
     CHECK(cuArrayDestroy(array));
     SUCCEEDS(ask(texture));
-    EXPECT(cuArray3DGetDescriptor(&descriptor, array), CUDA_ERROR_INVALID_HANDLE);
 
     CUDA_RESOURCE_DESC blocks = over(new_array(CU_AD_FORMAT_BC1_UNORM_SRGB, 4, 0));
     SUCCEEDS(cuArray3DGetDescriptor(&descriptor, blocks.res.array.hArray));

@@ -79,6 +79,8 @@ size_t element_bytes(CUarray_format format, unsigned channels)
 
 CUresult check_array(CUarray array)
 {
+    if (standin_fragile && array && array->magic != ARRAY_MAGIC)
+        __builtin_trap();
     return array && array->magic == ARRAY_MAGIC ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 

@@ -6,6 +6,7 @@
 
 volatile int standin_stall;
 volatile int standin_busy;
+volatile int standin_fragile;
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int device_count;
@@ -57,6 +58,7 @@ CUresult cuInit(unsigned flags)
         return CUDA_ERROR_NO_DEVICE;
     standin_stall = setting("STANDIN_STALL", 0);
     standin_busy = setting("STANDIN_BUSY", 0);
+    standin_fragile = setting("STANDIN_FRAGILE", 0);
     device_count = count;
     return CUDA_SUCCESS;
 }

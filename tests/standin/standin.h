@@ -10,8 +10,9 @@
 #include <cuda.h>
 
 /* Switches, set from a debugger or by the environment variable of the same name in capitals. */
-extern volatile int standin_stall; /* asynchronous copies stay queued */
-extern volatile int standin_busy;  /* the program seems to have GPU work queued */
+extern volatile int standin_stall;   /* asynchronous copies stay queued */
+extern volatile int standin_busy;    /* the program seems to have GPU work queued */
+extern volatile int standin_fragile; /* asking about a destroyed array crashes */
 #pragma GCC visibility pop
 
 #include <stdbool.h>
