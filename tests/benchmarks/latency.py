@@ -40,6 +40,17 @@ def small_dumps(bench, name):
         bench.note(row, name, duration(taken))
 
 
+def stalled_copy(bench):
+    pixels, out = noisy_photo(256), bench.directory / "out.png"
+    with bench.debugger("cuda-gdb") as debugger:
+        debugger.scene([Texture.of(pixels)], "first-launch", program="stops", at="reached")
+        for which, repeats in (("first", 1), ("later", MANY)):
+            taken = debugger.time(f"texdump textures[0] {out}", repeats, out)
+            check(out, pixels)
+            bench.note(f"256x256 to PNG by debugger read, {which}", "cuda-gdb", duration(taken))
+        debugger.finish()
+
+
 def long_list(bench, name):
     with bench.debugger(name) as debugger:
         debugger.start("survivors", MADE, KEPT)
@@ -54,3 +65,5 @@ def run(bench):
     for name in bench.debuggers:
         small_dumps(bench, name)
         long_list(bench, name)
+    if "cuda-gdb" in bench.debuggers:
+        stalled_copy(bench)

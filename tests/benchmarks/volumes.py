@@ -28,18 +28,20 @@ def levels(size, z, rows=slice(None)):
     return (((x + 2 * y + 3 * z) // 64 + (mixed * np.uint32(2654435761) >> 29)) & 255).astype("u1")
 
 
-def check_volume(values, size):
-    assert values.shape == SIZES[size][::-1]
+def check_volume(path, size):
+    """Also deletes the file. In each type, the texels follow a header."""
+    header = {".npy": 128, ".dds": 148, ".raw": 0}[path.suffix]
+    values = np.memmap(path, "f4", "r", header).reshape(SIZES[size][::-1])
+    path.unlink()
     for z in (0, 101, len(values) - 1):
         assert np.array_equal(values[z], levels(size, z) / np.float32(255)), z
 
 
-def to_npy(bench, debugger, size, repeats):
-    out = bench.directory / "out.npy"
+def to_file(bench, debugger, size, extension, repeats=1):
+    out = bench.directory / f"out{extension}"
     taken = debugger.time(f"texdump {expression(size)} {out}", repeats, out)
-    check_volume(np.load(out, mmap_mode="r"), size)
-    out.unlink()
-    bench.note(f"{size} volume to `.npy`", debugger.name, duration(taken))
+    check_volume(out, size)
+    bench.note(f"{size} volume to `{extension}`", debugger.name, duration(taken))
 
 
 def mean(bench, debugger, size, repeats):
@@ -51,8 +53,10 @@ def mean(bench, debugger, size, repeats):
 
 
 def streamed(bench, debugger):
-    to_npy(bench, debugger, "1 GiB", bench.repeats)
-    to_npy(bench, debugger, "8 GiB", 1)
+    to_file(bench, debugger, "1 GiB", ".npy", bench.repeats)
+    to_file(bench, debugger, "1 GiB", ".raw")
+    to_file(bench, debugger, "1 GiB", ".dds")
+    to_file(bench, debugger, "8 GiB", ".npy")
     for size in ("1 GiB", "10 GiB", "32 GiB"):
         mean(bench, debugger, size, bench.repeats if size == "1 GiB" else 1)
     first = expression("1 GiB")
@@ -77,8 +81,7 @@ def pictures(bench, debugger):
 def run(bench):
     out = bench.directory / "out.raw"
     whole, write = bench.baseline(out, *SIZES["1 GiB"])
-    check_volume(np.memmap(out, "f4", "r", shape=SIZES["1 GiB"][::-1]), "1 GiB")
-    out.unlink()
+    check_volume(out, "1 GiB")
     figure = f"{duration(whole)}, of which the write {duration(write)}"
     bench.note("1 GiB volume to `.npy`", "By hand", figure)
     for name in bench.debuggers:

@@ -87,6 +87,22 @@ def test_kernel_breakpoint(debugger, mode):
 
 
 @pytest.mark.only("cuda-gdb")
+def test_the_stopped_kernels_context_is_the_one_used(debugger, tmp_path):
+    decoy = Texture(PLAIN[0].format, PLAIN[0].size, seed=1)
+    write_scene(tmp_path / "decoy", [decoy])
+    debugger.scene(SCENE, "other-context", program="stops", at="reached")
+    for route in ("auto", "debugger"):
+        debugger.run(f"set texdump read {route}")
+        np.testing.assert_array_equal(load(debugger, "texdump 1 {}")[0], PLAIN[0].expected())
+        _, error = debugger.attempt("texdump 1 out.npy --context decoy")
+        if error:
+            assert route == "debugger" and "focus on a kernel of its context" in error
+        else:
+            np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), decoy.expected())
+    step_and_finish(debugger)
+
+
+@pytest.mark.only("cuda-gdb")
 @pytest.mark.parametrize(("mode", "report"), [("exception", "CUDA Exception"), ("assert", "ssert")])
 def test_after_a_device_fault(debugger, mode, report):
     debugger.scene(SCENE, mode, program="stops", at="main")
@@ -169,7 +185,7 @@ def soak(stops, wanted={wanted!r}):
                 assert zlib.crc32(texdump.read(f"textures[{{number}}]").tobytes()) == checksum
                 served += 1
         except gdb.GdbError as error:
-            assert "holds" in str(error), error
+            assert "another stop" in str(error), error
     return served
 """
 

@@ -23,6 +23,7 @@ CUtexObject *textures;
 CUsurfObject *surfaces;
 void **uploads;
 CUsurfObject canvas;
+CUcontext decoy;
 volatile Shared *shared;
 volatile unsigned long ticks;
 volatile int go_on;
@@ -154,6 +155,23 @@ static void while_endless(const std::function<void()> &meanwhile)
     shared->release = 1;
 }
 
+// The kernel runs in one context, while the host has another current, with handles of its own.
+static void with_decoy()
+{
+#if CUDA_VERSION >= 13000
+    CHECK(cuCtxCreate(&decoy, nullptr, 0, 0));
+#else
+    CHECK(cuCtxCreate(&decoy, 0, 0));
+#endif
+    scene_load("decoy");
+    CHECK(cuCtxPopCurrent(nullptr));
+    launch();
+    CHECK(cuCtxPushCurrent(decoy));
+    while (!shared->progress)
+        usleep(1000);
+    CHECK(cuCtxPopCurrent(nullptr));
+}
+
 static void idle()
 {
     puts("idling");
@@ -201,6 +219,7 @@ static const std::map<std::string, std::function<void()>> modes = {
              launch(1, NONE, 0);
      }},
     {"busy-threads", [] { with_busy_threads([] { launch(), cuStreamSynchronize(nullptr); }, 0); }},
+    {"other-context", with_decoy},
     {"exception", [] { launch(1, BAD_ADDRESS); }},
     {"assert", [] { launch(1, ASSERTION); }},
     {"endless", [] { while_endless(ready); }},

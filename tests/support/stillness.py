@@ -12,7 +12,7 @@ for command in {commands!r}:
     with contextlib.suppress(gdb.error):
         print(gdb.execute(command, to_string=True))
     gdb.execute(f"frame {{level}}", to_string=True)  # `info cuda` goes back to the innermost
-print(gdb.selected_thread().num, gdb.history_count())
+print(gdb.selected_thread().num)
 for task in sorted(__import__("glob").glob(f"/proc/{{gdb.selected_inferior().pid}}/task/*/status")):
     print([row for row in open(task) if row.startswith(("Sig", "ShdPnd")) and "SigQ" not in row])
 """
@@ -24,6 +24,7 @@ _STATE = (
     "output $_siginfo",
     "output *(int *)&errno",
     "info breakpoints",
+    "show values",
     "show language",
     "show may-call-functions",
     "show scheduler-locking",
