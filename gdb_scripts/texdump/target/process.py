@@ -14,7 +14,10 @@ from ..errors import Error
 from ..native import lib
 
 _PROC_LINE = re.compile(r"^(\w+)-(\w+) (.)... \S+ \S+ \S+ *(.*)$", re.M)
-_GDB_LINE = re.compile(r"^ *(0x\w+) +(0x\w+) +0x\w+ +0x\w+ +([r-])[w-][x-][ps] *(.*?) *$", re.M)
+#: Older versions of gdb list no permissions.
+_GDB_LINE = re.compile(
+    r"^ *(0x\w+) +(0x\w+)(?: +0x\w+){2} *(?:([r-])[w-][x-][ps])? *(.*?) *$", re.M
+)
 
 
 class Mapping(NamedTuple):
@@ -70,7 +73,7 @@ class Process:
                 rows = _PROC_LINE.findall(file.read())
         else:
             rows = _GDB_LINE.findall(gdb.execute("info proc mappings", to_string=True))
-        return [Mapping(int(a, 16), int(b, 16), r == "r", path) for a, b, r, path in rows]
+        return [Mapping(int(a, 16), int(b, 16), r != "-", path) for a, b, r, path in rows]
 
     def host_bytes_from(self, address: int) -> int:
         """How much ordinary memory follows an address: none, if it is the GPU's."""
