@@ -49,6 +49,7 @@ enum td_status {
     TD_STATUS_BLOCKED, /* see lock_owner */
     TD_STATUS_NO_KERNEL,
     TD_STATUS_NO_ROOM,
+    TD_STATUS_NOT_CURRENT, /* see keep_context */
 };
 
 struct td_gpu {
@@ -74,9 +75,10 @@ struct td_request {
     uint32_t status;    /* enum td_status */
     uint32_t operation; /* enum td_operation */
     uint64_t context;
-    double wait;        /* seconds to wait for the GPU */
-    double lock_wait;   /* seconds to wait for one of the driver's locks */
-    uint32_t impatient; /* do not wait again for a copy that has stalled */
+    double wait;           /* seconds to wait for the GPU */
+    double lock_wait;      /* seconds to wait for one of the driver's locks */
+    uint32_t impatient;    /* do not wait again for a copy that has stalled */
+    uint32_t keep_context; /* refuse unless the thread has the context current already */
     int32_t lock_owner;
     uint32_t cursor;
     uint32_t limit;

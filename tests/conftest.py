@@ -1,5 +1,6 @@
 """Fixtures and markers. docs/testing.md describes them."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -35,6 +36,25 @@ def pytest_runtest_setup(item):
     in_gpu_folder = item.path.parent == machine.ROOT / "tests" / "gpu"
     if in_gpu_folder or item.get_closest_marker("gpu"):
         require(machine.has_gpu(), "needs a GPU")
+
+
+def is_alone(item):
+    under_cuda_gdb = "cuda-gdb" in item.name
+    return under_cuda_gdb and item.get_closest_marker("alone") is not None
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=is_alone)
+
+
+@pytest.fixture(autouse=True)
+def gpu_turn(request, standin):
+    """Several cuda-gdbs that keep suspending one GPU stall each other, with or without texdump."""
+    with open(machine.BUILD / "gpu.lock", "w") as lock:
+        runs_programs = {"new_debugger", "run_program"} & set(request.fixturenames)
+        if runs_programs and machine.has_gpu() and not standin:
+            fcntl.flock(lock, fcntl.LOCK_EX if is_alone(request.node) else fcntl.LOCK_SH)
+        yield
 
 
 def require(condition, reason):

@@ -75,6 +75,8 @@ static bool enter_context(struct td_request *request)
     CUcontext current = NULL;
     if (!TD_CALL(request, cuCtxGetCurrent, &current))
         return false;
+    if (request->keep_context && current != td_pointer(request->context))
+        return td_refuse(request, TD_STATUS_NOT_CURRENT);
     /* In any other mode, allocating or querying a stream would ruin a capture in progress. */
     changes.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     changes.relaxed = TD_CALL(request, cuThreadExchangeStreamCaptureMode, &changes.capture_mode);

@@ -1,50 +1,34 @@
 #include "td_watchdog.h"
 
-#include "clock.h"
 #include "parallel.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#define NUDGE_SECONDS 1.0
-
-static struct {
-    pthread_t watcher;
-    int ended;
-    int pid, thread;
-    double deadline;
-    bool expired;
-} dog;
+static pthread_t watcher;
+static struct pollfd ended = {.events = POLLIN};
+static struct timespec patience;
+static bool expired;
 
 static void *watch(void *unused)
 {
-    for (double left; (left = dog.deadline - td_now()) > 0;) {
-        struct pollfd ended = {.fd = dog.ended, .events = POLLIN};
-        if (poll(&ended, 1, (int)(1000 * (left < NUDGE_SECONDS ? left : NUDGE_SECONDS)) + 1) > 0)
-            return unused;
-        if (dog.pid) {
-            syscall(SYS_tgkill, dog.pid, dog.pid, SIGURG);
-            syscall(SYS_tgkill, dog.pid, dog.thread, SIGURG);
-        }
-    }
-    dog.expired = true;
-    kill(getpid(), SIGINT);
+    expired = ppoll(&ended, 1, &patience, NULL) == 0;
+    if (expired)
+        kill(getpid(), SIGINT);
     return unused;
 }
 
-bool td_watchdog_start(int32_t pid, int32_t thread, double seconds)
+bool td_watchdog_start(double seconds)
 {
-    dog = (__typeof__(dog)){.ended = eventfd(0, EFD_CLOEXEC),
-                            .pid = pid,
-                            .thread = thread,
-                            .deadline = td_now() + seconds};
-    if (dog.ended < 0)
+    patience.tv_sec = (time_t)seconds;
+    patience.tv_nsec = (long)((seconds - (double)patience.tv_sec) * 1e9);
+    ended.fd = eventfd(0, EFD_CLOEXEC);
+    if (ended.fd < 0)
         return false;
-    if (!td_start_thread(watch, &dog.watcher)) {
-        close(dog.ended);
+    if (!td_start_thread(watch, &watcher)) {
+        close(ended.fd);
         return false;
     }
     td_work_lend_interrupts(true);
@@ -53,9 +37,9 @@ bool td_watchdog_start(int32_t pid, int32_t thread, double seconds)
 
 bool td_watchdog_stop(void)
 {
-    eventfd_write(dog.ended, 1);
-    pthread_join(dog.watcher, NULL);
-    close(dog.ended);
+    eventfd_write(ended.fd, 1);
+    pthread_join(watcher, NULL);
+    close(ended.fd);
     td_work_lend_interrupts(false);
-    return dog.expired;
+    return expired;
 }

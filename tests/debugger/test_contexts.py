@@ -47,3 +47,16 @@ def test_several_devices(debugger):
     check(debugger, "1 out.npy --device 0", FIRST[0])
     assert "device 5" in debugger.fails("texdump 1 out.npy --device 5")
     debugger.finish()
+
+
+@pytest.mark.standin
+def test_a_thread_that_has_the_context_is_found_where_none_may_switch(debugger):
+    """As at a kernel's stop, which the stand-in cannot make."""
+    start(debugger)
+    debugger.python("import texdump; texdump.target.cuda_gdb.at_kernel_stop = lambda: True")
+    check(debugger, "1 out.npy", FIRST[0])
+    check(debugger, "1 out.npy --context second", SECOND[0])
+    assert len(debugger.json("texinfo --json")) == 3
+    debugger.run("tbreak ready\ncontinue")
+    assert "has the context current" in debugger.fails("texdump 1 out.npy --context first")
+    debugger.finish()

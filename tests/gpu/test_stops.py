@@ -103,6 +103,14 @@ def test_the_stopped_kernels_context_is_the_one_used(debugger, tmp_path):
 
 
 @pytest.mark.only("cuda-gdb")
+def test_a_stopped_kernel_whose_context_no_thread_has(debugger):
+    debugger.scene(SCENE, "popped", program="stops", at="reached")
+    with nothing_moves(debugger, "ticks", "shared->progress"):
+        assert "has the context current" in debugger.fails("texdump 1 out.npy")
+    step_and_finish(debugger)
+
+
+@pytest.mark.only("cuda-gdb")
 @pytest.mark.parametrize(("mode", "report"), [("exception", "CUDA Exception"), ("assert", "ssert")])
 def test_after_a_device_fault(debugger, mode, report):
     debugger.scene(SCENE, mode, program="stops", at="main")
@@ -190,6 +198,7 @@ def soak(stops, wanted={wanted!r}):
 """
 
 
+@pytest.mark.alone
 def test_soak(debugger):
     """A thousand dumps, with other threads stopped anywhere in the driver."""
     debugger.scene(SCENE, "soak", program="stops")

@@ -146,16 +146,21 @@ static void capture(unsigned flags)
     RUNTIME(cudaGraphLaunch(executable, stream));
 }
 
+static void await_progress()
+{
+    while (!shared->progress)
+        usleep(1000);
+}
+
 static void while_endless(const std::function<void()> &meanwhile)
 {
     endless<<<1, 1>>>(shared);
-    while (!shared->progress)
-        usleep(100);
+    await_progress();
     meanwhile();
     shared->release = 1;
 }
 
-// The kernel runs in one context, while the host has another current, with handles of its own.
+// Another thread's kernel runs while this one has a second context current, with its own handles.
 static void with_decoy()
 {
 #if CUDA_VERSION >= 13000
@@ -164,12 +169,17 @@ static void with_decoy()
     CHECK(cuCtxCreate(&decoy, 0, 0));
 #endif
     scene_load("decoy");
+    std::thread([] { launch(), await_progress(); }).join();
     CHECK(cuCtxPopCurrent(nullptr));
+}
+
+static void with_no_context()
+{
+    CUcontext context;
     launch();
-    CHECK(cuCtxPushCurrent(decoy));
-    while (!shared->progress)
-        usleep(1000);
-    CHECK(cuCtxPopCurrent(nullptr));
+    CHECK(cuCtxPopCurrent(&context));
+    await_progress();
+    CHECK(cuCtxPushCurrent(context));
 }
 
 static void idle()
@@ -220,6 +230,7 @@ static const std::map<std::string, std::function<void()>> modes = {
      }},
     {"busy-threads", [] { with_busy_threads([] { launch(), cuStreamSynchronize(nullptr); }, 0); }},
     {"other-context", with_decoy},
+    {"popped", with_no_context},
     {"exception", [] { launch(1, BAD_ADDRESS); }},
     {"assert", [] { launch(1, ASSERTION); }},
     {"endless", [] { while_endless(ready); }},

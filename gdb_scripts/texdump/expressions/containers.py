@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator, NamedTuple
+from typing import Any, Callable, Iterator, NamedTuple
 
 import gdb
 
@@ -132,6 +132,16 @@ def _key(key: gdb.Value) -> str:
     return str(key)
 
 
+def _listed(children: Callable[[], Any], owner: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
+    try:
+        for label, child in children():
+            yield str(label), _as_value(child)
+    except gdb.error:
+        raise
+    except Exception as error:
+        raise gdb.error(f"the pretty-printer for {owner.type} failed ({error})") from None
+
+
 def printed_elements(value: gdb.Value) -> Iterator[tuple[str, gdb.Value]] | None:
     """What a pretty-printer lists, each with its subscript: a position, or a map's key."""
     printer = gdb.default_visualizer(value)
@@ -139,7 +149,7 @@ def printed_elements(value: gdb.Value) -> Iterator[tuple[str, gdb.Value]] | None
     if children is None:
         return None
     hint = getattr(printer, "display_hint", lambda: None)()
-    listed = ((str(label), _as_value(child)) for label, child in children())
+    listed = _listed(children, value)
     if hint == "map":
         return ((_key(key), element) for (_, key), (_, element) in zip(listed, listed))
     # A printer that labels its children with names shows a struct, which is searched as one.

@@ -75,6 +75,19 @@ def _is_programs_trap() -> bool:
         return False
 
 
+def _ending_seen() -> tuple[int, int]:
+    """The exit status and the fatal signal."""
+    status, fatal = (gdb.convenience_variable(name) for name in ("_exitcode", "_exitsignal"))
+    return (0 if status is None else int(status), 0 if fatal is None else int(fatal))
+
+
+def _ending_under_way(pid: int) -> tuple[int, int]:
+    """The same, for when gdb trips over one thread of a dying program and never sees its end."""
+    with open(f"/proc/{pid}/stat", "rb") as file:
+        status = int(file.read().split()[-1])
+    return os.WEXITSTATUS(status), os.WTERMSIG(status)
+
+
 class _Finish(gdb.Breakpoint):
     """Stops the program once the watch has reached its limit. gdb asks it after the watch."""
 
@@ -93,6 +106,7 @@ class _Job:
         self._request = Request(*self._job["request"])
         self._signal = ""
         self._watch: Any = None
+        self._ending: tuple[int, int] | None = None
         gdb.events.stop.connect(self._on_stop)
 
     def _on_stop(self, event: gdb.StopEvent) -> None:
@@ -114,10 +128,7 @@ class _Job:
                 self._check_watch()
         except Error as error:
             problem = str(error)
-        ending = [gdb.convenience_variable(name) for name in ("_exitcode", "_exitsignal")]
-        status, fatal = (
-            0 if value is None or self._request.pid else int(value) for value in ending
-        )
+        status, fatal = (0, 0) if self._request.pid else self._ending or _ending_seen()
         return Outcome(0, True, status, fatal, problem)
 
     def _launch(self) -> None:
@@ -168,8 +179,15 @@ class _Job:
             # gdb keeps these two for itself, but here they are the program's.
             own = self._signal in ("SIGINT", "SIGTRAP")
             command, self._signal = f"signal {self._signal}" if own else "continue", ""
-            with contextlib.suppress(KeyboardInterrupt):
-                gdb.execute(command)
+            pid = gdb.selected_inferior().pid
+            try:
+                with contextlib.suppress(KeyboardInterrupt):
+                    gdb.execute(command)
+            except gdb.error as error:
+                if "No such process" not in str(error):
+                    raise
+                self._ending = _ending_under_way(pid)
+                return
 
     def _check_watch(self) -> None:
         watch = self._watch

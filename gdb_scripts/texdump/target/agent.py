@@ -12,6 +12,7 @@ from typing import NamedTuple, Union
 from .. import locations, settings
 from ..errors import Error
 from ..native import lib
+from .calls import AbandonedError
 from .frozen_call import FrozenCaller
 from .own_call import OwnCaller
 from .process import Mapping, Process
@@ -115,11 +116,17 @@ class Agent:
             )
         return entry
 
-    def recover(self, process: Process, caller: Caller, thread: int) -> None:
-        """Has the agent undo what an abandoned request left behind."""
-        operation = bytes(ctypes.c_uint32(lib.TD_OP_RECOVER))
-        process.write(self.workspace.mailbox + lib.td_request.operation.offset, operation)
-        caller.call(self.entry, self.workspace.mailbox, thread=thread)
+    def run(self, process: Process, caller: Caller, thread: int, timeout: float) -> int:
+        """Runs the request in the mailbox, and returns its status."""
+        mailbox, fields = self.workspace.mailbox, lib.td_request
+        try:
+            caller.call(self.entry, mailbox, thread=thread, timeout=timeout)
+        except AbandonedError:
+            recover = bytes(ctypes.c_uint32(lib.TD_OP_RECOVER))
+            process.write(mailbox + fields.operation.offset, recover)
+            caller.call(self.entry, mailbox, thread=thread)
+            raise
+        return int(process.unpack("<I", mailbox + fields.status.offset)[0])
 
 
 def _is_delicate(mapping: Mapping) -> bool:

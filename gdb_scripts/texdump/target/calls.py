@@ -25,6 +25,12 @@ def selected_thread() -> int:
     return thread.ptid[1] if thread else 0
 
 
+def is_outside_allocator(pc: int) -> bool:
+    """The allocator's inner functions may have no symbol, so only a name can tell."""
+    name = gdb.execute(f"info symbol {pc}", to_string=True).split()[0]
+    return name != "No" and not _ALLOCATOR.match(name)
+
+
 def selected_is_allocating() -> bool:
     """Whether a call on the selected host thread would re-enter malloc or the loader."""
     if cuda_gdb.on_device():

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import os
-from typing import Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 import gdb
 
 from ..errors import Error
 from ..native import lib
-from .calls import NO_THREAD, AbandonedError, selected_is_allocating, selected_thread
+from . import cuda_gdb
+from .calls import (
+    NO_THREAD,
+    AbandonedError,
+    is_outside_allocator,
+    selected_is_allocating,
+    selected_thread,
+)
 from .process import Process
 
 #: mmap, mprotect, munmap, brk, mremap, madvise, clone: malloc and fork make them mid-change.
@@ -36,28 +43,39 @@ class FrozenCaller:
         except (gdb.error, KeyboardInterrupt):
             return -1
 
-    def _is_clear(self, thread: int) -> bool | None:
-        """Whether its registers show it outside malloc and the loader. None if it is unusable."""
+    def _state(self, thread: int) -> Any:
+        """Its td_thread_state, or None if it is unusable."""
         state = lib.td_thread_state()
         try:
             lib.td_thread_inspect(thread, state)
         except Error:
             return None
+        return state
+
+    def _is_clear(self, state: Any) -> bool:
+        """Whether the registers alone show a thread outside malloc and the loader."""
         if not any(state.pc in code for code in self._delicate):
             return True
         return bool(state.system_call >= 0 and state.system_call not in _MEMORY_CALLS)
 
+    def _candidates(self, selected: int) -> Iterator[int]:
+        if not selected_is_allocating():
+            yield selected
+        yield from sorted(set(map(int, os.listdir(f"/proc/{self._process.pid}/task"))) - {selected})
+
     def threads(self) -> Iterator[int]:
         """Those that can take a call, the best first."""
-        selected = selected_thread()
-        clear = None if selected_is_allocating() else self._is_clear(selected)
-        if clear:
-            yield selected
-        for thread in sorted(map(int, os.listdir(f"/proc/{self._process.pid}/task"))):
-            if thread != selected and self._is_clear(thread):
+        selected, doubtful = selected_thread(), {}
+        for thread in self._candidates(selected):
+            state = self._state(thread)
+            if state and self._is_clear(state):
                 yield thread
-        if clear is False:
-            yield selected
+            elif state:
+                doubtful[thread] = state
+        for thread, state in doubtful.items():
+            frames_searched = thread == selected and not cuda_gdb.on_device()
+            if frames_searched or (state.system_call < 0 and is_outside_allocator(state.pc)):
+                yield thread
 
     def call(self, function: int, *arguments: int, thread: int = 0, timeout: float = 0) -> int:
         if not thread:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import itertools
 import os
 from typing import Any, Callable
 
@@ -15,7 +16,6 @@ from ..native import lib, new_error
 from ..request import Route
 from . import cuda_gdb
 from .agent import Agent, Caller, agent_of
-from .calls import AbandonedError
 from .frozen_call import FrozenCaller
 from .own_call import OwnCaller
 from .process import Process
@@ -48,6 +48,7 @@ def _others_may_run() -> bool:
 class Link:
     def __init__(self, process: Process, route: Route) -> None:
         self._process, self._route = process, route
+        self._last_thread = 0
         self._others_run = _others_may_run()
         self._moves_device = cuda_gdb.present() and (route.live or route.sync)
         self.target = lib.td_target(
@@ -79,6 +80,7 @@ class Link:
         self.target.mailbox = agent.workspace.mailbox
         self.target.driver_path = os.fsencode(agent.driver_path)
         self.target.kernels_stopped = cuda_gdb.has_kernels()
+        self.target.at_kernel_stop = cuda_gdb.at_kernel_stop()
         return agent, caller
 
     @property
@@ -102,11 +104,13 @@ class Link:
         # cuda-gdb holds the GPU still, and has to see a module load, unless it makes the call.
         if self._moves_device and operation in (lib.TD_OP_SYNC, lib.TD_OP_LOAD, lib.TD_OP_FETCH):
             caller = OwnCaller(self._process, timeout, resume_device=True)
-        try:
-            caller.call(agent.entry, agent.workspace.mailbox, thread=thread, timeout=timeout)
-        except AbandonedError:
-            agent.recover(self._process, caller, thread)
-            raise
+        if thread or not self.target.at_kernel_stop:
+            agent.run(self._process, caller, thread, timeout)
+            return
+        for candidate in itertools.chain([self._last_thread], caller.threads()):
+            if agent.run(self._process, caller, candidate, timeout) != lib.TD_STATUS_NOT_CURRENT:
+                self._last_thread = candidate
+                return
 
     def _write_host(self, address: int, source: int, size: int) -> None:
         self._process.write(address, ctypes.string_at(source, size))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import Iterator
 
 import gdb
@@ -32,12 +33,24 @@ def _pending_calls() -> list[gdb.Frame]:
     return found
 
 
-def _unwind(thread: gdb.InferiorThread, earlier_calls: int) -> None:
+@contextlib.contextmanager
+def _agent_known(process: Process) -> Iterator[None]:
+    """The frozen call loads the agent behind gdb's back, and gdb cannot unwind what it lacks."""
+    agent = next((m for m in process.mappings() if "texdump_agent" in m.path), None)
+    with contextlib.ExitStack() as undo:
+        if agent and process.local:
+            path = re.sub(r"\W", r"\\\g<0>", agent.path)
+            gdb.execute(f"add-symbol-file {path} -o {agent.start}", to_string=True)
+            undo.callback(gdb.execute, f"remove-symbol-file {path}", to_string=True)
+        yield
+
+
+def _unwind(process: Process, thread: gdb.InferiorThread, earlier_calls: int) -> None:
     """gdb does this itself only if the call's own thread was the one to stop."""
-    if thread.is_valid():
-        gdb.execute(f"thread {thread.num}", to_string=True)
-        # The frozen call loads the agent behind gdb's back, and gdb cannot unwind what it lacks.
-        gdb.execute("sharedlibrary texdump_agent", to_string=True)
+    if not thread.is_valid():
+        return
+    gdb.execute(f"thread {thread.num}", to_string=True)
+    with _agent_known(process):
         calls = _pending_calls()
         if len(calls) > earlier_calls:
             calls[0].select()
@@ -98,8 +111,7 @@ class OwnCaller:
 
     def _evaluate(self, call: str, timeout: float) -> int:
         thread, earlier_calls = gdb.selected_thread(), len(_pending_calls())
-        nudged = self._process.pid if self._process.local and cuda_gdb.present() else 0
-        if not lib.td_watchdog_start(nudged, selected_thread(), timeout):
+        if not lib.td_watchdog_start(timeout):
             raise Error("the debugger is out of threads or files, so a call could not be timed")
         try:
             return int(gdb.parse_and_eval(call))
@@ -107,7 +119,7 @@ class OwnCaller:
             reason = " ".join(str(error).split()).partition(". ")[0]
         finally:
             expired = lib.td_watchdog_stop()
-        _unwind(thread, earlier_calls)
+        _unwind(self._process, thread, earlier_calls)
         raise AbandonedError(
             f"the program did not answer within {timeout:g} s, as when a stopped thread holds a "
             "lock; try another stop, or a longer --timeout"
