@@ -49,7 +49,17 @@ enum td_status {
     TD_STATUS_BLOCKED, /* see lock_owner */
     TD_STATUS_NO_KERNEL,
     TD_STATUS_NO_ROOM,
-    TD_STATUS_NOT_CURRENT, /* see keep_context */
+    TD_STATUS_NOT_CURRENT, /* see td_entry */
+};
+
+/*
+ * How the agent may make a context current on its thread. While cuda-gdb has a kernel stopped,
+ * cuCtxPushCurrent spins until the program resumes.
+ */
+enum td_entry {
+    TD_ENTRY_PUSH,
+    TD_ENTRY_NONE,  /* the thread must have it already */
+    TD_ENTRY_EMPTY, /* or have no context at all, when cuCtxSetCurrent serves */
 };
 
 struct td_gpu {
@@ -75,10 +85,10 @@ struct td_request {
     uint32_t status;    /* enum td_status */
     uint32_t operation; /* enum td_operation */
     uint64_t context;
-    double wait;           /* seconds to wait for the GPU */
-    double lock_wait;      /* seconds to wait for one of the driver's locks */
-    uint32_t impatient;    /* do not wait again for a copy that has stalled */
-    uint32_t keep_context; /* refuse unless the thread has the context current already */
+    double wait;        /* seconds to wait for the GPU */
+    double lock_wait;   /* seconds to wait for one of the driver's locks */
+    uint32_t impatient; /* do not wait again for a copy that has stalled */
+    uint32_t entry;     /* enum td_entry */
     int32_t lock_owner;
     uint32_t cursor;
     uint32_t limit;

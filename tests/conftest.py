@@ -39,17 +39,18 @@ def pytest_runtest_setup(item):
 
 
 def is_alone(item):
-    under_cuda_gdb = "cuda-gdb" in item.name
-    return under_cuda_gdb and item.get_closest_marker("alone") is not None
+    """Unless a test is for gdb, it may start a cuda-gdb."""
+    return not hasattr(item, "callspec") or item.callspec.params.get("debugger_name") != "gdb"
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=is_alone)
+    if machine.has_gpu():
+        items.sort(key=is_alone)
 
 
 @pytest.fixture(autouse=True)
 def gpu_turn(request, standin):
-    """Several cuda-gdbs that keep suspending one GPU stall each other, with or without texdump."""
+    """Several cuda-gdbs on one GPU stall each other and miss stops, with or without texdump."""
     with open(machine.BUILD / "gpu.lock", "w") as lock:
         runs_programs = {"new_debugger", "run_program"} & set(request.fixturenames)
         if runs_programs and machine.has_gpu() and not standin:

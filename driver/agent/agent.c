@@ -37,6 +37,7 @@ static struct {
     bool active;
     int saved_errno;
     bool pushed;
+    bool set;
     bool relaxed;
     CUstreamCaptureMode capture_mode;
 } changes;
@@ -72,19 +73,22 @@ static bool is_context(struct td_request *request)
 
 static bool enter_context(struct td_request *request)
 {
-    CUcontext current = NULL;
+    CUcontext current = NULL, wanted = td_pointer(request->context);
     if (!TD_CALL(request, cuCtxGetCurrent, &current))
         return false;
-    if (request->keep_context && current != td_pointer(request->context))
+    bool may_set = request->entry == TD_ENTRY_EMPTY && !current;
+    if (current != wanted && request->entry != TD_ENTRY_PUSH && !may_set)
         return td_refuse(request, TD_STATUS_NOT_CURRENT);
     /* In any other mode, allocating or querying a stream would ruin a capture in progress. */
     changes.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     changes.relaxed = TD_CALL(request, cuThreadExchangeStreamCaptureMode, &changes.capture_mode);
-    if (!changes.relaxed || current == td_pointer(request->context))
+    if (!changes.relaxed || current == wanted)
         return changes.relaxed;
-    changes.pushed =
-        is_context(request) && TD_CALL(request, cuCtxPushCurrent, td_pointer(request->context));
-    return changes.pushed;
+    if (!is_context(request))
+        return false;
+    changes.set = may_set && TD_CALL(request, cuCtxSetCurrent, wanted);
+    changes.pushed = !may_set && TD_CALL(request, cuCtxPushCurrent, wanted);
+    return changes.set || changes.pushed;
 }
 
 static void undo_changes(void)
@@ -93,11 +97,13 @@ static void undo_changes(void)
     td_guard_end();
     if (changes.pushed)
         TD_CU(cuCtxPopCurrent, &popped);
+    if (changes.set)
+        TD_CU(cuCtxSetCurrent, NULL);
     if (changes.relaxed)
         TD_CU(cuThreadExchangeStreamCaptureMode, &changes.capture_mode);
     if (changes.active)
         errno = changes.saved_errno;
-    changes.active = changes.pushed = changes.relaxed = false;
+    changes.active = changes.pushed = changes.set = changes.relaxed = false;
 }
 
 static void serve(struct td_request *request, const struct operation *operation)

@@ -28,7 +28,7 @@ struct td_target {
     uint32_t read_route; /* enum td_read_route */
     bool under_cuda_gdb;
     bool kernels_stopped;
-    bool at_kernel_stop; /* where making a context current blocks until the program resumes */
+    bool at_kernel_stop; /* see td_entry */
     bool live;
     const char *driver_path;
     const char *sampler_path;

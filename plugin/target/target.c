@@ -34,10 +34,9 @@ static const struct {
     [TD_STATUS_NO_ROOM] = {TD_ERROR_DRIVER,
                            "the GPU has no room for a replica of the texture, or for texdump's "
                            "stream; use --live at a stop where it is idle, or free some memory"},
-    [TD_STATUS_NOT_CURRENT] =
-        {TD_ERROR_BLOCKED,
-         "while a kernel is stopped, only a host thread that has the context current can ask the "
-         "driver, and here none can; try another stop, such as a host line"},
+    [TD_STATUS_NOT_CURRENT] = {TD_ERROR_BLOCKED,
+                               "a kernel is stopped, and no host thread is free to take up the "
+                               "texture's context; try another stop, such as a host line"},
 };
 
 struct td_error *td_error_with_message(enum td_code code, const char *message)
@@ -108,10 +107,14 @@ struct td_error *td_target_request(const struct td_target *target, int32_t threa
     request->version = TD_PROTOCOL_VERSION;
     request->status = TD_STATUS_UNANSWERED;
     request->lock_wait = target->lock_wait;
-    request->keep_context = target->at_kernel_stop;
+    request->entry = target->at_kernel_stop ? TD_ENTRY_NONE : TD_ENTRY_PUSH;
     request->count = 0;
     struct td_request question = *request;
     TD_TRY(exchange(target, thread, &question, request));
+    if (request->status == TD_STATUS_NOT_CURRENT) {
+        question.entry = TD_ENTRY_EMPTY;
+        TD_TRY(exchange(target, thread, &question, request));
+    }
 
     /* The thread that holds a lock can still look things up. */
     if (request->status == TD_STATUS_BLOCKED && request->lock_owner > 0 && target->pid &&

@@ -50,7 +50,7 @@ def test_several_devices(debugger):
 
 
 @pytest.mark.standin
-def test_a_thread_that_has_the_context_is_found_where_none_may_switch(debugger):
+def test_contexts_are_reached_without_a_push(debugger):
     """As at a kernel's stop, which the stand-in cannot make."""
     start(debugger)
     debugger.python("import texdump; texdump.target.cuda_gdb.at_kernel_stop = lambda: True")
@@ -58,5 +58,5 @@ def test_a_thread_that_has_the_context_is_found_where_none_may_switch(debugger):
     check(debugger, "1 out.npy --context second", SECOND[0])
     assert len(debugger.json("texinfo --json")) == 3
     debugger.run("tbreak ready\ncontinue")
-    assert "has the context current" in debugger.fails("texdump 1 out.npy --context first")
+    check(debugger, "1 out.npy --context first", FIRST[0])
     debugger.finish()

@@ -93,7 +93,7 @@ def check_dumps(debugger, textures, levels, expected, options):
     assert not wrong, "\n".join(wrong)
 
 
-@pytest.mark.parametrize("place", ["replica", pytest.param("live", marks=pytest.mark.alone)])
+@pytest.mark.parametrize("place", ["replica", "live"])
 @pytest.mark.parametrize(("zoo", "options"), [(sampled_zoo, "--sampled"), (decoded_zoo, "")])
 def test_dumps_equal_the_programs_fetches(debugger, zoo, options, place):
     textures = list(zoo())
@@ -137,9 +137,7 @@ def explained(texture, answer):
     return sum(np.array(t["stored"] or border) * t["weight"] for t in answer["texels"])
 
 
-@pytest.mark.parametrize(
-    ("options", "count"), [("", 7), pytest.param(" --live", 1, marks=pytest.mark.alone)]
-)
+@pytest.mark.parametrize(("options", "count"), [("", 7), (" --live", 1)])
 def test_texfetch_equals_the_programs_fetch(debugger, options, count):
     textures = [*sampled_zoo(), *decoded_zoo()]
     random = np.random.default_rng(3)

@@ -20,9 +20,7 @@ def run_to_end(debugger):
     return output, frames(debugger.directory, SHAPE)
 
 
-@pytest.mark.parametrize(
-    ("mode", "options"), [("wait", ""), pytest.param("nowait", "--sync", marks=pytest.mark.alone)]
-)
+@pytest.mark.parametrize(("mode", "options"), [("wait", ""), ("nowait", "--sync")])
 def test_one_watch_dumps_a_hundred_steps(debugger, tmp_path, mode, options):
     debugger.load("heat", 100, -1, mode)
     debugger.run(f"texwatch state s.npy --break step_done {options}")
@@ -45,7 +43,6 @@ def test_a_condition_stops_where_a_nan_first_appears(debugger, tmp_path):
     check_dumps(tmp_path, "live", truth[38:40])
 
 
-@pytest.mark.alone
 @pytest.mark.only("cuda-gdb")
 def test_a_kernel_watch_fires_once_a_launch(debugger, tmp_path):
     debugger.load("heat", 5, -1, "wait")

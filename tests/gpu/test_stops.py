@@ -106,7 +106,7 @@ def test_the_stopped_kernels_context_is_the_one_used(debugger, tmp_path):
 def test_a_stopped_kernel_whose_context_no_thread_has(debugger):
     debugger.scene(SCENE, "popped", program="stops", at="reached")
     with nothing_moves(debugger, "ticks", "shared->progress"):
-        assert "has the context current" in debugger.fails("texdump 1 out.npy")
+        np.testing.assert_array_equal(load(debugger, "texdump 1 {}")[0], PLAIN[0].expected())
     step_and_finish(debugger)
 
 
@@ -193,12 +193,11 @@ def soak(stops, wanted={wanted!r}):
                 assert zlib.crc32(texdump.read(f"textures[{{number}}]").tobytes()) == checksum
                 served += 1
         except gdb.GdbError as error:
-            assert "another stop" in str(error), error
+            assert "holds" in str(error), error
     return served
 """
 
 
-@pytest.mark.alone
 def test_soak(debugger):
     """A thousand dumps, with other threads stopped anywhere in the driver."""
     debugger.scene(SCENE, "soak", program="stops")
