@@ -45,4 +45,12 @@ static inline uint64_t td_span(uint64_t pitch, uint64_t row_bytes, uint64_t rows
     return rows ? td_add(td_multiply(pitch, rows - 1), row_bytes) : 0;
 }
 
+/* Widens a range to whole blocks, within `size`. */
+static inline void td_cover(uint32_t *start, uint32_t *length, uint32_t size, uint32_t block)
+{
+    uint64_t end = td_min(td_divide_up((uint64_t)*start + *length, block) * block, size);
+    *start -= *start % block;
+    *length = end - *start;
+}
+
 #endif

@@ -11,7 +11,7 @@ from .footprint import Axis, Footprint, Tap
 from .native import lib
 from .texture import Texture
 from .values import FACES
-from .wording import number_text, texel_text
+from .wording import number_text, texel_numbers, texel_text
 
 _OUTSIDE = {
     "clamp": "was clamped",
@@ -29,18 +29,13 @@ def _stored(texture: Texture, place: Footprint, tap: Tap) -> list[float] | None:
     stored = ctypes.create_string_buffer(lib.td_format_bytes(texel_format))
     box = lib.td_box(*(*tap.texel, 0, 0)[:3], 1, 1, 1)
     lib.td_source_read(source, lib.td_plane(tap.level, place.layer, place.face), box, stored)
-    return _numbers(texel_format, _widened(texel_format, stored))
+    return texel_numbers(texel_format, _widened(texel_format, stored))
 
 
 def _widened(texel_format: Any, stored: Any) -> Any:
     values = (ctypes.c_double * 4)()
     lib.td_to_doubles(texel_format.type, stored, texel_format.channels, values)
     return values
-
-
-def _numbers(texel_format: Any, values: Any) -> list[float]:
-    is_float = lib.td_type_info(texel_format.type).contents.number == lib.TD_NUMBER_FLOAT
-    return [value if is_float else int(value) for value in values[: texel_format.channels]]
 
 
 def _axis_remark(axis: Axis) -> str:
@@ -153,7 +148,7 @@ class Explanation:
     def data(self) -> dict[str, Any]:
         place = self._place
         return {
-            "value": _numbers(self._fetched.format, self._fetched.value),
+            "value": texel_numbers(self._fetched.format, self._fetched.value),
             "fetch": self._call(),
             "position": [axis.position for axis in place.axes],
             "level": place.level,
@@ -169,7 +164,7 @@ class Explanation:
 
     def lines(self) -> list[str]:
         result = self._fetched.format
-        value = texel_text(_numbers(result, self._fetched.value), result.type)
+        value = texel_text(texel_numbers(result, self._fetched.value), result.type)
         stored_type = self._texture.unsampled_values().contents.layout.format.type
         layout, rows = self._description.layout, []
         for tap, stored in zip(self._place.taps, self._stored):

@@ -28,12 +28,17 @@ def format_name(format_: Any) -> str:
     return str(lib.td_format_name(format_).decode())
 
 
+def object_noun(kind: str) -> str:
+    """For a `Reference.kind` or an `enum td_object`'s name."""
+    return _OBJECTS.get(kind, kind)
+
+
 def title(texture: Texture) -> str:
     """`tex (texture 3)`, or `array (array 0x5581f0)`."""
     description = texture.description
     kind = enum_name("TD_OBJECT_", description.object)
     handle = description.handle if kind in ("texture", "surface") else hex(description.handle)
-    return f"{texture.reference.name} ({_OBJECTS.get(kind, kind)} {handle})"
+    return f"{texture.reference.name} ({object_noun(kind)} {handle})"
 
 
 def dimensions(shape: int) -> int:

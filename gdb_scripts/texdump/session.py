@@ -66,7 +66,7 @@ class Session:
 
     def _has_queued_work(self, context: int) -> bool:
         if self.target.kernels_stopped:
-            return not cuda_gdb.at_kernel_stop()
+            return not self.target.at_kernel_stop
         try:
             self._link.request(lib.TD_OP_POLL, context=context, wait=_POLL_WAIT)
         except Error as error:
@@ -76,7 +76,7 @@ class Session:
     def _wait_until_idle(self, context: int) -> None:
         sync, timeout = self.route.sync, self.route.timeout
         option = "--sync" if sync else "--live"
-        if cuda_gdb.at_kernel_stop():
+        if self.target.at_kernel_stop:
             raise Error(f"{option} would resume the stopped kernel; leave it out at this stop")
         busy = Error(
             f"the GPU is still busy after {timeout:g} s; leave out --sync, or raise --timeout"

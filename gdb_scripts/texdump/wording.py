@@ -49,6 +49,12 @@ def _packs_to(code: str, value: float, stored: bytes) -> bool:
         return False
 
 
+def texel_numbers(texel_format: Any, values: Any) -> list[float]:
+    """One number a channel from the plugin's four doubles, as ints unless the format has floats."""
+    is_float = lib.td_type_info(texel_format.type).contents.number == lib.TD_NUMBER_FLOAT
+    return [value if is_float else int(value) for value in values[: texel_format.channels]]
+
+
 def texel_text(values: list[float], number_type: int) -> str:
     """ "7" or "(1,2)"."""
     texts = ",".join(number_text(value, number_type) for value in values)

@@ -135,14 +135,6 @@ struct block_source {
     struct td_source *input;
 };
 
-/* Widens a range to whole blocks, within `size`. */
-static void cover(uint32_t *start, uint32_t *length, uint32_t size, uint32_t block)
-{
-    uint64_t end = td_min(td_divide_up((uint64_t)*start + *length, block) * block, size);
-    *start -= *start % block;
-    *length = end - *start;
-}
-
 static struct td_error *read_blocks(struct td_source *source, const struct td_plane *plane,
                                     const struct td_box *box, void *buffer)
 {
@@ -151,8 +143,8 @@ static struct td_error *read_blocks(struct td_source *source, const struct td_pl
     uint32_t block = td_type_info(format.type)->block;
     struct td_box whole = td_level_part(&input->layout, plane->level).box;
     struct td_box from = *box;
-    cover(&from.x, &from.width, whole.width, block);
-    cover(&from.y, &from.height, whole.height, block);
+    td_cover(&from.x, &from.width, whole.width, block);
+    td_cover(&from.y, &from.height, whole.height, block);
     TD_AUTO_FREE char *blocks = malloc(td_box_bytes(format, &from));
     if (!blocks)
         return td_error_no_memory();

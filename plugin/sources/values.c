@@ -36,9 +36,9 @@ static struct td_part blocks_behind(const struct td_description *texture,
 {
     struct td_plane stored = td_plane_behind_view(texture, *plane);
     struct td_box level = td_level_part(&texture->stored, stored.level).box;
-    struct td_box blocks = {box->x & ~3U, box->y & ~3U, box->z, 0, 0, box->depth};
-    blocks.width = td_min((box->x + box->width + 3) & ~3U, level.width) - blocks.x;
-    blocks.height = td_min((box->y + box->height + 3) & ~3U, level.height) - blocks.y;
+    struct td_box blocks = *box;
+    td_cover(&blocks.x, &blocks.width, level.width, 4);
+    td_cover(&blocks.y, &blocks.height, level.height, 4);
     return (struct td_part){stored.level, stored.layer, 1, stored.face, 1, blocks, 0};
 }
 

@@ -22,11 +22,7 @@ static void *hold_second(void *path)
 {
     int devices = 0;
     CHECK(cuDeviceGetCount(&devices));
-#if CUDA_VERSION >= 13000
-    CHECK(cuCtxCreate(&second, NULL, 0, devices - 1));
-#else
-    CHECK(cuCtxCreate(&second, 0, devices - 1));
-#endif
+    second = use_new_context(devices - 1);
     struct scene scene = scene_load(path);
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);

@@ -205,14 +205,9 @@ static void pointers(void)
 static void second_context(void)
 {
     static _Alignas(4096) char page[4096];
-    CUcontext context;
     unsigned long long first_id, second_id;
     CHECK(cuCtxGetId(NULL, &first_id));
-#if CUDA_VERSION >= 13000
-    CHECK(cuCtxCreate(&context, NULL, 0, 0));
-#else
-    CHECK(cuCtxCreate(&context, 0, 0));
-#endif
+    CUcontext context = use_new_context(0);
     CHECK(cuCtxGetId(NULL, &second_id));
     EXPECT(first_id != second_id, 1);
     EXPECT(ask(1), CUDA_ERROR_INVALID_VALUE);

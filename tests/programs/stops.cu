@@ -163,11 +163,7 @@ static void while_endless(const std::function<void()> &meanwhile)
 // Another thread's kernel runs while this one has a second context current, with its own handles.
 static void with_decoy()
 {
-#if CUDA_VERSION >= 13000
-    CHECK(cuCtxCreate(&decoy, nullptr, 0, 0));
-#else
-    CHECK(cuCtxCreate(&decoy, 0, 0));
-#endif
+    decoy = use_new_context(0);
     scene_load("decoy");
     std::thread([] { launch(), await_progress(); }).join();
     CHECK(cuCtxPopCurrent(nullptr));

@@ -25,6 +25,17 @@ CUcontext use_primary_context(int device)
     return context;
 }
 
+CUcontext use_new_context(int device)
+{
+    CUcontext context;
+#if CUDA_VERSION >= 13000
+    CHECK(cuCtxCreate(&context, NULL, 0, device));
+#else
+    CHECK(cuCtxCreate(&context, 0, device));
+#endif
+    return context;
+}
+
 void wait_for_debugger(void)
 {
     /* Under Yama only ancestors may attach, and the debugger is another child of our parent. */

@@ -14,6 +14,8 @@ void check_result(CUresult result, const char *call, const char *file, int line)
 
 /* Initialises CUDA and makes the device's primary context current. */
 CUcontext use_primary_context(int device);
+/* Creates another context, and pushes it. */
+CUcontext use_new_context(int device);
 /* Prints "waiting" and blocks until standard input ends, so that a debugger can attach. */
 void wait_for_debugger(void);
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 import gdb
@@ -25,6 +26,7 @@ def _in_tui() -> bool:
         return False
 
 
+@functools.lru_cache(maxsize=None)
 def _behind_mi() -> bool:
     with open("/proc/self/cmdline", "rb") as file:
         own_arguments = file.read().partition(b"\0--args\0")[0] + b"\0"

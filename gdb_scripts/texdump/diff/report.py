@@ -6,7 +6,7 @@ from typing import Any
 
 from ..native import lib
 from ..report import counted
-from ..wording import number_text, place_text, texel_text
+from ..wording import number_text, place_text, texel_numbers, texel_text
 from .hints import Hint
 
 _AXES = ("x", "y", "z", "layer", "face")
@@ -17,10 +17,7 @@ def _place(position: Any) -> dict[str, int]:
 
 
 def _values(numbers: Any, source: Any) -> list[float]:
-    texel_format = source.contents.layout.format
-    values = list(numbers[: texel_format.channels])
-    is_float = lib.td_type_info(texel_format.type).contents.number == lib.TD_NUMBER_FLOAT
-    return values if is_float else [int(value) for value in values]
+    return texel_numbers(source.contents.layout.format, numbers)
 
 
 def as_json(comparison: Any, difference: Any, hint: Hint | None) -> dict[str, Any]:

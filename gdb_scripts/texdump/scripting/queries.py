@@ -10,6 +10,7 @@ import gdb
 from .. import parts, report, stats
 from ..arguments import Arguments, Parsed, parse_options
 from ..errors import Error
+from ..expressions import kinds
 from ..native import lib
 from ..options import BYTES, CHANNEL, PART, ROUTE, Option
 from ..subject import opened
@@ -54,9 +55,8 @@ def _channel(channels: Sequence[Any], index: int) -> Any:
 
 
 def _coordinate(value: gdb.Value) -> int:
-    if value.type.strip_typedefs().code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
-        value = value.referenced_value()
-    if value.type.strip_typedefs().code not in _NUMBERS or not float(value + 0.0).is_integer():
+    value = kinds.referent(value)
+    if kinds.code(value) not in _NUMBERS or not float(value + 0.0).is_integer():
         raise Error("$texel takes whole texel coordinates; texfetch takes any others")
     return int(value)
 

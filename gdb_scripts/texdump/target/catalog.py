@@ -7,6 +7,7 @@ from typing import Any, Iterator
 
 from ..errors import Error
 from ..native import lib
+from ..report import object_noun
 from ..request import Reference
 from .borders import Borders
 from .contexts import Contexts
@@ -132,9 +133,7 @@ class Catalog:
 
     def _find_object(self, reference: Reference) -> Any:
         name, address = reference.name, reference.value
-        noun = {"mipmapped": "mipmapped array", "texref": "texture reference"}.get(
-            reference.kind, reference.kind
-        )
+        noun = object_noun(reference.kind)
         dead = Error(f"{name} is {address:#x}, not a live {noun}: freed, or never created")
         # These handles point into the driver's heap, and it follows them unchecked.
         if address % 8 or not self._process.host_bytes_from(address):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from typing import Iterator
 
 import gdb
 
 from ..errors import Error
+from ..grammar import quote
 from ..native import lib
 from ..overrides import overridden
 from . import cuda_gdb
@@ -39,7 +39,7 @@ def _agent_known(process: Process) -> Iterator[None]:
     agent = next((m for m in process.mappings() if "texdump_agent" in m.path), None)
     with contextlib.ExitStack() as undo:
         if agent and process.local:
-            path = re.sub(r"\W", r"\\\g<0>", agent.path)
+            path = quote(agent.path)
             gdb.execute(f"add-symbol-file {path} -o {agent.start}", to_string=True)
             undo.callback(gdb.execute, f"remove-symbol-file {path}", to_string=True)
         yield
