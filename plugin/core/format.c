@@ -3,6 +3,7 @@
 #include "arithmetic.h"
 #include "half.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -135,4 +136,22 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
     default:
         memset(values, 0, count * sizeof *values);
     }
+}
+
+static double nearest_half(double value)
+{
+    int exponent;
+    frexp(value, &exponent);
+    double step = ldexp(1, exponent < -13 ? -24 : exponent - 11);
+    double rounded = isfinite(value) ? nearbyint(value / step) * step : value;
+    return fabs(rounded) > 65504 ? copysign(INFINITY, value) : rounded;
+}
+
+void td_round_to(uint32_t type, double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (type == TD_TYPE_FLOAT32)
+            values[i] = (float)values[i];
+        else if (type == TD_TYPE_FLOAT16)
+            values[i] = nearest_half(values[i]);
 }

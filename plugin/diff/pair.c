@@ -69,24 +69,6 @@ struct td_error *td_pair_read(struct td_pair *pair, const struct td_plane *plane
                      pair->expected.bytes);
 }
 
-static double nearest_half(double value)
-{
-    int exponent;
-    frexp(value, &exponent);
-    double step = ldexp(1, exponent < -13 ? -24 : exponent - 11);
-    double rounded = isfinite(value) ? nearbyint(value / step) * step : value;
-    return fabs(rounded) > 65504 ? copysign(INFINITY, value) : rounded;
-}
-
-static void round_to(uint32_t type, double *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (type == TD_TYPE_FLOAT32)
-            values[i] = (float)values[i];
-        else if (type == TD_TYPE_FLOAT16)
-            values[i] = nearest_half(values[i]);
-}
-
 static double distance(double a, double b)
 {
     double gap = fabs(a - b);
@@ -108,7 +90,7 @@ bool td_pair_measure(const struct td_pair *pair, uint64_t first, size_t count, s
     td_to_doubles(format.type, actual, count * channels, run->actual);
     td_to_doubles(other.type, expected, count * channels, run->expected);
     if (pair->comparison->round_expected)
-        round_to(format.type, run->expected, count * channels);
+        td_round_to(format.type, run->expected, count * channels);
     for (size_t i = 0; i < count; i++) {
         double error = 0;
         for (size_t at = i * channels; at < (i + 1) * channels; at++) {

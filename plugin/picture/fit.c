@@ -44,17 +44,6 @@ static bool unit_floats(const struct td_style *style, struct range range)
            range.high <= 1;
 }
 
-/* The user types 0.1, and the texture holds the nearest float or half. */
-static double as_stored(uint32_t type, double value)
-{
-    if (type == TD_TYPE_FLOAT32)
-        return (float)value;
-    if (type != TD_TYPE_FLOAT16 || value == 0)
-        return value;
-    double step = fmax(ldexp(1, ilogb(value) - 10), 0x1p-24);
-    return rint(value / step) * step;
-}
-
 /*
  * How many times wider than the other values' range the gap to a fill value is. A single channel
  * often has a real background far from its subject; most of all a CT scan, whose air is at -1000
@@ -148,7 +137,9 @@ void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t
 
     if (options->fill == TD_FILL_VALUE) {
         mapping->has_fill = true;
-        mapping->fill_value = as_stored(style->format.type, options->fill_value);
+        mapping->fill_value = options->fill_value;
+        /* The user types 0.1, and the texture holds the nearest float or half. */
+        td_round_to(style->format.type, &mapping->fill_value, 1);
     }
     if (options->has_range && !options->keep_range)
         set_scaling(mapping, TD_SCALING_GIVEN, (struct range){options->low, options->high});
