@@ -36,6 +36,8 @@ bool td_check(struct td_request *request, const char *function, CUresult result)
         return td_refuse(request, TD_STATUS_NOT_INITIALISED);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return td_refuse(request, TD_STATUS_NO_ROOM);
+    if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return td_refuse(request, TD_STATUS_DEAD_CONTEXT);
     const char *name = NULL;
     TD_CU(cuGetErrorName, result, &name);
     /* The 700s, but for a few, are faults of device code, after which every call fails. */

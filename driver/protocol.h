@@ -50,6 +50,7 @@ enum td_status {
     TD_STATUS_NO_KERNEL,
     TD_STATUS_NO_ROOM,
     TD_STATUS_NOT_CURRENT, /* see td_entry */
+    TD_STATUS_DEAD_CONTEXT,
 };
 
 /*

@@ -68,7 +68,7 @@ static bool is_context(struct td_request *request)
     unsigned version = 0;
     return TD_CALL(request, cuCtxGetApiVersion, td_pointer(request->context), &version) &&
            ((version >= OLDEST_CONTEXT && version <= (unsigned)driver_version) ||
-            td_check(request, "cuCtxGetApiVersion", CUDA_ERROR_INVALID_CONTEXT));
+            td_refuse(request, TD_STATUS_DEAD_CONTEXT));
 }
 
 static bool enter_context(struct td_request *request)

@@ -23,6 +23,7 @@ enum td_code {
     TD_ERROR_BLOCKED,     /* a call waited for a lock that a stopped thread holds */
     TD_ERROR_UNUSABLE,    /* this thread cannot make a call; another may */
     TD_ERROR_INTERRUPTED, /* Ctrl-C */
+    TD_ERROR_CONTEXT,     /* destroyed, or never one */
 };
 
 /* Functions that can fail return NULL or an error, which the caller destroys or passes on. */

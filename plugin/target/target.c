@@ -37,6 +37,9 @@ static const struct {
     [TD_STATUS_NOT_CURRENT] = {TD_ERROR_BLOCKED,
                                "a kernel is stopped, and no host thread is free to take up the "
                                "texture's context; try another stop, such as a host line"},
+    [TD_STATUS_DEAD_CONTEXT] =
+        {TD_ERROR_CONTEXT,
+         "the CUDA context is not live; choose another with --context or --device"},
 };
 
 struct td_error *td_error_with_message(enum td_code code, const char *message)

@@ -38,6 +38,15 @@ def test_the_context_is_the_threads_or_is_asked_for(debugger):
     debugger.finish()
 
 
+def test_a_threads_destroyed_context_is_passed_over(debugger):
+    start(debugger)
+    debugger.run("break ready\ncontinue\ncontinue")
+    check(debugger, "1 out.npy", FIRST[0])
+    assert len(debugger.json("texinfo --json")) == 1
+    assert "not a live CUDA context" in debugger.fails("texdump 1 out.npy --context second")
+    debugger.finish()
+
+
 @pytest.mark.standin
 def test_several_devices(debugger):
     start(debugger, env={"STANDIN_DEVICES": "2"})

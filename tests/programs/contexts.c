@@ -1,7 +1,7 @@
 /*
  * contexts FIRST SECOND: holds one scene in device 0's primary context, and another in a context
  * on the last device that only a second thread has current. Stops in ready() with the first
- * current, and again with none.
+ * current, then with none, and then with the second after its thread has destroyed it.
  */
 #include "scene.h"
 
@@ -27,6 +27,7 @@ static void *hold_second(void *path)
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     wrong = scene_verify(&scene);
+    CHECK(cuCtxDestroy(second));
     return NULL;
 }
 
@@ -44,9 +45,11 @@ int main(int argc, char **argv)
     CHECK(cuCtxSetCurrent(NULL));
     ready();
     CHECK(cuCtxGetCurrent(&current));
-    CHECK(cuCtxSetCurrent(first));
+    CHECK(cuCtxSetCurrent(second));
     pthread_barrier_wait(&barrier);
     pthread_join(thread, NULL);
+    ready();
+    CHECK(cuCtxSetCurrent(first));
     if (current || wrong || scene_verify(&scene))
         return 1;
     puts("OK");

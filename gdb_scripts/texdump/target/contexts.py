@@ -29,7 +29,7 @@ class Contexts:
         try:
             self.device_of(context)
         except Error as error:
-            if "CONTEXT" not in str(error):
+            if error.code != lib.TD_ERROR_CONTEXT:
                 raise
             return False
         return True
@@ -82,7 +82,8 @@ class Contexts:
         try:
             device = self.device_of(context) if context else None
         except Error as error:
-            if error.code != lib.TD_ERROR_DRIVER:
+            # The driver may also crash on an address that is no context.
+            if error.code not in (lib.TD_ERROR_CONTEXT, lib.TD_ERROR_DRIVER):
                 raise
             device = None
         if device is None:
