@@ -41,7 +41,10 @@ bool td_op_device(struct td_request *request)
     CUdevice device = 0;
     CUuuid uuid;
     int major = 0, minor = 0;
-    if (!TD_CALL(request, cuCtxGetDevice, &device) ||
+    unsigned long long id = 0;
+    /* Only the first call fails in a destroyed context. */
+    if (!TD_CALL(request, cuCtxGetId, td_pointer(request->context), &id) ||
+        !TD_CALL(request, cuCtxGetDevice, &device) ||
         !TD_CALL(request, cuDeviceGetUuid_v2, &uuid, device) ||
         !TD_CALL(request, cuDeviceGetAttribute, &major,
                  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) ||

@@ -256,6 +256,21 @@ static void captures(void)
     EXPECT(legacy_during_capture(CU_STREAM_DEFAULT), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
 }
 
+/* The thread keeps it as its current one. */
+static void destroyed_context(void)
+{
+    CUcontext context;
+    CUdevice device;
+    unsigned version;
+    unsigned long long id;
+    CHECK(cuDevicePrimaryCtxReset(0));
+    SUCCEEDS(cuCtxGetCurrent(&context));
+    SUCCEEDS(cuCtxGetDevice(&device));
+    EXPECT(cuCtxGetApiVersion(context, &version), CUDA_ERROR_INVALID_CONTEXT);
+    EXPECT(cuCtxGetId(context, &id), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    EXPECT(ask(1), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
 int main(void)
 {
     start_up();
@@ -266,6 +281,7 @@ int main(void)
     pointers();
     second_context();
     captures();
+    destroyed_context();
     if (!mismatches)
         puts("OK");
     return mismatches != 0;

@@ -141,8 +141,10 @@ CUresult cuCtxGetCurrent(CUcontext *context)
 
 CUresult cuCtxGetDevice(CUdevice *device)
 {
-    ENTER_CONTEXT(context);
-    *device = context->device;
+    ENTER();
+    if (!top())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *device = top()->device;
     return CUDA_SUCCESS;
 }
 
@@ -160,7 +162,7 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 CUresult cuCtxGetApiVersion(CUcontext context, unsigned *version)
 {
     ENTER();
-    if (!context->id)
+    if (!context->alive)
         return CUDA_ERROR_INVALID_CONTEXT;
     *version = 3020;
     return CUDA_SUCCESS;
