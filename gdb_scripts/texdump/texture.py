@@ -51,7 +51,9 @@ class Texture:
         return self._sampled if self.sampled else self.unsampled_values()
 
     def unsampled_values(self) -> Any:
-        return self.stored() if self._reshaped else self._decoded
+        if self._reshaped or lib.td_values_are_stored(self.description):
+            return self.stored()
+        return self._decoded
 
     def stored(self) -> Any:
         """A td_source of the stored bytes, in `layout`."""

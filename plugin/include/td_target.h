@@ -57,6 +57,8 @@ TD_API struct td_error *td_open_memory(const struct td_target *target,
 TD_API struct td_error *td_open_stored(const struct td_target *target,
                                        const struct td_description *texture,
                                        struct td_source **source);
+/* Whether the stored bytes are the texture's numbers, with no need of the texture unit. */
+TD_API bool td_values_are_stored(const struct td_description *texture);
 /* Numbers: stored ones, or decoded by the texture unit, or through the program's sampler. */
 TD_API struct td_error *td_open_values(const struct td_target *target,
                                        const struct td_description *texture, bool sampled,

@@ -3,6 +3,7 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "clock.h"
+#include "parallel.h"
 #include "stored.h"
 #include "target/target.h"
 
@@ -24,7 +25,8 @@
 /* The object that holds a header names its array at most this many words earlier. */
 #define OBJECT_WORDS 48
 
-#define SCAN_WORDS ((size_t)1 << 17)
+#define PIECE_WORDS 8192
+#define PIECE_STEP ((PIECE_WORDS - OBJECT_WORDS - HEADER_WORDS) * sizeof(uint64_t))
 #define ARENA_ALIGNMENT ((uint64_t)64 << 20) /* of glibc's heaps for other threads */
 
 struct search {
@@ -101,17 +103,55 @@ static void scan_words(struct search *search, const uint64_t *words, size_t coun
             consider(search, words + i);
 }
 
+/* A mapping in pieces, which overlap so that each object lies whole in one. */
+struct heap {
+    const struct search *search;
+    uint64_t start, end;
+    bool *promising;
+};
+
+static struct td_error *read_piece(const struct heap *heap, size_t index, uint64_t *words,
+                                   size_t *count)
+{
+    uint64_t start = heap->start + index * PIECE_STEP;
+    *count = td_min((heap->end - start) / sizeof *words, PIECE_WORDS);
+    TD_TRY(td_work_check());
+    return td_target_read(heap->search->target, start, words, *count * sizeof *words);
+}
+
+/* A piece that cannot be read stays promising, so that the second reading reports why. */
+static void sift_piece(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct heap *heap = context;
+    if (td_now() >= heap->search->deadline)
+        return;
+    uint64_t words[PIECE_WORDS], array = heap->search->texture->address;
+    size_t count = 0;
+    struct td_error *error = read_piece(heap, index, words, &count);
+    bool promising = error;
+    td_error_destroy(error);
+    for (size_t i = 0; i < count && !promising; i++)
+        promising = words[i] == array;
+    heap->promising[index] = promising;
+}
+
+/* All cores find the few pieces that name the array. Those are then searched in order. */
 static struct td_error *scan_range(struct search *search, uint64_t start, uint64_t end)
 {
-    TD_AUTO_FREE uint64_t *words = malloc(SCAN_WORDS * sizeof *words);
-    if (!words)
+    size_t pieces = td_divide_up(end - start, PIECE_STEP);
+    TD_AUTO_FREE bool *promising = calloc(pieces, sizeof *promising);
+    if (!promising)
         return td_error_no_memory();
-    uint64_t step = (SCAN_WORDS - OBJECT_WORDS - HEADER_WORDS) * sizeof *words;
-    for (; start < end && td_now() < search->deadline; start += step) {
-        uint64_t size = td_min(end - start, SCAN_WORDS * sizeof *words);
-        TD_TRY(td_work_check());
-        TD_TRY(td_target_read(search->target, start, words, size));
-        scan_words(search, words, size / sizeof *words);
+    struct heap heap = {search, start, end, promising};
+    td_parallel_for(pieces, sift_piece, &heap);
+    for (size_t index = 0; index < pieces; index++) {
+        if (!promising[index])
+            continue;
+        uint64_t words[PIECE_WORDS];
+        size_t count = 0;
+        TD_TRY(read_piece(&heap, index, words, &count));
+        scan_words(search, words, count);
     }
     return NULL;
 }

@@ -86,13 +86,18 @@ static void destroy(struct td_source *source)
     free(source);
 }
 
+bool td_values_are_stored(const struct td_description *texture)
+{
+    return texture->storage != TD_STORAGE_SPARSE &&
+           td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED;
+}
+
 struct td_error *td_open_values(const struct td_target *target,
                                 const struct td_description *texture, bool sampled,
                                 struct td_source **source)
 {
     bool sparse = texture->storage == TD_STORAGE_SPARSE;
-    if (!sampled && !sparse &&
-        td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED)
+    if (!sampled && td_values_are_stored(texture))
         return td_open_stored(target, texture, source);
     if (sparse && texture->layout.shape == TD_SHAPE_CUBE)
         return td_error_create(TD_ERROR_INPUT,
