@@ -112,6 +112,27 @@ def test_death_by_a_signal_is_kept(texdump, tmp_path, number):
     assert len(names(tmp_path)) == 3
 
 
+@both
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.standin
+@pytest.mark.parametrize(
+    ("name", "ending", "status", "last_line"),
+    [
+        ("libcudadebugger.so.1", "crash-at-exit", 0, "joined"),
+        ("libcudadebugger.so.1", "crash", -signal.SIGSEGV, "OK"),
+        ("witness", "crash-at-exit", -signal.SIGSEGV, "OK"),
+    ],
+)
+def test_only_the_debuggers_own_crash_at_exit_is_absorbed(
+    texdump, debugger_name, tmp_path, name, ending, status, last_line
+):
+    """Under the library's name, the program's thread passes for cuda-gdb's."""
+    program = shutil.copy(WITNESS, tmp_path / name)
+    done = texdump(*WATCH, "--", program, ending, debugger=debugger_name)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (status, last_line), done.stderr
+    assert len(names(tmp_path)) == 3
+
+
 @pytest.mark.parametrize(
     ("location", "texture", "ending", "status", "cause"),
     [

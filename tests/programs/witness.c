@@ -1,12 +1,14 @@
 /*
  * witness ENDING [ARGS...]: prints all that it inherited, then steps a 64x1 float texture, whose
- * texel x holds 100 * step + x. ENDING is exit=N or raise=N, after three steps and a copy of its
- * input; steps=N; or serve, which steps until its input ends and reports SIGUSR1.
+ * texel x holds 100 * step + x. ENDING is exit=N, raise=N, or crash or crash-at-exit (of a second
+ * thread), after three steps and a copy of its input; steps=N; or serve, which steps until its
+ * input ends and reports SIGUSR1.
  */
 #include "scene.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +89,19 @@ static void serve(void)
         advance(7);
 }
 
+static void *store_through(void *pointer)
+{
+    *(volatile int *)pointer = 1;
+    return NULL;
+}
+
+static void join_crashing_thread(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, store_through, NULL) == 0 && pthread_join(thread, NULL) == 0)
+        puts("joined");
+}
+
 static int number_after(const char *prefix, const char *text, int otherwise)
 {
     size_t length = strlen(prefix);
@@ -107,6 +122,10 @@ int main(int argc, char **argv)
         putchar(byte);
     puts("OK");
     fflush(stdout);
+    if (strcmp(ending, "crash") == 0)
+        join_crashing_thread();
+    if (strcmp(ending, "crash-at-exit") == 0)
+        atexit(join_crashing_thread);
     raise(number_after("raise=", ending, 0));
     return number_after("exit=", ending, 0);
 }

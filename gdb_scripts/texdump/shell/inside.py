@@ -16,6 +16,7 @@ from ..arguments import Parsed, find_option
 from ..commands.table import COMMANDS
 from ..errors import Error
 from ..target import cuda_gdb
+from . import teardown
 from .command_line import Request
 from .debuggers import ATTACH_ADVICE
 from .exchange import VARIABLE, Exchange, Outcome
@@ -121,6 +122,7 @@ class _Job:
             with output.one_line_errors():
                 for setting in _SETTINGS:
                     gdb.execute(setting, to_string=True)
+                teardown.watch()
                 if self._request.pid:
                     self._visit(self._request.pid)
                 else:
@@ -176,12 +178,14 @@ class _Job:
         while _alive() and not self._exchange.leave.exists():
             if self._request.pid and self._watch.finished:
                 return
+            caught, self._signal = self._signal, ""
             # gdb keeps these two for itself, but here they are the program's.
-            own = self._signal in ("SIGINT", "SIGTRAP")
-            command, self._signal = f"signal {self._signal}" if own else "continue", ""
+            command = f"signal {caught}" if caught in ("SIGINT", "SIGTRAP") else "continue"
             pid = gdb.selected_inferior().pid
             try:
                 with contextlib.suppress(KeyboardInterrupt):
+                    if caught == "SIGSEGV":
+                        teardown.end_crashed_helper()
                     gdb.execute(command)
             except gdb.error as error:
                 if "No such process" not in str(error):
