@@ -126,7 +126,7 @@ def test_death_by_a_signal_is_kept(texdump, tmp_path, number):
 def test_only_the_debuggers_own_crash_at_exit_is_absorbed(
     texdump, debugger_name, tmp_path, name, ending, status, last_line
 ):
-    """Under the library's name, the program's thread passes for cuda-gdb's."""
+    """Under the library's name, the program's code passes for cuda-gdb's."""
     program = shutil.copy(WITNESS, tmp_path / name)
     done = texdump(*WATCH, "--", program, ending, debugger=debugger_name)
     assert (done.returncode, done.stdout.splitlines()[-1]) == (status, last_line), done.stderr

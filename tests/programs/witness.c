@@ -1,8 +1,8 @@
 /*
  * witness ENDING [ARGS...]: prints all that it inherited, then steps a 64x1 float texture, whose
  * texel x holds 100 * step + x. ENDING is exit=N, raise=N, or crash or crash-at-exit (of a second
- * thread), after three steps and a copy of its input; steps=N; or serve, which steps until its
- * input ends and reports SIGUSR1.
+ * thread, then of the first), after three steps and a copy of its input; steps=N; or serve, which
+ * steps until its input ends and reports SIGUSR1.
  */
 #include "scene.h"
 
@@ -89,17 +89,19 @@ static void serve(void)
         advance(7);
 }
 
-static void *store_through(void *pointer)
+static void *crash(void *unused)
 {
-    *(volatile int *)pointer = 1;
-    return NULL;
+    static const int read_only = 1;
+    *(volatile int *)&read_only = 0;
+    return unused;
 }
 
-static void join_crashing_thread(void)
+static void crash_twice(void)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, store_through, NULL) == 0 && pthread_join(thread, NULL) == 0)
+    if (pthread_create(&thread, NULL, crash, NULL) == 0 && pthread_join(thread, NULL) == 0)
         puts("joined");
+    crash(NULL);
 }
 
 static int number_after(const char *prefix, const char *text, int otherwise)
@@ -123,9 +125,9 @@ int main(int argc, char **argv)
     puts("OK");
     fflush(stdout);
     if (strcmp(ending, "crash") == 0)
-        join_crashing_thread();
+        crash_twice();
     if (strcmp(ending, "crash-at-exit") == 0)
-        atexit(join_crashing_thread);
+        atexit(crash_twice);
     raise(number_after("raise=", ending, 0));
     return number_after("exit=", ending, 0);
 }

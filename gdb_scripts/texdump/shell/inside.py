@@ -185,7 +185,7 @@ class _Job:
             try:
                 with contextlib.suppress(KeyboardInterrupt):
                     if caught == "SIGSEGV":
-                        teardown.end_crashed_helper()
+                        teardown.absorb_crash()
                     gdb.execute(command)
             except gdb.error as error:
                 if "No such process" not in str(error):

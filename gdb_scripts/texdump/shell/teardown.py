@@ -1,53 +1,65 @@
-"""Keeps a crash of cuda-gdb's own thread, while the program exits, from becoming the program's.
+"""Keeps a crash in cuda-gdb's own library, while the program exits, from becoming the program's.
 
-cuda-gdb has the driver load libcudadebugger, which runs a thread in the program. The library's exit
-handler joins that thread, which with driver 580 may meanwhile follow a stale pointer. It is likely
-when the debugger and the program share one core, as under mpirun. The program would lose its exit
-status and its unflushed output, so the thread is ended instead, as it was about to be.
+Under cuda-gdb the driver loads libcudadebugger, which has a thread and an exit handler. With driver
+580 either may follow a stale pointer during `exit`, most often when the debugger and the program
+share one core, as under mpirun. The program would lose its exit status and its unflushed output.
+So the thread or the handler is made to return, as it was about to.
 """
 
 from __future__ import annotations
 
-import platform
+from typing import Iterator
 
 import gdb
 
 from ..target import cuda_gdb
-from ..target.process import Process
-from ..target.symbols import CLibrary
+from ..target.process import Mapping, Process
+from ..target.symbols import is_c_library
 
 _LIBRARY = "/libcudadebugger.so"
-_SYS_EXIT = 60  # on x86-64; ends only the calling thread
+_UNMAPPED = Mapping(0, 0, False, "")
 
 
 def watch() -> None:
-    """Makes SIGSEGV stop the program, for `end_crashed_helper`."""
-    if cuda_gdb.present() and platform.machine() == "x86_64":
+    """Makes SIGSEGV stop the program, for `absorb_crash`."""
+    if cuda_gdb.present():
         gdb.execute("handle SIGSEGV stop", to_string=True)
+
+
+def _frames() -> Iterator[gdb.Frame]:
+    """The selected thread's, from the innermost, as far as they can be unwound."""
+    try:
+        frame: gdb.Frame | None = gdb.newest_frame()
+        while frame:
+            yield frame
+            frame = frame.older()
+    except gdb.error:
+        return
+
+
+def _library_entry(mappings: list[Mapping]) -> int | None:
+    """The level of the frame by which the C library entered the library, if the thread is in it."""
+    for level, frame in enumerate(_frames()):
+        pc = frame.pc()
+        code = next((each for each in mappings if each.start <= pc < each.end), _UNMAPPED)
+        if _LIBRARY not in code.path:
+            return level - 1 if level and is_c_library(code) else None
+    return None
 
 
 def _is_exiting(thread: gdb.InferiorThread) -> bool:
     thread.switch()
-    try:
-        frame: gdb.Frame | None = gdb.newest_frame()
-        while frame and frame.name() not in ("exit", "__GI_exit"):
-            frame = frame.older()
-    except gdb.error:
-        return False
-    return frame is not None
+    return any(frame.name() in ("exit", "__GI_exit") for frame in _frames())
 
 
-def end_crashed_helper() -> None:
+def absorb_crash() -> None:
     """At a stop for SIGSEGV. Any other crash is left for the next resumption to deliver."""
-    process, crashed, pc = Process(), gdb.selected_thread(), gdb.newest_frame().pc()
-    mappings = process.mappings()
-    if not any(each.start <= pc < each.end and _LIBRARY in each.path for each in mappings):
+    process, crashed = Process(), gdb.selected_thread()
+    entry = _library_entry(process.mappings())
+    if entry is None:
         return
-    exiting = [thread.num for thread in process.inferior.threads() if _is_exiting(thread)]
+    exiting = any(map(_is_exiting, process.inferior.threads()))
     crashed.switch()
-    if not exiting or crashed.num in exiting:
-        return
-    call = {"rdi": _SYS_EXIT, "rsi": 0, "pc": CLibrary(process, mappings)["syscall"]}
-    for register, value in call.items():
-        gdb.execute(f"with language c -- set variable ${register} = {value}")
-    gdb.execute("queue-signal 0")
+    if exiting:
+        for command in (f"frame {entry}", "return", "queue-signal 0"):
+            gdb.execute(command)
