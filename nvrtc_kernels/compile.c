@@ -4,6 +4,7 @@
 #include "kernels.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,16 @@ static bool load_nvrtc(struct td_request *request)
                    "this needs NVRTC (%.150s); install the CUDA Toolkit, or set TEXDUMP_NVRTC to "
                    "the library's path before starting the debugger",
                    dlerror());
+}
+
+/* NVRTC opens this companion by name alone, which fails in a folder unknown to the loader. */
+static void load_builtins(const int version[2])
+{
+    char folder[PATH_MAX], path[PATH_MAX + 64];
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0)
+        return;
+    snprintf(path, sizeof path, "%s/libnvrtc-builtins.so.%d.%d", folder, version[0], version[1]);
+    dlopen(path, RTLD_LAZY);
 }
 
 static bool report(struct td_request *request, nvrtcProgram program, nvrtcResult result)
@@ -96,6 +107,7 @@ bool td_op_compile(struct td_request *request)
     request->count = td_cache_load(key, td_scratch(request), TD_SCRATCH_BYTES);
     if (request->count)
         return true;
+    load_builtins(version);
     if (!compile(request, options, count))
         return false;
     td_cache_store(key, td_scratch(request), request->count);

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -79,6 +80,18 @@ def test_the_cache_is_used_and_a_damaged_or_unwritable_one_is_harmless(evaluate,
 def test_missing_nvrtc_and_unknown_gpus_are_named(evaluate):
     assert "install the CUDA Toolkit" in evaluate("compiled()", TEXDUMP_NVRTC="/no/libnvrtc.so")
     assert "cannot compile for sm_11" in evaluate("compiled(architecture=11)")
+
+
+def test_nvrtcs_builtins_come_from_beside_it(evaluate, tmp_path):
+    maps = "[compiled(), open(f'/proc/{helper()}/maps').read().split()]"
+    size, words = evaluate(maps, XDG_CACHE_HOME=os.devnull)
+    copies = {shutil.copy(path, tmp_path) for path in set(words) if "/libnvrtc" in path}
+    (nvrtc,) = (path for path in copies if "/libnvrtc.so" in path)
+    for path in map(Path, copies - {nvrtc}):  # libnvrtc-builtins.so.13.0.88 is opened as .so.13.0
+        path.rename(path.with_name(".".join(path.name.split(".")[:4])))
+    again, words = evaluate(maps, TEXDUMP_NVRTC=nvrtc)
+    folders = [Path(path).parent for path in set(words) if "/libnvrtc" in path]
+    assert again == size and folders == [tmp_path] * 2
 
 
 def is_running(pid):
