@@ -10,10 +10,6 @@ from support.zoo import admit, assert_no_faults, compressed_zoo, dump_all, zoo
 NAN, INFINITY = (255, 0, 255), (0, 255, 128)
 
 
-def handle_of(index, texture):
-    return f"{'textures' if texture.texture else 'surfaces'}[{index}]"
-
-
 @np.errstate(invalid="ignore")
 def expected_images(texture):
     """Level 0 by the rules in docs/files.md, with the axes image, y, x and colour."""
@@ -58,7 +54,7 @@ def picture_fault(path, texture):
 def test_every_format_by_every_shape(debugger, run_program, tmp_path):
     textures, faults = admit(zoo(), run_program, tmp_path)
     debugger.scene(textures)
-    faults += dump_all(debugger, textures, handle_of, pictures=True)
+    faults += dump_all(debugger, textures, pictures=True)
     for index, texture in enumerate(textures):
         path = tmp_path / f"{index}.png"
         fault = picture_fault(path, texture) if path.exists() else "no picture"
@@ -70,5 +66,5 @@ def test_every_format_by_every_shape(debugger, run_program, tmp_path):
 def test_compressed_blocks_as_stored(debugger, run_program, tmp_path):
     textures, faults = admit(compressed_zoo(), run_program, tmp_path)
     debugger.scene(textures)
-    assert_no_faults(faults + dump_all(debugger, textures, handle_of))
+    assert_no_faults(faults + dump_all(debugger, textures))
     debugger.finish()

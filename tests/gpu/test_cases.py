@@ -16,9 +16,7 @@ from support import machine
 class Case:
     def __init__(self, debugger, number, program):
         self.debugger, self._number, self._transcript = debugger, number, []
-        source = (machine.ROOT / "tests" / "programs" / f"{program}.cu").read_text()
-        line = source[: source.index("// stop here")].count("\n") + 1
-        debugger.start(program, at=f"{program}.cu:{line}")
+        debugger.start(program, at=machine.marked_line(program, "// stop here"))
 
     def run(self, command):
         output = self.debugger.run(command)

@@ -6,10 +6,6 @@ from support.zoo import admit, assert_no_faults, compressed_zoo, dump_all, zoo
 SESSIONS = 3
 
 
-def handle_of(index, texture):
-    return f"{'textures' if texture.texture else 'surfaces'}[{index}]"
-
-
 @pytest.mark.only("cuda-gdb")
 @pytest.mark.parametrize("share", range(SESSIONS))
 def test_the_debugger_reads_the_zoo(debugger, run_program, tmp_path, share):
@@ -17,5 +13,5 @@ def test_the_debugger_reads_the_zoo(debugger, run_program, tmp_path, share):
     textures, faults = admit([first, *others[share::SESSIONS]], run_program, tmp_path)
     debugger.scene(textures, "device-sync", program="stops", at="reached")
     debugger.run("set texdump read debugger")
-    assert_no_faults(faults + dump_all(debugger, textures, handle_of))
+    assert_no_faults(faults + dump_all(debugger, textures))
     debugger.finish()

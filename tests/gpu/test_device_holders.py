@@ -30,9 +30,7 @@ def check(debugger, text, entries, folder):
 
 @pytest.mark.only("cuda-gdb")
 def test_handles_inside_a_kernel(debugger):
-    lines = (machine.ROOT / "tests" / "programs" / "device_holders.cu").read_text().splitlines()
-    line = next(n for n, text in enumerate(lines, 1) if "// in the kernel" in text)
-    debugger.scene(TEXTURES, program="device_holders", at=f"device_holders.cu:{line}")
+    debugger.scene(TEXTURES, program="device_holders", at=machine.marked_line("device_holders"))
     for number, (text, entries) in enumerate(IN_THE_KERNEL.items()):
         check(debugger, text, entries, f"out{number}")
     assert "parameter" in debugger.run("texinfo")

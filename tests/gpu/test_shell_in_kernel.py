@@ -5,9 +5,7 @@ from support import machine
 
 
 def test_dumps_once_a_launch(run_program, tmp_path):
-    lines = (machine.ROOT / "tests" / "programs" / "heat.cu").read_text().splitlines()
-    line = next(number for number, text in enumerate(lines, 1) if "// in the kernel" in text)
-    watch = ("--break", f"heat.cu:{line}", "--texture", "from", "--out", "from.npy")
+    watch = ("--break", machine.marked_line("heat"), "--texture", "from", "--out", "from.npy")
     program = (machine.program("heat"), 3, -1, "wait")
     done = run_program(machine.BUILD / "texdump", *watch, "--", *program, input="")
     assert done.returncode == 0 and done.stdout.endswith("OK\n"), done.stderr

@@ -6,11 +6,7 @@ from support import machine
 from support.steps import changes, check_dumps, frames
 
 SHAPE = (4, 32)
-
-
-def kernel_line():
-    lines = (machine.ROOT / "tests" / "programs" / "heat.cu").read_text().splitlines()
-    return f"heat.cu:{next(n for n, line in enumerate(lines, 1) if '// in the kernel' in line)}"
+KERNEL_LINE = machine.marked_line("heat")
 
 
 def run_to_end(debugger):
@@ -47,10 +43,10 @@ def test_a_condition_stops_where_a_nan_first_appears(debugger, tmp_path):
 def test_a_kernel_watch_fires_once_a_launch(debugger, tmp_path):
     debugger.load("heat", 5, -1, "wait")
     debugger.run(f"""
-        texwatch from each.npy --break {kernel_line()}
+        texwatch from each.npy --break {KERNEL_LINE}
         texwatch from late.npy --break diffuse
         ignore 2 3
-        texwatch from one.npy --break {kernel_line()} --if x == 7 && y == 3 --region x,y,1,1
+        texwatch from one.npy --break {KERNEL_LINE} --if x == 7 && y == 3 --region x,y,1,1
     """)
     _, truth = run_to_end(debugger)
     check_dumps(tmp_path, "each", truth[:5])

@@ -29,6 +29,13 @@ def program(name):
     return BUILD / "tests" / "programs" / name
 
 
+def marked_line(name, comment="// in the kernel"):
+    """The location of the line in programs/NAME.cu that has this comment."""
+    source = (ROOT / "tests" / "programs" / f"{name}.cu").read_text()
+    number = source[: source.index(comment)].count("\n") + 1
+    return f"{name}.cu:{number}"
+
+
 def driver_environment(standin=False):
     """The variables that give a program the stand-in, if asked for or if there is no GPU."""
     if has_gpu() and not standin:

@@ -135,11 +135,11 @@ def _data_fault(path, expected):
     return len(wrong) and f"{len(wrong)} of {found.size} values differ, first {wrong[0].tolist()}"
 
 
-def dump_all(debugger, textures, handle_of, pictures=False):
+def dump_all(debugger, textures, pictures=False):
     """Dumps every level, and with `pictures` also INDEX.png. Returns each fault as a line."""
     commands = []
     for index, texture in enumerate(textures):
-        dump = f"texdump {handle_of(index, texture)}"
+        dump = f"texdump {'textures' if texture.texture else 'surfaces'}[{index}]"
         for level in range(texture.levels):
             commands.append((index, f"{dump} {_data_file(index, texture, level)} --level {level}"))
         if pictures:
