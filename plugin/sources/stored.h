@@ -9,9 +9,9 @@ struct td_error *td_open_resource(const struct td_target *target,
 
 /* The plane of the resource that is `plane` in the view. */
 struct td_plane td_plane_behind_view(const struct td_description *texture, struct td_plane plane);
-/* One texel of the resource is a whole block in a block-compressed view. */
 /* Refuses a view that starts past the end of its array. */
 struct td_error *td_check_view(const struct td_description *texture);
+/* One texel of the resource is a whole block in a block-compressed view. */
 bool td_view_unpacks_blocks(const struct td_description *texture);
 
 /* Reads a box through `read`, in pieces of at most a staging buffer of `format`. */

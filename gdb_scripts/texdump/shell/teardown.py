@@ -8,11 +8,10 @@ So the thread or the handler is made to return, as it was about to.
 
 from __future__ import annotations
 
-from typing import Iterator
-
 import gdb
 
 from ..target import cuda_gdb
+from ..target.calls import frames
 from ..target.process import Mapping, Process
 from ..target.symbols import is_c_library
 
@@ -26,20 +25,9 @@ def watch() -> None:
         gdb.execute("handle SIGSEGV stop", to_string=True)
 
 
-def _frames() -> Iterator[gdb.Frame]:
-    """The selected thread's, from the innermost, as far as they can be unwound."""
-    try:
-        frame: gdb.Frame | None = gdb.newest_frame()
-        while frame:
-            yield frame
-            frame = frame.older()
-    except gdb.error:
-        return
-
-
 def _library_entry(mappings: list[Mapping]) -> int | None:
     """The level of the frame by which the C library entered the library, if the thread is in it."""
-    for level, frame in enumerate(_frames()):
+    for level, frame in enumerate(frames()):
         pc = frame.pc()
         code = next((each for each in mappings if each.start <= pc < each.end), _UNMAPPED)
         if _LIBRARY not in code.path:
@@ -49,7 +37,7 @@ def _library_entry(mappings: list[Mapping]) -> int | None:
 
 def _is_exiting(thread: gdb.InferiorThread) -> bool:
     thread.switch()
-    return any(frame.name() in ("exit", "__GI_exit") for frame in _frames())
+    return any(frame.name() in ("exit", "__GI_exit") for frame in frames())
 
 
 def absorb_crash() -> None:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import re
+from typing import Iterator
 
 import gdb
 
@@ -25,6 +28,15 @@ def selected_thread() -> int:
     return thread.ptid[1] if thread else 0
 
 
+def frames() -> Iterator[gdb.Frame]:
+    """The selected thread's, innermost first, as far as they unwind. A running one has none."""
+    with contextlib.suppress(gdb.error):
+        frame: gdb.Frame | None = gdb.newest_frame()
+        while frame is not None:
+            yield frame
+            frame = frame.older()
+
+
 def is_outside_allocator(pc: int) -> bool:
     """The allocator's inner functions may have no symbol, so only a name can tell."""
     name = gdb.execute(f"info symbol {pc}", to_string=True).split()[0]
@@ -35,16 +47,9 @@ def selected_is_allocating() -> bool:
     """Whether a call on the selected host thread would re-enter malloc or the loader."""
     if cuda_gdb.on_device():
         return False
-    try:
-        frame: gdb.Frame | None = gdb.newest_frame()
-        for _ in range(_FRAMES_CHECKED):
-            if frame is None:
-                break
-            if _ALLOCATOR.match(frame.name() or ""):
-                return True
-            frame = frame.older()
-    except gdb.error:
-        pass  # running, or a stack that cannot be unwound
+    innermost = itertools.islice(frames(), _FRAMES_CHECKED)
+    with contextlib.suppress(gdb.error):
+        return any(_ALLOCATOR.match(frame.name() or "") for frame in innermost)
     return False
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from typing import Iterator
 
 import gdb
@@ -12,7 +13,7 @@ from ..grammar import quote
 from ..native import lib
 from ..overrides import overridden
 from . import cuda_gdb
-from .calls import NO_THREAD, AbandonedError, selected_is_allocating, selected_thread
+from .calls import NO_THREAD, AbandonedError, frames, selected_is_allocating, selected_thread
 from .process import Process
 
 _FRAMES_SEARCHED = 64
@@ -20,17 +21,8 @@ _FRAMES_SEARCHED = 64
 
 def _pending_calls() -> list[gdb.Frame]:
     """The selected thread's functions that the debugger has called, the newest first."""
-    found = []
-    with contextlib.suppress(gdb.error):
-        frame = gdb.newest_frame()
-        for _ in range(_FRAMES_SEARCHED):
-            older = frame.older()
-            if older is None:
-                break
-            if older.type() == gdb.DUMMY_FRAME:
-                found.append(frame)
-            frame = older
-    return found
+    stack = list(itertools.islice(frames(), _FRAMES_SEARCHED + 1))
+    return [frame for frame, older in zip(stack, stack[1:]) if older.type() == gdb.DUMMY_FRAME]
 
 
 @contextlib.contextmanager
