@@ -23,6 +23,18 @@ include(cmake/embed.cmake)
 # The plugin, the agent and the sampler helper stay together, in the build tree and installed.
 set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
 
+# Any change to these gives the protocol a new version.
+set(TEXDUMP_PROTOCOL_HEADERS driver/description.h driver/protocol.h nvrtc_kernels/fetch_job.h)
+list(TRANSFORM TEXDUMP_PROTOCOL_HEADERS PREPEND "${PROJECT_SOURCE_DIR}/")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${TEXDUMP_PROTOCOL_HEADERS})
+set(digest "")
+foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS)
+  file(READ "${header}" text)
+  string(SHA256 digest "${digest}${text}")
+endforeach()
+string(SUBSTRING "${digest}" 0 8 digest)
+add_compile_definitions(TD_PROTOCOL_VERSION=0x${digest}U)
+
 add_subdirectory(plugin)
 add_subdirectory(driver)
 add_subdirectory(nvrtc_kernels)

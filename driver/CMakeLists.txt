@@ -4,7 +4,7 @@ target_include_directories(texdump_driver PUBLIC . ../nvrtc_kernels)
 target_include_directories(texdump_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_driver PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(texdump_agent SHARED agent/agent.c agent/lock_guard.c)
+add_library(texdump_agent SHARED agent/agent.c agent/threads.c)
 target_link_libraries(texdump_agent PRIVATE texdump_driver)
 # Bound at load time, so that no request has to enter the loader.
 target_link_options(texdump_agent PRIVATE LINKER:--no-undefined LINKER:-z,now)

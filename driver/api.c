@@ -1,10 +1,13 @@
 #include "api.h"
 
+#include "arithmetic.h"
+
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 struct td_driver td_driver;
+_Atomic uint32_t td_progress;
 
 void td_driver_resolve(void *library)
 {
@@ -28,6 +31,35 @@ bool td_fail(struct td_request *request, const char *format, ...)
     return td_refuse(request, TD_STATUS_FAILED);
 }
 
+/* After one of these, every call in the context fails. Older headers lack names for some. */
+static const char *cause_of(CUresult result)
+{
+    static const char crashed[] = ": a kernel has crashed this context; run under cuda-gdb, which "
+                                  "stops at the fault while textures can still be read";
+    static const char broken[] = ": a fault of the GPU or its link has ended this context; "
+                                 "restart the program";
+    static const struct {
+        unsigned first, last;
+        const char *cause;
+    } sticky[] = {
+        {214, 214, broken}, /* uncorrectable ECC */
+        {220, 220, broken}, /* NVLink */
+        {226, 226, broken}, /* contained */
+        {700, 700, crashed},
+        {702, 702,
+         ": a kernel ran past the display's time limit, which has ended this context; "
+         "stop before that kernel"},
+        {710, 710, crashed},
+        {714, 719, crashed},
+        {721, 721, crashed}, /* tensor memory leaked */
+        {911, 911, ": a device outside CUDA has failed and ended this context; stop before that"},
+    };
+    for (size_t i = 0; i < TD_COUNT(sticky); i++)
+        if (result >= sticky[i].first && result <= sticky[i].last)
+            return sticky[i].cause;
+    return "";
+}
+
 bool td_check(struct td_request *request, const char *function, CUresult result)
 {
     if (result == CUDA_SUCCESS)
@@ -40,11 +72,6 @@ bool td_check(struct td_request *request, const char *function, CUresult result)
         return td_refuse(request, TD_STATUS_DEAD_CONTEXT);
     const char *name = NULL;
     TD_CU(cuGetErrorName, result, &name);
-    /* The 700s, but for a few, are faults of device code, after which every call fails. */
-    bool fault = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_ASSERT ||
-                 (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
     return td_fail(request, "%s gave %s (%d)%s", function, name ? name : "an error", (int)result,
-                   fault ? ": a kernel has crashed this context; run under cuda-gdb, which stops "
-                           "at the fault while textures can still be read"
-                         : "");
+                   cause_of(result));
 }

@@ -6,6 +6,7 @@
 
 #define CUDA_ENABLE_DEPRECATED /* texture references */
 #include <cuda.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #if CUDA_VERSION < 12050
@@ -21,8 +22,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \
-    X(cuCtxPopCurrent)                                                                             \
-    X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxGetLimit)                                                                               \
     X(cuCtxRecordEvent)                                                                            \
     X(cuCtxSetCurrent)                                                                             \
     X(cuDeviceGetAttribute)                                                                        \
@@ -81,6 +81,7 @@ struct td_driver {
 };
 
 extern struct td_driver td_driver;
+extern _Atomic uint32_t td_progress; /* enum td_progress */
 
 void td_driver_resolve(void *library);
 
@@ -91,7 +92,10 @@ bool td_fail(struct td_request *request, const char *format, ...)
 /* True for CUDA_SUCCESS; otherwise as above. */
 bool td_check(struct td_request *request, const char *function, CUresult result);
 
-#define TD_CU(name, ...) (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+/* Once a request is left, the program runs on, and only calls that give something back are made. */
+#define TD_UNDO(name, ...) (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+#define TD_CU(name, ...)                                                                           \
+    (td_progress == TD_PROGRESS_LEFT ? CUDA_ERROR_NOT_PERMITTED : TD_UNDO(name, __VA_ARGS__))
 #define TD_CALL(request, name, ...) td_check(request, #name, TD_CU(name, __VA_ARGS__))
 
 /* Driver handles cross the protocol as integers. */

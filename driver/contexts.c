@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-bool td_op_current(struct td_request *request)
-{
-    CUcontext context = NULL;
-    if (!TD_CALL(request, cuCtxGetCurrent, &context))
-        return false;
-    request->context = (uintptr_t)context;
-    return true;
-}
-
 bool td_op_primaries(struct td_request *request)
 {
     uint64_t *contexts = td_scratch(request);
@@ -28,9 +19,9 @@ bool td_op_primaries(struct td_request *request)
             return false;
         if (!active)
             continue;
-        if (!TD_CALL(request, cuDevicePrimaryCtxRetain, &context, device) ||
-            !TD_CALL(request, cuDevicePrimaryCtxRelease, device))
+        if (!TD_CALL(request, cuDevicePrimaryCtxRetain, &context, device))
             return false;
+        TD_UNDO(cuDevicePrimaryCtxRelease, device);
         contexts[request->count++] = (uintptr_t)context;
     }
     return true;
@@ -67,9 +58,22 @@ static bool not_capturing(struct td_request *request)
     return td_check(request, "cuStreamIsCapturing", result);
 }
 
+/* The legacy stream stands for the blocking streams only. The plugin names the others. */
 bool td_op_poll(struct td_request *request)
 {
-    return not_capturing(request) && td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY);
+    if (!not_capturing(request) || !td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY))
+        return false;
+    const uint64_t *streams = td_scratch(request);
+    for (uint32_t i = 0; i < request->limit; i++) {
+        CUstream stream = td_pointer(streams[i]);
+        if (td_lane_owns(stream))
+            continue;
+        if (request->others_run)
+            return td_refuse(request, TD_STATUS_UNSURE);
+        if (!td_await(request, stream, NULL, TD_STATUS_BUSY))
+            return false;
+    }
+    return true;
 }
 
 bool td_op_sync(struct td_request *request)

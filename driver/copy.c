@@ -46,7 +46,7 @@ bool td_op_copy(struct td_request *request)
 {
     CUDA_MEMCPY3D copy;
     struct td_lane *lane = NULL;
-    if (!aim(request, &copy) || !td_lane_begin(request, &lane))
+    if (!td_lane_begin(request, &lane) || !aim(request, &copy))
         return false;
     copy.dstMemoryType = CU_MEMORYTYPE_HOST;
     copy.dstHost = lane->staging;

@@ -33,16 +33,7 @@ static void describe_array(struct td_request *request, struct td_description *te
 static void describe_memory(struct td_description *texture, enum td_resource resource,
                             CUdeviceptr address, unsigned format, unsigned channels)
 {
-    texture->resource = resource;
-    texture->address = address;
-    texture->array_format = format;
-    texture->stored = (struct td_layout){
-        .shape = resource == TD_RESOURCE_LINEAR ? TD_SHAPE_1D : TD_SHAPE_2D,
-        .height = 1,
-        .depth = 1,
-        .levels = 1,
-        .format = td_format_from_driver(format, channels),
-    };
+    td_memory_from_driver(resource, address, format, channels, texture);
     td_inspect_pointer(texture);
 }
 
@@ -75,7 +66,8 @@ static void describe_resource(struct td_request *request, struct td_description 
 /* Textures and surfaces share one numbering. CUDA_ERROR_INVALID_VALUE if it is neither. */
 static CUresult describe_handle(struct td_request *request, struct td_description *texture)
 {
-    CUDA_RESOURCE_DESC resource;
+    /* Once the array has been destroyed, the driver succeeds without setting the type. */
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY};
     CUDA_TEXTURE_DESC sampler;
     CUDA_RESOURCE_VIEW_DESC view;
     texture->object = TD_OBJECT_TEXTURE;

@@ -12,12 +12,25 @@ static CUfunction *kernel_of(struct td_lane *lane, const struct td_request *requ
                          [request->variant.returns % TD_RETURN_TYPES];
 }
 
+/* A driver loads the code of its own major version's compiler, and of older ones. */
+static bool load_module(struct td_request *request, CUmodule *module)
+{
+    int driver = 0;
+    TD_CU(cuDriverGetVersion, &driver);
+    if (TD_CALL(request, cuModuleLoadData, module, td_scratch(request)))
+        return true;
+    return request->status == TD_STATUS_FAILED && driver / 1000 < CUDA_VERSION / 1000 &&
+           td_fail(request,
+                   "the driver, which is for CUDA %d, did not load a kernel from texdump's CUDA %d "
+                   "Toolkit; build texdump with a CUDA %d Toolkit, or update the driver",
+                   driver / 1000, CUDA_VERSION / 1000, driver / 1000);
+}
+
 bool td_op_load(struct td_request *request)
 {
     struct td_lane *lane = NULL;
     CUmodule module = NULL;
-    return td_lane_find(request, &lane) &&
-           TD_CALL(request, cuModuleLoadData, &module, td_scratch(request)) &&
+    return td_lane_find(request, &lane) && load_module(request, &module) &&
            TD_CALL(request, cuModuleGetFunction, kernel_of(lane, request), module, "texdump_fetch");
 }
 
@@ -50,11 +63,11 @@ bool td_op_fetch(struct td_request *request)
 
     void *parameters[] = {&job};
     uint64_t threads = (uint64_t)job.extent[0] * job.extent[1] * job.extent[2];
-    bool done = TD_CALL(request, cuLaunchKernel, kernel, td_divide_up(threads, BLOCK_THREADS), 1, 1,
-                        BLOCK_THREADS, 1, 1, 0, lane->stream, parameters, NULL) &&
-                td_lane_finish(request, lane);
+    bool launched = TD_CALL(request, cuLaunchKernel, kernel, td_divide_up(threads, BLOCK_THREADS),
+                            1, 1, BLOCK_THREADS, 1, 1, 0, lane->stream, parameters, NULL);
+    bool done = launched && td_lane_finish(request, lane);
     /* A kernel that is still queued needs its texture. */
-    if (made && request->status != TD_STATUS_STALLED)
-        TD_CU(cuTexObjectDestroy, made);
+    if (made && (done || !launched))
+        TD_UNDO(cuTexObjectDestroy, made);
     return done;
 }

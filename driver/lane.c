@@ -3,7 +3,6 @@
 #include "arithmetic.h"
 #include "clock.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 
 /* With the mailbox and the stack, this keeps the agent within 64 MiB. */
@@ -71,20 +70,25 @@ bool td_lane_begin(struct td_request *request, struct td_lane **lane)
 {
     if (!td_lane_find(request, lane))
         return false;
-    if ((*lane)->pending) {
-        if (request->impatient && TD_CU(cuStreamQuery, (*lane)->stream) == CUDA_ERROR_NOT_READY)
-            return td_refuse(request, TD_STATUS_STALLED);
-        if (!td_lane_finish(request, *lane))
-            return false;
-    }
-    (*lane)->pending = true;
+    bool queued = TD_CU(cuStreamQuery, (*lane)->stream) == CUDA_ERROR_NOT_READY;
+    if (queued && request->impatient)
+        return td_refuse(request, TD_STATUS_STALLED);
+    if (queued && !td_lane_finish(request, *lane))
+        return false;
     return true;
 }
 
 bool td_lane_finish(struct td_request *request, struct td_lane *lane)
 {
-    lane->pending = !td_await(request, lane->stream, NULL, TD_STATUS_STALLED);
-    return !lane->pending;
+    return td_await(request, lane->stream, NULL, TD_STATUS_STALLED);
+}
+
+bool td_lane_owns(CUstream stream)
+{
+    for (size_t i = 0; i < TD_COUNT(lanes); i++)
+        if (lanes[i].stream == stream && !is_abandoned(&lanes[i]))
+            return true;
+    return false;
 }
 
 bool td_await(struct td_request *request, CUstream stream, CUevent event, enum td_status late)
@@ -96,8 +100,7 @@ bool td_await(struct td_request *request, CUstream stream, CUevent event, enum t
         double waited = td_now() - start;
         if (waited >= request->wait)
             return td_refuse(request, late);
-        /* Unlike a sleep, ppoll leaves alone the kernel's note of the thread's interrupted one. */
         if (waited > 0.002)
-            ppoll(NULL, 0, &(struct timespec){.tv_nsec = 200000}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
 }

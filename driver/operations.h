@@ -7,7 +7,6 @@
 
 #include "api.h"
 
-bool td_op_current(struct td_request *request);
 bool td_op_primaries(struct td_request *request);
 bool td_op_device(struct td_request *request);
 bool td_op_describe(struct td_request *request);

@@ -1,4 +1,6 @@
-/* What the plugin asks of the agent and of the sampler helper, through a mailbox in their memory.
+/*
+ * What the plugin asks of the agent and of the sampler helper, through a mailbox in their memory.
+ * The build derives TD_PROTOCOL_VERSION from the text of this header and of those it includes.
  */
 #ifndef TD_PROTOCOL_H
 #define TD_PROTOCOL_H
@@ -7,24 +9,21 @@
 #include "fetch_job.h"
 
 enum td_protocol {
-    TD_PROTOCOL_VERSION = 1,
     TD_STAGING_BYTES = 0x400000, /* pinned, one for each context */
     TD_SCRATCH_BYTES = 0x80000,  /* after the request in the mailbox */
     TD_HANDLE_LIMIT = 0x100000,  /* the hardware's table has no more entries */
 };
 
 enum td_operation {
-    TD_OP_CURRENT,   /* -> context: the calling thread's */
     TD_OP_PRIMARIES, /* -> count addresses of active primary contexts, in the scratch */
     TD_OP_DEVICE,    /* context -> gpu */
     TD_OP_DESCRIBE,  /* texture.object and .handle -> texture */
     TD_OP_LIST,      /* handles from cursor to limit -> count descriptions in the scratch, cursor */
-    TD_OP_POLL,      /* TD_STATUS_BUSY if the legacy stream has work; harmless to a capture */
+    TD_OP_POLL,      /* whether the legacy stream, or one of `limit` in the scratch, has work */
     TD_OP_SYNC,      /* waits for the whole context */
     TD_OP_COPY,      /* texture, transfer -> staging */
     TD_OP_LOAD,      /* variant, and its cubin in the scratch */
     TD_OP_FETCH,     /* texture, variant, job -> staging */
-    TD_OP_RECOVER,   /* the agent only: undoes what an abandoned request left */
     /* The helper only. */
     TD_OP_COMPILE, /* variant, gpu -> count bytes of cubin in the scratch */
     TD_OP_CREATE,  /* texture, gpu -> the replica's texture, context, staging */
@@ -46,21 +45,46 @@ enum td_status {
     TD_STATUS_BUSY,
     TD_STATUS_CAPTURING,
     TD_STATUS_STALLED,
-    TD_STATUS_BLOCKED, /* see lock_owner */
+    TD_STATUS_UNSURE, /* a stream could not be asked */
     TD_STATUS_NO_KERNEL,
     TD_STATUS_NO_ROOM,
-    TD_STATUS_NOT_CURRENT, /* see td_entry */
     TD_STATUS_DEAD_CONTEXT,
 };
 
-/*
- * How the agent may make a context current on its thread. While cuda-gdb has a kernel stopped,
- * cuCtxPushCurrent spins until the program resumes.
- */
-enum td_entry {
-    TD_ENTRY_PUSH,
-    TD_ENTRY_NONE,  /* the thread must have it already */
-    TD_ENTRY_EMPTY, /* or have no context at all, when cuCtxSetCurrent serves */
+/* Of the request that the agent's thread is serving. */
+enum td_progress {
+    TD_PROGRESS_IDLE,
+    TD_PROGRESS_RUNNING,
+    TD_PROGRESS_LEFT, /* nobody waits for it: finish the driver call in hand, and make no other */
+};
+
+/* How a request gets a thread of the agent's to run on. */
+enum td_way {
+    TD_WAY_FROZEN, /* by ptrace, on one that the debugger never sees, and that ends with the command
+                    */
+    TD_WAY_ALONE,  /* by gdb's own call, on one that stays for good */
+    TD_WAY_TOGETHER, /* by cuda-gdb's, which runs every thread: the selected one starts one and
+                        waits */
+    TD_WAY_COUNT,
+};
+
+/* The agent's one symbol, texdump_agent. It outlives the debugger, for the next one to find. */
+struct td_agent {
+    uint32_t version;
+    int32_t prepared; /* `prepare` has succeeded */
+    int32_t resident; /* the thread for TD_WAY_ALONE, or 0 */
+    int32_t serving;  /* the thread that took the last request */
+    /* Addresses: */
+    uint64_t progress; /* of a uint32_t */
+    uint64_t spawned;  /* of a uint32_t that is 0 unless the thread from `spawn` exists */
+    uint64_t mailbox;
+    uint64_t stack; /* the top of one, for a call on a thread of the program's */
+    /* Functions with no parameters, for such a call. The first three return 0 if they fail. */
+    uint64_t prepare; /* for `spawn`, once; it takes malloc's and the loader's locks */
+    uint64_t spawn;   /* returns a new thread, traced and stopped, that ends when it is let go */
+    uint64_t settle;  /* starts the resident thread */
+    uint64_t current; /* returns the calling thread's context */
+    uint64_t serve[TD_WAY_COUNT]; /* answers the request in the mailbox */
 };
 
 struct td_gpu {
@@ -86,11 +110,10 @@ struct td_request {
     uint32_t status;    /* enum td_status */
     uint32_t operation; /* enum td_operation */
     uint64_t context;
-    double wait;        /* seconds to wait for the GPU */
-    double lock_wait;   /* seconds to wait for one of the driver's locks */
-    uint32_t impatient; /* do not wait again for a copy that has stalled */
-    uint32_t entry;     /* enum td_entry */
-    int32_t lock_owner;
+    double wait;         /* seconds to wait for the GPU */
+    uint32_t impatient;  /* do not wait again for a copy that has stalled */
+    uint32_t others_run; /* so a stream may be destroyed at any moment */
+    uint32_t any_gpu;    /* a replica may go to another GPU of the same architecture */
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;

@@ -122,6 +122,21 @@ void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_descri
         texture->storage = TD_STORAGE_DEFERRED;
 }
 
+void td_memory_from_driver(enum td_resource resource, uint64_t address, unsigned format,
+                           unsigned channels, struct td_description *texture)
+{
+    texture->resource = resource;
+    texture->address = address;
+    texture->array_format = format;
+    texture->stored = (struct td_layout){
+        .shape = resource == TD_RESOURCE_LINEAR ? TD_SHAPE_1D : TD_SHAPE_2D,
+        .height = 1,
+        .depth = 1,
+        .levels = 1,
+        .format = td_format_from_driver(format, channels),
+    };
+}
+
 CUDA_ARRAY3D_DESCRIPTOR td_array_to_driver(const struct td_description *texture)
 {
     const struct td_layout *stored = &texture->stored;

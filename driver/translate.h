@@ -8,6 +8,9 @@ struct td_format td_format_from_driver(unsigned array_format, unsigned channels)
 struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler);
 /* Sets the stored layout, with one level, and the storage. */
 void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_description *texture);
+/* Sets the resource, and a stored layout of one row with no width. */
+void td_memory_from_driver(enum td_resource resource, uint64_t address, unsigned format,
+                           unsigned channels, struct td_description *texture);
 /* Sets the view, and from it and the stored layout, the visible one. */
 void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_description *texture);
 

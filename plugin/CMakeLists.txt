@@ -9,17 +9,18 @@ add_library(texdump_dependencies INTERFACE)
 target_include_directories(texdump_dependencies INTERFACE
   . include core ../driver ../nvrtc_kernels)
 target_include_directories(texdump_dependencies SYSTEM INTERFACE
-  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR}/OpenEXR)
+  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR}/OpenEXR
+  ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_dependencies INTERFACE
   ${ISAL_LIBRARY} ${OPENEXR_CORE_LIBRARY} ZLIB::ZLIB Threads::Threads m)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(APPEND sources ${PROJECT_SOURCE_DIR}/driver/translate.c)
 file(GLOB headers CONFIGURE_DEPENDS include/*.h)
 set(TEXDUMP_PLUGIN_SOURCES ${sources} PARENT_SCOPE)
 
 add_library(texdump SHARED ${sources})
-texdump_embed(texdump td_declarations ${PROJECT_SOURCE_DIR}/driver/description.h
-  ${PROJECT_SOURCE_DIR}/driver/protocol.h ${PROJECT_SOURCE_DIR}/nvrtc_kernels/fetch_job.h ${headers})
+texdump_embed(texdump td_declarations ${TEXDUMP_PROTOCOL_HEADERS} ${headers})
 target_link_libraries(texdump PRIVATE texdump_dependencies)
 # gdb exports its own copies of zlib's and other functions; calls inside the plugin stay inside.
 target_link_options(texdump PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)

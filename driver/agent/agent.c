@@ -1,12 +1,11 @@
 /*
- * The agent runs in someone else's process, on a thread borrowed at an arbitrary instruction. So:
+ * The agent runs in someone else's process, stopped at an arbitrary instruction. So:
  * - it links only libc, uses the program's own libcuda, and never initialises CUDA;
- * - it does not print, abort, sleep, start threads or install handlers;
- * - it never synchronises or frees, and every wait has a deadline;
- * - it leaves errno, the current context and the capture mode as it found them, even when the
- *   debugger abandons a request, which it then follows with TD_OP_RECOVER.
+ * - it does not print, abort or install handlers, and its threads take no signals;
+ * - it never synchronises or frees, and every wait for the GPU has a deadline;
+ * - it serves requests on threads of its own (see threads.c).
  */
-#include "lock_guard.h"
+#include "agent.h"
 #include "operations.h"
 
 #include <dlfcn.h>
@@ -18,45 +17,40 @@
 static const struct operation {
     bool (*run)(struct td_request *request);
     bool in_context;
-    bool only_reads;
 } operations[TD_OP_COUNT] = {
-    [TD_OP_CURRENT] = {td_op_current, false, true},
-    [TD_OP_PRIMARIES] = {td_op_primaries, false, false},
-    [TD_OP_DEVICE] = {td_op_device, true, true},
-    [TD_OP_DESCRIBE] = {td_op_describe, true, true},
-    [TD_OP_LIST] = {td_op_list, true, true},
-    [TD_OP_POLL] = {td_op_poll, true, false},
-    [TD_OP_SYNC] = {td_op_sync, true, false},
-    [TD_OP_COPY] = {td_op_copy, true, false},
-    [TD_OP_LOAD] = {td_op_load, true, false},
-    [TD_OP_FETCH] = {td_op_fetch, true, false},
+    [TD_OP_PRIMARIES] = {td_op_primaries, false},
+    [TD_OP_DEVICE] = {td_op_device, true},
+    [TD_OP_DESCRIBE] = {td_op_describe, true},
+    [TD_OP_LIST] = {td_op_list, true},
+    [TD_OP_POLL] = {td_op_poll, true},
+    [TD_OP_SYNC] = {td_op_sync, true},
+    [TD_OP_COPY] = {td_op_copy, true},
+    [TD_OP_LOAD] = {td_op_load, true},
+    [TD_OP_FETCH] = {td_op_fetch, true},
 };
 
-/* What the request in progress has changed. */
 static struct {
-    bool active;
-    int saved_errno;
-    bool pushed;
-    bool set;
-    bool relaxed;
-    CUstreamCaptureMode capture_mode;
-} changes;
+    struct td_request request;
+    char scratch[TD_SCRATCH_BYTES];
+} mailbox;
 
+static _Alignas(16) char spare_stack[1 << 18];
+static bool has_driver;
 static int driver_version;
 
-static bool find_driver(struct td_request *request)
+/* Here the loader's lock is already ours. */
+__attribute__((constructor)) static void find_driver(void)
 {
-    static void *library;
-    if (!library) {
-        void *found = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-        if (found) {
-            td_driver_resolve(found);
-            td_guard_prepare(found);
-        }
-        dlerror();
-        library = found;
-    }
-    if (!library)
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    has_driver = library;
+    if (library)
+        td_driver_resolve(library);
+    dlerror();
+}
+
+static bool check_driver(struct td_request *request)
+{
+    if (!has_driver)
         return td_refuse(request, TD_STATUS_NO_DRIVER);
     TD_CU(cuDriverGetVersion, &driver_version);
     return driver_version >= OLDEST_DRIVER || td_refuse(request, TD_STATUS_OLD_DRIVER);
@@ -71,64 +65,53 @@ static bool is_context(struct td_request *request)
             td_refuse(request, TD_STATUS_DEAD_CONTEXT));
 }
 
-static bool enter_context(struct td_request *request)
+/* While cuda-gdb has a kernel stopped, only a thread with no context can take one up. */
+static bool run_in_context(struct td_request *request, const struct operation *operation)
 {
-    CUcontext current = NULL, wanted = td_pointer(request->context);
-    if (!TD_CALL(request, cuCtxGetCurrent, &current))
-        return false;
-    bool may_set = request->entry == TD_ENTRY_EMPTY && !current;
-    if (current != wanted && request->entry != TD_ENTRY_PUSH && !may_set)
-        return td_refuse(request, TD_STATUS_NOT_CURRENT);
     /* In any other mode, allocating or querying a stream would ruin a capture in progress. */
-    changes.capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    changes.relaxed = TD_CALL(request, cuThreadExchangeStreamCaptureMode, &changes.capture_mode);
-    if (!changes.relaxed || current == wanted)
-        return changes.relaxed;
-    if (!is_context(request))
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!is_context(request) || !TD_CALL(request, cuThreadExchangeStreamCaptureMode, &mode) ||
+        !TD_CALL(request, cuCtxSetCurrent, td_pointer(request->context)))
         return false;
-    changes.set = may_set && TD_CALL(request, cuCtxSetCurrent, wanted);
-    changes.pushed = !may_set && TD_CALL(request, cuCtxPushCurrent, wanted);
-    return changes.set || changes.pushed;
+    /*
+     * This takes the context's lock and no more. If the request has to be left waiting, let it be
+     * here, in a call that succeeds and that names nothing which the program might destroy.
+     */
+    size_t limit = 0;
+    TD_CU(cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE);
+    bool done = operation->run(request);
+    TD_UNDO(cuCtxSetCurrent, NULL);
+    return done;
 }
 
-static void undo_changes(void)
+void td_answer(void)
 {
-    CUcontext popped = NULL;
-    td_guard_end();
-    if (changes.pushed)
-        TD_CU(cuCtxPopCurrent, &popped);
-    if (changes.set)
-        TD_CU(cuCtxSetCurrent, NULL);
-    if (changes.relaxed)
-        TD_CU(cuThreadExchangeStreamCaptureMode, &changes.capture_mode);
-    if (changes.active)
-        errno = changes.saved_errno;
-    changes.active = changes.pushed = changes.set = changes.relaxed = false;
-}
-
-static void serve(struct td_request *request, const struct operation *operation)
-{
-    jmp_buf escape;
-    if (setjmp(escape)) {
-        request->status = TD_STATUS_BLOCKED;
-        return;
-    }
-    td_guard_begin(request, operation->only_reads, &escape);
-    if ((!operation->in_context || enter_context(request)) && operation->run(request))
+    struct td_request *request = &mailbox.request;
+    const struct operation *operation = &operations[request->operation % TD_OP_COUNT];
+    if (!operation->run)
+        request->status = TD_STATUS_VERSION;
+    else if (check_driver(request) &&
+             (operation->in_context ? run_in_context(request, operation) : operation->run(request)))
         request->status = TD_STATUS_OK;
 }
 
-__attribute__((visibility("default"))) void texdump_agent(struct td_request *request)
+static CUcontext current(void)
 {
-    if (request->version != TD_PROTOCOL_VERSION || request->operation >= TD_OP_COUNT) {
-        request->status = TD_STATUS_VERSION;
-        return;
-    }
-    if (operations[request->operation].run) {
-        changes.saved_errno = errno;
-        changes.active = true;
-        if (find_driver(request))
-            serve(request, &operations[request->operation]);
-    }
-    undo_changes();
+    int saved_errno = errno;
+    CUcontext context = NULL;
+    TD_UNDO(cuCtxGetCurrent, &context);
+    errno = saved_errno;
+    return context;
 }
+
+struct td_agent texdump_agent = {
+    .version = TD_PROTOCOL_VERSION,
+    .progress = (uintptr_t)&td_progress,
+    .mailbox = (uintptr_t)&mailbox,
+    .stack = (uintptr_t)(spare_stack + sizeof spare_stack),
+    .prepare = (uintptr_t)td_prepare,
+    .spawn = (uintptr_t)td_spawn,
+    .settle = (uintptr_t)td_settle,
+    .current = (uintptr_t)current,
+    .serve = {(uintptr_t)td_serve_frozen, (uintptr_t)td_serve_alone, (uintptr_t)td_serve_together},
+};

@@ -24,7 +24,8 @@ static bool load_driver(struct td_request *request, const char *path)
     static void *library;
     if (!library && (library = dlopen(path, RTLD_LAZY)))
         td_driver_resolve(library);
-    return library ||
+    /* For a core file, the lack of a driver is the lack of a GPU. */
+    return library || request->any_gpu ||
            td_fail(request, "a replica needs the CUDA driver (%s); use --live", dlerror());
 }
 

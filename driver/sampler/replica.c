@@ -16,38 +16,62 @@ static void anchor_blocks(CUdevice device)
     CUDA_ARRAY3D_DESCRIPTOR tiny = {1, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0};
     CUarray array = NULL;
     CUdeviceptr memory = 0;
-    if (anchored >> device % 64 & 1)
+    uint64_t bit = (uint64_t)1 << (unsigned)device % 64;
+    if (anchored & bit)
         return;
-    anchored |= (uint64_t)1 << device % 64;
+    anchored |= bit;
     TD_CU(cuArray3DCreate, &array, &tiny);
     TD_CU(cuMemAlloc, &memory, 1);
 }
 
-static bool enter_gpu(struct td_request *request)
+static bool is_of_architecture(CUdevice device, uint32_t architecture)
+{
+    int major = 0, minor = 0;
+    TD_CU(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    TD_CU(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return (uint32_t)(major * 10 + minor) == architecture;
+}
+
+static bool find_gpu(struct td_request *request, CUdevice *found)
 {
     int devices = 0;
-    if (!TD_CALL(request, cuInit, 0) || !TD_CALL(request, cuDeviceGetCount, &devices))
-        return false;
+    bool started = TD_CALL(request, cuInit, 0) && TD_CALL(request, cuDeviceGetCount, &devices);
+    *found = -1;
     for (CUdevice device = 0; device < devices; device++) {
         CUuuid uuid;
-        CUcontext context = NULL;
         if (!TD_CALL(request, cuDeviceGetUuid_v2, &uuid, device))
             return false;
-        if (memcmp(&uuid, request->gpu.uuid, sizeof uuid) != 0)
-            continue;
-        CUresult result = TD_CU(cuDevicePrimaryCtxRetain, &context, device);
-        if (result == CUDA_ERROR_DEVICE_UNAVAILABLE)
-            return td_fail(request, "the GPU is in exclusive mode and takes no replica; use --live "
-                                    "at a stop where it is idle");
-        request->context = (uintptr_t)context;
-        if (!td_check(request, "cuDevicePrimaryCtxRetain", result) ||
-            !TD_CALL(request, cuCtxSetCurrent, context))
-            return false;
-        anchor_blocks(device);
-        return true;
+        if (!memcmp(&uuid, request->gpu.uuid, sizeof uuid) ||
+            (*found < 0 && request->any_gpu &&
+             is_of_architecture(device, request->gpu.architecture)))
+            *found = device;
     }
-    return td_fail(request, "the program's GPU is not in the debugger's machine, so it takes no "
-                            "replica; use --live");
+    if (*found < 0 && request->any_gpu)
+        return td_fail(request,
+                       "fetching and decoding need a GPU like the program's (sm_%u), and this "
+                       "machine has none; a .raw or .dds file takes the stored bytes",
+                       request->gpu.architecture);
+    return started && (*found >= 0 ||
+                       td_fail(request, "the program's GPU is not in the debugger's machine, so it "
+                                        "takes no replica; use --live"));
+}
+
+static bool enter_gpu(struct td_request *request)
+{
+    CUdevice device = 0;
+    CUcontext context = NULL;
+    if (!find_gpu(request, &device))
+        return false;
+    CUresult result = TD_CU(cuDevicePrimaryCtxRetain, &context, device);
+    if (result == CUDA_ERROR_DEVICE_UNAVAILABLE)
+        return td_fail(request, "the GPU is in exclusive mode and takes no replica; use --live at "
+                                "a stop where it is idle");
+    request->context = (uintptr_t)context;
+    if (!td_check(request, "cuDevicePrimaryCtxRetain", result) ||
+        !TD_CALL(request, cuCtxSetCurrent, context))
+        return false;
+    anchor_blocks(device);
+    return true;
 }
 
 static bool allocate(struct td_request *request, struct td_description *texture)

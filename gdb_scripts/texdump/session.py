@@ -3,51 +3,93 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import os
 from typing import Any, Iterator
 
-from .errors import Error
-from .native import lib
+from . import locations, settings
+from .native import create, lib
 from .overrides import overridden
 from .request import Reference, Reinterpretation, Route
 from .target import cuda_gdb
-from .target.catalog import Catalog
-from .target.contexts import Contexts
-from .target.link import Link
-from .target.process import Process
+from .target.debugger import callbacks
+from .target.stop import current_stop
 from .texture import Texture
 
-#: Seconds. Enough for the tail of an upload that has already returned to the program.
-_POLL_WAIT = 0.01
-_IDLE_WAIT = 0.5
 _AS_STORED = Reinterpretation()
+_WORK_NOTES = {
+    "TD_WORK_QUEUED": "the GPU has work running or queued, so the contents may still change; "
+    "--sync lets it finish first",
+    "TD_WORK_UNASKED": "texdump cannot tell at this stop whether the GPU has work queued that "
+    "will change the contents; --sync lets any finish first",
+    "TD_WORK_UNSEEN": "with this driver texdump cannot see work or graph captures on non-blocking "
+    "streams, here or at later stops; --sync lets such work finish first",
+}
+_CAPTURING = "a stream is capturing a graph, so the work sent to it has not run"
+
+#: The runs in which TD_WORK_UNSEEN, which holds at every stop, has been told.
+_told: set[int] = set()
+
+
+def _options(route: Route) -> Any:
+    agent = settings.agent_path() or locations.native("libtexdump_agent.so")
+    return lib.td_options(
+        timeout=route.timeout,
+        read_route=getattr(lib, "TD_READ_" + settings.read_route().upper()),
+        live=route.live,
+        sync=route.sync,
+        has_context=route.context is not None,
+        context=route.context or 0,
+        has_device=route.device is not None,
+        device=route.device or 0,
+        agent_path=os.fsencode(agent),
+        sampler_path=os.fsencode(locations.native("texdump-sampler")),
+    )
 
 
 class Session:
     def __init__(self, route: Route, cleanup: contextlib.ExitStack) -> None:
-        process = Process()
-        self.pid = process.pid
+        self._stop, self._options = current_stop(), _options(route)  # the target borrows these
+        self.pid = self._stop.pid
         self.route = route
         self.notes: list[str] = []
         #: Runs when the session ends.
         self.cleanup = cleanup
-        self._link = Link(process, route)
-        self.target = self._link.target
-        self._catalog = Catalog(process, self._link, Contexts(self._link, route))
+        self.target = create(
+            lib.td_target_open, "td_target", callbacks(), self._stop, self._options
+        )
+        cleanup.callback(lib.td_target_destroy, self.target)
         self._settled: set[int] = set()
+
+    def _find(self, reference: Reference) -> Any:
+        either = reference.kind == "handle"
+        kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
+        name = reference.name.encode(errors="backslashreplace")
+        found = lib.td_description()
+        lib.td_target_find(
+            self.target, lib.td_reference(kind, either, reference.value, name), found
+        )
+        if reference.kind == "pointer" and reference.size is not None:
+            found.capacity = min(found.capacity, reference.size)
+        return found
 
     def open(
         self, reference: Reference, reinterpretation: Reinterpretation = _AS_STORED
     ) -> Texture:
-        description = self._catalog.find(reference)
+        description = self._find(reference)
         if self.route.sync or self.route.live:
             self.settle(description)
         return Texture(self, reference, description, reinterpretation)
 
     def textures(self) -> list[Texture]:
         """Every live texture and surface."""
+        listed = lib.td_list()
+        lib.td_target_list(self.target, listed)
+        copies = (lib.td_description * listed.count)()
+        ctypes.memmove(copies, listed.items, ctypes.sizeof(copies))
         return [
             Texture(self, Reference("handle", d.handle, f"tex{d.handle}"), d, _AS_STORED)
-            for d in self._catalog.live()
+            for d in copies
         ]
 
     def settle(self, description: Any) -> None:
@@ -55,47 +97,25 @@ class Session:
         context = description.context
         if not context or context in self._settled:
             return
-        if self.route.sync or self.route.live:
-            self._wait_until_idle(context)
-        elif self._has_queued_work(context):
-            self.notes.append(
-                "the GPU has work running or queued, so the contents may still change; "
-                "--sync lets it finish first"
-            )
+        activity = lib.td_activity()
+        lib.td_target_settle(self.target, context, activity)
         self._settled.add(context)
-
-    def _has_queued_work(self, context: int) -> bool:
-        if self.target.kernels_stopped:
-            return not self.target.at_kernel_stop
-        try:
-            self._link.request(lib.TD_OP_POLL, context=context, wait=_POLL_WAIT)
-        except Error as error:
-            return bool(error.code == lib.TD_ERROR_STALLED)
-        return False
-
-    def _wait_until_idle(self, context: int) -> None:
-        sync, timeout = self.route.sync, self.route.timeout
-        option = "--sync" if sync else "--live"
-        if self.target.at_kernel_stop:
-            raise Error(f"{option} would resume the stopped kernel; leave it out at this stop")
-        busy = Error(
-            f"the GPU is still busy after {timeout:g} s; leave out --sync, or raise --timeout"
-            if sync
-            else "--live needs an idle GPU, and this one is busy; leave it out, or add --sync"
-        )
-        if self.target.kernels_stopped and not sync:
-            raise busy
-        try:
-            wait = timeout if sync else min(timeout, _IDLE_WAIT)
-            self._link.request(lib.TD_OP_SYNC, context=context, wait=wait)
-        except Error as error:
-            raise busy if error.code == lib.TD_ERROR_STALLED else error from None
-        self.target.kernels_stopped = cuda_gdb.has_kernels()
+        if activity.capturing:
+            self.notes.append(_CAPTURING)
+        if activity.work == lib.TD_WORK_UNSEEN:
+            if self.pid in _told:
+                return
+            _told.add(self.pid)
+        self.notes += [
+            text for work, text in _WORK_NOTES.items() if activity.work == getattr(lib, work)
+        ]
 
 
 @contextlib.contextmanager
 def open_session(route: Route) -> Iterator[Session]:
     with contextlib.ExitStack() as cleanup:
+        lib.td_work_defer_ending(True)
+        cleanup.callback(lib.td_work_defer_ending, False)
         if cuda_gdb.present():
             cleanup.enter_context(overridden(cuda_gdb.QUIET))
         yield Session(route, cleanup)

@@ -61,8 +61,9 @@ SETTINGS = (
         "read",
         "auto|copy|debugger",
         "how texdump reads stored bytes",
-        "With copy the driver copies them, and with debugger cuda-gdb reads device memory.\n"
-        "With auto the debugger takes over where a copy cannot run.",
+        "With copy the driver copies them. With debugger cuda-gdb reads device memory, and no\n"
+        "call is made into the program. "
+        "With auto texdump chooses at each stop.",
         "auto",
         choices=("auto", "copy", "debugger"),
     ),

@@ -1,4 +1,4 @@
-#include "td_base.h"
+#include "td_debugger.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -24,6 +24,18 @@ struct td_error *td_error_create(enum td_code code, const char *format, ...)
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     return error;
+}
+
+struct td_error *td_error_with_message(enum td_code code, const char *message)
+{
+    return td_error_create(code, "%s", message);
+}
+
+bool td_succeeded(struct td_error *error)
+{
+    bool none = !error;
+    td_error_destroy(error);
+    return none;
 }
 
 struct td_error *td_error_from_errno(const char *format, ...)

@@ -1,4 +1,5 @@
-/* Ctrl-C and the progress line. */
+/* Ctrl-C, the signals that end the debugger, and the progress line. */
+#include "arithmetic.h"
 #include "clock.h"
 #include "td_base.h"
 
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 static atomic_bool interrupted;
+static atomic_int ending; /* the signal, once one has come */
 static unsigned depth;
 static struct sigaction debugger_action;
 static double next_report;
@@ -20,6 +22,29 @@ static void note_interrupt(int signal_number)
 }
 
 static const struct sigaction own_action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+
+static void note_ending(int signal_number)
+{
+    ending = signal_number;
+}
+
+void td_work_defer_ending(bool deferred)
+{
+    static const int signals[] = {SIGTERM, SIGHUP};
+    static const struct sigaction own = {.sa_handler = note_ending, .sa_flags = SA_RESTART};
+    static struct sigaction before[TD_COUNT(signals)];
+    static unsigned holders;
+    if (deferred ? holders++ : --holders)
+        return;
+    for (size_t i = 0; i < TD_COUNT(signals); i++) {
+        if (deferred)
+            sigaction(signals[i], NULL, &before[i]);
+        if (before[i].sa_handler != SIG_IGN)
+            sigaction(signals[i], deferred ? &own : &before[i], NULL);
+    }
+    if (!deferred && ending)
+        raise(atomic_exchange(&ending, 0));
+}
 
 void td_work_begin(void)
 {
@@ -44,12 +69,12 @@ bool td_work_end(void)
         dprintf(STDERR_FILENO, "\r\033[K");
     reported = false;
     sigaction(SIGINT, &debugger_action, NULL);
-    return atomic_exchange(&interrupted, false);
+    return atomic_exchange(&interrupted, false) || ending;
 }
 
 struct td_error *td_work_check(void)
 {
-    return interrupted ? td_error_create(TD_ERROR_INTERRUPTED, "interrupted") : NULL;
+    return interrupted || ending ? td_error_create(TD_ERROR_INTERRUPTED, "interrupted") : NULL;
 }
 
 struct td_error *td_work_progress(uint64_t done, uint64_t total)

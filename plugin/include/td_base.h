@@ -20,7 +20,7 @@ enum td_code {
     TD_ERROR_DRIVER,      /* CUDA refused */
     TD_ERROR_NOT_FOUND,   /* no such object in this context */
     TD_ERROR_STALLED,     /* the GPU did not start a copy in time */
-    TD_ERROR_BLOCKED,     /* a call waited for a lock that a stopped thread holds */
+    TD_ERROR_BLOCKED,     /* a stopped thread is in the way of a call */
     TD_ERROR_UNUSABLE,    /* this thread cannot make a call; another may */
     TD_ERROR_INTERRUPTED, /* Ctrl-C */
     TD_ERROR_CONTEXT,     /* destroyed, or never one */
@@ -39,6 +39,8 @@ struct td_error *td_error_from_errno(const char *format, ...)
     __attribute__((format(printf, 1, 2), returns_nonnull));
 struct td_error *td_error_no_memory(void) __attribute__((returns_nonnull));
 TD_API void td_error_destroy(struct td_error *error);
+/* For where the reason does not matter. Destroys the error. */
+bool td_succeeded(struct td_error *error);
 
 #define TD_TRY(call)                                                                               \
     do {                                                                                           \
@@ -53,6 +55,11 @@ TD_API void td_error_destroy(struct td_error *error);
  */
 TD_API void td_work_begin(void);
 TD_API bool td_work_end(void);
+/*
+ * Meanwhile SIGTERM and SIGHUP act as Ctrl-C, and reach the debugger only afterwards: gdb 13 would
+ * quit from inside its Python, and crash. This nests too.
+ */
+TD_API void td_work_defer_ending(bool deferred);
 /* For a stretch of the work in which the debugger has to see Ctrl-C itself. */
 void td_work_lend_interrupts(bool lent);
 /* TD_ERROR_INTERRUPTED after Ctrl-C. Any thread may ask. */

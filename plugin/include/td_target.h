@@ -3,64 +3,89 @@
 #define TD_TARGET_H
 
 #include "protocol.h"
+#include "td_debugger.h"
 #include "td_source.h"
-
-/* Runs the request in the mailbox: on `thread`, or if that is 0 on any. */
-typedef struct td_error *(*td_runner)(uint32_t operation, int32_t thread, double timeout);
-typedef struct td_error *(*td_accessor)(uint64_t address, void *bytes, uint64_t size);
 
 enum td_read_route {
     TD_READ_AUTO,
     TD_READ_COPY,
-    TD_READ_DEBUGGER,
+    TD_READ_DEBUGGER, /* with no call into the program */
 };
 
-/* A process that answers requests: the program, through its agent, or the sampler helper. */
-struct td_target {
-    int32_t pid; /* 0 if it is remote, when its memory is reached through the two accessors */
-    uint64_t mailbox;
-    td_runner run;
-    td_accessor read_host;
-    td_accessor write_host;
-    td_accessor read_device; /* NULL unless the debugger can */
+/* What the user has asked for. */
+struct td_options {
     double timeout;
-    double lock_wait;
     uint32_t read_route; /* enum td_read_route */
-    bool under_cuda_gdb;
-    bool kernels_stopped;
-    bool at_kernel_stop; /* see td_entry */
-    bool live;
-    const char *driver_path;
+    bool live;           /* fetches run in the program */
+    bool sync;           /* its queued work finishes first */
+    bool has_context;
+    uint64_t context;
+    bool has_device;
+    int32_t device;
+    const char *agent_path; /* as the program sees it */
     const char *sampler_path;
 };
 
-/* For a callback that has to fail. */
-TD_API struct td_error *td_error_with_message(enum td_code code, const char *message);
+/* One command's view of the program. It must be closed before the program runs again. */
+struct td_target;
 
-TD_API struct td_error *td_process_read(int32_t pid, uint64_t address, void *bytes, uint64_t size);
-TD_API struct td_error *td_process_write(int32_t pid, uint64_t address, const void *bytes,
-                                         uint64_t size);
+/* Borrows what the three point to. Nothing is done in the program until something is asked. */
+TD_API struct td_error *td_target_open(const struct td_debugger *debugger,
+                                       const struct td_stop *stop, const struct td_options *options,
+                                       struct td_target **target);
+TD_API void td_target_destroy(struct td_target *target);
 
-/* Sends the request and turns a refusal into an error. The answer stays in `request`. */
-TD_API struct td_error *td_target_request(const struct td_target *target, int32_t thread,
-                                          struct td_request *request);
-TD_API struct td_error *td_target_read_scratch(const struct td_target *target, void *bytes,
-                                               uint64_t size);
+/* Something that the user has named. */
+struct td_reference {
+    uint32_t object;    /* enum td_object */
+    bool either_handle; /* a texture's handle or a surface's will do */
+    uint64_t value;
+    const char *name; /* for messages */
+};
+
+TD_API struct td_error *td_target_find(struct td_target *target,
+                                       const struct td_reference *reference,
+                                       struct td_description *description);
+
+struct td_list {
+    struct td_description *items;
+    uint32_t count;
+};
+
+/* Every live texture and surface, by context and handle. The target owns the items. */
+TD_API struct td_error *td_target_list(struct td_target *target, struct td_list *list);
+
+enum td_work {
+    TD_WORK_NONE,
+    TD_WORK_QUEUED,
+    TD_WORK_UNASKED, /* other threads are using CUDA, or no call is allowed */
+    TD_WORK_UNSEEN,  /* none on blocking streams; this driver's others cannot be found */
+};
+
+/* What may yet change a context's textures. */
+struct td_activity {
+    uint32_t work; /* enum td_work */
+    bool capturing;
+};
+
+/* Before texels are read. With `sync` or `live` it first sees to it that the context is idle. */
+TD_API struct td_error *td_target_settle(struct td_target *target, uint64_t context,
+                                         struct td_activity *activity);
 
 /* The following borrow the target, and copy the description. */
 
 /* Linear, pitch-2D or pointed-to memory, from the first texel to the allocation's end. */
-TD_API struct td_error *td_open_memory(const struct td_target *target,
+TD_API struct td_error *td_open_memory(struct td_target *target,
                                        const struct td_description *texture,
                                        struct td_memory **memory);
 /* The stored bytes, as the view shows them. */
-TD_API struct td_error *td_open_stored(const struct td_target *target,
+TD_API struct td_error *td_open_stored(struct td_target *target,
                                        const struct td_description *texture,
                                        struct td_source **source);
 /* Whether the stored bytes are the texture's numbers, with no need of the texture unit. */
 TD_API bool td_values_are_stored(const struct td_description *texture);
 /* Numbers: stored ones, or decoded by the texture unit, or through the program's sampler. */
-TD_API struct td_error *td_open_values(const struct td_target *target,
+TD_API struct td_error *td_open_values(struct td_target *target,
                                        const struct td_description *texture, bool sampled,
                                        struct td_source **source);
 
@@ -71,12 +96,11 @@ struct td_fetched {
 };
 
 /* One fetch through the program's sampler. */
-TD_API struct td_error *td_fetch(const struct td_target *target,
-                                 const struct td_description *texture, const struct td_point *point,
-                                 struct td_fetched *fetched);
+TD_API struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
+                                 const struct td_point *point, struct td_fetched *fetched);
 
 /* Has the helper put a variant's cubin in its scratch, `size` bytes long. */
-TD_API struct td_error *td_kernel_compile(const struct td_target *program,
+TD_API struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,
                                           struct td_variant variant, uint32_t architecture,
                                           uint32_t *size);
 

@@ -3,7 +3,6 @@
 #include "arithmetic.h"
 #include "bands.h"
 #include "cleanup.h"
-#include "reader.h"
 #include "stored.h"
 
 /* Replicas take the program's GPU memory, so only as many stay as a comparison needs. */
@@ -61,9 +60,8 @@ static bool reaches_border(const struct td_description *texture)
             (axes & TD_AXIS_Z && modes[2] == TD_ADDRESS_BORDER));
 }
 
-struct td_error *td_fetcher_init(const struct td_target *program,
-                                 const struct td_description *texture, bool sampled,
-                                 struct td_fetcher *fetcher)
+struct td_error *td_fetcher_init(struct td_target *program, const struct td_description *texture,
+                                 bool sampled, struct td_fetcher *fetcher)
 {
     *fetcher = (struct td_fetcher){.program = program, .texture = *texture};
     if (sampled && !texture->has_sampler)
@@ -75,7 +73,7 @@ struct td_error *td_fetcher_init(const struct td_target *program,
     fetcher->own_handle = sampled && texture->object == TD_OBJECT_TEXTURE;
     fetcher->format = result_format(&fetcher->texture);
     if (reaches_border(&fetcher->texture) && !texture->sampler.border_known &&
-        !(program->live && fetcher->own_handle))
+        !(program->options.live && fetcher->own_handle))
         return td_error_create(
             TD_ERROR_INPUT, "this driver does not tell the sampler's border colour, so a replica "
                             "could fetch other values; use --live at a stop where the GPU is idle");
@@ -88,12 +86,9 @@ struct td_error *td_fetcher_init(const struct td_target *program,
                                "the texture reaches past its allocation, so a fetch could fault; "
                                "texprint with --region shows the part that exists");
     TD_TRY(td_check_view(texture));
-    if (!program->live || texture->storage != TD_STORAGE_SPARSE)
+    if (!program->options.live || texture->storage != TD_STORAGE_SPARSE)
         TD_TRY(td_open_resource(program, texture, &fetcher->resource));
-    struct td_request request = {.operation = TD_OP_DEVICE, .context = texture->context};
-    TD_TRY(td_target_request(program, 0, &request));
-    fetcher->gpu = request.gpu;
-    return NULL;
+    return td_target_gpu(program, texture->context, &fetcher->gpu);
 }
 
 static void drop_replica(struct td_fetcher *fetcher)
@@ -102,7 +97,7 @@ static void drop_replica(struct td_fetcher *fetcher)
                                  .context = fetcher->replica.context,
                                  .texture = fetcher->replica};
     if (fetcher->replica.address && td_sampler_is_alive(&fetcher->sampler))
-        td_error_destroy(td_target_request(&fetcher->sampler, 0, &request));
+        td_error_destroy(td_mailbox_send(&fetcher->sampler, &request));
     fetcher->replica.address = 0;
     fetcher->complete = false;
     if (holders[0] == fetcher)
@@ -121,10 +116,13 @@ static struct td_error *create_replica(struct td_fetcher *fetcher)
 {
     if (holders[1])
         drop_replica(holders[1]);
-    struct td_request request = {
-        .operation = TD_OP_CREATE, .gpu = fetcher->gpu, .texture = fetcher->texture};
-    TD_TRY(td_sampler_start(fetcher->program, &fetcher->sampler));
-    TD_TRY(td_target_request(&fetcher->sampler, 0, &request));
+    struct td_request request = {.operation = TD_OP_CREATE,
+                                 .any_gpu = fetcher->program->program.stop->core != NULL,
+                                 .gpu = fetcher->gpu,
+                                 .texture = fetcher->texture};
+    TD_TRY(td_sampler_start(&fetcher->program->options, td_target_driver(fetcher->program),
+                            &fetcher->sampler));
+    TD_TRY(td_mailbox_send(&fetcher->sampler, &request));
     fetcher->replica = request.texture;
     fetcher->staging = request.staging;
     holders[1] = holders[0];
@@ -142,20 +140,20 @@ static struct td_error *upload(struct td_fetcher *fetcher, const struct td_part 
         struct td_request request = {
             .operation = TD_OP_UPLOAD,
             .context = fetcher->replica.context,
-            .wait = fetcher->program->timeout,
+            .wait = fetcher->program->options.timeout,
             .texture = fetcher->replica,
             .transfer = td_box_transfer(&fetcher->replica, &band.plane, &band.box)};
         TD_TRY(td_work_progress(band.offset, bands.total));
         TD_TRY(td_source_read(fetcher->resource, &band.plane, &band.box, bytes));
-        TD_TRY(td_target_write(&fetcher->sampler, fetcher->staging, bytes, band.bytes));
-        TD_TRY(td_target_request(&fetcher->sampler, 0, &request));
+        TD_TRY(td_write(&fetcher->sampler.space, fetcher->staging, bytes, band.bytes));
+        TD_TRY(td_mailbox_send(&fetcher->sampler, &request));
     }
     return NULL;
 }
 
 struct td_error *td_fetcher_upload(struct td_fetcher *fetcher, const struct td_part *part)
 {
-    if (fetcher->program->live || fetcher->complete)
+    if (fetcher->program->options.live || fetcher->complete)
         return NULL;
     if (!fetcher->replica.address)
         TD_TRY(create_replica(fetcher));
@@ -169,61 +167,62 @@ struct td_error *td_fetcher_upload(struct td_fetcher *fetcher, const struct td_p
     return NULL;
 }
 
-struct td_error *td_kernel_compile(const struct td_target *program, struct td_variant variant,
-                                   uint32_t architecture, uint32_t *size)
+/* To the program under --live, and otherwise to the helper. */
+static struct td_error *send_to_runner(struct td_fetcher *fetcher, struct td_request *request)
 {
-    struct td_target sampler;
-    struct td_request request = {
-        .operation = TD_OP_COMPILE, .gpu.architecture = architecture, .variant = variant};
-    TD_TRY(td_sampler_start(program, &sampler));
-    TD_TRY(td_target_request(&sampler, 0, &request));
-    *size = request.count;
-    return NULL;
+    if (!fetcher->program->options.live)
+        return td_mailbox_send(&fetcher->sampler, request);
+    TD_TRY(td_target_connect(fetcher->program, TD_NEED_GPU));
+    return td_link_send(&fetcher->program->link, request);
 }
 
-static struct td_error *load_kernel(const struct td_fetcher *fetcher,
-                                    const struct td_target *runner, uint64_t context)
+static struct td_error *load_kernel(struct td_fetcher *fetcher, uint64_t context)
 {
+    struct td_target *program = fetcher->program;
+    const char *driver = td_target_driver(program);
     struct td_request request = {
         .operation = TD_OP_LOAD, .context = context, .variant = variant_of(fetcher)};
     uint32_t size = 0;
-    TD_TRY(td_kernel_compile(fetcher->program, request.variant, fetcher->gpu.architecture, &size));
-    if (runner == fetcher->program) {
-        struct td_target sampler;
+    TD_TRY(td_kernel_compile(&program->options, driver, request.variant, fetcher->gpu.architecture,
+                             &size));
+    if (program->options.live) {
+        const struct td_mailbox *agent = &program->link.mailbox;
+        struct td_mailbox sampler;
         TD_AUTO_FREE void *cubin = malloc(size);
         if (!cubin)
             return td_error_no_memory();
-        TD_TRY(td_sampler_start(fetcher->program, &sampler));
-        TD_TRY(td_target_read_scratch(&sampler, cubin, size));
-        TD_TRY(td_target_write_scratch(runner, cubin, size));
+        TD_TRY(td_sampler_start(&program->options, driver, &sampler));
+        TD_TRY(td_read(&sampler.space, td_mailbox_scratch(&sampler), cubin, size));
+        TD_TRY(td_write(&agent->space, td_mailbox_scratch(agent), cubin, size));
     }
-    return td_target_request(runner, 0, &request);
+    return send_to_runner(fetcher, &request);
 }
 
 struct td_error *td_fetcher_run(struct td_fetcher *fetcher, const struct td_fetch_job *job,
                                 void *result)
 {
-    bool live = fetcher->program->live;
-    const struct td_target *runner = live ? fetcher->program : &fetcher->sampler;
+    bool live = fetcher->program->options.live;
+    const struct td_space *runner =
+        live ? &fetcher->program->program.host : &fetcher->sampler.space;
     const struct td_description *texture = live ? &fetcher->texture : &fetcher->replica;
     struct td_request request = {.operation = TD_OP_FETCH,
                                  .context = texture->context,
-                                 .wait = fetcher->program->timeout,
+                                 .wait = fetcher->program->options.timeout,
                                  .texture = *texture,
                                  .variant = variant_of(fetcher),
                                  .job = *job};
     request.job.texture = live && fetcher->own_handle ? texture->handle : 0;
     request.job.channels = fetcher->format.channels;
     request.job.channel_bytes = td_type_info(fetcher->format.type)->bytes;
-    struct td_error *error = td_target_request(runner, 0, &request);
+    struct td_error *error = send_to_runner(fetcher, &request);
     if (error && request.status == TD_STATUS_NO_KERNEL) {
         td_error_destroy(error);
-        TD_TRY(load_kernel(fetcher, runner, texture->context));
-        error = td_target_request(runner, 0, &request);
+        TD_TRY(load_kernel(fetcher, texture->context));
+        error = send_to_runner(fetcher, &request);
     }
     if (error)
         return error;
     uint64_t texels = (uint64_t)job->extent[0] * job->extent[1] * job->extent[2];
-    return td_target_read(runner, request.staging, result,
-                          texels * (job->holes ? 1 : td_format_bytes(fetcher->format)));
+    return td_read(runner, request.staging, result,
+                   texels * (job->holes ? 1 : td_format_bytes(fetcher->format)));
 }

@@ -2,10 +2,11 @@
 #ifndef TD_FETCHER_H
 #define TD_FETCHER_H
 
+#include "sampler.h"
 #include "target/target.h"
 
 struct td_fetcher {
-    const struct td_target *program;
+    struct td_target *program;
     struct td_description texture; /* with the sampler to fetch through */
     bool own_handle;               /* that sampler is the one of the program's handle */
     struct td_format format;       /* of a fetch's result */
@@ -13,16 +14,15 @@ struct td_fetcher {
 
     /* Without --live: */
     struct td_source *resource;
-    struct td_target sampler;
+    struct td_mailbox sampler;
     struct td_description replica; /* its address is 0 while there is none */
     uint64_t staging;
     bool complete; /* the replica holds every texel */
 };
 
 /* Unless `sampled`, fetches go through a point sampler that reaches every level. */
-struct td_error *td_fetcher_init(const struct td_target *program,
-                                 const struct td_description *texture, bool sampled,
-                                 struct td_fetcher *fetcher);
+struct td_error *td_fetcher_init(struct td_target *program, const struct td_description *texture,
+                                 bool sampled, struct td_fetcher *fetcher);
 void td_fetcher_release(struct td_fetcher *fetcher);
 
 /* Gives the replica, if there is one, a part of the resource, or with NULL all of it. */

@@ -3,7 +3,6 @@
 
 #include "arithmetic.h"
 #include "bands.h"
-#include "reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,15 +50,63 @@ struct td_error *td_read_in_pieces(struct td_source *source, td_source_reader re
     return NULL;
 }
 
+struct td_transfer td_box_transfer(const struct td_description *texture,
+                                   const struct td_plane *plane, const struct td_box *box)
+{
+    struct td_format format = texture->stored.format;
+    uint32_t block = td_type_info(format.type)->block;
+    uint32_t faces = td_level_part(&texture->stored, 0).faces;
+    struct td_transfer transfer = {
+        .level = plane->level,
+        .x = td_row_bytes(format, box->x),
+        .y = box->y / block,
+        .z = (uint64_t)plane->layer * faces + plane->face + box->z,
+        .row_bytes = td_row_bytes(format, box->width),
+        .rows = td_divide_up(box->height, block),
+        .slices = box->depth,
+        .pitch = texture->pitch,
+    };
+    if (!td_is_array(texture))
+        transfer.x += transfer.y * transfer.pitch;
+    return transfer;
+}
+
+static struct td_error *check_storage(const struct td_description *texture)
+{
+    static const char *const unreadable[] = {
+        [TD_STORAGE_SPARSE] = "a sparse array has no stored bytes to copy; read its values with "
+                              "--live, at a stop where the GPU is idle",
+        [TD_STORAGE_DEFERRED] =
+            "the array has deferred mapping, and reading it unmapped would crash "
+            "the program's context, so texdump does not",
+        [TD_STORAGE_FREED] =
+            "the memory behind it has been freed; stop before that, or destroy the "
+            "texture first",
+    };
+    if (unreadable[texture->storage % TD_COUNT(unreadable)])
+        return td_error_with_message(TD_ERROR_INPUT, unreadable[texture->storage]);
+    if (texture->stored.format.type == TD_TYPE_UNKNOWN)
+        return td_error_create(TD_ERROR_INPUT,
+                               "texdump does not know array format 0x%x; of a video array, give a "
+                               "plane (cuArrayGetPlane)",
+                               texture->array_format);
+    return NULL;
+}
+
+struct reader {
+    struct td_target *target;
+    struct td_description texture;
+};
+
 struct stored_source {
     struct td_source base;
-    struct td_reader reader;
+    struct reader reader;
 };
 
 static struct td_error *read_piece(struct td_source *source, const struct td_plane *plane,
                                    const struct td_box *box, void *buffer)
 {
-    struct td_reader *reader = &((struct stored_source *)source)->reader;
+    struct reader *reader = &((struct stored_source *)source)->reader;
     const struct td_description *texture = &reader->texture;
     struct td_plane stored_plane = td_plane_behind_view(texture, *plane);
     struct td_box stored_box = *box;
@@ -85,7 +132,7 @@ static struct td_error *read_piece(struct td_source *source, const struct td_pla
                                "the texture reaches past its allocation, which ends after %" PRIu64
                                " bytes; --region reads the part that exists",
                                texture->capacity);
-    return td_reader_read(reader, &transfer, buffer);
+    return td_target_read(reader->target, &reader->texture, &transfer, buffer);
 }
 
 static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
@@ -99,11 +146,12 @@ static void destroy_source(struct td_source *source)
     free(source);
 }
 
-struct td_error *td_open_stored(const struct td_target *target,
-                                const struct td_description *texture, struct td_source **source)
+struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
+                                struct td_source **source)
 {
-    struct stored_source opened = {.base = {texture->layout, read_texels, NULL, destroy_source}};
-    TD_TRY(td_reader_init(target, texture, &opened.reader));
+    struct stored_source opened = {{texture->layout, read_texels, NULL, destroy_source},
+                                   {target, *texture}};
+    TD_TRY(check_storage(texture));
     TD_TRY(td_check_view(texture));
     if (td_format_bytes(texture->layout.format) != td_format_bytes(texture->stored.format))
         return td_error_create(
@@ -119,8 +167,8 @@ struct td_error *td_open_stored(const struct td_target *target,
     return NULL;
 }
 
-struct td_error *td_open_resource(const struct td_target *target,
-                                  const struct td_description *texture, struct td_source **source)
+struct td_error *td_open_resource(struct td_target *target, const struct td_description *texture,
+                                  struct td_source **source)
 {
     struct td_description plain = *texture;
     plain.layout = plain.stored;
@@ -130,13 +178,13 @@ struct td_error *td_open_resource(const struct td_target *target,
 
 struct stored_memory {
     struct td_memory base;
-    struct td_reader reader;
+    struct reader reader;
 };
 
 static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, uint64_t pitch,
                                    uint64_t row_bytes, uint64_t rows, void *buffer)
 {
-    struct td_reader *reader = &((struct stored_memory *)memory)->reader;
+    struct reader *reader = &((struct stored_memory *)memory)->reader;
     bool together = pitch >= row_bytes && pitch <= LARGEST_PITCH;
     uint64_t step = together ? td_max(TD_STAGING_BYTES / row_bytes, 1) : 1;
     for (uint64_t row = 0; row < rows; row += step)
@@ -146,7 +194,8 @@ static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, ui
                                            .rows = td_min(step, rows - row),
                                            .slices = 1,
                                            .pitch = pitch};
-            TD_TRY(td_reader_read(reader, &transfer, (char *)buffer + row * row_bytes + x));
+            TD_TRY(td_target_read(reader->target, &reader->texture, &transfer,
+                                  (char *)buffer + row * row_bytes + x));
         }
     return NULL;
 }
@@ -156,11 +205,12 @@ static void destroy_memory(struct td_memory *memory)
     free(memory);
 }
 
-struct td_error *td_open_memory(const struct td_target *target,
-                                const struct td_description *texture, struct td_memory **memory)
+struct td_error *td_open_memory(struct td_target *target, const struct td_description *texture,
+                                struct td_memory **memory)
 {
-    struct stored_memory opened = {.base = {texture->capacity, read_bytes, destroy_memory}};
-    TD_TRY(td_reader_init(target, texture, &opened.reader));
+    struct stored_memory opened = {{texture->capacity, read_bytes, destroy_memory},
+                                   {target, *texture}};
+    TD_TRY(check_storage(texture));
     struct stored_memory *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();

@@ -92,9 +92,8 @@ bool td_values_are_stored(const struct td_description *texture)
            td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED;
 }
 
-struct td_error *td_open_values(const struct td_target *target,
-                                const struct td_description *texture, bool sampled,
-                                struct td_source **source)
+struct td_error *td_open_values(struct td_target *target, const struct td_description *texture,
+                                bool sampled, struct td_source **source)
 {
     bool sparse = texture->storage == TD_STORAGE_SPARSE;
     if (!sampled && td_values_are_stored(texture))
@@ -119,7 +118,7 @@ struct td_error *td_open_values(const struct td_target *target,
     return error;
 }
 
-struct td_error *td_fetch(const struct td_target *target, const struct td_description *texture,
+struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
                           const struct td_point *point, struct td_fetched *fetched)
 {
     TD_CLEANUP(td_fetcher_release) struct td_fetcher fetcher = {0};

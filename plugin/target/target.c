@@ -1,134 +1,241 @@
-/* Requests through a mailbox, and what their refusals mean to the user. */
 #include "target.h"
 
 #include "arithmetic.h"
+#include "cleanup.h"
+#include "program/core.h"
 
-static const struct {
-    enum td_code code;
-    const char *message;
-} refusals[] = {
-    [TD_STATUS_UNANSWERED] = {TD_ERROR_SYSTEM, "the agent did not answer"},
-    [TD_STATUS_VERSION] = {TD_ERROR_SYSTEM,
-                           "the agent or the sampler is from another version of "
-                           "texdump; install one version, and restart the program"},
-    [TD_STATUS_NO_DRIVER] = {TD_ERROR_DRIVER,
-                             "the program has not loaded CUDA (libcuda.so.1); stop "
-                             "after it has created a texture"},
-    [TD_STATUS_NOT_INITIALISED] = {TD_ERROR_DRIVER,
-                                   "CUDA is not initialised in the program, or has shut down; stop "
-                                   "while a texture exists"},
-    [TD_STATUS_OLD_DRIVER] = {TD_ERROR_DRIVER, "texdump needs a CUDA 12.0 driver or later"},
-    [TD_STATUS_NOT_FOUND] = {TD_ERROR_NOT_FOUND, "the driver knows no such object"},
-    [TD_STATUS_FREED] = {TD_ERROR_INPUT, "the texture's memory has been freed"},
-    [TD_STATUS_BUSY] = {TD_ERROR_STALLED, "the GPU is busy with the program's work"},
-    [TD_STATUS_CAPTURING] = {TD_ERROR_INPUT, "the program is capturing a graph, which --sync and "
-                                             "--live would ruin; leave them out"},
-    [TD_STATUS_STALLED] = {TD_ERROR_STALLED,
-                           "the GPU did not run the copy in time, as when a kernel's first launch "
-                           "waits behind running work; start the program with "
-                           "CUDA_MODULE_LOADING=EAGER, or give a longer --timeout"},
-    [TD_STATUS_BLOCKED] = {TD_ERROR_BLOCKED,
-                           "a stopped thread is inside the CUDA driver and holds one of its locks; "
-                           "step or continue to another stop, and try again"},
-    [TD_STATUS_NO_KERNEL] = {TD_ERROR_NOT_FOUND, "the fetch kernel is not loaded"},
-    [TD_STATUS_NO_ROOM] = {TD_ERROR_DRIVER,
-                           "the GPU has no room for a replica of the texture, or for texdump's "
-                           "stream; use --live at a stop where it is idle, or free some memory"},
-    [TD_STATUS_NOT_CURRENT] = {TD_ERROR_BLOCKED,
-                               "a kernel is stopped, and no host thread is free to take up the "
-                               "texture's context; try another stop, such as a host line"},
-    [TD_STATUS_DEAD_CONTEXT] =
-        {TD_ERROR_CONTEXT,
-         "the CUDA context is not live; choose another with --context or --device"},
-};
+/* The debugger reads about 100 MB of device memory a second. */
+#define LARGE_BYTES ((uint64_t)1 << 20)
 
-struct td_error *td_error_with_message(enum td_code code, const char *message)
+/*
+ * cuda-gdb opens any two cores together. Both know a context by its address; and where addresses
+ * repeat from run to run, the ids of threads do not.
+ */
+static struct td_error *check_cores(const struct td_target *target)
 {
-    return td_error_create(code, "%s", message);
+    const struct td_program *program = &target->program;
+    const struct td_stop *stop = program->stop;
+    const struct td_core *gpu = program->gpu_core;
+    bool match = !gpu || !gpu->last_thread ||
+                 (gpu->last_thread >= program->core->first_thread &&
+                  gpu->last_thread <= program->core->last_thread);
+    for (uint32_t i = 0; gpu && target->records.layout && i < stop->device_context_count; i++)
+        match &= td_records_context(&target->records, stop->device_contexts[i]) != 0;
+    return match ? NULL
+                 : td_error_create(TD_ERROR_INPUT,
+                                   "%s and %s are not from the same run; open the two core files "
+                                   "that one crash wrote",
+                                   stop->core, stop->gpu_core);
 }
 
-struct td_error *td_target_read(const struct td_target *target, uint64_t address, void *bytes,
-                                uint64_t size)
+struct td_error *td_target_open(const struct td_debugger *debugger, const struct td_stop *stop,
+                                const struct td_options *options, struct td_target **target)
 {
-    return target->pid ? td_process_read(target->pid, address, bytes, size)
-                       : target->read_host(address, bytes, size);
+    struct td_target *self = calloc(1, sizeof *self);
+    if (!self)
+        return td_error_no_memory();
+    self->options = *options;
+    self->link = (struct td_link){
+        .program = &self->program, .options = &self->options, .company.program = &self->program};
+    struct td_error *error = td_program_open(debugger, stop, &self->program);
+    if (!error) {
+        td_records_open(&self->program, &self->records);
+        error = check_cores(self);
+    }
+    if (error)
+        td_target_destroy(self);
+    else
+        *target = self;
+    return error;
 }
 
-struct td_error *td_target_write(const struct td_target *target, uint64_t address,
-                                 const void *bytes, uint64_t size)
+void td_target_destroy(struct td_target *target)
 {
-    return target->pid ? td_process_write(target->pid, address, bytes, size)
-                       : target->write_host(address, (void *)bytes, size);
+    if (!target)
+        return;
+    td_link_close(&target->link);
+    td_program_close(&target->program);
+    free(target->link.company.guests);
+    free(target->list.items);
+    free(target);
 }
 
-struct td_error *td_target_read_scratch(const struct td_target *target, void *bytes, uint64_t size)
+/* With no such context, cuda-gdb's read succeeds and gives garbage. */
+static bool is_device_readable(const struct td_target *target, uint64_t context)
 {
-    return td_target_read(target, target->mailbox + sizeof(struct td_request), bytes, size);
+    const struct td_stop *stop = target->program.stop;
+    if (stop->core)
+        return stop->gpu_core;
+    for (uint32_t i = 0; target->program.debugger->read_device && i < stop->device_context_count;
+         i++)
+        if (stop->device_contexts[i] == context)
+            return true;
+    return false;
 }
 
-struct td_error *td_target_write_scratch(const struct td_target *target, const void *bytes,
-                                         uint64_t size)
+static struct td_error *assess(struct td_target *target, enum td_need need, uint64_t context,
+                               struct td_situation *situation)
 {
-    return td_target_write(target, target->mailbox + sizeof(struct td_request), bytes, size);
+    const struct td_stop *stop = target->program.stop;
+    const struct td_company *company = &target->link.company;
+    /* At a kernel's stop some thread nearly always waits in the driver, and looking is slow. */
+    if (stop->under_cuda_gdb && !stop->at_kernel_stop && target->options.read_route == TD_READ_AUTO)
+        TD_TRY(td_company_survey(&target->link.company));
+    *situation = (struct td_situation){
+        .need = need,
+        .large = need != TD_NEED_DESCRIPTION && target->bytes_read > LARGE_BYTES &&
+                 need != TD_NEED_ACTIVITY,
+        .route = target->options.read_route,
+        .core = stop->core,
+        .traced = td_frozen_serves(&target->program),
+        .under_cuda_gdb = stop->under_cuda_gdb,
+        .threads_inside = stop->at_kernel_stop || company->inside,
+        .others_run = company->others_run,
+        .records_known = target->records.complete,
+        .device_readable = is_device_readable(target, context),
+        .agent_blocked = target->obstacle.code,
+        .copy_stalled = target->copy_stalled,
+    };
+    return NULL;
 }
 
-/* Asked about a destroyed array, the driver fails or crashes, as the heap happens to lie. */
-static bool crashed_on_array(const struct td_target *target, const struct td_error *error,
-                             struct td_request *request)
+static enum td_need need_to_read(const struct td_description *texture)
 {
-    if (error->code != TD_ERROR_DRIVER)
-        return false;
-    uint32_t operation = request->operation;
-    struct td_error *unread = td_target_read(target, target->mailbox, request, sizeof *request);
-    bool crashed = !unread && request->array_in_use;
-    td_error_destroy(unread);
-    request->operation = operation;
-    request->dead_array = request->array_in_use;
-    request->array_in_use = 0;
-    return crashed;
+    if (td_is_array(texture))
+        return TD_NEED_ARRAY;
+    return texture->storage == TD_STORAGE_MANAGED ? TD_NEED_MANAGED_MEMORY : TD_NEED_MEMORY;
 }
 
-static struct td_error *exchange(const struct td_target *target, int32_t thread,
-                                 const struct td_request *question, struct td_request *answer)
+bool td_target_can_do_without_copy(const struct td_target *target,
+                                   const struct td_description *texture)
 {
-    for (struct td_request asked = *question;;) {
+    return target->options.read_route == TD_READ_AUTO &&
+           is_device_readable(target, texture->context) &&
+           (target->records.complete || !td_is_array(texture));
+}
+
+void td_target_note(struct td_target *target, const struct td_error *error)
+{
+    if (error && error->code == TD_ERROR_BLOCKED && !target->obstacle.code)
+        target->obstacle = *error;
+}
+
+/* A refusal that follows from an obstacle names that. */
+static struct td_error *choose(const struct td_target *target, const struct td_situation *situation,
+                               struct td_choice *choice)
+{
+    struct td_error *error = td_choose(situation, choice);
+    if (error && error->code == TD_ERROR_BLOCKED)
+        *error = target->obstacle;
+    return error;
+}
+
+static struct td_error *connect_as(struct td_target *target, const struct td_choice *choice)
+{
+    bool first = !target->link.settled;
+    struct td_error *error = td_link_connect(&target->link, choice->way, choice->moves_gpu);
+    /* A call that has finished meanwhile may have made or destroyed a context. */
+    if (first && target->link.company.count)
+        td_records_open(&target->program, &target->records);
+    td_target_note(target, error);
+    return error;
+}
+
+struct td_error *td_target_connect(struct td_target *target, enum td_need need)
+{
+    struct td_situation situation;
+    struct td_choice choice;
+    TD_TRY(assess(target, need, 0, &situation));
+    situation.records_failed = true;
+    TD_TRY(choose(target, &situation, &choice));
+    return connect_as(target, &choice);
+}
+
+/* Notes what a failure rules out. Returns whether the other backend might do better. */
+static bool rules_out(struct td_target *target, const struct td_choice *choice,
+                      const struct td_error *error, struct td_situation *situation)
+{
+    if (choice->by_records)
+        return situation->records_failed =
+                   error->code == TD_ERROR_BLOCKED || error->code == TD_ERROR_DRIVER;
+    td_target_note(target, error);
+    situation->agent_blocked = target->obstacle.code;
+    situation->copy_stalled = target->copy_stalled |= error->code == TD_ERROR_STALLED;
+    return error->code == TD_ERROR_BLOCKED || error->code == TD_ERROR_STALLED;
+}
+
+static struct td_error *ask_as(struct td_target *target, const struct td_choice *choice,
+                               enum td_ask ask, const struct td_question *question)
+{
+    if (choice->by_records)
+        return td_records_backend.answer[ask](target, question);
+    TD_TRY(connect_as(target, choice));
+    return td_agent_backend.answer[ask](target, question);
+}
+
+struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
+                               const struct td_question *question)
+{
+    struct td_situation situation;
+    struct td_choice first, second;
+    enum td_need need = ask == TD_ASK_READ ? need_to_read(question->texture) : TD_NEED_DESCRIPTION;
+    uint32_t listed = target->list.count;
+    TD_TRY(assess(target, need, question->context, &situation));
+    TD_TRY(choose(target, &situation, &first));
+    struct td_error *error = ask_as(target, &first, ask, question);
+    if (!error || !rules_out(target, &first, error, &situation) ||
+        !td_succeeded(td_choose(&situation, &second)) || second.by_records == first.by_records)
+        return error;
+    td_error_destroy(error);
+    target->list.count = listed;
+    error = ask_as(target, &second, ask, question);
+    if (error)
+        rules_out(target, &second, error, &situation);
+    return error;
+}
+
+struct td_error *td_target_gpu(struct td_target *target, uint64_t context, struct td_gpu *gpu)
+{
+    return td_target_ask(target, TD_ASK_GPU,
+                         &(struct td_question){.context = context, .answer = gpu});
+}
+
+struct td_error *td_target_read(struct td_target *target, const struct td_description *texture,
+                                const struct td_transfer *transfer, void *buffer)
+{
+    if (texture->storage == TD_STORAGE_HOST)
+        return td_read_rows(&target->program.host, texture->host_address, transfer, buffer);
+    struct td_description asked = *texture;
+    target->bytes_read += transfer->row_bytes * transfer->rows * transfer->slices;
+    return td_target_ask(target, TD_ASK_READ,
+                         &(struct td_question){texture->context, &asked, transfer, buffer});
+}
+
+/* Each read has a high fixed cost, so rows that lie close are read together. */
+struct td_error *td_read_rows(const struct td_space *space, uint64_t address,
+                              const struct td_transfer *rows, void *buffer)
+{
+    char *out = buffer;
+    if (rows->rows == 1)
+        return td_read(space, address + rows->x, out, rows->row_bytes);
+    uint64_t step = td_max(TD_STAGING_BYTES / rows->pitch, 1);
+    TD_AUTO_FREE char *run = malloc(td_span(rows->pitch, rows->row_bytes, step));
+    if (!run)
+        return td_error_no_memory();
+    for (uint64_t first = 0; first < rows->rows; first += step) {
+        uint64_t count = td_min(step, rows->rows - first);
         TD_TRY(td_work_check());
-        TD_TRY(td_target_write(target, target->mailbox, &asked, sizeof asked));
-        /* The request's own waits end first, so that it is rarely abandoned. */
-        struct td_error *error = target->run(asked.operation, thread, target->timeout + asked.wait);
-        if (!error)
-            return td_target_read(target, target->mailbox, answer, sizeof *answer);
-        if (!crashed_on_array(target, error, &asked))
-            return error;
-        td_error_destroy(error);
+        TD_TRY(td_read(space, address + rows->x + first * rows->pitch, run,
+                       td_span(rows->pitch, rows->row_bytes, count)));
+        for (uint64_t row = 0; row < count; row++)
+            memcpy(out + (first + row) * rows->row_bytes, run + row * rows->pitch, rows->row_bytes);
     }
+    return NULL;
 }
 
-struct td_error *td_target_request(const struct td_target *target, int32_t thread,
-                                   struct td_request *request)
+const char *td_target_driver(const struct td_target *target)
 {
-    request->version = TD_PROTOCOL_VERSION;
-    request->status = TD_STATUS_UNANSWERED;
-    request->lock_wait = target->lock_wait;
-    request->entry = target->at_kernel_stop ? TD_ENTRY_NONE : TD_ENTRY_PUSH;
-    request->count = 0;
-    struct td_request question = *request;
-    TD_TRY(exchange(target, thread, &question, request));
-    if (request->status == TD_STATUS_NOT_CURRENT) {
-        question.entry = TD_ENTRY_EMPTY;
-        TD_TRY(exchange(target, thread, &question, request));
-    }
-
-    /* The thread that holds a lock can still look things up. */
-    if (request->status == TD_STATUS_BLOCKED && request->lock_owner > 0 && target->pid &&
-        (request->operation == TD_OP_DESCRIBE || request->operation == TD_OP_LIST))
-        td_error_destroy(exchange(target, request->lock_owner, &question, request));
-
-    if (request->status == TD_STATUS_OK)
-        return NULL;
-    if (request->status == TD_STATUS_FAILED)
-        return td_error_create(TD_ERROR_DRIVER, "%.*s", (int)sizeof request->detail,
-                               request->detail);
-    uint32_t status = request->status < TD_COUNT(refusals) ? request->status : TD_STATUS_VERSION;
-    return td_error_with_message(refusals[status].code, refusals[status].message);
+    const struct td_region *driver = td_region_named(&target->program, "libcuda.so");
+    bool usable = driver && !target->program.stop->core && access(driver->path, R_OK) == 0;
+    return usable ? driver->path : "libcuda.so.1";
 }

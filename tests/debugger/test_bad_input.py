@@ -40,7 +40,7 @@ def test_a_core_file(debugger):
     debugger.scene([Texture()]).run("generate-core-file core")
     debugger.finish()
     debugger.run("core-file core")
-    check_refusals(debugger, {"textures[0] out/a.png": "core file"})
+    check_refusals(debugger, {"textures[0] out/a.png": "core file.*does not know this driver"})
 
 
 def test_an_optimised_out_value(debugger):

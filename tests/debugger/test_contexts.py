@@ -56,16 +56,3 @@ def test_several_devices(debugger):
     check(debugger, "1 out.npy --device 0", FIRST[0])
     assert "device 5" in debugger.fails("texdump 1 out.npy --device 5")
     debugger.finish()
-
-
-@pytest.mark.standin
-def test_contexts_are_reached_without_a_push(debugger):
-    """As at a kernel's stop, which the stand-in cannot make."""
-    start(debugger)
-    debugger.python("import texdump; texdump.target.cuda_gdb.at_kernel_stop = lambda: True")
-    check(debugger, "1 out.npy", FIRST[0])
-    check(debugger, "1 out.npy --context second", SECOND[0])
-    assert len(debugger.json("texinfo --json")) == 3
-    debugger.run("tbreak ready\ncontinue")
-    check(debugger, "1 out.npy --context first", FIRST[0])
-    debugger.finish()

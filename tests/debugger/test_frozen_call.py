@@ -1,6 +1,7 @@
 """The traps of calling into a stopped program. Each dump is the first, so it loads the agent."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,8 +30,11 @@ def check_dump(debugger):
 
 def check_refusal(debugger):
     """It must leave no lock held, so a dump at a later stop has to work."""
-    with nothing_moves(debugger, "ticks"):
-        assert "another stop" in debugger.fails(DUMP)
+    if debugger.on_gpu and debugger.name == "cuda-gdb":  # it needs no call
+        check_dump(debugger)
+    else:
+        with nothing_moves(debugger, "ticks"):
+            assert "another stop" in debugger.fails(DUMP)
     debugger.run("delete\ntbreak afterwards\ncontinue")
     check_dump(debugger)
 
@@ -79,18 +83,43 @@ def test_another_thread_inside_the_loader(debugger):
     debugger.finish()
 
 
-@pytest.mark.parametrize("selection", ["thread", "thread 1"])
-def test_a_thread_holds_a_driver_lock(debugger, selection):
-    start(debugger, "driver")
+def stop_inside_the_driver(debugger):
+    """A thread stands at a breakpoint there, with a lock that a look-up needs."""
     debugger.run(DUMP)
     thread = debugger.eval("gdb.selected_thread().num")
-    unlock = "pthread_rwlock_unlock" if debugger.on_gpu else "pthread_mutex_unlock"
-    debugger.run(f"tbreak *{unlock} thread {thread}\ncontinue\n{selection}")
+    debugger.run(f"tbreak *pthread_mutex_unlock thread {thread}\ncontinue")
+
+
+@pytest.mark.standin
+@pytest.mark.parametrize("selection", ["thread", "thread 1"])
+def test_a_call_that_meets_a_lock_is_left_to_finish(debugger, selection):
+    start(debugger, "driver")
+    stop_inside_the_driver(debugger)
+    debugger.run(selection)
     with nothing_moves(debugger, "ticks"):
-        _, error = debugger.attempt(DUMP)
-    assert error is None or "inside the CUDA driver" in error
+        assert "inside the CUDA driver" in debugger.fails(DUMP)
+        assert "earlier call" in debugger.fails(DUMP)
     debugger.run("tbreak afterwards\ncontinue")
     check_dump(debugger)
+    debugger.finish()
+
+
+@pytest.mark.standin
+def test_a_pending_cancellation_stays_pending(debugger):
+    start(debugger, "cancel")
+    debugger.run("set var *(int *)&standin_busy = 1")
+    check_dump(debugger)
+    debugger.run("set var *(int *)&standin_busy = 0")
+    debugger.finish()
+
+
+def test_no_thread_stays_behind(debugger):
+    """gdb loses the exit of a program that has a thread unknown to it."""
+    start(debugger, "repeat")
+    tasks = Path(f"/proc/{debugger.eval('gdb.selected_inferior().pid')}/task")
+    before = set(tasks.iterdir())
+    check_dump(debugger)
+    assert set(tasks.iterdir()) == before
     debugger.finish()
 
 

@@ -40,6 +40,28 @@ def test_a_call_that_blocks_is_given_up(debugger, tmp_path):
     debugger.finish()
 
 
+@pytest.mark.standin
+@pytest.mark.only("gdb")
+def test_a_driver_call_that_blocks_is_left_to_finish(debugger, tmp_path):
+    connect(debugger, tmp_path, "driver")
+    debugger.run("tbreak ready\ncontinue\ntexdump 1 out.npy")
+    thread = debugger.eval("gdb.selected_thread().num")
+    debugger.run(f"tbreak *pthread_mutex_unlock thread {thread}\ncontinue")
+    with nothing_moves(debugger, "ticks"):
+        assert "within 1 s" in debugger.fails("texdump 1 out.npy --timeout 1")
+    debugger.run("tbreak afterwards\ncontinue\ntexdump 2 out.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), SCENE[1].expected())
+    debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_a_watch(debugger, tmp_path):
+    connect(debugger, tmp_path, "repeat")
+    debugger.run("texwatch 1 {hit}.npy --break ready --limit 3\ntbreak afterwards\ncontinue")
+    np.testing.assert_array_equal(np.load(tmp_path / "2.npy"), SCENE[0].expected())
+    debugger.finish()
+
+
 @pytest.mark.only("gdb")
 def test_on_loopback(debugger, tmp_path):
     connect(debugger, tmp_path, "state")

@@ -50,6 +50,18 @@ def test_long_work_shows_progress_and_can_be_cancelled(debugger, tmp_path):
     debugger.finish()
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_ending_the_debugger_during_a_dump_leaves_no_file(debugger, tmp_path, number):
+    debugger.scene([Texture("uint8", (1 << 23,), resource="linear")])
+    debugger.send("texdump textures[0] out/a.raw --size 1 << 22, 1 << 9 --pitch 1")
+    deadline = time.monotonic() + TIMEOUT
+    while not list(tmp_path.glob("out/.texdump*")):
+        assert time.monotonic() < deadline
+    os.kill(debugger.process.pid, number)
+    assert debugger.process.wait() in (0, -signal.SIGHUP), debugger.transcript
+    assert not list(tmp_path.glob("out/*")) + list(tmp_path.glob("out/.*"))
+
+
 @pytest.mark.standin
 @pytest.mark.only("cuda-gdb")
 @pytest.mark.parametrize("victim", [0, 1])

@@ -87,7 +87,7 @@ def test_the_program_keeps_what_it_inherits(texdump, run_program, debugger_name,
     assert "argument []" in alone.stdout and alone.stdout.endswith("some\ninput\nOK\n")
     assert inherited(under.stdout) == inherited(alone.stdout)
     assert under.returncode == alone.returncode == 3
-    own, *lines = under.stderr.splitlines()
+    own, *lines = (line for line in under.stderr.splitlines() if not line.startswith("note:"))
     assert own == alone.stderr.strip()
     assert len(lines) == 3 and all("-> a 'b\" --c/tex_000" in line for line in lines)
     for step in range(3):

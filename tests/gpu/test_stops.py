@@ -129,6 +129,22 @@ def test_host_breakpoint_while_a_kernel_never_ends(debugger):
     step_and_finish(debugger)
 
 
+def test_work_on_a_non_blocking_stream_is_noted(debugger):
+    debugger.scene(SCENE, "non-blocking", program="stops")
+    assert "note" not in load(debugger, "texdump canvas {}")[1]
+    debugger.run("tbreak ready\ncontinue")
+    assert "may still change" in load(debugger, "texdump canvas {}")[1]
+    debugger.finish()
+
+
+@pytest.mark.parametrize("mode", ["capture", "capture-non-blocking"])
+def test_a_watch_inside_a_capture_says_so(debugger, mode):
+    debugger.scene(SCENE, mode, program="stops", at="main")
+    output = debugger.run("texwatch canvas {hit}.npy --break ready\ncontinue")
+    assert "a stream is capturing a graph" in output and "exited normally" in output
+    debugger.check_ending()
+
+
 def test_sync_waits_for_a_long_kernel(debugger):
     debugger.scene(SCENE, "long", program="stops")
     painted, output = load(debugger, "texdump canvas {} --sync --timeout 60")
@@ -136,11 +152,11 @@ def test_sync_waits_for_a_long_kernel(debugger):
     step_and_finish(debugger)
 
 
-@pytest.mark.parametrize("mode", ["capture", "capture-non-blocking", "other-thread"])
+@pytest.mark.parametrize("mode", ["capture", "capture-non-blocking", "other-thread", "green"])
 def test_host_breakpoint(debugger, mode):
     debugger.scene(SCENE, mode, program="stops")
-    check_scene(debugger)
-    if mode == "capture":
+    assert ("capturing" in check_scene(debugger)) == mode.startswith("capture")
+    if mode.startswith("capture"):
         assert "capturing" in debugger.fails("texdump textures[0] out.npy --sync")
     step_and_finish(debugger)
 
@@ -188,12 +204,9 @@ def soak(stops, wanted={wanted!r}):
     for stop in range(stops):
         gdb.execute("tbreak " + next(places), to_string=True)
         gdb.execute("continue", to_string=True)
-        try:
-            for number, checksum in enumerate(wanted):
-                assert zlib.crc32(texdump.read(f"textures[{{number}}]").tobytes()) == checksum
-                served += 1
-        except gdb.GdbError as error:
-            assert "holds" in str(error), error
+        for number, checksum in enumerate(wanted):
+            assert zlib.crc32(texdump.read(f"textures[{{number}}]").tobytes()) == checksum
+            served += 1
     return served
 """
 

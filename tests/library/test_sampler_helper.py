@@ -17,12 +17,12 @@ from texdump import locations
 from texdump.errors import Error
 from texdump.native import lib
 locations.native_dir = {str(machine.BUILD / "lib")!r}
-target = lib.td_target(timeout=60, driver_path=b"libcuda.so.1")
-target.sampler_path = locations.native("texdump-sampler").encode()
+options = lib.td_options(timeout=60)
+options.sampler_path = locations.native("texdump-sampler").encode()
 def compiled(shape=2, returns=0, architecture=90):
     variant, size = lib.td_variant(shape, returns), ctypes.c_uint32()
     try:
-        lib.td_kernel_compile(target, variant, architecture, ctypes.byref(size))
+        lib.td_kernel_compile(options, b"libcuda.so.1", variant, architecture, ctypes.byref(size))
     except Error as error:
         return str(error)
     return size.value

@@ -178,6 +178,37 @@ static void with_no_context()
     CHECK(cuCtxPushCurrent(context));
 }
 
+static void on_non_blocking_stream()
+{
+    cudaStream_t stream;
+    RUNTIME(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    ready();
+    endless<<<1, 1, 0, stream>>>(shared);
+    await_progress();
+    ready();
+    shared->release = 1;
+}
+
+// A green context is a share of the primary one, and has its handles.
+static void in_green_context()
+{
+#if CUDA_VERSION >= 12040
+    CUdevResource whole, part;
+    CUdevResourceDesc description;
+    CUgreenCtx green;
+    CUcontext context;
+    unsigned parts = 1;
+    CHECK(cuDeviceGetDevResource(0, &whole, CU_DEV_RESOURCE_TYPE_SM));
+    CHECK(cuDevSmResourceSplitByCount(&part, &parts, &whole, nullptr, 0, 8));
+    CHECK(cuDevResourceGenerateDesc(&description, &part, 1));
+    CHECK(cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    CHECK(cuCtxFromGreenCtx(&context, green));
+    CHECK(cuCtxPushCurrent(context));
+    ready();
+    CHECK(cuCtxPopCurrent(nullptr));
+#endif
+}
+
 static void idle()
 {
     puts("idling");
@@ -230,6 +261,8 @@ static const std::map<std::string, std::function<void()>> modes = {
     {"exception", [] { launch(1, BAD_ADDRESS); }},
     {"assert", [] { launch(1, ASSERTION); }},
     {"endless", [] { while_endless(ready); }},
+    {"non-blocking", on_non_blocking_stream},
+    {"green", in_green_context},
     {"long", [] { launch(1, NONE, 2000000000), ready(); }},
     {"interrupt", [] { while_endless(idle); }},
     {"sleeping", idle},

@@ -183,6 +183,24 @@ static void in_driver(void)
     EXPECT(!pthread_create(&thread, NULL, query, context) && !pthread_join(thread, NULL));
 }
 
+static void *pass_ready_with_a_cancel_pending(void *reached)
+{
+    pthread_cancel(pthread_self());
+    ready();
+    *(int *)reached = 1;
+    pthread_testcancel();
+    return NULL;
+}
+
+static void cancelled(void)
+{
+    pthread_t thread;
+    int reached = 0;
+    void *result = NULL;
+    EXPECT(!pthread_create(&thread, NULL, pass_ready_with_a_cancel_pending, &reached));
+    EXPECT(!pthread_join(thread, &result) && result == PTHREAD_CANCELED && reached);
+}
+
 static void forking(void)
 {
     int status = 1;
@@ -213,7 +231,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } modes[] = {{"state", state},       {"signal", at_signal}, {"sleeping", sleeping},
                  {"stack", small_stack}, {"malloc", in_malloc}, {"loader", in_loader},
-                 {"driver", in_driver},  {"fork", forking},     {"repeat", repeating}};
+                 {"driver", in_driver},  {"fork", forking},     {"repeat", repeating},
+                 {"cancel", cancelled}};
     EXPECT(argc == 3);
     mallopt(M_ARENA_MAX, 1);
     use_primary_context(0);

@@ -77,10 +77,15 @@ size_t element_bytes(CUarray_format format, unsigned channels)
     return channels == 1 || channels == 2 || channels == 4 ? formats[format].bytes * channels : 0;
 }
 
-CUresult check_array(CUarray array)
+/* The driver follows an array to its context before it takes a lock. */
+static void follow(CUarray array)
 {
     if (standin_fragile && array && array->magic != ARRAY_MAGIC)
         __builtin_trap();
+}
+
+CUresult check_array(CUarray array)
+{
     return array && array->magic == ARRAY_MAGIC ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
@@ -192,6 +197,7 @@ void release_arrays(CUcontext context)
 
 CUresult cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR *descriptor, CUarray array)
 {
+    follow(array);
     ENTER_CONTEXT(context);
     TRY(check_array(array));
     *descriptor = array->descriptor;
@@ -239,6 +245,7 @@ CUresult cuMipmappedArrayCreate(CUmipmappedArray *result, const CUDA_ARRAY3D_DES
 
 CUresult cuMipmappedArrayGetLevel(CUarray *array, CUmipmappedArray mipmapped, unsigned level)
 {
+    follow(mipmapped && mipmapped->magic == MIPMAPPED_MAGIC ? mipmapped->levels[0] : NULL);
     ENTER_CONTEXT(context);
     TRY(check_mipmapped(mipmapped));
     REQUIRE(level < mipmapped->count);

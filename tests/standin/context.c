@@ -17,7 +17,7 @@ CUresult current_context(CUcontext *context)
     *context = top();
     if (!*context)
         return CUDA_ERROR_INVALID_CONTEXT;
-    return (*context)->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return (*context)->alive ? (CUresult)standin_error : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 static void begin_context(CUcontext context, CUdevice device)

@@ -7,6 +7,7 @@
 volatile int standin_stall;
 volatile int standin_busy;
 volatile int standin_fragile;
+volatile int standin_error;
 
 static pthread_mutex_t mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static int device_count;

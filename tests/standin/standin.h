@@ -13,6 +13,7 @@
 extern volatile int standin_stall;   /* asynchronous copies stay queued */
 extern volatile int standin_busy;    /* the program seems to have GPU work queued */
 extern volatile int standin_fragile; /* asking about a destroyed array crashes */
+extern volatile int standin_error;   /* every call that needs a context fails with this */
 #pragma GCC visibility pop
 
 #include <stdbool.h>

@@ -14,7 +14,9 @@ for command in {commands!r}:
     gdb.execute(f"frame {{level}}", to_string=True)  # `info cuda` goes back to the innermost
 print(gdb.selected_thread().num)
 for task in sorted(__import__("glob").glob(f"/proc/{{gdb.selected_inferior().pid}}/task/*/status")):
-    print([row for row in open(task) if row.startswith(("Sig", "ShdPnd")) and "SigQ" not in row])
+    with contextlib.suppress(OSError), open(task) as rows:
+        if next(rows).split()[1:] != ["texdump"]:  # the agent's own
+            print([row for row in rows if row.startswith(("Sig", "ShdPnd")) and "SigQ" not in row])
 """
 _STATE = (
     "cuda kernel block thread",

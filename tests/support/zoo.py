@@ -104,6 +104,27 @@ def compressed_zoo() -> list[Texture]:
     return _crossed(COMPRESSED_FORMATS, _COMPRESSED_SHAPES)
 
 
+def ragged_zoo() -> list[Texture]:
+    """Several of these take over 2 MiB and end inside a page, which cuda-gdb cannot read."""
+    return [
+        Texture("float32x4", (131056, 2), resource="pitch2d", pitch=2097120),
+        Texture("float32", (1000, 1000), resource="pitch2d", pitch=4000),
+        *(Texture(name, (16384, 1), levels=15) for name in _BY_BYTES),
+        *(Texture(name, (32768, 3), levels=16) for name in _BY_BYTES),
+    ]
+
+
+def shared_zoo() -> list[Texture]:
+    """In memory that the host reaches too."""
+    flat = ({"size": (31, 9), "resource": "pitch2d"}, {"size": (777,), "resource": "linear"})
+    return [
+        Texture("float32", **shape, memory=memory, offset=offset)
+        for shape in flat
+        for memory in ("managed", "host")
+        for offset in (0, 512)
+    ]
+
+
 def admit(textures, run_program, directory):
     """The textures that the driver creates, and a complaint about each of the others.
 

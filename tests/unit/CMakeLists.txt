@@ -20,3 +20,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE texdump_sanitized)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_compile_definitions(test_without_python PRIVATE
+  AGENT_PATH="$<TARGET_FILE:texdump_agent>" STANDIN_PATH="$<TARGET_SONAME_FILE:standin>")
+target_link_libraries(test_without_python PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(test_without_python texdump_agent standin)

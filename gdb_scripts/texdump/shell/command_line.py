@@ -15,6 +15,7 @@ _OWN = Group(
         Option("texture", "EXPR", "What to dump: TEXTURE, as in the debugger."),
         Option("out", "FILE", "Where to write. It may hold {name} {hit} {pid} {rank} and so on."),
         Option("pid", "PID", "Attach to a running process, and leave it running."),
+        Option("core", "FILE", "Read PROGRAM's core file. Give the host's and the GPU's."),
         Option("debugger", "PROGRAM", "gdb, cuda-gdb, or the path of either."),
         Option("verbose", "", "Show the debugger's own output on standard error."),
     ),
@@ -26,7 +27,8 @@ gdb|cuda-gdb [ARGS...]   (a debugger with the commands loaded)
        texdump setup                    (load them in every debugger)
        texdump doctor                   (try a dump, and name what is missing)
        texdump --break LOCATION WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
-       texdump --pid PID WHAT --out FILE""",
+       texdump --pid PID WHAT --out FILE
+       texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM""",
     "Dump CUDA textures from an unmodified program.",
     (
         "WHAT is --texture EXPR or --all. The program keeps its arguments, input, output and "
@@ -36,6 +38,7 @@ gdb|cuda-gdb [ARGS...]   (a debugger with the commands loaded)
     (
         "texdump --break render.cu:80 --texture albedo --out albedo.png -- ./render",
         "texdump --pid 4242 --all --out textures.html",
+        "texdump --core core.1234 --core gpu.core --all --out '{name}.npy' -- ./render",
     ),
 )
 
@@ -50,11 +53,14 @@ class Request(NamedTuple):
     pid: int | None
     debugger: str | None
     verbose: bool = False
+    #: The host's core file, and then the GPU's if it is given.
+    cores: Sequence[str] = ()
 
 
-def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """The options, and the program with its arguments."""
+def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
+    """The options, the core files, and the program with its arguments."""
     given: dict[str, str] = {}
+    cores = []
     rest = list(words)
     while rest:
         word = rest.pop(0)
@@ -70,19 +76,24 @@ def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:
             raise Error(f"--{name} needs a value: {option.usage}")
         if attached and not option.form:
             raise Error(f"--{name} takes no value, but '{value}' follows it")
+        if name == "core":
+            cores.append(value)
+            continue
         if name in given:
             raise Error(f"--{name} is given twice; keep one")
         given[name] = value
-    return given, rest
+    return given, cores, rest
 
 
-def _problem(given: dict[str, str], program: Sequence[str]) -> str:
+def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]) -> str:
     pid = given.get("pid")
     rules = (
         (("texture" in given) == (ALL.name in given), "give one of --texture EXPR and --all"),
         ("out" not in given, "--out FILE is missing"),
+        (cores and (pid or "break" in given), "--core goes with neither --pid nor --break"),
+        (cores and not program, "--core needs -- PROGRAM, the program that crashed"),
         (bool(program) == bool(pid), "give one of -- PROGRAM ARGS... and --pid PID"),
-        (program and "break" not in given, "--break LOCATION is missing"),
+        (program and not cores and "break" not in given, "--break LOCATION is missing"),
         (pid and not (pid.isdecimal() and 0 < int(pid) < 1 << 31), f"--pid {pid} is no process id"),
         ("break" not in given and given.keys() & {"if", "limit"}, "--if and --limit need --break"),
     )
@@ -90,8 +101,8 @@ def _problem(given: dict[str, str], program: Sequence[str]) -> str:
 
 
 def parse(words: Sequence[str]) -> Request:
-    given, program = _split(words)
-    problem = _problem(given, program)
+    given, cores, program = _split(words)
+    problem = _problem(given, cores, program)
     if problem:
         raise Error(f"{problem}; see texdump --help")
     own = {option.name: given.pop(option.name) for option in _OWN.options if option.name in given}
@@ -103,4 +114,5 @@ def parse(words: Sequence[str]) -> Request:
         pid=int(own["pid"]) if "pid" in own else None,
         debugger=own.get("debugger"),
         verbose="verbose" in own,
+        cores=cores,
     )

@@ -125,21 +125,46 @@ class _Job:
                 teardown.watch()
                 if self._request.pid:
                     self._visit(self._request.pid)
+                elif self._request.cores:
+                    self._examine(*self._request.cores)
                 else:
                     self._launch()
                 self._check_watch()
         except Error as error:
             problem = str(error)
-        status, fatal = (0, 0) if self._request.pid else self._ending or _ending_seen()
+        launched = not self._request.pid and not self._request.cores
+        status, fatal = (0, 0) if not launched else self._ending or _ending_seen()
         return Outcome(0, True, status, fatal, problem)
 
-    def _launch(self) -> None:
+    def _open_program(self) -> None:
         executable = self._job["inheritance"]["executable"]
         # Only these need a backslash in the arguments of gdb's `file`.
         escaped = "".join(
             "\\" * (each in "\\\"' \t") + each for each in os.path.abspath(executable)
         )
         gdb.execute(f"file {escaped}")
+
+    def _dump(self) -> None:
+        from ..commands import texdump
+
+        texdump.run(_parsed(self._request, "texdump").evaluate())
+
+    def _examine(self, *files: str) -> None:
+        if len(files) > 1 and not cuda_gdb.present():
+            raise Error("only cuda-gdb opens a GPU's core file; leave out --debugger")
+        self._open_program()
+        # `target core` splits its arguments at spaces, and no quoting is common to all versions.
+        links = [self._exchange.folder / f"core{index}" for index in range(len(files))]
+        for link, file in zip(links, files):
+            link.symlink_to(os.path.abspath(file))
+        try:
+            gdb.execute(f"target core {' '.join(map(str, links))}")
+        except gdb.error as error:
+            raise Error(f"cannot open {' with '.join(files)}: {error}") from None
+        self._dump()
+
+    def _launch(self) -> None:
+        self._open_program()
         gdb.execute(f"set exec-wrapper {self._job['wrapper']}")
         self._start_watch()
         gdb.execute("starti")
@@ -155,9 +180,7 @@ class _Job:
                 _Finish(self._request.options["break"], self._watch)
                 self._go_on()
             else:
-                from ..commands import texdump
-
-                texdump.run(_parsed(self._request, "texdump").evaluate())
+                self._dump()
         except KeyboardInterrupt:
             raise Error("interrupted") from None
         finally:

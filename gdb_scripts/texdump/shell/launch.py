@@ -14,6 +14,7 @@ import sys
 import tempfile
 from typing import Any, Sequence
 
+from .. import cores
 from ..errors import Error
 from . import debuggers, inheritance
 from .command_line import Request
@@ -104,7 +105,8 @@ def _last_words(exchange: Exchange) -> str:
 
 def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
     attaching = bool(request.pid)
-    for path in debuggers.candidates(request.debugger, request.options.get("break"), attaching):
+    wanted = request.debugger or ("cuda-gdb" if len(request.cores) > 1 else None)
+    for path in debuggers.candidates(wanted, request.options.get("break"), attaching):
         with _start(path, loader, exchange, request.verbose) as debugger:
             _wait(debugger, exchange, attaching)
         outcome = exchange.outcome()
@@ -116,6 +118,7 @@ def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
 
 
 def run(request: Request, loader: str) -> Outcome:
+    request = request._replace(cores=cores.in_order(request.cores))
     executable, arguments = _executable(request.program) if request.program else ("", [])
     inherited = inheritance.capture(executable, arguments)
     with contextlib.ExitStack() as undo:

@@ -8,15 +8,15 @@ So the thread or the handler is made to return, as it was about to.
 
 from __future__ import annotations
 
+import re
+
 import gdb
 
 from ..target import cuda_gdb
-from ..target.calls import frames
-from ..target.process import Mapping, Process
-from ..target.symbols import is_c_library
+from ..target.threads import frames
 
 _LIBRARY = "/libcudadebugger.so"
-_UNMAPPED = Mapping(0, 0, False, "")
+_C_LIBRARY = re.compile(r"/(libc|libpthread|ld)[-.][^/]*$")
 
 
 def watch() -> None:
@@ -25,13 +25,12 @@ def watch() -> None:
         gdb.execute("handle SIGSEGV stop", to_string=True)
 
 
-def _library_entry(mappings: list[Mapping]) -> int | None:
+def _library_entry() -> int | None:
     """The level of the frame by which the C library entered the library, if the thread is in it."""
     for level, frame in enumerate(frames()):
-        pc = frame.pc()
-        code = next((each for each in mappings if each.start <= pc < each.end), _UNMAPPED)
-        if _LIBRARY not in code.path:
-            return level - 1 if level and is_c_library(code) else None
+        library = gdb.solib_name(frame.pc()) or gdb.selected_inferior().progspace.filename or ""
+        if _LIBRARY not in library:
+            return level - 1 if level and _C_LIBRARY.search(library) else None
     return None
 
 
@@ -42,11 +41,10 @@ def _is_exiting(thread: gdb.InferiorThread) -> bool:
 
 def absorb_crash() -> None:
     """At a stop for SIGSEGV. Any other crash is left for the next resumption to deliver."""
-    process, crashed = Process(), gdb.selected_thread()
-    entry = _library_entry(process.mappings())
+    crashed, entry = gdb.selected_thread(), _library_entry()
     if entry is None:
         return
-    exiting = any(map(_is_exiting, process.inferior.threads()))
+    exiting = any(map(_is_exiting, gdb.selected_inferior().threads()))
     crashed.switch()
     if exiting:
         for command in (f"frame {entry}", "return", "queue-signal 0"):

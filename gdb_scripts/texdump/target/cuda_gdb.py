@@ -61,13 +61,10 @@ def _api(name: str) -> Any:
     return getattr(getattr(gdb, "cuda", None), name, None)
 
 
-def contexts() -> list[int]:
-    return [int(address, 16) for _, address in _CONTEXT_ROW.findall(_info("contexts"))]
-
-
-def focused_context() -> int | None:
-    rows = _CONTEXT_ROW.findall(_info("contexts"))
-    return next((int(address, 16) for focused, address in rows if focused), None)
+def contexts() -> tuple[list[int], int]:
+    """All of them, and the one in focus or 0."""
+    rows = [(mark, int(address, 16)) for mark, address in _CONTEXT_ROW.findall(_info("contexts"))]
+    return [context for _, context in rows], next((context for mark, context in rows if mark), 0)
 
 
 def launch_id() -> str | None:

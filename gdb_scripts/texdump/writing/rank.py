@@ -34,6 +34,8 @@ def rank(pid: int) -> int:
 
 def _read_on_target(path: str) -> bytes:
     connection = getattr(gdb.selected_inferior(), "connection", None)  # new in gdb 11
+    if connection and "core" in connection.type:
+        raise OSError("this is a core file")
     if connection is None or "remote" not in connection.type:
         with open(path, "rb") as file:
             return file.read()

@@ -1,0 +1,35 @@
+/* The way to the agent, for one command. */
+#ifndef TD_LINK_H
+#define TD_LINK_H
+
+#include "calls/frozen.h"
+#include "mailbox.h"
+#include "td_target.h"
+
+struct td_link {
+    struct td_program *program;
+    const struct td_options *options;
+    struct td_company company;
+    bool settled;     /* the company has had its turn */
+    uint64_t address; /* of the agent's struct; 0 until it is loaded */
+    struct td_agent agent;
+    enum td_way way;
+    bool moves_gpu;
+    int32_t spawned; /* the thread for TD_WAY_FROZEN, or 0 */
+    struct td_mailbox mailbox;
+};
+
+/* Makes `mailbox` ready for requests that are made in this way. */
+struct td_error *td_link_connect(struct td_link *link, enum td_way way, bool moves_gpu);
+void td_link_close(struct td_link *link);
+struct td_error *td_link_send(struct td_link *link, struct td_request *request);
+/* After connecting: the context that is current on a thread of the program's. */
+struct td_error *td_link_current(struct td_link *link, int32_t thread, uint64_t *context);
+
+/* Finds the agent in the program, or loads it. */
+struct td_error *td_link_load(struct td_link *link);
+/* Calls on a thread of the program's, with no other running if possible. See td_frozen for `stack`.
+ */
+struct td_error *td_link_call(struct td_link *link, struct td_call *call, uint64_t stack);
+
+#endif

@@ -1,0 +1,189 @@
+/*
+ * A host core file. The debugger would do for reading it, but for what the kernel left out of the
+ * file it gives zeros, or the bytes of whatever file now has the mapped one's name.
+ */
+#include "core.h"
+
+#include "arithmetic.h"
+#include "cleanup.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define THREAD_ID_OFFSET 32 /* in the note NT_PRSTATUS */
+#define MOST_NOTE_BYTES ((uint64_t)1 << 30)
+
+/* The note NT_FILE: a count, a page size, that many of these, and then their paths. */
+struct mapped_file {
+    uint64_t start, end, page;
+};
+
+struct files {
+    const char *next_entry, *next_path, *end;
+    uint64_t remaining;
+};
+
+bool td_read_at(int file, uint64_t offset, void *bytes, uint64_t size)
+{
+    for (ssize_t got = 0; size; size -= got, offset += got, bytes = (char *)bytes + got)
+        if ((got = pread(file, bytes, size, (off_t)offset)) <= 0)
+            return false;
+    return true;
+}
+
+/* Also finds the range of the threads' ids. */
+static struct files read_notes(struct td_core *core, const char *notes, uint64_t size)
+{
+    struct files files = {0};
+    Elf64_Nhdr note;
+    for (uint64_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        uint64_t body = at + sizeof note + td_divide_up(note.n_namesz, 4) * 4, number = 0;
+        at = body + td_divide_up(note.n_descsz, 4) * 4;
+        if (body + note.n_descsz > size || note.n_descsz < THREAD_ID_OFFSET + sizeof number)
+            continue;
+        if (note.n_type == NT_PRSTATUS) {
+            memcpy(&number, notes + body + THREAD_ID_OFFSET, sizeof(uint32_t));
+            core->first_thread = core->first_thread ? td_min(core->first_thread, number) : number;
+            core->last_thread = td_max(core->last_thread, number);
+        }
+        memcpy(&number, notes + body, sizeof number);
+        const char *entries = notes + body + 16;
+        if (note.n_type == NT_FILE && number <= (note.n_descsz - 16) / sizeof(struct mapped_file))
+            files = (struct files){entries, entries + number * sizeof(struct mapped_file),
+                                   notes + body + note.n_descsz, number};
+    }
+    return files;
+}
+
+/* Writes the files that end before `limit`, which a debugger's core leaves out if unchanged. */
+static const char *path_at(struct files *files, uint64_t limit, FILE *maps)
+{
+    for (struct mapped_file file; files->remaining && files->next_path < files->end;) {
+        const char *path = files->next_path;
+        memcpy(&file, files->next_entry, sizeof file);
+        if (file.start > limit)
+            break;
+        files->remaining--;
+        files->next_entry += sizeof file;
+        files->next_path += strlen(path) + 1;
+        path = strchr(path, '\n') ? "?" : path;
+        if (file.end > limit)
+            return path;
+        fprintf(maps, "%" PRIx64 "-%" PRIx64 " r--p 0 0 0 %s\n", file.start, file.end, path);
+    }
+    return "";
+}
+
+static struct td_error *list_maps(struct td_core *core, char **text)
+{
+    const Elf64_Phdr *segment = core->segments, *end = segment + core->count;
+    uint64_t size = core->count && segment->p_type == PT_NOTE ? segment->p_filesz : 0;
+    TD_AUTO_FREE char *notes = size <= MOST_NOTE_BYTES ? calloc(size + 1, 1) : NULL;
+    size_t length = 0;
+    if (!notes)
+        return td_error_no_memory();
+    if (!td_read_at(core->file, size ? segment->p_offset : 0, notes, size))
+        return td_error_from_errno("cannot read the core file");
+    struct files files = read_notes(core, notes, size);
+    FILE *maps = open_memstream(text, &length);
+    if (!maps)
+        return td_error_no_memory();
+    for (; segment < end; segment++) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        const char *path = path_at(&files, segment->p_vaddr, maps);
+        fprintf(maps, "%" PRIx64 "-%" PRIx64 " %c%c-p 0 0 0 %s\n", segment->p_vaddr,
+                segment->p_vaddr + segment->p_memsz, segment->p_flags & PF_R ? 'r' : '-',
+                segment->p_flags & PF_W ? 'w' : '-', path);
+    }
+    path_at(&files, UINT64_MAX, maps);
+    return fclose(maps) ? td_error_no_memory() : NULL;
+}
+
+static struct td_error *read_segments(const char *path, struct td_core **core)
+{
+    Elf64_Ehdr head;
+    Elf64_Shdr overflow = {0};
+    struct stat status;
+    if (!(*core = malloc(sizeof **core)))
+        return td_error_no_memory();
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    **core = (struct td_core){.file = file};
+    if (file < 0 || fstat(file, &status) != 0)
+        return td_error_from_errno("cannot open the core file %s", path);
+    if (!td_read_at(file, 0, &head, sizeof head) || memcmp(head.e_ident, ELFMAG, SELFMAG) != 0 ||
+        head.e_ident[EI_CLASS] != ELFCLASS64 || head.e_type != ET_CORE)
+        return td_error_create(TD_ERROR_INPUT, "%s is not a 64-bit core file", path);
+    if (head.e_phnum == PN_XNUM)
+        td_read_at(file, head.e_shoff, &overflow, sizeof overflow);
+    uint64_t count = overflow.sh_info ? overflow.sh_info : head.e_phnum;
+    uint64_t table = count * sizeof(Elf64_Phdr), needed = td_add(head.e_phoff, table);
+    if (needed <= (uint64_t)status.st_size) {
+        struct td_core *grown = realloc(*core, sizeof **core + table);
+        if (!grown)
+            return td_error_no_memory();
+        *core = grown;
+        grown->count = count;
+        if (!td_read_at((*core)->file, head.e_phoff, (*core)->segments, table))
+            return td_error_from_errno("cannot read the core file %s", path);
+        for (const Elf64_Phdr *each = (*core)->segments; each < (*core)->segments + count; each++)
+            needed = td_max(needed, each->p_filesz ? td_add(each->p_offset, each->p_filesz) : 0);
+    }
+    if (needed <= (uint64_t)status.st_size)
+        return NULL;
+    return td_error_create(TD_ERROR_INPUT,
+                           "the core file %s is truncated, to %jd of at least %" PRIu64 " bytes; "
+                           "make it again with `ulimit -c unlimited` and room on the disk",
+                           path, (intmax_t)status.st_size, needed);
+}
+
+struct td_error *td_core_open(const char *path, struct td_core **core, char **maps)
+{
+    TD_TRY(read_segments(path, core));
+    return list_maps(*core, maps);
+}
+
+struct td_error *td_core_read(void *context, uint64_t address, void *bytes, uint64_t size)
+{
+    const struct td_core *core = context;
+    for (size_t i = 0; i < core->count && size; i++) {
+        const Elf64_Phdr *segment = &core->segments[i];
+        uint64_t offset = address - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || offset >= segment->p_filesz)
+            continue;
+        uint64_t piece = td_min(size, segment->p_filesz - offset);
+        if (!td_read_at(core->file, segment->p_offset + offset, bytes, piece))
+            return td_error_from_errno("cannot read the core file");
+        address += piece;
+        bytes = (char *)bytes + piece;
+        size -= piece;
+        i = SIZE_MAX; /* the next piece may be in an earlier segment */
+    }
+    if (!size)
+        return NULL;
+    return td_error_create(TD_ERROR_INPUT,
+                           core->of_gpu ? "the memory at %#" PRIx64
+                                          " is not in the GPU's core file; "
+                                          "CUDA_COREDUMP_GENERATION_FLAGS decides what is"
+                                        : "the memory at %#" PRIx64 " is not in the host's core "
+                                          "file; /proc/PID/coredump_filter decides what is",
+                           address);
+}
+
+struct td_error *td_core_check(const char *path, bool of_gpu)
+{
+    struct td_core *core = NULL;
+    struct td_error *error = of_gpu ? td_gpu_core_open(path, &core) : read_segments(path, &core);
+    td_core_close(core);
+    return error;
+}
+
+void td_core_close(struct td_core *core)
+{
+    if (core)
+        close(core->file);
+    free(core);
+}

@@ -1,0 +1,89 @@
+/*
+ * Looks up a library's symbols in the process's own memory. The debugger's look-up would depend on
+ * the language, the frame and the symbols loaded, and might find a variable of the program's.
+ */
+#include "program.h"
+
+#include <elf.h>
+#include <string.h>
+
+struct tables {
+    uint64_t hash, symbols, names;
+};
+
+static struct tables read_tables(const struct td_space *host, uint64_t base)
+{
+    struct tables tables = {0};
+    Elf64_Ehdr file;
+    Elf64_Phdr segment = {0};
+    if (!td_succeeded(td_read(host, base, &file, sizeof file)) ||
+        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+        return tables;
+    for (size_t i = 0; i < file.e_phnum && segment.p_type != PT_DYNAMIC; i++)
+        if (!td_succeeded(
+                td_read(host, base + file.e_phoff + i * sizeof segment, &segment, sizeof segment)))
+            return tables;
+    Elf64_Dyn entries[64];
+    size_t size = segment.p_memsz < sizeof entries ? segment.p_memsz : sizeof entries;
+    if (segment.p_type != PT_DYNAMIC ||
+        !td_succeeded(td_read(host, base + segment.p_vaddr, entries, size)))
+        return tables;
+    for (const Elf64_Dyn *entry = entries; entry < entries + size / sizeof *entry; entry++)
+        if (entry->d_tag == DT_GNU_HASH)
+            tables.hash = entry->d_un.d_ptr;
+        else if (entry->d_tag == DT_SYMTAB)
+            tables.symbols = entry->d_un.d_ptr;
+        else if (entry->d_tag == DT_STRTAB)
+            tables.names = entry->d_un.d_ptr;
+    return tables;
+}
+
+uint64_t td_library_symbol(const struct td_space *host, uint64_t base, const char *name)
+{
+    struct {
+        uint32_t buckets, first_symbol, filter_words, shift;
+    } head;
+    /* The loader has relocated the tables' addresses, unless it has yet to run. */
+    struct tables tables = read_tables(host, base);
+    if (tables.hash < base || !td_succeeded(td_read(host, tables.hash, &head, sizeof head)) ||
+        !head.buckets)
+        return 0;
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+    uint64_t buckets = tables.hash + sizeof head + head.filter_words * sizeof(uint64_t);
+    uint64_t index = td_peek(host, buckets + hash % head.buckets * sizeof hash, sizeof hash);
+    for (uint64_t link = 0; index >= head.first_symbol && !(link & 1); index++) {
+        Elf64_Sym symbol;
+        char text[64];
+        size_t size = strlen(name) + 1;
+        if (size > sizeof text ||
+            !td_succeeded(
+                td_read(host, tables.symbols + index * sizeof symbol, &symbol, sizeof symbol)) ||
+            !td_succeeded(td_read(host, tables.names + symbol.st_name, text, size)))
+            break;
+        if (!memcmp(text, name, size))
+            return base + symbol.st_value;
+        link = td_peek(host, buckets + (head.buckets + index - head.first_symbol) * sizeof hash,
+                       sizeof hash);
+    }
+    return 0;
+}
+
+struct td_error *td_libc_symbol(const struct td_program *program, const char *name,
+                                uint64_t *address)
+{
+    static const char *const libraries[] = {"libc.so",  "libc-2", "ld-",        "ld.so",
+                                            "libdl.so", "libdl-", "libpthread", NULL};
+    *address = 0;
+    for (const char *const *library = libraries; *library && !*address; library++) {
+        const struct td_region *region = td_region_named(program, *library);
+        if (region)
+            *address = td_library_symbol(&program->host, region->start, name);
+    }
+    return *address ? NULL
+                    : td_error_create(TD_ERROR_INPUT,
+                                      "the program's C library has no %s yet; stop once the "
+                                      "program has started",
+                                      name);
+}

@@ -1,0 +1,73 @@
+/* The driver's tree of all allocations, by device address. */
+#include "records.h"
+
+#define DEEPEST_TREE 64
+
+struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
+                                    uint64_t address, struct td_allocation *allocation)
+{
+    /* Any allocation leads to the tree, and a context has some of its own. */
+    const struct td_driver_layout *at = records->layout;
+    uint64_t tree = td_follow(records, td_follow(records, context, at->context.allocation),
+                              at->allocation.tree);
+    uint64_t node = td_follow(records, tree, at->node.root), parent = 0;
+    for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
+        struct td_record record;
+        if (!td_record_read(records, node, at->node.size, &record) ||
+            td_word(&record, at->node.tree) != tree ||
+            td_word(&record, at->node.parent) != parent ||
+            !td_succeeded(td_read(records->host, td_word(&record, at->node.range), allocation,
+                                  sizeof *allocation)))
+            break;
+        if (address - allocation->start < allocation->size)
+            return NULL;
+        parent = node;
+        node = td_word(&record, address < allocation->start ? at->node.lower : at->node.higher);
+    }
+    *allocation = (struct td_allocation){0};
+    return node || !parent ? td_records_disagree("its allocations") : NULL;
+}
+
+/* Unlike the pieces of a reserved range, an allocation of the driver's own placing ends there. */
+static struct td_error *extend(const struct td_records *records, uint64_t context, uint64_t *end)
+{
+    const struct td_driver_layout *at = records->layout;
+    for (struct td_allocation next;; *end += next.size) {
+        TD_TRY(td_find_allocation(records, context, *end, &next));
+        if (!next.record || td_follow(records, next.record, at->allocation.placed))
+            return NULL;
+    }
+}
+
+struct td_error *td_describe_storage(const struct td_records *records,
+                                     struct td_description *texture)
+{
+    const struct td_driver_layout *at = records->layout;
+    struct td_allocation found;
+    struct td_record record;
+    texture->storage = TD_STORAGE_FREED;
+    TD_TRY(td_find_allocation(records, texture->context, texture->address, &found));
+    if (!found.record)
+        return NULL;
+    if (!td_record_read(records, found.record, at->allocation.size, &record) ||
+        td_word(&record, at->allocation.bytes) != found.size)
+        return td_records_disagree("this allocation");
+    uint32_t flags =
+        td_count_at(records, td_word(&record, at->allocation.block), at->allocation.block_flags);
+    uint32_t use = flags & at->allocation.use_mask;
+    if (use == at->allocation.array)
+        return NULL;
+
+    uint64_t end = found.start + found.size;
+    if (!td_word(&record, at->allocation.placed))
+        TD_TRY(extend(records, texture->context, &end));
+    texture->capacity = end - texture->address;
+    texture->storage = use == at->allocation.managed ? TD_STORAGE_MANAGED : TD_STORAGE_DEVICE;
+    uint64_t host = td_word(&record, at->allocation.host_address);
+    if (texture->storage == TD_STORAGE_DEVICE && td_word(&record, at->allocation.placed) &&
+        (flags & at->allocation.place_mask) == at->allocation.on_host) {
+        texture->storage = TD_STORAGE_HOST;
+        texture->host_address = host + (texture->address - found.start);
+    }
+    return NULL;
+}

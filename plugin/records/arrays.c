@@ -1,0 +1,168 @@
+/* Arrays: what they hold, and where it lies. Each level of a mipmapped array is an array. */
+#include "arithmetic.h"
+#include "records.h"
+#include "translate.h"
+
+#define MOST_LEVELS 18
+
+/* The hardware header of a texture or surface, TEXHEAD_V2_BL in NVIDIA's open-gpu-doc. */
+#define HEADER_ADDRESS_MASK 0x01fffffffffffe00U
+#define HEADER_TILED 3
+
+/* The array of one level, and how many there are. */
+static uint64_t find_level(const struct td_records *records, uint32_t resource, uint64_t handle,
+                           uint32_t level, uint32_t *levels, struct td_record *record)
+{
+    const struct td_driver_layout *at = records->layout;
+    bool mipmapped = resource == TD_RESOURCE_MIPMAPPED_ARRAY;
+    uint64_t array = handle;
+    *levels = mipmapped ? td_count_at(records, handle, at->mipmapped.levels) : 1;
+    if (mipmapped)
+        array = td_follow(records, td_follow(records, handle, at->mipmapped.arrays), level * 8);
+    bool found = level < *levels && *levels <= MOST_LEVELS &&
+                 td_record_read(records, array, at->array.size, record) &&
+                 td_has_context(&records->contexts, td_word(record, at->array.context)) &&
+                 (!mipmapped || td_word(record, at->array.mipmapped) == handle);
+    return found ? array : 0;
+}
+
+static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(const struct td_driver_layout *at,
+                                             const struct td_record *record)
+{
+    return (CUDA_ARRAY3D_DESCRIPTOR){
+        td_number(record, at->array.width),    td_number(record, at->array.height),
+        td_number(record, at->array.depth),    td_number(record, at->array.format),
+        td_number(record, at->array.channels), td_number(record, at->array.flags)};
+}
+
+struct td_error *td_describe_array(const struct td_records *records, struct td_description *texture)
+{
+    struct td_record record;
+    uint32_t levels = 0;
+    texture->first_array =
+        find_level(records, texture->resource, texture->address, 0, &levels, &record);
+    if (!texture->first_array)
+        return td_records_disagree("this array");
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(records->layout, &record);
+    if (!descriptor.Width || descriptor.NumChannels - 1 >= 4)
+        return td_records_disagree("this array");
+    td_array_from_driver(&descriptor, texture);
+    texture->stored.levels = levels;
+    return NULL;
+}
+
+/* The array's allocation, if the tree of live ones has it. */
+static struct td_error *find_memory(const struct td_records *records, const struct td_record *array,
+                                    struct td_allocation *memory)
+{
+    const struct td_driver_layout *at = records->layout;
+    uint64_t named = td_word(array, at->array.allocation);
+    TD_TRY(td_find_allocation(records, td_word(array, at->array.context),
+                              td_follow(records, named, at->allocation.address), memory));
+    if (memory->record != named)
+        memory->record = 0;
+    return NULL;
+}
+
+uint64_t td_records_owner(const struct td_records *records, enum td_object object, uint64_t handle)
+{
+    const struct td_driver_layout *at = records->layout;
+    if (object == TD_OBJECT_TEXREF) {
+        uint64_t context = td_follow(records, handle, at->objects[TD_OBJECT_TEXTURE].context);
+        return td_has_context(&records->contexts, context) ? context : 0;
+    }
+    struct td_record record;
+    struct td_allocation memory;
+    uint32_t levels = 0;
+    uint32_t resource = object == TD_OBJECT_ARRAY ? TD_RESOURCE_ARRAY : TD_RESOURCE_MIPMAPPED_ARRAY;
+    if (!find_level(records, resource, handle, 0, &levels, &record) ||
+        !td_word(&record, at->array.allocation))
+        return 0;
+    /* A tree that is being changed is no proof that the array has gone. */
+    bool gone = td_succeeded(find_memory(records, &record, &memory)) && !memory.record;
+    return gone ? 0 : td_word(&record, at->array.context);
+}
+
+/* The driver's own count of blocks and bytes has to be what the tiling makes of the size. */
+static bool read_tiling(const struct td_driver_layout *at, const struct td_record *record,
+                        const struct td_allocation *memory, struct td_tiling *tiling)
+{
+    struct td_description array = {0};
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(at, record);
+    td_array_from_driver(&descriptor, &array);
+    uint64_t offset = td_word(record, at->array.offset);
+    *tiling = (struct td_tiling){
+        .address = memory->start + offset,
+        .layout = array.stored,
+        .height_log2 = td_number(record, at->array.block_log2 + 4),
+        .depth_log2 = td_number(record, at->array.block_log2 + 8),
+        .layer_stride = td_word(record, at->array.layer_stride),
+    };
+    if (td_number(record, at->array.block_log2) || tiling->height_log2 > TD_LARGEST_BLOCK_LOG2 ||
+        tiling->depth_log2 > TD_LARGEST_BLOCK_LOG2)
+        return false;
+    struct td_blocks blocks = td_tiling_blocks(tiling);
+    struct td_part whole = td_level_part(&array.stored, 0);
+    uint64_t image = td_multiply(td_multiply(blocks.across, blocks.down),
+                                 td_multiply(blocks.deep, blocks.bytes));
+    uint64_t images = (uint64_t)whole.layers * whole.faces;
+    return blocks.across == td_number(record, at->array.blocks) &&
+           blocks.down == td_number(record, at->array.blocks + 4) &&
+           image == td_word(record, at->array.image_bytes) &&
+           (images == 1 || tiling->layer_stride >= image) &&
+           td_add(offset, td_span(tiling->layer_stride, image, images)) <= memory->size;
+}
+
+static uint32_t header_field(const struct td_record *record, size_t header, unsigned low,
+                             unsigned high)
+{
+    return td_word(record, header + low / 64 * 8) >> low % 64 & (((uint64_t)2 << (high - low)) - 1);
+}
+
+/* What the GPU is told of a texture or surface has to say the same. */
+static bool header_agrees(const struct td_records *records, const struct td_description *texture,
+                          uint32_t level, uint64_t start, const struct td_tiling *tiling)
+{
+    struct td_record record;
+    uint32_t object = 0;
+    if (texture->object != TD_OBJECT_TEXTURE && texture->object != TD_OBJECT_SURFACE)
+        return true;
+    if (!td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
+        return false;
+    size_t header = records->layout->objects[object].header;
+    uint64_t address = td_word(&record, header) & HEADER_ADDRESS_MASK;
+    if (header_field(&record, header, 124, 127) != HEADER_TILED)
+        return false;
+    if (object == TD_OBJECT_TEXTURE && !texture->view.present && !level)
+        return address == tiling->address &&
+               header_field(&record, header, 67, 69) == tiling->height_log2 &&
+               header_field(&record, header, 70, 72) == tiling->depth_log2 &&
+               header_field(&record, header, 128, 144) + 1 == tiling->layout.width &&
+               header_field(&record, header, 160, 176) + 1 == tiling->layout.height;
+    /* Otherwise it starts at the first level or at this one, and a view's at its first layer. */
+    uint64_t skipped = texture->view.first_layer * tiling->layer_stride;
+    return address == start || address == start + skipped || address == tiling->address ||
+           address == tiling->address + skipped;
+}
+
+struct td_error *td_records_locate(const struct td_records *records,
+                                   const struct td_description *texture, uint32_t level,
+                                   struct td_tiling *tiling)
+{
+    struct td_record record;
+    struct td_allocation memory;
+    uint32_t levels = 0;
+    if (!find_level(records, texture->resource, texture->address, level, &levels, &record))
+        return td_records_disagree("this array");
+    TD_TRY(find_memory(records, &record, &memory));
+    if (!memory.record || !read_tiling(records->layout, &record, &memory, tiling) ||
+        !header_agrees(records, texture, level, memory.start, tiling))
+        return td_records_disagree("this array's memory");
+    struct td_box found = td_level_part(&tiling->layout, 0).box;
+    struct td_box described = td_level_part(&texture->stored, level).box;
+    if (memcmp(&found, &described, sizeof found) != 0 ||
+        tiling->layout.layers != texture->stored.layers ||
+        memcmp(&tiling->layout.format, &texture->stored.format, sizeof texture->stored.format) != 0)
+        return td_records_disagree("this array's size");
+    return NULL;
+}

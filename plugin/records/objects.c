@@ -1,0 +1,243 @@
+/* Textures, surfaces and texture references. A reference's record is a texture's. */
+#include "arithmetic.h"
+#include "cleanup.h"
+#include "records.h"
+#include "translate.h"
+
+/* Most handles are in one table. All of them are on two lists, which other threads may change. */
+struct table {
+    uint64_t objects;
+    uint32_t count;
+};
+
+static struct table table_of(const struct td_records *records, uint64_t context)
+{
+    const struct td_driver_layout *at = records->layout;
+    uint64_t block =
+        td_follow(records, td_follow(records, context, at->context.handles), at->handles.block);
+    return (struct table){td_follow(records, block, at->handles.objects),
+                          td_min(td_count_at(records, block, at->handles.count), TD_HANDLE_LIMIT)};
+}
+
+/* The handle in a record of this kind and context, or 0. */
+static uint32_t read_object(const struct td_records *records, uint64_t context, uint32_t object,
+                            uint64_t address, struct td_record *record)
+{
+    const struct td_object_layout *at = &records->layout->objects[object];
+    bool fits = td_record_read(records, address, at->size, record) &&
+                td_word(record, at->context) == context;
+    return fits ? td_number(record, at->handle) : 0;
+}
+
+struct walk {
+    uint32_t object;
+    uint64_t next;
+    uint32_t steps;
+};
+
+/* The next handle on a list, or 0. If the list is broken, `next` is then not 0. */
+static uint32_t step(const struct td_records *records, uint64_t context, struct walk *walk,
+                     struct td_record *record)
+{
+    const struct td_object_layout *at = &records->layout->objects[walk->object];
+    if (!walk->steps++)
+        walk->next = td_follow(records, context, at->newest);
+    uint32_t handle = read_object(records, context, walk->object, walk->next, record);
+    if (!handle || walk->steps > TD_HANDLE_LIMIT)
+        return 0;
+    walk->next = td_word(record, at->older);
+    return handle;
+}
+
+struct td_error *td_find_object(const struct td_records *records, uint64_t context, uint64_t handle,
+                                uint32_t *object, struct td_record *record)
+{
+    struct table table = table_of(records, context);
+    uint64_t address =
+        handle - 1 < table.count ? td_follow(records, table.objects, (handle - 1) * 8) : 0;
+    for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object)
+        if (address && read_object(records, context, *object, address, record) == handle)
+            return NULL;
+    bool broken = !table.objects;
+    for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object) {
+        struct walk walk = {.object = *object};
+        /* A table that has the handle's place, and nothing in it, is answer enough. */
+        if (handle - 1 < table.count && !address)
+            break;
+        for (uint32_t found; (found = step(records, context, &walk, record));)
+            if (found == handle)
+                return NULL;
+        broken |= walk.next != 0;
+    }
+    return broken ? td_records_disagree("its textures")
+                  : td_error_create(TD_ERROR_NOT_FOUND, "the driver knows no such object");
+}
+
+struct td_error *td_records_handles(const struct td_records *records, uint64_t context,
+                                    uint32_t **handles, uint32_t *count)
+{
+    struct table table = table_of(records, context);
+    TD_AUTO_FREE uint64_t *objects = calloc(table.count + 1, sizeof *objects);
+    TD_AUTO_FREE bool *live = calloc(TD_HANDLE_LIMIT, sizeof *live);
+    if (!objects || !live)
+        return td_error_no_memory();
+    if (!table.objects || !td_succeeded(td_read(records->host, table.objects, objects,
+                                                table.count * sizeof *objects)))
+        return td_records_disagree("its textures");
+    uint32_t total = 0, limit = table.count + 1;
+    for (uint32_t object = TD_OBJECT_TEXTURE; object <= TD_OBJECT_SURFACE; object++) {
+        struct td_record record;
+        struct walk walk = {.object = object};
+        for (uint32_t handle; (handle = step(records, context, &walk, &record));)
+            if (handle > table.count && handle < TD_HANDLE_LIMIT) {
+                live[handle] = true;
+                limit = td_max(limit, handle + 1);
+            }
+    }
+    *handles = malloc(limit * sizeof **handles);
+    if (!*handles)
+        return td_error_no_memory();
+    for (uint32_t handle = 1; handle < limit; handle++)
+        if (handle <= table.count ? objects[handle - 1] != 0 : live[handle])
+            (*handles)[total++] = handle;
+    *count = total;
+    return NULL;
+}
+
+static struct td_sampler sampler_of(const struct td_driver_layout *at,
+                                    const struct td_record *record)
+{
+    struct {
+        uint32_t address[3], filter, mip_filter;
+        float bias, least, most;
+    } kept;
+    memcpy(&kept, record->bytes + at->texture.sampler, sizeof kept);
+    return td_sampler_from_driver(&(CUDA_TEXTURE_DESC){
+        .addressMode = {kept.address[0] % 4, kept.address[1] % 4, kept.address[2] % 4},
+        .filterMode = kept.filter % 2,
+        .flags = td_number(record, at->texture.flags),
+        .maxAnisotropy = td_number(record, at->texture.anisotropy),
+        .mipmapFilterMode = kept.mip_filter % 2,
+        .mipmapLevelBias = kept.bias,
+        .minMipmapLevelClamp = kept.least,
+        .maxMipmapLevelClamp = kept.most,
+    });
+}
+
+void td_records_add_border(const struct td_records *records, struct td_description *texture)
+{
+    const struct td_driver_layout *at = records->layout;
+    struct td_sampler *sampler = &texture->sampler;
+    struct td_record record;
+    uint32_t object = 0;
+    bool used = false;
+    for (size_t axis = 0; axis < TD_COUNT(sampler->address); axis++)
+        used |= sampler->address[axis] == TD_ADDRESS_BORDER;
+    if (!at || !used || texture->object != TD_OBJECT_TEXTURE ||
+        !td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
+        return;
+    struct td_sampler recorded = sampler_of(at, &record);
+    if (memcmp(&recorded, sampler, offsetof(struct td_sampler, border_known)) != 0)
+        return;
+    const unsigned char *colour = record.bytes + at->texture.border;
+    memcpy(sampler->border, colour, sizeof sampler->border);
+    /* The GPU's copy may lack a channel that the format lacks. */
+    sampler->border_known = !memcmp(colour, record.bytes + at->texture.hardware_border,
+                                    td_min(texture->layout.format.channels, 4) * sizeof(float));
+}
+
+static struct td_error *describe_memory(const struct td_records *records,
+                                        const struct td_record *record,
+                                        struct td_description *texture)
+{
+    const struct td_driver_layout *at = records->layout;
+    /* As through the driver's calls, a reference's memory has no size. */
+    bool sized = texture->object == TD_OBJECT_TEXTURE;
+    uint32_t height = sized ? td_number(record, at->texture.height) : 0;
+    td_memory_from_driver(
+        height ? TD_RESOURCE_PITCH2D : TD_RESOURCE_LINEAR, td_word(record, at->texture.address),
+        td_number(record, at->texture.format), td_number(record, at->texture.channels), texture);
+    if (height) {
+        texture->stored.width = td_number(record, at->texture.width);
+        texture->stored.height = height;
+    }
+    if (sized)
+        texture->pitch =
+            height ? td_number(record, at->texture.pitch) : td_word(record, at->texture.bytes);
+    return td_describe_storage(records, texture);
+}
+
+static struct td_error *describe_record(const struct td_records *records,
+                                        const struct td_record *record,
+                                        struct td_description *texture,
+                                        CUDA_RESOURCE_VIEW_DESC *view)
+{
+    const struct td_driver_layout *at = records->layout;
+    bool surface = texture->object == TD_OBJECT_SURFACE;
+    uint64_t array = td_word(record, at->objects[surface].array);
+    uint64_t mipmapped = surface ? 0 : td_word(record, at->texture.mipmapped);
+    if (!surface) {
+        texture->has_sampler = true;
+        texture->sampler = sampler_of(at, record);
+        if (texture->object == TD_OBJECT_TEXREF) {
+            texture->sampler.border_known = true;
+            memcpy(texture->sampler.border, record->bytes + at->texture.border,
+                   sizeof texture->sampler.border);
+        }
+        if (td_number(record, at->texture.binding) == at->texture.to_memory)
+            return describe_memory(records, record, texture);
+        if (record->bytes[at->texture.has_view])
+            memcpy(view, record->bytes + at->texture.view,
+                   offsetof(CUDA_RESOURCE_VIEW_DESC, reserved));
+    }
+    if (!array && texture->object == TD_OBJECT_TEXREF)
+        return td_error_create(TD_ERROR_DRIVER,
+                               "the texture reference is not bound to anything yet");
+    /* Destroying an array unbinds the textures over it. */
+    texture->storage = TD_STORAGE_FREED;
+    texture->resource = array && mipmapped ? TD_RESOURCE_MIPMAPPED_ARRAY : TD_RESOURCE_ARRAY;
+    texture->address = array && mipmapped ? mipmapped : array;
+    if (!array || (surface && !td_records_owner(records, TD_OBJECT_ARRAY, array)))
+        return NULL;
+    return td_describe_array(records, texture);
+}
+
+static struct td_error *describe(const struct td_records *records, struct td_description *texture,
+                                 CUDA_RESOURCE_VIEW_DESC *view)
+{
+    struct td_record record;
+    if (texture->object == TD_OBJECT_POINTER) {
+        td_memory_from_driver(TD_RESOURCE_LINEAR, texture->handle, CU_AD_FORMAT_UNSIGNED_INT8, 1,
+                              texture);
+        return td_describe_storage(records, texture);
+    }
+    if (texture->object == TD_OBJECT_TEXTURE || texture->object == TD_OBJECT_SURFACE) {
+        TD_TRY(
+            td_find_object(records, texture->context, texture->handle, &texture->object, &record));
+        return describe_record(records, &record, texture, view);
+    }
+    if (td_records_owner(records, texture->object, texture->handle) != texture->context)
+        return td_error_create(TD_ERROR_NOT_FOUND, "the driver knows no such object");
+    if (texture->object == TD_OBJECT_TEXREF)
+        return td_record_read(records, texture->handle, records->layout->objects[0].size, &record)
+                   ? describe_record(records, &record, texture, view)
+                   : td_records_disagree("this reference");
+    texture->resource =
+        texture->object == TD_OBJECT_ARRAY ? TD_RESOURCE_ARRAY : TD_RESOURCE_MIPMAPPED_ARRAY;
+    texture->address = texture->handle;
+    return td_describe_array(records, texture);
+}
+
+struct td_error *td_records_describe(const struct td_records *records,
+                                     struct td_description *texture)
+{
+    CUDA_RESOURCE_VIEW_DESC view = {0};
+    struct td_description found = {.handle = texture->handle,
+                                   .context = texture->context,
+                                   .device = td_records_gpu(records, texture->context).ordinal,
+                                   .object = texture->object};
+    TD_TRY(describe(records, &found, &view));
+    td_view_from_driver(&view, &found);
+    *texture = found;
+    return NULL;
+}

@@ -1,0 +1,195 @@
+/* Finds the description behind a reference, and lists the live handles. */
+#include "target.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const nouns[] = {
+    [TD_OBJECT_TEXTURE] = "texture",
+    [TD_OBJECT_SURFACE] = "surface",
+    [TD_OBJECT_ARRAY] = "array",
+    [TD_OBJECT_MIPMAPPED] = "mipmapped array",
+    [TD_OBJECT_TEXREF] = "texture reference",
+};
+
+/* Adds what no driver call tells. */
+static void complete(const struct td_target *target, struct td_description *texture)
+{
+    if (texture->resource == TD_RESOURCE_LINEAR && td_format_bytes(texture->stored.format))
+        texture->stored.width = texture->layout.width =
+            texture->pitch / td_format_bytes(texture->stored.format);
+    td_records_add_border(&target->records, texture);
+}
+
+struct td_error *td_list_add(struct td_list *list, const struct td_description *items,
+                             uint32_t count)
+{
+    struct td_description *all = realloc(list->items, (list->count + count + 1) * sizeof *all);
+    if (!all)
+        return td_error_no_memory();
+    memcpy(all + list->count, items, count * sizeof *all);
+    *list = (struct td_list){all, list->count + count};
+    return NULL;
+}
+
+struct td_error *td_target_list(struct td_target *target, struct td_list *list)
+{
+    struct td_contexts contexts;
+    target->list.count = 0;
+    TD_TRY(td_contexts_allowed(target, &contexts));
+    for (uint32_t i = 0; i < contexts.count; i++)
+        TD_TRY(td_target_ask(target, TD_ASK_LIST,
+                             &(struct td_question){.context = contexts.items[i]}));
+    for (uint32_t i = 0; i < target->list.count; i++)
+        complete(target, &target->list.items[i]);
+    *list = target->list;
+    return NULL;
+}
+
+/* Where a value names something. */
+struct matches {
+    uint32_t count;
+    struct td_description first;
+    char places[512];
+};
+
+static struct td_error *search(struct td_target *target, const struct td_reference *reference,
+                               const struct td_contexts *contexts, struct matches *matches)
+{
+    *matches = (struct matches){0};
+    for (uint32_t i = 0; i < contexts->count; i++) {
+        struct td_description texture = {
+            .handle = reference->value, .context = contexts->items[i], .object = reference->object};
+        struct td_error *error = td_target_ask(
+            target, TD_ASK_DESCRIBE, &(struct td_question){texture.context, &texture, NULL, NULL});
+        if (error && error->code != TD_ERROR_NOT_FOUND)
+            return error;
+        if (!td_succeeded(error))
+            continue;
+        size_t used = strlen(matches->places);
+        snprintf(matches->places + used, sizeof matches->places - used,
+                 "%s%#" PRIx64 " (device %d)", used ? ", " : "", texture.context, texture.device);
+        if (!matches->count++)
+            matches->first = texture;
+    }
+    return NULL;
+}
+
+static struct td_error *not_live(struct td_target *target, const struct td_reference *reference)
+{
+    struct td_contexts all;
+    struct matches elsewhere = {0};
+    char advice[600] = "it was destroyed or never created; texinfo lists the live ones";
+    if (td_succeeded(td_contexts_allowed(target, &all)) &&
+        td_succeeded(search(target, reference, &all, &elsewhere)) && elsewhere.count)
+        snprintf(advice, sizeof advice, "it is live in context %s, which --context chooses",
+                 elsewhere.places);
+    return td_error_create(TD_ERROR_INPUT,
+                           "handle %" PRIu64 " is not a live texture or surface here: %s",
+                           reference->value, advice);
+}
+
+static struct td_error *find_handle(struct td_target *target, const struct td_reference *reference,
+                                    struct matches *found)
+{
+    struct td_contexts contexts;
+    uint64_t handle = reference->value;
+    /* The driver ignores the upper bits, so garbage could pass for a live handle. */
+    if (handle >= TD_HANDLE_LIMIT)
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s is %#" PRIx64 ", which is not a texture handle: it is "
+                               "uninitialised or overwritten (for an address, add --kind pointer)",
+                               reference->name, handle);
+    TD_TRY(td_contexts_likely(target, &contexts));
+    TD_TRY(search(target, reference, &contexts, found));
+    if (!found->count)
+        return not_live(target, reference);
+    if (found->count > 1)
+        return td_error_create(TD_ERROR_INPUT,
+                               "handle %" PRIu64 " is live in several contexts: %s; choose with "
+                               "--context or --device",
+                               handle, found->places);
+    const char *actual = nouns[found->first.object == TD_OBJECT_SURFACE];
+    if (!reference->either_handle && found->first.object != reference->object)
+        return td_error_create(TD_ERROR_INPUT,
+                               "handle %" PRIu64 " is a %s, not a %s, so %s is stale or mistyped; "
+                               "--kind %s reads it anyway",
+                               handle, actual, nouns[reference->object], reference->name, actual);
+    return NULL;
+}
+
+static struct td_error *find_pointer(struct td_target *target, const struct td_reference *reference,
+                                     struct matches *found)
+{
+    uint64_t address = reference->value, host_bytes = td_host_bytes_from(&target->program, address);
+    struct td_layout bytes = {TD_SHAPE_1D, 0, 1, 1, 0, 1, {TD_TYPE_UINT8, 1}};
+    struct td_contexts contexts;
+    found->first = (struct td_description){.handle = address,
+                                           .device = -1,
+                                           .object = TD_OBJECT_POINTER,
+                                           .resource = TD_RESOURCE_LINEAR,
+                                           .storage = TD_STORAGE_HOST,
+                                           .address = address,
+                                           .capacity = host_bytes,
+                                           .host_address = address,
+                                           .stored = bytes,
+                                           .layout = bytes};
+    if (host_bytes)
+        return NULL;
+    TD_TRY(td_contexts_likely(target, &contexts));
+    contexts.count = 1;
+    TD_TRY(search(target, reference, &contexts, found));
+    if (!found->count || found->first.storage == TD_STORAGE_FREED)
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s is %#" PRIx64 ", in no live host or device allocation",
+                               reference->name, address);
+    return NULL;
+}
+
+/* These handles point into the driver's heap, and it follows them unchecked. */
+static struct td_error *find_object(struct td_target *target, const struct td_reference *reference,
+                                    struct matches *found)
+{
+    struct td_contexts contexts = {0};
+    uint64_t address = reference->value;
+    if (target->records.layout) {
+        contexts.items[0] = td_records_owner(&target->records, reference->object, address);
+        contexts.count = contexts.items[0] != 0;
+    } else if (address % sizeof address == 0 && td_host_bytes_from(&target->program, address)) {
+        TD_TRY(td_contexts_likely(target, &contexts));
+    }
+    if (contexts.count > 1) {
+        td_contexts_text(&contexts, found->places, sizeof found->places);
+        return td_error_create(TD_ERROR_INPUT,
+                               "the driver cannot say which context %s belongs to; choose one of "
+                               "%s with --context or --device",
+                               reference->name, found->places);
+    }
+    TD_TRY(search(target, reference, &contexts, found));
+    if (!found->count ||
+        (found->first.storage == TD_STORAGE_FREED && reference->object != TD_OBJECT_TEXREF))
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s is %#" PRIx64 ", not a live %s: freed, or never created",
+                               reference->name, address, nouns[reference->object]);
+    return NULL;
+}
+
+struct td_error *td_target_find(struct td_target *target, const struct td_reference *reference,
+                                struct td_description *description)
+{
+    struct matches found;
+    if (!reference->value)
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s is 0, which names nothing; stop after it is created",
+                               reference->name);
+    if (reference->object == TD_OBJECT_TEXTURE || reference->object == TD_OBJECT_SURFACE)
+        TD_TRY(find_handle(target, reference, &found));
+    else if (reference->object == TD_OBJECT_POINTER)
+        TD_TRY(find_pointer(target, reference, &found));
+    else
+        TD_TRY(find_object(target, reference, &found));
+    *description = found.first;
+    complete(target, description);
+    return NULL;
+}

@@ -1,0 +1,131 @@
+"""Stops a busy program again and again, dumps a known texture at each stop, and keeps the score."""
+
+import collections
+import mmap
+import os
+import random
+import re
+import signal
+import time
+
+from . import machine
+from .process import TIMEOUT, Process
+from .scene import Texture, write_scene
+
+KINDS = ("interrupt", "attach", "host", "kernel", "watch")
+KNOWN = [
+    Texture("uint32", (251, 127)),
+    Texture("uint16x4", (37, 21, 19)),
+    Texture("float32", (120, 99), resource="pitch2d"),
+    Texture("uint8x4", (700, 500)),  # more than the debugger reads where a copy might do
+]
+_PID, _QUIT, _ROUNDS = range(3)
+_PLACES = {"host": "round_done", "kernel": machine.marked_line("workers_o2")}
+
+
+class Soak:
+    """One run of one program. A wrong texel, a hang or a failed check of the program's raises."""
+
+    def __init__(self, debugger, program, threads):
+        self.debugger, self.threads = debugger, threads
+        self.stops = 0
+        self.refusals = collections.Counter()
+        folder = debugger.directory
+        self._command = [program, write_scene(folder / "known", KNOWN), threads]
+        (folder / "pulse").write_bytes(bytes(4096))
+        with open(folder / "pulse", "r+b") as file:
+            self._pulse = memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
+
+    def run(self, kind, stops):
+        if kind == "attach":
+            self._attach(stops)
+            return self
+        self.debugger.load(*self._command).run("set print thread-events off")
+        self.debugger.run("tbreak round_done\nrun")
+        if kind == "watch":
+            self._watch(stops)
+        while self.stops < stops:
+            self._run_a_while()
+            if kind in _PLACES:
+                output = self.debugger.run(f"tbreak {_PLACES[kind]}\ncontinue")
+                assert ("CUDA" in output) == (kind == "kernel"), output
+            self._dump()
+        self._pulse[_QUIT] = 1
+        self.debugger.finish()
+        return self
+
+    def _rounds(self):
+        return self._pulse[_ROUNDS : _ROUNDS + self.threads].tolist()
+
+    def _await_rounds(self, before):
+        """Every thread has to get on, and the stop then falls anywhere in a round."""
+        deadline = time.monotonic() + TIMEOUT
+        while any(now <= then for now, then in zip(self._rounds(), before)):
+            assert time.monotonic() < deadline, f"the program hangs: {before}, {self._rounds()}"
+            time.sleep(0.0005)
+        time.sleep(random.uniform(0, 0.002))
+
+    def _interrupt(self):
+        os.kill(self._pulse[_PID], signal.SIGINT)
+        output, error = self.debugger.wait()
+        assert "SIGINT" in output and not error, f"another stop: {output}{error}"
+        return output
+
+    def _run_a_while(self):
+        before = self._rounds()
+        self.debugger.process.transcript = self.debugger.process.transcript[-20000:]
+        self.debugger.send("continue")
+        self._await_rounds(before)
+        self._interrupt()
+
+    def _refused(self, error):
+        self.refusals[re.sub(r"\b(0x\w+|\d+)\b", "N", error)] += 1
+
+    def _dump(self):
+        number = self.stops % len(KNOWN)
+        path = self.debugger.directory / "out.raw"
+        path.unlink(missing_ok=True)
+        listing = "texinfo --json\n" * (self.stops % 7 == 3)
+        output, error = self.debugger.attempt(f"{listing}texdump textures[{number}] {path}")
+        self.stops += 1
+        if error:
+            self._refused(error)
+            return
+        assert path.read_bytes() == KNOWN[number].stored(), f"wrong texels: {output}"
+        listed = output.count('"handle"')
+        assert not listing or len(KNOWN) <= listed <= len(KNOWN) + self.threads, output
+
+    def _watch(self, stops):
+        debugger, folder = self.debugger, self.debugger.directory / "hits"
+        debugger.run(f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done")
+        output = ""
+        while self.stops < stops:
+            goal = sum(self._rounds()) + min(stops - self.stops, 100)  # a pipe holds their lines
+            debugger.send("continue")
+            while sum(self._rounds()) < goal:
+                total, deadline = sum(self._rounds()), time.monotonic() + TIMEOUT
+                while sum(self._rounds()) == total:
+                    assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
+                    time.sleep(0.001)
+            output += self._interrupt()
+            self.stops = debugger.eval("gdb.breakpoints()[-1].hit_count")
+        dumps = list(folder.iterdir())
+        assert all(path.read_bytes() == KNOWN[0].stored() for path in dumps), "wrong texels"
+        reasons = re.findall(r"texwatch \d+, hit \d+: (.*)", output) or ["with no reason"]
+        for _ in range(self.stops - len(dumps)):
+            self._refused(reasons[0])
+
+    def _attach(self, stops):
+        debugger, (program, *arguments) = self.debugger, self._command
+        command = [machine.program(program), *arguments]
+        debugger.attached = Process(command, debugger.program_env, debugger.directory)
+        debugger.launch().run(f"file {command[0]}\nset print thread-events off")
+        while self.stops < stops:
+            self._await_rounds(self._rounds())
+            debugger.run(f"attach {debugger.attached.pid}")
+            self._dump()
+            debugger.run("detach")
+        self._await_rounds(self._rounds())
+        self._pulse[_QUIT] = 1
+        assert debugger.attached.wait() == 0, debugger.attached.transcript
+        debugger.check_ending()
