@@ -8,6 +8,7 @@ from support import machine
 from support.scene import Texture
 
 MANY = 21  # repeats of what takes milliseconds
+FEW = 50
 MADE, KEPT = 100_000, 10_000
 
 
@@ -51,6 +52,14 @@ def stalled_copy(bench):
         debugger.finish()
 
 
+def short_list(bench, name):
+    with bench.debugger(name) as debugger:
+        debugger.scene([Texture(seed=seed) for seed in range(FEW)])
+        assert len(debugger.run("texinfo").splitlines()) == 1 + FEW
+        bench.note(f"`texinfo`, {FEW} textures", name, duration(debugger.time("texinfo", MANY)))
+        debugger.finish()
+
+
 def long_list(bench, name):
     with bench.debugger(name) as debugger:
         debugger.start("survivors", MADE, KEPT)
@@ -64,6 +73,7 @@ def long_list(bench, name):
 def run(bench):
     for name in bench.debuggers:
         small_dumps(bench, name)
+        short_list(bench, name)
         long_list(bench, name)
     if "cuda-gdb" in bench.debuggers:
         stalled_copy(bench)
