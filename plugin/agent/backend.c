@@ -70,8 +70,7 @@ static struct td_error *describe(struct td_target *target, const struct td_quest
 static struct td_error *read_box(struct td_target *target, const struct td_question *question)
 {
     const struct td_transfer *transfer = question->transfer;
-    bool hurried = target->program.stop->kernels_stopped &&
-                   td_target_can_do_without_copy(target, question->texture);
+    bool hurried = target->program.stop->kernels_stopped && question->debugger_reads;
     struct td_request request = {.operation = TD_OP_COPY,
                                  .context = question->context,
                                  .wait = hurried ? STALL_SECONDS : target->options.timeout,

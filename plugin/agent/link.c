@@ -7,52 +7,6 @@
 #include <string.h>
 
 #define SETTLE_SECONDS 0.01 /* most driver calls end well within it; the rest wait for the GPU */
-/* For a lock, when its holder cannot be running and when it may be. */
-#define LOCK_SECONDS 0.1
-#define SHARED_LOCK_SECONDS 2.0
-
-static double lock_wait(const struct td_link *link)
-{
-    const struct td_stop *stop = link->program->stop;
-    return stop->others_may_run && !stop->under_cuda_gdb ? SHARED_LOCK_SECONDS : LOCK_SECONDS;
-}
-
-/* cuda-gdb holds the GPU still, so a thread that waits for it waits in vain. */
-static double company_wait(const struct td_link *link)
-{
-    return link->program->stop->under_cuda_gdb ? LOCK_SECONDS : link->options->timeout;
-}
-
-static struct td_error *call_by_debugger(const struct td_link *link, struct td_call *call)
-{
-    const struct td_debugger *debugger = link->program->debugger;
-    return debugger->call ? debugger->call(debugger->context, call)
-                          : td_error_create(TD_ERROR_INPUT, "the debugger cannot make a call");
-}
-
-static struct td_frozen frozen_for(struct td_link *link, struct td_call *call, uint64_t stack)
-{
-    return (struct td_frozen){.program = link->program,
-                              .call = call,
-                              .stack = stack,
-                              .lock_wait = lock_wait(link),
-                              .progress = link->agent.progress,
-                              .company = &link->company,
-                              .company_wait = company_wait(link)};
-}
-
-struct td_error *td_link_call(struct td_link *link, struct td_call *call, uint64_t stack)
-{
-    call->timeout = link->options->timeout;
-    if (!td_frozen_serves(link->program))
-        return call_by_debugger(link, call);
-    struct td_frozen frozen = frozen_for(link, call, stack);
-    /* A thread cannot both make this call and finish its own. */
-    for (size_t i = 0; i < link->company.count; i++)
-        if (link->company.guests[i].id == call->thread && !link->company.guests[i].done)
-            frozen.company = NULL;
-    return td_frozen_call(&frozen);
-}
 
 static struct td_error *reread_agent(struct td_link *link)
 {
@@ -81,7 +35,7 @@ static struct td_error *spawn(struct td_link *link)
     struct td_frozen frozen = {.program = link->program,
                                .call = &call,
                                .stack = link->agent.stack,
-                               .lock_wait = LOCK_SECONDS,
+                               .lock_wait = TD_LOCK_SECONDS,
                                .keeps_child = true};
     TD_TRY(td_thread_any(link->program, &call.thread));
     struct td_error *error = td_frozen_call(&frozen);
@@ -123,8 +77,8 @@ static struct td_error *await_left_call(struct td_link *link)
     if (stopped)
         TD_TRY(td_company_add(company, (struct td_guest){.id = thread}));
     td_company_release(company);
-    for (double deadline = td_now() + lock_wait(link); is_in_use(link) && td_now() < deadline;
-         sched_yield())
+    for (double deadline = td_now() + td_link_lock_wait(link);
+         is_in_use(link) && td_now() < deadline; sched_yield())
         td_company_poll(company);
     td_company_recall(company);
     company->count -= stopped;
@@ -144,7 +98,7 @@ void td_link_close(struct td_link *link)
         return;
     td_thread_dismiss(link->spawned);
     link->spawned = 0;
-    for (double deadline = td_now() + SHARED_LOCK_SECONDS;
+    for (double deadline = td_now() + TD_SHARED_LOCK_SECONDS;
          word_at(link, link->agent.progress) != TD_PROGRESS_LEFT && is_in_use(link) &&
          td_now() < deadline;)
         sched_yield();
@@ -159,10 +113,10 @@ static struct td_error *serve(void *context, double timeout)
                            .timeout = timeout,
                            .moves_gpu = link->moves_gpu,
                            .may_stay = link->way != TD_WAY_TOGETHER};
-    struct td_frozen frozen = frozen_for(link, &call, 0);
+    struct td_frozen frozen = td_link_frozen(link, &call, 0);
     TD_TRY(set_progress(link, TD_PROGRESS_RUNNING));
-    struct td_error *error =
-        link->way == TD_WAY_FROZEN ? td_frozen_call(&frozen) : call_by_debugger(link, &call);
+    struct td_error *error = link->way == TD_WAY_FROZEN ? td_frozen_call(&frozen)
+                                                        : td_link_call_by_debugger(link, &call);
     if (error && error->code == TD_ERROR_BLOCKED && link->way != TD_WAY_FROZEN &&
         word_at(link, link->agent.progress) == TD_PROGRESS_RUNNING)
         td_error_destroy(set_progress(link, TD_PROGRESS_LEFT));

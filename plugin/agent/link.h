@@ -26,10 +26,18 @@ struct td_error *td_link_send(struct td_link *link, struct td_request *request);
 /* After connecting: the context that is current on a thread of the program's. */
 struct td_error *td_link_current(struct td_link *link, int32_t thread, uint64_t *context);
 
+/* Within this folder: */
+
+/* For a lock, when its holder cannot be running and when it may be. */
+#define TD_LOCK_SECONDS 0.1
+#define TD_SHARED_LOCK_SECONDS 2.0
+
 /* Finds the agent in the program, or loads it. */
 struct td_error *td_link_load(struct td_link *link);
-/* Calls on a thread of the program's, with no other running if possible. See td_frozen for `stack`.
- */
+double td_link_lock_wait(const struct td_link *link);
+struct td_frozen td_link_frozen(struct td_link *link, struct td_call *call, uint64_t stack);
+struct td_error *td_link_call_by_debugger(const struct td_link *link, struct td_call *call);
+/* On a thread of the program's, with no other running if possible. `stack` is as in td_frozen. */
 struct td_error *td_link_call(struct td_link *link, struct td_call *call, uint64_t stack);
 
 #endif

@@ -173,14 +173,6 @@ struct td_error *td_core_read(void *context, uint64_t address, void *bytes, uint
                            address);
 }
 
-struct td_error *td_core_check(const char *path, bool of_gpu)
-{
-    struct td_core *core = NULL;
-    struct td_error *error = of_gpu ? td_gpu_core_open(path, &core) : read_segments(path, &core);
-    td_core_close(core);
-    return error;
-}
-
 void td_core_close(struct td_core *core)
 {
     if (core)

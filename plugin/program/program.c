@@ -111,6 +111,16 @@ struct td_error *td_program_open(const struct td_debugger *debugger, const struc
     return td_program_read_maps(program);
 }
 
+struct td_error *td_core_check(const char *path, bool of_gpu)
+{
+    struct td_core *core = NULL;
+    TD_AUTO_FREE char *maps = NULL;
+    struct td_error *error =
+        of_gpu ? td_gpu_core_open(path, &core) : td_core_open(path, &core, &maps);
+    td_core_close(core);
+    return error;
+}
+
 void td_program_close(struct td_program *program)
 {
     td_core_close(program->core);

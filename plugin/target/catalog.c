@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *const nouns[] = {
     [TD_OBJECT_TEXTURE] = "texture",
@@ -20,17 +19,6 @@ static void complete(const struct td_target *target, struct td_description *text
         texture->stored.width = texture->layout.width =
             texture->pitch / td_format_bytes(texture->stored.format);
     td_records_add_border(&target->records, texture);
-}
-
-struct td_error *td_list_add(struct td_list *list, const struct td_description *items,
-                             uint32_t count)
-{
-    struct td_description *all = realloc(list->items, (list->count + count + 1) * sizeof *all);
-    if (!all)
-        return td_error_no_memory();
-    memcpy(all + list->count, items, count * sizeof *all);
-    *list = (struct td_list){all, list->count + count};
-    return NULL;
 }
 
 struct td_error *td_target_list(struct td_target *target, struct td_list *list)
@@ -61,8 +49,9 @@ static struct td_error *search(struct td_target *target, const struct td_referen
     for (uint32_t i = 0; i < contexts->count; i++) {
         struct td_description texture = {
             .handle = reference->value, .context = contexts->items[i], .object = reference->object};
-        struct td_error *error = td_target_ask(
-            target, TD_ASK_DESCRIBE, &(struct td_question){texture.context, &texture, NULL, NULL});
+        struct td_error *error =
+            td_target_ask(target, TD_ASK_DESCRIBE,
+                          &(struct td_question){.context = texture.context, .texture = &texture});
         if (error && error->code != TD_ERROR_NOT_FOUND)
             return error;
         if (!td_succeeded(error))

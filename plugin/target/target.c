@@ -1,8 +1,9 @@
 #include "target.h"
 
-#include "arithmetic.h"
-#include "cleanup.h"
 #include "program/core.h"
+
+#include <stdlib.h>
+#include <unistd.h>
 
 /* The debugger reads about 100 MB of device memory a second. */
 #define LARGE_BYTES ((uint64_t)1 << 20)
@@ -106,8 +107,8 @@ static enum td_need need_to_read(const struct td_description *texture)
     return texture->storage == TD_STORAGE_MANAGED ? TD_NEED_MANAGED_MEMORY : TD_NEED_MEMORY;
 }
 
-bool td_target_can_do_without_copy(const struct td_target *target,
-                                   const struct td_description *texture)
+static bool can_do_without_copy(const struct td_target *target,
+                                const struct td_description *texture)
 {
     return target->options.read_route == TD_READ_AUTO &&
            is_device_readable(target, texture->context) &&
@@ -207,30 +208,9 @@ struct td_error *td_target_read(struct td_target *target, const struct td_descri
         return td_read_rows(&target->program.host, texture->host_address, transfer, buffer);
     struct td_description asked = *texture;
     target->bytes_read += transfer->row_bytes * transfer->rows * transfer->slices;
-    return td_target_ask(target, TD_ASK_READ,
-                         &(struct td_question){texture->context, &asked, transfer, buffer});
-}
-
-/* Each read has a high fixed cost, so rows that lie close are read together. */
-struct td_error *td_read_rows(const struct td_space *space, uint64_t address,
-                              const struct td_transfer *rows, void *buffer)
-{
-    char *out = buffer;
-    if (rows->rows == 1)
-        return td_read(space, address + rows->x, out, rows->row_bytes);
-    uint64_t step = td_max(TD_STAGING_BYTES / rows->pitch, 1);
-    TD_AUTO_FREE char *run = malloc(td_span(rows->pitch, rows->row_bytes, step));
-    if (!run)
-        return td_error_no_memory();
-    for (uint64_t first = 0; first < rows->rows; first += step) {
-        uint64_t count = td_min(step, rows->rows - first);
-        TD_TRY(td_work_check());
-        TD_TRY(td_read(space, address + rows->x + first * rows->pitch, run,
-                       td_span(rows->pitch, rows->row_bytes, count)));
-        for (uint64_t row = 0; row < count; row++)
-            memcpy(out + (first + row) * rows->row_bytes, run + row * rows->pitch, rows->row_bytes);
-    }
-    return NULL;
+    struct td_question question = {texture->context, &asked, transfer, buffer,
+                                   can_do_without_copy(target, texture)};
+    return td_target_ask(target, TD_ASK_READ, &question);
 }
 
 const char *td_target_driver(const struct td_target *target)

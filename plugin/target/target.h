@@ -27,6 +27,7 @@ struct td_question {
     struct td_description *texture;
     const struct td_transfer *transfer; /* it must fit the staging buffer */
     void *answer;
+    bool debugger_reads; /* should the copy fail */
 };
 
 enum td_ask {
@@ -51,9 +52,6 @@ struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
 struct td_error *td_target_connect(struct td_target *target, enum td_need need);
 /* After an error of the agent's: no more calls are tried if a thread was in the way. */
 void td_target_note(struct td_target *target, const struct td_error *error);
-/* Where a call is allowed: whether it can be left out, the debugger reading instead. */
-bool td_target_can_do_without_copy(const struct td_target *target,
-                                   const struct td_description *texture);
 
 struct td_error *td_target_gpu(struct td_target *target, uint64_t context, struct td_gpu *gpu);
 struct td_error *td_target_read(struct td_target *target, const struct td_description *texture,

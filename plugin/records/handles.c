@@ -1,0 +1,104 @@
+/* From handles to the records of textures and surfaces. */
+#include "arithmetic.h"
+#include "cleanup.h"
+#include "records.h"
+
+/* Most handles are in one table. All of them are on two lists, which other threads may change. */
+struct table {
+    uint64_t objects;
+    uint32_t count;
+};
+
+static struct table table_of(const struct td_records *records, uint64_t context)
+{
+    const struct td_driver_layout *at = records->layout;
+    uint64_t block =
+        td_follow(records, td_follow(records, context, at->context.handles), at->handles.block);
+    return (struct table){td_follow(records, block, at->handles.objects),
+                          td_min(td_count_at(records, block, at->handles.count), TD_HANDLE_LIMIT)};
+}
+
+/* The handle in a record of this kind and context, or 0. */
+static uint32_t read_object(const struct td_records *records, uint64_t context, uint32_t object,
+                            uint64_t address, struct td_record *record)
+{
+    const struct td_object_layout *at = &records->layout->objects[object];
+    bool fits = td_record_read(records, address, at->size, record) &&
+                td_word(record, at->context) == context;
+    return fits ? td_number(record, at->handle) : 0;
+}
+
+struct walk {
+    uint32_t object;
+    uint64_t next;
+    uint32_t steps;
+};
+
+/* The next handle on a list, or 0. If the list is broken, `next` is then not 0. */
+static uint32_t step(const struct td_records *records, uint64_t context, struct walk *walk,
+                     struct td_record *record)
+{
+    const struct td_object_layout *at = &records->layout->objects[walk->object];
+    if (!walk->steps++)
+        walk->next = td_follow(records, context, at->newest);
+    uint32_t handle = read_object(records, context, walk->object, walk->next, record);
+    if (!handle || walk->steps > TD_HANDLE_LIMIT)
+        return 0;
+    walk->next = td_word(record, at->older);
+    return handle;
+}
+
+struct td_error *td_find_object(const struct td_records *records, uint64_t context, uint64_t handle,
+                                uint32_t *object, struct td_record *record)
+{
+    struct table table = table_of(records, context);
+    uint64_t address =
+        handle - 1 < table.count ? td_follow(records, table.objects, (handle - 1) * 8) : 0;
+    for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object)
+        if (address && read_object(records, context, *object, address, record) == handle)
+            return NULL;
+    bool broken = !table.objects;
+    for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object) {
+        struct walk walk = {.object = *object};
+        /* A table that has the handle's place, and nothing in it, is answer enough. */
+        if (handle - 1 < table.count && !address)
+            break;
+        for (uint32_t found; (found = step(records, context, &walk, record));)
+            if (found == handle)
+                return NULL;
+        broken |= walk.next != 0;
+    }
+    return broken ? td_records_disagree("its textures")
+                  : td_error_create(TD_ERROR_NOT_FOUND, "the driver knows no such object");
+}
+
+struct td_error *td_records_handles(const struct td_records *records, uint64_t context,
+                                    uint32_t **handles, uint32_t *count)
+{
+    struct table table = table_of(records, context);
+    TD_AUTO_FREE uint64_t *objects = calloc(table.count + 1, sizeof *objects);
+    TD_AUTO_FREE bool *live = calloc(TD_HANDLE_LIMIT, sizeof *live);
+    if (!objects || !live)
+        return td_error_no_memory();
+    if (!table.objects || !td_succeeded(td_read(records->host, table.objects, objects,
+                                                table.count * sizeof *objects)))
+        return td_records_disagree("its textures");
+    uint32_t total = 0, limit = table.count + 1;
+    for (uint32_t object = TD_OBJECT_TEXTURE; object <= TD_OBJECT_SURFACE; object++) {
+        struct td_record record;
+        struct walk walk = {.object = object};
+        for (uint32_t handle; (handle = step(records, context, &walk, &record));)
+            if (handle > table.count && handle < TD_HANDLE_LIMIT) {
+                live[handle] = true;
+                limit = td_max(limit, handle + 1);
+            }
+    }
+    *handles = malloc(limit * sizeof **handles);
+    if (!*handles)
+        return td_error_no_memory();
+    for (uint32_t handle = 1; handle < limit; handle++)
+        if (handle <= table.count ? objects[handle - 1] != 0 : live[handle])
+            (*handles)[total++] = handle;
+    *count = total;
+    return NULL;
+}
