@@ -20,7 +20,7 @@ find_package(CUDAToolkit 12.0 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/embed.cmake)
 
-# The plugin, the agent and the sampler helper stay together, in the build tree and installed.
+# The plugin, the agent and the helper stay together, in the build tree and installed.
 set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
 
 # Any change to these gives the protocol a new version.

@@ -10,10 +10,10 @@ target_link_libraries(texdump_agent PRIVATE texdump_driver)
 target_link_options(texdump_agent PRIVATE LINKER:--no-undefined LINKER:-z,now)
 set_target_properties(texdump_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
 
-add_executable(texdump-sampler sampler/main.c sampler/replica.c)
-target_link_libraries(texdump-sampler PRIVATE texdump_driver texdump_kernels)
+add_executable(texdump-helper helper/main.c helper/replica.c)
+target_link_libraries(texdump-helper PRIVATE texdump_driver texdump_kernels)
 # Where to look for NVRTC, after LD_LIBRARY_PATH.
-set_target_properties(texdump-sampler PROPERTIES
+set_target_properties(texdump-helper PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR}
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")

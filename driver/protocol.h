@@ -1,5 +1,5 @@
 /*
- * What the plugin asks of the agent and of the sampler helper, through a mailbox in their memory.
+ * What the plugin asks of the agent and of the helper, through a mailbox in their memory.
  * The build derives TD_PROTOCOL_VERSION from the text of this header and of those it includes.
  */
 #ifndef TD_PROTOCOL_H

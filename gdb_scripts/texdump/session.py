@@ -43,7 +43,7 @@ def _options(route: Route) -> Any:
         has_device=route.device is not None,
         device=route.device or 0,
         agent_path=os.fsencode(agent),
-        sampler_path=os.fsencode(locations.native("texdump-sampler")),
+        helper_path=os.fsencode(locations.native("texdump-helper")),
     )
 
 

@@ -1,4 +1,4 @@
-/* A process that answers requests: the program, through its agent, or the sampler helper. */
+/* A process that answers requests: the program, through its agent, or the helper. */
 #ifndef TD_MAILBOX_H
 #define TD_MAILBOX_H
 

@@ -23,7 +23,7 @@ struct td_options {
     bool has_device;
     int32_t device;
     const char *agent_path; /* as the program sees it */
-    const char *sampler_path;
+    const char *helper_path;
 };
 
 /* One command's view of the program. It must be closed before the program runs again. */

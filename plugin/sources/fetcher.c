@@ -96,8 +96,8 @@ static void drop_replica(struct td_fetcher *fetcher)
     struct td_request request = {.operation = TD_OP_DESTROY,
                                  .context = fetcher->replica.context,
                                  .texture = fetcher->replica};
-    if (fetcher->replica.address && td_sampler_is_alive(&fetcher->sampler))
-        td_error_destroy(td_mailbox_send(&fetcher->sampler, &request));
+    if (fetcher->replica.address && td_helper_is_alive(&fetcher->helper))
+        td_error_destroy(td_mailbox_send(&fetcher->helper, &request));
     fetcher->replica.address = 0;
     fetcher->complete = false;
     if (holders[0] == fetcher)
@@ -120,9 +120,9 @@ static struct td_error *create_replica(struct td_fetcher *fetcher)
                                  .any_gpu = fetcher->program->program.stop->core != NULL,
                                  .gpu = fetcher->gpu,
                                  .texture = fetcher->texture};
-    TD_TRY(td_sampler_start(&fetcher->program->options, td_target_driver(fetcher->program),
-                            &fetcher->sampler));
-    TD_TRY(td_mailbox_send(&fetcher->sampler, &request));
+    TD_TRY(td_helper_start(&fetcher->program->options, td_target_driver(fetcher->program),
+                           &fetcher->helper));
+    TD_TRY(td_mailbox_send(&fetcher->helper, &request));
     fetcher->replica = request.texture;
     fetcher->staging = request.staging;
     holders[1] = holders[0];
@@ -145,8 +145,8 @@ static struct td_error *upload(struct td_fetcher *fetcher, const struct td_part 
             .transfer = td_box_transfer(&fetcher->replica, &band.plane, &band.box)};
         TD_TRY(td_work_progress(band.offset, bands.total));
         TD_TRY(td_source_read(fetcher->resource, &band.plane, &band.box, bytes));
-        TD_TRY(td_write(&fetcher->sampler.space, fetcher->staging, bytes, band.bytes));
-        TD_TRY(td_mailbox_send(&fetcher->sampler, &request));
+        TD_TRY(td_write(&fetcher->helper.space, fetcher->staging, bytes, band.bytes));
+        TD_TRY(td_mailbox_send(&fetcher->helper, &request));
     }
     return NULL;
 }
@@ -171,7 +171,7 @@ struct td_error *td_fetcher_upload(struct td_fetcher *fetcher, const struct td_p
 static struct td_error *send_to_runner(struct td_fetcher *fetcher, struct td_request *request)
 {
     if (!fetcher->program->options.live)
-        return td_mailbox_send(&fetcher->sampler, request);
+        return td_mailbox_send(&fetcher->helper, request);
     TD_TRY(td_target_connect(fetcher->program, TD_NEED_GPU));
     return td_link_send(&fetcher->program->link, request);
 }
@@ -187,12 +187,12 @@ static struct td_error *load_kernel(struct td_fetcher *fetcher, uint64_t context
                              &size));
     if (program->options.live) {
         const struct td_mailbox *agent = &program->link.mailbox;
-        struct td_mailbox sampler;
+        struct td_mailbox helper;
         TD_AUTO_FREE void *cubin = malloc(size);
         if (!cubin)
             return td_error_no_memory();
-        TD_TRY(td_sampler_start(&program->options, driver, &sampler));
-        TD_TRY(td_read(&sampler.space, td_mailbox_scratch(&sampler), cubin, size));
+        TD_TRY(td_helper_start(&program->options, driver, &helper));
+        TD_TRY(td_read(&helper.space, td_mailbox_scratch(&helper), cubin, size));
         TD_TRY(td_write(&agent->space, td_mailbox_scratch(agent), cubin, size));
     }
     return send_to_runner(fetcher, &request);
@@ -202,8 +202,7 @@ struct td_error *td_fetcher_run(struct td_fetcher *fetcher, const struct td_fetc
                                 void *result)
 {
     bool live = fetcher->program->options.live;
-    const struct td_space *runner =
-        live ? &fetcher->program->program.host : &fetcher->sampler.space;
+    const struct td_space *runner = live ? &fetcher->program->program.host : &fetcher->helper.space;
     const struct td_description *texture = live ? &fetcher->texture : &fetcher->replica;
     struct td_request request = {.operation = TD_OP_FETCH,
                                  .context = texture->context,

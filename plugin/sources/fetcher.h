@@ -2,7 +2,7 @@
 #ifndef TD_FETCHER_H
 #define TD_FETCHER_H
 
-#include "sampler.h"
+#include "helper.h"
 #include "target/target.h"
 
 struct td_fetcher {
@@ -14,7 +14,7 @@ struct td_fetcher {
 
     /* Without --live: */
     struct td_source *resource;
-    struct td_mailbox sampler;
+    struct td_mailbox helper;
     struct td_description replica; /* its address is 0 while there is none */
     uint64_t staging;
     bool complete; /* the replica holds every texel */

@@ -1,5 +1,5 @@
-/* The life of the sampler helper. gdb reaps any child, so only its socket tells that it died. */
-#include "sampler.h"
+/* The life of the helper. gdb reaps any child, so only its socket tells that it died. */
+#include "helper.h"
 
 #include "clock.h"
 
@@ -48,11 +48,11 @@ static struct td_error *receive(void *bytes, size_t size, double timeout)
         error = td_now() < deadline
                     ? td_work_check()
                     : td_error_create(TD_ERROR_SYSTEM,
-                                      "the sampler helper did not answer within %g s; try again "
+                                      "the helper did not answer within %g s; try again "
                                       "with a longer --timeout",
                                       timeout);
     if (!error && recv(helper.socket, bytes, size, MSG_WAITALL) != (ssize_t)size)
-        error = td_error_create(TD_ERROR_SYSTEM, "the sampler helper died; try again");
+        error = td_error_create(TD_ERROR_SYSTEM, "the helper died; try again");
     if (error)
         stop();
     return error;
@@ -107,7 +107,7 @@ static struct td_error *start(const char *path, const char *driver_path)
     int sockets[2];
     pid_t pid = 0;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return td_error_from_errno("cannot start the sampler helper");
+        return td_error_from_errno("cannot start the helper");
     int failure = spawn(path, driver_path, sockets[1], &pid);
     close(sockets[1]);
     if (failure) {
@@ -120,31 +120,31 @@ static struct td_error *start(const char *path, const char *driver_path)
     return receive(&helper.mailbox, sizeof helper.mailbox, START_SECONDS);
 }
 
-struct td_error *td_sampler_start(const struct td_options *options, const char *driver_path,
-                                  struct td_mailbox *sampler)
+struct td_error *td_helper_start(const struct td_options *options, const char *driver_path,
+                                 struct td_mailbox *mailbox)
 {
     if (!is_running()) {
         stop();
-        TD_TRY(start(options->sampler_path, driver_path));
+        TD_TRY(start(options->helper_path, driver_path));
     }
-    *sampler = (struct td_mailbox){td_process_space(helper.pid), helper.mailbox, run, NULL,
+    *mailbox = (struct td_mailbox){td_process_space(helper.pid), helper.mailbox, run, NULL,
                                    options->timeout + START_SECONDS};
     return NULL;
 }
 
-bool td_sampler_is_alive(const struct td_mailbox *sampler)
+bool td_helper_is_alive(const struct td_mailbox *mailbox)
 {
-    return sampler->space.context == td_process_space(helper.pid).context && is_running();
+    return mailbox->space.context == td_process_space(helper.pid).context && is_running();
 }
 
 struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,
                                    struct td_variant variant, uint32_t architecture, uint32_t *size)
 {
-    struct td_mailbox sampler;
+    struct td_mailbox mailbox;
     struct td_request request = {
         .operation = TD_OP_COMPILE, .gpu.architecture = architecture, .variant = variant};
-    TD_TRY(td_sampler_start(options, driver_path, &sampler));
-    TD_TRY(td_mailbox_send(&sampler, &request));
+    TD_TRY(td_helper_start(options, driver_path, &mailbox));
+    TD_TRY(td_mailbox_send(&mailbox, &request));
     *size = request.count;
     return NULL;
 }

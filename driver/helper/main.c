@@ -1,5 +1,5 @@
 /*
- * The sampler helper: compiles fetch kernels, and runs them on replicas, so that neither NVRTC nor
+ * The helper: compiles fetch kernels, and runs them on replicas, so that neither NVRTC nor
  * a kernel launch has to happen in the stopped program.
  *
  * Its argument is the libcuda to use, and its standard input a socket to the plugin. It sends the

@@ -18,7 +18,7 @@ from texdump.errors import Error
 from texdump.native import lib
 locations.native_dir = {str(machine.BUILD / "lib")!r}
 options = lib.td_options(timeout=60)
-options.sampler_path = locations.native("texdump-sampler").encode()
+options.helper_path = locations.native("texdump-helper").encode()
 def compiled(shape=2, returns=0, architecture=90):
     variant, size = lib.td_variant(shape, returns), ctypes.c_uint32()
     try:
@@ -34,7 +34,7 @@ def is_helper(pid):
         fields = open(f"/proc/{{pid}}/stat").read().split()
     except OSError:
         return False
-    return fields[1:4:2] == ["(texdump-sampler)", str(os.getpid())] and fields[2] != "Z"
+    return fields[1:4:2] == ["(texdump-helper)", str(os.getpid())] and fields[2] != "Z"
 """
 
 
