@@ -16,28 +16,28 @@ if TYPE_CHECKING:
 
     import gdb
 
-    from .scripting.texels import Texels
+    from .native.texels import Texels
 
 __all__ = ["Error", "dump", "info", "read", "textures"]
 
 
 def textures(**options: object) -> list[dict[str, Any]]:
     """Every live texture and surface, as `texinfo --json` lists them."""
-    from .scripting import api
+    from .debugger.scripting import api
 
     return list(api.textures(options))
 
 
 def info(texture: str | int | gdb.Value, **options: object) -> Any:
     """What `texinfo TEXTURE --json` prints: a dict, or a list of them for a container."""
-    from .scripting import api
+    from .debugger.scripting import api
 
     return api.info(texture, options)
 
 
 def read(texture: str | int | gdb.Value, **options: object) -> Texels:
     """The values that an .npy dump would hold. `numpy.asarray` takes them without a copy."""
-    from .scripting import api
+    from .debugger.scripting import api
 
     return api.read(texture, options)
 
@@ -46,6 +46,6 @@ def dump(
     texture: str | int | gdb.Value | None, file: str | os.PathLike[str], **options: object
 ) -> list[str]:
     """Does what `texdump` does, and returns the paths written. For `all=True`, pass None."""
-    from .scripting import api
+    from .debugger.scripting import api
 
     return api.dump(texture, file, options)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct td_type_info types[TD_TYPE_COUNT] = {
+static const struct td_type_traits types[TD_TYPE_COUNT] = {
     [TD_TYPE_UNKNOWN] = {"unknown", TD_NUMBER_ENCODED, 1, 1, 0, 0},
     [TD_TYPE_UINT8] = {"uint8", TD_NUMBER_UNSIGNED, 1, 1, 0, 0},
     [TD_TYPE_INT8] = {"int8", TD_NUMBER_SIGNED, 1, 1, 0, 0},
@@ -45,14 +45,14 @@ static const char *const cuda_names[] = {
     [TD_TYPE_FLOAT16] = "half", [TD_TYPE_FLOAT32] = "float",
 };
 
-const struct td_type_info *td_type_info(uint32_t type)
+const struct td_type_traits *td_type_info(uint32_t type)
 {
     return &types[type < TD_TYPE_COUNT ? type : TD_TYPE_UNKNOWN];
 }
 
 uint32_t td_format_bytes(struct td_format format)
 {
-    const struct td_type_info *info = td_type_info(format.type);
+    const struct td_type_traits *info = td_type_info(format.type);
     return info->number == TD_NUMBER_ENCODED ? info->bytes : info->bytes * format.channels;
 }
 
@@ -60,7 +60,7 @@ const char *td_format_name(struct td_format format)
 {
     static _Thread_local char names[4][32];
     static _Thread_local unsigned next;
-    const struct td_type_info *info = td_type_info(format.type);
+    const struct td_type_traits *info = td_type_info(format.type);
     if (info->number == TD_NUMBER_ENCODED || format.channels == 1)
         return info->name;
     char *name = names[next++ % TD_COUNT(names)];

@@ -3,6 +3,13 @@
 
 #include "arithmetic.h"
 
+struct td_extent td_box_side(struct td_box *box, uint32_t axis)
+{
+    const struct td_extent sides[] = {
+        {&box->x, &box->width}, {&box->y, &box->height}, {&box->z, &box->depth}};
+    return sides[axis];
+}
+
 struct td_part td_level_part(const struct td_layout *layout, uint32_t level)
 {
     static const uint32_t shape_axes[] = {

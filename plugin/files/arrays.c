@@ -43,7 +43,7 @@ struct td_error *td_write_npy(struct td_output *output, const struct td_contents
         ALIGNMENT = 64
     };
     struct td_format format = contents->source->layout.format;
-    const struct td_type_info *info = td_type_info(format.type);
+    const struct td_type_traits *info = td_type_info(format.type);
     char shape[80];
     format_shape(contents->parts, format.channels, shape, sizeof shape);
 

@@ -10,7 +10,7 @@ enum {
 /* Works in place: a shade is never wider than its number. */
 static void shade(const struct td_rows *rows, uint8_t *numbers, uint64_t count)
 {
-    const struct td_type_info *info = td_type_info(rows->format.type);
+    const struct td_type_traits *info = td_type_info(rows->format.type);
     if (info->bytes == 1 && info->number == TD_NUMBER_UNSIGNED)
         return;
     double low = rows->low;

@@ -5,7 +5,7 @@
 #ifndef TD_SAMPLE_H
 #define TD_SAMPLE_H
 
-#include "td_findings.h"
+#include "measures.h"
 
 struct td_sample {
     uint64_t windows; /* 0 if the rows cannot hold one */

@@ -1,7 +1,7 @@
 /* Questions that a few strips of a part answer. */
 #include "arithmetic.h"
 #include "cleanup.h"
-#include "td_findings.h"
+#include "measures.h"
 
 #include <math.h>
 

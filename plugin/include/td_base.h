@@ -1,9 +1,9 @@
 /*
  * Errors, cancellation and progress.
  *
- * Python builds its bindings from the headers in this folder (see gdb_scripts/texdump/bindings.py),
- * so they keep to a small subset of C: enums, structs with one field a declaration, function
- * pointer typedefs, and prototypes marked TD_API. Outputs come last.
+ * Python builds its bindings and their types from the headers in this folder, so they keep to a
+ * small subset of C: enums, structs with one field a declaration, function pointer typedefs, and
+ * prototypes marked TD_API. A parameter that takes several structs is written as an array.
  */
 #ifndef TD_BASE_H
 #define TD_BASE_H
@@ -13,6 +13,8 @@
 #include <stdint.h>
 
 #define TD_API __attribute__((visibility("default")))
+#define TD_OUT     /* a parameter that Python gets as the result; these come last */
+#define TD_OR_NULL /* a result or field that may be NULL */
 
 enum td_code {
     TD_ERROR_INPUT = 1,   /* the request is wrong, or past a limit */

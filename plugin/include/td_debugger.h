@@ -57,12 +57,12 @@ struct td_debugger {
 /* Where the program stands. */
 struct td_stop {
     int32_t pid;
-    bool remote;             /* the caller is not the program's tracer */
-    const char *core;        /* the host's core file; NULL for a live program */
-    const char *gpu_core;    /* NULL if there is none */
-    int32_t thread;          /* the selected host thread, */
-    uint64_t thread_pointer; /* and its pthread_t, or 0 */
-    bool others_may_run;     /* as in a breakpoint's condition, or in non-stop mode */
+    bool remote;                     /* the caller is not the program's tracer */
+    TD_OR_NULL const char *core;     /* the host's core file; NULL for a live program */
+    TD_OR_NULL const char *gpu_core; /* NULL if there is none */
+    int32_t thread;                  /* the selected host thread, */
+    uint64_t thread_pointer;         /* and its pthread_t, or 0 */
+    bool others_may_run;             /* as in a breakpoint's condition, or in non-stop mode */
     bool under_cuda_gdb;
     bool kernels_stopped;     /* cuda-gdb holds some, */
     bool at_kernel_stop;      /* and one of them is why the program stopped */

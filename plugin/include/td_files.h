@@ -13,7 +13,7 @@ struct td_file_type {
 };
 
 /* NULL past the last. */
-TD_API const struct td_file_type *td_file_type_at(uint32_t index);
+TD_API TD_OR_NULL const struct td_file_type *td_file_type_at(uint32_t index);
 
 /*
  * Writes the parts (one a level) as the type that the path's extension names, making missing
@@ -21,9 +21,9 @@ TD_API const struct td_file_type *td_file_type_at(uint32_t index);
  * have no channels.
  */
 TD_API struct td_error *td_file_write(const char *path, struct td_source *source,
-                                      const struct td_part *parts, uint32_t count,
+                                      const struct td_part parts[], uint32_t count,
                                       const struct td_picture_options *options,
-                                      struct td_stats *stats, struct td_mapping *mapping);
+                                      struct td_stats stats[], TD_OUT struct td_mapping *mapping);
 /* Writes finished bytes with the same guarantees. */
 TD_API struct td_error *td_file_write_bytes(const char *path, const void *bytes, uint64_t size);
 

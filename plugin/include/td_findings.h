@@ -1,40 +1,57 @@
-/* The work on texels behind the findings. Each function reads a bounded sample, whatever the size.
- */
+/* What looks wrong with a texture. Each rule reads a bounded sample, whatever the size. */
 #ifndef TD_FINDINGS_H
 #define TD_FINDINGS_H
 
-#include "td_source.h"
+#include "td_stats.h"
+#include "td_texture.h"
 
-/* Whether the part seems to hold only zero bytes. A large one is judged by strips spread over it.
- */
-TD_API struct td_error *td_part_looks_empty(struct td_source *source, const struct td_part *part,
-                                            bool *empty);
-
-/*
- * `difference[n]` is the mean distance between numbers (not texels) that lie n + 1 apart in a row.
- * In a picture it is smallest at the true number of channels.
- */
-struct td_periods {
-    double difference[4];
+/* The gravest first. Several may share an id. */
+enum td_rule {
+    TD_RULE_FREED,
+    TD_RULE_OVERRUN,
+    TD_RULE_NON_FINITE,
+    TD_RULE_EMPTY_TAIL,
+    TD_RULE_ROW_STRIDE,
+    TD_RULE_MIXED_MODES,
+    TD_RULE_EMPTY_LEVELS,
+    TD_RULE_NO_PROMOTION,
+    TD_RULE_CONSTANT,
+    TD_RULE_PACKED_RGB,
+    TD_RULE_HOLES,
+    TD_RULE_LINEAR_IGNORES,
+    TD_RULE_CANNOT_REPEAT,
+    TD_RULE_LEVELS_CLAMPED,
+    TD_RULE_COUNT,
 };
 
-TD_API struct td_error *td_periods_measure(struct td_source *source, const struct td_part *part,
-                                           struct td_periods *periods);
-
-/* Rows of plain texels in a memory, as the texture's description has them. */
-struct td_rows {
-    struct td_format format;
-    uint32_t width;
-    uint64_t pitch;
-    uint64_t first; /* the rows to look at */
-    uint64_t count;
-    uint64_t used; /* how many of them lie before the empty ones at the end */
-    double low;    /* the range of their finite values */
-    double high;
+struct td_finding {
+    uint32_t rule; /* enum td_rule */
+    const char *id;
+    const char *severity; /* "error", "warning" or "note" */
+    uint32_t part;        /* the index of the one that it was seen in */
+    /* What was seen, as far as the rule has these: */
+    uint32_t axes;      /* enum td_axis bits */
+    uint32_t levels;    /* a bit for each */
+    uint64_t reach;     /* in bytes */
+    uint32_t filled[2]; /* a share: numerator and denominator */
+    bool whole;         /* it holds for all of the level */
+    /* How to look at the texture so as to settle it. */
+    bool has_remedy;
+    struct td_selection remedy;
 };
 
-/* The stride in bytes at which the rows line up far better than at their pitch, or 0. */
-TD_API struct td_error *td_stride_find(struct td_memory *memory, const struct td_rows *rows,
-                                       uint64_t *stride);
+struct td_findings {
+    uint32_t count;
+    struct td_finding items[TD_RULE_COUNT];
+};
+
+/* Those that need no texels. */
+TD_API void td_findings_of_description(struct td_texture *texture, bool notes,
+                                       TD_OUT struct td_findings *findings);
+/* Each id from the first part that has it. Notes are for the first part only. */
+TD_API struct td_error *td_findings_of_parts(struct td_texture *texture,
+                                             const struct td_part parts[],
+                                             const struct td_stats stats[], uint32_t count,
+                                             bool notes, TD_OUT struct td_findings *findings);
 
 #endif

@@ -12,7 +12,7 @@ enum td_number {
     TD_NUMBER_ENCODED, /* block-compressed or packed: only the texture unit decodes it */
 };
 
-struct td_type_info {
+struct td_type_traits {
     const char *name;
     uint32_t number;     /* enum td_number */
     uint32_t bytes;      /* of one channel; of a whole block or texel if encoded */
@@ -21,14 +21,14 @@ struct td_type_info {
     uint32_t srgb;
 };
 
-TD_API const struct td_type_info *td_type_info(uint32_t type);
+TD_API const struct td_type_traits *td_type_info(uint32_t type);
 
 /* Bytes in one texel, or in one block of a block-compressed format. */
 TD_API uint32_t td_format_bytes(struct td_format format);
 /* "float32x2", "uint8", "bc7_unorm". Valid until this thread's fourth next call. */
 TD_API const char *td_format_name(struct td_format format);
 /* Takes the plain formats' names, and CUDA's ("uchar4"). */
-TD_API struct td_error *td_format_parse(const char *name, struct td_format *format);
+TD_API struct td_error *td_format_parse(const char *name, TD_OUT struct td_format *format);
 /* Widens `count` numbers (not texels) of a type that is not encoded. */
 TD_API void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);
 /* Rounds values as storing them in a float or half type would. Other types leave them alone. */

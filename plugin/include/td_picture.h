@@ -12,8 +12,8 @@ enum td_fill {
 
 /* All zero gives the default picture. */
 struct td_picture_options {
-    const char *channels; /* letters of "rgba", or NULL */
-    const char *colormap; /* or NULL */
+    TD_OR_NULL const char *channels; /* letters of "rgba", or NULL */
+    TD_OR_NULL const char *colormap; /* or NULL */
     bool has_range;
     bool keep_range; /* the range is an earlier picture's stretch: still look for a fill */
     double low;
@@ -55,11 +55,28 @@ struct td_picture {
  * Lays the parts (one a level) out in a grid. `stats` gets one entry a part. Bad options and too
  * many pixels are refused before any texel is read.
  */
-TD_API struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
+TD_API struct td_error *td_picture_create(struct td_source *source, const struct td_part parts[],
                                           uint32_t count, const struct td_picture_options *options,
-                                          struct td_stats *stats, struct td_picture **picture);
+                                          struct td_stats stats[],
+                                          TD_OUT struct td_picture **picture);
 TD_API void td_picture_destroy(struct td_picture *picture);
+
+struct td_palette {
+    uint8_t colours[256][3];
+};
+
 /* The name of a colour map, or NULL past the last. */
-TD_API const char *td_colormap_name(uint32_t index);
+TD_API TD_OR_NULL const char *td_colormap_name(uint32_t index);
+TD_API struct td_error *td_colormap_find(const char *name, TD_OUT struct td_palette *palette);
+
+/* The RGBA of texels that have no place on the scale. */
+struct td_marks {
+    uint8_t nan[4];
+    uint8_t inf[4];
+    uint8_t fill[4];
+    uint8_t hole[4];
+};
+
+TD_API const struct td_marks *td_mark_colours(void);
 
 #endif

@@ -48,11 +48,19 @@ struct td_position {
     uint32_t face;
 };
 
+struct td_extent {
+    uint32_t *start;
+    uint32_t *length;
+};
+
+/* Axis 0 is x. */
+struct td_extent td_box_side(struct td_box *box, uint32_t axis);
+
 /* All of one level. */
 TD_API struct td_part td_level_part(const struct td_layout *layout, uint32_t level);
 /* Tightly packed sizes. They saturate at UINT64_MAX. */
 TD_API uint64_t td_row_bytes(struct td_format format, uint32_t width);
-TD_API uint64_t td_box_bytes(struct td_format format, const struct td_box *box);
+uint64_t td_box_bytes(struct td_format format, const struct td_box *box);
 TD_API uint64_t td_part_bytes(struct td_format format, const struct td_part *part);
 TD_API uint64_t td_part_texels(const struct td_part *part);
 
@@ -60,11 +68,14 @@ TD_API uint64_t td_part_texels(const struct td_part *part);
  * Fills `buffer` with the box, tightly packed. Refuses a box outside the level, or one that
  * splits a block of a block-compressed format.
  */
-TD_API struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
-                                       const struct td_box *box, void *buffer);
+struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
+                                const struct td_box *box, void *buffer);
 /* The same for a whole part, in the order layer, face, z, y, x. */
 TD_API struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
                                             void *buffer);
+/* One byte a texel of a part, 1 where no memory is mapped. The source must have `read_holes`. */
+TD_API struct td_error *td_source_read_holes(struct td_source *source, const struct td_part *part,
+                                             uint8_t *holes);
 TD_API void td_source_destroy(struct td_source *source);
 
 typedef struct td_error *(*td_memory_reader)(struct td_memory *memory, uint64_t offset,
@@ -80,22 +91,22 @@ struct td_memory {
 };
 
 /* Gathers `rows` rows that lie `pitch` bytes apart. Refuses to go past the end. */
-TD_API struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
-                                       uint64_t row_bytes, uint64_t rows, void *buffer);
+struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                uint64_t row_bytes, uint64_t rows, void *buffer);
 TD_API void td_memory_destroy(struct td_memory *memory);
 
 /* Each of these borrows its input, which must outlive the result. */
 TD_API struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size,
-                                              struct td_memory **memory);
+                                              TD_OUT struct td_memory **memory);
 /* One level of a source, tightly packed. */
-TD_API struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
-                                              struct td_memory **memory);
+struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
+                                       struct td_memory **memory);
 /*
  * Texels in rows `pitch` bytes apart (0: tightly packed), one slice, face, layer and level after
  * another. If `planar`, each channel is a whole image of its own, and there is one level.
  */
 TD_API struct td_error *td_source_over_memory(struct td_memory *memory,
                                               const struct td_layout *layout, uint64_t pitch,
-                                              bool planar, struct td_source **source);
+                                              bool planar, TD_OUT struct td_source **source);
 
 #endif

@@ -29,7 +29,10 @@ struct td_stats {
 
 /* The source's format must not be encoded. */
 TD_API struct td_error *td_stats_compute(struct td_source *source, const struct td_part *part,
-                                         struct td_stats *stats);
+                                         TD_OUT struct td_stats *stats);
+/* The result has no places. */
+TD_API struct td_stats td_stats_of_all_levels(const struct td_stats levels[], uint32_t count);
+TD_API struct td_channel_stats td_stats_of_all_channels(const struct td_stats *stats);
 /* Counts one channel's values in `bins` equal steps from `low` to `high`, both included. */
 TD_API struct td_error *td_histogram(struct td_source *source, const struct td_part *part,
                                      uint32_t channel, double low, double high, uint32_t bins,

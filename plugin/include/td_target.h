@@ -32,7 +32,7 @@ struct td_target;
 /* Borrows what the three point to. Nothing is done in the program until something is asked. */
 TD_API struct td_error *td_target_open(const struct td_debugger *debugger,
                                        const struct td_stop *stop, const struct td_options *options,
-                                       struct td_target **target);
+                                       TD_OUT struct td_target **target);
 TD_API void td_target_destroy(struct td_target *target);
 
 /* Something that the user has named. */
@@ -41,11 +41,11 @@ struct td_reference {
     bool either_handle; /* a texture's handle or a surface's will do */
     uint64_t value;
     const char *name; /* for messages */
+    uint64_t size;    /* of a pointer's data, where its type tells */
 };
 
-TD_API struct td_error *td_target_find(struct td_target *target,
-                                       const struct td_reference *reference,
-                                       struct td_description *description);
+struct td_error *td_target_find(struct td_target *target, const struct td_reference *reference,
+                                struct td_description *description);
 
 struct td_list {
     struct td_description *items;
@@ -53,41 +53,35 @@ struct td_list {
 };
 
 /* Every live texture and surface, by context and handle. The target owns the items. */
-TD_API struct td_error *td_target_list(struct td_target *target, struct td_list *list);
-
-enum td_work {
-    TD_WORK_NONE,
-    TD_WORK_QUEUED,
-    TD_WORK_UNASKED, /* other threads are using CUDA, or no call is allowed */
-    TD_WORK_UNSEEN,  /* none on blocking streams; this driver's others cannot be found */
-};
+TD_API struct td_error *td_target_list(struct td_target *target, TD_OUT struct td_list *list);
 
 /* What may yet change a context's textures. */
-struct td_activity {
-    uint32_t work; /* enum td_work */
-    bool capturing;
+enum td_activity {
+    TD_ACTIVITY_CAPTURING = 1,
+    TD_ACTIVITY_QUEUED = 2,
+    TD_ACTIVITY_UNASKED = 4, /* other threads are using CUDA, or no call is allowed */
+    TD_ACTIVITY_UNSEEN = 8,  /* none on blocking streams; this driver's others cannot be found */
 };
 
-/* Before texels are read. With `sync` or `live` it first sees to it that the context is idle. */
-TD_API struct td_error *td_target_settle(struct td_target *target, uint64_t context,
-                                         struct td_activity *activity);
+/*
+ * Before texels are read: notes the context's activity, once. With `sync` or `live` it sees to it
+ * that there is none.
+ */
+struct td_error *td_target_settle(struct td_target *target, uint64_t context);
+/* The enum td_activity bits of every context that has been settled. */
+TD_API uint32_t td_target_activity(const struct td_target *target);
 
 /* The following borrow the target, and copy the description. */
 
 /* Linear, pitch-2D or pointed-to memory, from the first texel to the allocation's end. */
-TD_API struct td_error *td_open_memory(struct td_target *target,
-                                       const struct td_description *texture,
-                                       struct td_memory **memory);
+struct td_error *td_open_memory(struct td_target *target, const struct td_description *texture,
+                                struct td_memory **memory);
 /* The stored bytes, as the view shows them. */
-TD_API struct td_error *td_open_stored(struct td_target *target,
-                                       const struct td_description *texture,
-                                       struct td_source **source);
-/* Whether the stored bytes are the texture's numbers, with no need of the texture unit. */
-TD_API bool td_values_are_stored(const struct td_description *texture);
-/* Numbers: stored ones, or decoded by the texture unit, or through the program's sampler. */
-TD_API struct td_error *td_open_values(struct td_target *target,
-                                       const struct td_description *texture, bool sampled,
-                                       struct td_source **source);
+struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
+                                struct td_source **source);
+/* Numbers from the texture unit: decoded, or through the program's sampler. */
+struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
+                                 bool sampled, struct td_source **source);
 
 struct td_fetched {
     struct td_format format;
@@ -96,12 +90,12 @@ struct td_fetched {
 };
 
 /* One fetch through the program's sampler. */
-TD_API struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
-                                 const struct td_point *point, struct td_fetched *fetched);
+struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
+                          const struct td_point *point, struct td_fetched *fetched);
 
 /* Has the helper put a variant's cubin in its scratch, `size` bytes long. */
 TD_API struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,
                                           struct td_variant variant, uint32_t architecture,
-                                          uint32_t *size);
+                                          TD_OUT uint32_t *size);
 
 #endif

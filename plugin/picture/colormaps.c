@@ -1,6 +1,4 @@
 /* Each map gives red (0), green (1) or blue (2) for t in 0..1; the result is then clamped. */
-#include "colormaps.h"
-
 #include "arithmetic.h"
 #include "td_picture.h"
 

@@ -6,10 +6,15 @@
 #include <math.h>
 #include <pthread.h>
 
-static const uint8_t nan_colour[4] = {255, 0, 255, 255};
-static const uint8_t infinity_colour[4] = {0, 255, 128, 255};
-static const uint8_t fill_colour[4] = {0, 64, 96, 255};
-static const uint8_t hole_colour[4] = {96, 48, 24, 255};
+static const struct td_marks marks = {.nan = {255, 0, 255, 255},
+                                      .inf = {0, 255, 128, 255},
+                                      .fill = {0, 64, 96, 255},
+                                      .hole = {96, 48, 24, 255}};
+
+const struct td_marks *td_mark_colours(void)
+{
+    return &marks;
+}
 
 /* Takes the low end of a range to 0 and the high end to some top level. */
 struct scale {
@@ -123,14 +128,14 @@ static const uint8_t *mark_for(const struct td_style *style, const double *texel
     for (uint32_t i = 0; i < style->colours + style->alpha; i++) {
         double value = texel[style->picks[i]];
         if (isnan(value))
-            return nan_colour;
+            return marks.nan;
         infinite |= isinf(value) != 0;
         filled += i < style->colours && value == style->mapping.fill_value;
     }
     if (infinite)
-        return infinity_colour;
+        return marks.inf;
     uint32_t needed = style->options.fill == TD_FILL_VALUE ? style->colours : 1;
-    return style->mapping.has_fill && filled >= needed ? fill_colour : NULL;
+    return style->mapping.has_fill && filled >= needed ? marks.fill : NULL;
 }
 
 static void set_marks(const struct td_style *style, const double *values, const uint8_t *holes,
@@ -138,7 +143,7 @@ static void set_marks(const struct td_style *style, const double *values, const 
 {
     for (size_t i = 0; i < count; i++) {
         const uint8_t *mark =
-            holes && holes[i] ? hole_colour : mark_for(style, values + i * style->format.channels);
+            holes && holes[i] ? marks.hole : mark_for(style, values + i * style->format.channels);
         if (mark && style->alpha)
             memcpy(pixels + i * 4, mark, 4);
         else if (mark)

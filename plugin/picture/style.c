@@ -71,6 +71,6 @@ struct td_error *td_style_parse(struct td_format format, const struct td_picture
 
 bool td_style_has_bytes(const struct td_style *style)
 {
-    const struct td_type_info *info = td_type_info(style->format.type);
+    const struct td_type_traits *info = td_type_info(style->format.type);
     return info->number == TD_NUMBER_UNSIGNED && info->bytes == 1;
 }

@@ -2,7 +2,6 @@
 #ifndef TD_STYLE_H
 #define TD_STYLE_H
 
-#include "colormaps.h"
 #include "ends.h"
 #include "td_picture.h"
 

@@ -4,6 +4,7 @@
 #include "bands.h"
 #include "cleanup.h"
 #include "stored.h"
+#include "td_sampling.h"
 
 /* Replicas take the program's GPU memory, so only as many stay as a comparison needs. */
 static struct td_fetcher *holders[2];
@@ -11,9 +12,7 @@ static struct td_fetcher *holders[2];
 static struct td_format result_format(const struct td_description *texture)
 {
     struct td_format format = texture->layout.format;
-    const struct td_type_info *type = td_type_info(format.type);
-    bool promoted = texture->sampler.normalized_read && type->bytes < 4;
-    if (type->normalized || type->number == TD_NUMBER_FLOAT || promoted)
+    if (td_is_promoted(texture) || td_type_info(format.type)->number == TD_NUMBER_FLOAT)
         format.type = TD_TYPE_FLOAT32;
     if (format.channels == 3)
         format.channels = 4;
@@ -41,7 +40,7 @@ static struct td_variant variant_of(const struct td_fetcher *fetcher)
 
 static struct td_sampler point_sampler(const struct td_description *texture)
 {
-    const struct td_type_info *type = td_type_info(texture->layout.format.type);
+    const struct td_type_traits *type = td_type_info(texture->layout.format.type);
     return (struct td_sampler){
         .address = {TD_ADDRESS_CLAMP, TD_ADDRESS_CLAMP, TD_ADDRESS_CLAMP},
         .normalized_coords = texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY,

@@ -129,6 +129,6 @@ void td_sums_add(struct td_sums *sums, struct td_format format, const void *texe
         [TD_NUMBER_SIGNED] = {[1] = add_int8, [2] = add_int16, [4] = add_int32},
         [TD_NUMBER_FLOAT] = {[2] = add_float16, [4] = add_float32, [8] = add_float64},
     };
-    const struct td_type_info *info = td_type_info(format.type);
+    const struct td_type_traits *info = td_type_info(format.type);
     loops[info->number][info->bytes](sums, format.channels, texels, count * format.channels);
 }

@@ -43,7 +43,7 @@ static struct td_error *wait_until_idle(struct td_target *target, uint64_t conte
 }
 
 static struct td_error *poll_streams(struct td_target *target, uint64_t context,
-                                     struct td_streams *streams, struct td_activity *activity)
+                                     struct td_streams *streams, uint32_t *activity)
 {
     const struct td_mailbox *mailbox = &target->link.mailbox;
     TD_TRY(td_target_connect(target, TD_NEED_ACTIVITY));
@@ -53,23 +53,22 @@ static struct td_error *poll_streams(struct td_target *target, uint64_t context,
     struct td_request request = {
         .operation = TD_OP_POLL, .context = context, .wait = POLL_SECONDS, .limit = streams->count};
     struct td_error *error = td_link_send(&target->link, &request);
-    activity->capturing = streams->capturing || request.status == TD_STATUS_CAPTURING;
     if (request.status == TD_STATUS_BUSY)
-        activity->work = TD_WORK_QUEUED;
-    else if (request.status == TD_STATUS_CAPTURING || (!error && streams->complete))
-        activity->work = TD_WORK_NONE;
+        *activity = TD_ACTIVITY_QUEUED;
+    else if (request.status == TD_STATUS_CAPTURING)
+        *activity = TD_ACTIVITY_CAPTURING;
+    else if (!error && streams->complete)
+        *activity = 0;
     else if (!error && !target->records.layout)
-        activity->work = TD_WORK_UNSEEN;
+        *activity = TD_ACTIVITY_UNSEEN;
     td_target_note(target, error);
     return error;
 }
 
-struct td_error *td_target_settle(struct td_target *target, uint64_t context,
-                                  struct td_activity *activity)
+static struct td_error *settle(struct td_target *target, uint64_t context, uint32_t *activity)
 {
     const struct td_stop *stop = target->program.stop;
     TD_AUTO_FREE struct td_streams *streams = malloc(sizeof *streams);
-    *activity = (struct td_activity){TD_WORK_NONE, false};
     if (!streams)
         return td_error_no_memory();
     if (target->options.sync || target->options.live)
@@ -77,13 +76,30 @@ struct td_error *td_target_settle(struct td_target *target, uint64_t context,
     if (stop->core)
         return NULL;
     td_records_streams(&target->records, context, streams);
-    activity->capturing = streams->capturing;
     if (stop->kernels_stopped) {
-        activity->work = stop->at_kernel_stop ? TD_WORK_NONE : TD_WORK_QUEUED;
-        return NULL;
+        *activity = stop->at_kernel_stop ? 0 : TD_ACTIVITY_QUEUED;
+    } else {
+        /* Whatever keeps the question from being asked, the read will meet and report. */
+        *activity = TD_ACTIVITY_UNASKED;
+        td_error_destroy(poll_streams(target, context, streams, activity));
     }
-    /* Whatever keeps the question from being asked, the read will meet and report. */
-    activity->work = TD_WORK_UNASKED;
-    td_error_destroy(poll_streams(target, context, streams, activity));
+    *activity |= streams->capturing ? TD_ACTIVITY_CAPTURING : 0;
     return NULL;
+}
+
+struct td_error *td_target_settle(struct td_target *target, uint64_t context)
+{
+    uint32_t activity = 0;
+    if (!context || td_has_context(&target->settled, context))
+        return NULL;
+    TD_TRY(settle(target, context, &activity));
+    target->activity |= activity;
+    if (target->settled.count < TD_MOST_CONTEXTS)
+        target->settled.items[target->settled.count++] = context;
+    return NULL;
+}
+
+uint32_t td_target_activity(const struct td_target *target)
+{
+    return target->activity;
 }

@@ -15,6 +15,8 @@ struct td_target {
     bool copy_stalled;
     uint64_t bytes_read;
     struct td_list list;
+    struct td_contexts settled;
+    uint32_t activity;
     /* Found once, when first asked for: */
     bool has_current, has_known;
     uint64_t current;

@@ -5,7 +5,7 @@ import re
 
 from support import machine
 from support.scene import Texture
-from texdump.commands.table import COMMANDS
+from texdump.language.commands import COMMANDS
 
 MANUAL = machine.ROOT / "docs" / "commands.md"
 PREFACE = """\
@@ -67,10 +67,16 @@ def test_completion(debugger, tmp_path):
 
 def test_settings_and_manners(debugger, tmp_path):
     debugger.scene([Texture()])
-    debugger.python(
-        "from texdump import settings, arguments; from texdump.commands.table import COMMANDS\n"
-        "def route(line): return arguments.parse(COMMANDS['texinfo'], line).evaluate().route[3:]"
-    )
+    debugger.python("""
+        from texdump.debugger import expressions, session, settings
+        from texdump.language import commands, line, request
+
+        def route(text):
+            parsed = line.parse(commands.COMMANDS["texinfo"], text)
+            found = session.options_for(request.of(parsed, expressions.READ).route)
+            device = found.device if found.has_device else None
+            return device, found.context if found.has_context else None, found.timeout
+    """)
     assert debugger.eval("route('')") == [None, None, 10]
     assert debugger.eval("[settings.agent_path(), settings.read_route()]") == ["", "auto"]
 
@@ -103,7 +109,7 @@ def test_settings_and_manners(debugger, tmp_path):
     assert debugger.type("") == ""
     assert [path.name for path in tmp_path.glob("*.raw")] == ["0.raw"]
 
-    debugger.python("from texdump.commands import texinfo")
+    debugger.python("from texdump.debugger.commands import texinfo")
     for raised, line in {
         "KeyboardInterrupt": "Quit\n",
         "gdb.MemoryError('two\\nlines')": "two lines\n",

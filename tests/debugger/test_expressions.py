@@ -18,7 +18,7 @@ TEXTURES = [
     Texture("float32", (32,), resource="linear"),
 ]
 HELPERS = """
-    from texdump import expressions
+    from texdump.debugger import expressions
 
     calls = []
     gdb.events.inferior_call.connect(calls.append)

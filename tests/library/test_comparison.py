@@ -1,6 +1,5 @@
 """texdiff's work against files as NumPy writes them, and texprint's grid."""
 
-import contextlib
 import ctypes
 import os
 
@@ -10,12 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.host_texture import HostTexture
 from support.sources import source_of, whole
-from texdump import diff, grid
-from texdump.diff import hints, report
-from texdump.diff.reference import Fitter
 from texdump.errors import Error
 from texdump.native import lib
-from texdump.wording import number_text
+from texdump.text import difference, grid
+from texdump.text.words import number_text
 
 AXES = ["x", "xc", "yx", "yxc", "zyx", "zyxc", "lyxc", "lx", "fyx", "lfyxc"]
 DTYPES = ["?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8"]
@@ -26,14 +23,15 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("reference") / "reference.npy"
 
 
-def against_file(data, path, axes=None, part=None, tolerance=0):
-    texture = HostTexture(data, axes)
-    with contextlib.ExitStack() as stack:
-        fitter = Fitter(texture, part or whole(texture.values()), stack)
-        fit = fitter.file(str(path))
-        fit.comparison.tolerance = tolerance
-        difference = diff.compare(fit.comparison)
-        return report.as_json(fit.comparison, difference, hints.explain(fitter, fit, difference))
+def against_file(data, path, axes=None, options="", tolerance=0):
+    texture = HostTexture(data, axes).select(options)
+    asked = lib.td_diff_request(b"tex", bytes(path), tolerance=tolerance)
+    return difference.data(lib.td_diff(texture.native, asked))
+
+
+def mismatches(source, other):
+    both = source.pointer(), whole(source), other.pointer(), whole(other)
+    return lib.td_compare(lib.td_comparison(*both)).mismatches
 
 
 def against(data, reference, path, **options):
@@ -94,7 +92,7 @@ def test_special_values_and_tolerance(path):
     assert against(data, reference, path)["mismatches"] == 4
     result = against(data, reference, path, tolerance=0.25)
     assert (result["mismatches"], result["first"]["x"], result["max_error"]) == (3, 4, np.inf)
-    assert diff.changed_texels(source_of(data), whole(source_of(data)), source_of(reference)) == 4
+    assert mismatches(source_of(data), source_of(reference)) == 4
 
 
 @pytest.mark.parametrize(
@@ -128,13 +126,11 @@ def test_shapes_that_fit(path):
     data = np.arange(48, dtype=np.uint8).reshape(4, 12)
     for reference in (data[..., None], data[None], data.ravel(), data.reshape(4, 4, 3)):
         assert against(data, reference, path)["equal"]
-    part = whole(source_of(data))
-    part.box = lib.td_box(2, 1, 0, 5, 2, 1)
     for reference in (data, data[1:3, 2:7]):
-        result = against(data, reference, path, part=part)
+        result = against(data, reference, path, options="--region 2,1,5,2")
         assert result["equal"] and result["texels"] == 10
     with pytest.raises(Error, match=r"shape \(2, 24\), but tex has \(4, 12\), .* \(2, 5\)"):
-        against(data, data.reshape(2, 24), path, part=part)
+        against(data, data.reshape(2, 24), path, options="--region 2,1,5,2")
 
 
 def test_bad_files(path):
@@ -189,7 +185,7 @@ def test_grids():
             setattr(part.box, axis, index)
             setattr(part.box, {"x": "width", "y": "height", "z": "depth"}[axis], 1)
             part.axes &= ~getattr(lib, f"TD_AXIS_{axis.upper()}")
-        return list(grid.lines(source, part))
+        return list(grid.tables(source, part))
 
     assert lines(np.float32([[0.1, -2], [np.nan, 1e20]]), "yx") == [
         "     x=0    x=1",
@@ -219,7 +215,7 @@ def test_a_large_part_is_cut_to_a_corner(axes, picked, sides):
     part = whole(source)
     if picked:
         part.box.width, part.axes = 1, part.axes & ~lib.TD_AXIS_X
-    box = grid.shown_part(source.contents.layout, part, asked=False).box
+    box = grid.shown_part(source.layout, part, asked=False).box
     assert (box.width, box.height, box.depth) == sides
 
 
@@ -228,7 +224,7 @@ def test_holes_are_marked_and_not_compared():
         ctypes.memmove(buffer, b"\0\1\0", 3)
 
     source = source_of(np.uint8([1, 2, 3]))
-    reader = type(source.contents.read)(read_holes)
-    source.contents.read_holes = reader
-    assert list(grid.lines(source, whole(source)))[1].split() == ["1", "--", "3"]
-    assert diff.changed_texels(source, whole(source), source_of(np.uint8([1, 0, 0]))) == 1
+    reader = type(source.read)(read_holes)
+    source.read_holes = reader
+    assert list(grid.tables(source, whole(source)))[1].split() == ["1", "--", "3"]
+    assert mismatches(source, source_of(np.uint8([1, 0, 0]))) == 1

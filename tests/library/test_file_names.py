@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from texdump.errors import Error
-from texdump.writing.filenames import Pattern, reduce_name
+from texdump.language.filenames import Pattern, reduce_name
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 

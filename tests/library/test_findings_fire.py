@@ -5,8 +5,8 @@ import pytest
 from support.host_texture import HostTexture
 from support.photos import patterns, photo
 from support.sources import whole
-from texdump import findings
 from texdump.native import lib
+from texdump.text import findings
 
 NAMES = ["astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "ihc.png", "retina.jpg"]
 SIZES = [(300, 300), (100, 75), (641, 480), (50, 120)]
@@ -37,7 +37,7 @@ def test_row_length_as_the_pitch_of_the_upload(name, size):
         row = image[0].nbytes
         for padding in (0, 0x3B):
             texture = HostTexture.pitched(image, round_up(row, 512), stride=row, padding=padding)
-            message = texture.findings().get("row-stride", "")
+            message = texture.messages().get("row-stride", "")
             assert f"check.png --pitch {row}`" in message and "cudaMemcpy2D" in message, image.shape
 
 
@@ -49,7 +49,7 @@ def test_row_length_as_the_pitch_of_the_descriptor(name, size):
         stride = round_up(row, 512)
         for padding in (0, 0x3B):
             texture = HostTexture.pitched(image, round_up(row, 32), stride=stride, padding=padding)
-            message = texture.findings().get("row-stride", "")
+            message = texture.messages().get("row-stride", "")
             assert f"--pitch {stride}`" in message, (image.shape, padding)
             assert f"pitchInBytes = {stride}" in message
 
@@ -58,7 +58,7 @@ def test_row_length_as_the_pitch_of_the_descriptor(name, size):
 @pytest.mark.parametrize("extra", [-20, -3, 4, 20])
 def test_an_array_of_another_width(name, extra):
     for image, wide in zip(forms(name, (300, 200)), forms(name, (300 + extra, 200))):
-        message = HostTexture(refilled(image, wide)).findings().get("row-stride", "")
+        message = HostTexture(refilled(image, wide)).messages().get("row-stride", "")
         assert f" --pitch {wide[0].nbytes}`" in message and " --size " in message, image.shape
 
 
@@ -70,9 +70,9 @@ def test_sheared_patterns(size, blue):
         image = np.dstack([made["horizontal"], made[green], made[blue]]).reshape(size[1], -1)
         row = image[0].nbytes
         pitch = round_up(row, 512)
-        upload = HostTexture.pitched(image, pitch, stride=row).findings()
+        upload = HostTexture.pitched(image, pitch, stride=row).messages()
         assert f"--pitch {row}`" in upload.get("row-stride", ""), green
-        descriptor = HostTexture.pitched(image, round_up(row, 32), stride=pitch).findings()
+        descriptor = HostTexture.pitched(image, round_up(row, 32), stride=pitch).messages()
         assert f"--pitch {pitch}`" in descriptor.get("row-stride", ""), green
 
 
@@ -80,13 +80,13 @@ def test_sheared_patterns(size, blue):
 def test_a_sheared_stack(axes):
     padded = np.stack([np.pad(photo(name, "L", (100, 80)), ((0, 0), (0, 28))) for name in NAMES])
     stack = refilled(padded[..., :100], padded)
-    assert " --pitch 128`" in HostTexture(stack, axes).findings()["row-stride"]
+    assert " --pitch 128`" in HostTexture(stack, axes).messages()["row-stride"]
 
 
 def test_floats_described_as_float2():
     data = np.zeros((2, 6, 2), np.float32)
     data[:, :3] = np.arange(1, 13).reshape(2, 3, 2)
-    message = HostTexture.pitched(data, 512).findings()["empty-tail"]
+    message = HostTexture.pitched(data, 512).messages()["empty-tail"]
     assert "right half" in message and "`texprint tex --as float32 --size 6,2`" in message
 
 
@@ -98,8 +98,8 @@ def test_rgb_in_an_rgba_array(name, size, dtype):
     rgb = np.maximum(photo(name, "RGB", size), 1).astype(dtype)
     by_rows = np.pad(rgb.reshape(height, -1), ((0, 0), (0, width))).reshape(height, width, 4)
     offer = f"--as {dtype}x3 --size {width},{height}"
-    assert f"{offer}`" in HostTexture(by_rows).findings()["empty-tail"]
-    found = HostTexture(refilled(by_rows, rgb)).findings()
+    assert f"{offer}`" in HostTexture(by_rows).messages()["empty-tail"]
+    found = HostTexture(refilled(by_rows, rgb)).messages()
     assert f"{offer} --pitch {rgb[0].nbytes}`" in found["empty-tail"]
 
 
@@ -107,22 +107,19 @@ def test_rgb_in_an_rgba_array(name, size, dtype):
 def test_a_copy_that_counts_elements(size):
     rgba = photo("coffee.png", "RGBA", size).copy()
     rgba.reshape(size[1], -1)[:, size[0] :] = 0
-    assert f"is {4 * size[0]} bytes" in HostTexture(rgba).findings()["empty-tail"]
+    assert f"is {4 * size[0]} bytes" in HostTexture(rgba).messages()["empty-tail"]
     line = np.arange(1, 4 * size[0] + 1, dtype=np.float32)
     line[size[0] :] = 0
-    assert "three quarters of the texels" in HostTexture(line).findings()["empty-tail"]
+    assert "three quarters of the texels" in HostTexture(line).messages()["empty-tail"]
     volume = np.ones((8, *size), np.uint16)
     volume[4:] = 0
-    assert "half of the slices" in HostTexture(volume, "zyx").findings()["empty-tail"]
+    assert "half of the slices" in HostTexture(volume, "zyx").messages()["empty-tail"]
 
 
 def test_a_region_has_no_tail():
     image = np.ones((16, 16, 2), np.float32)
     image[:, 4:8] = 0
-    texture = HostTexture(image)
-    part = whole(texture.values())
-    part.box.width = 8
-    assert not texture.findings(part)
+    assert not HostTexture(image).select("--region 0,0,8,16").messages()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
@@ -138,20 +135,20 @@ def test_a_region_has_no_tail():
 def test_non_finite(dtype, axes, index, place, options):
     data = np.ones((9,) * len(axes), dtype)
     data[index] = np.nan
-    message = HostTexture(data, axes).findings()["non-finite"]
+    message = HostTexture(data, axes).messages()["non-finite"]
     assert message == f"1 NaN value, the first at {place}; `texprint tex {options}` shows it"
     data.flat[:2] = np.inf, -np.inf
-    assert "1 NaN value and 2 infinite values" in HostTexture(data, axes).findings()["non-finite"]
+    assert "1 NaN value and 2 infinite values" in HostTexture(data, axes).messages()["non-finite"]
 
 
 @pytest.mark.parametrize("side", [8, 100, 2048])
 @pytest.mark.parametrize("empty", [{1, 2, 3}, {2}, {3}])
 def test_empty_mip_levels(side, empty):
     levels = [photo("coffee.png", "L", (side >> n, side >> n)) * (n not in empty) for n in range(4)]
-    message = HostTexture(levels).findings()["empty-mip-levels"]
+    message = HostTexture(levels).messages()["empty-mip-levels"]
     assert f" {', '.join(map(str, sorted(empty)))} " in message
     assert f"maxMipmapLevelClamp = {min(empty) - 1}" in message
-    clamped = HostTexture(levels, mip_max=min(empty) - 1).findings(notes=True)
+    clamped = HostTexture(levels, mip_max=min(empty) - 1).messages(notes=True)
     assert list(clamped) == ["ignored-setting"]
     assert "maxMipmapLevelClamp = 3" in clamped["ignored-setting"]
 
@@ -160,9 +157,9 @@ def test_empty_mip_levels(side, empty):
 @pytest.mark.parametrize("value", [0, 0.1, np.nan])
 def test_constant(shape, value):
     data = np.full(shape, value, np.float32)
-    assert str(value) in HostTexture(data).findings(notes=True)["constant"]
+    assert str(value) in HostTexture(data).messages(notes=True)["constant"]
     data.flat[-1] = 7
-    assert "constant" not in HostTexture(data).findings(notes=True)
+    assert "constant" not in HostTexture(data).messages(notes=True)
 
 
 @each_picture
@@ -170,9 +167,9 @@ def test_constant(shape, value):
 def test_packed_rgb(name, size):
     for mode in ("RGB", "RGBA"):
         packed = photo(name, mode, size).reshape(size[1], -1)
-        found = HostTexture(packed).findings(notes=True)
+        found = HostTexture(packed).messages(notes=True)
         assert f"--as uint8x{len(mode)}`" in found["packed-rgb"]
-    assert not HostTexture(photo(name, "L", size)).findings(notes=True)
+    assert not HostTexture(photo(name, "L", size)).messages(notes=True)
 
 
 def test_holes_get_a_note():
@@ -180,12 +177,14 @@ def test_holes_get_a_note():
     part = whole(texture.values())
     counted = lib.td_stats(texels=7, holes=5, channels=1)
     counted.channel[0].max = 11
-    [found] = findings.check(texture, part, counted)
-    assert found[:2] == ("sparse-holes", "note") and "5 texels" in found.message
+    [found] = findings.records(texture, texture.findings(True, [part], [counted]), [counted])
+    assert (found["id"], found["severity"]) == ("sparse-holes", "note")
+    assert "5 texels" in found["message"]
 
 
 def described(texture):
-    return {found.id: found.message for found in findings.check(texture)}
+    found = findings.records(texture, texture.findings(notes=True))
+    return {each["id"]: each["message"] for each in found}
 
 
 def test_sampler_findings():
@@ -197,6 +196,8 @@ def test_sampler_findings():
     assert "addressMode[2] = cudaAddressModeClamp" in found["mixed-address-modes"]
     found = described(HostTexture(volume[0], address=(0, 2, 0)))
     assert "clamp takes effect, not wrap on x and mirror on y," in found["ignored-setting"]
+    mipmapped = HostTexture([volume[0], volume[0, :1, :1]], address=(0, 2, 0))
+    assert not described(mipmapped)  # its coordinates are always normalised
     linear = HostTexture(volume[0, 0], filter=lib.TD_FILTER_LINEAR)
     linear.description.resource = lib.TD_RESOURCE_LINEAR
     assert "ignores linear filtering" in described(linear)["ignored-setting"]

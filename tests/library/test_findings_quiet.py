@@ -19,7 +19,7 @@ def uploads(image):
 
 def alarms(images):
     found = {
-        (name, kind): texture.findings()
+        (name, kind): texture.messages()
         for name, image in images.items()
         for kind, texture in uploads(np.ascontiguousarray(image))
     }
@@ -98,12 +98,12 @@ def test_stacks_of_pictures(axes):
         np.uint8(x + y + z),
     ]
     for stack in stacks:
-        assert not HostTexture(stack, axes).findings()
+        assert not HostTexture(stack, axes).messages()
 
 
 def test_a_texture_that_a_kernel_will_fill():
     assert not alarms({"empty": np.zeros((64, 64, 4), np.float32)})
-    assert not HostTexture([np.zeros((8 >> n, 8 >> n), np.uint8) for n in range(4)]).findings()
+    assert not HostTexture([np.zeros((8 >> n, 8 >> n), np.uint8) for n in range(4)]).messages()
 
 
 @pytest.mark.parametrize("name", ["astronaut.png", "phantom.png", "hubble_deep_field.jpg"])
@@ -111,8 +111,8 @@ def test_mip_chains(name):
     top = photo(name, "L", (128, 128))
     averaged = [photo(name, "L", (128 >> n, 128 >> n)) for n in range(8)]
     picked = [np.ascontiguousarray(top[:: 1 << n, :: 1 << n]) for n in range(8)]
-    assert not HostTexture(averaged).findings()
-    assert not HostTexture(picked).findings()
+    assert not HostTexture(averaged).messages()
+    assert not HostTexture(picked).messages()
 
 
 WRAP, CLAMP, MIRROR, BORDER = range(4)
@@ -134,4 +134,4 @@ WRAP, CLAMP, MIRROR, BORDER = range(4)
 def test_ordinary_samplers(axes, sampler):
     assert (lib.TD_ADDRESS_WRAP, lib.TD_ADDRESS_BORDER) == (WRAP, BORDER)
     data = np.random.default_rng(0).integers(0, 256, (9,) * len(axes), np.uint8)
-    assert not HostTexture(data, axes, normalized_read=1, **sampler).findings()
+    assert not HostTexture(data, axes, normalized_read=1, **sampler).messages()

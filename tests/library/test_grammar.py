@@ -3,11 +3,13 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from texdump import grammar
-from texdump.arguments import parse
-from texdump.commands.completion import complete
-from texdump.commands.table import COMMANDS
+from support.host_texture import READ
 from texdump.errors import Error
+from texdump.language import grammar, request
+from texdump.language.commands import COMMANDS
+from texdump.language.completion import complete
+from texdump.language.line import parse
+from texdump.native import lib
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -53,14 +55,16 @@ def test_lists_split_at_top_level_commas(items, comma):
 @given(expressions, st.one_of(st.text(min_size=1), noise.filter(bool)))
 def test_any_quoted_file_name_survives(texture, file):
     found = parsed(f"texdump {texture} {grammar.quote(file)} --flip")
-    assert (found.texture, found.file, found.text("flip")) == (texture, file, "")
+    assert (found.texture, found.file, found.options["flip"]) == (texture, file, "")
 
 
 @seeded
 @given(st.sampled_from(sorted(COMMANDS)), noise)
 def test_any_line_parses_or_gets_one_line(name, line):
     try:
-        assert set(parse(COMMANDS[name], line).options) <= set(COMMANDS[name].options)
+        assert set(parse(COMMANDS[name], line).options) <= {
+            each.name for each in COMMANDS[name].options
+        }
     except Error as error:
         assert len(str(error).splitlines()) == 1
 
@@ -96,23 +100,26 @@ def test_texture_and_file(line, texture, file):
 
 def test_parsing_evaluates_nothing():
     watch = parsed("texwatch t f.png --break a.cu:3 --if i == 3 --slice z=n / 2 --limit 5")
-    assert [watch.text(name) for name in ("break", "if", "slice", "zoom")] == [
+    assert [watch.options.get(name) for name in ("break", "if", "slice", "zoom")] == [
         "a.cu:3",
         "i == 3",
         "z=n / 2",
         None,
     ]
-    assert watch.only(["limit"]).evaluate().limit == 5
+    assert watch.value("limit", READ.positive) == 5
 
 
 def test_values():
     found = parsed(
         "texdump t f.png --range -1,1.5 --level all --face -y --slice x=3 --region 1,2,3,4 "
         "--fill none --channels BGR --context 18446744073709551615 --srgb"
-    ).evaluate()
-    assert (found.range, found.level, found.face, found.slice) == ((-1, 1.5), "all", 3, ("x", 3))
-    assert (found.region, found.fill, found.channels) == ((1, 2, 3, 4), "none", "bgr")
-    assert (found.context, found.srgb, found.flip) == (2**64 - 1, True, False)
+    )
+    (_, _, part, route), look = request.of(found, READ), request.picture(found, READ)
+    assert (look.low, look.high, part.all_levels, part.face) == (-1, 1.5, True, 3)
+    assert (part.slice_axis, part.slice) == (lib.TD_AXIS_X, 3)
+    assert (part.region_axes, part.corner[:2], part.extent[:2]) == (2, [1, 2], [3, 4])
+    assert (look.fill, look.channels) == (lib.TD_FILL_NONE, b"bgr")
+    assert (route.context, look.srgb, look.flip) == (2**64 - 1, True, False)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +162,10 @@ def test_values():
 )
 def test_bad_lines(line, message):
     with pytest.raises(Error) as caught:
-        parsed(line).evaluate()
+        found = parsed(line)
+        request.of(found, READ)
+        request.picture(found, READ)
+        found.value("tolerance", READ.tolerance)
     assert message in str(caught.value)
 
 

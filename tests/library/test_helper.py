@@ -12,7 +12,7 @@ import pytest
 from support import machine
 
 PRELUDE = f"""
-import ctypes, json, os, signal
+import json, os, signal
 from texdump import locations
 from texdump.errors import Error
 from texdump.native import lib
@@ -20,12 +20,11 @@ locations.native_dir = {str(machine.BUILD / "lib")!r}
 options = lib.td_options(timeout=60)
 options.helper_path = locations.native("texdump-helper").encode()
 def compiled(shape=2, returns=0, architecture=90):
-    variant, size = lib.td_variant(shape, returns), ctypes.c_uint32()
+    variant = lib.td_variant(shape, returns)
     try:
-        lib.td_kernel_compile(options, b"libcuda.so.1", variant, architecture, ctypes.byref(size))
+        return lib.td_kernel_compile(options, b"libcuda.so.1", variant, architecture)
     except Error as error:
         return str(error)
-    return size.value
 def helper():
     pids = [p for p in os.listdir("/proc") if p.isdigit()]
     return next(int(p) for p in pids if is_helper(p))

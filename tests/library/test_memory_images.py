@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import images
 from texdump.errors import Error
-from texdump.native import create, lib
+from texdump.native import lib
 
 IMAGE = Path(__file__).with_name("images") / "driver-580-sm90.json.gz"
 SCENE = images.SCENE
@@ -38,7 +38,7 @@ class Program:
 
     @contextlib.contextmanager
     def target(self):
-        target = create(lib.td_target_open, "td_target", self.debugger, self.stop, self.options)
+        target = lib.td_target_open(self.debugger, self.stop, self.options)
         try:
             yield target
         finally:
@@ -48,24 +48,22 @@ class Program:
         return self.image["textures"][index] or self.image["surfaces"][index]
 
     def find(self, value, kind="TEXTURE"):
-        found = lib.td_description()
         reference = lib.td_reference(getattr(lib, f"TD_OBJECT_{kind}"), True, value, b"it")
         with self.target() as target:
-            lib.td_target_find(target, reference, found)
-        return found
+            return lib.td_texture_find(target, reference).description
 
     def read(self, description, level=0):
         with self.target() as target:
-            source = create(lib.td_open_stored, "td_source", target, description)
+            texture = lib.td_texture_init(target, description)
             part = lib.td_level_part(description.layout, level)
             size = lib.td_part_bytes(description.layout.format, part)
             if size > 1 << 20:
                 raise Error("larger than anything in the scene")
             buffer = ctypes.create_string_buffer(size)
             try:
-                lib.td_source_read_part(source, part, buffer)
+                lib.td_source_read_part(lib.td_texture_stored(texture), part, buffer)
             finally:
-                lib.td_source_destroy(source)
+                lib.td_texture_release(texture)
         return buffer.raw
 
 
@@ -75,9 +73,8 @@ def program():
 
 
 def test_the_live_handles_are_listed(program):
-    listed = lib.td_list()
     with program.target() as target:
-        lib.td_target_list(target, listed)
+        listed = lib.td_target_list(target)
         found = {each.handle: each.storage for each in listed.items[: listed.count]}
     storages = {"device": "DEVICE", "managed": "MANAGED", "host": "HOST"}
     assert found == {

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from texdump import parts
-from texdump.arguments import Arguments
+from support.host_texture import selection
 from texdump.errors import Error
 from texdump.native import lib
+from texdump.native.texture import Texture
 
 LAYOUTS = {
     "line": ("1D", 20, 1, 1, 0, 1),
@@ -19,12 +19,24 @@ LAYOUTS = {
 }
 
 
-def layout_of(shape, *sizes):
-    return lib.td_layout(getattr(lib, f"TD_SHAPE_{shape}"), *sizes)
+def select(name, all_by_default=False, **options):
+    def text(value):
+        if isinstance(value, tuple):
+            return ("=" if isinstance(value[0], str) else ",").join(map(str, value))
+        return "" if value is True else value
+
+    shape, *sizes = LAYOUTS[name]
+    texel = lib.td_format(lib.TD_TYPE_UINT8, 1)
+    layout = lib.td_layout(getattr(lib, f"TD_SHAPE_{shape}"), *sizes, texel)
+    native = lib.td_texture_init(None, lib.td_description(layout=layout))
+    typed = " ".join(f"--{key.rstrip('_')} {text(value)}" for key, value in options.items())
+    lib.td_texture_select(native, selection(typed))
+    return Texture(None, native).parts(all_by_default)
 
 
-def select(name, **options):
-    return parts.select(Arguments(**options), layout_of(*LAYOUTS[name]))
+def axes_of(part, channels):
+    axes = lib.td_part_axes(part, channels)
+    return tuple(axes.items[: axes.count])
 
 
 def box_of(part):
@@ -39,7 +51,7 @@ def box_of(part):
         ("line", {"region": (3, 5)}, (5,), (3, 0, 0, 5, 1, 1)),
         ("row", {}, (1, 20), (0, 0, 0, 20, 1, 1)),
         ("mipmapped", {"level": 2}, (2, 5), (0, 0, 0, 5, 2, 1)),
-        ("mipmapped", {"level": 9, "format": "uint8"}, (9, 20), (0, 0, 0, 20, 9, 1)),
+        ("mipmapped", {"level": 1, "as_": "uint16"}, (4, 5), (0, 0, 0, 5, 4, 1)),
         ("layered", {}, (3, 5, 6), (0, 0, 0, 6, 5, 1)),
         ("layered", {"layer": 2, "slice": ("y", 4)}, (6,), (0, 4, 0, 6, 1, 1)),
         ("volume", {"slice": ("x", 6)}, (5, 6), (6, 0, 0, 1, 6, 5)),
@@ -51,7 +63,7 @@ def box_of(part):
 )
 def test_parts_and_their_axes(name, options, shape, box):
     (part,) = select(name, **options)
-    assert (parts.shape(part, 1), parts.shape(part, 4), box_of(part)) == (shape, (*shape, 4), box)
+    assert (axes_of(part, 1), axes_of(part, 4), box_of(part)) == (shape, (*shape, 4), box)
     assert (part.first_layer, part.first_face) == (options.get("layer", 0), options.get("face", 0))
 
 
@@ -65,9 +77,8 @@ def test_a_region_shrinks_with_the_levels():
 
 
 def test_every_level_is_a_default_only_for_whole_images():
-    layout = layout_of(*LAYOUTS["mipmapped"])
-    choices = (Arguments(), Arguments(level=1), Arguments(region=(0, 0, 4, 4)))
-    found = [[part.level for part in parts.select(each, layout, True)] for each in choices]
+    choices = ({}, {"level": 1}, {"region": (0, 0, 4, 4)})
+    found = [[part.level for part in select("mipmapped", True, **each)] for each in choices]
     assert found == [[0, 1, 2, 3], [1], [0]]
 
 

@@ -106,7 +106,9 @@ def test_holes_count_nowhere_else():
 
 def histogram(source, channel, low, high, bins):
     counts = np.full(bins, 7, "uint64")
-    lib.td_histogram(source.source, source.part(), channel, low, high, bins, counts.ctypes.data)
+    lib.td_histogram(
+        source.source, source.part(), channel, low, high, bins, np.ctypeslib.as_ctypes(counts)
+    )
     return counts.tolist()
 
 

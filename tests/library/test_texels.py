@@ -2,19 +2,14 @@
 
 import numpy as np
 import pytest
-from texdump import native
 from texdump.errors import Error
-from texdump.native import lib
-from texdump.scripting import texels
+from texdump.native import lib, texels
 
 
 def read(values, name, size):
-    layout = lib.td_layout(lib.TD_SHAPE_3D, *size, 0, 1)
-    lib.td_format_parse(name.encode(), layout.format)
-    memory = native.create(
-        lib.td_memory_over_buffer, "td_memory", values.ctypes.data, values.nbytes
-    )
-    source = native.create(lib.td_source_over_memory, "td_source", memory, layout, 0, False)
+    layout = lib.td_layout(lib.TD_SHAPE_3D, *size, 0, 1, lib.td_format_parse(name.encode()))
+    memory = lib.td_memory_over_buffer(values.ctypes.data, values.nbytes)
+    source = lib.td_source_over_memory(memory, layout, 0, False)
     try:
         return texels.read(source, lib.td_level_part(layout, 0))
     finally:

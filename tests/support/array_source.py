@@ -3,7 +3,7 @@
 import ctypes
 
 import numpy as np
-from texdump.native import create, lib
+from texdump.native import lib
 
 PLAIN_TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32"]
 
@@ -32,7 +32,7 @@ class ArraySource:
         self.levels = [level.reshape((1,) * (6 - level.ndim) + level.shape) for level in levels]
         layers, _, depth, height, width, channels = self.levels[0].shape
         kind = getattr(lib, f"TD_TYPE_{(kind or levels[0].dtype.name).upper()}")
-        self.block = lib.td_type_info(kind).contents.block
+        self.block = lib.td_type_info(kind).block
         self.reads = 0
         self.before_read = lambda: None
         self.source = lib.td_source()
@@ -87,17 +87,15 @@ class ArraySource:
         return [self.part(level, **picked) for level in range(len(self.levels))]
 
     def stats(self, part=None):
-        stats = lib.td_stats()
-        lib.td_stats_compute(self.source, part or self.part(), stats)
-        return stats
+        return lib.td_stats_compute(self.source, part or self.part())
 
     def _arguments(self, parts, options):
         parts = parts or [self.part()]
-        self.gathered = (lib.td_stats * len(parts))()
+        self.gathered = lib.td_stats.array(len(parts))
         encoded = {k: v.encode() if isinstance(v, str) else v for k, v in options.items()}
         return (
             self.source,
-            (lib.td_part * len(parts))(*parts),
+            list(parts),
             len(parts),
             lib.td_picture_options(**encoded),
             self.gathered,
@@ -105,16 +103,14 @@ class ArraySource:
 
     def picture(self, parts=None, **options):
         """The pixels, as rows, columns and channels. Sets `mapping` and `gathered`."""
-        pointer = create(lib.td_picture_create, "td_picture", *self._arguments(parts, options))
-        picture = pointer.contents
+        picture = lib.td_picture_create(*self._arguments(parts, options))
         shape = (picture.height, picture.width, picture.channels)
-        pixels = _view(picture.pixels, "uint8", shape).copy()
-        self.mapping = lib.td_mapping.from_buffer_copy(picture.mapping)
-        lib.td_picture_destroy(pointer)
+        pixels = _view(ctypes.addressof(picture.pixels.contents), "uint8", shape).copy()
+        self.mapping = picture.mapping.copy()
+        lib.td_picture_destroy(picture)
         return pixels
 
     def write(self, path, parts=None, **options):
         """Returns the path. Sets `mapping` and `gathered`."""
-        self.mapping = lib.td_mapping()
-        lib.td_file_write(bytes(path), *self._arguments(parts, options), self.mapping)
+        self.mapping = lib.td_file_write(bytes(path), *self._arguments(parts, options))
         return path

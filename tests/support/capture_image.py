@@ -7,7 +7,7 @@ import json
 import re
 
 import gdb
-from texdump import session
+from texdump.debugger import session
 from texdump.native import lib
 
 PAGE = 4096

@@ -14,7 +14,9 @@ from .scene import write_scene
 _PROMPT = "(texdump-test-prompt)"
 _DONE = "(texdump-test-done)\n"
 _FAILED = re.compile(r"\S*\.command\.gdb:\d+: Error in sourced command file:\n")
-_TRACEBACK = re.compile(r"Traceback \(most recent|Python Exception|Error occurred in Python")
+_TRACEBACK = re.compile(
+    r"Traceback \(most recent|Python Exception|Error occurred in Python|internal error in texdump"
+)
 _DRIVER_WARNING = re.compile(r"(?i)cuda (driver|runtime|api) .*error|warning: cuda .*error")
 _SETTINGS = ("confirm off", "pagination off", "width 0", "editing off", "style enabled off")
 

@@ -1,33 +1,43 @@
-"""What findings, comparisons and grids take for a texture, over a NumPy array."""
+"""A texture over a NumPy array, with no program behind it."""
 
 import numpy as np
-from texdump import findings, native, stats
+from texdump.language import request
+from texdump.language.commands import COMMANDS
+from texdump.language.line import parse
+from texdump.language.reader import Reader
 from texdump.native import lib
-from texdump.request import Reference, Reinterpretation
+from texdump.native.texture import Reference, Texture
+from texdump.text import findings
 
-from .sources import memory_of, source_of, whole
+from .sources import memory_of, source_of
+
+#: For options whose numbers are all literals.
+READ = Reader(float)
 
 
-class HostTexture:
+def selection(options):
+    return request.of(parse(COMMANDS["texinfo"], options), READ).selection
+
+
+class HostTexture(Texture):
     """An array, or pitched memory if `pitch` is given. `data` and `axes` are source_of's."""
 
-    sampled = reinterpreted = False
-    reinterpretation = Reinterpretation()
-    reference = Reference("handle", 1, "tex")
-
     def __init__(self, data, axes=None, pitch=None, memory=None, **sampler):
-        self._source = source_of(data, axes)
-        self.layout = self._source.contents.layout
-        self.pitch = pitch or lib.td_row_bytes(self.layout.format, self.layout.width)
-        self._memory = memory_of(memory if pitch else data[0] if isinstance(data, list) else data)
-        self.description = lib.td_description(layout=self.layout, stored=self.layout, has_sampler=1)
-        defaults = {"address": (lib.TD_ADDRESS_CLAMP,) * 3, "mip_max": self.layout.levels - 1}
-        self.description.sampler = lib.td_sampler(**{**defaults, **sampler})
+        source = source_of(data, axes)
+        layout = source.layout
+        description = lib.td_description(layout=layout, stored=layout, has_sampler=1)
+        defaults = {"address": (lib.TD_ADDRESS_CLAMP,) * 3, "mip_max": layout.levels - 1}
+        description.sampler = lib.td_sampler(**{**defaults, **sampler})
+        opened = {}
         if pitch:
-            self.description.resource = lib.TD_RESOURCE_PITCH2D
-            self.description.capacity = len(memory)
-            arguments = self._memory, self.layout, pitch, False
-            self._source = native.create(lib.td_source_over_memory, "td_source", *arguments)
+            description.resource = lib.TD_RESOURCE_PITCH2D
+            description.pitch, description.capacity = pitch, len(memory)
+            opened["allocation"] = memory_of(memory).pointer()
+            source = lib.td_source_over_memory(opened["allocation"], layout, pitch, False)
+        elif layout.levels > 1:
+            description.resource = lib.TD_RESOURCE_MIPMAPPED_ARRAY
+        native = lib.td_texture_init(None, description).copy(original=source.pointer(), **opened)
+        super().__init__(Reference("handle", 1, "tex"), native)
 
     @classmethod
     def pitched(cls, image, pitch, stride=None, padding=0):
@@ -38,16 +48,13 @@ class HostTexture:
         memory = padded.tobytes().ljust(len(rows) * pitch, bytes([padding]))
         return cls(image, pitch=pitch, memory=memory)
 
-    def values(self):
-        return self._source
+    def select(self, options):
+        lib.td_texture_select(self.native, selection(options))
+        return self
 
-    stored = values
-
-    def memory(self):
-        return self._memory
-
-    def findings(self, part=None, notes=False):
-        """The messages by id."""
-        part = part or whole(self._source)
-        found = findings.check(self, part, stats.compute(self._source, part), notes)
-        return {finding.id: finding.message for finding in found}
+    def messages(self, notes=False):
+        """The findings' messages by id."""
+        parts = self.parts()
+        levels = [lib.td_stats_compute(self.values(), part) for part in parts]
+        found = findings.records(self, self.findings(notes, parts, levels), levels)
+        return {each["id"]: each["message"] for each in found}

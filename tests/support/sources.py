@@ -3,7 +3,6 @@
 import ctypes
 
 import numpy as np
-from texdump import native
 from texdump.native import lib
 
 from .formats import name_of
@@ -23,15 +22,15 @@ def format_of(name):
 
 
 def memory_of(data):
-    """A td_memory* over a copy of an array or of bytes."""
+    """A td_memory over a copy of an array or of bytes."""
     data = data if isinstance(data, bytes) else np.asarray(data).tobytes()
     buffer = ctypes.create_string_buffer(data, len(data))
     _borrowed.append(buffer)
-    return native.create(lib.td_memory_over_buffer, "td_memory", buffer, len(data))
+    return lib.td_memory_over_buffer(buffer, len(data))
 
 
 def source_of(data, axes=None, format=None):
-    """A td_source* over an array, or over a list of them, one a level.
+    """A td_source over an array, or over a list of them, one a level.
 
     `axes` names the array's axes with letters of "lfzyxc": layer, face, z, y, x and channel.
     By default they are "x", "yx", "yxc" or "zyxc", and the format follows from the array.
@@ -52,15 +51,10 @@ def source_of(data, axes=None, format=None):
 
 
 def source_over(data, layout, pitch=0, planar=False):
-    """A td_source* over bytes in any td_layout."""
-    arguments = memory_of(data), ctypes.byref(layout), pitch, planar
-    return native.create(lib.td_source_over_memory, "td_source", *arguments)
+    """A td_source over bytes in any td_layout."""
+    return lib.td_source_over_memory(memory_of(data), layout, pitch, planar)
 
 
 def whole(source, level=0):
     """The td_part that is all of a level."""
-    return lib.td_level_part(ctypes.byref(source.contents.layout), level)
-
-
-def release():
-    _borrowed.clear()
+    return lib.td_level_part(source.layout, level)

@@ -1,7 +1,7 @@
 /* The findings' samples and the comparison on seeded random layouts. */
 #include "cases.h"
+#include "findings/measures.h"
 #include "td_diff.h"
-#include "td_findings.h"
 
 static void one_changed_texel_is_found_in_any_part(void **state)
 {

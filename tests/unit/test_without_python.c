@@ -1,7 +1,7 @@
 /* The plugin as a library: this program traces another on the stand-in, and dumps its textures. */
 #include "cases.h"
 #include "td_files.h"
-#include "td_target.h"
+#include "td_texture.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -61,12 +61,15 @@ static void check_picture(struct td_target *target, const struct td_description 
     struct td_source *source = NULL;
     struct td_stats stats;
     struct td_mapping mapping;
-    struct td_part part = td_level_part(&description->layout, 0);
+    struct td_texture opened;
+    struct td_part part;
+    td_texture_init(target, description, &opened);
+    assert_ok(td_texture_part(&opened, &part));
     close(mkstemps(path, strlen(".png")));
-    assert_ok(td_open_values(target, description, false, &source));
+    assert_ok(td_texture_values(&opened, &source));
     assert_ok(
         td_file_write(path, source, &part, 1, &(struct td_picture_options){0}, &stats, &mapping));
-    td_source_destroy(source);
+    td_texture_release(&opened);
 
     int width = 0, height = 0, channels = 0;
     uint8_t *pixels = stbi_load(path, &width, &height, &channels, 1);

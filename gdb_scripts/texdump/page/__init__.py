@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
-from typing import TYPE_CHECKING, Any, Sequence
+from typing import Sequence
 
 from ..errors import Error
-from ..native import lib
-from ..picture import painted
+from ..native import lib, texels
+from ..native.texture import Texture
 from . import markup, records
-
-if TYPE_CHECKING:
-    from ..texture import Texture
 
 #: Bytes of texels in one page. A browser holds several times as much once it has decoded them.
 LIMIT = 256 << 20
@@ -28,16 +24,20 @@ class Page:
         self._written: tuple[object, int] = (None, 0)
 
     def add(
-        self, texture: Texture, parts: Sequence[Any], picture_options: Any, title: str
-    ) -> tuple[Any, Any]:
-        """Reads the texels now. Returns a `td_stats` for each part, and the `td_mapping`."""
+        self,
+        texture: Texture,
+        parts: Sequence[lib.td_part],
+        options: lib.td_picture_options,
+        title: str,
+    ) -> tuple[Sequence[lib.td_stats], lib.td_mapping]:
+        """Reads the texels now. Returns each part's statistics, and the mapping."""
         source = texture.values()
-        size = sum(lib.td_part_bytes(source.contents.layout.format, part) for part in parts)
+        size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
         self._check_room(size)
-        with painted(source, parts, picture_options) as (picture, levels):
-            mapping = lib.td_mapping.from_buffer_copy(picture.mapping)
+        with texture.painted(parts, options) as (picture, levels):
+            mapping = picture.mapping.copy()
         record = records.texture_record(texture, parts, levels)
-        record.update(title=title, look=records.look_record(mapping, picture_options), parts=[])
+        record.update(title=title, look=records.look_record(mapping, options), parts=[])
         chunks: list[bytes] = []
         for part in parts:
             entry = records.part_record(part)
@@ -69,14 +69,9 @@ class Page:
             )
 
 
-def _read(source: Any, part: Any) -> dict[str, Any]:
-    texels = ctypes.create_string_buffer(lib.td_part_bytes(source.contents.layout.format, part))
-    lib.td_source_read_part(source, part, texels)
-    if not source.contents.read_holes:
-        return {"texels": texels}
-    holes = ctypes.create_string_buffer(lib.td_part_texels(part))
-    lib.td_page_read_holes(source, part, holes)
-    return {"texels": texels, "holes": holes}
+def _read(source: lib.td_source, part: lib.td_part) -> dict[str, bytes | bytearray]:
+    values, holes = texels.read(source, part).data, texels.holes(source, part)
+    return {"texels": values, "holes": holes} if holes else {"texels": values}
 
 
 def _identity(path: str) -> object:

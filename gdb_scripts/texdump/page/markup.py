@@ -7,10 +7,9 @@ import functools
 import json
 import pathlib
 import string
-from typing import Any
 
-from ..output import strict
-from .palette import palette
+from ..text.output import strict
+from .records import palette
 
 _SCRIPTS = ("texels", "statistics", "colours", "viewport", "panels", "range", "viewer")
 
@@ -19,7 +18,7 @@ def _asset(name: str) -> str:
     return (pathlib.Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
-def _json(data: Any) -> str:
+def _json(data: object) -> str:
     """Without "<", nothing inside a script element can end it or start a comment."""
     return json.dumps(strict(data), separators=(",", ":")).replace("<", "\\u003c")
 
@@ -34,11 +33,11 @@ def head() -> bytes:
     return page.encode()
 
 
-def bytes_element(identifier: str, data: Any) -> list[bytes]:
+def bytes_element(identifier: str, data: bytes | bytearray) -> list[bytes]:
     start = f'<script type="text/plain" id="{identifier}">'
     return [start.encode(), base64.b64encode(data), b"</script>\n"]
 
 
-def dump_element(record: dict[str, Any]) -> bytes:
+def dump_element(record: object) -> bytes:
     """The viewer takes the final new line as the sign that the record is whole."""
     return f'<script type="application/json" class="dump">{_json(record)}\n</script>\n'.encode()

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Sequence
+from typing import Any, Sequence
 
-from .. import report, stats
-from ..describe import describe
 from ..errors import Error
+from ..language.reader import colormap_names
 from ..native import enum_name, lib
-from ..survey import findings_of
-
-if TYPE_CHECKING:
-    from ..texture import Texture
+from ..native.texture import Texture, channels
+from ..text import findings, summary
+from ..text.records import describe
+from ..text.words import format_name
 
 _AXES = ("x", "y", "z", "face", "layer")
 
 
-def part_record(part: Any) -> dict[str, Any]:
+def part_record(part: lib.td_part) -> dict[str, Any]:
     box = part.box
     return {
         "level": part.level,
@@ -26,18 +25,20 @@ def part_record(part: Any) -> dict[str, Any]:
     }
 
 
-def texture_record(texture: Texture, parts: Sequence[Any], levels: Any) -> dict[str, Any]:
-    layout, format_ = texture.layout, texture.values().contents.layout.format
-    number = lib.td_type_info(format_.type).contents
+def texture_record(
+    texture: Texture, parts: Sequence[lib.td_part], levels: Sequence[lib.td_stats]
+) -> dict[str, Any]:
+    layout, format_ = texture.layout, texture.values().layout.format
+    number = lib.td_type_info(format_.type)
     words = (
-        report.size(layout),
-        report.format_name(layout.format),
-        report.part_words(layout, parts),
-        report.sampled_words(texture, parts) if texture.sampled else "",
+        summary.size(layout),
+        format_name(layout.format),
+        summary.part_words(layout, parts),
+        summary.sampled_words(texture, parts) if texture.sampled else "",
     )
     description = describe(texture)
     try:
-        found = [each._asdict() for each in findings_of(texture, parts, levels, notes=True)]
+        found = findings.records(texture, texture.findings(True, parts, levels), levels)
     except Error as error:  # the texels are there, so the page is still worth having
         found = [{"id": "not checked", "severity": "note", "message": str(error)}]
     return {
@@ -48,11 +49,11 @@ def texture_record(texture: Texture, parts: Sequence[Any], levels: Any) -> dict[
         "number": enum_name("TD_NUMBER_", number.number),
         "bytes": number.bytes,
         "channels": format_.channels,
-        "ranges": [(each.min, each.max) for each in stats.channels(levels)],
+        "ranges": [(each.min, each.max) for each in channels(levels)],
     }
 
 
-def look_record(mapping: Any, options: Any) -> dict[str, Any]:
+def look_record(mapping: lib.td_mapping, options: lib.td_picture_options) -> dict[str, Any]:
     """The first view, which is what a picture file would show."""
     return {
         "channels": mapping.channels.decode(),
@@ -64,4 +65,14 @@ def look_record(mapping: Any, options: Any) -> dict[str, Any]:
         "srgb": options.srgb,
         "flip": options.flip,
         "zoom": options.zoom,
+    }
+
+
+def palette() -> dict[str, Any]:
+    """The plugin's own colours, so that they always equal a PNG's."""
+    ramps = {name: lib.td_colormap_find(name.encode()).colours for name in colormap_names()}
+    marks = lib.td_mark_colours()
+    return {
+        "colormaps": {name: [colour[:] for colour in ramp] for name, ramp in ramps.items()},
+        "special": {name: getattr(marks, name)[:3] for name in ("nan", "inf", "fill", "hole")},
     }

@@ -1,1 +1,1 @@
-"""The `texdump` shell program. Only inside.py runs in the debugger; the rest starts it."""
+"""The `texdump` shell program, which starts a debugger and waits for it."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from ..arguments import find_option
-from ..commands.table import COMMANDS, Command
 from ..errors import Error
-from ..options import ALL, Group, Option
+from ..language.commands import COMMANDS, Command
+from ..language.line import find_option
+from ..language.options import ALL, Group, Option
 
 _OWN = Group(
     "The shell program",
@@ -43,7 +43,9 @@ gdb|cuda-gdb [ARGS...]   (a debugger with the commands loaded)
 )
 
 
-class Request(NamedTuple):
+class Order(NamedTuple):
+    """What the shell program is to do."""
+
     #: None for --all.
     texture: str | None
     file: str
@@ -100,13 +102,13 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
     return next((message for broken, message in rules if broken), "")
 
 
-def parse(words: Sequence[str]) -> Request:
+def parse(words: Sequence[str]) -> Order:
     given, cores, program = _split(words)
     problem = _problem(given, cores, program)
     if problem:
         raise Error(f"{problem}; see texdump --help")
     own = {option.name: given.pop(option.name) for option in _OWN.options if option.name in given}
-    return Request(
+    return Order(
         texture=own.get("texture"),
         file=own["out"],
         options=given,

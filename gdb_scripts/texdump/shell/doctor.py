@@ -11,7 +11,7 @@ import tempfile
 from typing import Callable
 
 from ..errors import Error
-from ..grammar import quote
+from ..language.grammar import quote
 from ..native import lib
 from . import debuggers, sample
 

@@ -14,10 +14,10 @@ import sys
 import tempfile
 from typing import Any, Sequence
 
-from .. import cores
 from ..errors import Error
+from ..native import cores
 from . import debuggers, inheritance
-from .command_line import Request
+from .command_line import Order
 from .exchange import VARIABLE, Exchange, Outcome
 
 _FORWARDED = {
@@ -29,7 +29,10 @@ _SCRIPT_DEPTH = 4
 
 
 class NotRunnable(Error):
-    """Its code is the status that a shell gives."""
+    def __init__(self, name: str, reason: int) -> None:
+        super().__init__(f"cannot run {name}: {os.strerror(reason)}")
+        #: What a shell exits with.
+        self.status = 127 if reason == errno.ENOENT else 126
 
 
 def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
@@ -38,8 +41,7 @@ def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
     for _ in range(_SCRIPT_DEPTH + 1):
         if not path:
             there = os.sep in arguments[0] and os.path.exists(arguments[0])
-            reason, status = (errno.EACCES, 126) if there else (errno.ENOENT, 127)
-            raise NotRunnable(f"cannot run {arguments[0]}: {os.strerror(reason)}", status)
+            raise NotRunnable(arguments[0], errno.EACCES if there else errno.ENOENT)
         with open(path, "rb") as file:
             first = file.readline(256)
         if first.startswith(b"\x7fELF"):
@@ -47,7 +49,7 @@ def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
         interpreter = os.fsdecode(first[2:]).strip().split(None, 1) if first[:2] == b"#!" else []
         arguments = [*(interpreter or ["/bin/sh"]), path, *arguments[1:]]
         path = shutil.which(arguments[0])
-    raise NotRunnable(f"cannot run {program[0]}: {os.strerror(errno.ELOOP)}", 126)
+    raise NotRunnable(program[0], errno.ELOOP)
 
 
 def _detach_from_job() -> None:
@@ -62,7 +64,7 @@ def _detach_from_job() -> None:
 def _start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subprocess.Popen[bytes]:
     # cuda-gdb attaches reliably only from a script, and quits if its input ends meanwhile.
     script = exchange.folder / "start.gdb"
-    script.write_text("python from texdump.shell import inside; inside.main()\n")
+    script.write_text("python from texdump.debugger.shell import inside; inside.main()\n")
     with exchange.log.open("wb") as log:
         return subprocess.Popen(
             [path, "-nx", "-batch", "-ix", loader, "-x", script],
@@ -103,11 +105,11 @@ def _last_words(exchange: Exchange) -> str:
     return f" ({lines[-1].strip()})" if lines else ""
 
 
-def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
-    attaching = bool(request.pid)
-    wanted = request.debugger or ("cuda-gdb" if len(request.cores) > 1 else None)
-    for path in debuggers.candidates(wanted, request.options.get("break"), attaching):
-        with _start(path, loader, exchange, request.verbose) as debugger:
+def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
+    attaching = bool(order.pid)
+    wanted = order.debugger or ("cuda-gdb" if len(order.cores) > 1 else None)
+    for path in debuggers.candidates(wanted, order.options.get("break"), attaching):
+        with _start(path, loader, exchange, order.verbose) as debugger:
             _wait(debugger, exchange, attaching)
         outcome = exchange.outcome()
         if outcome and outcome.finished:
@@ -117,9 +119,9 @@ def _supervise(request: Request, loader: str, exchange: Exchange) -> Outcome:
     raise Error(f"{path} cannot load the plugin{_last_words(exchange)}; run texdump doctor")
 
 
-def run(request: Request, loader: str) -> Outcome:
-    request = request._replace(cores=cores.in_order(request.cores))
-    executable, arguments = _executable(request.program) if request.program else ("", [])
+def run(order: Order, loader: str) -> Outcome:
+    order = order._replace(cores=cores.in_order(order.cores))
+    executable, arguments = _executable(order.program) if order.program else ("", [])
     inherited = inheritance.capture(executable, arguments)
     with contextlib.ExitStack() as undo:
         for copy in filter(None, inherited["streams"]):
@@ -128,10 +130,10 @@ def run(request: Request, loader: str) -> Outcome:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*_FORWARDED, signal.SIGCHLD})
         undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         exchange = Exchange(undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-")))
-        exchange.save_job(_job(request, inherited, exchange))
-        return _supervise(request, loader, exchange)
+        exchange.save_job(_job(order, inherited, exchange))
+        return _supervise(order, loader, exchange)
 
 
-def _job(request: Request, inherited: dict[str, Any], exchange: Exchange) -> dict[str, Any]:
+def _job(order: Order, inherited: dict[str, Any], exchange: Exchange) -> dict[str, Any]:
     wrapper = [sys.executable, "-I", "-S", inheritance.__file__, str(exchange.job_file)]
-    return {"request": request, "inheritance": inherited, "wrapper": shlex.join(wrapper)}
+    return {"order": order, "inheritance": inherited, "wrapper": shlex.join(wrapper)}

@@ -7,8 +7,8 @@ import signal
 import sys
 from typing import Sequence
 
-from ..commands.help import help_text
 from ..errors import Error
+from ..text.help import help_text
 from . import command_line, debuggers, doctor, inheritance, launch, setup
 
 _FAILURE = 1
@@ -29,11 +29,11 @@ def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
 
 def _dump(words: Sequence[str], loader: str) -> int:
     try:
-        request = command_line.parse(words)
+        order = command_line.parse(words)
     except Error as error:
         _complain(error)
         return _USAGE_ERROR
-    outcome = launch.run(request, loader)
+    outcome = launch.run(order, loader)
     if outcome.problem:
         _complain(outcome.problem)
     if outcome.signal:
@@ -59,7 +59,7 @@ def main(words: Sequence[str], loader: str) -> int:
         return _dispatch(words, loader)
     except Error as error:
         _complain(error)
-        return error.code if isinstance(error, launch.NotRunnable) else _FAILURE
+        return error.status if isinstance(error, launch.NotRunnable) else _FAILURE
     except OSError as error:
         _complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
         return _FAILURE

@@ -1,0 +1,1 @@
+"""All that imports gdb: commands, expressions, frames and breakpoints."""

@@ -1,0 +1,1 @@
+"""Each command's work is `run` in the module of its name."""

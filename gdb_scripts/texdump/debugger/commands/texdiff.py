@@ -1,0 +1,53 @@
+"""texdiff: compares a texture with host data, device data, another texture or a file."""
+
+from __future__ import annotations
+
+import os
+
+import gdb
+
+from ...errors import Error
+from ...language import reader, request
+from ...language.filenames import Pattern
+from ...language.filetypes import PAGE, file_type
+from ...language.line import Line
+from ...native import lib
+from ...text import difference, output
+from ..expressions import READ, data_reference
+from ..subject import opened
+
+
+def _is_picture(path: str) -> bool:
+    pattern = Pattern(path.replace("{", "{{").replace("}", "}}"))
+    if pattern.extension.lower() == PAGE:
+        raise Error("--out writes a picture or the errors themselves; use .png or .npy")
+    return file_type(pattern, ()).picture
+
+
+def run(line: Line) -> None:
+    wanted, out = request.of(line, READ), line.value("out", reader.path)
+    file = line.value("with-file", reader.path)
+    asked = lib.td_diff_request(
+        reference_name=os.fsencode(file or ""),
+        tolerance=line.value("tolerance", READ.tolerance) or 0,
+        out=os.fsencode(out) if out else None,
+        out_is_picture=_is_picture(out) if out else False,
+    )
+    with opened(wanted, quiet=line.has("json")) as subject:
+        texture = subject.one()
+        asked.name = os.fsencode(texture.reference.name)
+        if file is None:
+            reference = data_reference(line.options["with"])
+            # A pointer's data is in the texture's format, so no reading of its own applies.
+            find = subject.session.find if reference.kind == "pointer" else subject.open
+            asked.other = find(reference).native.pointer()
+            asked.reference_name = os.fsencode(reference.name)
+        verdict = lib.td_diff(texture.native, asked)
+        if line.has("json"):
+            output.say_json({**difference.data(verdict), "file": out, "notes": subject.notes})
+        else:
+            lines = difference.lines(
+                texture, file or line.options["with"], verdict, asked.tolerance
+            )
+            output.say("\n".join([*lines, f"  wrote the difference to {out}"] if out else lines))
+    gdb.set_convenience_variable("texdiff", verdict.difference.mismatches)

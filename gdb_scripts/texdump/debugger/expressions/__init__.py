@@ -1,0 +1,19 @@
+"""From what the user typed to values and texture references, without running the program."""
+
+from ...language.reader import Reader
+from .evaluation import evaluate, number, refuse_changes
+from .resolution import Resolved, data_reference, references
+from .scope import variables_by_handle
+
+#: Reads options, with numbers evaluated where the user stands.
+READ = Reader(number)
+
+__all__ = [
+    "READ",
+    "Resolved",
+    "data_reference",
+    "evaluate",
+    "references",
+    "refuse_changes",
+    "variables_by_handle",
+]

@@ -1,0 +1,150 @@
+"""`set texdump ...` and `show texdump ...`."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import gdb
+
+from ..errors import Error
+from .failures import one_line_errors
+
+
+class Setting(NamedTuple):
+    name: str
+    form: str
+    #: What it is, as it follows "Set" and "Show".
+    subject: str
+    help: str
+    default: str
+    #: The method of Reader that reads it, and the format in which it is kept and shown.
+    reader: str = ""
+    spec: str = ""
+    choices: tuple[str, ...] = ()
+
+
+SETTINGS = (
+    Setting(
+        "device",
+        "N|auto",
+        "the GPU on which texdump looks for textures",
+        "The default for --device.",
+        "auto",
+        "device",
+    ),
+    Setting(
+        "context",
+        "C|auto",
+        "the CUDA context in which texdump looks for textures",
+        "The default for --context. The expression is evaluated when it is set.",
+        "auto",
+        "wide",
+        "#x",
+    ),
+    Setting(
+        "timeout",
+        "SECONDS",
+        "how many seconds texdump waits for the program or the GPU",
+        "The default for --timeout.",
+        "10",
+        "seconds",
+        "g",
+    ),
+    Setting(
+        "agent-path",
+        "PATH",
+        "the path of texdump's agent on a remote target",
+        "Under gdbserver, where libtexdump_agent.so is on the target.",
+        "",
+    ),
+    Setting(
+        "read",
+        "auto|copy|debugger",
+        "how texdump reads stored bytes",
+        "With copy the driver copies them. With debugger cuda-gdb reads device memory, and no\n"
+        "call is made into the program. "
+        "With auto texdump chooses at each stop.",
+        "auto",
+        choices=("auto", "copy", "debugger"),
+    ),
+)
+
+_current = {setting.name: setting.default for setting in SETTINGS}
+
+
+def device() -> int | None:
+    return None if _current["device"] == "auto" else int(_current["device"])
+
+
+def context() -> int | None:
+    return None if _current["context"] == "auto" else int(_current["context"], 16)
+
+
+def timeout() -> float:
+    return float(_current["timeout"])
+
+
+def agent_path() -> str:
+    return _current["agent-path"]
+
+
+def read_route() -> str:
+    """One of "auto", "copy" and "debugger"."""
+    return _current["read"]
+
+
+class _Parameter(gdb.Parameter):
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self.set_doc = f"Set {setting.subject}."
+        self.show_doc = f"Show {setting.subject}."
+        self.__doc__ = f"Usage: set texdump {setting.name} {setting.form}\n{setting.help}"
+        kind: tuple[Any, ...] = (gdb.PARAM_STRING_NOESCAPE,)
+        if setting.choices:
+            kind = (gdb.PARAM_ENUM, setting.choices)
+        super().__init__(f"texdump {setting.name}", gdb.COMMAND_DATA, *kind)
+        self.value = setting.default
+
+    def get_set_string(self) -> str:
+        from .expressions import READ
+
+        setting, text = self._setting, str(self.value).strip()
+        try:
+            with one_line_errors():
+                if text in ("", setting.default):
+                    _current[setting.name] = setting.default
+                else:
+                    read = getattr(READ, setting.reader) if setting.reader else str
+                    _current[setting.name] = format(read(text), setting.spec)
+        except Error as error:
+            raise Error(f"set texdump {setting.name} {text}: {error}") from None
+        finally:
+            self.value = _current[setting.name]
+        return ""
+
+    def get_show_string(self, svalue: str) -> str:
+        subject = self._setting.subject
+        return f"{subject[0].upper()}{subject[1:]}: {svalue or 'not set'}."
+
+
+class _Prefix(gdb.Command):
+    def __init__(self, verb: str) -> None:
+        self._verb = verb
+        self.__doc__ = f"{verb.capitalize()} texdump's settings."
+        super().__init__(f"{verb} texdump", gdb.COMMAND_DATA, gdb.COMPLETE_NONE, True)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if self._verb == "show" and not argument:
+            for setting in SETTINGS:
+                gdb.execute(f"show texdump {setting.name}")
+            return
+        # gdb takes "set tex = 1" for an abbreviation of this prefix.
+        hint = "; to assign to a variable, use 'set var'" if "=" in argument else ""
+        raise Error(f"texdump's settings are {', '.join(_current)}{hint}")
+
+
+def register() -> None:
+    _Prefix("set")
+    _Prefix("show")
+    for setting in SETTINGS:
+        _Parameter(setting)

@@ -1,0 +1,1 @@
+"""The shell program's half in the debugger."""

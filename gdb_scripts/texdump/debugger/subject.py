@@ -1,0 +1,90 @@
+"""Opens the textures that a request names."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Callable, Iterator, TypeVar
+
+from ..errors import Error
+from ..language.request import Request
+from ..native import lib
+from ..native.texture import Reference, Texture
+from ..text import output
+from . import expressions
+from .session import Session, open_session
+
+_Result = TypeVar("_Result")
+_FAILURES_LISTED = 8
+
+
+class Subject:
+    """What TEXTURE names. Without a TEXTURE, that is every live texture."""
+
+    def __init__(self, session: Session, request: Request) -> None:
+        self.session, self._request = session, request
+        self._failures: list[str] = []
+        #: Without a TEXTURE: the textures themselves, with nothing selected.
+        self.listed = session.all() if request.texture is None else []
+        if request.texture is None:
+            resolved = expressions.Resolved([each.reference for each in self.listed], True, [])
+        else:
+            resolved = expressions.references(request.texture, request.kind)
+        self.references, self.many, self._notes = resolved
+
+    @property
+    def notes(self) -> list[str]:
+        """Those of the work that has been done so far."""
+        return list(dict.fromkeys([*self._notes, *self.session.notes]))
+
+    def open(self, reference: Reference) -> Texture:
+        texture = (
+            self.listed[reference.position or 0] if self.listed else self.session.find(reference)
+        )
+        lib.td_texture_select(texture.native, self._request.selection)
+        return texture
+
+    def one(self) -> Texture:
+        """The texture, for work that takes only one."""
+        self.require_some()
+        if len(self.references) > 1:
+            raise Error(
+                f"'{self._request.texture}' holds {len(self.references)} textures; "
+                f"name one, such as {self.references[0].name}"
+            )
+        return self.open(self.references[0])
+
+    def require_some(self) -> None:
+        if not self.references:
+            raise Error("the program has no live texture or surface objects at this stop")
+
+    def each(self, work: Callable[[Texture], _Result]) -> list[_Result]:
+        """Works on every texture. Failures among many are raised together when `opened` ends."""
+        results = []
+        for reference in self.references:
+            try:
+                results.append(work(self.open(reference)))
+            except Error as error:
+                if not self.many:
+                    raise
+                self._failures.append(f"{reference.name}: {error}")
+        return results
+
+    def raise_failures(self) -> None:
+        if not self._failures:
+            return
+        listed = self._failures[:_FAILURES_LISTED]
+        if len(self._failures) > len(listed):
+            listed.append(f"and {len(self._failures) - len(listed)} more")
+        count = f"{len(self._failures)} of {len(self.references)}"
+        raise Error(f"{count} textures failed: " + " | ".join(listed))
+
+
+@contextlib.contextmanager
+def opened(request: Request, quiet: bool = False) -> Iterator[Subject]:
+    """Opens a session. After the work it prints the notes, unless `quiet`."""
+    with open_session(request.route) as session:
+        subject = Subject(session, request)
+        yield subject
+        if not quiet:
+            output.say_notes(subject.notes)
+        subject.raise_failures()

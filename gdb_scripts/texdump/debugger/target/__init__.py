@@ -1,0 +1,1 @@
+"""The stopped program, as the debugger shows it to the plugin."""

@@ -1,0 +1,46 @@
+"""The debugged program's rank in an MPI or Slurm job."""
+
+from __future__ import annotations
+
+import functools
+
+import gdb
+
+from ...errors import Error
+from ...language import grammar
+
+#: A launcher that runs inside a Slurm step knows better than Slurm, so Slurm comes last.
+_VARIABLES = (
+    b"OMPI_COMM_WORLD_RANK",
+    b"PMI_RANK",
+    b"MV2_COMM_WORLD_RANK",
+    b"PMIX_RANK",
+    b"RANK",
+    b"SLURM_PROCID",
+)
+
+
+@functools.lru_cache(maxsize=1)
+def rank(pid: int) -> int:
+    """0 for a program that no launcher started."""
+    try:
+        entries = _read_on_target(f"/proc/{pid}/environ").split(b"\0")
+    except (OSError, gdb.error) as error:
+        raise Error(f"{{rank}} needs the program's environment ({error}); use {{pid}}") from None
+    environment = dict(entry.partition(b"=")[::2] for entry in entries)
+    values = (environment.get(name, b"") for name in _VARIABLES)
+    return next((int(value) for value in values if value.isdigit()), 0)
+
+
+def _read_on_target(path: str) -> bytes:
+    connection = getattr(gdb.selected_inferior(), "connection", None)  # new in gdb 11
+    if connection and "core" in connection.type:
+        raise OSError("this is a core file")
+    if connection is None or "remote" not in connection.type:
+        with open(path, "rb") as file:
+            return file.read()
+    import tempfile
+
+    with tempfile.NamedTemporaryFile() as copy:
+        gdb.execute(f"remote get {path} {grammar.quote(copy.name)}", to_string=True)
+        return copy.read()

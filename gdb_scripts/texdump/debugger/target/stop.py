@@ -1,0 +1,103 @@
+"""Where the program stands, as the plugin's td_stop."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import glob
+import os
+import re
+
+import gdb
+
+from ...errors import Error
+from ...native import cores, lib
+from . import cuda_gdb
+from .threads import on_thread, selected_thread
+
+_CORE_FILE = re.compile(r"^Local core dump file:\s*`(.*)',\s+file type", re.M)
+_HEADERS = re.compile(r"AT_PHDR .* 0x(\w+)")
+_PAGE = 4096
+
+
+def _is_traced_here(pid: int) -> bool:
+    try:
+        with open(f"/proc/{pid}/status", errors="replace") as file:
+            return f"\nTracerPid:\t{os.getpid()}\n" in file.read()
+    except OSError:
+        return False
+
+
+def _check_program(core: str) -> None:
+    """gdb takes any program with a core, and would read its variables from the wrong places."""
+    path = gdb.selected_inferior().progspace.filename
+    build = next((each.build_id for each in gdb.objfiles() if each.filename == path), None)
+    with contextlib.suppress(gdb.error, OSError), on_thread(selected_thread()):
+        headers = _HEADERS.search(gdb.execute("info auxv", to_string=True))
+        if not (path and build and headers):
+            return
+        with open(path, "rb") as file:
+            expected = bytes.fromhex(build) in file.read(_PAGE)
+        loaded = gdb.selected_inferior().read_memory(int(headers[1], 16) & -_PAGE, _PAGE)
+        if expected and bytes.fromhex(build) not in bytes(loaded):
+            raise Error(f"{os.path.realpath(core)} is not from this build of {path}")
+
+
+@functools.lru_cache(maxsize=1)
+def _core_file(connection: object) -> str | None:
+    """Asking takes as long as listing every library's sections."""
+    match = _CORE_FILE.search(gdb.execute("info target", to_string=True))
+    if match:
+        _check_program(match[1])
+    return match and match[1]
+
+
+def _gpu_core_file() -> bytes | None:
+    """No command of cuda-gdb's names it, but the file stays open."""
+    found = set()
+    for link in glob.glob("/proc/self/fd/*"):
+        with contextlib.suppress(OSError):
+            if os.path.isfile(link) and cores.is_of_gpu(link):
+                found.add(os.readlink(link))
+    return os.fsencode(found.pop()) if len(found) == 1 else None
+
+
+def _thread_pointer() -> int:
+    try:
+        return int(gdb.newest_frame().read_register("fs_base"))
+    except (gdb.error, ValueError):
+        return 0
+
+
+def current_stop() -> lib.td_stop:
+    inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
+    traced = _is_traced_here(inferior.pid)
+    connection = getattr(inferior, "connection", None)  # since gdb 12
+    core = None
+    if "core" in connection.type if connection else not traced:
+        core = _core_file(connection or object())
+    if connection and "core" in connection.type and not core:
+        raise Error(
+            "a GPU's core file does not describe its textures; open the host's core file with it: "
+            "target core HOST-CORE GPU-CORE"
+        )
+    if not inferior.pid:
+        raise Error("the program is not being run; run it to a stop where the texture exists")
+    contexts, focused = cuda_gdb.contexts()
+    del contexts[lib.TD_MOST_CONTEXTS :]
+    return lib.td_stop(
+        pid=inferior.pid,
+        remote=not traced and not core,
+        core=os.fsencode(os.path.realpath(core)) if core else None,
+        gpu_core=_gpu_core_file() if core and contexts else None,
+        thread=selected_thread(),
+        thread_pointer=0 if focused else _thread_pointer(),
+        # Inside a condition or Breakpoint.stop, gdb has not stopped the other threads.
+        others_may_run=not thread or thread.is_running() or bool(gdb.parameter("non-stop")),
+        under_cuda_gdb=cuda_gdb.present(),
+        kernels_stopped=cuda_gdb.has_kernels(),
+        at_kernel_stop=cuda_gdb.at_kernel_stop(),
+        focused_context=focused,
+        device_contexts=tuple(contexts),
+        device_context_count=len(contexts),
+    )

@@ -1,0 +1,91 @@
+"""The texels of a watch's last hit, kept in bounded memory to count what the next one changes."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import tempfile
+import weakref
+from typing import Sequence
+
+from ...errors import Error
+from ...native import lib
+from ...native.texture import Texture
+
+#: For one hit. Past the first, texels go to unlinked files; past the second, they are not kept.
+_MOST_BYTES_IN_MEMORY = 32 << 20
+_MOST_FILES = 64
+
+
+class _Snapshot:
+    """A copy of a part, as one volume."""
+
+    def __init__(self, source: lib.td_source, part: lib.td_part, in_memory: bool) -> None:
+        format_, box = source.layout.format, part.box
+        planes = box.depth * part.faces * part.layers
+        layout = lib.td_layout(lib.TD_SHAPE_3D, box.width, box.height, planes, 0, 1, format_)
+        #: Snapshots can be compared if they agree in this.
+        self.form = bytes(layout)
+        self.part = lib.td_level_part(layout, 0)
+        memory = self._in_memory(source, part) if in_memory else self._in_file(source, part)
+        weakref.finalize(self, lib.td_memory_destroy, memory)
+        self.source = lib.td_source_over_memory(memory, layout, 0, False)
+        weakref.finalize(self, lib.td_source_destroy, self.source)
+
+    def _in_memory(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
+        size = lib.td_part_bytes(source.layout.format, part)
+        self._bytes = ctypes.create_string_buffer(size)
+        lib.td_source_read_part(source, part, self._bytes)
+        return lib.td_memory_over_buffer(self._bytes, size)
+
+    def _in_file(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
+        with tempfile.TemporaryDirectory(prefix="texwatch-") as folder:
+            path = os.fsencode(os.path.join(folder, "last.raw"))
+            lib.td_file_write(path, source, [part], 1, lib.td_picture_options(), [lib.td_stats()])
+            return lib.td_memory_over_file(path)
+
+    def changes_since(self, earlier: _Snapshot) -> int:
+        both = self.source.pointer(), self.part, earlier.source.pointer(), self.part
+        return lib.td_compare(lib.td_comparison(*both)).mismatches
+
+
+class History:
+    def __init__(self) -> None:
+        #: By the texture's name, since a name may alternate between handles, and by level.
+        self._last: dict[tuple[str, int], _Snapshot] = {}
+        self._current: dict[tuple[str, int], _Snapshot] = {}
+        self._bytes = self._files = 0
+
+    def end_hit(self) -> None:
+        """A hit that dumped nothing leaves the last one standing."""
+        if self._current:
+            self._last, self._current = self._current, {}
+        self._bytes = self._files = 0
+
+    def remark(self, texture: Texture, parts: Sequence[lib.td_part]) -> str:
+        """Keeps these parts, and says how they differ from the last hit's."""
+        keys = [(texture.reference.name, part.level) for part in parts]
+        try:
+            source = texture.values()
+            now = [self._snapshot(source, part) for part in parts]
+            self._current.update(zip(keys, now))
+            before = [self._last[key] for key in keys if key in self._last]
+            if not before:
+                return "first dump"
+            if [each.form for each in before] != [each.form for each in now]:
+                return "size or format changed"
+            changed = sum(new.changes_since(old) for new, old in zip(now, before))
+        except (Error, OSError) as error:  # the dump itself is written
+            return f"changes not counted: {error}"
+        return f"{changed} of {sum(map(lib.td_part_texels, parts))} texels changed"
+
+    def _snapshot(self, source: lib.td_source, part: lib.td_part) -> _Snapshot:
+        size = lib.td_part_bytes(source.layout.format, part)
+        in_memory = self._bytes + size <= _MOST_BYTES_IN_MEMORY
+        if in_memory:
+            self._bytes += size
+        elif self._files < _MOST_FILES:
+            self._files += 1
+        else:
+            raise Error("too many large textures in one watch")
+        return _Snapshot(source, part, in_memory)

@@ -1,0 +1,1 @@
+"""What users type: the commands, their options, and file names."""

@@ -1,0 +1,177 @@
+"""The commands and functions, as data: what each takes and what its help says."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .options import ALL, BYTES, DIFF, FETCH, JSON, KIND, PART, PICTURE, ROUTE, WATCH, Group, Option
+
+
+class Command(NamedTuple):
+    name: str
+    #: What follows the name in the usage line.
+    form: str
+    summary: str
+    paragraphs: tuple[str, ...]
+    groups: tuple[Group, ...]
+    examples: tuple[str, ...]
+    takes_file: bool = False
+    needs_texture: bool = True
+    #: Exactly one of these options must be given.
+    needs_one_of: tuple[str, ...] = ()
+    #: The convenience variable that it sets. Any failure, even in parsing, leaves it void.
+    result_variable: str = ""
+
+    @property
+    def usage(self) -> str:
+        return f"{self.name} {self.form} [OPTIONS]"
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        return tuple(option for group in self.groups for option in group.options)
+
+
+def _own(*options: Option) -> Group:
+    return Group("Options", options)
+
+
+_TEXTURE = (
+    "TEXTURE is an expression: a texture or surface handle, a CUDA array, a texture reference, "
+    "a pointer (with --as and --size), or a container or struct of these. Numbers are "
+    "expressions too. None of them runs the program."
+)
+_FILE = (
+    "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy (exact values), "
+    ".exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to explore). "
+    "It may hold {name} {handle} {i} {level} {hit} {pid} and {rank}, with formats like {hit:04}."
+)
+
+_ROWS = (
+    Command(
+        "texdump",
+        "(TEXTURE | --all) FILE",
+        "Write a CUDA texture to a picture or a data file.",
+        (_TEXTURE, _FILE),
+        (_own(ALL), PART, BYTES, PICTURE, ROUTE),
+        (
+            "texdump tex out.png",
+            "texdump volume slice.png --slice z=depth / 2 --range -1,1",
+            "texdump scene.maps maps/{name}.npy",
+            "texdump devicePointer raw.png --as uchar4 --size width,height",
+            "texdump --all textures.html",
+        ),
+        takes_file=True,
+    ),
+    Command(
+        "texinfo",
+        "[TEXTURE]",
+        "List the live CUDA textures, or describe one in full.",
+        (
+            "The description has the resource, the sampler, the fetch that fits, statistics, "
+            "a histogram, and findings: likely mistakes, with what would settle them.",
+            _TEXTURE,
+        ),
+        (_own(JSON), PART, BYTES, ROUTE),
+        ("texinfo", "texinfo tex", "texinfo tex --level 2 --json"),
+        needs_texture=False,
+    ),
+    Command(
+        "texprint",
+        "TEXTURE",
+        "Print a CUDA texture's values as a grid.",
+        ("A large texture is cut to a corner; --region picks another.", _TEXTURE),
+        (PART, BYTES, ROUTE),
+        (
+            "texprint tex",
+            "texprint tex --region x - 2, y - 2, 5, 5",
+            "texprint tex --as float32 --size 6,2",
+        ),
+    ),
+    Command(
+        "texfetch",
+        "TEXTURE --at U[,V[,W]]",
+        "Show what a kernel's fetch from a CUDA texture returns, and why.",
+        (
+            "The value is the hardware's own. With it come the place where the coordinates "
+            "landed, what was clamped or wrapped, and the texels and weights behind the value.",
+            _TEXTURE,
+        ),
+        (_own(*FETCH, KIND, JSON), ROUTE),
+        ("texfetch tex --at u + 0.5f, v", "texfetch sky --at 1,0.2,-0.3 --lod 1.5 --json"),
+        needs_one_of=("at",),
+    ),
+    Command(
+        "texdiff",
+        "TEXTURE (--with EXPR | --with-file PATH)",
+        "Compare a CUDA texture with what it should hold.",
+        (
+            "Sets $texdiff to the number of texels that differ; a difference is not an error. "
+            "NaN equals NaN. A bare pointer is read as tightly packed, at the texture's size "
+            "and format.",
+            _TEXTURE,
+        ),
+        (_own(*DIFF, JSON), PART, BYTES, ROUTE),
+        (
+            "texdiff tex --with hostPixels",
+            "texdiff tex --with-file expected.npy --tolerance 1e-6 --out difference.png",
+        ),
+        needs_one_of=("with", "with-file"),
+        result_variable="texdiff",
+    ),
+    Command(
+        "texshow",
+        "TEXTURE",
+        "Show a CUDA texture in the terminal.",
+        ("The picture is fitted to the window.", _TEXTURE),
+        (PART, BYTES, PICTURE, ROUTE),
+        ("texshow tex", "texshow volume --slice 40 --colormap viridis"),
+    ),
+    Command(
+        "texwatch",
+        "(TEXTURE | --all) FILE --break LOCATION",
+        "Dump a CUDA texture at each hit of a location, and go on.",
+        (
+            "The watch is a breakpoint: disable, delete, condition and ignore work on its number. "
+            "In a kernel it dumps once a launch. TEXTURE and the numbers are evaluated at each "
+            "hit. Pictures keep the first stretched range, and an .html page collects every hit.",
+            _TEXTURE,
+            _FILE,
+        ),
+        (_own(*WATCH, ALL), PART, BYTES, PICTURE, ROUTE),
+        (
+            "texwatch state frames/state.png --break step",
+            "texwatch state run.html --break solver.cu:80 --if i % 10 == 0 --limit 20",
+        ),
+        takes_file=True,
+        needs_one_of=("break",),
+    ),
+)
+
+COMMANDS = {command.name: command for command in _ROWS}
+
+#: The convenience functions' help, by name.
+FUNCTIONS = {
+    "texel": """\
+Return one texel of a CUDA texture.
+Usage: $texel(TEXTURE, X [, Y [, Z]] [, "OPTIONS"])
+
+The result is a number, or a vector of them for several channels. OPTIONS are
+--channel N, --level N, --layer N, --face N, and texdump's options for reading
+the bytes otherwise and for reaching the texels. gdb evaluates the arguments
+itself, and may call the program to do so; TEXTURE given as a string never does.
+
+Examples:
+  print $texel(tex, 3, 4)
+  break step if $texel("maps[2]", x, y, "--channel a") == 0""",
+    "texstat": """\
+Return a statistic of a CUDA texture.
+Usage: $texstat(TEXTURE, "min|max|mean|nan|inf|zero" [, "OPTIONS"])
+
+min, max and mean are over the finite values; nan, inf and zero are counts. They
+cover all channels unless --channel N names one. OPTIONS are that and texdump's
+options, less those of the picture.
+
+Examples:
+  break step if $texstat(tex, "nan") > 0
+  printf "%g\\n", $texstat(tex, "max", "--channel 0 --layer 1")""",
+}

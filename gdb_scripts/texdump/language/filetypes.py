@@ -1,0 +1,44 @@
+"""The kinds of file that a dump can write, and the options that suit each."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from typing import Collection
+
+from ..errors import Error
+from ..native import lib
+from .filenames import Pattern
+from .options import PICTURE
+
+PAGE = ".html"
+
+
+@functools.lru_cache(maxsize=None)
+def _types() -> dict[str, lib.td_file_type]:
+    rows = filter(None, itertools.takewhile(bool, map(lib.td_file_type_at, itertools.count())))
+    page = lib.td_file_type(PAGE.encode(), picture=True, many_levels=True)
+    return {each.extension.decode(): each for each in (*rows, page)}
+
+
+def file_type(pattern: Pattern, given: Collection[str]) -> lib.td_file_type:
+    """The type that the extension names, provided that the options `given` apply to it."""
+    extension = pattern.extension.lower()
+    found = _types().get(extension)
+    if found is None:
+        problem = (
+            f"the unknown extension {pattern.extension}" if pattern.extension else "no extension"
+        )
+        raise Error(f"{pattern.text} has {problem}; use one of {' '.join(_types())}")
+    misfits = [option.name for option in PICTURE.options if option.name in given]
+    if misfits and not found.picture:
+        raise Error(
+            f"--{misfits[0]} shapes a picture, but {extension} holds the values as they are; "
+            "leave it out, or write .png"
+        )
+    if found.stored and "sampled" in given:
+        raise Error(
+            f"{extension} holds the stored bytes, which --sampled does not give; "
+            "leave it out, or write .npy"
+        )
+    return found

@@ -1,0 +1,83 @@
+"""Splits a command line into its words, options and lists. It knows no option and no debugger."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator, NamedTuple
+
+from ..errors import Error
+
+_TOKEN = re.compile(
+    r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \\. | \s+ | [^\s"'\\,()[\]{}]+ | . """, re.S | re.X
+)
+_OPTION = re.compile(r"--([A-Za-z][\w-]*)(=|\s|$)")
+_ESCAPE = re.compile(r"""\\([\s"'\\()[\]{}])""")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class Given(NamedTuple):
+    """An option as it was typed."""
+
+    name: str
+    text: str
+    #: Written as `--name=text`.
+    attached: bool = False
+
+
+def _top_level(text: str, lenient: bool = False) -> Iterator[re.Match[str]]:
+    """The tokens outside quotes and brackets. `lenient` lets them stay open at the end."""
+    expected: list[str] = []
+    for match in _TOKEN.finditer(text):
+        token = match.group()
+        if token in ('"', "'"):
+            expected.append(token)
+            break
+        if token in _CLOSERS:
+            expected.append(_CLOSERS[token])
+        elif not expected:
+            yield match
+        elif token == expected[-1]:
+            expected.pop()
+    if expected and not lenient:
+        raise Error(f"a closing {expected[-1]} is missing; quote a file name that holds one")
+
+
+def word_starts(text: str, lenient: bool = False) -> list[int]:
+    """Where each word begins. White space inside quotes and brackets does not end a word."""
+    gaps = [match.end() for match in _top_level(text, lenient) if match.group().isspace()]
+    return gaps if text[:1].isspace() else [0, *gaps]
+
+
+def split_options(text: str, lenient: bool = False) -> tuple[str, list[Given]]:
+    """What comes before the first option, and the options."""
+    matches = [_OPTION.match(text, start) for start in word_starts(text, lenient)]
+    found = [match for match in matches if match]
+    starts = [match.start() for match in found] + [len(text)]
+    options = [
+        Given(match[1], text[match.end() : end].strip(), match[2] == "=")
+        for match, end in zip(found, starts[1:])
+    ]
+    return text[: starts[0]].strip(), options
+
+
+def split_last_word(text: str) -> tuple[str, str]:
+    text = text.strip()
+    start = word_starts(text)[-1]
+    return text[:start].strip(), text[start:]
+
+
+def split_list(text: str) -> list[str]:
+    commas = [match.start() for match in _top_level(text) if match.group() == ","]
+    return [text[a + 1 : b].strip() for a, b in zip([-1, *commas], [*commas, len(text)])]
+
+
+def unquote(word: str) -> str:
+    """Drops the quotes, and a backslash before a space, quote, bracket or backslash."""
+    tokens = _TOKEN.findall(word)
+    bare = (token[1:-1] if len(token) > 1 and token[0] in "\"'" else token for token in tokens)
+    return "".join(_ESCAPE.sub(r"\1", token) for token in bare)
+
+
+def quote(text: str) -> str:
+    """The word that `unquote` turns back into `text`."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

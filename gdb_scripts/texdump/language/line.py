@@ -1,0 +1,93 @@
+"""A command line, checked but not yet evaluated."""
+
+from __future__ import annotations
+
+from typing import Callable, Mapping, NamedTuple, Sequence, TypeVar
+
+from ..errors import Error
+from . import grammar
+from .commands import Command
+from .options import Option
+
+_LONGEST_LINE = 16384
+_Value = TypeVar("_Value")
+
+
+class Line(NamedTuple):
+    #: An expression, a handle, a gdb.Value, or None for every texture.
+    texture: object
+    #: The pattern, without its quotes.
+    file: str
+    #: The text of each option that was given, by name; empty for a flag.
+    options: Mapping[str, str]
+
+    def has(self, name: str) -> bool:
+        return name in self.options
+
+    def value(self, name: str, read: Callable[[str], _Value]) -> _Value | None:
+        """None if the option was not given."""
+        try:
+            return read(self.options[name]) if name in self.options else None
+        except Error as error:
+            raise Error(f"--{name} {self.options[name]}: {error}") from None
+
+
+def find_option(name: str, options: Sequence[Option], owner: str) -> Option:
+    for option in options:
+        if option.name == name:
+            return option
+    import difflib
+
+    names = [option.name for option in options]
+    close = difflib.get_close_matches(name, names, 1, 0.7)
+    hint = f"did you mean --{close[0]}?" if close else "it takes --" + ", --".join(names)
+    raise Error(f"{owner} has no option --{name}; {hint}")
+
+
+def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str, dict[str, str]]:
+    """The words that belong to no option, and the text of each option."""
+    if len(text) > _LONGEST_LINE:
+        raise Error(f"{owner} takes at most {_LONGEST_LINE} characters of arguments")
+    head, typed = grammar.split_options(text)
+    found: dict[str, str] = {}
+    for name, value, attached in typed:
+        option = find_option(name, options, owner)
+        if name in found:
+            raise Error(f"--{name} is given twice; keep one")
+        if option.form and not value:
+            raise Error(f"--{name} needs a value: {option.usage}")
+        if not option.form and (attached or (value and head)):
+            raise Error(f"--{name} takes no value, but '{value}' follows it")
+        if not option.form and value:
+            head, value = value, ""
+        found[name] = value
+    return head, found
+
+
+def parse(command: Command, text: str) -> Line:
+    """Checks a command line without evaluating anything."""
+    texture, options = parse_options(text, command.options, command.name)
+    file = ""
+    if command.takes_file:
+        texture, word = grammar.split_last_word(texture)
+        file = grammar.unquote(word)
+    line = Line(texture or None, file, options)
+    problem = _problem(command, line)
+    if problem:
+        raise Error(f"{problem}; usage: {command.usage}")
+    return line
+
+
+def _problem(command: Command, line: Line) -> str:
+    everything = line.has("all")
+    if everything and line.texture:
+        return "give TEXTURE or --all, not both"
+    if command.takes_file and not (line.file and (line.texture or everything)):
+        return "FILE is missing" if everything else "give TEXTURE and FILE, before the options"
+    if command.needs_texture and not (line.texture or everything):
+        return "give TEXTURE, before the options"
+    count = sum(map(line.has, command.needs_one_of))
+    if command.needs_one_of and count != 1:
+        choice = " or ".join(f"--{name}" for name in command.needs_one_of)
+        return f"give {choice}, not both" if count else f"{choice} is missing"
+    return ""

@@ -1,0 +1,139 @@
+"""Every option of every command. Parsing, help and completion all come from these rows."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+KINDS = ("texture", "surface", "array", "mipmapped", "texref", "pointer")
+FACES = ("+x", "-x", "+y", "-y", "+z", "-z")
+
+
+class Option(NamedTuple):
+    name: str
+    #: How help shows the value; empty for a flag.
+    form: str
+    help: str
+    #: What Tab offers: some of these keywords, or else the kind of thing that `completes` names.
+    keywords: tuple[str, ...] = ()
+    completes: str = "expression"
+
+    @property
+    def usage(self) -> str:
+        return f"--{self.name} {self.form}".strip()
+
+
+class Group(NamedTuple):
+    title: str
+    options: tuple[Option, ...]
+
+
+LAYER = Option("layer", "N", "One layer of a layered texture.")
+
+PART = Group(
+    "Which part (by default, all of level 0)",
+    (
+        Option("level", "N|all", "One mip level, or every level.", ("all",)),
+        LAYER,
+        Option("face", "N", "One face of a cubemap: 0 to 5, or +x -x +y -y +z -z."),
+        Option(
+            "slice", "[x=|y=|z=]N", "One slice across an axis, z by default.", ("x=", "y=", "z=")
+        ),
+        Option("region", "X,Y,W,H", "A box of texels; X,Y,Z,W,H,D in a volume."),
+    ),
+)
+
+KIND = Option(
+    "kind",
+    "KIND",
+    "What TEXTURE is, where its type does not say: " + ", ".join(KINDS) + ".",
+    KINDS,
+    "",
+)
+
+BYTES = Group(
+    "Reading the bytes otherwise",
+    (
+        Option(
+            "as",
+            "FORMAT",
+            "Another texel format, such as uint8x3, float32 or uchar4.",
+            completes="format",
+        ),
+        Option("size", "W[,H[,D]]", "Another size, in texels."),
+        Option("pitch", "BYTES", "Another distance from one row to the next."),
+        Option("planar", "", "Each channel is a whole image, one after another."),
+        KIND,
+    ),
+)
+
+PICTURE = Group(
+    "The picture",
+    (
+        Option(
+            "channels",
+            "LETTERS",
+            "Which channels, in which order: rgb, bgr, rgba, a, ...",
+            ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
+            "",
+        ),
+        Option("range", "LO,HI", "The values that become black and white."),
+        Option(
+            "fill",
+            "auto|none|VALUE",
+            "The value that marks unused texels. It gets a colour of its own.",
+            ("auto", "none"),
+        ),
+        Option(
+            "colormap", "NAME", "Colour one channel; Tab lists the names.", completes="colormap"
+        ),
+        Option("srgb", "", "Encode linear values as sRGB."),
+        Option("flip", "", "Put row 0 at the bottom."),
+        Option("zoom", "N", "N by N pixels a texel."),
+    ),
+)
+
+SAMPLED = Option("sampled", "", "What the program's sampler returns at each texel's centre.")
+
+ROUTE = Group(
+    "Reaching the texels",
+    (
+        SAMPLED,
+        Option(
+            "live",
+            "",
+            "Run fetches on the program's own handle instead of a replica. The GPU must be idle, "
+            "and testing for that ends a graph capture.",
+        ),
+        Option("sync", "", "Let the program's queued GPU work finish first. Ends a graph capture."),
+        Option("device", "N", "The GPU that holds the texture."),
+        Option("context", "C", "The CUcontext that holds the texture."),
+        Option("timeout", "SECONDS", "How long to wait for the program or the GPU."),
+    ),
+)
+
+ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
+JSON = Option("json", "", "Print JSON and nothing else.")
+CHANNEL = Option("channel", "N", "One channel: 0 to 3, or r, g, b or a.")
+
+FETCH = (
+    Option(
+        "at", "U[,V[,W]]", "The coordinates, as the kernel passes them; a direction for a cubemap."
+    ),
+    LAYER,
+    Option("lod", "L", "The level of detail."),
+)
+
+DIFF = (
+    Option(
+        "with", "EXPR", "A host array, vector or pointer, a device pointer, or another texture."
+    ),
+    Option("with-file", "PATH", "An .npy or .raw file.", completes="file"),
+    Option("tolerance", "T", "The largest difference that counts as equal."),
+    Option("out", "FILE", "Write the difference here.", completes="file"),
+)
+
+WATCH = (
+    Option("break", "LOCATION", "Where to dump: a host or kernel location.", completes="location"),
+    Option("if", "CONDITION", "Dump only where this holds."),
+    Option("limit", "N", "Stop dumping after N dumps."),
+)

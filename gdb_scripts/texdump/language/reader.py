@@ -1,0 +1,152 @@
+"""Turns the text of an option into its value."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+import re
+from typing import Callable, Sequence
+
+from ..errors import Error
+from ..native import lib
+from . import grammar
+from .options import FACES, KINDS
+
+_LONGEST_TIMEOUT = 86400
+
+
+class Reader:
+    """The values that are numbers. `evaluate` gets those that are expressions."""
+
+    def __init__(self, evaluate: Callable[[str], float]) -> None:
+        self._evaluate = evaluate
+
+    def _number(self, text: str) -> float:
+        if not text:
+            raise Error("a number is missing")
+        # Plain literals mean the same here as in gdb, and are far cheaper.
+        if re.fullmatch(r"-?(0|[1-9][0-9]{0,19})", text):
+            return int(text)
+        if re.fullmatch(r"-?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?", text):
+            return float(text)
+        return self._evaluate(text)
+
+    def integer(self, text: str, low: int = 0, high: int = 2**32 - 1) -> int:
+        number = self._number(text)
+        if not math.isfinite(number) or number != int(number):
+            raise Error(f"{number} is not a whole number")
+        if number < low:
+            raise Error(f"{int(number)} is too small; the least is {low}")
+        if number > high:
+            raise Error(f"{int(number)} is too large; the most is {high}")
+        return int(number)
+
+    def positive(self, text: str) -> int:
+        return self.integer(text, 1)
+
+    def device(self, text: str) -> int:
+        return self.integer(text, 0, 2**31 - 1)
+
+    def wide(self, text: str) -> int:
+        """An address or a count of bytes."""
+        return self.integer(text, 1, 2**64 - 1)
+
+    def real(self, text: str) -> float:
+        number = float(self._number(text))
+        if not math.isfinite(number):
+            raise Error(f"{number} is not a finite number")
+        return number
+
+    def tolerance(self, text: str) -> float:
+        number = self.real(text)
+        if number < 0:
+            raise Error(f"{number:g} is negative; give 0 or more")
+        return number
+
+    def seconds(self, text: str) -> float:
+        number = self.real(text)
+        if not 0 < number <= _LONGEST_TIMEOUT:
+            raise Error(f"give more than 0 and at most {_LONGEST_TIMEOUT} seconds")
+        return number
+
+    def face(self, text: str) -> int:
+        return FACES.index(text) if text in FACES else self.integer(text, 0, 5)
+
+    def channel(self, text: str) -> int:
+        return "rgba".index(text) if text in ("r", "g", "b", "a") else self.integer(text, 0, 3)
+
+    def slice(self, text: str) -> tuple[int, int]:
+        """The `enum td_axis`, and the index."""
+        match = re.match(r"([xyz])\s*=(?!=)\s*", text)
+        axis, index = (match[1], text[match.end() :]) if match else ("z", text)
+        return 1 << "xyz".index(axis), self.integer(index)
+
+    def region(self, text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The corner, and the sizes."""
+        items = _items(text, (2, 4, 6), "X,Y,W,H or X,Y,Z,W,H,D (or X,W)")
+        numbers, axes = tuple(map(self.integer, items)), len(items) // 2
+        if 0 in numbers[axes:]:
+            raise Error("the region is empty; its sizes come after its corner, and are at least 1")
+        return numbers[:axes], numbers[axes:]
+
+    def size(self, text: str) -> tuple[int, ...]:
+        return tuple(map(self.positive, _items(text, (1, 2, 3), "W or W,H or W,H,D")))
+
+    def coordinates(self, text: str) -> tuple[float, ...]:
+        """NaN and infinity pass, since a kernel may well fetch there."""
+        return tuple(map(self._number, _items(text, (1, 2, 3), "U or U,V or U,V,W")))
+
+    def range(self, text: str) -> tuple[float, float]:
+        low, high = map(self.real, _items(text, (2,), "LO,HI"))
+        if low >= high:
+            raise Error(f"LO must be less than HI, but they are {low:g} and {high:g}")
+        return low, high
+
+
+def _items(text: str, counts: tuple[int, ...], form: str) -> list[str]:
+    items = grammar.split_list(text)
+    if len(items) not in counts:
+        raise Error(f"give {form}")
+    return items
+
+
+def channels(text: str) -> bytes:
+    letters = grammar.unquote(text).lower()
+    if not re.fullmatch(r"[rgba]{1,4}", letters):
+        raise Error("give one to four of the letters r, g, b and a, such as bgr")
+    return letters.encode()
+
+
+def path(text: str) -> str:
+    return os.path.expanduser(grammar.unquote(text))
+
+
+def texel_format(text: str) -> lib.td_format:
+    return lib.td_format_parse(grammar.unquote(text).encode(errors="replace"))
+
+
+def _one_of(text: str, names: Sequence[str]) -> str:
+    name = grammar.unquote(text)
+    if name not in names:
+        raise Error(f"use one of {', '.join(names)}")
+    return name
+
+
+def kind(text: str) -> str:
+    return _one_of(text, KINDS)
+
+
+def colormap(text: str) -> bytes:
+    return _one_of(text, colormap_names()).encode()
+
+
+def format_names() -> list[str]:
+    types = range(lib.TD_TYPE_UINT8, lib.TD_TYPE_SNORM16 + 1)
+    formats = (lib.td_format(type_, count) for type_ in types for count in (1, 2, 3, 4))
+    return [lib.td_format_name(each).decode() for each in formats]
+
+
+def colormap_names() -> list[str]:
+    names = itertools.takewhile(bool, map(lib.td_colormap_name, itertools.count()))
+    return [name.decode() for name in names if name]

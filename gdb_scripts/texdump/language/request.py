@@ -1,0 +1,88 @@
+"""What a command line asks for, with its numbers evaluated."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..errors import Error
+from ..native import lib
+from . import reader
+from .line import Line
+from .reader import Reader
+
+
+class Route(NamedTuple):
+    """How to reach the texels. The settings stand in for what is None."""
+
+    live: bool
+    sync: bool
+    device: int | None
+    context: int | None
+    timeout: float | None
+
+
+class Request(NamedTuple):
+    #: As in `Line`.
+    texture: object
+    kind: str | None
+    selection: lib.td_selection
+    route: Route
+
+
+def of(line: Line, read: Reader) -> Request:
+    route = Route(
+        line.has("live"),
+        line.has("sync"),
+        line.value("device", read.device),
+        line.value("context", read.wide),
+        line.value("timeout", read.seconds),
+    )
+    return Request(line.texture, line.value("kind", reader.kind), _selection(line, read), route)
+
+
+def _selection(line: Line, read: Reader) -> lib.td_selection:
+    all_levels = line.options.get("level") == "all"
+    slice_axis, slice_ = line.value("slice", read.slice) or (0, 0)
+    corner, extent = line.value("region", read.region) or ((), ())
+    size = line.value("size", read.size) or ()
+    selection = lib.td_selection(
+        all_levels=all_levels,
+        has_level=line.has("level"),
+        level=0 if all_levels else line.value("level", read.integer) or 0,
+        has_layer=line.has("layer"),
+        layer=line.value("layer", read.integer) or 0,
+        has_face=line.has("face"),
+        face=line.value("face", read.face) or 0,
+        slice_axis=slice_axis,
+        slice=slice_,
+        region_axes=len(corner),
+        corner=corner,
+        extent=extent,
+        format=line.value("as", reader.texel_format) or lib.td_format(),
+        size_axes=len(size),
+        size=size,
+        pitch=line.value("pitch", read.wide) or 0,
+        planar=line.has("planar"),
+        sampled=line.has("sampled"),
+    )
+    if all_levels and lib.td_selection_reshapes(selection):
+        raise Error("--as, --size, --pitch and --planar read one level; give --level a number")
+    return selection
+
+
+def picture(line: Line, read: Reader) -> lib.td_picture_options:
+    low, high = line.value("range", read.range) or (0, 0)
+    fills = {"auto": lib.TD_FILL_AUTO, "none": lib.TD_FILL_NONE}
+    fill = fills.get(line.options.get("fill", "auto"), lib.TD_FILL_VALUE)
+    return lib.td_picture_options(
+        channels=line.value("channels", reader.channels),
+        colormap=line.value("colormap", reader.colormap),
+        has_range=line.has("range"),
+        low=low,
+        high=high,
+        fill=fill,
+        fill_value=line.value("fill", read.real) or 0 if fill == lib.TD_FILL_VALUE else 0,
+        srgb=line.has("srgb"),
+        flip=line.has("flip"),
+        zoom=line.value("zoom", read.positive) or 0,
+    )

@@ -1,0 +1,68 @@
+"""Texel values held in the debugger, in a form that NumPy takes without a copy."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+
+from ..errors import Error
+from . import lib
+
+_STRUCT_CODES = {"u1": "B", "i1": "b", "u2": "H", "i2": "h", "u4": "I", "i4": "i"}
+_STRUCT_CODES.update({"f2": "e", "f4": "f", "f8": "d"})
+
+
+class Texels:
+    """A copy of a part of a texture, with the axes and type of its .npy file."""
+
+    def __init__(self, data: bytearray, shape: tuple[int, ...], dtype: str) -> None:
+        #: The values in C order.
+        self.data = data
+        self.shape = shape
+        #: As NumPy spells it: "<f4".
+        self.dtype = dtype
+        #: What a command would have printed, such as that the GPU may still change the texels.
+        self.notes: list[str] = []
+
+    @property
+    def __array_interface__(self) -> dict[str, object]:
+        return {"version": 3, "shape": self.shape, "typestr": self.dtype, "data": self.data}
+
+    def tobytes(self) -> bytes:
+        return bytes(self.data)
+
+    def flat(self) -> tuple[float, ...]:
+        """Every value as a Python number, in C order."""
+        count = len(self.data) // int(self.dtype[2:])
+        return struct.unpack(f"<{count}{_STRUCT_CODES[self.dtype[1:]]}", self.data)
+
+    def __repr__(self) -> str:
+        return f"Texels(shape={self.shape}, dtype={self.dtype!r})"
+
+
+def read(source: lib.td_source, part: lib.td_part) -> Texels:
+    format_ = source.layout.format
+    size = lib.td_part_bytes(format_, part)
+    # If the kernel killed the debugger for its memory, the program would go with it.
+    if size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2:
+        raise Error(
+            f"{size >> 20} MiB is more than half of this machine's memory; "
+            "read a region, slice or level, or dump to .npy"
+        )
+    data = bytearray(size)
+    lib.td_source_read_part(source, part, (ctypes.c_char * size).from_buffer(data))
+    info = lib.td_type_info(format_.type)
+    kind = {lib.TD_NUMBER_UNSIGNED: "u", lib.TD_NUMBER_SIGNED: "i"}.get(info.number, "f")
+    order = "|" if info.bytes == 1 else "<"
+    axes = lib.td_part_axes(part, format_.channels)
+    return Texels(data, tuple(axes.items[: axes.count]), f"{order}{kind}{info.bytes}")
+
+
+def holes(source: lib.td_source, part: lib.td_part) -> bytes:
+    """One byte a texel, 1 where no memory is mapped. Empty unless the source is sparse."""
+    if not source.read_holes:
+        return b""
+    found = (ctypes.c_uint8 * lib.td_part_texels(part))()
+    lib.td_source_read_holes(source, part, found)
+    return bytes(found)

@@ -1,0 +1,92 @@
+"""One texture at one stop. The plugin does the work; this gives it a name."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Iterator, NamedTuple, Sequence
+
+from ..errors import Error
+from . import lib
+
+
+class Reference(NamedTuple):
+    """One thing that a TEXTURE expression names."""
+
+    #: "handle" (a texture or a surface), "texture", "surface", "array", "mipmapped", "texref" or
+    #: "pointer".
+    kind: str
+    value: int
+    #: As the user would write it: "scene.maps[2]".
+    name: str
+    #: Its position, if it came out of a container or struct.
+    position: int | None = None
+    #: For a pointer: the bytes behind it, where the type tells (an array, a vector).
+    size: int | None = None
+
+
+class Survey(NamedTuple):
+    parts: list[lib.td_part]
+    #: One for each part; none if the texels cannot be read.
+    levels: list[lib.td_stats]
+    findings: Sequence[lib.td_finding]
+    #: Why the texels cannot be read.
+    obstacle: str | None = None
+
+
+class Texture:
+    """It, and the sources that it gives out, last as long as its session."""
+
+    def __init__(self, reference: Reference, native: lib.td_texture) -> None:
+        self.reference, self.native = reference, native
+        self.description, self.layout = native.description, native.layout
+
+    @property
+    def sampled(self) -> bool:
+        return self.native.selection.sampled
+
+    def values(self) -> lib.td_source:
+        return lib.td_texture_values(self.native)
+
+    def parts(self, all_by_default: bool = False) -> list[lib.td_part]:
+        found = lib.td_texture_parts(self.native, all_by_default)
+        return list(found.items[: found.count])
+
+    def findings(
+        self, notes: bool, parts: Sequence[lib.td_part] = (), levels: Sequence[lib.td_stats] = ()
+    ) -> Sequence[lib.td_finding]:
+        """Without parts and their statistics, those that need no texels."""
+        if parts:
+            found = lib.td_findings_of_parts(self.native, parts, levels, len(parts), notes)
+        else:
+            found = lib.td_findings_of_description(self.native, notes)
+        return found.items[: found.count]
+
+    def survey(self) -> Survey:
+        """Fails for a part that is out of range, but not for texels that cannot be read."""
+        if self.description.storage == lib.TD_STORAGE_FREED:
+            return Survey([], [], self.findings(True), "its memory has been freed")
+        parts = self.parts()
+        try:
+            levels = [lib.td_stats_compute(self.values(), part) for part in parts]
+            return Survey(parts, levels, self.findings(True, parts, levels))
+        except Error as error:
+            return Survey(parts, [], self.findings(True), str(error))
+
+    @contextlib.contextmanager
+    def painted(
+        self, parts: Sequence[lib.td_part], options: lib.td_picture_options
+    ) -> Iterator[tuple[lib.td_picture, Sequence[lib.td_stats]]]:
+        """A picture at one pixel a texel, whatever the zoom, and each part's statistics."""
+        levels = lib.td_stats.array(len(parts))
+        unzoomed = options.copy(zoom=0)
+        picture = lib.td_picture_create(self.values(), parts, len(parts), unzoomed, levels)
+        try:
+            yield picture, levels
+        finally:
+            lib.td_picture_destroy(picture)
+
+
+def channels(levels: Sequence[lib.td_stats]) -> Sequence[lib.td_channel_stats]:
+    """Each channel over all these levels."""
+    merged = lib.td_stats_of_all_levels(levels, len(levels))
+    return merged.channel[: merged.channels]

@@ -1,1 +1,0 @@
-"""The stopped program: its memory, its threads, and the agent inside it."""

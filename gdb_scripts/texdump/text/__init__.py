@@ -1,0 +1,1 @@
+"""What users read: lines, tables, help and JSON."""

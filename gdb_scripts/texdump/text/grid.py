@@ -1,0 +1,127 @@
+"""Texels as an aligned grid of text."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Iterator
+
+from ..language.options import FACES
+from ..native import lib, texels
+from ..native.texture import Texture
+from .words import format_name, size_text, texel_text
+
+_MOST_NUMBERS = 1 << 10
+_MOST_ASKED = 1 << 16
+_HOLE = "--"
+
+
+def _table_axes(part: lib.td_part, has: int) -> list[str]:
+    """The axes across and down a table, and the one that the tables step along; or empty."""
+    present = [axis for axis, (bit, _) in _axes().items() if has & bit]
+    if len(present) == 3:  # after --slice x or y, z runs down the table
+        present.sort(key=lambda axis: not part.axes & _axes()[axis][0])
+    return [*present, "", ""][:3]
+
+
+def _axes() -> dict[str, tuple[int, str]]:
+    return {
+        "x": (lib.TD_AXIS_X, "width"),
+        "y": (lib.TD_AXIS_Y, "height"),
+        "z": (lib.TD_AXIS_Z, "depth"),
+    }
+
+
+def shown_part(layout: lib.td_layout, part: lib.td_part, asked: bool) -> lib.td_part:
+    """The part or a corner of it. One that the user `asked` for by its size may be larger."""
+    count, channels = lib.td_part_texels(part), layout.format.channels
+    sides = [
+        _axes()[axis][1] for axis in _table_axes(part, lib.td_level_part(layout, 0).axes) if axis
+    ]
+    across = getattr(part.box, sides[0])
+    if count <= _MOST_ASKED if asked else count * channels <= _MOST_NUMBERS and across <= 32:
+        return part
+    cut = part.copy()
+    columns = (32 if across == count else 16) // channels
+    for side, most in zip(sides, (columns, 16, 2)):
+        setattr(cut.box, side, min(getattr(cut.box, side), most))
+    cut.layers = min(cut.layers, 1 if part.faces > 1 else 2)
+    return cut
+
+
+def _cells(source: lib.td_source, part: lib.td_part) -> list[str]:
+    type_, channels = source.layout.format.type, source.layout.format.channels
+    values = texels.read(source, part).flat()
+    cells = [texel_text(values[i : i + channels], type_) for i in range(0, len(values), channels)]
+    holes = texels.holes(source, part)
+    return [_HOLE if hole else cell for cell, hole in itertools.zip_longest(cells, holes)]
+
+
+def _table(across: str, columns: range, down: str, rows: range, cells: list[str]) -> Iterator[str]:
+    table = [["", *(f"{across}={column}" for column in columns)]]
+    for index, row in enumerate(rows):
+        start = index * len(columns)
+        table.append([f"{down}={row}" if down else "", *cells[start : start + len(columns)]])
+    widths = [max(map(len, column)) for column in zip(*table)]
+    for line in table:
+        yield "  ".join(cell.rjust(width) for cell, width in zip(line, widths))
+
+
+def tables(source: lib.td_source, part: lib.td_part) -> Iterator[str]:
+    """One table for each layer, face and slice of the part, under its heading."""
+    box = part.box
+    has = lib.td_level_part(source.layout, part.level).axes
+    spans = {
+        "x": range(box.x, box.x + box.width),
+        "y": range(box.y, box.y + box.height),
+        "z": range(box.z, box.z + box.depth),
+    }
+    across, down, fixed = _table_axes(part, has)
+    rows = spans.get(down, range(1))
+    for layer, face in itertools.product(
+        range(part.first_layer, part.first_layer + part.layers),
+        range(part.first_face, part.first_face + part.faces),
+    ):
+        cells = _cells(source, lib.td_part(part.level, layer, 1, face, 1, box))
+        size = len(spans[across]) * len(rows)
+        for index, position in enumerate(spans.get(fixed, range(1))):
+            heading = [
+                *([f"layer {layer}"] if has & lib.TD_AXIS_LAYER else []),
+                *([f"face {face} ({FACES[face]})"] if has & lib.TD_AXIS_FACE else []),
+                *([f"{fixed}={position}"] if fixed else []),
+            ]
+            if heading:
+                yield ", ".join(heading) + ":"
+            yield from _table(across, spans[across], down, rows, cells[index * size :][:size])
+
+
+def _heading(texture: Texture, part: lib.td_part) -> str:
+    layout, shown = texture.layout, texture.values().layout.format
+    level = f" level {part.level}" if layout.levels > 1 else ""
+    whole = size_text(lib.td_level_part(layout, part.level))
+    text = f"{texture.reference.name}{level}: {whole} {format_name(layout.format)}"
+    if texture.sampled or shown.type != layout.format.type:
+        text += f", {'sampled' if texture.sampled else 'decoded'} as {format_name(shown)}"
+    return text
+
+
+def _hint(part: lib.td_part, shown: lib.td_part) -> str:
+    picks = ["--region X,Y,W,H"]
+    if shown.box.depth < part.box.depth:
+        picks = ["--region X,Y,Z,W,H,D", "--slice"]
+    picks += ["--layer"] if shown.layers < part.layers else []
+    return (
+        f"(a {size_text(shown)} corner of {size_text(part)}; pick another with {', '.join(picks)})"
+    )
+
+
+def lines(texture: Texture) -> Iterator[str]:
+    source = texture.values()
+    for part in texture.parts():
+        shown = shown_part(source.layout, part, texture.native.selection.region_axes > 0)
+        table = list(tables(source, shown))
+        yield _heading(texture, part)
+        yield from table
+        if any(_HOLE in line for line in table):
+            yield f"({_HOLE} is a hole, where no memory is mapped)"
+        if lib.td_part_texels(shown) < lib.td_part_texels(part):
+            yield _hint(part, shown)

@@ -1,0 +1,44 @@
+"""The table of all textures."""
+
+from __future__ import annotations
+
+import functools
+from typing import Mapping, Sequence
+
+from ..native import enum_name, lib
+from ..native.texture import Texture
+from . import output, summary
+from .words import format_name
+
+_HEADINGS = ("Handle", "Object", "Context", "Memory", "Size", "Format", "Findings", "Variables")
+_NAMES_IN_A_ROW = 3
+
+
+@functools.lru_cache(maxsize=256)
+def _size_and_format(layout_bytes: bytes) -> tuple[str, str]:
+    """A program with thousands of textures has few layouts."""
+    layout = lib.td_layout.from_buffer_copy(layout_bytes)
+    return (summary.size(layout), format_name(layout.format)) if layout.width else ("?", "?")
+
+
+def _row(texture: Texture, names: Sequence[str]) -> list[str]:
+    description = texture.description
+    more = len(names) - _NAMES_IN_A_ROW
+    return [
+        str(description.handle),
+        enum_name("TD_OBJECT_", description.object),
+        f"{description.context:#x} (device {description.device})",
+        enum_name("TD_RESOURCE_", description.resource),
+        *_size_and_format(bytes(texture.layout)),
+        ", ".join(each.id.decode() for each in texture.findings(notes=False)),
+        ", ".join(names[:_NAMES_IN_A_ROW]) + (f" and {more} more" if more > 0 else ""),
+    ]
+
+
+def lines(textures: Sequence[Texture], variables: Mapping[int, Sequence[str]]) -> list[str]:
+    rows = [_row(each, variables.get(each.reference.value, ())) for each in textures]
+    columns = dict(zip(_HEADINGS, zip(*rows)))
+    if len(set(columns["Context"])) == 1:
+        del columns["Context"]
+    shown = [(heading, *cells) for heading, cells in columns.items() if any(cells)]
+    return output.table(list(zip(*shown)), right=[0])

@@ -1,0 +1,126 @@
+"""The words for a texture, a part and a mapping, and the line that reports a dump."""
+
+from __future__ import annotations
+
+import math
+from typing import Sequence
+
+from ..language.options import FACES
+from ..native import enum_name, lib
+from ..native.texture import Texture, channels
+from .words import counted, dimensions, format_name, number
+
+_OBJECTS = {"mipmapped": "mipmapped array", "texref": "texture reference"}
+
+
+def title(texture: Texture) -> str:
+    """`tex (texture 3)`, or `array (array 0x5581f0)`."""
+    description = texture.description
+    kind = enum_name("TD_OBJECT_", description.object)
+    handle = description.handle if kind in ("texture", "surface") else hex(description.handle)
+    return f"{texture.reference.name} ({_OBJECTS.get(kind, kind)} {handle})"
+
+
+def _extent(sized: lib.td_layout | lib.td_box, shape: int) -> str:
+    return "x".join(map(str, (sized.width, sized.height, sized.depth)[: dimensions(shape)]))
+
+
+def size(layout: lib.td_layout) -> str:
+    """`64x64 cubemap, 2 layers, 7 levels`."""
+    words = [
+        _extent(layout, layout.shape) + (" cubemap" if layout.shape == lib.TD_SHAPE_CUBE else "")
+    ]
+    if layout.layers:
+        words.append(counted(layout.layers, "layer"))
+    if layout.levels > 1:
+        words.append(counted(layout.levels, "level"))
+    return ", ".join(words)
+
+
+def part_words(layout: lib.td_layout, parts: Sequence[lib.td_part]) -> str:
+    """What was picked of the texture; empty if that is all of it."""
+    part, words = parts[0], []
+    whole = lib.td_level_part(layout, part.level)
+    if len(parts) < layout.levels:
+        words.append(f"level {part.level} ({_extent(whole.box, layout.shape)})")
+    if part.layers < whole.layers:
+        words.append(f"layer {part.first_layer}")
+    if part.faces < whole.faces:
+        words.append(f"face {FACES[part.first_face]}")
+    for axis, side in zip("xyz", ("width", "height", "depth")):
+        start, length = getattr(part.box, axis), getattr(part.box, side)
+        if length < getattr(whole.box, side):
+            words.append(f"{axis}={start}" + (f"..{start + length - 1}" if length > 1 else ""))
+    return ", ".join(words)
+
+
+def sampled_levels(texture: Texture, parts: Sequence[lib.td_part]) -> list[float]:
+    return [lib.td_reached_level(texture.description, part.level) for part in parts]
+
+
+def sampled_words(texture: Texture, parts: Sequence[lib.td_part]) -> str:
+    """The sampler's bias and clamps can keep it from the level that was asked for."""
+    if texture.layout.levels == 1:
+        return "sampled"
+    reached = ", ".join(map(number, sampled_levels(texture, parts)))
+    return f"sampled (the sampler reached level{'s' if len(parts) > 1 else ''} {reached})"
+
+
+def _mapping(mapping: lib.td_mapping) -> str:
+    if mapping.scaling == lib.TD_SCALING_EXACT:
+        return ""
+    span = f"{number(mapping.low)}..{number(mapping.high)}"
+    how = {
+        lib.TD_SCALING_AS_IS: "as is",
+        lib.TD_SCALING_UNIT: "scaled from 0..1",
+        lib.TD_SCALING_STRETCHED: f"stretched over {span}",
+        lib.TD_SCALING_GIVEN: f"scaled from {span}",
+    }[mapping.scaling]
+    fill = f", fill {number(mapping.fill_value)}" if mapping.has_fill else ""
+    return f"{mapping.channels.decode()} {how}{fill}".strip()
+
+
+def _ranges(found: Sequence[lib.td_channel_stats]) -> str:
+    spans = (
+        "not finite" if math.isnan(each.min) else f"{number(each.min)}..{number(each.max)}"
+        for each in found
+    )
+    return ", ".join(map(" ".join, zip("rgba" if len(found) > 1 else ["values"], spans)))
+
+
+def summary(
+    texture: Texture,
+    parts: Sequence[lib.td_part],
+    levels: Sequence[lib.td_stats],
+    mapping: lib.td_mapping,
+    path: str = "",
+) -> str:
+    """One line. `levels` holds each part's statistics."""
+    layout = texture.layout
+    extent, _, counts = size(layout).partition(", ")
+    what = [f"{extent} {format_name(layout.format)}", counts, part_words(layout, parts)]
+    if texture.sampled:
+        what.append(sampled_words(texture, parts))
+    holes = sum(each.holes for each in levels)
+    clauses = (
+        f"{title(texture)}: {', '.join(filter(None, what))}" + (f" -> {path}" if path else ""),
+        _mapping(mapping),
+        _ranges(channels(levels)),
+        f"{counted(holes, 'texel')} unmapped" if holes else "",
+    )
+    return "; ".join(filter(None, clauses))
+
+
+def activity_notes(activity: int) -> list[str]:
+    """For `enum td_activity` bits."""
+    notes = {
+        lib.TD_ACTIVITY_CAPTURING: "a stream is capturing a graph, so the work sent to it has not "
+        "run",
+        lib.TD_ACTIVITY_QUEUED: "the GPU has work running or queued, so the contents may still "
+        "change; --sync lets it finish first",
+        lib.TD_ACTIVITY_UNASKED: "texdump cannot tell at this stop whether the GPU has work queued "
+        "that will change the contents; --sync lets any finish first",
+        lib.TD_ACTIVITY_UNSEEN: "with this driver texdump cannot see work or graph captures on "
+        "non-blocking streams, here or at later stops; --sync lets such work finish first",
+    }
+    return [note for bit, note in notes.items() if activity & bit]

@@ -1,0 +1,81 @@
+"""Numbers and places as text."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Sequence
+
+from ..native import lib
+
+
+def number(value: float) -> str:
+    """Integers in full, anything else to six digits."""
+    return f"{value:.0f}" if abs(value) < 2**32 and value == int(value) else f"{value:g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def format_name(format_: lib.td_format) -> str:
+    return lib.td_format_name(format_).decode()
+
+
+def size_text(part: lib.td_part) -> str:
+    return lib.td_part_size_name(part).decode()
+
+
+def dimensions(shape: int) -> int:
+    return 1 if shape == lib.TD_SHAPE_1D else 3 if shape == lib.TD_SHAPE_3D else 2
+
+
+def number_text(value: float, number_type: int) -> str:
+    """The shortest text that reads back as this value of an `enum td_type`."""
+    if not math.isfinite(value):
+        return str(value)
+    if value == int(value) and abs(value) < 1e10:
+        return f"{value:.0f}"
+    code = {lib.TD_TYPE_FLOAT16: "e", lib.TD_TYPE_FLOAT32: "f"}.get(number_type)
+    if code:
+        stored = struct.pack("<" + code, value)
+        for digits in range(9):
+            nearest = f"{value:.{digits}e}"
+            # At a power of two the gap above is the wider, so the next decimal up may be the one.
+            above = float(nearest) + math.copysign(
+                10.0 ** (int(nearest.split("e")[1]) - digits), value
+            )
+            for candidate in (float(nearest), float(f"{above:.{digits}e}")):
+                if _packs_to(code, candidate, stored):
+                    return f"{candidate:.{digits + 1}g}"
+    return repr(value)
+
+
+def _packs_to(code: str, value: float, stored: bytes) -> bool:
+    try:
+        return struct.pack("<" + code, value) == stored
+    except OverflowError:
+        return False
+
+
+def texel_numbers(texel_format: lib.td_format, values: Sequence[float]) -> list[float]:
+    """One number a channel from the plugin's four doubles, as ints unless the format has floats."""
+    is_float = lib.td_type_info(texel_format.type).number == lib.TD_NUMBER_FLOAT
+    return [value if is_float else int(value) for value in values[: texel_format.channels]]
+
+
+def texel_text(values: Sequence[float], number_type: int) -> str:
+    """ "7" or "(1,2)"."""
+    texts = ",".join(number_text(value, number_type) for value in values)
+    return texts if len(values) == 1 else f"({texts})"
+
+
+def place_text(place: lib.td_position, axes: int) -> str:
+    """On the `enum td_axis` axes that a texture has: "(3, 1) of layer 2"."""
+    sides = ((lib.TD_AXIS_X, place.x), (lib.TD_AXIS_Y, place.y), (lib.TD_AXIS_Z, place.z))
+    text = "(" + ", ".join(str(value) for axis, value in sides if axes & axis) + ")"
+    if axes & lib.TD_AXIS_FACE:
+        text += f" of face {place.face}"
+    if axes & lib.TD_AXIS_LAYER:
+        text += f" of layer {place.layer}"
+    return text

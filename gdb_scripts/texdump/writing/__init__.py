@@ -1,1 +1,0 @@
-"""From textures to files: their names, their types, and the dump itself."""

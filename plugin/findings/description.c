@@ -1,0 +1,79 @@
+/* Rules about the memory behind a texture, and about what the program asked of its sampler. */
+#include "arithmetic.h"
+#include "rules.h"
+#include "td_sampling.h"
+
+bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
+{
+    (void)finding;
+    return evidence->description->storage == TD_STORAGE_FREED;
+}
+
+bool td_sees_overrun(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_layout *layout = evidence->layout;
+    uint64_t capacity = evidence->description->capacity, pitch = evidence->texture->pitch;
+    uint64_t row_bytes = td_row_bytes(layout->format, layout->width);
+    finding->reach = td_span(pitch, row_bytes, (uint64_t)layout->height * layout->depth);
+    if (!capacity || finding->reach <= capacity || td_sees_freed(evidence, finding) ||
+        evidence->texture->selection.planar)
+        return false;
+    uint64_t rows = (capacity - td_min(capacity, row_bytes)) / td_max(pitch, 1) + 1;
+    struct td_box box = {.width = td_min(layout->width, capacity / td_format_bytes(layout->format)),
+                         .height = td_min(rows, layout->height),
+                         .depth = td_max(rows / layout->height, 1)};
+    if (box.width)
+        td_offer_region(finding, layout->depth > 1 ? 3 : 2, box);
+    return true;
+}
+
+/* Without normalised coordinates, wrap acts as clamp. */
+bool td_sees_mixed_modes(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    const uint32_t *modes = texture->sampler.address;
+    (void)finding;
+    return texture->has_sampler && texture->layout.shape == TD_SHAPE_3D &&
+           texture->sampler.normalized_coords && modes[2] == TD_ADDRESS_WRAP &&
+           modes[0] == modes[1] && (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
+}
+
+bool td_sees_no_promotion(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    uint32_t type = texture->layout.format.type;
+    (void)finding;
+    return texture->has_sampler && texture->sampler.normalized_read &&
+           (type == TD_TYPE_UINT32 || type == TD_TYPE_INT32);
+}
+
+static bool samples(const struct td_description *texture, bool by_index)
+{
+    return texture->has_sampler && texture->storage != TD_STORAGE_FREED &&
+           (texture->resource == TD_RESOURCE_LINEAR) == by_index;
+}
+
+bool td_sees_linear_ignores(struct td_evidence *evidence, struct td_finding *finding)
+{
+    (void)finding;
+    return samples(evidence->description, true);
+}
+
+bool td_sees_cannot_repeat(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint32_t mode = texture->sampler.address[axis];
+        finding->axes |= (mode == TD_ADDRESS_WRAP || mode == TD_ADDRESS_MIRROR) << axis;
+    }
+    finding->axes &= td_level_part(&texture->layout, 0).axes;
+    return samples(texture, false) && finding->axes && !td_is_normalized(texture);
+}
+
+bool td_sees_levels_clamped(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    finding->levels = td_reachable_levels(texture);
+    return samples(texture, false) &&
+           (uint32_t)__builtin_popcount(finding->levels) < texture->layout.levels;
+}

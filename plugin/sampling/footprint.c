@@ -1,0 +1,127 @@
+/* Which texels a fetch blends, and by what weights. */
+#include "td_sampling.h"
+
+#include "arithmetic.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FAR 0x1p40
+
+static int64_t modulo(int64_t index, int64_t size)
+{
+    return (index % size + size) % size;
+}
+
+static int64_t addressed(int64_t index, int64_t size, uint32_t mode)
+{
+    if (index >= 0 && index < size)
+        return index;
+    if (mode == TD_ADDRESS_WRAP)
+        return modulo(index, size);
+    if (mode == TD_ADDRESS_MIRROR)
+        return td_min(modulo(index, 2 * size), modulo(-index - 1, 2 * size));
+    if (mode == TD_ADDRESS_BORDER)
+        return -1;
+    return index < 0 ? 0 : size - 1;
+}
+
+static struct td_landing land(uint32_t size, double position, uint32_t mode, bool linear)
+{
+    position = isnan(position) ? 0 : fmin(fmax(position, -FAR), FAR);
+    double start = linear ? floor((position - 0.5) * TD_WEIGHT_STEPS + 0.5) / TD_WEIGHT_STEPS
+                          : floor(position);
+    double share = start - floor(start);
+    struct td_landing landing = {.size = size,
+                                 .position = position,
+                                 .mode = mode,
+                                 .taps = share > 0 ? 2 : 1,
+                                 .weight = {1 - share, share}};
+    for (uint32_t i = 0; i < landing.taps; i++) {
+        int64_t index = (int64_t)floor(start) + i;
+        landing.outside |= index < 0 || index >= size;
+        landing.texel[i] = addressed(index, size, mode);
+    }
+    return landing;
+}
+
+static struct td_landing land_on_axis(const struct td_description *texture, uint32_t level,
+                                      uint32_t axis, double at)
+{
+    const struct td_sampler *sampler = &texture->sampler;
+    struct td_box box = td_level_part(&texture->layout, level).box;
+    uint32_t size = *td_box_side(&box, axis).length, mode = sampler->address[axis];
+    bool normalized = td_is_normalized(texture);
+    if (texture->resource == TD_RESOURCE_LINEAR)
+        return land(size, at, TD_ADDRESS_BORDER, false);
+    if ((!normalized && mode != TD_ADDRESS_BORDER) ||
+        (texture->layout.shape == TD_SHAPE_CUBE && sampler->seamless_cubemap))
+        mode = TD_ADDRESS_CLAMP;
+    return land(size, normalized ? at * size : at, mode, sampler->filter == TD_FILTER_LINEAR);
+}
+
+/* Turns a direction into a place from 0 to 1 on the face that it points at. */
+static uint32_t project(double at[3])
+{
+    double x = at[0], y = at[1], z = at[2];
+    uint32_t axis = fabs(z) >= fabs(x) && fabs(z) >= fabs(y) ? 2 : fabs(y) >= fabs(x);
+    uint32_t face = 2 * axis + !(at[axis] >= 0);
+    const double places[6][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
+    double major = fabs(at[axis]);
+    for (int i = 0; i < 2; i++)
+        at[i] = major != 0 ? (places[face][i] / major + 1) / 2 : 0.5;
+    return face;
+}
+
+/* A texel that is reached twice, and all of the border, count once. */
+static void add_tap(struct td_footprint *footprint, struct td_tap tap)
+{
+    if (tap.border)
+        memset(tap.texel, 0, sizeof tap.texel);
+    for (struct td_tap *each = footprint->tap; each < footprint->tap + footprint->taps; each++)
+        if (each->level == tap.level && each->border == tap.border &&
+            !memcmp(each->texel, tap.texel, sizeof tap.texel)) {
+            each->weight += tap.weight;
+            return;
+        }
+    footprint->tap[footprint->taps++] = tap;
+}
+
+static void add_level(struct td_footprint *footprint, const struct td_landing *landings,
+                      uint32_t level, double weight)
+{
+    uint32_t axes = footprint->axes;
+    for (uint32_t corner = 0; corner < 1U << axes; corner++) {
+        struct td_tap tap = {.level = level, .weight = weight};
+        for (uint32_t axis = 0; axis < axes; axis++) {
+            uint32_t i = corner >> (axes - 1 - axis) & 1;
+            tap.weight *= landings[axis].weight[i];
+            tap.border |= landings[axis].texel[i] < 0;
+            tap.texel[axis] = landings[axis].texel[i];
+        }
+        if (tap.weight > 0)
+            add_tap(footprint, tap);
+    }
+}
+
+void td_footprint_locate(const struct td_description *texture, const struct td_query *query,
+                         struct td_footprint *footprint)
+{
+    bool cube = texture->layout.shape == TD_SHAPE_CUBE;
+    double at[] = {query->at[0], query->at[1], query->at[2]};
+    /* The layer is unsigned in the hardware, so a negative one clamps to the last. */
+    *footprint = (struct td_footprint){
+        .level = td_reached_level(texture, query->lod),
+        .layer = td_min(query->layer & 0xFFFF, td_max(texture->layout.layers, 1) - 1),
+        .face = cube ? project(at) : 0,
+        .axes = cube ? 2 : td_min(query->axes, 3)};
+    uint32_t finest = (uint32_t)footprint->level;
+    double share = footprint->level - finest;
+    struct td_landing coarser[3];
+    for (uint32_t axis = 0; axis < footprint->axes; axis++) {
+        footprint->landing[axis] = land_on_axis(texture, finest, axis, at[axis]);
+        coarser[axis] = land_on_axis(texture, finest + 1, axis, at[axis]);
+    }
+    add_level(footprint, footprint->landing, finest, 1 - share);
+    add_level(footprint, coarser, finest + 1, share);
+}

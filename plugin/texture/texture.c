@@ -1,0 +1,125 @@
+#include "td_texture.h"
+
+#include "arithmetic.h"
+#include "reshape.h"
+#include "target/target.h"
+
+bool td_selection_reshapes(const struct td_selection *selection)
+{
+    return selection->format.channels || selection->size_axes || selection->pitch ||
+           selection->planar;
+}
+
+void td_texture_init(struct td_target *target, const struct td_description *description,
+                     struct td_texture *texture)
+{
+    const struct td_layout *layout = &description->layout;
+    *texture = (struct td_texture){.description = *description,
+                                   .layout = *layout,
+                                   .pitch = description->resource == TD_RESOURCE_PITCH2D
+                                                ? description->pitch
+                                                : td_row_bytes(layout->format, layout->width),
+                                   .target = target};
+}
+
+static struct td_error *settle(const struct td_texture *texture)
+{
+    return td_target_settle(texture->target, texture->description.context);
+}
+
+struct td_error *td_texture_find(struct td_target *target, const struct td_reference *reference,
+                                 struct td_texture *texture)
+{
+    struct td_description found;
+    TD_TRY(td_target_find(target, reference, &found));
+    if (reference->object == TD_OBJECT_POINTER && reference->size)
+        found.capacity = td_min(found.capacity, reference->size);
+    td_texture_init(target, &found, texture);
+    texture->known_bytes = reference->size;
+    return target->options.sync || target->options.live ? settle(texture) : NULL;
+}
+
+struct td_error *td_texture_select(struct td_texture *texture, const struct td_selection *selection)
+{
+    texture->selection = *selection;
+    texture->reshaped = texture->description.storage != TD_STORAGE_FREED &&
+                        (td_selection_reshapes(selection) || !texture->layout.width);
+    if (texture->reshaped && selection->sampled)
+        return td_error_create(TD_ERROR_INPUT,
+                               "--sampled reads a texture as its sampler does, not as other bytes");
+    return texture->reshaped ? td_reshape(texture) : NULL;
+}
+
+void td_texture_release(struct td_texture *texture)
+{
+    td_source_destroy(texture->reshaping);
+    td_memory_destroy(texture->level_bytes);
+    td_memory_destroy(texture->allocation);
+    td_source_destroy(texture->sampled);
+    td_source_destroy(texture->decoded);
+    td_source_destroy(texture->original);
+}
+
+static struct td_error *open_original(struct td_texture *texture)
+{
+    if (texture->original)
+        return NULL;
+    TD_TRY(settle(texture));
+    return td_open_stored(texture->target, &texture->description, &texture->original);
+}
+
+struct td_error *td_texture_memory(struct td_texture *texture, struct td_memory **memory)
+{
+    bool flat = !td_is_array(&texture->description) && !texture->unpadded;
+    struct td_memory **kept = flat ? &texture->allocation : &texture->level_bytes;
+    if (!*kept && flat) {
+        TD_TRY(settle(texture));
+        TD_TRY(td_open_memory(texture->target, &texture->description, kept));
+    } else if (!*kept) {
+        uint32_t level = texture->reshaped ? texture->selection.level : 0;
+        TD_TRY(open_original(texture));
+        TD_TRY(td_memory_over_source(texture->original, level, kept));
+    }
+    *memory = *kept;
+    return NULL;
+}
+
+struct td_error *td_texture_stored(struct td_texture *texture, struct td_source **source)
+{
+    if (!texture->reshaped) {
+        TD_TRY(open_original(texture));
+    } else if (!texture->reshaping) {
+        struct td_memory *memory;
+        TD_TRY(td_texture_memory(texture, &memory));
+        TD_TRY(td_source_over_memory(memory, &texture->layout, texture->pitch,
+                                     texture->selection.planar, &texture->reshaping));
+    }
+    *source = texture->reshaped ? texture->reshaping : texture->original;
+    return NULL;
+}
+
+static struct td_error *open_fetched(struct td_texture *texture, bool sampled,
+                                     struct td_source **source)
+{
+    struct td_source **kept = sampled ? &texture->sampled : &texture->decoded;
+    if (!*kept) {
+        TD_TRY(settle(texture));
+        TD_TRY(td_open_fetched(texture->target, &texture->description, sampled, kept));
+    }
+    *source = *kept;
+    return NULL;
+}
+
+struct td_error *td_texture_unsampled(struct td_texture *texture, struct td_source **source)
+{
+    bool plain = texture->description.storage != TD_STORAGE_SPARSE &&
+                 td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED;
+    return texture->reshaped || plain ? td_texture_stored(texture, source)
+                                      : open_fetched(texture, false, source);
+}
+
+struct td_error *td_texture_values(struct td_texture *texture, struct td_source **source)
+{
+    return texture->selection.sampled ? open_fetched(texture, true, source)
+                                      : td_texture_unsampled(texture, source);
+}
