@@ -12,6 +12,7 @@
 #include "agent.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -72,16 +73,22 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, forget_threads);
 }
 
-/* Faults stay open, since the kernel removes the program's handler when one arrives blocked. */
-static bool create(void *(*function)(void *), pthread_t *thread)
+/* The kernel removes the program's handler for a fault that arrives blocked. */
+static sigset_t all_but_faults(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    int saved_errno = errno;
-    sigset_t blocked, before;
-    pthread_attr_t attributes;
-    sigfillset(&blocked);
+    sigset_t signals;
+    sigfillset(&signals);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
+        sigdelset(&signals, faults[i]);
+    return signals;
+}
+
+static bool create(void *(*function)(void *), pthread_t *thread)
+{
+    int saved_errno = errno;
+    sigset_t blocked = all_but_faults(), before;
+    pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
@@ -165,15 +172,19 @@ void td_serve_frozen(void)
         vanish();
 }
 
-/* Only SIGINT can end gdb's wait, and no other thread is running to take it. */
+/*
+ * Only SIGINT can end gdb's wait, and no other thread is running to take it. The thread may have
+ * been stopped at birth, with no locale yet and every signal blocked; and gdb's call ends in a
+ * fault.
+ */
 void td_serve_alone(void)
 {
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+    sigset_t resting = all_but_faults(), serving = resting;
+    sigdelset(&serving, SIGINT);
+    uselocale(LC_GLOBAL_LOCALE);
+    pthread_sigmask(SIG_SETMASK, &serving, NULL);
     answer();
-    pthread_sigmask(SIG_BLOCK, &interrupt, NULL);
+    pthread_sigmask(SIG_SETMASK, &resting, NULL);
     if (finish())
         rest();
 }

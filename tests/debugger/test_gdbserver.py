@@ -55,6 +55,15 @@ def test_a_driver_call_that_blocks_is_left_to_finish(debugger, tmp_path):
 
 
 @pytest.mark.only("gdb")
+def test_the_handler_of_a_blocked_fault_stays(debugger, tmp_path):
+    connect(debugger, tmp_path, "state")
+    debugger.run("handle SIGUSR1 SIGSEGV nostop noprint pass\ntbreak ready\ncontinue")
+    with nothing_moves(debugger, "ticks"):
+        assert "blocks SIGSEGV" in debugger.fails("texdump 1 out.npy")
+    debugger.finish()
+
+
+@pytest.mark.only("gdb")
 def test_a_watch(debugger, tmp_path):
     connect(debugger, tmp_path, "repeat")
     debugger.run("texwatch 1 {hit}.npy --break ready --limit 3\ntbreak afterwards\ncontinue")

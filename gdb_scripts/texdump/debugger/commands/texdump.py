@@ -17,7 +17,7 @@ from ...text import findings, output
 from ...text.summary import summary
 from ..expressions import READ
 from ..subject import Subject, opened
-from ..target.rank import rank
+from ..target.proc import rank
 
 if TYPE_CHECKING:
     from ...page import Page

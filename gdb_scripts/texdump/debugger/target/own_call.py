@@ -14,7 +14,7 @@ from ...errors import Error
 from ...language.grammar import quote
 from ...native import lib
 from ..overrides import overridden
-from . import cuda_gdb
+from . import cuda_gdb, proc
 from .threads import frames, on_thread
 
 _FRAMES_SEARCHED = 64
@@ -102,6 +102,13 @@ def _evaluate(call: lib.td_call) -> int:
 
 def make(call: lib.td_call) -> None:
     """Runs the call, and sets its result."""
+    # gdb's call ends in a fault, and the kernel removes the handler of one that arrives blocked.
+    if not call.may_stay and proc.guards_faults(call.thread):
+        raise Error(
+            "the selected thread blocks SIGSEGV, so the debugger's call would remove the program's "
+            "handler for it; select another thread",
+            lib.TD_ERROR_UNUSABLE,
+        )
     with contextlib.ExitStack() as undo:
         undo.enter_context(overridden(_settings(call)))
         undo.enter_context(on_thread(call.thread))

@@ -1,8 +1,10 @@
-"""The debugged program's rank in an MPI or Slurm job."""
+"""What /proc on the program's machine says of it."""
 
 from __future__ import annotations
 
 import functools
+import re
+import signal
 
 import gdb
 
@@ -30,6 +32,16 @@ def rank(pid: int) -> int:
     environment = dict(entry.partition(b"=")[::2] for entry in entries)
     values = (environment.get(name, b"") for name in _VARIABLES)
     return next((int(value) for value in values if value.isdigit()), 0)
+
+
+def guards_faults(thread: int) -> bool:
+    """Whether the thread blocks SIGSEGV while the program has a handler for it."""
+    try:
+        status = _read_on_target(f"/proc/{gdb.selected_inferior().pid}/task/{thread}/status")
+    except (OSError, gdb.error):
+        return False
+    masks = re.findall(rb"^Sig(?:Blk|Cgt):\s*(\w+)", status, re.M)
+    return [int(mask, 16) >> signal.SIGSEGV - 1 & 1 for mask in masks] == [1, 1]
 
 
 def _read_on_target(path: str) -> bytes:
