@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(texdump VERSION 0.1.0 LANGUAGES C
+# C++ is for OpenEXR's CMake package and for some tests.
+project(texdump VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "See what a CUDA texture holds, from gdb or cuda-gdb")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -13,11 +14,14 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
-add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla;-Werror>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla>")
+option(TEXDUMP_WERROR "Treat warnings as errors" OFF)
+if(TEXDUMP_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
+endif()
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME texdump)
 
-find_package(CUDAToolkit 12.0 REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
 # The plugin, the agent and the helper stay together, in the build tree and installed.

@@ -3,6 +3,19 @@ install(DIRECTORY docs DESTINATION share/doc/texdump)
 install(FILES LICENSE DESTINATION share/doc/texdump RENAME copyright)
 install(FILES README.md DESTINATION share/doc/texdump OPTIONAL)
 
+# The libraries that not every Linux has go beside the plugin. A .deb depends on them instead.
+install(CODE [[
+  file(GET_RUNTIME_DEPENDENCIES LIBRARIES "$<TARGET_FILE:texdump>"
+    RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX doubled
+    PRE_EXCLUDE_REGEXES "^(ld-.*|lib(c|m|dl|rt|pthread|gcc_s|stdc..))[.]so")
+  foreach(name IN LISTS doubled_FILENAMES)
+    list(GET doubled_${name} 0 first)
+    list(APPEND libraries "${first}")
+  endforeach()
+  file(INSTALL ${libraries} DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/texdump" FOLLOW_SYMLINK_CHAIN)
+  ]] COMPONENT libraries)
+set(CPACK_PROJECT_CONFIG_FILE "${CMAKE_CURRENT_LIST_DIR}/generators.cmake")
+
 set(CPACK_GENERATOR TGZ)
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(DPKG_SHLIBDEPS)

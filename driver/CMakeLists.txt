@@ -12,8 +12,8 @@ set_target_properties(texdump_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUM
 
 add_executable(texdump-helper helper/main.c helper/replica.c)
 target_link_libraries(texdump-helper PRIVATE texdump_driver texdump_kernels)
-# Where to look for NVRTC, after LD_LIBRARY_PATH.
+# NVRTC is looked for in these too, after LD_LIBRARY_PATH.
 set_target_properties(texdump-helper PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR}
   BUILD_WITH_INSTALL_RPATH ON
-  INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
+  INSTALL_RPATH "${TEXDUMP_LIBRARY_PATH};${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")

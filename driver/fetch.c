@@ -12,25 +12,12 @@ static CUfunction *kernel_of(struct td_lane *lane, const struct td_request *requ
                          [request->variant.returns % TD_RETURN_TYPES];
 }
 
-/* A driver loads the code of its own major version's compiler, and of older ones. */
-static bool load_module(struct td_request *request, CUmodule *module)
-{
-    int driver = 0;
-    TD_CU(cuDriverGetVersion, &driver);
-    if (TD_CALL(request, cuModuleLoadData, module, td_scratch(request)))
-        return true;
-    return request->status == TD_STATUS_FAILED && driver / 1000 < CUDA_VERSION / 1000 &&
-           td_fail(request,
-                   "the driver, which is for CUDA %d, did not load a kernel from texdump's CUDA %d "
-                   "Toolkit; build texdump with a CUDA %d Toolkit, or update the driver",
-                   driver / 1000, CUDA_VERSION / 1000, driver / 1000);
-}
-
 bool td_op_load(struct td_request *request)
 {
     struct td_lane *lane = NULL;
     CUmodule module = NULL;
-    return td_lane_find(request, &lane) && load_module(request, &module) &&
+    return td_lane_find(request, &lane) &&
+           TD_CALL(request, cuModuleLoadData, &module, td_scratch(request)) &&
            TD_CALL(request, cuModuleGetFunction, kernel_of(lane, request), module, "texdump_fetch");
 }
 

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define OLDEST_MAJOR 12
+
 const char *td_fetch_source(void);
 const char *td_fetch_header(void);
 
@@ -17,17 +19,34 @@ static void *library;
 
 #define NVRTC(name, ...) ((__typeof__(name) *)dlsym(library, #name))(__VA_ARGS__)
 
+static void *open_major(int major)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/usr/local/cuda-%d/lib64/libnvrtc.so.%d", major, major);
+    void *found = dlopen(strrchr(path, '/') + 1, RTLD_LAZY);
+    return found ? found : dlopen(path, RTLD_LAZY);
+}
+
+/* A driver loads the code of its own major version's compiler, and of older ones. */
 static bool load_nvrtc(struct td_request *request)
 {
     const char *chosen = getenv("TEXDUMP_NVRTC");
-    if (!library)
-        library = dlopen(chosen && *chosen ? chosen : TD_NVRTC_SONAME, RTLD_LAZY);
+    bool given = chosen && *chosen;
+    int driver = CUDA_VERSION;
+    if (td_driver.cuDriverGetVersion)
+        td_driver.cuDriverGetVersion(&driver);
+    if (given && !library)
+        library = dlopen(chosen, RTLD_LAZY);
+    for (int major = driver / 1000; !given && !library && major >= OLDEST_MAJOR; major--)
+        library = open_major(major);
     if (library && dlsym(library, "nvrtcGetCUBIN"))
         return true;
+    char wanted[64];
+    snprintf(wanted, sizeof wanted, "libnvrtc.so.%d, to suit the driver", driver / 1000);
     return td_fail(request,
                    "this needs NVRTC (%.150s); install the CUDA Toolkit, or set TEXDUMP_NVRTC to "
                    "the library's path before starting the debugger",
-                   dlerror());
+                   given ? dlerror() : wanted);
 }
 
 /* NVRTC opens this companion by name alone, which fails in a folder unknown to the loader. */

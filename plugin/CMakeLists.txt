@@ -1,18 +1,10 @@
-find_package(ZLIB REQUIRED)
-find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
-find_path(ISAL_INCLUDE_DIR isa-l.h REQUIRED)
-find_library(ISAL_LIBRARY isal REQUIRED)
-find_path(OPENEXR_INCLUDE_DIR OpenEXR/openexr.h REQUIRED)
-find_library(OPENEXR_CORE_LIBRARY OpenEXRCore REQUIRED)
-
 add_library(texdump_dependencies INTERFACE)
 target_include_directories(texdump_dependencies INTERFACE
   . include core ../driver ../nvrtc_kernels)
 target_include_directories(texdump_dependencies SYSTEM INTERFACE
-  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR} ${OPENEXR_INCLUDE_DIR}/OpenEXR
-  ${CUDAToolkit_INCLUDE_DIRS})
+  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_dependencies INTERFACE
-  ${ISAL_LIBRARY} ${OPENEXR_CORE_LIBRARY} ZLIB::ZLIB Threads::Threads m)
+  ${ISAL_LIBRARY} OpenEXR::OpenEXRCore ZLIB::ZLIB Threads::Threads m)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(APPEND sources ${PROJECT_SOURCE_DIR}/driver/translate.c)
@@ -24,6 +16,11 @@ texdump_embed(texdump td_declarations ${TEXDUMP_PROTOCOL_HEADERS} ${headers})
 target_link_libraries(texdump PRIVATE texdump_dependencies)
 # gdb exports its own copies of zlib's and other functions; calls inside the plugin stay inside.
 target_link_options(texdump PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
-set_target_properties(texdump PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
+# The older kind of search path also serves for the libraries' own libraries.
+target_link_options(texdump PRIVATE LINKER:--as-needed LINKER:--disable-new-dtags)
+set_target_properties(texdump PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR}
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "${TEXDUMP_LIBRARY_PATH}")
 # GCC vectorises a loop that compares floats only with this. Results are the same.
 target_compile_options(texdump PRIVATE -fno-trapping-math)

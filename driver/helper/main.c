@@ -24,8 +24,9 @@ static bool load_driver(struct td_request *request, const char *path)
     static void *library;
     if (!library && (library = dlopen(path, RTLD_LAZY)))
         td_driver_resolve(library);
-    /* For a core file, the lack of a driver is the lack of a GPU. */
-    return library || request->any_gpu ||
+    /* Compiling only asks for its version. For a core file, the lack of one is the lack of a GPU.
+     */
+    return library || request->any_gpu || request->operation == TD_OP_COMPILE ||
            td_fail(request, "a replica needs the CUDA driver (%s); use --live", dlerror());
 }
 
@@ -35,7 +36,7 @@ static void serve(struct td_request *request, const char *driver_path)
     if (request->version != TD_PROTOCOL_VERSION || operation >= TD_OP_COUNT ||
         !operations[operation])
         request->status = TD_STATUS_VERSION;
-    else if ((operation != TD_OP_CREATE || load_driver(request, driver_path)) &&
+    else if (load_driver(request, driver_path) &&
              (!request->context ||
               TD_CALL(request, cuCtxSetCurrent, td_pointer(request->context))) &&
              operations[operation](request))

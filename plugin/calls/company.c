@@ -30,8 +30,8 @@ static void write_slot(const struct td_company *company, const struct td_guest *
 
 void td_company_release(struct td_company *company)
 {
-    for (struct td_guest *guest = company->guests; guest < company->guests + company->count;
-         guest++) {
+    for (size_t i = 0; i < company->count; i++) {
+        struct td_guest *guest = &company->guests[i];
         if (guest->done || guest->running ||
             ptrace(PTRACE_GETSIGINFO, guest->id, 0, &guest->signal) != 0)
             continue;
@@ -121,8 +121,8 @@ static int handle_stop(struct td_company *company, struct td_guest *guest, int s
 bool td_company_poll(struct td_company *company)
 {
     bool any = false;
-    for (struct td_guest *guest = company->guests; guest < company->guests + company->count;
-         guest++) {
+    for (size_t i = 0; i < company->count; i++) {
+        struct td_guest *guest = &company->guests[i];
         int status = 0;
         enum td_event event = guest->running ? td_thread_event(guest->id, &status) : TD_EVENT_NONE;
         int resume = event == TD_EVENT_STOP ? handle_stop(company, guest, status) : -1;
@@ -139,6 +139,8 @@ bool td_company_poll(struct td_company *company)
 void td_company_recall(struct td_company *company)
 {
     const struct td_debugger *debugger = company->program->debugger;
+    if (!company->count)
+        return;
     struct td_guest *end = company->guests + company->count;
     for (struct td_guest *guest = company->guests; guest < end; guest++)
         if (guest->running)

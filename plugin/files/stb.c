@@ -4,11 +4,6 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-/* The JPEG encoder shifts bits into an int's sign, which GCC defines but its sanitizer reports. */
-#ifdef __SANITIZE_ADDRESS__
-#pragma GCC optimize("wrapv")
-#endif
-
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_STATIC
 #include <stb_image_write.h>

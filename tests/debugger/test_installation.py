@@ -1,5 +1,6 @@
 """An installed or unpacked tree does the main job wherever it is put."""
 
+import re
 import shutil
 import subprocess
 
@@ -34,10 +35,11 @@ def from_deb(folder):
         pytest.skip("needs dpkg-dev")
     deb = package("DEB", folder)
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    # Libraries that were found outside dpkg's packages have none to depend on.
-    packaged = not subprocess.run(["dpkg", "-s", "libisal-dev"], capture_output=True).returncode
-    for name in ("python3", "libisal", "libopenexr", "zlib") if packaged else ("python3",):
-        assert name in depends
+    assert "python3" in depends
+    linked = run("ldd", machine.BUILD / "lib/libtexdump.so").lower()
+    for library, package_name in ("libisal",) * 2, ("libopenexr",) * 2, ("libz.", "zlib"):
+        # One that was found outside the system's folders has no package to depend on.
+        assert package_name in depends or not re.search(rf"=> (/usr)?/lib/\S*/{library}", linked)
     assert "cuda" not in depends and "nvidia" not in depends
     run("dpkg-deb", "--extract", deb, folder / "root")
     return folder / "root/usr"
@@ -58,6 +60,9 @@ def test_a_moved_tree_dumps(install, new_debugger, run_program, tmp_path):
         assert np.load(tmp_path / "decoded.npy").shape == (8, 8, 4)
     assert debugger.eval("__import__('texdump').__file__").startswith(str(prefix))
     assert str(prefix / "lib/texdump/libtexdump_agent.so") in debugger.run("info proc mappings")
+    own = debugger.python("print(open('/proc/self/maps').read())").splitlines()
+    carried = [str(prefix) in row for row in own if "libisal" in row or "libOpenEXRCore" in row]
+    assert carried and set(carried) == {install is not from_deb}
     debugger.finish()
 
     (tmp_path / "link").symlink_to(prefix / "bin/texdump")
@@ -66,3 +71,11 @@ def test_a_moved_tree_dumps(install, new_debugger, run_program, tmp_path):
     done = run_program(tmp_path / "link", *options, "--", *program)
     assert (done.returncode, "OK" in done.stdout) == (0, True), done.stdout + done.stderr
     assert np.array_equal(np.load(tmp_path / "b_0000.npy"), texture.expected())
+
+
+def test_a_users_script_loads_it(new_debugger, tmp_path):
+    (tmp_path / "mine.py").write_text(f"gdb.execute('source {machine.LOADER}')")
+    debugger = new_debugger(loader=tmp_path / "mine.py").scene([Texture()])
+    debugger.run("texdump textures[0] a.npy")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), Texture().expected())
+    debugger.finish()

@@ -93,6 +93,21 @@ def test_nvrtcs_builtins_come_from_beside_it(evaluate, tmp_path):
     assert again == size and folders == [tmp_path] * 2
 
 
+def test_nvrtc_is_chosen_by_the_drivers_version(evaluate, tmp_path):
+    """The same NVRTC passes for that of CUDA 20 and 22."""
+    loaded = "[compiled(), [w for w in open(f'/proc/{helper()}/maps') if 'libnvrtc.so' in w][:1]]"
+    real = evaluate(loaded)[1][0].split()[-1]
+    for major in (20, 22):
+        shutil.copy(real, tmp_path / f"libnvrtc.so.{major}")
+    paths = f"{machine.STANDIN}:{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    for driver, major in ((20010, 20), (21000, 20), (22000, 22)):
+        size, (row,) = evaluate(loaded, LD_LIBRARY_PATH=paths, STANDIN_VERSION=str(driver))
+        assert size > 0 and row.endswith(f"libnvrtc.so.{major}\n")
+    assert "libnvrtc.so.11," in evaluate(
+        "compiled()", LD_LIBRARY_PATH=paths, STANDIN_VERSION="11080"
+    )
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"

@@ -1,19 +1,11 @@
 # Each file here is one program to debug, built without optimisation unless its name ends in _o2.
-include(CheckLanguage)
-
 set(has_gpu OFF)
 if(EXISTS /dev/nvidiactl OR EXISTS /dev/dxg)
   set(has_gpu ON)
 endif()
 option(TEXDUMP_CUDA_PROGRAMS "Build the test programs that need a GPU" ${has_gpu})
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-check_language(CXX)
-if(CMAKE_CXX_COMPILER)
-  enable_language(CXX)
-  file(GLOB cpp_sources CONFIGURE_DEPENDS *.cpp)
-  list(APPEND sources ${cpp_sources})
-endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 if(TEXDUMP_CUDA_PROGRAMS)
   set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "The CUDA compiler")
   set(CMAKE_CUDA_ARCHITECTURES OFF)
@@ -35,7 +27,7 @@ add_library(test_support STATIC ../support/program.c ../support/scene.c)
 target_include_directories(test_support PUBLIC ../support)
 target_include_directories(test_support SYSTEM PUBLIC ${STB_INCLUDE_DIR})
 target_compile_options(test_support PUBLIC -g
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
   $<$<COMPILE_LANGUAGE:CUDA>:-arch=$<IF:$<BOOL:${has_gpu}>,native,sm_75>>)
 target_link_libraries(test_support PUBLIC CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS} m)
 # Bound lazily, a program runs on the stand-in as long as it calls only what that has.

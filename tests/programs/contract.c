@@ -145,7 +145,7 @@ static void levels_and_planes(void)
     EXPECT(descriptor.Width, 5);
     EXPECT(descriptor.Height, 1);
 
-    unsigned flags = CUDA_ARRAY3D_VIDEO_ENCODE_DECODE | CUDA_ARRAY3D_SURFACE_LDST;
+    unsigned flags = ARRAY_OF_VIDEO | CUDA_ARRAY3D_SURFACE_LDST;
     CHECK(cuArrayGetPlane(&array, new_array(CU_AD_FORMAT_NV12, 3, flags), 1));
     SUCCEEDS(cuArray3DGetDescriptor(&descriptor, array));
     EXPECT(descriptor.Format, CU_AD_FORMAT_UNSIGNED_INT8);

@@ -45,7 +45,7 @@ class Material : public Base
     }
 
   private:
-    CUtexObject hidden;
+    [[maybe_unused]] CUtexObject hidden;
 };
 
 struct Layer {
@@ -127,7 +127,13 @@ struct Holders {
 struct scene scene;
 Holders *h;
 
-extern "C" __attribute__((noipa)) void ready(CUtexObject &alias, World &world, CUtexObject copy)
+#if __has_attribute(noipa)
+#define KEPT_AS_WRITTEN __attribute__((noipa))
+#else
+#define KEPT_AS_WRITTEN __attribute__((noinline, used))
+#endif
+
+extern "C" KEPT_AS_WRITTEN void ready(CUtexObject &alias, World &world, CUtexObject copy)
 {
     asm volatile("" : : "r"(&alias), "r"(&world), "r"(copy) : "memory");
 }
@@ -174,7 +180,7 @@ static void fill(CUtexObject *t)
     fill_world(*h->world, t);
 }
 
-__attribute__((noipa)) static int finish(CUtexObject unused)
+KEPT_AS_WRITTEN static int finish(CUtexObject unused)
 {
     (void)unused;
 

@@ -1,4 +1,5 @@
 /* Arrays, mipmapped arrays and the planes of video arrays. All are stored tightly packed. */
+#include "../support/newer_cuda.h"
 #include "standin.h"
 
 #define ARRAY_MAGIC 0x41525259U
@@ -17,9 +18,9 @@ static const struct video_format {
     int shift_x, shift_y;
 } video_formats[] = {
     {CU_AD_FORMAT_NV12, CU_AD_FORMAT_UNSIGNED_INT8, 1, 1},
-    {CU_AD_FORMAT_NV16, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0},
-    {CU_AD_FORMAT_P016, CU_AD_FORMAT_UNSIGNED_INT16, 1, 1},
-    {CU_AD_FORMAT_P216, CU_AD_FORMAT_UNSIGNED_INT16, 1, 0},
+    {FORMAT_NV16, CU_AD_FORMAT_UNSIGNED_INT8, 1, 0},
+    {FORMAT_P016, CU_AD_FORMAT_UNSIGNED_INT16, 1, 1},
+    {FORMAT_P216, CU_AD_FORMAT_UNSIGNED_INT16, 1, 0},
 };
 
 static CUarray arrays;
@@ -54,7 +55,7 @@ size_t element_bytes(CUarray_format format, unsigned channels)
         [CU_AD_FORMAT_SNORM_INT16X1] = {2, 1},
         [CU_AD_FORMAT_SNORM_INT16X2] = {4, 2},
         [CU_AD_FORMAT_SNORM_INT16X4] = {8, 4},
-        [CU_AD_FORMAT_UNORM_INT_101010_2] = {4, 4},
+        [FORMAT_1010102] = {4, 4},
         [CU_AD_FORMAT_BC1_UNORM] = {8, 4},
         [CU_AD_FORMAT_BC1_UNORM_SRGB] = {8, 4},
         [CU_AD_FORMAT_BC2_UNORM] = {16, 4},
@@ -156,7 +157,7 @@ CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descript
     TRY(check_capture());
     TRY(check_shape(descriptor));
     const struct video_format *video = find_video_format(descriptor->Format);
-    REQUIRE(video ? descriptor->Flags & CUDA_ARRAY3D_VIDEO_ENCODE_DECODE
+    REQUIRE(video ? descriptor->Flags & ARRAY_OF_VIDEO
                   : element_bytes(descriptor->Format, descriptor->NumChannels));
     *array = make_array(context, descriptor);
     if (video)

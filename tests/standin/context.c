@@ -79,10 +79,13 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
-                        CUdevice device)
+#if CUDA_VERSION >= 13000
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters __attribute__((unused)),
+                     unsigned flags, CUdevice device)
+#else
+CUresult cuCtxCreate(CUcontext *context, unsigned flags, CUdevice device)
+#endif
 {
-    (void)parameters;
     (void)flags;
     ENTER();
     TRY(check_device(device));

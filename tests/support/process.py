@@ -10,6 +10,11 @@ import time
 #: Seconds that any one wait may take.
 TIMEOUT = float(os.environ.get("TEXDUMP_TEST_TIMEOUT", "120"))
 
+# A child inherits an ignored signal, as under nohup or `&`, but not a handler.
+for _number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
+
 
 def resident_bytes(pid):
     with open(f"/proc/{pid}/statm") as file:

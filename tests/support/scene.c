@@ -97,7 +97,7 @@ static CUresult create_array(struct scene *scene, int i)
         return cuMipmappedArrayGetLevel(&scene->arrays[i], scene->mipmaps[i], 0);
     }
     TRY(cuArray3DCreate(&scene->arrays[i], &descriptor));
-    if (record->flags & CUDA_ARRAY3D_VIDEO_ENCODE_DECODE)
+    if (record->flags & ARRAY_OF_VIDEO)
         TRY(cuArrayGetPlane(&scene->arrays[i], scene->arrays[i], record->video_plane));
     return CUDA_SUCCESS;
 }

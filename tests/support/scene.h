@@ -2,6 +2,8 @@
 #ifndef SCENE_H
 #define SCENE_H
 
+#include "newer_cuda.h"
+
 #include <cuda.h>
 
 #ifdef __cplusplus

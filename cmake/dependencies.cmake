@@ -1,0 +1,33 @@
+find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(Threads REQUIRED)
+
+find_package(ZLIB QUIET)
+if(ZLIB_FOUND)
+  find_package(OpenEXR 3.1 CONFIG QUIET)
+endif()
+find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb)
+find_path(ISAL_INCLUDE_DIR isa-l.h)
+find_library(ISAL_LIBRARY isal)
+
+# All at once, on a line that ./run reads.
+set(missing "")
+set(names stb isa-l isa-l zlib openexr)
+set(results STB_INCLUDE_DIR ISAL_INCLUDE_DIR ISAL_LIBRARY ZLIB_FOUND OpenEXR_FOUND)
+foreach(name result IN ZIP_LISTS names results)
+  if(NOT ${result})
+    list(APPEND missing ${name})
+  endif()
+endforeach()
+if(missing)
+  list(REMOVE_DUPLICATES missing)
+  list(JOIN missing " " missing)
+  message(FATAL_ERROR "Missing libraries: ${missing}")
+endif()
+
+# Where the plugin and the helper look for these: beside themselves, then where they were found. It
+# is the same in the build tree, where CMake would pad it with entries that mean the current folder.
+get_target_property(openexr OpenEXR::OpenEXRCore LOCATION)
+set(TEXDUMP_LIBRARY_PATH "${ISAL_LIBRARY};${openexr};${ZLIB_LIBRARY_RELEASE}")
+list(TRANSFORM TEXDUMP_LIBRARY_PATH REPLACE "/[^/]*$" "")
+list(PREPEND TEXDUMP_LIBRARY_PATH $ORIGIN)
+list(REMOVE_ITEM TEXDUMP_LIBRARY_PATH "" ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
