@@ -12,10 +12,14 @@ declare -A debian_names=(
 export PATH=$PATH:$build/tools/bin:$deps/conda/bin
 export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$deps/root/usr:$deps/conda
 
-# wrap NAME COMMAND...: makes a program of a command.
+# wrap NAME PROGRAM [LIBRARY_PATH]: puts one program on the PATH, and nothing beside it.
 wrap() {
     mkdir -p "$build/tools/bin"
-    printf '#!/usr/bin/env bash\nexec%s "$@"\n' "$(printf ' %q' "${@:2}")" >"$build/tools/bin/$1"
+    {
+        echo '#!/usr/bin/env bash'
+        [[ ! ${3:-} ]] || echo "export LD_LIBRARY_PATH=\${LD_LIBRARY_PATH:+\$LD_LIBRARY_PATH:}${3@Q}"
+        echo "exec ${2@Q} \"\$@\""
+    } >"$build/tools/bin/$1"
     chmod +x "$build/tools/bin/$1"
     PATH=$build/tools/bin:$PATH
 }
@@ -98,10 +102,10 @@ need() {
     done
     ((${#missing[@]})) || return 0
     provide "${missing[@]}"
-    libraries=$deps/root/usr/lib/$(uname -m)-linux-gnu:$deps/root/lib/$(uname -m)-linux-gnu
+    libraries=$deps/root/usr/lib/$(uname -m)-linux-gnu
+    libraries+=:$deps/root/lib/${libraries##*/}:$deps/root/usr/lib
     for program in "${@%=*}"; do
-        has "$program" || wrap "$program" env "LD_LIBRARY_PATH=$libraries:$deps/root/usr/lib" \
-            "$deps/root/usr/bin/$program"
+        has "$program" || wrap "$program" "$deps/root/usr/bin/$program" "$libraries"
     done
 }
 
