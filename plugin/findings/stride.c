@@ -196,7 +196,7 @@ static bool picture_agrees(const struct geometry *shape, const struct trial *tri
         return false;
     if (trial->seam > 3 * fmax(described->seam, trial->next_pixel))
         return trial->next_row < trial->at_pitch;
-    /* Without the edge as a witness, a small shift may be a slant in the picture. */
+    /* Unless the edge moves with it, a small shift may be a slant in the picture. */
     return 2 * trial->next_row < trial->at_pitch && !near;
 }
 

@@ -49,7 +49,13 @@ def test_a_driver_call_that_blocks_is_left_to_finish(debugger, tmp_path):
     debugger.run(f"tbreak *pthread_mutex_unlock thread {thread}\ncontinue")
     with nothing_moves(debugger, "ticks"):
         assert "within 1 s" in debugger.fails("texdump 1 out.npy --timeout 1")
-    debugger.run("tbreak afterwards\ncontinue\ntexdump 2 out.npy")
+    debugger.run("tbreak afterwards\ncontinue")
+    for _ in range(100):  # the program may have got here before the call's thread had its turn
+        error = debugger.attempt("texdump 2 out.npy")[1]
+        if "an earlier call" not in (error or ""):
+            break
+        debugger.run("call (int)usleep(10000)")
+    assert error is None
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), SCENE[1].expected())
     debugger.finish()
 

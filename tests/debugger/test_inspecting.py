@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from PIL import Image
 from support.photos import photo
 from support.scene import Sampler, Texture
@@ -148,7 +149,9 @@ def test_texdiff(debugger, tmp_path):
     assert mismatches("textures[4] --with uploads[4] --layer 1 --face 3") == 0
     np.save(tmp_path / "level.npy", np.asfortranarray(cubes.expected(1)))
     assert mismatches("textures[4] --with-file level.npy --level 1") == 0
+    assert mismatches("textures[4] --with mipmaps[4] --level 1") == 0
     assert mismatches("textures[5] --with uploads[5]") == 0
+    assert "bit for bit" in debugger.fails("texdiff textures[5] --with uploads[5] --tolerance 1")
     debugger.run("texdump textures[5] blocks.raw")
     blocks = np.fromfile(tmp_path / "blocks.raw", np.uint8)
     blocks[-1] ^= 1
@@ -172,4 +175,27 @@ def test_texdiff(debugger, tmp_path):
     ]:
         assert words in debugger.fails(f"texdiff textures[0] --with {reference}")
         assert debugger.run("output $texdiff") == "void"
+    debugger.finish()
+
+
+def test_an_arrays_type_gives_its_size(debugger):
+    image = np.arange(48, dtype=np.float32).reshape(6, 8)
+    debugger.scene([Texture.of(image)])
+    first_half = "*(float *)uploads[0]@24"
+    debugger.run(f"texdump {first_half} a.npy --as float32")
+    assert np.array_equal(np.load(debugger.directory / "a.npy"), image.ravel()[:24])
+    assert "ends at 96" in debugger.fails(f"texdump {first_half} a.npy --as float32 --size 8,4")
+    assert "give --size" in debugger.fails("texdump uploads[0] a.npy --as uint8")
+    debugger.finish()
+
+
+@pytest.mark.standin
+@pytest.mark.only("gdb")
+def test_queued_work_gets_a_note_or_is_waited_for(debugger):
+    debugger.scene([Texture()])
+    assert "may still change" not in debugger.run("texprint textures[0]")
+    debugger.run("set var *(int *)&standin_busy = 1")
+    assert "may still change" in debugger.run("texprint textures[0]")
+    assert "still busy" in debugger.fails("texinfo textures[0] --sync --timeout 0.1")
+    debugger.run("set var *(int *)&standin_busy = 0")
     debugger.finish()

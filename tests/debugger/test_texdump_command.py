@@ -194,3 +194,15 @@ def test_says_which_level_the_sampler_reached(debugger):
     info = debugger.json("texinfo textures[0] --sampled --level all --json")
     assert info["sampled_levels"] == [0, 1, 1, 1]
     debugger.finish()
+
+
+def test_names_of_levels(debugger, tmp_path):
+    texture = Texture("uint8x4", (4096, 1), levels=12)
+    debugger.scene([texture] * 12)
+    debugger.run("texdump textures[0] bytes{level}.npy --level 3 --as uint8")
+    assert np.load(tmp_path / "bytes3.npy").tobytes() == texture.stored(3)
+    # Texture 1's level 10 and texture 11's level 0 would share a name.
+    error = debugger.fails("texdump textures[0]@12 {i}{level}.npy --level all")
+    assert "110.npy would be written twice" in error
+    assert np.load(tmp_path / "110.npy").tobytes() == texture.stored(10)
+    debugger.finish()

@@ -172,6 +172,22 @@ def test_packed_rgb(name, size):
     assert not HostTexture(photo(name, "L", size)).messages(notes=True)
 
 
+def test_a_remedy_keeps_the_reading():
+    data = np.ones((8, 16), np.float32)
+    data[5, 1] = np.nan
+    message = HostTexture(data).select("--as float32x2 --size 4,16 --pitch 32").messages()
+    assert "--as float32x2 --size 4,16 --pitch 32 --region 0,9,4,4`" in message["non-finite"]
+
+
+def test_several_levels_give_each_finding_once():
+    levels = [np.arange(64, dtype=np.float32).reshape(8, 8)]
+    levels += [np.full((side, side), np.nan, np.float32) for side in (4, 2)]
+    texture = HostTexture(levels).select("--level all")
+    survey = texture.survey()
+    (found,) = findings.records(texture, survey.findings, survey.levels)
+    assert found["message"].startswith("16 NaN") and "--level 1 " in found["message"]
+
+
 def test_holes_get_a_note():
     texture = HostTexture(np.arange(12, dtype=np.uint8))
     part = whole(texture.values())

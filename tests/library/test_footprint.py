@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.host_texture import HostTexture
+from texdump.errors import Error
 from texdump.native import lib
 
 IMAGE = np.random.default_rng(0).random((4, 8), np.float32)
@@ -73,3 +74,16 @@ def test_cubemap_faces(direction, face):
     """By the table in CUDA's programming guide, each of these has s = 1/4 and t = -1/2."""
     footprint = locate(HostTexture(np.zeros((6, 8, 8), np.uint8), "fyx"), *direction)
     assert (footprint.face, footprint.tap[0].texel[:2]) == (face, [5, 2])
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"axes": 3}, "takes --at U,V$"),
+        ({"axes": 2, "has_layer": True}, "no layers"),
+        ({"axes": 2, "has_lod": True}, "no mip levels"),
+    ],
+)
+def test_a_fetch_that_does_not_suit_the_texture(query, message):
+    with pytest.raises(Error, match=message):
+        lib.td_explain(HostTexture(IMAGE).native, lib.td_query(**query))
