@@ -60,7 +60,7 @@ configure() {
 need_cmocka() {
     grep -q '^CMOCKA_.*NOTFOUND' "$build/CMakeCache.txt" || return 0
     provide cmocka
-    configure
+    configure '-UCMOCKA_*'
 }
 
 # satisfies PYTHON REQUIREMENTS...

@@ -108,8 +108,6 @@ static struct td_error *read_segments(const char *path, struct td_core **core)
     Elf64_Ehdr head;
     Elf64_Shdr overflow = {0};
     struct stat status;
-    if (!(*core = malloc(sizeof **core)))
-        return td_error_no_memory();
     int file = open(path, O_RDONLY | O_CLOEXEC);
     **core = (struct td_core){.file = file};
     if (file < 0 || fstat(file, &status) != 0)
@@ -142,6 +140,8 @@ static struct td_error *read_segments(const char *path, struct td_core **core)
 
 struct td_error *td_core_open(const char *path, struct td_core **core, char **maps)
 {
+    if (!(*core = malloc(sizeof **core)))
+        return td_error_no_memory();
     TD_TRY(read_segments(path, core));
     return list_maps(*core, maps);
 }
