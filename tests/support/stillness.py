@@ -30,6 +30,7 @@ _STATE = (
     "show language",
     "show may-call-functions",
     "show scheduler-locking",
+    "python print(gdb.parameter('remote thread-events-packet'))",
     "show cuda api_failures",
     "show cuda driver_logs",
     "show cuda device_resume_on_cpu_dynamic_function_call",

@@ -16,10 +16,12 @@ def _set(name: str, value: str) -> None:
         gdb.execute(f"set {name} {value}", to_string=name not in ("width", "height"))
 
 
-def _spelling(value: object) -> str:
+def _spelling(name: str, value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    return "unlimited" if value is None else str(value)
+    if value is None:
+        return "auto" if name.endswith("-packet") else "unlimited"
+    return str(value)
 
 
 @contextlib.contextmanager
@@ -28,7 +30,7 @@ def overridden(settings: dict[str, str]) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         for name, value in settings.items():
             try:
-                before = _spelling(gdb.parameter(name))
+                before = _spelling(name, gdb.parameter(name))
             except RuntimeError:
                 continue
             if before != value:

@@ -68,7 +68,8 @@ def _settings(call: lib.td_call) -> dict[str, str]:
         "unwindonsignal": "off" if call.may_stay else "on",
     }
     if not cuda_gdb.present():
-        return {**settings, "scheduler-locking": "on"}
+        # With thread events, gdb 17 and gdbserver 13 hang in a call that starts a thread.
+        return {**settings, "scheduler-locking": "on", "remote thread-events-packet": "off"}
     return {
         **settings,
         "cuda device_resume_on_cpu_dynamic_function_call": "on" if call.moves_gpu else "off",
