@@ -9,7 +9,7 @@ static const struct {
 } refusals[] = {
     [TD_STATUS_UNANSWERED] = {TD_ERROR_SYSTEM, "the agent did not answer"},
     [TD_STATUS_VERSION] = {TD_ERROR_SYSTEM,
-                           "the agent or the sampler is from another version of "
+                           "the agent or the helper is from another version of "
                            "texdump; install one version, and restart the program"},
     [TD_STATUS_NO_DRIVER] = {TD_ERROR_DRIVER,
                              "the program has not loaded CUDA (libcuda.so.1); stop "

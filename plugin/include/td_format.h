@@ -24,13 +24,13 @@ struct td_type_traits {
 TD_API const struct td_type_traits *td_type_info(uint32_t type);
 
 /* Bytes in one texel, or in one block of a block-compressed format. */
-TD_API uint32_t td_format_bytes(struct td_format format);
+uint32_t td_format_bytes(struct td_format format);
 /* "float32x2", "uint8", "bc7_unorm". Valid until this thread's fourth next call. */
 TD_API const char *td_format_name(struct td_format format);
 /* Takes the plain formats' names, and CUDA's ("uchar4"). */
 TD_API struct td_error *td_format_parse(const char *name, TD_OUT struct td_format *format);
 /* Widens `count` numbers (not texels) of a type that is not encoded. */
-TD_API void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);
+void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);
 /* Rounds values as storing them in a float or half type would. Other types leave them alone. */
 void td_round_to(uint32_t type, double *values, size_t count);
 

@@ -54,16 +54,14 @@ static struct td_region parse_region(char *line, const struct td_region *previou
     return region;
 }
 
-struct td_error *td_program_parse_maps(struct td_program *program, char *text)
+/* Takes the text over. */
+static struct td_error *parse_maps(struct td_program *program, char *text)
 {
     size_t lines = 1;
     for (const char *at = text; at && (at = strchr(at, '\n')); at++)
         lines++;
-    free(program->paths);
-    free(program->regions);
     program->paths = text;
     program->regions = calloc(lines, sizeof *program->regions);
-    program->region_count = 0;
     if (!text || !program->regions)
         return td_error_no_memory();
     struct td_region *next = program->regions;
@@ -73,12 +71,12 @@ struct td_error *td_program_parse_maps(struct td_program *program, char *text)
     return NULL;
 }
 
-struct td_error *td_program_read_maps(struct td_program *program)
+static struct td_error *read_maps(struct td_program *program)
 {
     if (program->stop->remote) {
         const char *text = "";
         TD_TRY(program->debugger->read_maps(program->debugger->context, &text));
-        return td_program_parse_maps(program, strdup(text));
+        return parse_maps(program, strdup(text));
     }
     char path[64], *text = NULL;
     size_t size = 0;
@@ -89,7 +87,7 @@ struct td_error *td_program_read_maps(struct td_program *program)
     bool read = getdelim(&text, &size, 0, file) > 0;
     fclose(file);
     if (read)
-        return td_program_parse_maps(program, text);
+        return parse_maps(program, text);
     free(text);
     return td_error_create(TD_ERROR_SYSTEM, "the program has ended");
 }
@@ -102,13 +100,13 @@ struct td_error *td_program_open(const struct td_debugger *debugger, const struc
         char *maps = NULL;
         TD_TRY(td_core_open(stop->core, &program->core, &maps));
         program->host = (struct td_space){program->core, td_core_read, NULL};
-        TD_TRY(td_program_parse_maps(program, maps));
+        TD_TRY(parse_maps(program, maps));
         return stop->gpu_core ? td_gpu_core_open(stop->gpu_core, &program->gpu_core) : NULL;
     }
     program->host = stop->remote ? (struct td_space){debugger->context, debugger->read_host,
                                                      debugger->write_host}
                                  : td_process_space(stop->pid);
-    return td_program_read_maps(program);
+    return read_maps(program);
 }
 
 struct td_error *td_core_check(const char *path, bool of_gpu)

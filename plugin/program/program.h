@@ -58,10 +58,6 @@ struct td_program {
 struct td_error *td_program_open(const struct td_debugger *debugger, const struct td_stop *stop,
                                  struct td_program *program);
 void td_program_close(struct td_program *program);
-/* Again, after a call has mapped something. */
-struct td_error *td_program_read_maps(struct td_program *program);
-/* The same from text like /proc/PID/maps, which it takes over. */
-struct td_error *td_program_parse_maps(struct td_program *program, char *text);
 /* The caller frees them. */
 struct td_error *td_program_threads(const struct td_program *program, int32_t **threads,
                                     uint32_t *count);

@@ -114,8 +114,7 @@ void td_records_open(const struct td_program *program, struct td_records *record
     const char *file = strrchr(library->path, '/');
     char *rest = NULL;
     unsigned version = strtoul((file ? file + 1 : library->path) + strlen(name), &rest, 10);
-    records->version = *rest == '.' ? version : 0;
-    records->layout = td_layout_of(records->version);
+    records->layout = *rest == '.' ? td_layout_of(version) : NULL;
     if (!records->layout || !find_globals(program, library, records)) {
         records->layout = NULL;
         records->contexts.count = 0;

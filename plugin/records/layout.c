@@ -29,7 +29,7 @@ static const struct td_driver_layout layouts[] = {{
     .array = {.size = 240, .context = 0, .width = 12, .height = 16, .depth = 20, .format = 24,
               .channels = 28, .flags = 32, .block_log2 = 40, .blocks = 52, .image_bytes = 72,
               .allocation = 80, .offset = 96, .layer_stride = 136, .mipmapped = 232},
-    .mipmapped = {.context = 0, .levels = 40, .arrays = 64},
+    .mipmapped = {.levels = 40, .arrays = 64},
     .allocation = {.size = 216, .address = 32, .bytes = 64, .block = 72, .host_address = 112,
                    .tree = 208, .placed = 104, .block_flags = 272,
                    .place_mask = 0x7, .on_host = 0x1,

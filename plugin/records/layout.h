@@ -54,7 +54,7 @@ struct td_driver_layout {
         uint16_t image_bytes, allocation, offset, layer_stride, mipmapped;
     } array;
     struct {
-        uint16_t context, levels, arrays;
+        uint16_t levels, arrays;
     } mipmapped;
     struct {
         uint16_t size, address, bytes, block, host_address, tree;

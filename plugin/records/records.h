@@ -24,7 +24,6 @@ struct td_records {
     const struct td_space *host;
     uint64_t globals;
     struct td_contexts contexts; /* the oldest first */
-    unsigned version;            /* the driver's, or 0 */
     bool complete;               /* every GPU in use is of the layout's architecture */
 };
 
