@@ -1,6 +1,7 @@
 /* A file as a memory. It is read, not mapped: a mapping would fault if the file shrank. */
 #include "arithmetic.h"
 #include "cleanup.h"
+#include "file.h"
 #include "td_diff.h"
 
 #include <errno.h>
@@ -20,15 +21,11 @@ struct file_memory {
 
 static struct td_error *read_bytes(int descriptor, uint64_t offset, uint64_t size, char *out)
 {
-    for (uint64_t done = 0; done < size;) {
-        ssize_t got = pread(descriptor, out + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            return td_error_create(TD_ERROR_SYSTEM, "the file shrank while it was read; try again");
-        if (got < 0 && errno != EINTR)
-            return td_error_from_errno("cannot read the file");
-        done += got > 0 ? (uint64_t)got : 0;
-    }
-    return NULL;
+    if (td_read_at(descriptor, offset, out, size))
+        return NULL;
+    if (errno == ENODATA)
+        return td_error_create(TD_ERROR_SYSTEM, "the file shrank while it was read; try again");
+    return td_error_from_errno("cannot read the file");
 }
 
 static struct td_error *read_rows(struct td_memory *memory, uint64_t offset, uint64_t pitch,

@@ -6,6 +6,7 @@
 
 #include "arithmetic.h"
 #include "cleanup.h"
+#include "file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,14 +25,6 @@ struct files {
     const char *next_entry, *next_path, *end;
     uint64_t remaining;
 };
-
-bool td_read_at(int file, uint64_t offset, void *bytes, uint64_t size)
-{
-    for (ssize_t got = 0; size; size -= got, offset += got, bytes = (char *)bytes + got)
-        if ((got = pread(file, bytes, size, (off_t)offset)) <= 0)
-            return false;
-    return true;
-}
 
 /* Also finds the range of the threads' ids. */
 static struct files read_notes(struct td_core *core, const char *notes, uint64_t size)
@@ -103,15 +96,11 @@ static struct td_error *list_maps(struct td_core *core, char **text)
     return fclose(maps) ? td_error_no_memory() : NULL;
 }
 
-static struct td_error *read_segments(const char *path, struct td_core **core)
+static struct td_error *read_segments(const char *path, uint64_t size, struct td_core **core)
 {
     Elf64_Ehdr head;
     Elf64_Shdr overflow = {0};
-    struct stat status;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    **core = (struct td_core){.file = file};
-    if (file < 0 || fstat(file, &status) != 0)
-        return td_error_from_errno("cannot open the core file %s", path);
+    int file = (*core)->file;
     if (!td_read_at(file, 0, &head, sizeof head) || memcmp(head.e_ident, ELFMAG, SELFMAG) != 0 ||
         head.e_ident[EI_CLASS] != ELFCLASS64 || head.e_type != ET_CORE)
         return td_error_create(TD_ERROR_INPUT, "%s is not a 64-bit core file", path);
@@ -119,30 +108,36 @@ static struct td_error *read_segments(const char *path, struct td_core **core)
         td_read_at(file, head.e_shoff, &overflow, sizeof overflow);
     uint64_t count = overflow.sh_info ? overflow.sh_info : head.e_phnum;
     uint64_t table = count * sizeof(Elf64_Phdr), needed = td_add(head.e_phoff, table);
-    if (needed <= (uint64_t)status.st_size) {
+    if (needed <= size) {
         struct td_core *grown = realloc(*core, sizeof **core + table);
         if (!grown)
             return td_error_no_memory();
         *core = grown;
         grown->count = count;
-        if (!td_read_at((*core)->file, head.e_phoff, (*core)->segments, table))
+        if (!td_read_at(file, head.e_phoff, (*core)->segments, table))
             return td_error_from_errno("cannot read the core file %s", path);
         for (const Elf64_Phdr *each = (*core)->segments; each < (*core)->segments + count; each++)
             needed = td_max(needed, each->p_filesz ? td_add(each->p_offset, each->p_filesz) : 0);
     }
-    if (needed <= (uint64_t)status.st_size)
+    if (needed <= size)
         return NULL;
     return td_error_create(TD_ERROR_INPUT,
-                           "the core file %s is truncated, to %jd of at least %" PRIu64 " bytes; "
-                           "make it again with `ulimit -c unlimited` and room on the disk",
-                           path, (intmax_t)status.st_size, needed);
+                           "the core file %s is truncated, to %" PRIu64 " of at least %" PRIu64
+                           " bytes; make it again with `ulimit -c unlimited` and room on the disk",
+                           path, size, needed);
 }
 
-struct td_error *td_core_open(const char *path, struct td_core **core, char **maps)
+struct td_error *td_core_open(const char *path, bool of_gpu, struct td_core **core, char **maps)
 {
+    struct stat status;
     if (!(*core = malloc(sizeof **core)))
         return td_error_no_memory();
-    TD_TRY(read_segments(path, core));
+    **core = (struct td_core){.file = open(path, O_RDONLY | O_CLOEXEC), .of_gpu = of_gpu};
+    if ((*core)->file < 0 || fstat((*core)->file, &status) != 0)
+        return td_error_from_errno("cannot open the core file %s", path);
+    if (of_gpu)
+        return td_gpu_core_segments(path, status.st_size, core);
+    TD_TRY(read_segments(path, status.st_size, core));
     return list_maps(*core, maps);
 }
 

@@ -14,13 +14,15 @@ struct td_core {
     Elf64_Phdr segments[];
 };
 
-/* `maps` gets text like /proc/PID/maps, which the caller frees. Close a core even after a failure.
+/*
+ * For a host's core, `maps` gets text like /proc/PID/maps, which the caller frees. Close a core
+ * even after a failure.
  */
-struct td_error *td_core_open(const char *path, struct td_core **core, char **maps);
-struct td_error *td_gpu_core_open(const char *path, struct td_core **core);
+struct td_error *td_core_open(const char *path, bool of_gpu, struct td_core **core, char **maps);
 struct td_error *td_core_read(void *context, uint64_t address, void *bytes, uint64_t size);
 void td_core_close(struct td_core *core);
 
-bool td_read_at(int file, uint64_t offset, void *bytes, uint64_t size);
+/* The step of opening that is particular to a GPU's core. `size` is the file's. */
+struct td_error *td_gpu_core_segments(const char *path, uint64_t size, struct td_core **core);
 
 #endif

@@ -5,9 +5,7 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "core.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
+#include "file.h"
 
 #define MANAGED_MEMORY (SHT_LOUSER + 1)
 #define GLOBAL_MEMORY (SHT_LOUSER + 2)
@@ -42,17 +40,11 @@ static struct td_error *take_section(const Elf64_Shdr *section, struct td_core *
     return NULL;
 }
 
-struct td_error *td_gpu_core_open(const char *path, struct td_core **core)
+struct td_error *td_gpu_core_segments(const char *path, uint64_t size, struct td_core **core)
 {
     Elf64_Ehdr head;
     Elf64_Shdr sections[SECTIONS_AT_ONCE];
-    struct stat status;
-    if (!(*core = malloc(sizeof **core)))
-        return td_error_no_memory();
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    **core = (struct td_core){.file = file, .of_gpu = true};
-    if (file < 0 || fstat(file, &status) != 0)
-        return td_error_from_errno("cannot open the core file %s", path);
+    int file = (*core)->file;
     if (!td_read_at(file, 0, &head, sizeof head) || !head.e_shoff ||
         !td_read_at(file, head.e_shoff, sections, sizeof *sections))
         return damaged(path);
@@ -64,7 +56,7 @@ struct td_error *td_gpu_core_open(const char *path, struct td_core **core)
             return damaged(path);
         for (const Elf64_Shdr *section = sections; section < sections + count; section++) {
             if (section->sh_type >= SHT_LOUSER &&
-                td_add(section->sh_offset, section->sh_size) > (uint64_t)status.st_size)
+                td_add(section->sh_offset, section->sh_size) > size)
                 return damaged(path);
             TD_TRY(take_section(section, core));
         }

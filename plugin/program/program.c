@@ -98,10 +98,10 @@ struct td_error *td_program_open(const struct td_debugger *debugger, const struc
     *program = (struct td_program){.debugger = debugger, .stop = stop};
     if (stop->core) {
         char *maps = NULL;
-        TD_TRY(td_core_open(stop->core, &program->core, &maps));
+        TD_TRY(td_core_open(stop->core, false, &program->core, &maps));
         program->host = (struct td_space){program->core, td_core_read, NULL};
         TD_TRY(parse_maps(program, maps));
-        return stop->gpu_core ? td_gpu_core_open(stop->gpu_core, &program->gpu_core) : NULL;
+        return stop->gpu_core ? td_core_open(stop->gpu_core, true, &program->gpu_core, NULL) : NULL;
     }
     program->host = stop->remote ? (struct td_space){debugger->context, debugger->read_host,
                                                      debugger->write_host}
@@ -113,8 +113,7 @@ struct td_error *td_core_check(const char *path, bool of_gpu)
 {
     struct td_core *core = NULL;
     TD_AUTO_FREE char *maps = NULL;
-    struct td_error *error =
-        of_gpu ? td_gpu_core_open(path, &core) : td_core_open(path, &core, &maps);
+    struct td_error *error = td_core_open(path, of_gpu, &core, &maps);
     td_core_close(core);
     return error;
 }
