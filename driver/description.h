@@ -18,7 +18,12 @@ enum td_type {
     TD_TYPE_SNORM8,
     TD_TYPE_UNORM16,
     TD_TYPE_SNORM16,
-    TD_TYPE_FLOAT64, /* never in a texture; reference data may hold it */
+    /* These five are in buffers and reference data, never in a texture. */
+    TD_TYPE_BOOL,
+    TD_TYPE_UINT64,
+    TD_TYPE_INT64,
+    TD_TYPE_FLOAT64,
+    TD_TYPE_BFLOAT16,
     TD_TYPE_UNORM_1010102,
     TD_TYPE_BC1_UNORM,
     TD_TYPE_BC1_SRGB,
@@ -82,9 +87,13 @@ enum td_filter {
     TD_FILTER_LINEAR,
 };
 
+enum td_format_limit {
+    TD_MOST_CHANNELS = 16, /* in a buffer; a texture has at most 4 */
+};
+
 struct td_format {
-    uint32_t type;     /* enum td_type */
-    uint32_t channels; /* 1 to 4 */
+    uint32_t type; /* enum td_type */
+    uint32_t channels;
 };
 
 /* Sizes are those of level 0, in texels; an axis that the shape lacks is 1. */

@@ -21,7 +21,11 @@ static const struct td_type_traits types[TD_TYPE_COUNT] = {
     [TD_TYPE_SNORM8] = {"snorm8", TD_NUMBER_SIGNED, 1, 1, 1, 0},
     [TD_TYPE_UNORM16] = {"unorm16", TD_NUMBER_UNSIGNED, 2, 1, 1, 0},
     [TD_TYPE_SNORM16] = {"snorm16", TD_NUMBER_SIGNED, 2, 1, 1, 0},
+    [TD_TYPE_BOOL] = {"bool", TD_NUMBER_UNSIGNED, 1, 1, 0, 0},
+    [TD_TYPE_UINT64] = {"uint64", TD_NUMBER_UNSIGNED, 8, 1, 0, 0},
+    [TD_TYPE_INT64] = {"int64", TD_NUMBER_SIGNED, 8, 1, 0, 0},
     [TD_TYPE_FLOAT64] = {"float64", TD_NUMBER_FLOAT, 8, 1, 0, 0},
+    [TD_TYPE_BFLOAT16] = {"bfloat16", TD_NUMBER_FLOAT, 2, 1, 0, 0},
     [TD_TYPE_UNORM_1010102] = {"unorm_10_10_10_2", TD_NUMBER_ENCODED, 4, 1, 1, 0},
     [TD_TYPE_BC1_UNORM] = {"bc1_unorm", TD_NUMBER_ENCODED, 8, 4, 1, 0},
     [TD_TYPE_BC1_SRGB] = {"bc1_unorm_srgb", TD_NUMBER_ENCODED, 8, 4, 1, 1},
@@ -39,10 +43,11 @@ static const struct td_type_traits types[TD_TYPE_COUNT] = {
     [TD_TYPE_BC7_SRGB] = {"bc7_unorm_srgb", TD_NUMBER_ENCODED, 16, 4, 1, 1},
 };
 
-static const char *const cuda_names[] = {
-    [TD_TYPE_UINT8] = "uchar",  [TD_TYPE_INT8] = "char",     [TD_TYPE_UINT16] = "ushort",
-    [TD_TYPE_INT16] = "short",  [TD_TYPE_UINT32] = "uint",   [TD_TYPE_INT32] = "int",
-    [TD_TYPE_FLOAT16] = "half", [TD_TYPE_FLOAT32] = "float",
+static const char *const cuda_names[TD_TYPE_COUNT] = {
+    [TD_TYPE_UINT8] = "uchar",    [TD_TYPE_INT8] = "char",      [TD_TYPE_UINT16] = "ushort",
+    [TD_TYPE_INT16] = "short",    [TD_TYPE_UINT32] = "uint",    [TD_TYPE_INT32] = "int",
+    [TD_TYPE_FLOAT16] = "half",   [TD_TYPE_FLOAT32] = "float",  [TD_TYPE_UINT64] = "ulonglong",
+    [TD_TYPE_INT64] = "longlong", [TD_TYPE_FLOAT64] = "double",
 };
 
 const struct td_type_traits *td_type_info(uint32_t type)
@@ -68,26 +73,23 @@ const char *td_format_name(struct td_format format)
     return name;
 }
 
-/* The channel count, if `name` is `stem` alone or with `joint` and a digit; otherwise 0. */
-static uint32_t channels_after(const char *name, const char *stem, const char *joint)
+/* The channel count, if `name` is `stem` alone or with `joint` and a number; otherwise 0. */
+static uint32_t channels_after(const char *name, const char *stem, const char *joint, uint32_t most)
 {
-    if (strncmp(name, stem, strlen(stem)) != 0)
-        return 0;
-    const char *rest = name + strlen(stem);
-    if (!*rest)
-        return 1;
-    if (strncmp(rest, joint, strlen(joint)) != 0)
-        return 0;
-    rest += strlen(joint);
-    return rest[0] >= '1' && rest[0] <= '4' && !rest[1] ? (uint32_t)(rest[0] - '0') : 0;
+    char spelt[32];
+    for (uint32_t channels = 1; stem && channels <= most; channels++) {
+        snprintf(spelt, sizeof spelt, "%s%s%u", stem, joint, channels);
+        if (!strcmp(name, stem) || !strcmp(name, spelt))
+            return channels;
+    }
+    return 0;
 }
 
 struct td_error *td_format_parse(const char *name, struct td_format *format)
 {
-    for (uint32_t type = TD_TYPE_UINT8; type <= TD_TYPE_SNORM16; type++) {
-        uint32_t channels = channels_after(name, types[type].name, "x");
-        if (!channels && type < TD_COUNT(cuda_names))
-            channels = channels_after(name, cuda_names[type], "");
+    for (uint32_t type = TD_TYPE_UINT8; type <= TD_TYPE_BFLOAT16; type++) {
+        uint32_t channels = td_max(channels_after(name, types[type].name, "x", TD_MOST_CHANNELS),
+                                   channels_after(name, cuda_names[type], "", 4));
         if (channels) {
             *format = (struct td_format){type, channels};
             return NULL;
@@ -95,9 +97,17 @@ struct td_error *td_format_parse(const char *name, struct td_format *format)
     }
     return td_error_create(TD_ERROR_INPUT,
                            "unknown format '%.80s'; use uint8, int8, uint16, int16, uint32, int32, "
-                           "float16, float32, unorm8, snorm8, unorm16 or snorm16, with x2, x3 or "
-                           "x4 for more channels",
+                           "uint64, int64, float16, bfloat16, float32, float64, bool, unorm8, "
+                           "snorm8, unorm16 or snorm16, with x2 to x16 for more channels",
                            name);
+}
+
+static inline float bfloat16_to_float(uint16_t upper)
+{
+    uint32_t bits = (uint32_t)upper << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 #define WIDEN(stored_type, convert)                                                                \
@@ -113,6 +123,7 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
     switch (type) {
     case TD_TYPE_UINT8:
     case TD_TYPE_UNORM8:
+    case TD_TYPE_BOOL:
         WIDEN(uint8_t, (double));
     case TD_TYPE_INT8:
     case TD_TYPE_SNORM8:
@@ -127,6 +138,12 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
         WIDEN(uint32_t, (double));
     case TD_TYPE_INT32:
         WIDEN(int32_t, (double));
+    case TD_TYPE_UINT64:
+        WIDEN(uint64_t, (double));
+    case TD_TYPE_INT64:
+        WIDEN(int64_t, (double));
+    case TD_TYPE_BFLOAT16:
+        WIDEN(uint16_t, bfloat16_to_float);
     case TD_TYPE_FLOAT16:
         WIDEN(uint16_t, td_half_to_float);
     case TD_TYPE_FLOAT32:
@@ -138,13 +155,14 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
     }
 }
 
-static double nearest_half(double value)
+/* In a float type with this many significant bits, whose largest exponent is `top`. */
+static double nearest(double value, int bits, int top)
 {
     int exponent;
     frexp(value, &exponent);
-    double step = ldexp(1, exponent < -13 ? -24 : exponent - 11);
+    double step = ldexp(1, (exponent < 2 - top ? 2 - top : exponent) - bits);
     double rounded = isfinite(value) ? nearbyint(value / step) * step : value;
-    return fabs(rounded) > 65504 ? copysign(INFINITY, value) : rounded;
+    return fabs(rounded) >= ldexp(2, top) ? copysign(INFINITY, value) : rounded;
 }
 
 void td_round_to(uint32_t type, double *values, size_t count)
@@ -153,5 +171,7 @@ void td_round_to(uint32_t type, double *values, size_t count)
         if (type == TD_TYPE_FLOAT32)
             values[i] = (float)values[i];
         else if (type == TD_TYPE_FLOAT16)
-            values[i] = nearest_half(values[i]);
+            values[i] = nearest(values[i], 11, 15);
+        else if (type == TD_TYPE_BFLOAT16)
+            values[i] = nearest(values[i], 8, 127);
 }

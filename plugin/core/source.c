@@ -65,15 +65,21 @@ void td_source_destroy(struct td_source *source)
         source->destroy(source);
 }
 
+struct td_error *td_memory_require(const struct td_memory *memory, uint64_t end)
+{
+    if (end <= memory->size && end != UINT64_MAX)
+        return NULL;
+    return td_error_create(TD_ERROR_INPUT,
+                           "the texels reach byte %" PRIu64 ", but the memory ends at %" PRIu64
+                           "; --region or --size reads the part that exists",
+                           end, memory->size);
+}
+
 struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
                                 uint64_t row_bytes, uint64_t rows, void *buffer)
 {
     uint64_t end = td_add(offset, td_span(pitch, row_bytes, rows));
-    if (end > memory->size || end == UINT64_MAX)
-        return td_error_create(TD_ERROR_INPUT,
-                               "the texels reach byte %" PRIu64 ", but the memory ends at %" PRIu64
-                               "; --region or --size reads the part that exists",
-                               end, memory->size);
+    TD_TRY(td_memory_require(memory, end));
     if (!row_bytes || !rows)
         return NULL;
     if (pitch == row_bytes || rows == 1)

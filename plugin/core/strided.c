@@ -3,62 +3,199 @@
 #include "cleanup.h"
 #include "td_source.h"
 
-struct memory_source {
-    struct td_source base;
-    struct td_memory *memory;
-    uint64_t pitch;
-    bool planar;
+#define SCRATCH_BYTES ((uint64_t)4 << 20)
+/* Pieces and gaps shorter than this are cheaper to read together than one by one. */
+#define SHORT_BYTES 256
+
+/* The slowest axis first, with n and c put in if `order` leaves them out. */
+static void complete_order(const char *order, char full[5])
+{
+    size_t at = 0;
+    order = *order ? order : "hw";
+    if (!strchr(order, 'n'))
+        full[at++] = 'n';
+    for (; *order && at < 4; order++)
+        full[at++] = *order;
+    if (at < 4)
+        full[at++] = 'c';
+    full[at] = '\0';
+}
+
+struct td_strides td_strides_of(const struct td_layout *layout, const char *order, uint64_t pitch,
+                                uint64_t element)
+{
+    const struct td_type_traits *info = td_type_info(layout->format.type);
+    const struct td_part whole = td_level_part(layout, 0);
+    struct td_strides strides = {0};
+    char full[5];
+    complete_order(order, full);
+    uint64_t step = info->bytes;
+    bool has_row = false;
+    for (size_t i = strlen(full); i--;) {
+        bool in_image = full[i] == 'w' || full[i] == 'h';
+        if (in_image)
+            step = !has_row ? td_max(step, element) : pitch ? pitch : step;
+        has_row |= in_image;
+        uint64_t *stride = &strides.channel;
+        uint64_t count = td_format_bytes(layout->format) / info->bytes;
+        if (in_image) {
+            stride = full[i] == 'w' ? &strides.x : &strides.y;
+            count = td_divide_up(full[i] == 'w' ? layout->width : layout->height, info->block);
+        } else if (full[i] == 'n') {
+            stride = &strides.image;
+            count = td_multiply((uint64_t)whole.layers * whole.faces, layout->depth);
+        }
+        *stride = step;
+        step = td_multiply(step, count);
+    }
+    return strides;
+}
+
+struct axis {
+    uint64_t count;
+    uint64_t from, to; /* its stride in memory, and in the output */
 };
 
-/* Reads a box of texels in `format` from the `copy`th whole level of that format. */
-static struct td_error *gather(const struct memory_source *self, struct td_format format,
-                               uint32_t copy, const struct td_plane *plane,
-                               const struct td_box *box, char *out)
-{
-    uint32_t block = td_type_info(format.type)->block;
-    uint64_t offset = 0;
-    for (uint32_t level = 0; level < plane->level; level++) {
-        struct td_part skipped = td_level_part(&self->base.layout, level);
-        offset = td_add(offset, td_part_bytes(format, &skipped));
-    }
-    struct td_part whole = td_level_part(&self->base.layout, plane->level);
-    uint64_t pitch = self->pitch ? self->pitch : td_row_bytes(format, whole.box.width);
-    uint64_t slice_rows = td_divide_up(whole.box.height, block);
-    uint64_t image = ((uint64_t)copy * whole.layers + plane->layer) * whole.faces + plane->face;
-    uint64_t slice = td_add(td_multiply(image, whole.box.depth), box->z);
-    uint64_t row = td_add(td_multiply(slice, slice_rows), box->y / block);
-    offset = td_add(offset, td_add(td_multiply(row, pitch), td_row_bytes(format, box->x)));
+/* Pieces of `unit` bytes along some axes, the fastest in memory first. */
+struct lattice {
+    uint64_t offset, unit;
+    uint32_t rank;
+    struct axis axes[4];
+};
 
-    uint64_t row_bytes = td_row_bytes(format, box->width);
-    uint64_t rows = td_divide_up(box->height, block);
-    if (rows == slice_rows)
-        return td_memory_read(self->memory, offset, pitch, row_bytes, rows * box->depth, out);
-    for (uint32_t z = 0; z < box->depth; z++)
-        TD_TRY(td_memory_read(self->memory, td_add(offset, td_multiply(z * slice_rows, pitch)),
-                              pitch, row_bytes, rows, out + z * rows * row_bytes));
+/* `first` counts images, and `box` says how many follow it. */
+static struct lattice lattice_of(struct td_format format, const struct td_strides *strides,
+                                 uint64_t first, const struct td_box *box)
+{
+    const struct td_type_traits *info = td_type_info(format.type);
+    const uint64_t starts[] = {0, box->x / info->block, box->y / info->block, first};
+    const struct axis given[] = {{td_format_bytes(format) / info->bytes, strides->channel, 0},
+                                 {td_divide_up(box->width, info->block), strides->x, 0},
+                                 {td_divide_up(box->height, info->block), strides->y, 0},
+                                 {box->depth, strides->image, 0}};
+    struct lattice lattice = {.offset = strides->offset, .unit = info->bytes};
+    uint64_t to = info->bytes;
+    for (size_t i = 0; i < TD_COUNT(given); to = td_multiply(to, given[i++].count)) {
+        struct axis axis = {given[i].count, given[i].from, to};
+        struct axis *last = lattice.rank ? &lattice.axes[lattice.rank - 1] : NULL;
+        lattice.offset = td_add(lattice.offset, td_multiply(starts[i], axis.from));
+        if (!last && axis.from == lattice.unit)
+            lattice.unit = td_multiply(lattice.unit, axis.count);
+        else if (last && axis.from == td_multiply(last->from, last->count))
+            last->count = td_multiply(last->count, axis.count);
+        else if (axis.count > 1)
+            lattice.axes[lattice.rank++] = axis;
+    }
+    for (uint32_t i = 1; i < lattice.rank; i++)
+        for (struct axis *at = &lattice.axes[i]; at > lattice.axes && at[-1].from > at->from;
+             at--) {
+            struct axis faster = *at;
+            *at = at[-1];
+            at[-1] = faster;
+        }
+    return lattice;
+}
+
+static uint64_t end_of(const struct lattice *lattice)
+{
+    uint64_t end = td_add(lattice->offset, lattice->unit);
+    for (const struct axis *axis = lattice->axes; axis < lattice->axes + lattice->rank; axis++)
+        end = td_span(axis->from, end, axis->count);
+    return end;
+}
+
+uint64_t td_strides_reach(const struct td_layout *layout, const struct td_strides *strides)
+{
+    struct td_part whole = td_level_part(layout, 0);
+    struct lattice image = lattice_of(layout->format, strides, 0, &whole.box);
+    return td_span(td_multiply(strides->image, layout->depth), end_of(&image),
+                   (uint64_t)whole.layers * whole.faces);
+}
+
+static inline void copy_along(struct axis axis, size_t unit, const char *in, char *out)
+{
+    for (uint64_t i = 0; i < axis.count; i++)
+        memcpy(out + i * axis.to, in + i * axis.from, unit);
+}
+
+/* NOLINTBEGIN(misc-no-recursion) */
+static void scatter(const struct axis *axes, uint32_t rank, size_t unit, const char *in, char *out)
+{
+    for (uint64_t i = 0; rank > 1 && i < axes[rank - 1].count; i++)
+        scatter(axes, rank - 1, unit, in + i * axes[rank - 1].from, out + i * axes[rank - 1].to);
+    if (rank > 1)
+        return;
+    if (unit == 1)
+        copy_along(*axes, 1, in, out);
+    else if (unit == 2)
+        copy_along(*axes, 2, in, out);
+    else if (unit == 4)
+        copy_along(*axes, 4, in, out);
+    else
+        copy_along(*axes, unit, in, out);
+}
+
+/* One read of memory gives evenly spaced runs. What needs more than that is cut in two. */
+static struct td_error *gather(struct td_memory *memory, struct lattice lattice, char *out)
+{
+    struct axis *axes = lattice.axes;
+    uint64_t run = lattice.unit;
+    uint32_t inner = 0;
+    for (; inner < lattice.rank && axes[inner].from <= run + (run < SHORT_BYTES) * SHORT_BYTES;
+         inner++)
+        run = td_span(axes[inner].from, run, axes[inner].count);
+    struct axis rows = inner < lattice.rank ? axes[inner] : (struct axis){1, run, run};
+    if (!inner && lattice.rank <= 1 && rows.to == run)
+        return td_memory_read(memory, lattice.offset, rows.from, run, rows.count, out);
+
+    struct axis *slowest = &axes[lattice.rank - 1];
+    if (lattice.rank > inner + 1 || run * rows.count > SCRATCH_BYTES) {
+        uint64_t count = slowest->count, half = count / 2;
+        struct lattice rest = lattice;
+        rest.offset += half * slowest->from;
+        rest.axes[rest.rank - 1].count = count - half;
+        rest.rank -= count - half == 1;
+        slowest->count = half;
+        lattice.rank -= half == 1;
+        TD_TRY(gather(memory, lattice, out));
+        return gather(memory, rest, out + half * slowest->to);
+    }
+    TD_AUTO_FREE char *scratch = malloc(run * rows.count);
+    if (!scratch)
+        return td_error_no_memory();
+    TD_TRY(td_memory_read(memory, lattice.offset, rows.from, run, rows.count, scratch));
+    if (inner < lattice.rank)
+        slowest->from = run;
+    scatter(axes, lattice.rank, lattice.unit, scratch, out);
     return NULL;
 }
+/* NOLINTEND(misc-no-recursion) */
+
+struct strided {
+    struct td_source base;
+    struct td_memory *memory;
+    struct td_strides strides; /* of level 0. Any others follow it, tightly packed */
+};
 
 static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
                                     const struct td_box *box, void *buffer)
 {
-    const struct memory_source *self = (struct memory_source *)source;
-    struct td_format format = source->layout.format;
-    if (!self->planar)
-        return gather(self, format, 0, plane, box, buffer);
-
-    struct td_format single = {format.type, 1};
-    size_t size = td_format_bytes(single);
-    size_t bytes = td_box_bytes(single, box);
-    TD_AUTO_FREE char *numbers = malloc(bytes);
-    if (!numbers)
-        return td_error_no_memory();
-    for (uint32_t channel = 0; channel < format.channels; channel++) {
-        TD_TRY(gather(self, single, channel, plane, box, numbers));
-        for (size_t at = 0; at < bytes; at += size)
-            memcpy((char *)buffer + at * format.channels + channel * size, numbers + at, size);
+    const struct strided *self = (struct strided *)source;
+    struct td_layout level = source->layout;
+    struct td_strides strides = self->strides;
+    for (uint32_t i = 0; i < plane->level; i++) {
+        uint64_t end = td_strides_reach(&level, &strides);
+        level.width = td_level_size(level.width, 1);
+        level.height = td_level_size(level.height, 1);
+        level.depth = td_level_size(level.depth, 1);
+        strides = td_strides_of(&level, "", 0, 0);
+        strides.offset = end;
     }
-    return NULL;
+    uint64_t image = (uint64_t)plane->layer * td_level_part(&level, 0).faces + plane->face;
+    struct lattice lattice =
+        lattice_of(level.format, &strides, td_add(td_multiply(image, level.depth), box->z), box);
+    TD_TRY(td_memory_require(self->memory, end_of(&lattice)));
+    return gather(self->memory, lattice, buffer);
 }
 
 static void destroy(struct td_source *source)
@@ -66,21 +203,23 @@ static void destroy(struct td_source *source)
     free(source);
 }
 
-struct td_error *td_source_over_memory(struct td_memory *memory, const struct td_layout *layout,
-                                       uint64_t pitch, bool planar, struct td_source **source)
+struct td_error *td_source_strided(struct td_memory *memory, const struct td_layout *layout,
+                                   const struct td_strides *strides, struct td_source **source)
 {
     if (!layout->width || !layout->height || !layout->depth || !layout->levels ||
         !layout->format.channels)
         return td_error_create(TD_ERROR_INPUT, "a texture's size cannot be 0");
-    if ((pitch || planar) && layout->levels > 1)
-        return td_error_create(TD_ERROR_INPUT, "a pitch or planes describe one level only");
-    if (planar && td_type_info(layout->format.type)->number == TD_NUMBER_ENCODED)
-        return td_error_create(TD_ERROR_INPUT, "%s has no planes; give a format with --as",
-                               td_format_name(layout->format));
-    struct memory_source *self = malloc(sizeof *self);
+    struct strided *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    *self = (struct memory_source){{*layout, read_texels, NULL, destroy}, memory, pitch, planar};
+    *self = (struct strided){{*layout, read_texels, NULL, destroy}, memory, *strides};
     *source = &self->base;
     return NULL;
+}
+
+struct td_error *td_source_over_memory(struct td_memory *memory, const struct td_layout *layout,
+                                       struct td_source **source)
+{
+    struct td_strides tight = td_strides_of(layout, "", 0, 0);
+    return td_source_strided(memory, layout, &tight, source);
 }

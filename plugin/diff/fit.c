@@ -97,7 +97,7 @@ static struct td_error *fit_packed(struct fitter *self, struct td_memory *memory
 {
     struct td_source **source = own(self), **other = own(self);
     struct td_layout layout = turned(choice.layout);
-    TD_TRY(td_source_over_memory(memory, &choice.layout, 0, false, source));
+    TD_TRY(td_source_over_memory(memory, &choice.layout, source));
     if (self->fit->blocks) {
         struct td_source **words = own(self);
         TD_TRY(td_source_of_blocks(self->actual, other));
@@ -107,7 +107,7 @@ static struct td_error *fit_packed(struct fitter *self, struct td_memory *memory
         return NULL;
     }
     self->fit->comparison = against(self, *source, choice.part);
-    TD_TRY(td_source_over_memory(memory, &layout, 0, false, other));
+    TD_TRY(td_source_over_memory(memory, &layout, other));
     return offer_transpose(self, *other, choice.part);
 }
 

@@ -48,11 +48,12 @@ struct td_error *td_write_npy(struct td_output *output, const struct td_contents
     format_shape(contents->parts, format.channels, shape, sizeof shape);
 
     char header[3 * ALIGNMENT] = "\x93NUMPY\x01";
-    size_t length =
-        PREAMBLE + snprintf(header + PREAMBLE, sizeof header - PREAMBLE,
-                            "{'descr': '%c%c%u', 'fortran_order': False, "
-                            "'shape': (%s), }",
-                            info->bytes == 1 ? '|' : '<', kinds[info->number], info->bytes, shape);
+    size_t length = PREAMBLE + snprintf(header + PREAMBLE, sizeof header - PREAMBLE,
+                                        "{'descr': '%c%c%u', 'fortran_order': False, "
+                                        "'shape': (%s), }",
+                                        info->bytes == 1 ? '|' : '<',
+                                        format.type == TD_TYPE_BOOL ? 'b' : kinds[info->number],
+                                        info->bytes, shape);
     size_t padded = td_divide_up(length + 1, ALIGNMENT) * ALIGNMENT;
     memset(header + length, ' ', padded - length);
     header[padded - 1] = '\n';

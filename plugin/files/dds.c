@@ -56,6 +56,8 @@ static const uint8_t dxgi_formats[TD_TYPE_COUNT][4] = {
 static uint32_t dxgi_format(struct td_format format)
 {
     bool encoded = td_type_info(format.type)->number == TD_NUMBER_ENCODED;
+    if (format.channels > 4)
+        return 0;
     return dxgi_formats[format.type % TD_TYPE_COUNT][encoded ? 0 : format.channels - 1];
 }
 

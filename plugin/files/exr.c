@@ -95,7 +95,7 @@ static struct td_error *convert_numbers(const struct td_scanlines *lines, const 
 {
     struct td_run run = {.format = lines->format, .texels = texels, .count = lines->width};
     float *out = (float *)lines->scratch.bytes;
-    double values[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
     for (size_t at = 0; at < run.count; at += TD_CHUNK) {
         const double *value = values;
         for (size_t x = at, end = at + td_run_widen(&run, at, values); x < end; x++)

@@ -111,7 +111,7 @@ static struct td_error *write_hdr_line(void *context, uint32_t y, const uint8_t 
     struct td_run run = {
         .format = self->lines.format, .texels = texels, .count = self->lines.width};
     float *line = (float *)self->lines.scratch.bytes;
-    double values[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
     for (size_t at = 0; at < run.count; at += TD_CHUNK)
         for (size_t i = 0, count = td_run_widen(&run, at, values); i < count; i++)
             TD_TRY(to_radiance(values + i * run.format.channels, run.format.channels,

@@ -16,7 +16,7 @@ static bool shows_stored_rows(const struct td_evidence *evidence)
     const struct td_part *part = evidence->part;
     return !part->level && part->box.width == layout->width && part->box.height == layout->height &&
            td_type_info(layout->format.type)->number != TD_NUMBER_ENCODED && !selection->sampled &&
-           !selection->planar && !evidence->stats->holes && evidence->stats->used.width;
+           !*selection->order && !evidence->stats->holes && evidence->stats->used.width;
 }
 
 static void offer_size(const struct td_layout *layout, uint32_t width, uint32_t height,
@@ -73,7 +73,7 @@ static bool find_tail(const struct td_evidence *evidence, struct td_finding *fin
     const struct td_layout *layout = evidence->layout;
     const struct td_box *used = &evidence->stats->used, *box = &evidence->part->box;
     uint64_t row = td_row_bytes(layout->format, layout->width);
-    uint64_t pitch = td_max(evidence->texture->pitch, 1);
+    uint64_t pitch = td_max(evidence->texture->strides.y, 1);
     bool full_rows = layout->height > 1 && used->width == layout->width;
     if (used->x || used->y || used->z != box->z)
         return false;
@@ -139,7 +139,7 @@ bool td_sees_row_stride(struct td_evidence *evidence, struct td_finding *finding
     uint64_t slices_before = used->z + used->depth - 1 - part->box.z, stride = 0;
     struct td_rows rows = {.format = layout->format,
                            .width = layout->width,
-                           .pitch = evidence->texture->pitch,
+                           .pitch = evidence->texture->strides.y,
                            .first = (image * layout->depth + part->box.z) * layout->height,
                            .count = (uint64_t)layout->height * part->box.depth,
                            .used = slices_before * layout->height + used->y + used->height,

@@ -12,12 +12,13 @@ bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
 bool td_sees_overrun(struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_layout *layout = evidence->layout;
-    uint64_t capacity = evidence->description->capacity, pitch = evidence->texture->pitch;
+    uint64_t capacity = evidence->description->capacity, pitch = evidence->texture->strides.y;
     uint64_t row_bytes = td_row_bytes(layout->format, layout->width);
-    finding->reach = td_span(pitch, row_bytes, (uint64_t)layout->height * layout->depth);
-    if (!capacity || finding->reach <= capacity || td_sees_freed(evidence, finding) ||
-        evidence->texture->selection.planar)
+    finding->reach = td_strides_reach(layout, &evidence->texture->strides);
+    if (!capacity || finding->reach <= capacity || td_sees_freed(evidence, finding))
         return false;
+    if (*evidence->texture->selection.order)
+        return true;
     uint64_t rows = (capacity - td_min(capacity, row_bytes)) / td_max(pitch, 1) + 1;
     struct td_box box = {.width = td_min(layout->width, capacity / td_format_bytes(layout->format)),
                          .height = td_min(rows, layout->height),

@@ -28,15 +28,17 @@ static const struct {
 static struct td_selection reading_of(const struct td_selection *selection)
 {
     bool on_level = td_selection_reshapes(selection) && selection->level;
-    return (struct td_selection){
+    struct td_selection reading = {
         .has_level = on_level,
         .level = on_level ? selection->level : 0,
         .format = selection->format,
         .size_axes = selection->size_axes,
         .size = {selection->size[0], selection->size[1], selection->size[2]},
         .pitch = selection->pitch,
-        .planar = selection->planar,
+        .unpadded = selection->unpadded,
         .sampled = selection->sampled};
+    memcpy(reading.order, selection->order, sizeof reading.order);
+    return reading;
 }
 
 static bool is_found(const struct td_findings *findings, uint32_t rule)

@@ -31,7 +31,8 @@ TD_API const char *td_format_name(struct td_format format);
 TD_API struct td_error *td_format_parse(const char *name, TD_OUT struct td_format *format);
 /* Widens `count` numbers (not texels) of a type that is not encoded. */
 void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);
-/* Rounds values as storing them in a float or half type would. Other types leave them alone. */
+/* Rounds values as storing them in a float type narrower than double would. Other types leave them
+ * alone. */
 void td_round_to(uint32_t type, double *values, size_t count);
 
 #endif

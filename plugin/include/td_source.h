@@ -90,10 +90,31 @@ struct td_memory {
     td_memory_destructor destroy;
 };
 
+/* Refuses texels that reach byte `end` of a memory that is shorter. */
+struct td_error *td_memory_require(const struct td_memory *memory, uint64_t end);
 /* Gathers `rows` rows that lie `pitch` bytes apart. Refuses to go past the end. */
 struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
                                 uint64_t row_bytes, uint64_t rows, void *buffer);
 TD_API void td_memory_destroy(struct td_memory *memory);
+
+/* Where the numbers of one level lie in a run of bytes. A block counts as one texel. */
+struct td_strides {
+    uint64_t offset; /* of the first */
+    uint64_t x;
+    uint64_t y;
+    uint64_t image; /* to the next slice, face or layer */
+    uint64_t channel;
+};
+
+/*
+ * `order` has h and w, and may have n (images; else the slowest) and c (else the fastest), slowest
+ * first; "" is "nhwc". Of h and w, the faster steps by at least `element` bytes, and the slower by
+ * `pitch`. All is otherwise tightly packed.
+ */
+TD_API struct td_strides td_strides_of(const struct td_layout *layout, const char *order,
+                                       uint64_t pitch, uint64_t element);
+/* The offset just past the last number of level 0. */
+uint64_t td_strides_reach(const struct td_layout *layout, const struct td_strides *strides);
 
 /* Each of these borrows its input, which must outlive the result. */
 TD_API struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size,
@@ -101,12 +122,14 @@ TD_API struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size,
 /* One level of a source, tightly packed. */
 struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
                                        struct td_memory **memory);
-/*
- * Texels in rows `pitch` bytes apart (0: tightly packed), one slice, face, layer and level after
- * another. If `planar`, each channel is a whole image of its own, and there is one level.
- */
+/* Tightly packed texels: one slice, face, layer and level after another. */
 TD_API struct td_error *td_source_over_memory(struct td_memory *memory,
-                                              const struct td_layout *layout, uint64_t pitch,
-                                              bool planar, TD_OUT struct td_source **source);
+                                              const struct td_layout *layout,
+                                              TD_OUT struct td_source **source);
+TD_API struct td_error *td_source_strided(struct td_memory *memory, const struct td_layout *layout,
+                                          const struct td_strides *strides,
+                                          TD_OUT struct td_source **source);
+/* bfloat16 as float32. Statistics, pictures and files of values take only the latter. */
+struct td_error *td_source_widened(struct td_source *input, struct td_source **source);
 
 #endif

@@ -18,7 +18,7 @@ struct td_stats {
     uint64_t texels; /* less the holes, which count in no field but their own */
     uint64_t holes;
     uint32_t channels;
-    struct td_channel_stats channel[4];
+    struct td_channel_stats channel[TD_MOST_CHANNELS];
     struct td_position first_non_finite;
     /*
      * The smallest box around all the texels that have a non-zero bit, over every layer and face,

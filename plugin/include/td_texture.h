@@ -4,6 +4,17 @@
 
 #include "td_target.h"
 
+/* How a video frame's Y, U and V become colours. */
+enum td_matrix {
+    TD_MATRIX_UNSAID, /* as BT601 */
+    TD_MATRIX_BT601,
+    TD_MATRIX_BT601_FULL,
+    TD_MATRIX_BT709,
+    TD_MATRIX_BT709_FULL,
+    TD_MATRIX_BT2020,
+    TD_MATRIX_BT2020_FULL,
+};
+
 /* Which part, read how. All zero is the whole of level 0, as it is stored. */
 struct td_selection {
     bool all_levels;
@@ -24,8 +35,10 @@ struct td_selection {
     uint32_t size_axes;
     uint32_t size[3];
     uint64_t pitch;
-    bool planar;
+    bool unpadded; /* in place of a pitch: rows follow one another, past any stored padding */
+    char order[5]; /* td_strides_of's */
 
+    uint32_t matrix; /* enum td_matrix */
     bool sampled;
 };
 
@@ -34,8 +47,9 @@ TD_API bool td_selection_reshapes(const struct td_selection *selection);
 struct td_texture {
     struct td_description description;
     struct td_selection selection;
-    struct td_layout layout; /* through any view or reshaping; its format may be encoded */
-    uint64_t pitch;          /* from one row to the next in td_texture_memory */
+    struct td_layout layout;   /* through any view or reshaping; its format may be encoded */
+    struct td_strides strides; /* in td_texture_memory */
+    uint32_t video; /* the enum td_type of a frame whose planes are the layout's channels; or 0 */
     bool reshaped;
     bool unpadded;        /* offsets count the stored rows without their padding */
     uint64_t known_bytes; /* of a pointer's data, where its type tells */
@@ -46,6 +60,7 @@ struct td_texture {
     struct td_source *decoded;
     struct td_source *sampled;
     struct td_source *reshaping;
+    struct td_source *widened;
     struct td_memory *allocation;
     struct td_memory *level_bytes;
 };
@@ -66,9 +81,12 @@ TD_API void td_texture_release(struct td_texture *texture);
 /* The stored bytes, in its layout. */
 TD_API struct td_error *td_texture_stored(struct td_texture *texture,
                                           TD_OUT struct td_source **source);
-/* Numbers: decoded if need be, and sampled if that is selected. */
+/* Numbers: decoded or widened if need be, and sampled if that is selected. */
 TD_API struct td_error *td_texture_values(struct td_texture *texture,
                                           TD_OUT struct td_source **source);
+/* What a picture shows: those numbers, or a video frame's colours. */
+TD_API struct td_error *td_texture_shown(struct td_texture *texture,
+                                         TD_OUT struct td_source **source);
 struct td_error *td_texture_unsampled(struct td_texture *texture, struct td_source **source);
 /* Up to the allocation's end, or one level of an array, tightly packed. */
 struct td_error *td_texture_memory(struct td_texture *texture, struct td_memory **memory);

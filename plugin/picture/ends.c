@@ -57,7 +57,7 @@ void td_ends_visit(void *context, const struct td_run *run)
     struct lanes sides[2] = {0};
     for (size_t i = 0; i < LANES; i++)
         sides[0].value[i] = sides[0].next[i] = sides[1].value[i] = sides[1].next[i] = INFINITY;
-    double values[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
     for (size_t at = 0; at < run->count; at += TD_CHUNK) {
         size_t count = td_run_widen(run, at, values) * channels;
         while (count % LANES)

@@ -157,8 +157,8 @@ size_t td_shade(const struct td_style *style, const struct td_run *run, size_t s
     size_t count = td_min(TD_CHUNK, run->count - start);
     size_t channels = style->format.channels;
     bool as_is = style->mapping.scaling == TD_SCALING_AS_IS && !style->options.srgb;
-    double values[TD_CHUNK * 4];
-    uint8_t levels[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
+    uint8_t levels[TD_CHUNK * TD_MOST_CHANNELS];
     if (!as_is || style->alpha || style->marks)
         td_run_widen(run, start, values);
     if (!as_is)

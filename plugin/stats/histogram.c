@@ -18,7 +18,7 @@ static void count_run(void *context, const struct td_run *run)
     uint64_t *counts = self.counts + run->slot * self.stride;
     /* Halves, so that the widest range does not overflow. */
     double span = self.high > self.low ? self.high / 2 - self.low / 2 : 1;
-    double values[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
     for (size_t at = 0; at < run->count; at += TD_CHUNK) {
         size_t count = td_run_widen(run, at, values);
         for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,6 @@
 /*
- * Number i goes to lane i % LANES. Lanes are independent, so the loops vectorise without reordering
- * any sum, and each holds one channel, since LANES is a multiple of every channel count.
+ * Number i goes to lane i % width. Lanes are independent, so the loops vectorise without reordering
+ * any sum, and each holds one channel, since the width is a multiple of the channel count.
  */
 #include "sums.h"
 
@@ -12,7 +12,8 @@
 #include <math.h>
 
 #define LANES 192
-_Static_assert(TD_RUN_BYTES / LANES < INT16_MAX, "a lane's counts and 32-bit sums must fit");
+_Static_assert(TD_RUN_BYTES / (LANES - TD_MOST_CHANNELS) < INT16_MAX,
+               "a lane's counts and 32-bit sums must fit");
 
 struct td_sums td_sums_empty(void)
 {
@@ -54,12 +55,12 @@ static inline double double_from_bits(int64_t bits)
         number_type low[LANES], high[LANES];                                                       \
         sum_type sum[LANES] = {0};                                                                 \
         uint16_t zero[LANES] = {0};                                                                \
-        size_t used = td_min(LANES, count);                                                        \
+        size_t width = LANES - LANES % channels, used = td_min(width, count);                      \
         memcpy(low, numbers, used * sizeof *low);                                                  \
         memcpy(high, numbers, used * sizeof *high);                                                \
-        for (size_t at = 0; at < count; at += LANES) {                                             \
+        for (size_t at = 0; at < count; at += width) {                                             \
             const number_type *row = (const number_type *)numbers + at;                            \
-            for (size_t i = 0, lanes = td_min(LANES, count - at); i < lanes; i++) {                \
+            for (size_t i = 0, lanes = td_min(width, count - at); i < lanes; i++) {                \
                 low[i] = LESSER(low[i], row[i]);                                                   \
                 high[i] = GREATER(high[i], row[i]);                                                \
                 sum[i] += row[i];                                                                  \
@@ -82,13 +83,14 @@ static inline double double_from_bits(int64_t bits)
     {                                                                                              \
         bits_type low[LANES], high[LANES], zero[LANES] = {0}, nan[LANES] = {0}, inf[LANES] = {0};  \
         sum_type sum[LANES] = {0};                                                                 \
+        size_t width = LANES - LANES % channels;                                                   \
         for (size_t i = 0; i < LANES; i++) {                                                       \
             low[i] = infinity;                                                                     \
             high[i] = -infinity;                                                                   \
         }                                                                                          \
-        for (size_t at = 0; at < count; at += LANES) {                                             \
+        for (size_t at = 0; at < count; at += width) {                                             \
             const bits_type *row = (const bits_type *)numbers + at;                                \
-            for (size_t i = 0, lanes = td_min(LANES, count - at); i < lanes; i++) {                \
+            for (size_t i = 0, lanes = td_min(width, count - at); i < lanes; i++) {                \
                 bits_type magnitude = row[i] & no_sign;                                            \
                 bits_type finite = -(magnitude < infinity);                                        \
                 bits_type key = (row[i] < 0 ? -magnitude : magnitude) & finite;                    \
@@ -103,7 +105,7 @@ static inline double double_from_bits(int64_t bits)
             }                                                                                      \
         }                                                                                          \
         for (size_t channel = 0; channel < channels; channel++)                                    \
-            for (size_t i = channel; i < td_min(LANES, count); i += channels) {                    \
+            for (size_t i = channel; i < td_min(width, count); i += channels) {                    \
                 double min = low[i] < 0 ? -to_value(-low[i]) : to_value(low[i]);                   \
                 double max = high[i] < 0 ? -to_value(-high[i]) : to_value(high[i]);                \
                 td_sums_merge(&sums[channel],                                                      \
@@ -117,6 +119,8 @@ INTEGER_LOOP(add_uint16, uint16_t, int32_t)
 INTEGER_LOOP(add_int16, int16_t, int32_t)
 INTEGER_LOOP(add_uint32, uint32_t, int64_t)
 INTEGER_LOOP(add_int32, int32_t, int64_t)
+INTEGER_LOOP(add_uint64, uint64_t, long double)
+INTEGER_LOOP(add_int64, int64_t, long double)
 FLOAT_LOOP(add_float16, int16_t, INT16_MAX, 0x7c00, td_half_to_float, double)
 FLOAT_LOOP(add_float32, int32_t, INT32_MAX, 0x7f800000, float_from_bits, double)
 FLOAT_LOOP(add_float64, int64_t, INT64_MAX, 0x7ff0000000000000, double_from_bits, long double)
@@ -125,8 +129,9 @@ FLOAT_LOOP(add_float64, int64_t, INT64_MAX, 0x7ff0000000000000, double_from_bits
 void td_sums_add(struct td_sums *sums, struct td_format format, const void *texels, size_t count)
 {
     static void (*const loops[][9])(struct td_sums *, size_t, const void *, size_t) = {
-        [TD_NUMBER_UNSIGNED] = {[1] = add_uint8, [2] = add_uint16, [4] = add_uint32},
-        [TD_NUMBER_SIGNED] = {[1] = add_int8, [2] = add_int16, [4] = add_int32},
+        [TD_NUMBER_UNSIGNED] =
+            {[1] = add_uint8, [2] = add_uint16, [4] = add_uint32, [8] = add_uint64},
+        [TD_NUMBER_SIGNED] = {[1] = add_int8, [2] = add_int16, [4] = add_int32, [8] = add_int64},
         [TD_NUMBER_FLOAT] = {[2] = add_float16, [4] = add_float32, [8] = add_float64},
     };
     const struct td_type_traits *info = td_type_info(format.type);

@@ -11,7 +11,7 @@ struct bounds {
 };
 
 struct slot {
-    _Alignas(64) struct td_sums sums[4];
+    _Alignas(64) struct td_sums sums[TD_MOST_CHANNELS];
     uint64_t holes;
     uint64_t first_non_finite; /* a texel's index in the part, or UINT64_MAX */
     struct bounds used;
@@ -77,7 +77,7 @@ static void extend_used(struct bounds *used, const struct td_box *box, const str
 
 static uint64_t find_non_finite(const struct td_run *run)
 {
-    double values[TD_CHUNK * 4];
+    double values[TD_CHUNK * TD_MOST_CHANNELS];
     for (size_t at = 0; at < run->count; at += TD_CHUNK) {
         size_t count = td_run_widen(run, at, values) * run->format.channels;
         for (size_t i = 0; i < count; i++)

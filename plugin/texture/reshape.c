@@ -1,9 +1,10 @@
-/* What --as, --size, --pitch and --planar make of a texture's bytes. */
+/* What --as, --size, --pitch and --layout make of a texture's bytes. */
 #include "reshape.h"
 
 #include "arithmetic.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* How the bytes are stored. */
 struct rows {
@@ -92,13 +93,17 @@ struct td_error *td_reshape(struct td_texture *texture)
     struct rows rows = stored_rows(texture);
     TD_TRY(choose_size(texture, &rows));
 
-    uint64_t planes = how->planar ? layout->format.channels : 1;
-    uint64_t length = td_row_bytes(layout->format, layout->width) / planes;
-    /* Planes stay in the stored rows only where there are rows enough for all of them. */
-    bool stay = !rows.single && length <= rows.pitch &&
-                (planes == 1 || planes * layout->height <= rows.count);
-    texture->pitch = how->pitch ? how->pitch : stay ? rows.pitch : length;
-    texture->unpadded =
-        !how->pitch && !stay && texture->description.resource == TD_RESOURCE_PITCH2D;
+    struct td_strides tight = td_strides_of(layout, how->order, 0, 0);
+    bool by_columns = strcspn(how->order, "w") < strcspn(how->order, "h");
+    uint64_t length = by_columns ? tight.x : tight.y;
+    uint64_t lines = by_columns ? layout->width : layout->height;
+    uint64_t planes = tight.channel >= length ? layout->format.channels : 1;
+    /* Planes and columns stay in the stored rows only where there are rows enough for them. */
+    bool stay = !rows.single && !how->unpadded &&
+                length <= (by_columns ? rows.length : rows.pitch) &&
+                ((planes == 1 && !by_columns) || planes * lines <= rows.count);
+    uint64_t pitch = how->pitch ? how->pitch : stay ? rows.pitch : 0;
+    texture->strides = td_strides_of(layout, how->order, pitch, 0);
+    texture->unpadded = !pitch && texture->description.resource == TD_RESOURCE_PITCH2D;
     return NULL;
 }

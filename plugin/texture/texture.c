@@ -7,18 +7,17 @@
 bool td_selection_reshapes(const struct td_selection *selection)
 {
     return selection->format.channels || selection->size_axes || selection->pitch ||
-           selection->planar;
+           selection->unpadded || *selection->order;
 }
 
 void td_texture_init(struct td_target *target, const struct td_description *description,
                      struct td_texture *texture)
 {
     const struct td_layout *layout = &description->layout;
+    uint64_t pitch = description->resource == TD_RESOURCE_PITCH2D ? description->pitch : 0;
     *texture = (struct td_texture){.description = *description,
                                    .layout = *layout,
-                                   .pitch = description->resource == TD_RESOURCE_PITCH2D
-                                                ? description->pitch
-                                                : td_row_bytes(layout->format, layout->width),
+                                   .strides = td_strides_of(layout, "", pitch, 0),
                                    .target = target};
 }
 
@@ -52,6 +51,7 @@ struct td_error *td_texture_select(struct td_texture *texture, const struct td_s
 
 void td_texture_release(struct td_texture *texture)
 {
+    td_source_destroy(texture->widened);
     td_source_destroy(texture->reshaping);
     td_memory_destroy(texture->level_bytes);
     td_memory_destroy(texture->allocation);
@@ -91,8 +91,7 @@ struct td_error *td_texture_stored(struct td_texture *texture, struct td_source 
     } else if (!texture->reshaping) {
         struct td_memory *memory;
         TD_TRY(td_texture_memory(texture, &memory));
-        TD_TRY(td_source_over_memory(memory, &texture->layout, texture->pitch,
-                                     texture->selection.planar, &texture->reshaping));
+        TD_TRY(td_source_strided(memory, &texture->layout, &texture->strides, &texture->reshaping));
     }
     *source = texture->reshaped ? texture->reshaping : texture->original;
     return NULL;
@@ -114,12 +113,24 @@ struct td_error *td_texture_unsampled(struct td_texture *texture, struct td_sour
 {
     bool plain = texture->description.storage != TD_STORAGE_SPARSE &&
                  td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED;
-    return texture->reshaped || plain ? td_texture_stored(texture, source)
-                                      : open_fetched(texture, false, source);
+    if (!texture->reshaped && !plain)
+        return open_fetched(texture, false, source);
+    TD_TRY(td_texture_stored(texture, source));
+    if (texture->layout.format.type != TD_TYPE_BFLOAT16)
+        return NULL;
+    if (!texture->widened)
+        TD_TRY(td_source_widened(*source, &texture->widened));
+    *source = texture->widened;
+    return NULL;
 }
 
 struct td_error *td_texture_values(struct td_texture *texture, struct td_source **source)
 {
     return texture->selection.sampled ? open_fetched(texture, true, source)
                                       : td_texture_unsampled(texture, source);
+}
+
+struct td_error *td_texture_shown(struct td_texture *texture, struct td_source **source)
+{
+    return td_texture_values(texture, source);
 }

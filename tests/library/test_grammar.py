@@ -114,7 +114,7 @@ def test_values():
         "texdump t f.png --range -1,1.5 --level all --face -y --slice x=3 --region 1,2,3,4 "
         "--fill none --channels BGR --context 18446744073709551615 --srgb"
     )
-    (_, _, part, route), look = request.of(found, READ), request.picture(found, READ)
+    (*_, part, route), look = request.of(found, READ), request.picture(found, READ)
     assert (look.low, look.high, part.all_levels, part.face) == (-1, 1.5, True, 3)
     assert (part.slice_axis, part.slice) == (lib.TD_AXIS_X, 3)
     assert (part.region_axes, part.corner[:2], part.extent[:2]) == (2, [1, 2], [3, 4])

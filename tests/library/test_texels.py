@@ -9,7 +9,7 @@ from texdump.native import lib, texels
 def read(values, name, size):
     layout = lib.td_layout(lib.TD_SHAPE_3D, *size, 0, 1, lib.td_format_parse(name.encode()))
     memory = lib.td_memory_over_buffer(values.ctypes.data, values.nbytes)
-    source = lib.td_source_over_memory(memory, layout, 0, False)
+    source = lib.td_source_over_memory(memory, layout)
     try:
         return texels.read(source, lib.td_level_part(layout, 0))
     finally:

@@ -33,7 +33,8 @@ class HostTexture(Texture):
             description.resource = lib.TD_RESOURCE_PITCH2D
             description.pitch, description.capacity = pitch, len(memory)
             opened["allocation"] = memory_of(memory).pointer()
-            source = lib.td_source_over_memory(opened["allocation"], layout, pitch, False)
+            strides = lib.td_strides_of(layout, b"", pitch, 0)
+            source = lib.td_source_strided(opened["allocation"], layout, strides)
         elif layout.levels > 1:
             description.resource = lib.TD_RESOURCE_MIPMAPPED_ARRAY
         native = lib.td_texture_init(None, description).copy(original=source.pointer(), **opened)

@@ -14,7 +14,7 @@ _borrowed = []
 def format_of(name):
     """The td_format for any name that texdump prints."""
     for type_index in range(1, lib.TD_TYPE_COUNT):
-        for channels in (4, 3, 2, 1):
+        for channels in (4, 3, 2, 1, *range(5, lib.TD_MOST_CHANNELS + 1)):
             found = lib.td_format(type_index, channels)
             if lib.td_format_name(found).decode() == name:
                 return found
@@ -50,9 +50,9 @@ def source_of(data, axes=None, format=None):
     return source_over(b"".join(level.tobytes() for level in levels), layout)
 
 
-def source_over(data, layout, pitch=0, planar=False):
+def source_over(data, layout):
     """A td_source over bytes in any td_layout."""
-    return lib.td_source_over_memory(memory_of(data), layout, pitch, planar)
+    return lib.td_source_over_memory(memory_of(data), layout)
 
 
 def whole(source, level=0):

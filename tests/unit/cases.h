@@ -120,7 +120,8 @@ static inline struct texture texture_over(const struct td_layout *layout, uint64
 {
     struct texture texture = {.bytes = random_bytes(size)};
     assert_ok(td_memory_over_buffer(texture.bytes, size, &texture.memory));
-    assert_ok(td_source_over_memory(texture.memory, layout, pitch, planar, &texture.source));
+    struct td_strides strides = td_strides_of(layout, planar ? "cnhw" : "", pitch, 0);
+    assert_ok(td_source_strided(texture.memory, layout, &strides, &texture.source));
     return texture;
 }
 

@@ -193,7 +193,7 @@ static void zero_sizes_and_boxes_outside_are_refused(void **state)
                              &empty.format.channels};
         *sizes[i] = 0;
         struct td_source *source;
-        assert_refused(td_source_over_memory(texture.memory, &empty, 0, false, &source));
+        assert_refused(td_source_over_memory(texture.memory, &empty, &source));
     }
     texture_destroy(&texture);
 }

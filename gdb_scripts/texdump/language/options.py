@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 KINDS = ("texture", "surface", "array", "mipmapped", "texref", "pointer")
+MATRICES = tuple(f"bt{n}{full}" for n in (601, 709, 2020) for full in ("", "-full"))
 FACES = ("+x", "-x", "+y", "-y", "+z", "-z")
 
 
@@ -50,32 +51,58 @@ KIND = Option(
     "",
 )
 
+LAYOUT = Option(
+    "layout",
+    "AXES",
+    "The order in memory, slowest first: hwc (the default), chw, nchw, wh (column-major), ... "
+    "n is the third number of --size.",
+    ("hwc", "chw", "nchw", "nhwc", "wh", "whc"),
+    "",
+)
+
 BYTES = Group(
     "Reading the bytes otherwise",
     (
         Option(
             "as",
             "FORMAT",
-            "Another texel format, such as uint8x3, float32 or uchar4.",
+            "Another texel format, such as uint8x3, float32, uchar4 or nv12.",
             completes="format",
         ),
         Option("size", "W[,H[,D]]", "Another size, in texels."),
-        Option("pitch", "BYTES", "Another distance from one row to the next."),
-        Option("planar", "", "Each channel is a whole image, one after another."),
+        Option(
+            "pitch",
+            "BYTES|none",
+            "Another distance from one row to the next; none skips the stored rows' padding.",
+            ("none",),
+        ),
+        LAYOUT,
+        Option("planar", "", "Each channel is whole, one after another: --layout cnhw."),
+        Option("field", "MEMBER", "One member of each element, in a buffer of structs.", (), ""),
+        Option(
+            "yuv",
+            "MATRIX[-full]",
+            "A video frame's matrix, in limited range unless -full follows: bt601 (the default), "
+            "bt709 or bt2020.",
+            MATRICES,
+            "",
+        ),
         KIND,
     ),
+)
+
+CHANNELS = Option(
+    "channels",
+    "LETTERS",
+    "Which channels, in which order: rgb, bgr, rgba, a, ...",
+    ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
+    "",
 )
 
 PICTURE = Group(
     "The picture",
     (
-        Option(
-            "channels",
-            "LETTERS",
-            "Which channels, in which order: rgb, bgr, rgba, a, ...",
-            ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
-            "",
-        ),
+        CHANNELS,
         Option("range", "LO,HI", "The values that become black and white."),
         Option(
             "fill",
@@ -127,8 +154,11 @@ DIFF = (
     Option(
         "with", "EXPR", "A host array, vector or pointer, a device pointer, or another texture."
     ),
-    Option("with-file", "PATH", "An .npy or .raw file.", completes="file"),
+    Option("with-file", "PATH", "An .npy, .raw, .png, .exr or .dds file.", completes="file"),
+    LAYOUT._replace(name="with-layout", help="The reference's order in memory, as --layout's."),
+    CHANNELS._replace(help="The texture's channels that the reference has, in its order."),
     Option("tolerance", "T", "The largest difference that counts as equal."),
+    Option("rtol", "R", "Adds R times the reference's magnitude to the tolerance."),
     Option("out", "FILE", "Write the difference here.", completes="file"),
 )
 

@@ -11,7 +11,7 @@ from typing import Callable, Sequence
 from ..errors import Error
 from ..native import lib
 from . import grammar
-from .options import FACES, KINDS
+from .options import FACES, KINDS, MATRICES
 
 _LONGEST_TIMEOUT = 86400
 
@@ -118,6 +118,13 @@ def channels(text: str) -> bytes:
     return letters.encode()
 
 
+def order(text: str) -> bytes:
+    letters = grammar.unquote(text).lower()
+    if len(set(letters)) < len(letters) or not set("hw") <= set(letters) <= set("nchw"):
+        raise Error("give h and w, with n and c if need be, once each and slowest first: chw")
+    return letters.encode()
+
+
 def path(text: str) -> str:
     return os.path.expanduser(grammar.unquote(text))
 
@@ -137,12 +144,17 @@ def kind(text: str) -> str:
     return _one_of(text, KINDS)
 
 
+def matrix(text: str) -> int:
+    """An `enum td_matrix`."""
+    return MATRICES.index(_one_of(text, MATRICES)) + 1
+
+
 def colormap(text: str) -> bytes:
     return _one_of(text, colormap_names()).encode()
 
 
 def format_names() -> list[str]:
-    types = range(lib.TD_TYPE_UINT8, lib.TD_TYPE_SNORM16 + 1)
+    types = range(lib.TD_TYPE_UINT8, lib.TD_TYPE_BFLOAT16 + 1)
     formats = (lib.td_format(type_, count) for type_ in types for count in (1, 2, 3, 4))
     return [lib.td_format_name(each).decode() for each in formats]
 

@@ -25,6 +25,8 @@ class Request(NamedTuple):
     #: As in `Line`.
     texture: object
     kind: str | None
+    #: The member of each element to read.
+    field: str | None
     selection: lib.td_selection
     route: Route
 
@@ -37,7 +39,8 @@ def of(line: Line, read: Reader) -> Request:
         line.value("context", read.wide),
         line.value("timeout", read.seconds),
     )
-    return Request(line.texture, line.value("kind", reader.kind), _selection(line, read), route)
+    kind, field = line.value("kind", reader.kind), line.options.get("field")
+    return Request(line.texture, kind, field, _selection(line, read), route)
 
 
 def _selection(line: Line, read: Reader) -> lib.td_selection:
@@ -45,6 +48,9 @@ def _selection(line: Line, read: Reader) -> lib.td_selection:
     slice_axis, slice_ = line.value("slice", read.slice) or (0, 0)
     corner, extent = line.value("region", read.region) or ((), ())
     size = line.value("size", read.size) or ()
+    unpadded = line.options.get("pitch") == "none"
+    if line.has("planar") and line.has("layout"):
+        raise Error("--planar is --layout cnhw; give one of the two")
     selection = lib.td_selection(
         all_levels=all_levels,
         has_level=line.has("level"),
@@ -61,12 +67,14 @@ def _selection(line: Line, read: Reader) -> lib.td_selection:
         format=line.value("as", reader.texel_format) or lib.td_format(),
         size_axes=len(size),
         size=size,
-        pitch=line.value("pitch", read.wide) or 0,
-        planar=line.has("planar"),
+        pitch=0 if unpadded else line.value("pitch", read.wide) or 0,
+        unpadded=unpadded,
+        order=b"cnhw" if line.has("planar") else line.value("layout", reader.order) or b"",
+        matrix=line.value("yuv", reader.matrix) or 0,
         sampled=line.has("sampled"),
     )
     if all_levels and lib.td_selection_reshapes(selection):
-        raise Error("--as, --size, --pitch and --planar read one level; give --level a number")
+        raise Error("--as, --size, --pitch and --layout read one level; give --level a number")
     return selection
 
 

@@ -10,7 +10,7 @@ from ..errors import Error
 from . import lib
 
 _STRUCT_CODES = {"u1": "B", "i1": "b", "u2": "H", "i2": "h", "u4": "I", "i4": "i"}
-_STRUCT_CODES.update({"f2": "e", "f4": "f", "f8": "d"})
+_STRUCT_CODES.update({"u8": "Q", "i8": "q", "b1": "?", "f2": "e", "f4": "f", "f8": "d"})
 
 
 class Texels:
@@ -54,6 +54,7 @@ def read(source: lib.td_source, part: lib.td_part) -> Texels:
     lib.td_source_read_part(source, part, (ctypes.c_char * size).from_buffer(data))
     info = lib.td_type_info(format_.type)
     kind = {lib.TD_NUMBER_UNSIGNED: "u", lib.TD_NUMBER_SIGNED: "i"}.get(info.number, "f")
+    kind = "b" if format_.type == lib.TD_TYPE_BOOL else kind
     order = "|" if info.bytes == 1 else "<"
     axes = lib.td_part_axes(part, format_.channels)
     return Texels(data, tuple(axes.items[: axes.count]), f"{order}{kind}{info.bytes}")

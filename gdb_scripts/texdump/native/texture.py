@@ -47,6 +47,9 @@ class Texture:
     def values(self) -> lib.td_source:
         return lib.td_texture_values(self.native)
 
+    def shown(self) -> lib.td_source:
+        return lib.td_texture_shown(self.native)
+
     def parts(self, all_by_default: bool = False) -> list[lib.td_part]:
         found = lib.td_texture_parts(self.native, all_by_default)
         return list(found.items[: found.count])
@@ -79,7 +82,7 @@ class Texture:
         """A picture at one pixel a texel, whatever the zoom, and each part's statistics."""
         levels = lib.td_stats.array(len(parts))
         unzoomed = options.copy(zoom=0)
-        picture = lib.td_picture_create(self.values(), parts, len(parts), unzoomed, levels)
+        picture = lib.td_picture_create(self.shown(), parts, len(parts), unzoomed, levels)
         try:
             yield picture, levels
         finally:

@@ -31,7 +31,7 @@ class Page:
         title: str,
     ) -> tuple[Sequence[lib.td_stats], lib.td_mapping]:
         """Reads the texels now. Returns each part's statistics, and the mapping."""
-        source = texture.values()
+        source = texture.shown()
         size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
         self._check_room(size)
         with texture.painted(parts, options) as (picture, levels):

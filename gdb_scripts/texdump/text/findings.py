@@ -34,7 +34,8 @@ def _options(how: lib.td_selection) -> list[str]:
         (how.format.channels, f"--as {format_name(how.format)}"),
         (how.size_axes, f"--size {_listed(how.size[: how.size_axes])}"),
         (how.pitch, f"--pitch {how.pitch}"),
-        (how.planar, "--planar"),
+        (how.unpadded, "--pitch none"),
+        (how.order, f"--layout {how.order.decode()}"),
         (how.sampled, "--sampled"),
         (how.all_levels, "--level all"),
         (how.has_level, f"--level {how.level}"),
@@ -114,7 +115,7 @@ class _Message:
         )
 
     def row_stride(self) -> str:
-        stride, pitch = self._finding.remedy.pitch, self._texture.native.pitch
+        stride, pitch = self._finding.remedy.pitch, self._texture.native.strides.y
         if self._texture.native.reshaped:
             change = "the pitch given here is not the data's"
         elif self._description.resource != lib.TD_RESOURCE_PITCH2D:

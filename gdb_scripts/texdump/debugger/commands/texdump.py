@@ -105,7 +105,10 @@ class _Job:
     def _dump_texture(self, texture: Texture) -> None:
         native = texture.native
         # Before the parts, since a freed array has no size to check them against.
-        source = lib.td_texture_stored(native) if self._type.stored else texture.values()
+        if self._type.stored:
+            source = lib.td_texture_stored(native)
+        else:
+            source = texture.shown() if self._type.picture else texture.values()
         parts = texture.parts(self._type.all_levels)
         for group in [[p] for p in parts] if "level" in self._pattern.placeholders else [parts]:
             level = native.selection.level if native.reshaped else group[0].level

@@ -29,7 +29,7 @@ class _Snapshot:
         self.part = lib.td_level_part(layout, 0)
         memory = self._in_memory(source, part) if in_memory else self._in_file(source, part)
         weakref.finalize(self, lib.td_memory_destroy, memory)
-        self.source = lib.td_source_over_memory(memory, layout, 0, False)
+        self.source = lib.td_source_over_memory(memory, layout)
         weakref.finalize(self, lib.td_source_destroy, self.source)
 
     def _in_memory(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
