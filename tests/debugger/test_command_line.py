@@ -53,7 +53,7 @@ def test_completion(debugger, tmp_path):
         "texdump t a.png --kind s": ["urface"],
         "texdump t a.png --region 0, 0, mipmap": ["s"],
         "texdump t a.png --flip x": [],
-        "texdiff t --with-": ["file"],
+        "texdiff t --with-": ["file", "layout"],
         "texdiff t --with upload": ["s"],
         "texdiff t --with-file pictures/f": [r"irst\ one.png"],
         "texwatch t a.png --break scene_ver": ["ify"],
