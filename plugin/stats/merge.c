@@ -6,7 +6,7 @@
 struct total {
     struct td_channel_stats stats;
     uint64_t finite;
-    double sum;
+    long double sum;
 };
 
 static void add(struct total *total, const struct td_channel_stats *each, uint64_t texels)
@@ -20,9 +20,9 @@ static void add(struct total *total, const struct td_channel_stats *each, uint64
         return;
     all->min = fmin(all->min, each->min);
     all->max = fmax(all->max, each->max);
-    total->sum += each->mean * (double)finite;
+    total->sum += (long double)each->mean * finite;
     total->finite += finite;
-    all->mean = total->finite == finite ? each->mean : total->sum / (double)total->finite;
+    all->mean = total->finite == finite ? each->mean : (double)(total->sum / total->finite);
 }
 
 static const struct total nothing = {.stats = {.min = NAN, .max = NAN, .mean = NAN}};
