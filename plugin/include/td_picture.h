@@ -10,14 +10,25 @@ enum td_fill {
     TD_FILL_VALUE,
 };
 
+/* How a range comes from the data. */
+enum td_stretch {
+    TD_STRETCH_AUTO, /* as MINMAX, less a few outliers that would leave the picture flat */
+    TD_STRETCH_MINMAX,
+    TD_STRETCH_PERCENT,
+};
+
 /* All zero gives the default picture. */
 struct td_picture_options {
-    TD_OR_NULL const char *channels; /* letters of "rgba", or NULL */
+    TD_OR_NULL const char *channels; /* letters of "rgba", numbers such as "4,5,6", or NULL */
     TD_OR_NULL const char *colormap; /* or NULL */
     bool has_range;
     bool keep_range; /* the range is an earlier picture's stretch: still look for a fill */
     double low;
     double high;
+    uint32_t stretch; /* enum td_stretch, for want of a range */
+    double percent;   /* from 50, the middle values to keep; below, those to clip at each end */
+    double exposure;  /* in stops */
+    bool log;
     uint32_t fill; /* enum td_fill */
     double fill_value;
     bool srgb;
@@ -31,6 +42,15 @@ enum td_scaling {
     TD_SCALING_UNIT,      /* 0..1 times 255 */
     TD_SCALING_STRETCHED, /* low..high, from the data */
     TD_SCALING_GIVEN,     /* low..high, from the options */
+    TD_SCALING_TRUTH,     /* false is black, and true is white */
+};
+
+/* The values beyond one end of a range that came from the data. */
+struct td_clipped {
+    uint64_t count;
+    double farthest;
+    uint32_t level;
+    struct td_position place; /* of the first texel that holds it */
 };
 
 /* How values became pixels. */
@@ -40,7 +60,16 @@ struct td_mapping {
     double high;
     bool has_fill;
     double fill_value;
-    char channels[8];
+    char channels[16];
+    uint32_t colours; /* 1 to 3 */
+    uint32_t picked;  /* one more, with alpha */
+    uint8_t picks[4]; /* the texel's channel for each colour, then for alpha */
+    double exposure;
+    bool log;
+    struct td_clipped below;
+    struct td_clipped above;
+    double dim_top; /* the greatest value, if the picture is nearly black for that; or 0 */
+    uint32_t fold;  /* texels in each row, if one row was too long for a picture; or 0 */
 };
 
 struct td_picture {

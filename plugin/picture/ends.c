@@ -4,9 +4,8 @@
 
 #include <math.h>
 
-/* A multiple of every channel count, so that each lane holds one channel. */
+/* Each holds one channel. Those past the last whole texel are worked on, and then ignored. */
 #define LANES 48
-_Static_assert(TD_CHUNK % LANES == 0, "each chunk must start at lane 0");
 
 static const struct td_end no_end = {INFINITY, 0, INFINITY};
 
@@ -27,11 +26,11 @@ static inline struct td_end merged(struct td_end a, struct td_end b)
     return (struct td_end){value, count, next};
 }
 
-/* `count` is a multiple of LANES. */
+/* LANES NaNs follow the values. */
 TD_VECTORISED static void add_values(struct lanes *restrict lanes, const double *restrict values,
-                                     size_t count, double sign)
+                                     size_t count, size_t used, double sign)
 {
-    for (size_t at = 0; at < count; at += LANES)
+    for (size_t at = 0; at < count; at += used)
         for (size_t i = 0; i < LANES; i++) {
             double value = sign * values[at + i];
             struct td_end end =
@@ -46,27 +45,26 @@ TD_VECTORISED static void add_values(struct lanes *restrict lanes, const double 
 void td_ends_begin(struct td_ends *ends)
 {
     for (size_t slot = 0; slot < TD_SLOTS; slot++)
-        for (size_t i = 0; i < 4; i++)
+        for (size_t i = 0; i < TD_MOST_CHANNELS; i++)
             ends->slots[slot][TD_SIDE_LOW][i] = ends->slots[slot][TD_SIDE_HIGH][i] = no_end;
 }
 
-void td_ends_visit(void *context, const struct td_run *run)
+void td_ends_add(struct td_ends *ends, const struct td_run *run)
 {
-    struct td_ends *ends = context;
-    size_t channels = run->format.channels;
+    size_t channels = run->format.channels, used = LANES - LANES % channels;
     struct lanes sides[2] = {0};
     for (size_t i = 0; i < LANES; i++)
         sides[0].value[i] = sides[0].next[i] = sides[1].value[i] = sides[1].next[i] = INFINITY;
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
+    double values[TD_CHUNK * TD_MOST_CHANNELS + LANES];
     for (size_t at = 0; at < run->count; at += TD_CHUNK) {
         size_t count = td_run_widen(run, at, values) * channels;
-        while (count % LANES)
-            values[count++] = NAN;
-        add_values(&sides[TD_SIDE_LOW], values, count, 1);
-        add_values(&sides[TD_SIDE_HIGH], values, count, -1);
+        for (size_t i = 0; i < LANES; i++)
+            values[count + i] = NAN;
+        add_values(&sides[TD_SIDE_LOW], values, count, used, 1);
+        add_values(&sides[TD_SIDE_HIGH], values, count, used, -1);
     }
     for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < LANES; i++) {
+        for (size_t i = 0; i < used; i++) {
             const struct lanes *lanes = &sides[side];
             struct td_end *end = &ends->slots[run->slot][side][i % channels];
             *end = merged(*end, (struct td_end){lanes->value[i], lanes->count[i], lanes->next[i]});
@@ -76,7 +74,7 @@ void td_ends_visit(void *context, const struct td_run *run)
 struct td_end td_ends_get(const struct td_ends *ends, enum td_side side, unsigned channels)
 {
     struct td_end all = no_end;
-    for (size_t channel = 0; channel < 4; channel++) {
+    for (size_t channel = 0; channel < TD_MOST_CHANNELS; channel++) {
         if (!(channels >> channel & 1))
             continue;
         struct td_end one = no_end;

@@ -17,12 +17,11 @@ enum td_side {
 };
 
 struct td_ends {
-    struct td_end slots[TD_SLOTS][2][4];
+    struct td_end slots[TD_SLOTS][2][TD_MOST_CHANNELS];
 };
 
 void td_ends_begin(struct td_ends *ends);
-/* A visitor for td_pass, whose context is a td_ends. */
-void td_ends_visit(void *context, const struct td_run *run);
+void td_ends_add(struct td_ends *ends, const struct td_run *run);
 /* Over the channels whose bits are set. The count is that of the channel with the most. */
 struct td_end td_ends_get(const struct td_ends *ends, enum td_side side, unsigned channels);
 

@@ -3,21 +3,17 @@
 
 #include <math.h>
 
-struct range {
-    double low, high; /* low is above high if there are no values */
-};
-
 static unsigned colour_channels(const struct td_style *style)
 {
     unsigned channels = 0;
-    for (uint32_t i = 0; i < style->colours; i++)
-        channels |= 1U << style->picks[i];
+    for (uint32_t i = 0; i < style->mapping.colours; i++)
+        channels |= 1U << style->mapping.picks[i];
     return channels;
 }
 
-static struct range range_of(const struct td_stats *stats, uint32_t count, unsigned channels)
+static struct td_range range_of(const struct td_stats *stats, uint32_t count, unsigned channels)
 {
-    struct range range = {INFINITY, -INFINITY};
+    struct td_range range = {INFINITY, -INFINITY};
     for (uint32_t part = 0; part < count; part++)
         for (uint32_t i = 0; i < stats[part].channels; i++)
             if (channels >> i & 1) {
@@ -38,7 +34,7 @@ static bool has_non_numbers(const struct td_stats *stats, uint32_t count, unsign
     return false;
 }
 
-static bool unit_floats(const struct td_style *style, struct range range)
+bool td_style_is_unit(const struct td_style *style, struct td_range range)
 {
     return td_type_info(style->format.type)->number == TD_NUMBER_FLOAT && range.low >= 0 &&
            range.high <= 1;
@@ -82,44 +78,52 @@ static void find_fill(struct td_style *style, const struct td_ends *ends, enum t
     }
 }
 
-static struct range without(double fill, const struct td_ends *ends, unsigned channels)
+static struct td_range without(double fill, const struct td_ends *ends, unsigned channels)
 {
     struct td_end low = td_ends_get(ends, TD_SIDE_LOW, channels);
     struct td_end high = td_ends_get(ends, TD_SIDE_HIGH, channels);
-    return (struct range){low.value == fill ? low.next : low.value,
-                          -high.value == fill ? -high.next : -high.value};
+    return (struct td_range){low.value == fill ? low.next : low.value,
+                             -high.value == fill ? -high.next : -high.value};
 }
 
-static void set_scaling(struct td_mapping *mapping, enum td_scaling scaling, struct range range)
+static void set_scaling(struct td_mapping *mapping, enum td_scaling scaling, struct td_range range)
 {
     mapping->scaling = scaling;
     mapping->low = range.low;
     mapping->high = range.high;
 }
 
-static void stretch(struct td_style *style, struct range range, const struct td_ends *ends,
+static void stretch(struct td_style *style, struct td_range range, const struct td_ends *ends,
                     unsigned channels)
 {
     struct td_mapping *mapping = &style->mapping;
     const struct td_picture_options *options = &style->options;
-    if (options->fill == TD_FILL_AUTO && td_style_needs_ends(style) && !unit_floats(style, range)) {
+    if (options->fill == TD_FILL_AUTO && td_style_needs_ends(style) &&
+        !td_style_is_unit(style, range)) {
         find_fill(style, ends, TD_SIDE_LOW);
         find_fill(style, ends, TD_SIDE_HIGH);
     }
     if (options->has_range)
-        range = (struct range){options->low, options->high};
+        range = (struct td_range){options->low, options->high};
     else if (mapping->has_fill)
         range = without(mapping->fill_value, ends, channels);
     if (isinf(range.low))
-        range = (struct range){0, 0};
+        range = (struct td_range){0, 0};
     set_scaling(mapping, TD_SCALING_STRETCHED, range);
 }
 
 bool td_style_needs_ends(const struct td_style *style)
 {
     const struct td_picture_options *options = &style->options;
-    return !td_style_has_bytes(style) && options->fill != TD_FILL_NONE &&
+    return !td_style_is_fixed(style) && options->fill != TD_FILL_NONE &&
            (!options->has_range || options->keep_range);
+}
+
+static enum td_scaling fixed_scaling(const struct td_style *style)
+{
+    if (style->options.exposure || style->options.log)
+        return TD_SCALING_GIVEN;
+    return style->format.type == TD_TYPE_BOOL ? TD_SCALING_TRUTH : TD_SCALING_AS_IS;
 }
 
 void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t count,
@@ -127,13 +131,12 @@ void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t
 {
     const struct td_picture_options *options = &style->options;
     struct td_mapping *mapping = &style->mapping;
-    unsigned alpha = style->alpha ? 1U << style->picks[style->colours] : 0;
-    if (td_style_has_bytes(style))
-        style->alpha_high = 255;
-    else if (unit_floats(style, range_of(stats, count, alpha)))
-        style->alpha_high = 1;
-    unsigned scaled = colour_channels(style) | (style->alpha_high ? 0 : alpha);
-    struct range range = range_of(stats, count, scaled);
+    unsigned alpha = style->alpha ? 1U << mapping->picks[mapping->colours] : 0;
+    style->alpha_high =
+        td_style_is_unit(style, range_of(stats, count, alpha)) ? 1 : td_style_white(style);
+    style->scaled = colour_channels(style) | (style->alpha_high ? 0 : alpha);
+    struct td_range range = range_of(stats, count, style->scaled);
+    bool by_format = !options->has_range && options->stretch != TD_STRETCH_PERCENT;
 
     if (options->fill == TD_FILL_VALUE) {
         mapping->has_fill = true;
@@ -142,15 +145,25 @@ void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t
         td_round_to(style->format.type, &mapping->fill_value, 1);
     }
     if (options->has_range && !options->keep_range)
-        set_scaling(mapping, TD_SCALING_GIVEN, (struct range){options->low, options->high});
-    else if (!options->has_range && td_style_has_bytes(style))
-        set_scaling(mapping, TD_SCALING_AS_IS, (struct range){0, 255});
-    else if (!options->has_range && unit_floats(style, range))
-        set_scaling(mapping, TD_SCALING_UNIT, (struct range){0, 1});
+        set_scaling(mapping, TD_SCALING_GIVEN, (struct td_range){options->low, options->high});
+    else if (by_format && td_style_white(style))
+        set_scaling(mapping, fixed_scaling(style), (struct td_range){0, td_style_white(style)});
+    else if (by_format && td_style_is_unit(style, range))
+        set_scaling(mapping, TD_SCALING_UNIT, (struct td_range){0, 1});
     else
-        stretch(style, range, ends, scaled);
+        stretch(style, range, ends, style->scaled);
 
-    style->marks = mapping->has_fill || has_non_numbers(stats, count, scaled | alpha);
-    bool grey = style->colours == 1 && !options->colormap && !style->marks;
+    style->marks = mapping->has_fill || has_non_numbers(stats, count, style->scaled | alpha);
+    bool grey = mapping->colours == 1 && !options->colormap && !style->marks;
     style->pixel_bytes = style->alpha ? 4 : grey ? 1 : 3;
+}
+
+void td_style_judge_light(struct td_style *style, const struct td_stats *stats, uint32_t count)
+{
+    struct td_mapping *mapping = &style->mapping;
+    struct td_range range = range_of(stats, count, style->scaled);
+    bool plain = mapping->scaling == TD_SCALING_AS_IS ||
+                 (mapping->scaling == TD_SCALING_UNIT && !mapping->exposure && !mapping->log);
+    if (plain && range.low < range.high && range.high < TD_DIM * mapping->high)
+        mapping->dim_top = range.high;
 }

@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* libpng, and so most viewers, refuse a longer side. */
+#define LONGEST_ROW 1000000
+
 struct td_images td_part_images(const struct td_part *part)
 {
     const struct td_box *box = &part->box;
@@ -37,16 +40,30 @@ static uint64_t column_count(const struct td_part *part, struct td_images images
     return (uint64_t)ceil(sqrt((double)images.count));
 }
 
+/* A power of two, which gives about a square. */
+static uint32_t fold_for(struct td_images images, uint32_t zoom)
+{
+    if (images.height > 1 || (uint64_t)images.width * zoom <= LONGEST_ROW)
+        return 0;
+    uint64_t fold = 1;
+    while (fold * fold < images.width)
+        fold *= 2;
+    return fold;
+}
+
 /* The first level is on the left and the others form a column beside it; lines only stack. */
-static void place_blocks(const struct td_part *parts, uint32_t count, struct td_block *blocks,
+static void place_blocks(const struct td_part *parts, uint32_t count, struct td_grid *grid,
                          uint64_t *width, uint64_t *height)
 {
     bool lines = td_part_images(&parts[0]).height == 1;
     uint64_t x = 0, y = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct td_images images = td_part_images(&parts[i]);
+        uint64_t texels = (uint64_t)images.width * images.height;
+        if (grid->fold && texels > grid->fold)
+            images = (struct td_images){grid->fold, td_divide_up(texels, grid->fold), images.count};
         uint64_t columns = column_count(&parts[i], images, lines);
-        blocks[i] = (struct td_block){images, columns, x, y};
+        grid->blocks[i] = (struct td_block){images, texels, columns, x, y};
         y = td_add(y, td_multiply(td_divide_up(images.count, columns), images.height));
         *width = td_max(*width, td_add(x, td_multiply(columns, images.width)));
         *height = td_max(*height, y);
@@ -62,11 +79,12 @@ struct td_error *td_grid_lay_out(const struct td_part *parts, uint32_t count, ui
 {
     TD_TRY(td_require_parts(parts, count));
     uint64_t width = 0, height = 0, texels = 0;
-    place_blocks(parts, count, grid->blocks, &width, &height);
+    grid->zoom = zoom ? zoom : 1;
+    grid->fold = fold_for(td_part_images(parts), grid->zoom);
+    place_blocks(parts, count, grid, &width, &height);
     for (uint32_t i = 0; i < count; i++)
         texels = td_add(texels, td_part_texels(&parts[i]));
     grid->has_gaps = texels < td_multiply(width, height);
-    grid->zoom = zoom ? zoom : 1;
     width = td_multiply(width, grid->zoom);
     height = td_multiply(height, grid->zoom);
     if (td_multiply(width, height) > TD_MAX_PIXELS)

@@ -16,7 +16,8 @@ struct td_images {
 
 /* One part's images, row by row. Places are in texels, before any zoom. */
 struct td_block {
-    struct td_images images;
+    struct td_images images; /* as they are drawn */
+    uint64_t image_texels;   /* fewer than that size holds, where a folded row ends short */
     uint64_t columns;
     uint64_t x, y;
 };
@@ -25,6 +26,7 @@ struct td_grid {
     uint32_t width, height; /* in pixels */
     uint32_t zoom;
     bool has_gaps;
+    uint32_t fold; /* as in td_mapping */
     struct td_block blocks[TD_MAX_PARTS];
 };
 

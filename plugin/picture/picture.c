@@ -1,12 +1,10 @@
 /* Reads the parts, and paints each into its place. */
 #include "arithmetic.h"
-#include "grid.h"
 #include "parallel.h"
 #include "shade.h"
 #include "stats/tally.h"
+#include "survey.h"
 
-/* Up to this size the texels are kept between the two passes; more is cheaper to read again. */
-#define HELD_BYTES ((uint64_t)64 << 20)
 #define GAP_SQUARE 8
 
 struct picture {
@@ -15,21 +13,15 @@ struct picture {
 };
 
 struct painter {
-    struct td_source *source;
-    const struct td_part *parts;
-    uint32_t count;
+    struct td_survey survey;
     struct td_grid grid;
     struct td_style style;
-    struct td_buffer held[TD_MAX_PARTS];
-    bool holds;
     struct td_buffer pixels;
-    const struct td_block *block; /* the one being painted */
 };
 
 static void release_buffers(struct painter *self)
 {
-    for (size_t i = 0; i < TD_MAX_PARTS; i++)
-        td_buffer_release(&self->held[i]);
+    td_survey_release(&self->survey);
     td_buffer_release(&self->pixels);
 }
 
@@ -74,16 +66,18 @@ static void put_line(const struct painter *self, uint64_t x, uint64_t y, const u
 static void put_pixels(const struct painter *self, uint64_t texel, const uint8_t *pixels,
                        size_t count)
 {
-    const struct td_block *block = self->block;
+    const struct td_block *block = &self->grid.blocks[self->survey.part];
     uint64_t width = block->images.width, height = block->images.height;
-    for (uint64_t row = texel / width, x = texel % width; count; row++, x = 0) {
-        uint64_t image = row / height, y = row % height;
+    while (count) {
+        uint64_t image = texel / block->image_texels, within = texel % block->image_texels;
+        uint64_t x = within % width, y = within / width;
         if (self->style.options.flip)
             y = height - 1 - y;
-        size_t length = td_min(count, width - x);
+        size_t length = td_min(count, td_min(width - x, block->image_texels - within));
         put_line(self, block->x + image % block->columns * width + x,
                  block->y + image / block->columns * height + y, pixels, length);
         pixels += length * self->style.pixel_bytes;
+        texel += length;
         count -= length;
     }
 }
@@ -96,46 +90,13 @@ static void paint_run(void *context, const struct td_run *run)
         put_pixels(self, run->first + at, pixels, td_shade(&self->style, run, at, pixels));
 }
 
-static struct td_pass pass_over(struct painter *self, uint32_t part)
-{
-    return (struct td_pass){.source = self->source,
-                            .part = &self->parts[part],
-                            .held = self->holds ? &self->held[part] : NULL};
-}
-
-static struct td_error *survey(struct painter *self, struct td_stats *stats)
-{
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < self->count; i++)
-        bytes += td_part_bytes(self->style.format, &self->parts[i]);
-    self->holds = bytes <= HELD_BYTES;
-    struct td_ends ends;
-    td_ends_begin(&ends);
-    for (uint32_t i = 0; i < self->count; i++) {
-        struct td_pass pass = pass_over(self, i);
-        pass.visit = td_style_needs_ends(&self->style) ? td_ends_visit : NULL;
-        pass.visit_context = &ends;
-        TD_TRY(td_tally(&pass, &stats[i]));
-    }
-    td_style_fit(&self->style, stats, self->count, &ends);
-    return NULL;
-}
-
-/* Gathers statistics too, unless `stats` is NULL. */
-static struct td_error *paint(struct painter *self, struct td_stats *stats)
+static struct td_error *paint(struct painter *self)
 {
     TD_TRY(td_buffer_acquire(row_bytes(self) * self->grid.height, &self->pixels));
     td_buffer_touch(&self->pixels, row_bytes(self) * self->grid.height);
     if (self->grid.has_gaps)
         td_parallel_for(td_divide_up(self->grid.height, GAP_SQUARE), paint_gaps, self);
-    for (uint32_t i = 0; i < self->count; i++) {
-        struct td_pass pass = pass_over(self, i);
-        pass.visit = paint_run;
-        pass.visit_context = self;
-        self->block = &self->grid.blocks[i];
-        TD_TRY(stats ? td_tally(&pass, &stats[i]) : td_pass_run(&pass));
-    }
-    return NULL;
+    return td_survey_finish(&self->survey, paint_run, self);
 }
 
 struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
@@ -143,17 +104,14 @@ struct td_error *td_picture_create(struct td_source *source, const struct td_par
                                    struct td_stats *stats, struct td_picture **picture)
 {
     TD_CLEANUP(release_buffers)
-    struct painter self = {.source = source, .parts = parts, .count = count};
+    struct painter self = {
+        .survey = {.source = source, .parts = parts, .count = count, .style = &self.style}};
     TD_TRY(td_require_numbers(source));
     TD_TRY(td_style_parse(source->layout.format, options, &self.style));
     TD_TRY(td_grid_lay_out(parts, count, options->zoom, &self.grid));
-    if (td_style_has_bytes(&self.style) && !source->read_holes) {
-        td_style_fit(&self.style, NULL, 0, NULL);
-        TD_TRY(paint(&self, stats));
-    } else {
-        TD_TRY(survey(&self, stats));
-        TD_TRY(paint(&self, NULL));
-    }
+    self.style.mapping.fold = self.grid.fold;
+    TD_TRY(td_survey_begin(&self.survey, stats));
+    TD_TRY(paint(&self));
     struct picture *result = malloc(sizeof *result);
     if (!result)
         return td_error_no_memory();

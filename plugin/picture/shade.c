@@ -3,6 +3,7 @@
 #include "arithmetic.h"
 #include "stats/vectorised.h"
 
+#include <float.h>
 #include <math.h>
 #include <pthread.h>
 
@@ -71,31 +72,58 @@ static void to_srgb_levels(struct scale scale, const double *values, size_t coun
     }
 }
 
+/*
+ * A range above zero takes the plain logarithm. Any other takes one that is mirrored at zero, and
+ * turns linear below a knee: 1 for integers, and else a millionth of the larger end.
+ */
+static double knee_of(const struct td_style *style)
+{
+    double low = style->mapping.low, high = style->mapping.high;
+    if (low > 0 && high > 0)
+        return 0;
+    if (td_type_info(style->format.type)->number != TD_NUMBER_FLOAT)
+        return 1;
+    return fmax(fmax(fabs(low), fabs(high)) / 1e6, DBL_MIN);
+}
+
+static double logarithm(double value, double knee)
+{
+    return knee ? copysign(log1p(fabs(value) / knee), value) : log(value > 0 ? value : 0);
+}
+
 static void to_levels(const struct td_style *style, const double *values, size_t count,
                       uint8_t *levels)
 {
     const struct td_mapping *mapping = &style->mapping;
-    if (style->options.srgb)
-        to_srgb_levels(scale_for(mapping->low, mapping->high, SRGB_STEPS), values, count, levels);
-    else
-        to_linear_levels(scale_for(mapping->low, mapping->high, 255), values, count, levels);
+    double top = style->options.srgb ? SRGB_STEPS : 255, gain = exp2(mapping->exposure);
+    double logarithms[TD_CHUNK * TD_MOST_CHANNELS];
+    struct scale scale = scale_for(mapping->low, mapping->high, top * gain);
+    if (mapping->log && mapping->low != mapping->high) {
+        double knee = knee_of(style);
+        for (size_t i = 0; i < count; i++)
+            logarithms[i] = logarithm(values[i] * gain, knee);
+        values = logarithms;
+        scale = scale_for(logarithm(mapping->low, knee), logarithm(mapping->high, knee), top);
+    }
+    (style->options.srgb ? to_srgb_levels : to_linear_levels)(scale, values, count, levels);
 }
 
 static void set_colours(const struct td_style *style, const uint8_t *restrict levels, size_t count,
                         uint8_t *restrict pixels)
 {
     size_t in = style->format.channels, out = style->pixel_bytes;
-    size_t red = style->picks[0], green = style->picks[1], blue = style->picks[2];
+    size_t red = style->mapping.picks[0], green = style->mapping.picks[1],
+           blue = style->mapping.picks[2];
     if (in == 1 && out == 1) {
         memcpy(pixels, levels, count);
     } else if (out == 1) {
         for (size_t i = 0; i < count; i++)
             pixels[i] = levels[i * in + red];
-    } else if (style->colours == 1) {
+    } else if (style->mapping.colours == 1) {
         for (size_t i = 0; i < count; i++)
             memcpy(pixels + i * out, style->palette.colours[levels[i * in + red]], 3);
     } else {
-        uint8_t blue_mask = style->colours == 3 ? 255 : 0;
+        uint8_t blue_mask = style->mapping.colours == 3 ? 255 : 0;
         for (size_t i = 0; i < count; i++, levels += in, pixels += out) {
             pixels[0] = levels[red];
             pixels[1] = levels[green];
@@ -104,7 +132,7 @@ static void set_colours(const struct td_style *style, const uint8_t *restrict le
     }
 }
 
-/* Opacity is never sRGB-encoded. */
+/* Opacity is always linear. */
 static void set_alpha(const struct td_style *style, const double *values, size_t count,
                       uint8_t *pixels)
 {
@@ -112,7 +140,7 @@ static void set_alpha(const struct td_style *style, const double *values, size_t
                              ? scale_for(0, style->alpha_high, 255)
                              : scale_for(style->mapping.low, style->mapping.high, 255);
     size_t in = style->format.channels;
-    values += style->picks[style->colours];
+    values += style->mapping.picks[style->mapping.colours];
     for (size_t i = 0; i < count; i++)
         pixels[i * 4 + 3] = (uint8_t)scaled(scale, values[i * in], 0.5, 255);
 }
@@ -125,16 +153,16 @@ static const uint8_t *mark_for(const struct td_style *style, const double *texel
 {
     bool infinite = false;
     uint32_t filled = 0;
-    for (uint32_t i = 0; i < style->colours + style->alpha; i++) {
-        double value = texel[style->picks[i]];
+    for (uint32_t i = 0; i < style->mapping.colours + style->alpha; i++) {
+        double value = texel[style->mapping.picks[i]];
         if (isnan(value))
             return marks.nan;
         infinite |= isinf(value) != 0;
-        filled += i < style->colours && value == style->mapping.fill_value;
+        filled += i < style->mapping.colours && value == style->mapping.fill_value;
     }
     if (infinite)
         return marks.inf;
-    uint32_t needed = style->options.fill == TD_FILL_VALUE ? style->colours : 1;
+    uint32_t needed = style->options.fill == TD_FILL_VALUE ? style->mapping.colours : 1;
     return style->mapping.has_fill && filled >= needed ? marks.fill : NULL;
 }
 

@@ -143,7 +143,7 @@ static void merge(struct slot *total, const struct slot *slot)
     include(&total->used, &slot->used);
 }
 
-static struct td_position position_of(const struct td_part *part, uint64_t texel)
+struct td_position td_part_position(const struct td_part *part, uint64_t texel)
 {
     const struct td_box *box = &part->box;
     uint64_t row = texel / box->width;
@@ -173,7 +173,7 @@ static void report(const struct slot *total, const struct td_part *part, struct 
     for (size_t i = 0; i < stats->channels; i++)
         stats->channel[i] = channel_stats(&total->sums[i], stats->texels);
     if (total->first_non_finite != UINT64_MAX)
-        stats->first_non_finite = position_of(part, total->first_non_finite);
+        stats->first_non_finite = td_part_position(part, total->first_non_finite);
     const uint32_t *low = total->used.low, *high = total->used.high;
     if (low[0] <= high[0])
         stats->used =

@@ -7,6 +7,8 @@
 
 /* Runs the pass and fills `stats`, which has no channels if the source is encoded. */
 struct td_error *td_tally(const struct td_pass *pass, struct td_stats *stats);
+/* Of the texel with this index in the tightly packed part. */
+struct td_position td_part_position(const struct td_part *part, uint64_t texel);
 /* Refuses a source whose texels are not plain numbers. */
 struct td_error *td_require_numbers(const struct td_source *source);
 

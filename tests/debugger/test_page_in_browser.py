@@ -20,11 +20,20 @@ def field():
     return values
 
 
+def fireflies():
+    values = np.random.default_rng(2).uniform(-2, 5, (16, 24)).astype(np.float32)
+    values[3, 4], values[11, 20], values[6, 6] = 9000, 700, -4000
+    return values
+
+
 TEXTURES = {
     "field": Texture.of(field()),
     "bytes": Texture("uint8x4", (24, 16)),
     "unit": Texture("float16x2", (24, 16)),
     "depth": Texture("int16", (24, 16)),
+    "fireflies": Texture.of(fireflies()),
+    "wide": Texture("uint32x4", (48, 16)),
+    "mask": Texture.of(np.random.default_rng(3).integers(0, 2, (16, 24), np.uint8)),
     "volume": Texture("uint16", (12, 8, 6), levels=3),
     "sky": Texture("uint8x2", (4, 4), cube=True, layers=3),
     "rows": Texture("int32", (9,), layers=4),
@@ -33,6 +42,7 @@ TEXTURES = {
         for index, name in enumerate(TYPES)
     },
 }
+LONG = Texture("uint8", (2**20 + 7,), resource="linear")
 LOOKS = [
     ("field", ""),
     ("field", "--fill none --flip"),
@@ -44,6 +54,16 @@ LOOKS = [
     ("bytes", "--channels bgra"),
     ("unit", ""),
     ("depth", ""),
+    ("fireflies", ""),
+    ("fireflies", "--range minmax"),
+    ("fireflies", "--range 90%"),
+    ("fireflies", "--log"),
+    ("fireflies", "--range 0.5,5 --log --exposure -1"),
+    ("unit", "--exposure 1.5 --srgb"),
+    ("depth", "--log"),
+    ("mask", "--as bool"),
+    ("wide", "--as int64x4"),
+    ("wide", "--as uint16x16 --channels 13,4,9"),
 ]
 
 
@@ -62,15 +82,17 @@ def pages(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     scene, steps = Debugger("gdb", folder), Debugger("gdb", folder)
     try:
-        scene.scene(list(TEXTURES.values()))
+        scene.scene([*TEXTURES.values(), LONG])
         for index, (name, options) in enumerate(LOOKS):
             for extension in ("html", "png"):
                 scene.run(f"texdump {named(name)} look{index}.{extension} {options}")
         scene.run("texdump textures[0]@count all.html --level all")
         scene.run(f"texdump {named('volume')} part.html --region 2,1,1,6,5,4 --slice x=4")
         scene.run(f'texdump textures[0 * sizeof("{MARKUP}")] hostile.html')
+        scene.run("texdump textures[count - 1] long.html")
         scene.finish()
         steps.load("witness", "steps=5").run("texwatch tex hits.html --break stepped --range 0,500")
+        steps.run("texwatch --all named.html --break stepped --limit 1")
         steps.run("texwatch tex changes.html --break stepped --as uint8 --size 32\nrun")
         steps.check_ending()
     finally:
@@ -162,6 +184,65 @@ def test_the_range_and_channels_give_the_right_greys(show):
     assert (tab.colours(24, 16) == np.clip((green - 100) * 5, 0, 255)).all()
     tab.page.click("#reset")
     assert (tab.colours(24, 16) == green).all()
+
+
+def look(name, options):
+    return f"look{LOOKS.index((name, options))}"
+
+
+def test_the_controls_give_what_the_options_do(show, pages):
+    tab = show(look("fireflies", ""))
+
+    def check(options):
+        png = np.asarray(Image.open(pages / f"{look('fireflies', options)}.png").convert("RGB"))
+        assert np.array_equal(tab.colours(24, 16), png), options
+
+    def enter(**values):
+        for control, value in values.items():
+            tab.page.fill(f"#{control}", value)
+            tab.page.keyboard.press("Enter")
+
+    enter(percent="90")
+    check("--range 90%")
+    tab.page.click("#auto")
+    check("")
+    tab.page.click("#minmax")
+    check("--range minmax")
+    tab.page.keyboard.press("l")
+    check("--log")
+    enter(low="0.5", high="5", exposure="-1")
+    check("--range 0.5,5 --log --exposure -1")
+    tab.page.click("#reset")
+    check("")
+
+
+def test_64_bit_integers_are_exact(show):
+    _, values, _ = show(look("wide", "--as int64x4")).point(7, 5)
+    stored = TEXTURES["wide"].expected().view("i8").reshape(16, 24, 4)
+    assert list(map(int, values)) == stored[5, 7].tolist()
+
+
+def test_any_of_16_channels_can_be_shown(show):
+    tab = show(look("wide", "--as uint16x16 --channels 13,4,9"))
+    stored = TEXTURES["wide"].expected().view("u2").reshape(16, 24, 16)
+    check_readout(tab.point(7, 5), stored, "yx")
+    low, high = (float(tab.page.input_value(end)) for end in ("#low", "#high"))
+    levels = np.clip((stored - low) / (high - low), 0, 1) * 255
+    for channel, shown in [(15, [13, 4, 15]), (4, None), (0, [13, 0, 15])]:
+        tab.page.click(f"#channel-{channel}")
+        assert not shown or tab.colours(24, 16) == pytest.approx(levels[..., shown], abs=0.51)
+
+
+def test_a_long_row_is_folded_and_keeps_its_coordinates(show):
+    tab = show("long")
+    tab.page.evaluate("viewer.viewport.goTo({column: 6, row: 512})")
+    tab.page.keyboard.press("ArrowRight")  # past the end of the last row
+    assert check_readout(tab.readout(), LONG.expected(), "x") == {"x": 2**20 + 6}
+    assert "inf" not in tab.text("#statistics")
+
+
+def test_all_textures_have_their_variables(show):
+    assert show("named").text("#variables") == "tex"
 
 
 def test_zoom_keeps_the_texel_under_the_pointer_and_a_drag_carries_it(show):

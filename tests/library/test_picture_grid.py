@@ -74,6 +74,27 @@ def test_one_dimensional_textures_are_lines():
     assert np.array_equal(pixels[5:, :10], levels[1].squeeze())
 
 
+@pytest.mark.parametrize(
+    "length, zoom, row",
+    [(10**6, 1, 10**6), (10**6 + 1, 1, 1024), (2**20, 1, 1024), (600_000, 2, 1024)],
+)
+def test_a_row_too_long_for_libpng_is_folded(length, zoom, row):
+    texels = noise(length)
+    source = ArraySource(texels, shape="1d")
+    pixels = source.picture(zoom=zoom)[::zoom, ::zoom]
+    assert pixels.shape[:2] == (-(-length // row), row)
+    assert source.mapping.fold == row % length
+    assert np.array_equal(pixels.reshape(-1, 3)[:length], texels)
+    if length % row:
+        assert_gap(pixels.reshape(-1, 3)[length:])
+
+
+def test_each_long_row_is_folded_by_itself():
+    texels = noise(2, 1, 2**20 + 5)
+    pixels = ArraySource(texels, shape="3d").picture()
+    assert np.array_equal(pixels.reshape(2, -1, 3)[:, : 2**20 + 5], texels[:, 0])
+
+
 def test_flip_and_zoom_apply_to_each_image():
     texels = noise(4, 150, 401)
     pixels = ArraySource(texels, shape="3d").picture(flip=True, zoom=3)

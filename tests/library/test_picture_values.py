@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from skimage.color import rgb2lab
 from support.array_source import PLAIN_TYPES, ArraySource, random_texels
 from texdump.errors import Error
 from texdump.native import lib
@@ -23,7 +24,7 @@ def uniform(low, high, channels, dtype="float32"):
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
-@pytest.mark.parametrize("dtype", PLAIN_TYPES)
+@pytest.mark.parametrize("dtype", [*PLAIN_TYPES, "uint64", "int64", "float64"])
 def test_default_picture(dtype, channels):
     texels = random_texels(dtype, (130, 270, channels))
     source = ArraySource(texels)
@@ -60,6 +61,27 @@ def test_channels(letters):
     texels = random_texels("uint8", (9, 11, 4))
     picked = texels[..., ["rgba".index(letter) for letter in letters.lower()]]
     assert (ArraySource(texels).picture(channels=letters)[..., : len(letters)] == picked).all()
+
+
+@pytest.mark.parametrize("channels", range(5, 17))
+def test_channels_by_number(channels):
+    texels = uniform(2, 3, channels) * np.arange(1, channels + 1, dtype="float32")
+    picks = [channels - 1, 4, 1]
+    texels[:9, :, picks] = -9999
+    source = ArraySource(texels)
+    pixels, rest = source.picture(channels=",".join(map(str, picks))), texels[9:, :, picks]
+    assert (pixels[:9] == FILL).all()
+    assert_scaled(pixels[9:], rest, rest.min(), rest.max())
+    first = texels[..., :3]
+    assert_scaled(source.picture()[9:], first[9:], first[..., 0].min(), first.max())
+    assert source.mapping.channels == b"0,1,2"
+
+
+def test_bool_is_black_and_white():
+    stored = np.array([[[0, 1], [1, 0], [2, 255]]], "uint8")
+    source = ArraySource(stored, kind="bool")
+    assert np.array_equal(source.picture(channels="r")[..., 0], (stored[..., 0] > 0) * 255)
+    assert np.array_equal(source.picture(channels="0,0,0,1")[..., 3], (stored[..., 1] > 0) * 255)
 
 
 def test_grey_with_alpha():
@@ -210,6 +232,30 @@ def test_colour_maps_are_smooth_and_keep_clear_of_the_marks():
         assert (np.diff(maps[name][::5] @ [0.3, 0.59, 0.11]) > 0).all()
 
 
+def colour_map(name):
+    return np.array(lib.td_colormap_find(name.encode()).colours, int)
+
+
+@pytest.mark.parametrize("name, error", [("viridis", 0), ("jet", 1)])
+def test_colour_maps_equal_opencvs(name, error):
+    """Jet has values exactly between two levels."""
+    cv2 = pytest.importorskip("cv2")
+    code = getattr(cv2, f"COLORMAP_{name.upper()}")
+    theirs = cv2.applyColorMap(np.arange(256, dtype="uint8")[None], code)[0, :, ::-1]
+    assert np.abs(colour_map(name) - theirs).max() <= error
+
+
+def test_coolwarm_follows_morelands_construction():
+    """In polar CIELAB, straight lines from each end to an unsaturated middle."""
+    colours = colour_map("coolwarm")
+    assert colours[[0, 127, 255]].tolist() == [[59, 76, 192], [220, 221, 221], [180, 4, 38]]
+    lab = rgb2lab(colours / 255)
+    magnitude = np.linalg.norm(lab, axis=1)
+    outwards = np.abs(np.linspace(-1, 1, 256))
+    assert magnitude == pytest.approx(88 - 8 * outwards, abs=0.7)
+    assert np.arccos(lab[:, 0] / magnitude) == pytest.approx(1.08 * outwards, abs=0.03)
+
+
 @pytest.mark.parametrize(
     "options, words",
     [
@@ -217,6 +263,12 @@ def test_colour_maps_are_smooth_and_keep_clear_of_the_marks():
         ({"channels": "xyz"}, "letters r, g, b and a"),
         ({"channels": "rgrgr"}, "one to four"),
         ({"channels": "rgb"}, "float32x2 has no channel b"),
+        ({"channels": "0,2"}, "float32x2 has no channel 2.*from 0 to 1"),
+        ({"channels": "0,"}, "numbers 0 to 15"),
+        ({"channels": "256"}, "numbers 0 to 15"),
+        ({"channels": "0,1,0,1,0"}, "one to four"),
+        ({"exposure": 1000}, "--exposure"),
+        ({"percent": np.nan}, "--range"),
         ({"colormap": "plaid"}, "'plaid'.*viridis"),
         ({"colormap": "hot"}, "--channels r"),
         ({"has_range": True, "low": 1, "high": 1}, "--range"),

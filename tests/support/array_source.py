@@ -42,7 +42,7 @@ class ArraySource:
             depth,
             layers if layered else 0,
             len(levels),
-            lib.td_format(kind, min(channels, 4)),
+            lib.td_format(kind, channels if self.block == 1 else min(channels, 4)),
         )
         self.source.read = self._reader(self.levels)
         if holes is not None:

@@ -28,6 +28,10 @@ static struct td_picture_options random_options(struct td_format format)
     options.has_range = between(0, 3) == 0;
     options.keep_range = options.has_range && between(0, 1);
     options.fill = between(TD_FILL_AUTO, TD_FILL_VALUE);
+    options.stretch = between(TD_STRETCH_AUTO, TD_STRETCH_PERCENT);
+    options.percent = between(0, 100);
+    options.exposure = between(0, 2);
+    options.log = between(0, 3) == 0;
     options.srgb = between(0, 1);
     options.flip = between(0, 1);
     options.zoom = between(0, 3);

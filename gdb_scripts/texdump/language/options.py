@@ -93,8 +93,8 @@ BYTES = Group(
 
 CHANNELS = Option(
     "channels",
-    "LETTERS",
-    "Which channels, in which order: rgb, bgr, rgba, a, ...",
+    "LIST",
+    "Which channels, in which order: letters (rgb, bgr, rgba, a) or numbers (4,5,6).",
     ("r", "g", "b", "a", "rg", "rgb", "bgr", "rgba", "bgra"),
     "",
 )
@@ -103,7 +103,15 @@ PICTURE = Group(
     "The picture",
     (
         CHANNELS,
-        Option("range", "LO,HI", "The values that become black and white."),
+        Option(
+            "range",
+            "LO,HI|auto|minmax|P%",
+            "The values that become black and white. auto, the default, clips a few outliers that "
+            "would leave the picture flat; minmax never does; 98% and 1% both clip 1% at each end.",
+            ("auto", "minmax"),
+        ),
+        Option("exposure", "STOPS", "Brighten by a factor of 2 a stop; a negative number darkens."),
+        Option("log", "", "Space the levels by the logarithm of the values."),
         Option(
             "fill",
             "auto|none|VALUE",
@@ -140,7 +148,7 @@ ROUTE = Group(
 
 ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
 JSON = Option("json", "", "Print JSON and nothing else.")
-CHANNEL = Option("channel", "N", "One channel: 0 to 3, or r, g, b or a.")
+CHANNEL = Option("channel", "N", "One channel: 0 to 15, or r, g, b or a.")
 
 FETCH = (
     Option(
@@ -156,7 +164,9 @@ DIFF = (
     ),
     Option("with-file", "PATH", "An .npy, .raw, .png, .exr or .dds file.", completes="file"),
     LAYOUT._replace(name="with-layout", help="The reference's order in memory, as --layout's."),
-    CHANNELS._replace(help="The texture's channels that the reference has, in its order."),
+    CHANNELS._replace(
+        form="LETTERS", help="The texture's channels that the reference has, in its order."
+    ),
     Option("tolerance", "T", "The largest difference that counts as equal."),
     Option("rtol", "R", "Adds R times the reference's magnitude to the tolerance."),
     Option("out", "FILE", "Write the difference here.", completes="file"),

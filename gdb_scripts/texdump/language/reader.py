@@ -74,7 +74,9 @@ class Reader:
         return FACES.index(text) if text in FACES else self.integer(text, 0, 5)
 
     def channel(self, text: str) -> int:
-        return "rgba".index(text) if text in ("r", "g", "b", "a") else self.integer(text, 0, 3)
+        if text in ("r", "g", "b", "a"):
+            return "rgba".index(text)
+        return self.integer(text, 0, lib.TD_MOST_CHANNELS - 1)
 
     def slice(self, text: str) -> tuple[int, int]:
         """The `enum td_axis`, and the index."""
@@ -98,10 +100,16 @@ class Reader:
         return tuple(map(self._number, _items(text, (1, 2, 3), "U or U,V or U,V,W")))
 
     def range(self, text: str) -> tuple[float, float]:
-        low, high = map(self.real, _items(text, (2,), "LO,HI"))
+        low, high = map(self.real, _items(text, (2,), "LO,HI, auto, minmax or a share such as 99%"))
         if low >= high:
             raise Error(f"LO must be less than HI, but they are {low:g} and {high:g}")
         return low, high
+
+    def percent(self, text: str) -> float:
+        number = self.real(text[:-1].strip())
+        if not 0 <= number <= 100:
+            raise Error("give a share from 0% to 100%")
+        return number
 
 
 def _items(text: str, counts: tuple[int, ...], form: str) -> list[str]:
@@ -116,6 +124,16 @@ def channels(text: str) -> bytes:
     if not re.fullmatch(r"[rgba]{1,4}", letters):
         raise Error("give one to four of the letters r, g, b and a, such as bgr")
     return letters.encode()
+
+
+def shown_channels(text: str) -> bytes:
+    """Letters, or numbers."""
+    numbers = re.sub(r"\s*,\s*", ",", grammar.unquote(text))
+    if not numbers[:1].isdigit():
+        return channels(text)
+    if not re.fullmatch(r"[0-9]+(,[0-9]+){0,3}", numbers):
+        raise Error("give one to four numbers, such as 4,5,6")
+    return numbers.encode()
 
 
 def order(text: str) -> bytes:

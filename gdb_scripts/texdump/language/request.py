@@ -79,15 +79,23 @@ def _selection(line: Line, read: Reader) -> lib.td_selection:
 
 
 def picture(line: Line, read: Reader) -> lib.td_picture_options:
-    low, high = line.value("range", read.range) or (0, 0)
+    text = line.options.get("range", "auto")
+    stretches = {"auto": lib.TD_STRETCH_AUTO, "minmax": lib.TD_STRETCH_MINMAX}
+    is_share = text.endswith("%")
+    has_range = not is_share and text not in stretches
+    low, high = (line.value("range", read.range) if has_range else None) or (0, 0)
     fills = {"auto": lib.TD_FILL_AUTO, "none": lib.TD_FILL_NONE}
     fill = fills.get(line.options.get("fill", "auto"), lib.TD_FILL_VALUE)
     return lib.td_picture_options(
-        channels=line.value("channels", reader.channels),
+        channels=line.value("channels", reader.shown_channels),
         colormap=line.value("colormap", reader.colormap),
-        has_range=line.has("range"),
+        has_range=has_range,
         low=low,
         high=high,
+        stretch=lib.TD_STRETCH_PERCENT if is_share else stretches.get(text, lib.TD_STRETCH_AUTO),
+        percent=(is_share and line.value("range", read.percent)) or 0,
+        exposure=line.value("exposure", read.real) or 0,
+        log=line.has("log"),
         fill=fill,
         fill_value=line.value("fill", read.real) or 0 if fill == lib.TD_FILL_VALUE else 0,
         srgb=line.has("srgb"),

@@ -50,6 +50,12 @@ class Texture:
     def shown(self) -> lib.td_source:
         return lib.td_texture_shown(self.native)
 
+    def memory_key(self) -> bytes:
+        return bytes(lib.td_memory_key_of(self.native))
+
+    def contents_key(self, labelled: bool) -> bytes:
+        return bytes(lib.td_contents_key_of(self.native, labelled))
+
     def parts(self, all_by_default: bool = False) -> list[lib.td_part]:
         found = lib.td_texture_parts(self.native, all_by_default)
         return list(found.items[: found.count])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Sequence
+from typing import Any, NamedTuple, Sequence
 
 from ..errors import Error
 from ..native import lib, texels
@@ -12,6 +12,15 @@ from . import markup, records
 
 #: Bytes of texels in one page. A browser holds several times as much once it has decoded them.
 LIMIT = 256 << 20
+
+
+class Contents(NamedTuple):
+    """Texels that a page holds. Several of its textures may show them."""
+
+    parts: Sequence[lib.td_part]
+    levels: Sequence[lib.td_stats]
+    mapping: lib.td_mapping
+    record: dict[str, Any]
 
 
 class Page:
@@ -23,31 +32,31 @@ class Page:
         #: The file as `write` last left it, and how many chunks it holds.
         self._written: tuple[object, int] = (None, 0)
 
-    def add(
-        self,
-        texture: Texture,
-        parts: Sequence[lib.td_part],
-        options: lib.td_picture_options,
-        title: str,
-    ) -> tuple[Sequence[lib.td_stats], lib.td_mapping]:
-        """Reads the texels now. Returns each part's statistics, and the mapping."""
+    def read(
+        self, texture: Texture, parts: Sequence[lib.td_part], options: lib.td_picture_options
+    ) -> Contents:
+        """Takes in the texels, for `add`."""
         source = texture.shown()
         size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
         self._check_room(size)
         with texture.painted(parts, options) as (picture, levels):
             mapping = picture.mapping.copy()
-        record = records.texture_record(texture, parts, levels)
-        record.update(title=title, look=records.look_record(mapping, options), parts=[])
+        record: dict[str, Any] = {"look": records.look_record(mapping, options), "parts": []}
         chunks: list[bytes] = []
         for part in parts:
-            entry = records.part_record(part)
+            entry = records.part_record(part, mapping.fold)
             for kind, data in _read(source, part).items():
                 entry[kind] = f"bytes{len(self._chunks) + len(chunks)}"
                 chunks += markup.bytes_element(entry[kind], data)
             record["parts"].append(entry)
-        self._chunks += [*chunks, markup.dump_element(record)]
+        self._chunks += chunks
         self._texel_bytes += size
-        return levels, mapping
+        return Contents(parts, levels, mapping, record)
+
+    def add(self, texture: Texture, contents: Contents, title: str, variables: list[str]) -> None:
+        record = records.texture_record(texture, contents.parts, contents.levels)
+        record.update(contents.record, title=title, variables=variables)
+        self._chunks.append(markup.dump_element(record))
 
     def write(self, path: str) -> None:
         """Writes the page. Writing it to the same file again costs only what was added."""

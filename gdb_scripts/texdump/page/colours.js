@@ -1,9 +1,13 @@
 /* Texels to pixels, by the same rules as a picture file. */
-/* exported LETTERS, Look, paint */
+/* exported LETTERS, channelName, Look, paint */
 "use strict";
 
 const LETTERS = "rgba";
 const ALPHA = 3;
+
+function channelName(channel, count) {
+  return count > LETTERS.length ? String(channel) : LETTERS[channel].toUpperCase();
+}
 
 function encodeSrgb(value) {
   return value <= 0.0031308 ? 12.92 * value : 1.055 * value ** (1 / 2.4) - 0.055;
@@ -20,17 +24,36 @@ function dimmed(pixel) {
   return pack(grey, grey, grey);
 }
 
+/** The plain one for a range above zero; otherwise mirrored at zero, and linear below a knee. */
+function logarithm(low, high, isFloat) {
+  if (low > 0 && high > 0) return (value) => Math.log(Math.max(value, 0));
+  const knee = isFloat ? Math.max(Math.abs(low), Math.abs(high)) / 1e6 : 1;
+  return (value) => Math.sign(value) * Math.log1p(Math.abs(value) / knee);
+}
+
+/** A function from a value to its place between black (0) and white (1). */
+function placer({low, high, exposure = 0, log, isFloat}) {
+  const gain = 2 ** exposure;
+  if (low === high) return () => (low ? 0.5 * gain : 0);
+  // In halves, so that the widest range does not overflow.
+  if (!log) return (value) => (value / 2 - low / 2) / (high / 2 - low / 2) * gain;
+  const curve = logarithm(low, high, isFloat);
+  const [from, to] = [low, high].map(curve);
+  return (value) => (curve(value * gain) - from) / (to - from);
+}
+
 /** A function from a value to 0..255. */
-function scaler(low, high, srgb) {
+function scaler(scale) {
+  const place = placer(scale);
   return (value) => {
-    const place = high === low ? (low ? 0.5 : 0) : (value - low) / (high - low);
-    const unit = Math.min(Math.max(place, 0), 1);
-    return Math.round(255 * (srgb ? encodeSrgb(unit) : unit));
+    const unit = Math.min(Math.max(place(value), 0), 1);
+    return Math.round(255 * (scale.srgb ? encodeSrgb(unit) : unit));
   };
 }
 
 /** The value of full opacity, or 0 where alpha shares the colours' range. */
 function opaqueValue(dump, channel) {
+  if (dump.isBool) return 1;
   if (dump.number === "unsigned" && dump.bytes === 1) return 255;
   const [min, max] = dump.ranges[channel] || [];
   return dump.number === "float" && !(min < 0 || max > 1) ? 1 : 0;
@@ -39,19 +62,29 @@ function opaqueValue(dump, channel) {
 /** How one texture is shown. It starts as a picture file of the same dump would be. */
 class Look {
   constructor(dump, palette) {
-    const {low, high, colormap, srgb, flip, channels} = dump.look;
-    Object.assign(this, {low, high, colormap, srgb, flip, palette});
-    const colours = [...channels].map((letter) => LETTERS.indexOf(letter));
-    this.shown = new Set(colours);
-    const hasAlpha = colours.length === 4 || (channels.endsWith("a") && this.shown.size > 1);
-    const alpha = hasAlpha ? colours.pop() : ALPHA;
+    const {low, high, exposure, log, colormap, srgb, flip, colours, alpha} = dump.look;
+    Object.assign(this, {low, high, exposure, log, colormap, srgb, flip, palette});
+    this.isFloat = dump.number === "float";
+    this.shown = new Set(alpha === null ? colours : [...colours, alpha]);
+    const lettered = dump.channels <= LETTERS.length;
     const others = [0, 1, 2, ALPHA].filter((channel) => !colours.includes(channel));
     /** The channels behind red, green and blue, and the one behind opacity. */
-    this.order = colours.length > 1 ? [...colours, ...others].slice(0, 3) : [0, 1, 2];
-    this.alpha = hasAlpha || !this.order.includes(ALPHA) ? alpha : others.pop();
+    this.order = colours.length > 1 || !lettered ? [...colours, ...others].slice(0, 3) : [0, 1, 2];
+    this.alpha = alpha;
+    if (alpha === null && lettered) this.alpha = this.order.includes(ALPHA) ? others.pop() : ALPHA;
     this.opaque = opaqueValue(dump, this.alpha);
     this.highlight = false;
     this.changes = false;
+  }
+
+  /** A channel with no primary of its own takes the first that is free, or else blue. */
+  toggle(channel) {
+    if (this.shown.delete(channel)) return;
+    if (!this.order.includes(channel) && channel !== this.alpha) {
+      const free = this.order.findIndex((other) => !this.shown.has(other));
+      this.shown.delete(...this.order.splice(free, 1, channel));
+    }
+    this.shown.add(channel);
   }
 
   /** The channels that give colour. Alpha on its own is one. */
@@ -63,8 +96,9 @@ class Look {
   /** A function from the index of a texel's first number to its ordinary colour. */
   colourer(values) {
     const colours = this.colours;
-    const colour = scaler(this.low, this.high, this.srgb);
-    const opacity = this.opaque ? scaler(0, this.opaque) : scaler(this.low, this.high);
+    const colour = scaler(this);
+    const {low, high} = this.opaque ? {low: 0, high: this.opaque} : this;
+    const opacity = scaler({low, high});
     const blends = this.shown.has(this.alpha) && this.shown.size > 1;
     const alpha = (at) => (blends ? opacity(values[at + this.alpha]) : 255);
     if (colours.length === 1) {
@@ -77,13 +111,13 @@ class Look {
   }
 
   /** A function from a texel's index to its pixel. `before` is a part to compare with, or null. */
-  shader({values, channels, holes}, {fill, fillIsGiven}, before) {
+  shader({values, exact, channels, holes}, {fill, fillIsGiven}, before) {
     const shown = [...this.shown];
     const colours = this.colours;
     const [nan, inf, filled, hole] = ["nan", "inf", "fill", "hole"]
       .map((name) => pack(...this.palette.special[name]));
     const ordinary = this.colourer(values);
-    const unchanged = (at) => shown.every((c) => Object.is(values[at + c], before.values[at + c]));
+    const unchanged = (at) => shown.every((c) => Object.is(exact[at + c], before.exact[at + c]));
     // A given fill may be an ordinary value such as 0, so every colour must hold it.
     const isFill = (at) => colours[fillIsGiven ? "every" : "some"]((c) => values[at + c] === fill);
     return (texel) => {
@@ -110,8 +144,10 @@ function paint(canvas, plane, shade, flip, {left, top, right, bottom, step}) {
   const pixels = new Uint32Array(image.data.buffer);
   for (let y = 0; y < height; y++) {
     const line = top + y * step;
-    const first = plane.texel(left, flip ? plane.height - 1 - line : line);
-    for (let x = 0; x < width; x++) {
+    const row = flip ? plane.height - 1 - line : line;
+    const first = plane.texel(left, row);
+    const length = Math.min(width, (plane.columns(row) - left) / step);
+    for (let x = 0; x < length; x++) {
       pixels[y * width + x] = shade(first + x * step * plane.columnStride);
     }
   }

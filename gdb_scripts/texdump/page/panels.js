@@ -1,5 +1,5 @@
 /* The side panels. Whatever came from the program goes in as text, never as markup. */
-/* global LETTERS, formatValue, formatBrief */
+/* global channelName, formatValue, formatBrief */
 /* exported byId, element, showTexel, showFindings, showStatistics, showDescriptor, FACES */
 "use strict";
 
@@ -22,6 +22,11 @@ function tableRow(heading, cells, className = "") {
     ...cells.map((cell) => element("td", "", cell)));
 }
 
+function channelRow(channel, part, cells) {
+  const name = channelName(channel, part.channels);
+  return tableRow(name, cells, name.toLowerCase());
+}
+
 function showTexel({plane, shade}, place) {
   const part = plane.part;
   const texel = place && plane.texel(place.column, place.row);
@@ -31,10 +36,10 @@ function showTexel({plane, shade}, place) {
   const cells = (index) => {
     if (!place) return ["", ""];
     if (part.holes && part.holes[texel]) return ["no memory", ""];
-    return [formatValue(part.values[index], part), part.bits(index)];
+    return [formatValue(part.exact[index], part), part.bits(index)];
   };
-  byId("values").replaceChildren(...[...LETTERS.slice(0, part.channels)].map((letter, channel) =>
-    tableRow(letter.toUpperCase(), cells(texel * part.channels + channel), letter)));
+  byId("values").replaceChildren(...Array.from({length: part.channels}, (_, channel) =>
+    channelRow(channel, part, cells(texel * part.channels + channel))));
   const [red, green, blue] = new Uint8Array(Uint32Array.of(place ? shade(texel) : 0).buffer);
   byId("swatch").style.background = place ? `rgb(${red}, ${green}, ${blue})` : "none";
 }
@@ -54,11 +59,16 @@ function showLegend(entries, palette) {
 
 function showStatistics({channels}, part, fill, palette) {
   const any = (name) => channels.some((channel) => channel[name]);
-  const heading = element("tr", "", element("th", ""),
-    ...channels.map((_, index) => element("th", LETTERS[index], LETTERS[index].toUpperCase())));
   const names = ["min", "max", "mean", "zero", ...["nan", "inf", "fill"].filter(any)];
-  byId("statistics").replaceChildren(heading,
-    ...names.map((name) => tableRow(name, channels.map((found) => formatBrief(found[name])))));
+  const tables = [];
+  for (let first = 0; first < channels.length; first += 4) {
+    const some = channels.slice(first, first + 4);
+    const headings = some.map((_, index) => channelName(first + index, channels.length));
+    tables.push(element("tr", "", element("th", ""),
+      ...headings.map((name) => element("th", name.toLowerCase(), name))),
+    ...names.map((name) => tableRow(name, some.map((found) => formatBrief(found[name])))));
+  }
+  byId("statistics").replaceChildren(...tables);
   showLegend([
     ["nan", "NaN", any("nan")],
     ["inf", "infinity", any("inf")],

@@ -1,5 +1,6 @@
 /* The range of values between black and white, over a histogram of the image. */
-/* global LETTERS, byId, clearCanvas, countBins, formatBrief */
+/* global LETTERS, byId, clearCanvas, countBins, formatBrief, sortedValues, middleRange,
+   withoutOutliers */
 /* exported RangeControl */
 "use strict";
 
@@ -21,13 +22,35 @@ class RangeControl {
         this.sliding = false;
       });
     }
+    byId("minmax").addEventListener("click", () => this.stretch(this.dataRange()));
     byId("auto").addEventListener("click", () => {
-      const [low, high] = this.dataRange();
-      if (low < high) this.set({low, high});
+      const all = this.dataRange();
+      this.stretch(this.look.log ? all : withoutOutliers(this.sorted(), all, this.look.isFloat));
     });
+    this.onNumber("percent", (percent) => {
+      this.stretch(middleRange(this.sorted(), percent, this.dataRange()));
+    });
+    this.onNumber("exposure", (exposure) => this.set({exposure}));
     byId("reset").addEventListener("click", () => {
-      this.set({low: this.mapping.low, high: this.mapping.high});
+      const {low, high, exposure, log} = this.mapping;
+      this.set({low, high, exposure, log});
     });
+  }
+
+  onNumber(id, use) {
+    byId(id).addEventListener("change", ({target}) => {
+      const valid = target.value !== "" && target.checkValidity();
+      target.setAttribute("aria-invalid", !valid);
+      if (valid) use(target.valueAsNumber);
+    });
+  }
+
+  stretch([low, high]) {
+    if (low < high) this.set({low, high});
+  }
+
+  sorted() {
+    return sortedValues(this.plane, this.look.shown, this.mapping.fill);
   }
 
   set(ends) {
@@ -50,22 +73,26 @@ class RangeControl {
       byId(end).setAttribute("aria-invalid", false);
       byId(`${end}-slider`).value = (look[end] - low) / (high - low) * SLIDER_STEPS;
     }
+    byId("exposure").value = look.exposure;
     this.draw();
   }
 
   count(plane) {
     const {look, mapping} = this;
-    const [least, most] = this.dataRange();
+    // Outliers would squeeze the track as they did the picture.
+    const [least, most] = mapping.clips ? [mapping.low, mapping.high] : this.dataRange();
     const ends = [mapping.low, mapping.high, look.low, look.high];
     const low = Math.min(least, ...ends);
     const high = Math.max(most, ...ends);
     this.extent = [low, high > low ? high : low + Math.max(1, Math.abs(low))];
     const shown = [...look.shown];
-    const key = `${shown} ${this.extent}`;
+    const key = `${shown} ${look.order} ${this.extent}`;
     if (plane === this.plane && key === this.key) return;
     Object.assign(this, {plane, key});
+    const numbered = plane.part.channels > LETTERS.length;
+    const tint = (channel) => LETTERS[numbered ? look.order.indexOf(channel) : channel];
     this.bars = shown.map((channel) => ({
-      letter: shown.length > 1 ? LETTERS[channel] : "a",
+      letter: (shown.length > 1 && tint(channel)) || "a",
       counts: countBins(plane, channel, this.extent, mapping.fill),
     }));
   }

@@ -15,10 +15,11 @@ from ..text.words import format_name
 _AXES = ("x", "y", "z", "face", "layer")
 
 
-def part_record(part: lib.td_part) -> dict[str, Any]:
+def part_record(part: lib.td_part, fold: int) -> dict[str, Any]:
     box = part.box
     return {
         "level": part.level,
+        "fold": fold,
         "start": dict(zip(_AXES, (box.x, box.y, box.z, part.first_face, part.first_layer))),
         "size": dict(zip(_AXES, (box.width, box.height, box.depth, part.faces, part.layers))),
         "axes": [axis for axis in _AXES if part.axes & getattr(lib, f"TD_AXIS_{axis.upper()}")],
@@ -28,7 +29,7 @@ def part_record(part: lib.td_part) -> dict[str, Any]:
 def texture_record(
     texture: Texture, parts: Sequence[lib.td_part], levels: Sequence[lib.td_stats]
 ) -> dict[str, Any]:
-    layout, format_ = texture.layout, texture.values().layout.format
+    layout, format_ = texture.layout, texture.shown().layout.format
     number = lib.td_type_info(format_.type)
     words = (
         summary.size(layout),
@@ -48,6 +49,7 @@ def texture_record(
         "findings": found,
         "number": enum_name("TD_NUMBER_", number.number),
         "bytes": number.bytes,
+        "isBool": format_.type == lib.TD_TYPE_BOOL,
         "channels": format_.channels,
         "ranges": [(each.min, each.max) for each in channels(levels)],
     }
@@ -56,9 +58,13 @@ def texture_record(
 def look_record(mapping: lib.td_mapping, options: lib.td_picture_options) -> dict[str, Any]:
     """The first view, which is what a picture file would show."""
     return {
-        "channels": mapping.channels.decode(),
+        "colours": mapping.picks[: mapping.colours],
+        "alpha": mapping.picks[mapping.colours] if mapping.picked > mapping.colours else None,
         "low": mapping.low,
         "high": mapping.high,
+        "clips": bool(mapping.below.count or mapping.above.count),
+        "exposure": mapping.exposure,
+        "log": mapping.log,
         "fill": mapping.fill_value if mapping.has_fill else None,
         "fillIsGiven": options.fill == lib.TD_FILL_VALUE,
         "colormap": options.colormap.decode() if options.colormap else "gray",

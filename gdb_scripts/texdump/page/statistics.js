@@ -1,5 +1,5 @@
 /* What an image holds: ranges, counts and histograms. */
-/* exported measure, countBins */
+/* exported measure, countBins, sortedValues, middleRange, withoutOutliers */
 "use strict";
 
 /** More non-finite texels than this are plain to see without markers. */
@@ -12,7 +12,7 @@ function measureRow(plane, row, channel, fill, found, nonFinite) {
   const {values, channels, holes} = plane.part;
   const {width, columnStride} = plane;
   const first = plane.texel(0, row);
-  for (let column = 0; column < width; column++) {
+  for (let column = 0, end = plane.columns(row); column < end; column++) {
     const texel = first + column * columnStride;
     if (holes !== null && holes[texel]) continue;
     const value = values[texel * channels + channel];
@@ -51,20 +51,56 @@ function measure(plane, fill) {
   return {channels, nonFinite};
 }
 
-/** Integers get whole numbers of values in each bin, so that the bars show no false comb. */
-function countBins(plane, channel, [low, high], fill) {
-  const {values, channels, holes, isFloat} = plane.part;
-  const span = high - low;
-  const width = isFloat ? span / 255 : Math.ceil((span + 1) / 256);
-  const counts = new Uint32Array(Math.round(span / width) + 1);
-  const total = plane.width * plane.height;
-  const step = Math.ceil(total / HISTOGRAM_TEXELS) | 1;
-  for (let place = 0; place < total; place += step) {
+/** Calls `visit` with one channel's finite values, less the fill, from evenly spread texels. */
+function eachValue(plane, channel, fill, visit) {
+  const {values, channels, holes} = plane.part;
+  const step = Math.ceil(plane.count / HISTOGRAM_TEXELS) | 1;
+  for (let place = 0; place < plane.count; place += step) {
     const texel = plane.texel(place % plane.width, Math.floor(place / plane.width));
     const value = values[texel * channels + channel];
-    if (value >= low && value <= high && value !== fill && !(holes && holes[texel])) {
-      counts[Math.round((value - low) / width)]++;
-    }
+    if (Number.isFinite(value) && value !== fill && !(holes && holes[texel])) visit(value);
   }
+}
+
+/** Integers get whole numbers of values in each bin, so that the bars show no false comb. */
+function countBins(plane, channel, [low, high], fill) {
+  const half = high / 2 - low / 2;
+  const width = plane.part.isFloat ? half / 127.5 : Math.ceil((2 * half + 1) / 256);
+  const counts = new Uint32Array(Math.round(half / width * 2) + 1);
+  eachValue(plane, channel, fill, (value) => {
+    if (value >= low && value <= high) counts[Math.round((value / 2 - low / 2) / width * 2)]++;
+  });
   return counts;
+}
+
+function sortedValues(plane, channels, fill) {
+  const found = [];
+  for (const channel of channels) eachValue(plane, channel, fill, (value) => found.push(value));
+  return Float64Array.from(found).sort();
+}
+
+function trimmed(sorted, dropped) {
+  return [sorted[Math.floor(dropped)], sorted[sorted.length - 1 - Math.floor(dropped)]];
+}
+
+/* These two follow the plugin's spread.c. `all` is the range of all the values. */
+
+function middleRange(sorted, percent, all) {
+  const tail = percent < 50 ? percent / 100 : (100 - percent) / 200;
+  const [low, high] = trimmed(sorted, tail * (sorted.length - 1));
+  return tail && low < high ? [low, high] : all;
+}
+
+function withoutOutliers(sorted, all, isFloat) {
+  const median = sorted[sorted.length >> 1];
+  const subject = sorted.filter((value) => value !== median);
+  const count = subject.length;
+  const around = ([low, high]) => [Math.min(low, median), Math.max(high, median)];
+  const width = ([low, high]) => high - low;
+  const most = around(trimmed(subject, Math.max(count / 100, Math.min(count / 32, 8))));
+  const isFlat = count >= 32 && width(most) < width(all) / 16;
+  if (!isFlat || width(around(trimmed(subject, count / 4))) < width(most) / 32) return all;
+  const isInside = (value) => value >= most[0] - width(most) && value <= most[1] + width(most);
+  const [low, high] = trimmed(sorted.filter(isInside), 0);
+  return isFloat && low >= 0 && high <= 1 && high - low > 1 / 8 ? [0, 1] : [low, high];
 }

@@ -4,8 +4,8 @@
 
 const AXES = ["x", "y", "z", "face", "layer"];
 const ARRAYS = {
-  unsigned: {1: Uint8Array, 2: Uint16Array, 4: Uint32Array},
-  signed: {1: Int8Array, 2: Int16Array, 4: Int32Array},
+  unsigned: {1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: BigUint64Array},
+  signed: {1: Int8Array, 2: Int16Array, 4: Int32Array, 8: BigInt64Array},
   float: {2: Uint16Array, 4: Float32Array, 8: Float64Array},
 };
 
@@ -55,6 +55,7 @@ class Part {
     this.start = record.start;
     this.size = record.size;
     this.axes = record.axes;
+    this.fold = record.fold;
     this.channels = dump.channels;
     this.width = dump.bytes;
     this.isFloat = dump.number === "float";
@@ -62,7 +63,9 @@ class Part {
     this.holes = record.holes ? decodeBytes(record.holes) : null;
     const Numbers = ARRAYS[dump.number][dump.bytes];
     const numbers = new Numbers(this.bytes.buffer, 0, this.bytes.length / dump.bytes);
-    this.values = this.isFloat && dump.bytes === 2 ? widenHalves(numbers) : numbers;
+    this.exact = this.isFloat && dump.bytes === 2 ? widenHalves(numbers) : numbers;
+    /** The same as numbers, which round 64-bit integers. */
+    this.values = typeof numbers[0] === "bigint" ? Float64Array.from(numbers, Number) : this.exact;
     this.stride = {};
     let stride = 1;
     for (const axis of AXES) {
@@ -100,6 +103,13 @@ class Plane {
     this.height = part.size[this.down];
     this.columnStride = part.stride[this.across];
     this.rowStride = part.stride[this.down];
+    this.count = this.width * this.height;
+    this.folded = this.height === 1 && part.fold > 0 && this.width > part.fold;
+    if (this.folded) {
+      this.width = part.fold;
+      this.height = Math.ceil(this.count / part.fold);
+      this.rowStride = part.fold * this.columnStride;
+    }
     this.at = {};
     this.first = 0;
     for (const axis of AXES.filter((other) => other !== this.across && other !== this.down)) {
@@ -112,14 +122,20 @@ class Plane {
     return this.first + column * this.columnStride + row * this.rowStride;
   }
 
+  /** The last row of a folded one may be short. */
+  columns(row) {
+    return Math.min(this.width, this.count - row * this.width);
+  }
+
   contains(column, row) {
-    return column >= 0 && row >= 0 && column < this.width && row < this.height;
+    return column >= 0 && row >= 0 && column < this.columns(row);
   }
 
   /** Pairs of an axis and the texture's own coordinate on it. */
   position(column, row) {
     const {start, axes} = this.part;
-    const offset = {...this.at, [this.across]: column, [this.down]: row};
+    const [across, down] = this.folded ? [row * this.width + column, 0] : [column, row];
+    const offset = {...this.at, [this.across]: across, [this.down]: down};
     return AXES.filter((axis) => axes.includes(axis) || start[axis])
       .map((axis) => [axis, start[axis] + offset[axis]]);
   }
@@ -127,6 +143,7 @@ class Plane {
 
 /** The shortest text that reads back as the same stored value. */
 function formatValue(value, part) {
+  if (typeof value === "bigint") return String(value);
   if (!Number.isFinite(value)) return formatBrief(value);
   if (Object.is(value, -0)) return "-0";
   for (let digits = 1; part.isFloat && part.width < 8 && digits <= 9; digits++) {

@@ -1,13 +1,13 @@
 /* Which texture, hit and image is shown, and the controls that choose them. */
-/* global readDumps, Part, Plane, measure, LETTERS, Look, paint, Viewport, RangeControl, FACES,
+/* global readDumps, Part, Plane, measure, channelName, Look, paint, Viewport, RangeControl, FACES,
    byId, element, showTexel, showFindings, showStatistics, showDescriptor */
 "use strict";
 
-const SWITCHES = ["srgb", "flip", "highlight", "changes"];
+const SWITCHES = ["srgb", "log", "flip", "highlight", "changes"];
 const SHORTCUTS = {
   "f": "fit", "1": "actual", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", "s": "srgb",
   "v": "flip", "n": "highlight", "c": "changes", "j": "next-nan", " ": "play",
-  "r": "channel-r", "g": "channel-g", "b": "channel-b", "a": "channel-a",
+  "r": "channel-r", "g": "channel-g", "b": "channel-b", "a": "channel-a", "l": "log",
 };
 const ARROWS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 const FRAME_MILLISECONDS = 100;
@@ -92,10 +92,10 @@ class Viewer {
     });
     for (const series of this.all) {
       const canvas = element("canvas", "");
-      const {name, summary} = series.dump;
+      const {name, summary, variables} = series.dump;
       series.button = element("button", "", canvas, element("div", "mono", name),
-        element("div", "dim", summary));
-      series.button.title = name;
+        element("div", "mono", variables.join(", ")), element("div", "dim", summary));
+      series.button.title = [name, ...variables].join("\n");
       series.button.addEventListener("click", () => this.select(series));
       byId("textures").append(series.button);
       pending.set(canvas, series);
@@ -103,21 +103,30 @@ class Viewer {
     }
   }
 
-  wireLook() {
-    const on = (control, type, change) => control.addEventListener(type, (event) => {
+  onLook(control, type, change) {
+    control.addEventListener(type, (event) => {
       change(this.series.look, event);
       this.showLook();
     });
-    [...LETTERS].forEach((letter, channel) => {
-      const button = element("button", letter, letter.toUpperCase());
-      button.id = `channel-${letter}`;
-      button.title = `Show or hide this channel (${letter.toUpperCase()}); with Shift, only it`;
-      byId("channels").append(button);
-      on(button, "click", (look, event) => {
+  }
+
+  buildChannels(count) {
+    byId("channels").hidden = count < 2;
+    byId("channels").replaceChildren(...Array.from({length: count}, (_, channel) => {
+      const name = channelName(channel, count);
+      const button = element("button", name.toLowerCase(), name);
+      button.id = `channel-${name.toLowerCase()}`;
+      button.title = `Show or hide channel ${name}; with Shift, only it`;
+      this.onLook(button, "click", (look, event) => {
         if (event.shiftKey) look.shown.clear();
-        if (!look.shown.delete(channel)) look.shown.add(channel);
+        look.toggle(channel);
       });
-    });
+      return button;
+    }));
+  }
+
+  wireLook() {
+    const on = this.onLook.bind(this);
     byId("colormap").append(...Object.keys(this.palette.colormaps).map((name) => new Option(name)));
     on(byId("colormap"), "change", (look, event) => (look.colormap = event.target.value));
     for (const name of SWITCHES) on(byId(name), "click", (look) => (look[name] = !look[name]));
@@ -156,7 +165,7 @@ class Viewer {
   onKey(event) {
     const {key, target, shiftKey} = event;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.matches("input:not([type]), select")) return;
+    if (target.matches("input:not([type=range]), select")) return;
     if (target.matches("input") && ARROWS[key]) return;
     if (target.matches("button") && key === " ") return;
     const button = byId(SHORTCUTS[key.toLowerCase()]);
@@ -185,6 +194,7 @@ class Viewer {
     const first = !series.previous;
     this.series = series;
     this.play(false);
+    this.buildChannels(series.dump.channels);
     for (const other of this.all) other.button.setAttribute("aria-current", other === series);
     this.showImage();
     if (first && series.dump.look.zoom) this.viewport.zoomTo(series.dump.look.zoom);
@@ -201,6 +211,7 @@ class Viewer {
     this.statistics = measure(this.plane, dump.look.fill);
     document.title = `${dump.name} - texdump`;
     byId("name").textContent = dump.name;
+    byId("variables").textContent = dump.variables.join(", ");
     byId("summary").textContent = dump.summary;
     byId("next-nan").hidden = !this.statistics.nonFinite.length;
     showFindings(dump.findings);
@@ -229,9 +240,7 @@ class Viewer {
     const {look, dump, dumps} = this.series;
     const {plane, statistics} = this;
     const before = look.changes ? this.series.before(plane.part) : null;
-    byId("channels").hidden = dump.channels < 2;
     [...byId("channels").children].forEach((button, channel) => {
-      button.hidden = channel >= dump.channels;
       button.setAttribute("aria-pressed", look.shown.has(channel));
     });
     for (const name of SWITCHES) byId(name).setAttribute("aria-pressed", look[name]);

@@ -218,12 +218,12 @@ class Viewport {
       for (let column = area.left; column < area.right; column++) {
         const row = this.line(line);
         const texel = plane.texel(column, row);
-        if (holes && holes[texel]) continue;
+        if (!plane.contains(column, row) || (holes && holes[texel])) continue;
         const pixel = shade(texel);
         const light = 0.3 * (pixel & 255) + 0.6 * ((pixel >> 8) & 255);
         const [x, y] = this.corner({column, row});
         context.fillStyle = light > 115 ? "#000" : "#fff";
-        for (let channel = 0; channel < channels; channel++) {
+        for (let channel = 0; channel < channels && 13 * (channel + 1) < this.scale; channel++) {
           const text = formatBrief(values[texel * channels + channel]);
           context.fillText(text, x + 5, y + 5 + 13 * channel, this.scale - 8);
         }

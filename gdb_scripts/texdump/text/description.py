@@ -8,7 +8,7 @@ from typing import Any, Iterator
 from ..native import lib
 from ..native.texture import Texture
 from . import findings, output, records, summary
-from .words import counted, format_name, number
+from .words import channel_names, counted, format_name, number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _BINS = 16
@@ -133,10 +133,11 @@ def _statistics(texture: Texture, part: lib.td_part, stats: lib.td_stats) -> lis
         "" if bytes(image) == bytes(part) else f" of {summary.part_words(texture.layout, [image])}"
     )
     rows = [["", "min", "max", "mean", "NaN", "inf", "zero", f"histogram{scope}"]]
+    names = channel_names(stats.channels)
     for index, each in enumerate(stats.channel[: stats.channels]):
         numbers = map(number, (each.min, each.max, each.mean))
         counts = map(str, (each.nan, each.inf, each.zero))
-        rows.append(["rgba"[index], *numbers, *counts, _bars(source, image, index, each)])
+        rows.append([names[index], *numbers, *counts, _bars(source, image, index, each)])
     table = output.table(rows, right=range(1, 7))
     return [_row("statistics", ", ".join(filter(None, what))), *(f"    {row}" for row in table)]
 

@@ -1,14 +1,15 @@
-"""The words for a texture, a part and a mapping, and the line that reports a dump."""
+"""The words for a texture and a part, and the line that reports a dump."""
 
 from __future__ import annotations
 
 import math
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from ..language.options import FACES
 from ..native import enum_name, lib
 from ..native.texture import Texture, channels
-from .words import counted, dimensions, format_name, number
+from . import mapping as mapping_text
+from .words import channel_names, counted, dimensions, format_name, number
 
 _OBJECTS = {"mipmapped": "mipmapped array", "texref": "texture reference"}
 
@@ -66,26 +67,37 @@ def sampled_words(texture: Texture, parts: Sequence[lib.td_part]) -> str:
     return f"sampled (the sampler reached level{'s' if len(parts) > 1 else ''} {reached})"
 
 
-def _mapping(mapping: lib.td_mapping) -> str:
-    if mapping.scaling == lib.TD_SCALING_EXACT:
-        return ""
-    span = f"{number(mapping.low)}..{number(mapping.high)}"
-    how = {
-        lib.TD_SCALING_AS_IS: "as is",
-        lib.TD_SCALING_UNIT: "scaled from 0..1",
-        lib.TD_SCALING_STRETCHED: f"stretched over {span}",
-        lib.TD_SCALING_GIVEN: f"scaled from {span}",
-    }[mapping.scaling]
-    fill = f", fill {number(mapping.fill_value)}" if mapping.has_fill else ""
-    return f"{mapping.channels.decode()} {how}{fill}".strip()
-
-
 def _ranges(found: Sequence[lib.td_channel_stats]) -> str:
     spans = (
         "not finite" if math.isnan(each.min) else f"{number(each.min)}..{number(each.max)}"
         for each in found
     )
-    return ", ".join(map(" ".join, zip("rgba" if len(found) > 1 else ["values"], spans)))
+    names = channel_names(len(found)) if len(found) > 1 else ["values"]
+    return ", ".join(map(" ".join, zip(names, spans)))
+
+
+def _non_finite(found: Sequence[lib.td_channel_stats]) -> str:
+    counts = {"NaN": sum(each.nan for each in found), "infinite": sum(each.inf for each in found)}
+    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+
+
+def _remarks(remarks: lib.td_remarks, mapping: lib.td_mapping) -> Iterator[str]:
+    if remarks.constant:
+        yield "every texel is the same, so perhaps it was never written"
+    if remarks.faint:
+        yield f"a fetch sees {_brief(remarks.fetched_low)}..{_brief(remarks.fetched_high)}"
+    if remarks.channels_first:
+        yield "read in the order cnhw (--layout nchw if each image has its planes together)"
+    advice = " (--size W,H gives its own rows)" if remarks.unshaped else ""
+    if mapping.fold:
+        yield f"folded into rows of {mapping.fold}{advice}"
+    elif advice and mapping.scaling != lib.TD_SCALING_EXACT:
+        yield f"drawn as one row{advice}"
+
+
+def _brief(share: float) -> str:
+    """Three decimals, unless they would show nothing."""
+    return f"{round(share, 3):g}" if abs(share) >= 0.001 else f"{share:.1g}"
 
 
 def summary(
@@ -101,12 +113,14 @@ def summary(
     what = [f"{extent} {format_name(layout.format)}", counts, part_words(layout, parts)]
     if texture.sampled:
         what.append(sampled_words(texture, parts))
-    holes = sum(each.holes for each in levels)
+    holes, found = sum(each.holes for each in levels), channels(levels)
     clauses = (
         f"{title(texture)}: {', '.join(filter(None, what))}" + (f" -> {path}" if path else ""),
-        _mapping(mapping),
-        _ranges(channels(levels)),
+        mapping_text.words(mapping, layout),
+        _ranges(found),
+        _non_finite(found),
         f"{counted(holes, 'texel')} unmapped" if holes else "",
+        *_remarks(lib.td_remarks_of(texture.native, parts, levels, len(parts)), mapping),
     )
     return "; ".join(filter(None, clauses))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import os
-from typing import TYPE_CHECKING, Callable, Sequence
+from typing import TYPE_CHECKING, Callable, NamedTuple, Sequence
 
 from ...errors import Error
 from ...language import request
@@ -15,18 +15,24 @@ from ...native import lib
 from ...native.texture import Reference, Texture, channels
 from ...text import findings, output
 from ...text.summary import summary
-from ..expressions import READ
+from ..expressions import READ, variables_by_handle
 from ..subject import Subject, opened
 from ..target.proc import rank
 
 if TYPE_CHECKING:
-    from ...page import Page
+    from ...page import Contents, Page
 
 #: Gives words to append to a file's line, from the texture and the parts written.
 Remark = Callable[[Texture, Sequence["lib.td_part"]], str]
 
 #: How often each pattern has been used, by process, so that each run starts from 0.
 _uses: collections.Counter[tuple[int, str]] = collections.Counter()
+
+
+class _Written(NamedTuple):
+    path: str
+    levels: Sequence[lib.td_stats]
+    mapping: lib.td_mapping
 
 
 class Series:
@@ -77,6 +83,12 @@ class _Job:
         self._fields: dict[str, object] = {}
         #: A page's lines wait until it is written.
         self._page_lines: dict[str, list[str]] = {}
+        #: For a page of all textures: those that hold each handle.
+        self._variables: dict[int, list[str]] = {}
+        #: The first name for each memory, and what has been made of each part of it.
+        self._owners: dict[bytes, str] = {}
+        self._written: dict[object, _Written] = {}
+        self._held: dict[object, Contents] = {}
         #: The files written, by their normal form.
         self.paths: dict[str, str] = {}
 
@@ -91,6 +103,8 @@ class _Job:
             many = [self._fields_of(each) for each in subject.references] if subject.many else None
             levels = all_levels and not self._type.many_levels
             self._pattern = self._pattern.completed(many, self._watching, levels)
+        elif subject.listed:
+            self._variables = variables_by_handle()
         try:
             subject.each(self._dump_texture)
             self._write_pages()
@@ -122,26 +136,47 @@ class _Job:
         kept = self._series.ranges.get(name)
         if kept and not options.has_range:
             options = options.copy(has_range=True, keep_range=True, low=kept[0], high=kept[1])
+        labelled = self._pattern.extension.lower() == ".dds"
+        same = (texture.contents_key(labelled), kept, *map(bytes, parts))
         if self._is_page:
-            title = f"{name}, hit {self._fields['hit']}" if self._watching else name
-            levels, mapping = self._page(path).add(texture, parts, options, title)
+            levels, mapping = self._add_to_page(texture, parts, options, path, same)
         else:
-            key, levels = os.path.normpath(path), lib.td_stats.array(len(parts))
-            if key in self.paths:
-                raise Error(f"{path} would be written twice; separate FILE's placeholders with _")
-            file = os.fsencode(path)
-            mapping = lib.td_file_write(file, source, parts, len(parts), options, levels)
-            self.paths[key] = path
+            _, levels, mapping = self._write_file(source, parts, options, path, same)
         self._keep_range(name, levels, mapping)
-        line = summary(texture, parts, levels, mapping, path)
-        remark = self._remark(texture, parts) if self._remark else ""
+        owner = self._owners.setdefault(texture.memory_key(), name)
+        clauses = (
+            summary(texture, parts, levels, mapping, path),
+            f"shares its memory with {owner}" if owner != name else "",
+            self._remark(texture, parts) if self._remark else "",
+        )
         found = findings.warnings(texture, parts, levels)
         news = (each for each in found if self._series.is_news((name, each["id"])))
-        lines = [f"{line}; {remark}" if remark else line, *findings.lines(news)]
+        lines = ["; ".join(filter(None, clauses)), *findings.lines(news)]
         if self._is_page:
             self._page_lines.setdefault(path, []).extend(lines)
         else:
             output.say("\n".join(lines))
+
+    def _write_file(
+        self,
+        source: lib.td_source,
+        parts: list[lib.td_part],
+        options: lib.td_picture_options,
+        path: str,
+        same: object,
+    ) -> _Written:
+        key, file = os.path.normpath(path), os.fsencode(path)
+        if key in self.paths:
+            raise Error(f"{path} would be written twice; separate FILE's placeholders with _")
+        # The first may have gone to a device, such as /dev/null.
+        if same in self._written and os.path.isfile(self._written[same].path):
+            lib.td_file_copy(os.fsencode(self._written[same].path), file)
+        else:
+            levels = lib.td_stats.array(len(parts))
+            mapping = lib.td_file_write(file, source, parts, len(parts), options, levels)
+            self._written[same] = _Written(path, levels, mapping)
+        self.paths[key] = path
+        return self._written[same]
 
     def _keep_range(
         self, name: str, levels: Sequence[lib.td_stats], mapping: lib.td_mapping
@@ -152,12 +187,25 @@ class _Job:
         if mapping.low < mapping.high and any(each.min < each.max for each in channels(levels)):
             self._series.ranges.setdefault(name, (mapping.low, mapping.high))
 
-    def _page(self, path: str) -> Page:
+    def _add_to_page(
+        self,
+        texture: Texture,
+        parts: list[lib.td_part],
+        options: lib.td_picture_options,
+        path: str,
+        same: object,
+    ) -> tuple[Sequence[lib.td_stats], lib.td_mapping]:
         from ...page import Page
 
         if path not in self._series.pages:
             self._series.pages[path] = Page()
-        return self._series.pages[path]
+        page, name = self._series.pages[path], texture.reference.name
+        if (path, same) not in self._held:
+            self._held[path, same] = page.read(texture, parts, options)
+        contents = self._held[path, same]
+        title = f"{name}, hit {self._fields['hit']}" if self._watching else name
+        page.add(texture, contents, title, self._variables.get(texture.reference.value, []))
+        return contents.levels, contents.mapping
 
     def _write_pages(self) -> None:
         for path, lines in self._page_lines.items():

@@ -44,7 +44,7 @@ def _window() -> terminal.Window:
 
 
 def _show(texture: Texture, options: lib.td_picture_options, window: terminal.Window) -> None:
-    texture.values()  # a freed array fails here, and not for its lack of a size
+    texture.shown()  # a freed array fails here, and not for its lack of a size
     parts = texture.parts()
     with texture.painted(parts, options) as (picture, levels):
         text = terminal.render(picture, window, options.zoom)

@@ -78,13 +78,13 @@ def _one_texel(texture: Texture, place: Sequence[int]) -> lib.td_part:
     return part.copy(box=lib.td_box(x, y, z, 1, 1, 1))
 
 
-def _vector(numbers: Sequence[float]) -> gdb.Value:
-    """Not an array, which gdb would copy into the program, with a call, to compare it."""
-    element = gdb.Value(numbers[0]).type
-    code = "d" if isinstance(numbers[0], float) else "q"
-    return gdb.Value(
-        struct.pack(f"{len(numbers)}{code}", *numbers), element.vector(len(numbers) - 1)
-    )
+def _value(numbers: Sequence[float], dtype: str) -> gdb.Value:
+    """Several give a vector: to compare an array, gdb would copy it into the program."""
+    # A number of the wanted type, since the program's language may have no name for it.
+    code, example = ("d", 0.0) if "f" in dtype else ("Q", 2**63) if "u8" in dtype else ("q", 0)
+    element = gdb.Value(example).type
+    type_ = element.vector(len(numbers) - 1) if len(numbers) > 1 else element
+    return gdb.Value(struct.pack(f"{len(numbers)}{code}", *numbers), type_)
 
 
 def texel(values: Sequence[gdb.Value]) -> gdb.Value:
@@ -96,10 +96,9 @@ def texel(values: Sequence[gdb.Value]) -> gdb.Value:
     channel = line.value("channel", READ.channel)
     with opened(request.of(line, READ), quiet=True) as subject:
         texture = subject.one()
-        numbers = texels.read(texture.values(), _one_texel(texture, place)).flat()
-    if channel is None and len(numbers) > 1:
-        return _vector(numbers)
-    return gdb.Value(_channel(numbers, channel or 0))
+        found = texels.read(texture.values(), _one_texel(texture, place))
+    numbers = found.flat()
+    return _value(numbers if channel is None else [_channel(numbers, channel)], found.dtype)
 
 
 def texstat(values: Sequence[gdb.Value]) -> gdb.Value:

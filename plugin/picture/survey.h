@@ -1,0 +1,33 @@
+/* The passes over a picture's texels: those that choose its mapping, and the one that paints. */
+#ifndef TD_SURVEY_H
+#define TD_SURVEY_H
+
+#include "grid.h"
+#include "outside.h"
+#include "style.h"
+
+struct td_survey {
+    struct td_source *source;
+    const struct td_part *parts;
+    uint32_t count;
+    struct td_style *style;
+    /* The rest starts as zero. */
+    struct td_buffer held[TD_MAX_PARTS];
+    bool holds;
+    struct td_stats *stats;
+    bool counted; /* or else the statistics are left to the last pass */
+    bool clips;   /* texdump chose a range that may leave values out */
+    struct td_outside outside;
+    uint32_t part;   /* the one being read */
+    uint64_t before; /* the texels of the parts before it */
+};
+
+typedef void (*td_visitor)(void *context, const struct td_run *run);
+
+/* Fits the style to the texels. `stats` is filled by the time that td_survey_finish returns. */
+struct td_error *td_survey_begin(struct td_survey *survey, struct td_stats *stats);
+/* Visits every run once more, and completes the style's mapping. */
+struct td_error *td_survey_finish(struct td_survey *survey, td_visitor visit, void *context);
+void td_survey_release(struct td_survey *survey);
+
+#endif
