@@ -14,7 +14,6 @@ struct tally {
     struct td_pair pair;
     struct td_difference *result;
     double worst_error;
-    uint64_t done; /* texels */
 };
 
 static bool precedes(const struct td_position *a, const struct td_position *b)
@@ -34,15 +33,21 @@ static struct td_position corner(struct td_position a, struct td_position b,
                                 pick(a.layer, b.layer), pick(a.face, b.face)};
 }
 
+static struct td_texel texel_at(const struct td_numbers *numbers, size_t index, size_t channels)
+{
+    struct td_texel texel = {0};
+    memcpy(texel.value, numbers->value + index * channels, channels * sizeof *texel.value);
+    memcpy(texel.rest, numbers->rest + index * channels, channels * sizeof *texel.rest);
+    return texel;
+}
+
 static struct td_mismatch mismatch_at(const struct tally *tally, const struct td_run *run,
                                       size_t index, struct td_position start)
 {
-    size_t channels = tally->pair.comparison->actual->layout.format.channels;
-    struct td_mismatch mismatch = {.at = start};
-    mismatch.at.x += index;
-    memcpy(mismatch.actual, run->actual + index * channels, channels * sizeof(double));
-    memcpy(mismatch.expected, run->expected + index * channels, channels * sizeof(double));
-    return mismatch;
+    size_t channels = td_compared_channels(tally->pair.comparison);
+    start.x += index;
+    return (struct td_mismatch){start, texel_at(&run->actual, index, channels),
+                                texel_at(&run->expected, index, channels)};
 }
 
 /* The run lies in one row, from `start`. */
@@ -50,23 +55,22 @@ static void add_run(struct tally *tally, const struct td_run *run, size_t count,
                     struct td_position start)
 {
     struct td_difference *result = tally->result;
-    double tolerance = tally->pair.comparison->tolerance;
     size_t mismatches = 0;
     size_t first = count;
     size_t last = 0;
     size_t worst = 0;
     for (size_t i = 0; i < count; i++) {
         double error = run->error[i];
-        worst = error > run->error[worst] ? i : worst;
+        if (error > result->max_error)
+            result->max_error = error;
+        if (!run->mismatch[i])
+            continue;
         if (error > result->max_finite_error && isfinite(error))
             result->max_finite_error = error;
-        if (error > tolerance) {
-            mismatches++;
-            first = td_min(first, i);
-            last = i;
-        }
+        worst = !mismatches++ || error > run->error[worst] ? i : worst;
+        first = td_min(first, i);
+        last = i;
     }
-    result->max_error = fmax(result->max_error, run->error[worst]);
     if (!mismatches)
         return;
 
@@ -103,7 +107,7 @@ static void add_band(struct tally *tally, const struct td_band *band)
         }
     for (uint64_t i = 0; tally->pair.holes && i < rows * box->width; i++)
         tally->result->holes += tally->pair.holes[i];
-    tally->done += rows * box->width;
+    tally->result->visited += rows * box->width;
 }
 
 static struct td_error *add_part(struct tally *tally, const struct td_part *part, uint64_t texels)
@@ -113,7 +117,7 @@ static struct td_error *add_part(struct tally *tally, const struct td_part *part
     for (struct td_band band; td_bands_next(&bands, &band);) {
         if (comparison->stop_early && tally->result->mismatches)
             break;
-        TD_TRY(td_work_progress(tally->done, td_part_texels(&comparison->actual_part)));
+        TD_TRY(td_work_progress(tally->result->visited, td_part_texels(&comparison->actual_part)));
         TD_TRY(td_pair_read(&tally->pair, &band.plane, &band.box));
         add_band(tally, &band);
     }
@@ -136,14 +140,18 @@ struct td_error *td_compare(const struct td_comparison *comparison,
     TD_CLEANUP(free_tally) struct tally tally = {.result = difference};
     TD_TRY(td_pair_init(&tally.pair, comparison, td_max(texels, 1)));
 
-    uint64_t side = comparison->by_columns && whole->depth > 1 ? COLUMN_SIDE : UINT32_MAX;
+    uint64_t width = whole->width, height = whole->height;
+    if (comparison->by_columns && whole->depth > 1)
+        width = height = COLUMN_SIDE;
+    else if (comparison->by_columns)
+        width = td_max(texels / td_max(height, 1), COLUMN_SIDE);
     struct td_part column = comparison->actual_part;
-    for (uint64_t y = 0; y < whole->height; y += side)
-        for (uint64_t x = 0; x < whole->width; x += side) {
+    for (uint64_t y = 0; y < whole->height; y += height)
+        for (uint64_t x = 0; x < whole->width; x += width) {
             column.box.x = whole->x + x;
             column.box.y = whole->y + y;
-            column.box.width = td_min(side, whole->width - x);
-            column.box.height = td_min(side, whole->height - y);
+            column.box.width = td_min(width, whole->width - x);
+            column.box.height = td_min(height, whole->height - y);
             TD_TRY(add_part(&tally, &column, texels));
         }
     return NULL;

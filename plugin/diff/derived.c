@@ -39,7 +39,7 @@ static void store_errors(const struct error_source *self, const struct td_pair *
         size_t count = td_min(TD_RUN_TEXELS, texels - first);
         bool differs = td_pair_measure(pair, first, count, &run);
         for (size_t i = 0; i < count; i++) {
-            bool mismatch = differs && run.error[i] > self->comparison.tolerance;
+            bool mismatch = differs && run.mismatch[i];
             out[first + i] = mismatch ? fmaxf((float)fmax(run.error[i], self->least), FLT_MIN) : 0;
         }
     }
@@ -70,10 +70,10 @@ struct td_error *td_source_of_errors(const struct td_comparison *comparison, dou
     return td_source_from_value(&self.base, sizeof self, source);
 }
 
-struct rearranged_source {
+struct flipped_source {
     struct td_source base;
     struct td_source *input;
-    struct td_rearrangement how;
+    bool flip[3];
 };
 
 static uint32_t mirrored(bool flip, uint32_t start, uint32_t length, uint32_t size)
@@ -81,52 +81,37 @@ static uint32_t mirrored(bool flip, uint32_t start, uint32_t length, uint32_t si
     return flip ? size - start - length : start;
 }
 
-static struct td_error *read_rearranged(struct td_source *source, const struct td_plane *plane,
-                                        const struct td_box *box, void *buffer)
+static struct td_error *read_flipped(struct td_source *source, const struct td_plane *plane,
+                                     const struct td_box *box, void *buffer)
 {
-    const struct rearranged_source *self = (struct rearranged_source *)source;
-    const bool *flip = self->how.flip;
-    bool transpose = self->how.transpose;
-    struct td_format format = source->layout.format;
-    struct td_box whole = td_level_part(&self->input->layout, plane->level).box;
-    struct td_box from = *box;
-    if (transpose)
-        from = (struct td_box){box->y, box->x, box->z, box->height, box->width, box->depth};
+    const struct flipped_source *self = (struct flipped_source *)source;
+    const bool *flip = self->flip;
+    struct td_box whole = td_level_part(&source->layout, plane->level).box, from = *box;
     from.x = mirrored(flip[0], from.x, from.width, whole.width);
     from.y = mirrored(flip[1], from.y, from.height, whole.height);
     from.z = mirrored(flip[2], from.z, from.depth, whole.depth);
-    TD_AUTO_FREE char *texels = malloc(td_box_bytes(format, &from));
+    TD_AUTO_FREE char *texels = malloc(td_box_bytes(source->layout.format, &from));
     if (!texels)
         return td_error_no_memory();
     TD_TRY(td_source_read(self->input, plane, &from, texels));
 
-    size_t size = td_type_info(format.type)->bytes;
+    size_t size = td_format_bytes(source->layout.format);
     char *out = buffer;
     for (uint64_t row = 0; row < (uint64_t)box->height * box->depth; row++) {
-        uint32_t y = row % box->height;
         size_t slice = mirrored(flip[2], row / box->height, 1, from.depth);
-        for (uint32_t x = 0; x < box->width; x++) {
-            size_t column = mirrored(flip[0], transpose ? y : x, 1, from.width);
-            size_t line = mirrored(flip[1], transpose ? x : y, 1, from.height);
-            size_t first = ((slice * from.height + line) * from.width + column) * format.channels;
-            for (uint32_t c = 0; c < format.channels; c++, out += size)
-                memcpy(out, texels + (first + self->how.channel[c]) * size, size);
-        }
+        size_t line = slice * from.height + mirrored(flip[1], row % box->height, 1, from.height);
+        for (uint32_t x = 0; x < box->width; x++, out += size)
+            memcpy(out, texels + (line * from.width + mirrored(flip[0], x, 1, from.width)) * size,
+                   size);
     }
     return NULL;
 }
 
-struct td_error *td_source_rearranged(struct td_source *input, const struct td_rearrangement *how,
-                                      struct td_source **source)
+struct td_error *td_source_flipped(struct td_source *input, const bool flip[3],
+                                   struct td_source **source)
 {
-    struct rearranged_source self = {{input->layout, read_rearranged, NULL, NULL}, input, *how};
-    for (uint32_t c = 0; c < input->layout.format.channels; c++)
-        if (how->channel[c] >= input->layout.format.channels)
-            return td_error_create(TD_ERROR_INPUT, "there is no channel %u", how->channel[c]);
-    if (how->transpose) {
-        self.base.layout.width = input->layout.height;
-        self.base.layout.height = input->layout.width;
-    }
+    struct flipped_source self = {
+        {input->layout, read_flipped, NULL, NULL}, input, {flip[0], flip[1], flip[2]}};
     return td_source_from_value(&self.base, sizeof self, source);
 }
 

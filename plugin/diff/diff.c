@@ -1,21 +1,11 @@
 /* The whole of one comparison: fitting, comparing, explaining, and writing the errors. */
 #include "cleanup.h"
+#include "derived.h"
 #include "hints.h"
+#include "pair.h"
 #include "td_files.h"
 
 #include <math.h>
-#include <stdio.h>
-
-static struct td_error *refuse(const struct td_fit *fit, struct td_error *error)
-{
-    bool equal = false;
-    if (fit->transposed.expected && td_succeeded(td_matches(fit->transposed, &equal)) && equal) {
-        size_t length = strlen(error->message);
-        snprintf(error->message + length, sizeof error->message - length,
-                 "; they would match transposed");
-    }
-    return error;
-}
 
 static struct td_error *write_errors(const struct td_diff_request *request,
                                      const struct td_comparison *comparison, double largest)
@@ -33,25 +23,31 @@ static struct td_error *write_errors(const struct td_diff_request *request,
     return error;
 }
 
+static struct td_format format_of(const struct td_comparison *comparison,
+                                  const struct td_source *side)
+{
+    uint32_t type = side->layout.format.type;
+    return (struct td_format){type == TD_TYPE_BFLOAT16 ? TD_TYPE_FLOAT32 : type,
+                              td_compared_channels(comparison)};
+}
+
 struct td_error *td_diff(struct td_texture *texture, const struct td_diff_request *request,
                          struct td_verdict *verdict)
 {
-    TD_CLEANUP(td_fit_release) struct td_fit fit = {0};
+    TD_CLEANUP(td_sides_release) struct td_sides sides;
+    TD_TRY(td_sides_open(texture, request, &sides));
+    TD_CLEANUP(td_fit_release) struct td_fit fit;
+    TD_TRY(td_fit(&sides, (struct td_fitting){request->channels, request->order, NULL}, &fit));
     const struct td_comparison *comparison = &fit.comparison;
-    struct td_error *error = td_fit_reference(texture, request, &fit);
-    if (error)
-        return refuse(&fit, error);
-    if (fit.blocks && request->tolerance)
-        return td_error_create(TD_ERROR_INPUT,
-                               "encoded blocks are compared bit for bit; drop --tolerance, or "
-                               "compare the decoded values with an .npy file");
+    if (!comparison->expected)
+        return td_explain_misfit(&sides);
     *verdict = (struct td_verdict){.part = comparison->actual_part,
-                                   .actual = comparison->actual->layout.format,
-                                   .expected = comparison->expected->layout.format,
-                                   .blocks = fit.blocks};
+                                   .actual = format_of(comparison, comparison->actual),
+                                   .expected = format_of(comparison, comparison->expected),
+                                   .blocks = sides.blocks};
     TD_TRY(td_compare(comparison, &verdict->difference));
-    if (verdict->difference.mismatches && !fit.blocks)
-        TD_TRY(td_find_hint(&fit, verdict));
+    if (verdict->difference.mismatches && !sides.blocks)
+        TD_TRY(td_find_remedy(&sides, comparison, verdict));
     if (!request->out)
         return NULL;
     return write_errors(request, comparison, verdict->difference.max_finite_error);

@@ -2,24 +2,23 @@
 #ifndef TD_FIT_H
 #define TD_FIT_H
 
-#include "td_diff.h"
+#include "sides.h"
+
+/* One way to read the two sides. */
+struct td_fitting {
+    const char *channels; /* as the request's */
+    const char *order;
+    const char *texture_order; /* NULL, unless the texture's numbers are to be read in that order */
+};
 
 struct td_fit {
-    struct td_comparison comparison;
-    /*
-     * With the reference's x and y exchanged, where that is more than the transpose of a square.
-     * It may be there even though the reference itself does not fit.
-     */
-    struct td_comparison transposed;
-    bool blocks;
-    struct td_memory *file;
-    struct td_source *owned[8];
-    uint32_t owned_count;
+    struct td_comparison comparison; /* without `expected` if the reference does not fit */
+    struct td_array reread;
+    struct td_source *owned[3];
 };
 
 /* Release the fit even after a failure. */
-struct td_error *td_fit_reference(struct td_texture *texture, const struct td_diff_request *request,
-                                  struct td_fit *fit);
+struct td_error *td_fit(struct td_sides *sides, struct td_fitting how, struct td_fit *fit);
 void td_fit_release(struct td_fit *fit);
 
 #endif

@@ -7,10 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool same_size(const struct td_part *a, const struct td_part *b)
+bool td_same_sides(const struct td_part *a, const struct td_part *b)
 {
     return a->layers == b->layers && a->faces == b->faces && a->box.width == b->box.width &&
            a->box.height == b->box.height && a->box.depth == b->box.depth;
+}
+
+uint32_t td_compared_channels(const struct td_comparison *comparison)
+{
+    return comparison->picked ? comparison->picked : comparison->actual->layout.format.channels;
 }
 
 struct td_error *td_pair_init(struct td_pair *pair, const struct td_comparison *comparison,
@@ -19,8 +24,8 @@ struct td_error *td_pair_init(struct td_pair *pair, const struct td_comparison *
     struct td_format actual = comparison->actual->layout.format;
     struct td_format expected = comparison->expected->layout.format;
     *pair = (struct td_pair){.comparison = comparison};
-    if (!same_size(&comparison->actual_part, &comparison->expected_part) ||
-        actual.channels != expected.channels ||
+    if (!td_same_sides(&comparison->actual_part, &comparison->expected_part) ||
+        (!comparison->picked && actual.channels != expected.channels) ||
         td_type_info(actual.type)->number == TD_NUMBER_ENCODED ||
         td_type_info(expected.type)->number == TD_NUMBER_ENCODED)
         return td_error_create(TD_ERROR_INPUT,
@@ -69,35 +74,122 @@ struct td_error *td_pair_read(struct td_pair *pair, const struct td_plane *plane
                      pair->expected.bytes);
 }
 
-static double distance(double a, double b)
+static double curved(uint32_t curve, double value)
 {
-    double gap = fabs(a - b);
+    if (curve == TD_CURVE_DECODED)
+        return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    return value <= 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055;
+}
+
+static void convert(const struct td_conversion *how, size_t count, size_t channels, double *values)
+{
+    for (size_t i = 0; how->before && i < count * channels; i++) {
+        double value = values[i] / how->before;
+        if (how->curve && !(how->linear_alpha && i % channels == channels - 1))
+            value = curved(how->curve, value);
+        value *= how->after;
+        /* A program's product is a float, which may reach the integer that a double just misses. */
+        values[i] = how->rounding == TD_ROUNDING_DOWN ? floorf((float)value) : value;
+    }
+    if (how->type)
+        td_round_to(how->type, values, count * channels);
+}
+
+static double distance(double a, double b, int rest)
+{
+    double gap = fabs(a - b + rest);
     if (gap <= DBL_MAX)
         return gap;
     return a == b || (isnan(a) && isnan(b)) ? 0 : INFINITY;
 }
 
-bool td_pair_measure(const struct td_pair *pair, uint64_t first, size_t count, struct td_run *run)
+/* The rests count only if `wide`. */
+static inline void judge(const struct td_comparison *comparison, bool wide, size_t count,
+                         struct td_run *run)
 {
-    struct td_format format = pair->comparison->actual->layout.format;
-    struct td_format other = pair->comparison->expected->layout.format;
-    const uint8_t *actual = pair->actual.bytes + first * td_format_bytes(format);
-    const uint8_t *expected = pair->expected.bytes + first * td_format_bytes(other);
-    if (format.type == other.type && !memcmp(actual, expected, count * td_format_bytes(format)))
-        return false;
-
-    size_t channels = format.channels;
-    td_to_doubles(format.type, actual, count * channels, run->actual);
-    td_to_doubles(other.type, expected, count * channels, run->expected);
-    if (pair->comparison->round_expected)
-        td_round_to(format.type, run->expected, count * channels);
+    const struct td_numbers *actual = &run->actual, *expected = &run->expected;
+    const double tolerance = comparison->tolerance, relative = comparison->relative;
+    size_t channels = td_compared_channels(comparison);
+    convert(&comparison->conversion, count, channels,
+            comparison->conversion.of_actual ? run->actual.value : run->expected.value);
     for (size_t i = 0; i < count; i++) {
         double error = 0;
+        bool mismatch = false;
         for (size_t at = i * channels; at < (i + 1) * channels; at++) {
-            double gap = distance(run->actual[at], run->expected[at]);
+            double gap = distance(actual->value[at], expected->value[at],
+                                  wide ? actual->rest[at] - expected->rest[at] : 0);
             error = gap > error ? gap : error;
+            mismatch |= gap > tolerance + relative * fabs(expected->value[at]) || gap > DBL_MAX;
         }
-        run->error[i] = pair->holes && pair->holes[first + i] ? 0 : error;
+        run->error[i] = error;
+        run->mismatch[i] = mismatch;
     }
+}
+
+bool td_texels_match(const struct td_comparison *comparison, const struct td_mismatch *texels)
+{
+    struct td_run run;
+    memcpy(run.actual.value, texels->actual.value, sizeof texels->actual.value);
+    memcpy(run.expected.value, texels->expected.value, sizeof texels->expected.value);
+    judge(comparison, false, 1, &run);
+    return !run.mismatch[0];
+}
+
+static bool is_wide(uint32_t type)
+{
+    return type == TD_TYPE_INT64 || type == TD_TYPE_UINT64;
+}
+
+static void widen(uint32_t type, const uint8_t *stored, size_t count, struct td_numbers *numbers)
+{
+    td_to_doubles(type, stored, count, numbers->value);
+    memset(numbers->rest, 0, count * sizeof *numbers->rest);
+    for (size_t i = 0; is_wide(type) && i < count; i++)
+        if (fabs(numbers->value[i]) >= 0x1p53) {
+            uint64_t bits;
+            memcpy(&bits, stored + i * sizeof bits, sizeof bits);
+            numbers->rest[i] = bits % (1 << (64 - DBL_MANT_DIG));
+            bits -= numbers->rest[i];
+            td_to_doubles(type, &bits, 1, &numbers->value[i]);
+        }
+}
+
+/* Returns `out`, or the texels themselves if no channel is picked. */
+static const uint8_t *pick(struct td_format format, const uint8_t *texels, size_t count,
+                           const uint8_t *channel, size_t picked, uint8_t *out)
+{
+    size_t size = td_type_info(format.type)->bytes;
+    for (size_t c = 0; c < picked; c++)
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + (i * picked + c) * size,
+                   texels + (i * format.channels + channel[c]) * size, size);
+    return picked ? out : texels;
+}
+
+bool td_pair_measure(const struct td_pair *pair, uint64_t first, size_t count, struct td_run *run)
+{
+    const struct td_comparison *comparison = pair->comparison;
+    struct td_format format = comparison->actual->layout.format;
+    struct td_format other = comparison->expected->layout.format;
+    uint8_t picked[2][sizeof run->actual.value];
+    const uint8_t *actual = pick(format, pair->actual.bytes + first * td_format_bytes(format),
+                                 count, comparison->actual_channel, comparison->picked, picked[0]);
+    const uint8_t *expected =
+        pick(other, pair->expected.bytes + first * td_format_bytes(other), count,
+             comparison->expected_channel, comparison->picked, picked[1]);
+    size_t numbers = count * td_compared_channels(comparison);
+    if (format.type == other.type && !comparison->conversion.before &&
+        !memcmp(actual, expected, numbers * td_type_info(format.type)->bytes))
+        return false;
+
+    widen(format.type, actual, numbers, &run->actual);
+    widen(other.type, expected, numbers, &run->expected);
+    if ((is_wide(format.type) || is_wide(other.type)) && !comparison->conversion.type)
+        judge(comparison, true, count, run);
+    else
+        judge(comparison, false, count, run);
+    for (size_t i = 0; pair->holes && i < count; i++)
+        if (pair->holes[first + i])
+            run->error[i] = run->mismatch[i] = false;
     return true;
 }

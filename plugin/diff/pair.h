@@ -16,12 +16,24 @@ struct td_pair {
     uint8_t *holes; /* NULL unless a side is sparse */
 };
 
-/* Consecutive texels of a pair, as numbers. */
-struct td_run {
-    double actual[TD_RUN_TEXELS * 4];
-    double expected[TD_RUN_TEXELS * 4];
-    double error[TD_RUN_TEXELS];
+/* As td_texel, for many. */
+struct td_numbers {
+    double value[TD_RUN_TEXELS * TD_MOST_CHANNELS];
+    uint16_t rest[TD_RUN_TEXELS * TD_MOST_CHANNELS];
 };
+
+/* Consecutive texels of a pair, with the channels that are compared. */
+struct td_run {
+    struct td_numbers actual;
+    struct td_numbers expected;
+    double error[TD_RUN_TEXELS];
+    bool mismatch[TD_RUN_TEXELS];
+};
+
+bool td_same_sides(const struct td_part *a, const struct td_part *b);
+uint32_t td_compared_channels(const struct td_comparison *comparison);
+/* Whether two texels that have been read would match in this comparison. */
+bool td_texels_match(const struct td_comparison *comparison, const struct td_mismatch *texels);
 
 /* Makes room for boxes of up to `texels`. */
 struct td_error *td_pair_init(struct td_pair *pair, const struct td_comparison *comparison,

@@ -1,18 +1,10 @@
-/* DirectDraw Surface, with the DX10 header. */
+#include "dds.h"
+
 #include "arithmetic.h"
 #include "picture/grid.h"
+#include "sources/stored.h"
+#include "td_sampling.h"
 #include "writers.h"
-
-struct header {
-    char magic[4];
-    uint32_t size, flags, height, width, pitch, depth, levels, reserved[11];
-    uint32_t format_size, format_flags;
-    char format_code[4];
-    uint32_t format_masks[5];
-    uint32_t caps, caps2, unused[3];
-    uint32_t dxgi_format, dimension, misc_flags, array_size, alpha_mode;
-};
-_Static_assert(sizeof(struct header) == 148, "the header has no padding");
 
 enum {
     FLAGS_REQUIRED = 0x1007,
@@ -26,10 +18,7 @@ enum {
     CAPS_MIPMAP = 0x400000,
     CAPS2_WHOLE_CUBE = 0xfe00,
     CAPS2_VOLUME = 0x200000,
-    DIMENSION_1D = 2,
-    DIMENSION_2D = 3,
-    DIMENSION_3D = 4,
-    MISC_CUBE = 0x4,
+    DXGI_RGBA8_SRGB = 29,
 };
 
 /*
@@ -50,15 +39,39 @@ static const uint8_t dxgi_formats[TD_TYPE_COUNT][4] = {
     [TD_TYPE_BC4_SNORM] = {81},          [TD_TYPE_BC5_UNORM] = {83},
     [TD_TYPE_BC5_SNORM] = {84},          [TD_TYPE_BC6H_UF16] = {95},
     [TD_TYPE_BC6H_SF16] = {96},          [TD_TYPE_BC7_UNORM] = {98},
-    [TD_TYPE_BC7_SRGB] = {99},
+    [TD_TYPE_BC7_SRGB] = {99},           [TD_TYPE_BOOL] = {62, 50, 0, 30},
 };
 
-static uint32_t dxgi_format(struct td_format format)
+struct td_format td_dds_format(uint32_t dxgi_format)
 {
-    bool encoded = td_type_info(format.type)->number == TD_NUMBER_ENCODED;
-    if (format.channels > 4)
-        return 0;
-    return dxgi_formats[format.type % TD_TYPE_COUNT][encoded ? 0 : format.channels - 1];
+    if (dxgi_format == DXGI_RGBA8_SRGB)
+        return (struct td_format){TD_TYPE_UINT8, 4};
+    for (uint32_t type = 0; dxgi_format && type < TD_TYPE_COUNT; type++)
+        for (uint32_t i = 0; i < 4; i++)
+            if (dxgi_formats[type][i] == dxgi_format)
+                return (struct td_format){type == TD_TYPE_BOOL ? TD_TYPE_UINT8 : type, i + 1};
+    return (struct td_format){0};
+}
+
+/* A texture's label says how its sampler reads the bytes, where DXGI has such a format. */
+static uint32_t label_for(const struct td_source *source)
+{
+    static const uint8_t promoted[TD_TYPE_COUNT] = {[TD_TYPE_INT8] = TD_TYPE_SNORM8,
+                                                    [TD_TYPE_UINT16] = TD_TYPE_UNORM16,
+                                                    [TD_TYPE_INT16] = TD_TYPE_SNORM16};
+    const struct td_description *texture = td_stored_description(source);
+    uint32_t type = source->layout.format.type % TD_TYPE_COUNT;
+    uint32_t channels = source->layout.format.channels;
+    if (texture && texture->has_sampler && td_is_promoted(texture)) {
+        bool srgb = texture->sampler.srgb;
+        if (srgb && channels == 4 && (type == TD_TYPE_UINT8 || type == TD_TYPE_UNORM8))
+            return DXGI_RGBA8_SRGB;
+        /* An sRGB type follows its plain twin. */
+        type = promoted[type] ? promoted[type] : type + (srgb && td_type_info(type + 1)->srgb);
+    }
+    if (td_type_info(type)->number == TD_NUMBER_ENCODED)
+        return dxgi_formats[type][0];
+    return channels <= 4 ? dxgi_formats[type][channels - 1] : 0;
 }
 
 /* An x or y slice of a volume is a 2D image, unless it is made of blocks. */
@@ -73,7 +86,7 @@ static struct td_box extent_of(struct td_format format, const struct td_part *pa
 static struct td_error *check(const struct td_contents *contents)
 {
     struct td_format format = contents->source->layout.format;
-    if (!dxgi_format(format))
+    if (!label_for(contents->source))
         return td_error_create(TD_ERROR_INPUT, ".dds has no format for %s; write .npy or .raw",
                                td_format_name(format));
     const struct td_part *parts = contents->parts;
@@ -91,20 +104,20 @@ static struct td_error *check(const struct td_contents *contents)
     return NULL;
 }
 
-static void describe_shape(const struct td_contents *contents, struct header *header)
+static void describe_shape(const struct td_contents *contents, struct td_dds_header *header)
 {
     const struct td_part *part = contents->parts;
     const uint32_t volume = TD_AXIS_X | TD_AXIS_Y | TD_AXIS_Z;
     if (header->depth > 1 || (part->axes & volume) == volume) {
-        header->dimension = DIMENSION_3D;
+        header->dimension = TD_DDS_3D;
         header->flags |= FLAGS_DEPTH;
         header->caps2 = CAPS2_VOLUME;
     } else if (part->faces == 6 && header->width == header->height) {
-        header->misc_flags = MISC_CUBE;
+        header->misc_flags = TD_DDS_CUBE;
         header->caps2 = CAPS2_WHOLE_CUBE;
         header->array_size = part->layers;
     } else if (contents->source->layout.shape == TD_SHAPE_1D) {
-        header->dimension = DIMENSION_1D;
+        header->dimension = TD_DDS_1D;
     }
     if (contents->count > 1)
         header->caps |= CAPS_MIPMAP;
@@ -112,15 +125,15 @@ static void describe_shape(const struct td_contents *contents, struct header *he
         header->caps |= CAPS_COMPLEX;
 }
 
-static struct header header_for(const struct td_contents *contents)
+static struct td_dds_header header_for(const struct td_contents *contents)
 {
     struct td_format format = contents->source->layout.format;
     struct td_box top = extent_of(format, contents->parts);
     bool blocks = td_type_info(format.type)->block > 1;
     struct td_box pitched = {0, 0, 0, top.width, blocks ? top.height : 1, 1};
-    struct header header = {
+    struct td_dds_header header = {
         .magic = {'D', 'D', 'S', ' '},
-        .size = 124,
+        .size = TD_DDS_SIZE,
         .flags = FLAGS_REQUIRED | FLAGS_LEVELS | (blocks ? FLAGS_LINEAR_SIZE : FLAGS_PITCH),
         .height = top.height,
         .width = top.width,
@@ -131,8 +144,8 @@ static struct header header_for(const struct td_contents *contents)
         .format_flags = FORMAT_HAS_CODE,
         .format_code = {'D', 'X', '1', '0'},
         .caps = CAPS_TEXTURE,
-        .dxgi_format = dxgi_format(format),
-        .dimension = DIMENSION_2D,
+        .dxgi_format = label_for(contents->source),
+        .dimension = TD_DDS_2D,
         .array_size = contents->parts->layers * contents->parts->faces,
     };
     describe_shape(contents, &header);
@@ -161,7 +174,7 @@ struct td_error *td_write_dds(struct td_output *output, const struct td_contents
     TD_TRY(check(contents));
     struct td_format format = contents->source->layout.format;
     const struct td_part *parts = contents->parts;
-    struct header header = header_for(contents);
+    struct td_dds_header header = header_for(contents);
     struct level_writer writer = {.output = output, .start = sizeof header};
     for (uint32_t i = 0; i < contents->count; i++)
         writer.chain_bytes = td_add(writer.chain_bytes, td_box_bytes(format, &parts[i].box));

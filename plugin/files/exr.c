@@ -1,9 +1,11 @@
 /* OpenEXR: uncompressed scan lines, which keep every bit and are written as fast as they come. */
+#include "exr.h"
+
 #include "arithmetic.h"
 #include "scanlines.h"
 
 #include <math.h>
-#include <openexr.h>
+#include <stdio.h>
 
 struct exr {
     struct td_output *output;
@@ -34,8 +36,7 @@ static int64_t write_bytes(exr_const_context_t context, void *user_data, const v
     return self->error ? -1 : (int64_t)size;
 }
 
-/* The library's own handler prints. */
-static void stay_quiet(exr_const_context_t context, exr_result_t code, const char *message)
+void td_exr_stay_quiet(exr_const_context_t context, exr_result_t code, const char *message)
 {
     (void)context;
     (void)code;
@@ -54,11 +55,10 @@ static struct td_error *checked(struct exr *self, exr_result_t result)
 
 static struct td_error *write_header(struct exr *self)
 {
-    static const char *const names[] = {"R", "G", "B", "A"};
     exr_context_initializer_t settings = EXR_DEFAULT_CONTEXT_INITIALIZER;
     settings.user_data = self;
     settings.write_fn = write_bytes;
-    settings.error_handler_fn = stay_quiet;
+    settings.error_handler_fn = td_exr_stay_quiet;
     const struct td_scanlines *lines = &self->lines;
     int part;
     TD_TRY(checked(self,
@@ -67,17 +67,23 @@ static struct td_error *write_header(struct exr *self)
     TD_TRY(checked(
         self, exr_initialize_required_attr_simple(self->context, part, (int32_t)lines->width,
                                                   (int32_t)lines->height, EXR_COMPRESSION_NONE)));
-    for (uint32_t i = 0; i < lines->format.channels; i++)
-        TD_TRY(checked(self, exr_add_channel(self->context, part,
-                                             lines->format.channels == 1 ? "Y" : names[i],
-                                             self->type, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1)));
+    for (uint32_t i = 0; i < lines->format.channels; i++) {
+        char name[16] = "";
+        if (i < 4)
+            *name = (lines->format.channels == 1 ? "Y" : "RGBA")[i];
+        else
+            snprintf(name, sizeof name, "c%02u", i);
+        TD_TRY(checked(self, exr_add_channel(self->context, part, name, self->type,
+                                             EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1)));
+    }
     return checked(self, exr_write_header(self->context));
 }
 
-/* A line has each channel's values together, sorted by name: A, B, G, R. */
+/* A line has each channel's values together, sorted by name: A, B, G, R, c04 and so on. */
 static size_t place_of(const struct td_scanlines *lines, size_t x, size_t channel)
 {
-    return (lines->format.channels - 1 - channel) * lines->width + x;
+    size_t lettered = td_min(lines->format.channels, 4);
+    return (channel < lettered ? lettered - 1 - channel : channel) * lines->width + x;
 }
 
 static inline void copy_numbers(const struct td_scanlines *lines, const uint8_t *texels,
@@ -91,6 +97,16 @@ static inline void copy_numbers(const struct td_scanlines *lines, const uint8_t 
     }
 }
 
+/* Of a number that has been widened to `value`, which may have rounded a 64-bit integer. */
+static long double exact_value(const struct td_run *run, size_t index, double value)
+{
+    uint64_t bits;
+    if (run->format.type != TD_TYPE_UINT64 && run->format.type != TD_TYPE_INT64)
+        return value;
+    memcpy(&bits, (const char *)run->texels + index * sizeof bits, sizeof bits);
+    return run->format.type == TD_TYPE_INT64 ? (long double)(int64_t)bits : (long double)bits;
+}
+
 static struct td_error *convert_numbers(const struct td_scanlines *lines, const uint8_t *texels)
 {
     struct td_run run = {.format = lines->format, .texels = texels, .count = lines->width};
@@ -100,10 +116,16 @@ static struct td_error *convert_numbers(const struct td_scanlines *lines, const 
         const double *value = values;
         for (size_t x = at, end = at + td_run_widen(&run, at, values); x < end; x++)
             for (size_t channel = 0; channel < run.format.channels; channel++, value++) {
-                if ((float)*value != *value && !isnan(*value))
-                    return td_error_create(
-                        TD_ERROR_INPUT, ".exr cannot hold the %s value %.17g exactly; write .npy",
-                        td_type_info(run.format.type)->name, *value);
+                if (((float)*value != *value && !isnan(*value)) || fabs(*value) >= 0x1p53) {
+                    long double exact =
+                        exact_value(&run, x * run.format.channels + channel, *value);
+                    if ((float)*value != exact)
+                        return td_error_create(
+                            TD_ERROR_INPUT,
+                            ".exr cannot hold the %s value %.*Lg exactly; write .npy",
+                            td_type_info(run.format.type)->name,
+                            run.format.type == TD_TYPE_FLOAT64 ? 17 : 20, exact);
+                }
                 out[place_of(lines, x, channel)] = (float)*value;
             }
     }

@@ -17,14 +17,15 @@ struct file_type {
     bool opaque;
 };
 
+#define JPEG_SIDE 65500 /* the format allows 65,535, but libjpeg does not */
 #define PICTURE(extension, writer) {extension, .picture = true, .many_levels = true}, NULL, writer
 
 static const struct file_type types[] = {
     {PICTURE(".png", td_write_png), .longest_side = 0},
     {PICTURE(".bmp", td_write_bmp), .longest_side = 0},
     {PICTURE(".tga", td_write_tga), .longest_side = UINT16_MAX},
-    {PICTURE(".jpg", td_write_jpg), .longest_side = UINT16_MAX, .opaque = true},
-    {PICTURE(".jpeg", td_write_jpg), .longest_side = UINT16_MAX, .opaque = true},
+    {PICTURE(".jpg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
+    {PICTURE(".jpeg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
     {{.extension = ".npy"}, .write_data = td_write_npy},
     {{.extension = ".exr"}, .write_data = td_write_exr},
     {{.extension = ".hdr"}, .write_data = td_write_hdr},

@@ -22,7 +22,8 @@ struct td_error *td_scanlines_begin(const struct td_contents *contents, const ch
                                    .format = contents->source->layout.format,
                                    .width = images.width,
                                    .height = height};
-    return td_buffer_acquire((uint64_t)images.width * 16, &lines->scratch);
+    return td_buffer_acquire(images.width * td_max(lines->format.channels, 4) * sizeof(float),
+                             &lines->scratch);
 }
 
 struct splitter {

@@ -8,7 +8,7 @@ struct td_scanlines {
     const struct td_contents *contents;
     struct td_format format;
     uint32_t width, height;
-    struct td_buffer scratch; /* 16 bytes for each texel of a line */
+    struct td_buffer scratch; /* a line of floats, with at least four channels */
 };
 
 /* Called for each line in order, on any thread. */

@@ -122,6 +122,9 @@ static struct td_error *write_hdr_line(void *context, uint32_t y, const uint8_t 
 struct td_error *td_write_hdr(struct td_output *output, const struct td_contents *contents)
 {
     struct hdr self = {.sink.output = output};
+    if (contents->source->layout.format.channels > 4)
+        return td_error_create(TD_ERROR_INPUT, ".hdr cannot hold %u channels; write .exr or .npy",
+                               contents->source->layout.format.channels);
     TD_TRY(td_scanlines_begin(contents, ".hdr", &self.lines));
     char header[80];
     int length =

@@ -141,6 +141,12 @@ static struct td_error *read_texels(struct td_source *source, const struct td_pl
     return td_read_in_pieces(source, read_piece, source->layout.format, plane, box, buffer);
 }
 
+const struct td_description *td_stored_description(const struct td_source *source)
+{
+    return source->read == read_texels ? &((const struct stored_source *)source)->reader.texture
+                                       : NULL;
+}
+
 static void destroy_source(struct td_source *source)
 {
     free(source);

@@ -21,5 +21,7 @@ bool td_view_unpacks_blocks(const struct td_description *texture);
 struct td_error *td_read_in_pieces(struct td_source *source, td_source_reader read,
                                    struct td_format format, const struct td_plane *plane,
                                    const struct td_box *box, void *buffer);
+/* The texture whose stored bytes these are, or NULL for any other source. */
+const struct td_description *td_stored_description(const struct td_source *source);
 
 #endif

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.host_texture import HostTexture
+from support.comparing import against, against_file
 from support.sources import source_of, whole
 from texdump.errors import Error
 from texdump.native import lib
-from texdump.text import difference, grid
+from texdump.text import grid
 from texdump.text.words import number_text
 
 AXES = ["x", "xc", "yx", "yxc", "zyx", "zyxc", "lyxc", "lx", "fyx", "lfyxc"]
@@ -23,20 +23,9 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("reference") / "reference.npy"
 
 
-def against_file(data, path, axes=None, options="", tolerance=0):
-    texture = HostTexture(data, axes).select(options)
-    asked = lib.td_diff_request(b"tex", bytes(path), tolerance=tolerance)
-    return difference.data(lib.td_diff(texture.native, asked))
-
-
 def mismatches(source, other):
     both = source.pointer(), whole(source), other.pointer(), whole(other)
     return lib.td_compare(lib.td_comparison(*both)).mismatches
-
-
-def against(data, reference, path, **options):
-    np.save(path, reference)
-    return against_file(data, path, **options)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
@@ -136,7 +125,7 @@ def test_shapes_that_fit(path):
 def test_bad_files(path):
     data = np.zeros((4, 4), np.float32)
     for reference, words in [
-        (data.astype(complex), "holds <c16"),
+        (data.astype(np.clongdouble), "holds <c32"),
         (np.zeros(16, [("a", "f4")]), "holds records"),
         (np.array(["a"] * 16), "holds <U1"),
         (np.zeros((0, 4)), r"shape \(0, 4\)"),
@@ -157,7 +146,7 @@ def test_bad_files(path):
         with pytest.raises(Error, match=f"reference.npy: .*{words}"):
             against_file(data, path)
     os.mkfifo(path.with_name("pipe.raw"))
-    for name, words in [("pipe.raw", "regular"), ("no.npy", "No such"), ("a.png", ".npy or .raw")]:
+    for name, words in [("pipe.raw", "regular"), ("no.npy", "No such"), ("a.gif", ".npy or .raw")]:
         with pytest.raises(Error, match=words):
             against_file(data, path.with_name(name))
 

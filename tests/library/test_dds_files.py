@@ -36,6 +36,11 @@ def test_plain_formats(tmp_path, kind):
         assert found["bytes"] == texels.tobytes()
 
 
+def test_booleans_are_small_integers(tmp_path):
+    found = read_dds(ArraySource(np.array([[[True], [False]]])).write(tmp_path / "a.dds"))
+    assert (found["format"], found["bytes"]) == ("R8_UINT", b"\1\0")
+
+
 def test_pillow_reads_bytes(tmp_path):
     texels = random_texels("uint8", (6, 9, 4))
     with Image.open(ArraySource(texels).write(tmp_path / "a.dds")) as image:

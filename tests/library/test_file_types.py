@@ -74,8 +74,13 @@ def test_jpeg(tmp_path, name, mode):
     assert np.abs(pixels.astype(int) - texels).max() <= 4
 
 
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
-@pytest.mark.parametrize("dtype", PLAIN_TYPES)
+def test_the_widest_jpeg_is_readable(tmp_path):
+    texels = np.full((1, 65500, 1), 90, "uint8")
+    assert np.array_equal(decode(ArraySource(texels).write(tmp_path / "a.jpg"), "L"), texels)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 16])
+@pytest.mark.parametrize("dtype", [*PLAIN_TYPES, "bool", "uint64", "int64", "float64"])
 def test_npy_and_raw_keep_every_bit(tmp_path, dtype, channels):
     texels = random_texels("uint8", (5, 7, channels * np.dtype(dtype).itemsize)).view(dtype)
     source = ArraySource(texels)
@@ -118,10 +123,11 @@ def test_npy_in_several_bands(tmp_path, shape):
 
 def read_exr(path):
     channels = pytest.importorskip("OpenEXR").File(str(path), separate_channels=True).channels()
-    return np.dstack([channels[name].pixels for name in "YRGBA" if name in channels])
+    names = [*"YRGBA", *(f"c{i:02}" for i in range(4, 16))]
+    return np.dstack([channels[name].pixels for name in names if name in channels])
 
 
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 16])
 @pytest.mark.parametrize("dtype", PLAIN_TYPES)
 def test_exr_is_exact(tmp_path, dtype, channels):
     texels = random_texels("uint8", (9, 500, channels * np.dtype(dtype).itemsize)).view(dtype)
@@ -131,6 +137,13 @@ def test_exr_is_exact(tmp_path, dtype, channels):
     kept = dtype if dtype in ("float16", "float32", "uint32") else "float32"
     assert (loaded.dtype, loaded.shape) == (kept, texels.shape)
     assert loaded.tobytes() == texels.astype(kept).tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint64", "int64", "float64"])
+def test_exr_and_hdr_take_wide_numbers_that_floats_hold(tmp_path, dtype):
+    texels = (random_texels("uint8", (4, 300, 3)) // 2 * 2.0**55).astype(dtype)
+    assert np.array_equal(read_exr(ArraySource(texels).write(tmp_path / "a.exr")), texels)
+    assert np.array_equal(read_hdr(ArraySource(texels).write(tmp_path / "a.hdr")), texels)
 
 
 @pytest.mark.parametrize("shape", [(5, 400, 500), (1, 2, 600_000)])
@@ -168,7 +181,15 @@ def test_hdr(tmp_path, dtype, channels, width):
         ("a.hdr", np.float32([[[3e38]]]), {}, "huge.*write .exr"),
         ("a.exr", np.int32([[[2**24 + 1]]]), {}, "16777217 exactly; write .npy"),
         ("a.exr", np.zeros((1, 2**20 + 1, 1), "uint8"), {}, "limit.*write .npy"),
-        ("a.jpg", np.zeros((1, 65536, 1), "uint8"), {}, "65535.*write .png"),
+        ("a.jpg", np.zeros((1, 65501, 1), "uint8"), {}, "65500.*write .png"),
+        ("a.jpeg", np.zeros((65535, 1, 1), "uint8"), {}, "65500.*write .png"),
+        ("a.exr", np.uint64([[[1, 2**60 + 1]]]), {}, "1152921504606846977 exactly; write .npy"),
+        ("a.exr", np.int64([[[-(2**60) - 1]]]), {}, "-1152921504606846977 exactly; write .npy"),
+        ("a.exr", np.float64([[[0.1]]]), {}, r"float64 value 0\.10000000000000001 exactly"),
+        ("a.hdr", np.zeros((1, 1, 5), "float32"), {}, "5 channels; write .exr"),
+        ("a.dds", np.zeros((1, 1, 5), "float32"), {}, "float32x5; write .npy"),
+        ("a.dds", np.zeros((1, 1, 1), "float64"), {}, "float64; write .npy"),
+        ("a.dds", np.zeros((1, 1, 2), "int64"), {}, "int64x2; write .npy"),
         ("a.tga", np.zeros((40000, 1, 1), "uint8"), {"zoom": 2}, "65535.*write .png"),
         ("a.jpg", np.zeros((1, 1, 4), "uint8"), {"channels": "rgba"}, "alpha; write .png"),
         ("a.dds", np.zeros((1, 1, 3), "uint8"), {}, "uint8x3; write .npy"),

@@ -1,6 +1,6 @@
 /* The .npy reader on seeded random files: whole, cut short and damaged. */
 #include "cases.h"
-#include "td_diff.h"
+#include "diff/array.h"
 
 #include <stdio.h>
 
@@ -21,7 +21,8 @@ struct file {
 
 static struct file random_file(void)
 {
-    static const char *const types[] = {"b1", "u1", "i1", "u2", "i2", "f2", "u4", "i4", "f4", "f8"};
+    static const char *const types[] = {"b1", "u1", "i1", "u2", "i2", "f2",
+                                        "u4", "i4", "f4", "u8", "i8", "f8"};
     const char *type = types[between(0, TD_COUNT(types) - 1)];
     struct td_layout layout = random_layout(TD_TYPE_UINT8, 9);
     layout.levels = 1;
@@ -83,11 +84,14 @@ static struct td_error *read_file(const struct file *file, size_t size, bool che
     uint8_t *copy = memcpy(malloc(size + !size), file->bytes, size);
     struct td_memory *memory;
     struct td_source *source = NULL;
-    struct td_npy npy;
+    bool by_columns = false;
     assert_ok(td_memory_over_buffer(copy, size, &memory));
-    struct td_error *error = td_npy_parse(memory, &npy);
+    struct td_array npy = {.memory = memory};
+    struct td_error *error = td_read_npy(&npy);
     if (!error)
-        error = td_source_over_npy(memory, &npy, &file->layout, &source);
+        error = td_array_view(&npy, file->layout, "", &by_columns, &source);
+    if (!error && !source)
+        error = td_error_create(TD_ERROR_INPUT, "another shape");
     if (!error) {
         struct td_part part = random_part(&file->layout);
         uint8_t *numbers = read_part(source, &part);

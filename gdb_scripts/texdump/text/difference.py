@@ -14,29 +14,76 @@ _FLIPS = {
     (False, False, True): "along z",
     (True, True, False): "both vertically and horizontally",
 }
+_ORDERS = {
+    "hwc": "in row-major order, with interleaved channels",
+    "wh": "transposed, in column-major order",
+    "chw": "as planar, one channel after another",
+    "cnhw": "as planar, each channel of all the images together",
+    "cwh": "as planar and transposed, in column-major order",
+    "hcw": "as planar within each row",
+    "hwn": "with the images as the fastest axis",
+    "whn": "transposed, in column-major order with the images as the fastest axis",
+    "cwhn": "as planar and transposed, in column-major order with the images as the fastest axis",
+}
 
 
-def _hint(verdict: lib.td_verdict) -> str:
-    """Completes "they would match ..."."""
-    if verdict.hint == lib.TD_HINT_ROUNDED:
-        return f"with the reference rounded to {format_name(verdict.actual.copy(channels=1))}"
-    if verdict.hint == lib.TD_HINT_SWAPPED:
-        letters = "".join("rgba"[c] for c in verdict.change.channel[: verdict.actual.channels])
+def _conversion(how: lib.td_conversion) -> str:
+    curves = {lib.TD_CURVE_DECODED: "decoded from sRGB", lib.TD_CURVE_ENCODED: "encoded as sRGB"}
+    roundings = {lib.TD_ROUNDING_NEAREST: "rounded", lib.TD_ROUNDING_DOWN: "rounded down"}
+    scaled = f"scaled from 0..{how.before:.0f} to 0..{how.after:.0f}"
+    steps = curves.get(how.curve), how.before != how.after and scaled, roundings.get(how.rounding)
+    *earlier, last = [step for step in steps if step]
+    done = f"{', '.join(earlier)} and {last}" if earlier else last
+    alpha = "; alpha is linear" if how.linear_alpha else ""
+    return f"with the {'texture' if how.of_actual else 'reference'} {done}{alpha}"
+
+
+def _change(verdict: lib.td_verdict) -> str:
+    remedy = verdict.remedy
+    if remedy.hint == lib.TD_HINT_ROUNDED:
+        rounded = format_name(lib.td_format(remedy.conversion.type, 1))
+        return f"with the reference rounded to {rounded}"
+    if remedy.hint == lib.TD_HINT_SWAPPED:
+        letters = "".join("rgba"[c] for c in remedy.channel[: verdict.actual.channels])
         return f"with swapped channels: the texture holds the reference's {letters}"
-    if verdict.hint == lib.TD_HINT_FLIPPED:
-        x, y, z = verdict.change.flip
+    if remedy.hint == lib.TD_HINT_FLIPPED:
+        x, y, z = remedy.flip
         return f"flipped {_FLIPS[x, y, z]}"
-    return "transposed, with x and y exchanged"
+    if remedy.hint == lib.TD_HINT_TRANSPOSED:
+        return "transposed, with x and y exchanged"
+    if remedy.hint == lib.TD_HINT_CHANNELS:
+        return "with the reference read as three channels"
+    if remedy.hint == lib.TD_HINT_LAYOUT:
+        side = "texture's bytes" if remedy.of_texture else "reference"
+        return f"with the {side} read {_ORDERS[remedy.order.decode()]}"
+    return _conversion(remedy.conversion)
+
+
+def _hint(verdict: lib.td_verdict) -> dict[str, str | None] | None:
+    """Its message completes "they would match ..."."""
+    if not verdict.remedy.hint:
+        return None
+    options = verdict.remedy.options.decode()
+    return {
+        "id": enum_name("TD_HINT_", verdict.remedy.hint),
+        "message": _change(verdict) + (f" ({options})" if options else ""),
+        "options": options or None,
+    }
 
 
 def _place(position: lib.td_position) -> dict[str, int]:
     return {axis: getattr(position, axis) for axis in ("x", "y", "z", "layer", "face")}
 
 
+def _numbers(texel_format: lib.td_format, texel: lib.td_texel) -> list[float]:
+    numbers = texel_numbers(texel_format, texel.value)
+    return [number + rest if rest else number for number, rest in zip(numbers, texel.rest)]
+
+
 def _values(verdict: lib.td_verdict, mismatch: lib.td_mismatch) -> dict[str, list[float]]:
     return {
-        "actual": texel_numbers(verdict.actual, mismatch.actual),
-        "expected": texel_numbers(verdict.expected, mismatch.expected),
+        "actual": _numbers(verdict.actual, mismatch.actual),
+        "expected": _numbers(verdict.expected, mismatch.expected),
     }
 
 
@@ -49,7 +96,6 @@ def data(verdict: lib.td_verdict) -> dict[str, Any]:
         "worst_values": _values(verdict, difference.worst),
         "bounds": {"min": _place(difference.low), "max": _place(difference.high)},
     }
-    hint = {"id": enum_name("TD_HINT_", verdict.hint), "message": _hint(verdict)}
     return {
         "equal": not difference.mismatches,
         "mismatches": difference.mismatches,
@@ -57,7 +103,7 @@ def data(verdict: lib.td_verdict) -> dict[str, Any]:
         "holes": difference.holes,
         "max_error": difference.max_error,
         **(located if difference.mismatches else dict.fromkeys(located)),
-        "hint": hint if verdict.hint else None,
+        "hint": _hint(verdict),
     }
 
 
@@ -69,19 +115,40 @@ def _mismatch(verdict: lib.td_verdict, mismatch: lib.td_mismatch, axes: int) -> 
     return f"{place_text(mismatch.at, axes)}: {texts[0]}, expected {texts[1]}"
 
 
-def lines(texture: Texture, other: str, verdict: lib.td_verdict, tolerance: float) -> list[str]:
+def _limit(asked: lib.td_diff_request) -> str:
+    """Empty if there is no tolerance."""
+    terms = ((asked.tolerance, ""), (asked.relative, " of the reference"))
+    return " plus ".join(number_text(n, lib.TD_TYPE_FLOAT64) + unit for n, unit in terms if n)
+
+
+def _sampler_scales(texture: Texture, remedy: lib.td_remedy) -> bool:
+    """Whether the hint is about a reference in 0..1, which is what this texture's sampler gives."""
+    how, description = remedy.conversion, texture.description
+    return (
+        (how.after if how.of_actual else how.before) == 1
+        and (how.before if how.of_actual else how.after) > 1
+        and bool(description.has_sampler and lib.td_is_promoted(description))
+        and not (texture.sampled or texture.native.reshaped)
+    )
+
+
+def lines(
+    texture: Texture, other: str, verdict: lib.td_verdict, asked: lib.td_diff_request
+) -> list[str]:
     difference, axes = verdict.difference, lib.td_level_part(texture.layout, 0).axes
     texels = counted(lib.td_part_texels(verdict.part) - difference.holes, "texel")
     if difference.holes:
         texels += f" (and {counted(difference.holes, 'hole')}, not compared)"
-    limit = number_text(tolerance, lib.TD_TYPE_FLOAT64)
+    if asked.channels:
+        texels += f" (channels {asked.channels.decode()})"
+    limit = _limit(asked)
     both = f"{texture.reference.name} and {other}"
     largest = f"largest error {difference.max_error:.6g}"
     if not difference.mismatches:
-        within = f" to within {limit}; {largest}" if tolerance else ""
+        within = f" to within {limit}; {largest}" if limit else ""
         return [f"{both} are equal in {texels}{within}"]
 
-    beyond = f" by more than {limit}" if tolerance else ""
+    beyond = f" by more than {limit}" if limit else ""
     found = [
         f"{both} differ{beyond} in {difference.mismatches} of {texels}; {largest}",
         f"  first at {_mismatch(verdict, difference.first, axes)}",
@@ -91,8 +158,11 @@ def lines(texture: Texture, other: str, verdict: lib.td_verdict, tolerance: floa
             f"  worst at {_mismatch(verdict, difference.worst, axes)}",
             f"  all from {place_text(difference.low, axes)} to {place_text(difference.high, axes)}",
         ]
-    if verdict.hint:
-        found.append(f"  they would match {_hint(verdict)}")
+    hint = _hint(verdict)
+    if hint:
+        found.append(f"  they would match {hint['message']}")
+    if _sampler_scales(texture, verdict.remedy):
+        found.append("  --sampled compares what the texture's sampler returns, which is in 0..1")
     if verdict.blocks:
         found.append("  these are the 32-bit words of each texel's encoded block")
     return found

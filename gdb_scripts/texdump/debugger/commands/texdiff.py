@@ -24,12 +24,25 @@ def _is_picture(path: str) -> bool:
     return file_type(pattern, ()).picture
 
 
+def _same_file(first: str, second: str) -> bool:
+    """Also by way of a folder that writing would make."""
+    try:
+        return os.path.samefile(os.path.realpath(first), second)
+    except (OSError, ValueError):
+        return False
+
+
 def run(line: Line) -> None:
     wanted, out = request.of(line, READ), line.value("out", reader.path)
     file = line.value("with-file", reader.path)
+    if out and file and _same_file(out, file):
+        raise Error(f"--out {out} would overwrite the reference {file}; give another name")
     asked = lib.td_diff_request(
         reference_name=os.fsencode(file or ""),
         tolerance=line.value("tolerance", READ.tolerance) or 0,
+        relative=line.value("rtol", READ.tolerance) or 0,
+        order=line.value("with-layout", reader.order) or b"",
+        channels=line.value("channels", reader.channels) or b"",
         out=os.fsencode(out) if out else None,
         out_is_picture=_is_picture(out) if out else False,
     )
@@ -46,8 +59,6 @@ def run(line: Line) -> None:
         if line.has("json"):
             output.say_json({**difference.data(verdict), "file": out, "notes": subject.notes})
         else:
-            lines = difference.lines(
-                texture, file or line.options["with"], verdict, asked.tolerance
-            )
+            lines = difference.lines(texture, file or line.options["with"], verdict, asked)
             output.say("\n".join([*lines, f"  wrote the difference to {out}"] if out else lines))
     gdb.set_convenience_variable("texdiff", verdict.difference.mismatches)

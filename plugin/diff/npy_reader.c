@@ -1,13 +1,14 @@
 /* The header of an .npy file: a magic string, a version, a length and a Python dictionary. */
 #include "arithmetic.h"
-#include "td_diff.h"
+#include "array.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
     MAX_HEADER = 16 << 10,
-    MAX_WORD = 32
+    MAX_WORD = 32,
+    MAX_AXES = TD_ARRAY_AXES - 1
 };
 
 static struct td_error *malformed(void)
@@ -19,8 +20,8 @@ static struct td_error *malformed(void)
 static struct td_error *unsupported(const char *type)
 {
     return td_error_create(TD_ERROR_INPUT,
-                           "the array holds %s, which no texture does; save integers or floats of "
-                           "up to 64 bits",
+                           "the array holds %s, which no texture does; save integers, floats or "
+                           "complex numbers of up to 64 bits a part",
                            type);
 }
 
@@ -60,10 +61,16 @@ static bool take_number(const char **text, uint64_t *number)
     return found;
 }
 
-static struct td_error *parse_type(const char **text, struct td_npy *npy)
+static struct td_error *parse_type(const char **text, struct td_array *npy)
 {
-    static const char *const known[] = {"b1", "i1", "i2", "i4", "i8", "u1",
-                                        "u2", "u4", "u8", "f2", "f4", "f8"};
+    static const struct {
+        const char *name;
+        uint32_t type;
+    } known[] = {{"b1", TD_TYPE_BOOL},    {"i1", TD_TYPE_INT8},    {"i2", TD_TYPE_INT16},
+                 {"i4", TD_TYPE_INT32},   {"i8", TD_TYPE_INT64},   {"u1", TD_TYPE_UINT8},
+                 {"u2", TD_TYPE_UINT16},  {"u4", TD_TYPE_UINT32},  {"u8", TD_TYPE_UINT64},
+                 {"f2", TD_TYPE_FLOAT16}, {"f4", TD_TYPE_FLOAT32}, {"f8", TD_TYPE_FLOAT64},
+                 {"c8", TD_TYPE_FLOAT32}, {"c16", TD_TYPE_FLOAT64}};
     char word[MAX_WORD] = "";
     if (take(text, "["))
         return unsupported("records");
@@ -71,42 +78,42 @@ static struct td_error *parse_type(const char **text, struct td_npy *npy)
         return malformed();
     const char *type = strchr("<>|=", word[0]) ? word + 1 : word;
     for (size_t i = 0; i < TD_COUNT(known); i++)
-        if (strcmp(type, known[i]) == 0) {
-            npy->kind = type[0];
-            npy->item_bytes = (uint32_t)(type[1] - '0');
+        if (strcmp(type, known[i].name) == 0) {
+            npy->layout.format.type = known[i].type;
+            npy->paired = type[0] == 'c';
             npy->big_endian = word[0] == '>';
             return NULL;
         }
     return unsupported(word);
 }
 
-static struct td_error *parse_order(const char **text, struct td_npy *npy)
+static struct td_error *parse_order(const char **text, struct td_array *npy)
 {
     npy->fortran_order = take(text, "True");
     return npy->fortran_order || take(text, "False") ? NULL : malformed();
 }
 
-static struct td_error *parse_shape(const char **text, struct td_npy *npy)
+static struct td_error *parse_shape(const char **text, struct td_array *npy)
 {
     if (!take(text, "("))
         return malformed();
     npy->axes = 0;
     for (bool more = true; !take(text, ")"); more = take(text, ",")) {
-        if (npy->axes == TD_NPY_MAX_AXES)
+        if (npy->axes == MAX_AXES)
             return td_error_create(TD_ERROR_INPUT,
                                    "the array has more than %d axes; save it without those of 1",
-                                   TD_NPY_MAX_AXES);
+                                   MAX_AXES);
         if (!more || !take_number(text, &npy->shape[npy->axes++]))
             return malformed();
     }
     return NULL;
 }
 
-static struct td_error *parse_dictionary(const char *text, struct td_npy *npy)
+static struct td_error *parse_dictionary(const char *text, struct td_array *npy)
 {
     static const struct {
         const char *name;
-        struct td_error *(*parse)(const char **text, struct td_npy *npy);
+        struct td_error *(*parse)(const char **text, struct td_array *npy);
     } keys[] = {{"descr", parse_type}, {"fortran_order", parse_order}, {"shape", parse_shape}};
     unsigned seen = 0;
     if (!take(&text, "{"))
@@ -127,25 +134,16 @@ static struct td_error *parse_dictionary(const char *text, struct td_npy *npy)
     return seen + 1 == 1U << TD_COUNT(keys) && !*text ? NULL : malformed();
 }
 
-static struct td_error *require_bytes(const struct td_memory *memory, uint64_t needed)
+struct td_error *td_read_npy(struct td_array *npy)
 {
-    if (needed <= memory->size)
-        return NULL;
-    return td_error_create(TD_ERROR_INPUT,
-                           "the file is cut short: it has %" PRIu64 " bytes, and its header calls "
-                           "for %" PRIu64 "; write it again",
-                           memory->size, needed);
-}
-
-struct td_error *td_npy_parse(struct td_memory *memory, struct td_npy *npy)
-{
+    struct td_memory *memory = npy->memory;
     uint8_t start[12] = {0};
-    *npy = (struct td_npy){0};
+    npy->kind = TD_ARRAY_NUMPY;
     TD_TRY(td_memory_read(memory, 0, 0, td_min(sizeof start, memory->size), 1, start));
     if (memcmp(start, "\x93NUMPY", 6) != 0)
         return td_error_create(TD_ERROR_INPUT, "this is not an .npy file; write it with "
                                                "numpy.save, or name plain bytes .raw");
-    TD_TRY(require_bytes(memory, sizeof start));
+    TD_TRY(td_require_file_bytes(memory, sizeof start));
     if (start[6] < 1 || start[6] > 3)
         return td_error_create(TD_ERROR_INPUT, ".npy version %u is unknown; save version 1, 2 or 3",
                                start[6]);
@@ -157,14 +155,16 @@ struct td_error *td_npy_parse(struct td_memory *memory, struct td_npy *npy)
     if (length > MAX_HEADER)
         return malformed();
     npy->offset = text_offset + length;
-    TD_TRY(require_bytes(memory, npy->offset));
+    TD_TRY(td_require_file_bytes(memory, npy->offset));
     char text[MAX_HEADER + 1];
     TD_TRY(td_memory_read(memory, text_offset, 0, length, 1, text));
     text[length] = '\0';
     TD_TRY(parse_dictionary(text, npy));
 
-    uint64_t bytes = npy->item_bytes;
+    if (npy->paired)
+        npy->shape[npy->axes++] = 2;
+    uint64_t bytes = td_type_info(npy->layout.format.type)->bytes;
     for (uint32_t axis = 0; axis < npy->axes; axis++)
         bytes = td_multiply(bytes, npy->shape[axis]);
-    return require_bytes(memory, td_add(npy->offset, bytes));
+    return td_require_file_bytes(memory, td_add(npy->offset, bytes));
 }
