@@ -64,9 +64,15 @@ static struct td_error *choose_type(struct reader *self)
     const exr_attr_chlist_t *list = self->channels;
     if (list->num_channels < 1 || list->num_channels > TD_MOST_CHANNELS)
         return unsupported("no channels or more than 16");
+    exr_compression_t compression;
+    TD_TRY(checked(exr_get_compression(self->context, 0, &compression)));
+    bool b44 = compression == EXR_COMPRESSION_B44 || compression == EXR_COMPRESSION_B44A;
     self->type = list->entries->pixel_type;
     for (int i = 0; i < list->num_channels; i++) {
         const exr_attr_chlist_entry_t *channel = &list->entries[i];
+        /* OpenEXR 3.1 makes wrong numbers of these, and reports nothing. */
+        if (b44 && channel->pixel_type != EXR_PIXEL_HALF)
+            return unsupported("32-bit channels under B44 compression");
         if (channel->x_sampling != 1 || channel->y_sampling != 1)
             return unsupported("subsampled channels");
         if ((channel->pixel_type == EXR_PIXEL_UINT) != (self->type == EXR_PIXEL_UINT))

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.comparing import against, against_file
+from support.host_texture import HostTexture
 from support.sources import source_of, whole
 from texdump.errors import Error
 from texdump.native import lib
@@ -217,3 +218,12 @@ def test_holes_are_marked_and_not_compared():
     source.read_holes = reader
     assert list(grid.tables(source, whole(source)))[1].split() == ["1", "--", "3"]
     assert mismatches(source, source_of(np.uint8([1, 0, 0]))) == 1
+
+
+def test_a_pointer_with_a_layout_is_compared_by_value():
+    data = np.arange(15, dtype=np.uint8).reshape(3, 5)
+    other = HostTexture.pitched(np.float32(data), pitch=32)
+    other.native.description.object = lib.TD_OBJECT_POINTER
+    asked = lib.td_diff_request(b"tex", b"mat", other.native.pointer())
+    assert not lib.td_diff(HostTexture(data).native, asked).difference.mismatches
+    assert lib.td_diff(HostTexture(data + 1).native, asked).difference.mismatches == 15

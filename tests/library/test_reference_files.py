@@ -77,7 +77,8 @@ def test_lossy_exr_is_read_as_its_library_does_or_refused(tmp_path, dtype, compr
     try:
         assert against_file(pixels, path, options="--rtol 0.002")["equal"]
     except Error as error:
-        assert compression.startswith("DWA") and "save it with ZIP" in str(error)
+        words = {("DWA", dtype): "save it with ZIP", ("B44", "float32"): "32-bit channels"}
+        assert words[compression[:3], dtype] in str(error)
 
 
 def test_exr_with_mixed_floats_and_a_window(tmp_path):
