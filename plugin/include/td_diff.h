@@ -18,13 +18,13 @@ enum td_rounding {
 
 /* What is done to one side's values before they are compared. All zero is nothing. */
 struct td_conversion {
-    bool of_actual;
     double before; /* the value that stands for 1 */
     double after;
     uint32_t curve;    /* enum td_curve */
-    bool linear_alpha; /* the curve leaves the last channel alone */
     uint32_t rounding; /* enum td_rounding */
     uint32_t type;     /* a float type to round to */
+    bool of_actual;
+    bool linear_alpha; /* the curve leaves the last channel alone */
 };
 
 /* The two parts have the same size. The types may differ; none is encoded. */
