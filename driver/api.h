@@ -18,6 +18,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuArray3DCreate)                                                                             \
     X(cuArray3DGetDescriptor)                                                                      \
     X(cuArrayDestroy)                                                                              \
+    X(cuArrayGetPlane)                                                                             \
     X(cuCtxGetApiVersion)                                                                          \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \

@@ -20,6 +20,11 @@ static void describe_array(struct td_request *request, struct td_description *te
         return;
     texture->first_array = (uintptr_t)array;
     td_array_from_driver(&descriptor, texture);
+    for (unsigned i = 0; texture->stored.format.type >= TD_TYPE_NV12 && i < TD_MOST_PLANES; i++) {
+        CUarray plane = NULL;
+        TD_CU(cuArrayGetPlane, &plane, array, i);
+        texture->planes[i] = (uintptr_t)plane;
+    }
     if (resource != TD_RESOURCE_MIPMAPPED_ARRAY)
         return;
     /* No call gives the number of levels. */

@@ -39,6 +39,20 @@ enum td_type {
     TD_TYPE_BC6H_SF16,
     TD_TYPE_BC7_UNORM,
     TD_TYPE_BC7_SRGB,
+    /* Video frames. */
+    TD_TYPE_NV12,
+    TD_TYPE_P010,
+    TD_TYPE_P016,
+    TD_TYPE_NV16,
+    TD_TYPE_P210,
+    TD_TYPE_P216,
+    TD_TYPE_NV24,
+    TD_TYPE_P416,
+    TD_TYPE_I420,
+    TD_TYPE_I444,
+    TD_TYPE_S416,
+    TD_TYPE_YUYV,
+    TD_TYPE_UYVY,
     TD_TYPE_COUNT,
 };
 
@@ -72,6 +86,12 @@ enum td_storage {
     TD_STORAGE_SPARSE,
     TD_STORAGE_DEFERRED, /* mapped later, or never: the driver cannot say */
     TD_STORAGE_FREED,
+    /* A kernel's own, which only the debugger reads. */
+    TD_STORAGE_SHARED,
+    TD_STORAGE_LOCAL,
+    TD_STORAGE_CONSTANT,
+    TD_STORAGE_PARAMETER,
+    TD_STORAGE_GENERIC, /* shared or local */
 };
 
 /* Numbered as in the Driver API. */
@@ -89,6 +109,7 @@ enum td_filter {
 
 enum td_format_limit {
     TD_MOST_CHANNELS = 16, /* in a buffer; a texture has at most 4 */
+    TD_MOST_PLANES = 3,
 };
 
 struct td_format {
@@ -163,9 +184,10 @@ struct td_description {
     uint64_t address;  /* the CUarray, the CUmipmappedArray, or the first texel */
     uint64_t pitch;    /* linear and pitch-2D memory: bytes from one row to the next */
     uint64_t capacity; /* linear and pitch-2D memory: bytes from address to the allocation's end */
-    uint64_t host_address; /* the first texel as the CPU sees it, in host storage */
-    uint64_t first_array;  /* the CUarray of level 0 */
-    uint32_t array_format; /* CUarray_format */
+    uint64_t host_address;           /* the first texel as the CPU sees it, in host storage */
+    uint64_t first_array;            /* the CUarray of level 0 */
+    uint64_t planes[TD_MOST_PLANES]; /* the CUarrays of a video array */
+    uint32_t array_format;           /* CUarray_format */
     uint32_t array_flags;
     struct td_layout stored; /* the resource */
     struct td_layout layout; /* the resource as the view shows it */

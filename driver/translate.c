@@ -4,8 +4,12 @@
 
 #include <string.h>
 
-/* CU_AD_FORMAT_UNORM_INT_101010_2, which older headers lack. */
+/* Those of CUarray_format that older headers lack. */
 #define FORMAT_1010102 0x50
+#define FORMAT_P010 0x9f
+#define FORMAT_P016 0xa1
+#define FORMAT_444_PLANAR 0xb2
+#define FORMAT_444_SEMI_PLANAR 0xb4
 
 /* The driver numbers these formats in runs: of 1, 2 and 4 channels, or in our own order. */
 static const struct {
@@ -28,6 +32,11 @@ static const struct {
     {CU_AD_FORMAT_SNORM_INT16X1, 3, TD_TYPE_SNORM16, false},
     {FORMAT_1010102, 1, TD_TYPE_UNORM_1010102, false},
     {CU_AD_FORMAT_BC1_UNORM, 14, TD_TYPE_BC1_UNORM, true},
+    {CU_AD_FORMAT_NV12, 1, TD_TYPE_NV12, false},
+    {FORMAT_P010, 1, TD_TYPE_P010, false},
+    {FORMAT_P016, 4, TD_TYPE_P016, true},
+    {FORMAT_444_PLANAR, 2, TD_TYPE_I444, true},
+    {FORMAT_444_SEMI_PLANAR, 2, TD_TYPE_NV24, true},
 };
 
 struct td_format td_format_from_driver(unsigned array_format, unsigned channels)

@@ -41,6 +41,19 @@ static const struct td_type_traits types[TD_TYPE_COUNT] = {
     [TD_TYPE_BC6H_SF16] = {"bc6h_sf16", TD_NUMBER_ENCODED, 16, 4, 1, 0},
     [TD_TYPE_BC7_UNORM] = {"bc7_unorm", TD_NUMBER_ENCODED, 16, 4, 1, 0},
     [TD_TYPE_BC7_SRGB] = {"bc7_unorm_srgb", TD_NUMBER_ENCODED, 16, 4, 1, 1},
+    [TD_TYPE_NV12] = {"nv12", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_P010] = {"p010", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_P016] = {"p016", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_NV16] = {"nv16", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_P210] = {"p210", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_P216] = {"p216", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_NV24] = {"nv24", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_P416] = {"p416", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_I420] = {"i420", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_I444] = {"i444", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_S416] = {"s416", TD_NUMBER_ENCODED, 2, 1, 0, 0},
+    [TD_TYPE_YUYV] = {"yuyv", TD_NUMBER_ENCODED, 1, 1, 0, 0},
+    [TD_TYPE_UYVY] = {"uyvy", TD_NUMBER_ENCODED, 1, 1, 0, 0},
 };
 
 static const char *const cuda_names[TD_TYPE_COUNT] = {
@@ -53,6 +66,11 @@ static const char *const cuda_names[TD_TYPE_COUNT] = {
 const struct td_type_traits *td_type_info(uint32_t type)
 {
     return &types[type < TD_TYPE_COUNT ? type : TD_TYPE_UNKNOWN];
+}
+
+bool td_is_video(uint32_t type)
+{
+    return type >= TD_TYPE_NV12;
 }
 
 uint32_t td_format_bytes(struct td_format format)
@@ -95,10 +113,16 @@ struct td_error *td_format_parse(const char *name, struct td_format *format)
             return NULL;
         }
     }
+    for (uint32_t type = TD_TYPE_NV12; type < TD_TYPE_COUNT; type++)
+        if (!strcmp(name, types[type].name)) {
+            *format = (struct td_format){type, 3};
+            return NULL;
+        }
     return td_error_create(TD_ERROR_INPUT,
                            "unknown format '%.80s'; use uint8, int8, uint16, int16, uint32, int32, "
                            "uint64, int64, float16, bfloat16, float32, float64, bool, unorm8, "
-                           "snorm8, unorm16 or snorm16, with x2 to x16 for more channels",
+                           "snorm8, unorm16 or snorm16, with x2 to x16 for more channels; or a "
+                           "video format such as nv12, p010, yuyv or i420",
                            name);
 }
 

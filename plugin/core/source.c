@@ -61,7 +61,7 @@ struct td_error *td_source_read_holes(struct td_source *source, const struct td_
 
 void td_source_destroy(struct td_source *source)
 {
-    if (source)
+    if (source && source->destroy)
         source->destroy(source);
 }
 
@@ -89,6 +89,6 @@ struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint6
 
 void td_memory_destroy(struct td_memory *memory)
 {
-    if (memory)
+    if (memory && memory->destroy)
         memory->destroy(memory);
 }

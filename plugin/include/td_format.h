@@ -9,7 +9,8 @@ enum td_number {
     TD_NUMBER_UNSIGNED, /* unorm types too: their values are the stored integers */
     TD_NUMBER_SIGNED,
     TD_NUMBER_FLOAT,
-    TD_NUMBER_ENCODED, /* block-compressed or packed: only the texture unit decodes it */
+    TD_NUMBER_ENCODED, /* block-compressed or packed, which only the texture unit decodes; or video
+                        */
 };
 
 struct td_type_traits {
@@ -23,11 +24,13 @@ struct td_type_traits {
 
 TD_API const struct td_type_traits *td_type_info(uint32_t type);
 
+bool td_is_video(uint32_t type);
+
 /* Bytes in one texel, or in one block of a block-compressed format. */
-uint32_t td_format_bytes(struct td_format format);
+TD_API uint32_t td_format_bytes(struct td_format format);
 /* "float32x2", "uint8", "bc7_unorm". Valid until this thread's fourth next call. */
 TD_API const char *td_format_name(struct td_format format);
-/* Takes the plain formats' names, and CUDA's ("uchar4"). */
+/* Takes the plain and video formats' names, and CUDA's ("uchar4"). */
 TD_API struct td_error *td_format_parse(const char *name, TD_OUT struct td_format *format);
 /* Widens `count` numbers (not texels) of a type that is not encoded. */
 void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);

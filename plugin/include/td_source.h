@@ -17,7 +17,7 @@ struct td_source {
     td_source_reader read;
     /* NULL unless the texture is sparse. Gives one byte a texel, 1 where no memory is mapped. */
     td_source_reader read_holes;
-    td_source_destructor destroy;
+    td_source_destructor destroy; /* NULL if something else owns it */
 };
 
 /* What a command works on: the same box in a range of layers and faces of one level. */
@@ -87,7 +87,7 @@ typedef void (*td_memory_destructor)(struct td_memory *memory);
 struct td_memory {
     uint64_t size;
     td_memory_reader read;
-    td_memory_destructor destroy;
+    td_memory_destructor destroy; /* NULL if something else owns it */
 };
 
 /* Refuses texels that reach byte `end` of a memory that is shorter. */

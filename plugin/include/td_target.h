@@ -35,6 +35,26 @@ TD_API struct td_error *td_target_open(const struct td_debugger *debugger,
                                        TD_OUT struct td_target **target);
 TD_API void td_target_destroy(struct td_target *target);
 
+enum td_typed_limit {
+    TD_MOST_INDICES = 4,
+};
+
+/* What a pointer's type says of its data. What it does not say is 0. */
+struct td_typed {
+    struct td_format format;
+    uint64_t offset;  /* of the texel in an element */
+    uint64_t element; /* bytes from one element to the next, where the texel is only a part */
+    /* From a class's members, as in a selection: */
+    uint32_t size_axes;
+    uint32_t size[3];
+    uint64_t pitch;
+    char order[5];
+    /* From the indices of an array or an mdspan, in the order in which they are written: */
+    uint32_t rank;
+    uint64_t extents[TD_MOST_INDICES];
+    uint64_t strides[TD_MOST_INDICES];
+};
+
 /* Something that the user has named. */
 struct td_reference {
     uint32_t object;    /* enum td_object */
@@ -42,10 +62,30 @@ struct td_reference {
     uint64_t value;
     const char *name; /* for messages */
     uint64_t size;    /* of a pointer's data, where its type tells */
+    struct td_typed typed;
+    /* A pointer into a kernel's own memory: its enum td_storage, and the debugger's reader. */
+    uint32_t storage;
+    TD_OR_NULL struct td_memory *memory;
 };
 
 struct td_error *td_target_find(struct td_target *target, const struct td_reference *reference,
                                 struct td_description *description);
+
+/* Whether an address is in ordinary memory, which the debugger itself reads truly. */
+TD_API bool td_target_is_host(const struct td_target *target, uint64_t address);
+
+struct td_variable {
+    uint64_t address;
+    uint64_t size;
+    uint32_t matches;
+};
+
+/*
+ * Where a __device__ or __constant__ variable is, by its symbol. Several source files may each have
+ * one of that name, so its module must also have these `kernels`, which spaces separate.
+ */
+TD_API struct td_error *td_target_variable(struct td_target *target, const char *symbol,
+                                           const char *kernels, TD_OUT struct td_variable *found);
 
 struct td_list {
     struct td_description *items;

@@ -44,6 +44,8 @@ struct td_selection {
 
 TD_API bool td_selection_reshapes(const struct td_selection *selection);
 
+struct td_frame;
+
 struct td_texture {
     struct td_description description;
     struct td_selection selection;
@@ -53,6 +55,8 @@ struct td_texture {
     bool reshaped;
     bool unpadded;        /* offsets count the stored rows without their padding */
     uint64_t known_bytes; /* of a pointer's data, where its type tells */
+    struct td_typed typed;
+    const char *name; /* its reference's */
 
     struct td_target *target;
     /* Opened on first use: */
@@ -63,9 +67,11 @@ struct td_texture {
     struct td_source *widened;
     struct td_memory *allocation;
     struct td_memory *level_bytes;
+    struct td_frame *array_frame;
+    struct td_frame *memory_frame;
 };
 
-/* Both give a texture with nothing selected, which borrows the target. */
+/* Both give a texture with nothing selected, which borrows the target, name and memory. */
 TD_API void td_texture_init(struct td_target *target, const struct td_description *description,
                             TD_OUT struct td_texture *texture);
 TD_API struct td_error *td_texture_find(struct td_target *target,
@@ -76,9 +82,12 @@ TD_API struct td_error *td_texture_select(struct td_texture *texture,
                                           const struct td_selection *selection);
 TD_API void td_texture_release(struct td_texture *texture);
 
+/* The offset just past the last byte of level 0, in td_texture_memory. */
+uint64_t td_texture_reach(const struct td_texture *texture);
+
 /* The texture owns each of these. */
 
-/* The stored bytes, in its layout. */
+/* The stored bytes, in its layout; but a video frame's planes come as one row of bytes. */
 TD_API struct td_error *td_texture_stored(struct td_texture *texture,
                                           TD_OUT struct td_source **source);
 /* Numbers: decoded or widened if need be, and sampled if that is selected. */

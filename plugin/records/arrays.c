@@ -48,6 +48,13 @@ struct td_error *td_describe_array(const struct td_records *records, struct td_d
         return td_records_disagree("this array");
     td_array_from_driver(&descriptor, texture);
     texture->stored.levels = levels;
+    const struct td_driver_layout *at = records->layout;
+    uint32_t planes = td_is_video(texture->stored.format.type) ? TD_MOST_PLANES : 0;
+    for (size_t i = 0; i < td_min(planes, td_number(&record, at->array.plane_count)); i++) {
+        texture->planes[i] = td_follow(records, td_word(&record, at->array.planes), i * 8);
+        if (td_follow(records, texture->planes[i], at->array.whole) != texture->first_array)
+            return td_records_disagree("this array's planes");
+    }
     return NULL;
 }
 

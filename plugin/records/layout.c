@@ -12,7 +12,7 @@ static const struct td_driver_layout layouts[] = {{
     .device = {.uuid = 3078, .major = 3152, .minor = 3156},
     .context = {.green = 0, .state = 8, .device = 16, .parent = 200, .queues = 88,
                 .allocation = 1824, .handles = 2832, .newer = 17216, .older = 17224,
-                .newest_green = 18424, .active = 3},
+                .newest_green = 18424, .newest_module = 2632, .active = 3},
     .thread = {.keys = 784, .key_count = 32, .key_size = 16, .key_value = 8,
                .stack = 0, .depth = 8},
     .stream = {.list = 8, .newest = 64, .size = 1104, .context = 16, .handle = 80, .flags = 88,
@@ -28,7 +28,8 @@ static const struct td_driver_layout layouts[] = {{
                 .hardware_border = 384, .to_memory = 1},
     .array = {.size = 240, .context = 0, .width = 12, .height = 16, .depth = 20, .format = 24,
               .channels = 28, .flags = 32, .block_log2 = 40, .blocks = 52, .image_bytes = 72,
-              .allocation = 80, .offset = 96, .layer_stride = 136, .mipmapped = 232},
+              .allocation = 80, .offset = 96, .layer_stride = 136, .mipmapped = 232,
+              .plane_count = 156, .planes = 160, .whole = 240},
     .mipmapped = {.levels = 40, .arrays = 64},
     .allocation = {.size = 216, .address = 32, .bytes = 64, .block = 72, .host_address = 112,
                    .tree = 208, .placed = 104, .block_flags = 272,
@@ -36,6 +37,9 @@ static const struct td_driver_layout layouts[] = {{
                    .use_mask = 0x7e00, .managed = 0x1e00, .array = 0x0e00},
     .node = {.root = 16, .size = 56, .lower = 0, .higher = 8, .range = 16, .parent = 32,
              .tree = 48},
+    .module = {.size = 600, .context = 24, .symbols = 48, .symbol_count = 64, .symbol_size = 72,
+               .newer = 584, .older = 592},
+    .symbol = {.size = 104, .name = 0, .index = 12, .address = 40, .bytes = 48},
 }};
 /* clang-format on */
 

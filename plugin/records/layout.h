@@ -27,7 +27,7 @@ struct td_driver_layout {
     } device;
     struct {
         uint16_t green, state, device, parent; /* a green context has only these */
-        uint16_t queues, allocation, handles, newer, older, newest_green;
+        uint16_t queues, allocation, handles, newer, older, newest_green, newest_module;
         uint32_t active; /* the state */
     } context;
     struct {
@@ -52,6 +52,7 @@ struct td_driver_layout {
         uint16_t size, context, width, height, depth, format, channels, flags;
         uint16_t block_log2, blocks; /* three of each: x, y and z */
         uint16_t image_bytes, allocation, offset, layer_stride, mipmapped;
+        uint16_t plane_count, planes, whole; /* a video array's; and a plane's video array */
     } array;
     struct {
         uint16_t levels, arrays;
@@ -66,6 +67,12 @@ struct td_driver_layout {
         uint16_t root; /* in the tree of all allocations; the rest are in a node */
         uint16_t size, lower, higher, range, parent, tree;
     } node;
+    struct {
+        uint16_t size, context, symbols, symbol_count, symbol_size, newer, older;
+    } module;
+    struct {
+        uint16_t size, name, index, address, bytes;
+    } symbol;
 };
 
 /* NULL for a driver whose layout is not known. */

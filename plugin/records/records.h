@@ -61,6 +61,11 @@ struct td_error *td_records_locate(const struct td_records *records,
                                    const struct td_description *texture, uint32_t level,
                                    struct td_tiling *tiling);
 
+/* As td_target_variable, in one context. Each module that has it adds to `matches`. */
+struct td_error *td_records_variable(const struct td_records *records, uint64_t context,
+                                     const char *name, const char *kernels,
+                                     struct td_variable *found);
+
 /* Within this folder: */
 
 struct td_record {

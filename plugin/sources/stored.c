@@ -86,9 +86,7 @@ static struct td_error *check_storage(const struct td_description *texture)
     if (unreadable[texture->storage % TD_COUNT(unreadable)])
         return td_error_with_message(TD_ERROR_INPUT, unreadable[texture->storage]);
     if (texture->stored.format.type == TD_TYPE_UNKNOWN)
-        return td_error_create(TD_ERROR_INPUT,
-                               "texdump does not know array format 0x%x; of a video array, give a "
-                               "plane (cuArrayGetPlane)",
+        return td_error_create(TD_ERROR_INPUT, "texdump does not know array format 0x%x",
                                texture->array_format);
     return NULL;
 }

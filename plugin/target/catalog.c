@@ -79,6 +79,57 @@ static struct td_error *not_live(struct td_target *target, const struct td_refer
                            reference->value, advice);
 }
 
+/* TD_OBJECT_ARRAY or TD_OBJECT_MIPMAPPED if the records have a live one there; otherwise 0. */
+static uint32_t array_at(const struct td_target *target, uint64_t address)
+{
+    for (uint32_t object = TD_OBJECT_ARRAY; object <= TD_OBJECT_MIPMAPPED; object++)
+        if (target->records.layout && td_records_owner(&target->records, object, address))
+            return object;
+    return 0;
+}
+
+static struct td_error *is_an_array(const struct td_reference *reference, uint32_t object)
+{
+    return td_error_create(
+        TD_ERROR_INPUT, "%s is %#" PRIx64 ", which is a CUDA %s, not %s; --kind %s reads it",
+        reference->name, reference->value, nouns[object],
+        reference->object == TD_OBJECT_POINTER ? "the address of its texels" : "a texture handle",
+        object == TD_OBJECT_ARRAY ? "array" : "mipmapped");
+}
+
+static bool is_live(struct td_target *target, uint32_t object, uint64_t value,
+                    struct matches *found)
+{
+    struct td_contexts contexts;
+    struct td_reference reference = {.object = object, .value = value};
+    return td_succeeded(td_contexts_likely(target, &contexts)) &&
+           td_succeeded(search(target, &reference, &contexts, found)) && found->count &&
+           (object != TD_OBJECT_POINTER || found->first.storage != TD_STORAGE_FREED);
+}
+
+/* Says what else a value is that cannot be a handle. */
+static struct td_error *not_a_handle(struct td_target *target, const struct td_reference *reference)
+{
+    struct matches found;
+    uint64_t value = reference->value, held = 0;
+    char what[160] = "it may be uninitialised or overwritten";
+    if (array_at(target, value))
+        return is_an_array(reference, array_at(target, value));
+    if (td_target_is_host(target, value)) {
+        held = td_peek(&target->program.host, value, sizeof held);
+        snprintf(what, sizeof what, "it is an address in host memory, which --kind pointer reads");
+    } else if (is_live(target, TD_OBJECT_POINTER, value, &found)) {
+        snprintf(what, sizeof what, "it is a device pointer, which --kind pointer reads");
+    }
+    if (held && held < TD_HANDLE_LIMIT && is_live(target, TD_OBJECT_TEXTURE, held, &found))
+        snprintf(what, sizeof what,
+                 "it is a host address that holds %" PRIu64 ", a live %s, so a handle's address "
+                 "may have been passed in place of the handle",
+                 held, nouns[found.first.object]);
+    return td_error_create(TD_ERROR_INPUT, "%s is %#" PRIx64 ", which is not a texture handle: %s",
+                           reference->name, value, what);
+}
+
 static struct td_error *find_handle(struct td_target *target, const struct td_reference *reference,
                                     struct matches *found)
 {
@@ -86,10 +137,7 @@ static struct td_error *find_handle(struct td_target *target, const struct td_re
     uint64_t handle = reference->value;
     /* The driver ignores the upper bits, so garbage could pass for a live handle. */
     if (handle >= TD_HANDLE_LIMIT)
-        return td_error_create(TD_ERROR_INPUT,
-                               "%s is %#" PRIx64 ", which is not a texture handle: it is "
-                               "uninitialised or overwritten (for an address, add --kind pointer)",
-                               reference->name, handle);
+        return not_a_handle(target, reference);
     TD_TRY(td_contexts_likely(target, &contexts));
     TD_TRY(search(target, reference, &contexts, found));
     if (!found->count)
@@ -124,13 +172,18 @@ static struct td_error *find_pointer(struct td_target *target, const struct td_r
                                            .host_address = address,
                                            .stored = bytes,
                                            .layout = bytes};
-    if (host_bytes)
+    if (reference->memory) {
+        found->first.storage = reference->storage;
+        found->first.capacity = reference->memory->size;
         return NULL;
+    }
+    if (host_bytes)
+        return array_at(target, address) ? is_an_array(reference, array_at(target, address)) : NULL;
     TD_TRY(td_contexts_likely(target, &contexts));
     contexts.count = 1;
     TD_TRY(search(target, reference, &contexts, found));
     if (!found->count || found->first.storage == TD_STORAGE_FREED)
-        return td_error_create(TD_ERROR_INPUT,
+        return td_error_create(TD_ERROR_NOT_FOUND,
                                "%s is %#" PRIx64 ", in no live host or device allocation",
                                reference->name, address);
     return NULL;
@@ -168,7 +221,7 @@ struct td_error *td_target_find(struct td_target *target, const struct td_refere
                                 struct td_description *description)
 {
     struct matches found;
-    if (!reference->value)
+    if (!reference->value && !reference->memory)
         return td_error_create(TD_ERROR_INPUT,
                                "%s is 0, which names nothing; stop after it is created",
                                reference->name);
@@ -181,4 +234,28 @@ struct td_error *td_target_find(struct td_target *target, const struct td_refere
     *description = found.first;
     complete(target, description);
     return NULL;
+}
+
+bool td_target_is_host(const struct td_target *target, uint64_t address)
+{
+    return td_host_bytes_from(&target->program, address) != 0;
+}
+
+struct td_error *td_target_variable(struct td_target *target, const char *symbol,
+                                    const char *kernels, struct td_variable *found)
+{
+    struct td_contexts contexts;
+    *found = (struct td_variable){0};
+    if (!target->records.layout)
+        return td_error_create(TD_ERROR_INPUT, "the program has no CUDA context yet, or texdump "
+                                               "does not know this driver's records");
+    TD_TRY(td_contexts_likely(target, &contexts));
+    for (uint32_t i = 0; i < contexts.count; i++)
+        TD_TRY(td_records_variable(&target->records, contexts.items[i], symbol, kernels, found));
+    if (found->matches > 1)
+        return td_error_create(TD_ERROR_INPUT, "%u modules or contexts have one of that name",
+                               found->matches);
+    return found->matches ? NULL
+                          : td_error_create(TD_ERROR_INPUT, "its module is not loaded yet, which "
+                                                            "happens when it is first used");
 }

@@ -2,6 +2,7 @@
 #include "reshape.h"
 
 #include "arithmetic.h"
+#include "video.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,21 +28,30 @@ static struct rows stored_rows(const struct td_texture *texture)
     return rows;
 }
 
-static struct td_error *choose_format(struct td_texture *texture)
+static struct td_error *choose_format(struct td_texture *texture, const struct td_selection *how)
 {
     struct td_format *format = &texture->layout.format;
-    if (texture->selection.format.channels)
-        *format = texture->selection.format;
+    if (how->format.channels)
+        *format = how->format;
     else if (texture->description.object == TD_OBJECT_POINTER)
-        return td_error_create(TD_ERROR_INPUT,
-                               "a pointer has no format or size of its own; give --as and --size");
-    else if (td_type_info(format->type)->number == TD_NUMBER_ENCODED)
+        return td_error_create(TD_ERROR_INPUT, "the type of %s gives no texel format; give --as%s",
+                               texture->name,
+                               how->size_axes || texture->known_bytes ? "" : " and --size");
+    else if (td_type_info(texture->description.layout.format.type)->number == TD_NUMBER_ENCODED)
         return td_error_create(TD_ERROR_INPUT, "%s is encoded; say with --as what to read",
-                               td_format_name(*format));
+                               td_format_name(texture->description.layout.format));
     return NULL;
 }
 
-static struct td_error *set_size(struct td_layout *layout, uint32_t axes, const uint64_t *size)
+void td_fit_rows(struct td_format format, uint64_t bytes, uint32_t size[3])
+{
+    bool video = td_is_video(format.type);
+    uint64_t texel = video ? td_video_row_bytes(format.type, 2) / 2 : td_format_bytes(format);
+    size[0] = bytes / texel <= UINT32_MAX ? bytes / texel : 0;
+    size[1] = video ? td_video_height(format.type, size[1]) : size[1];
+}
+
+struct td_error *td_set_size(struct td_layout *layout, uint32_t axes, const uint64_t *size)
 {
     static const uint32_t shapes[] = {TD_SHAPE_1D, TD_SHAPE_2D, TD_SHAPE_3D};
     uint32_t sides[] = {1, 1, 1};
@@ -57,41 +67,68 @@ static struct td_error *set_size(struct td_layout *layout, uint32_t axes, const 
 }
 
 /* Without --size, rows keep their length in bytes. */
-static struct td_error *choose_size(struct td_texture *texture, const struct rows *rows)
+static struct td_error *choose_size(struct td_texture *texture, const struct td_selection *how,
+                                    const struct rows *rows)
 {
-    const struct td_selection *how = &texture->selection;
     const struct td_layout stored = texture->description.layout;
     struct td_layout *layout = &texture->layout;
-    uint32_t texel = td_format_bytes(layout->format);
+    uint32_t texel = td_max(td_format_bytes(layout->format), texture->typed.element);
     if (how->size_axes)
-        return set_size(layout, td_min(how->size_axes, 3),
-                        (uint64_t[]){how->size[0], how->size[1], how->size[2]});
-    if (!rows->length)
-        return td_error_create(TD_ERROR_INPUT,
-                               "the driver does not know the size of this memory; give --size");
-    if (rows->single && how->pitch)
-        return set_size(layout, 2, (uint64_t[]){how->pitch / texel, rows->length / how->pitch});
-    if (rows->length < texel)
+        return td_set_size(layout, td_min(how->size_axes, 3),
+                           (uint64_t[]){how->size[0], how->size[1], how->size[2]});
+    if (!rows->length || (td_is_video(layout->format.type) && rows->single && !how->pitch))
+        return td_error_create(TD_ERROR_INPUT, "%s does not say how large its data is; give --size",
+                               texture->name);
+    bool cut = rows->single && how->pitch;
+    uint64_t length = cut ? how->pitch : rows->length;
+    if (length < texel)
         return td_error_create(TD_ERROR_INPUT,
                                "a row of %" PRIu64 " bytes cannot hold a texel of %u; give --size",
-                               rows->length, texel);
-    uint32_t depth = td_level_size(stored.depth, how->level);
-    TD_TRY(set_size(layout, 3, (uint64_t[]){rows->length / texel, rows->count, depth}));
+                               length, texel);
+    uint32_t size[] = {0, cut ? td_min(rows->length / length, UINT32_MAX) : rows->count,
+                       td_level_size(stored.depth, how->level)};
+    td_fit_rows(layout->format, length / texel * td_format_bytes(layout->format), size);
+    TD_TRY(td_set_size(layout, 3 - cut, (uint64_t[]){size[0], size[1], size[2]}));
+    if (cut)
+        return NULL;
     layout->shape = stored.shape;
     layout->layers = stored.layers;
     return NULL;
 }
 
-struct td_error *td_reshape(struct td_texture *texture)
+/* The pitch is the first plane's. */
+static struct td_error *place_frame(struct td_texture *texture, const struct td_selection *how,
+                                    const struct rows *rows)
 {
-    const struct td_selection *how = &texture->selection;
+    struct td_layout *layout = &texture->layout;
+    if (layout->shape != TD_SHAPE_2D || layout->layers || *how->order || texture->typed.element)
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s is one frame with a layout of its own; give --size W,H",
+                               td_format_name(layout->format));
+    texture->video = layout->format.type;
+    layout->format = td_video_values(texture->video);
+    uint64_t length = td_video_row_bytes(texture->video, layout->width);
+    bool stay = !rows->single && !how->unpadded && length <= rows->pitch;
+    texture->strides = (struct td_strides){.y = how->pitch ? how->pitch
+                                                : stay     ? rows->pitch
+                                                           : length};
+    texture->unpadded =
+        !how->pitch && !stay && texture->description.resource == TD_RESOURCE_PITCH2D;
+    return NULL;
+}
+
+struct td_error *td_reshape(struct td_texture *texture, const struct td_selection *how)
+{
     const struct td_layout *layout = &texture->layout;
-    TD_TRY(choose_format(texture));
+    texture->video = 0;
+    TD_TRY(choose_format(texture, how));
     if (how->level >= layout->levels)
         return td_error_create(TD_ERROR_INPUT, "level %u is out of range: the last is %u",
                                how->level, layout->levels - 1);
     struct rows rows = stored_rows(texture);
-    TD_TRY(choose_size(texture, &rows));
+    TD_TRY(choose_size(texture, how, &rows));
+    if (td_is_video(layout->format.type))
+        return place_frame(texture, how, &rows);
 
     struct td_strides tight = td_strides_of(layout, how->order, 0, 0);
     bool by_columns = strcspn(how->order, "w") < strcspn(how->order, "h");
@@ -103,7 +140,8 @@ struct td_error *td_reshape(struct td_texture *texture)
                 length <= (by_columns ? rows.length : rows.pitch) &&
                 ((planes == 1 && !by_columns) || planes * lines <= rows.count);
     uint64_t pitch = how->pitch ? how->pitch : stay ? rows.pitch : 0;
-    texture->strides = td_strides_of(layout, how->order, pitch, 0);
+    texture->strides = td_strides_of(layout, how->order, pitch, texture->typed.element);
+    texture->strides.offset = texture->typed.offset;
     texture->unpadded = !pitch && texture->description.resource == TD_RESOURCE_PITCH2D;
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "arithmetic.h"
 #include "reshape.h"
 #include "target/target.h"
+#include "video.h"
 
 bool td_selection_reshapes(const struct td_selection *selection)
 {
@@ -18,7 +19,12 @@ void td_texture_init(struct td_target *target, const struct td_description *desc
     *texture = (struct td_texture){.description = *description,
                                    .layout = *layout,
                                    .strides = td_strides_of(layout, "", pitch, 0),
+                                   .name = "the texture",
                                    .target = target};
+    if (td_is_video(layout->format.type)) {
+        texture->video = layout->format.type;
+        texture->layout.format = td_video_values(texture->video);
+    }
 }
 
 static struct td_error *settle(const struct td_texture *texture)
@@ -35,6 +41,9 @@ struct td_error *td_texture_find(struct td_target *target, const struct td_refer
         found.capacity = td_min(found.capacity, reference->size);
     td_texture_init(target, &found, texture);
     texture->known_bytes = reference->size;
+    texture->typed = reference->typed;
+    texture->name = reference->name;
+    texture->allocation = reference->memory;
     return target->options.sync || target->options.live ? settle(texture) : NULL;
 }
 
@@ -46,11 +55,31 @@ struct td_error *td_texture_select(struct td_texture *texture, const struct td_s
     if (texture->reshaped && selection->sampled)
         return td_error_create(TD_ERROR_INPUT,
                                "--sampled reads a texture as its sampler does, not as other bytes");
-    return texture->reshaped ? td_reshape(texture) : NULL;
+    if (texture->description.object == TD_OBJECT_POINTER)
+        TD_TRY(td_reshape_typed(texture));
+    else if (texture->reshaped)
+        TD_TRY(td_reshape(texture, selection));
+    if (selection->matrix && !texture->video)
+        return td_error_create(TD_ERROR_INPUT,
+                               "--yuv is for a video frame; give --as nv12 or the like");
+    return NULL;
+}
+
+uint64_t td_texture_reach(const struct td_texture *texture)
+{
+    return texture->video ? td_video_reach(texture)
+                          : td_strides_reach(&texture->layout, &texture->strides);
+}
+
+/* Whether the texels are its strides' view of its bytes. */
+static bool is_strided(const struct td_texture *texture)
+{
+    return texture->reshaped || texture->description.object == TD_OBJECT_POINTER;
 }
 
 void td_texture_release(struct td_texture *texture)
 {
+    td_frame_destroy(texture->memory_frame);
     td_source_destroy(texture->widened);
     td_source_destroy(texture->reshaping);
     td_memory_destroy(texture->level_bytes);
@@ -58,6 +87,7 @@ void td_texture_release(struct td_texture *texture)
     td_source_destroy(texture->sampled);
     td_source_destroy(texture->decoded);
     td_source_destroy(texture->original);
+    td_frame_destroy(texture->array_frame);
 }
 
 static struct td_error *open_original(struct td_texture *texture)
@@ -65,7 +95,13 @@ static struct td_error *open_original(struct td_texture *texture)
     if (texture->original)
         return NULL;
     TD_TRY(settle(texture));
-    return td_open_stored(texture->target, &texture->description, &texture->original);
+    if (!td_is_array(&texture->description) ||
+        !td_is_video(texture->description.stored.format.type))
+        return td_open_stored(texture->target, &texture->description, &texture->original);
+    TD_TRY(td_frame_of_array(texture->target, &texture->description, texture->selection.matrix,
+                             &texture->array_frame));
+    texture->original = &texture->array_frame->bytes;
+    return NULL;
 }
 
 struct td_error *td_texture_memory(struct td_texture *texture, struct td_memory **memory)
@@ -86,15 +122,24 @@ struct td_error *td_texture_memory(struct td_texture *texture, struct td_memory 
 
 struct td_error *td_texture_stored(struct td_texture *texture, struct td_source **source)
 {
-    if (!texture->reshaped) {
+    struct td_memory *memory;
+    if (!is_strided(texture)) {
         TD_TRY(open_original(texture));
+    } else if (!texture->reshaping && texture->video) {
+        TD_TRY(td_texture_memory(texture, &memory));
+        TD_TRY(td_frame_in_memory(memory, texture, &texture->memory_frame));
+        texture->reshaping = &texture->memory_frame->bytes;
     } else if (!texture->reshaping) {
-        struct td_memory *memory;
         TD_TRY(td_texture_memory(texture, &memory));
         TD_TRY(td_source_strided(memory, &texture->layout, &texture->strides, &texture->reshaping));
     }
-    *source = texture->reshaped ? texture->reshaping : texture->original;
+    *source = is_strided(texture) ? texture->reshaping : texture->original;
     return NULL;
+}
+
+static struct td_frame *frame_of(const struct td_texture *texture)
+{
+    return is_strided(texture) ? texture->memory_frame : texture->array_frame;
 }
 
 static struct td_error *open_fetched(struct td_texture *texture, bool sampled,
@@ -116,6 +161,8 @@ struct td_error *td_texture_unsampled(struct td_texture *texture, struct td_sour
     if (!texture->reshaped && !plain)
         return open_fetched(texture, false, source);
     TD_TRY(td_texture_stored(texture, source));
+    if (texture->video)
+        *source = &frame_of(texture)->values;
     if (texture->layout.format.type != TD_TYPE_BFLOAT16)
         return NULL;
     if (!texture->widened)
@@ -132,5 +179,8 @@ struct td_error *td_texture_values(struct td_texture *texture, struct td_source 
 
 struct td_error *td_texture_shown(struct td_texture *texture, struct td_source **source)
 {
-    return td_texture_values(texture, source);
+    TD_TRY(td_texture_values(texture, source));
+    if (texture->video && !texture->selection.sampled)
+        *source = &frame_of(texture)->colours;
+    return NULL;
 }
