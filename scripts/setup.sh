@@ -63,6 +63,12 @@ need_cmocka() {
     configure '-UCMOCKA_*'
 }
 
+want_opencv() {
+    grep -q '^OPENCV_.*NOTFOUND' "$build/CMakeCache.txt" || return 0
+    try_install libopencv-core-dev || do_without libopencv-core-dev
+    configure
+}
+
 # satisfies PYTHON REQUIREMENTS...
 satisfies() {
     "$1" - "${@:2}" 2>/dev/null <<'END'

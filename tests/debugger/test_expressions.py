@@ -23,9 +23,14 @@ HELPERS = """
     calls = []
     gdb.events.inferior_call.connect(calls.append)
 
+    def plain(found):
+        if isinstance(found, expressions.Resolved):
+            return found._replace(references=[each[:5] for each in found.references])
+        return found[:5]
+
     def attempt(function, *arguments):
         try:
-            return function(*arguments)
+            return plain(function(*arguments))
         except gdb.GdbError as error:
             return str(error)
 """
@@ -276,9 +281,9 @@ def test_data_to_compare_with(debugger):
         ("h->memory", given(debugger, 7, "pointer"), None),
         (hex(samples), samples, None),
     ):
-        kind, value, _, _, found = debugger.eval(f"expressions.data_reference({text!r})")
+        kind, value, _, _, found = debugger.eval(f"attempt(expressions.data_reference, {text!r})")
         assert (kind, value, found) == ("pointer", address, size), text
-    alias = debugger.eval("expressions.data_reference('alias')")
+    alias = debugger.eval("attempt(expressions.data_reference, 'alias')")
     assert alias[:2] == ["texture", given(debugger, 0)]
     for text, reason in (
         ("h->empty", "is empty"),

@@ -34,18 +34,14 @@ def test_handles_inside_a_kernel(debugger):
     for number, (text, entries) in enumerate(IN_THE_KERNEL.items()):
         check(debugger, text, entries, f"out{number}")
     assert "parameter" in debugger.run("texinfo")
-    assert "shared memory" in debugger.fails("texprint tile --as float32 --size 4")
     debugger.finish()
 
 
 def test_the_hosts_twin_is_never_taken_for_the_devices_variable(debugger):
     debugger.scene(TEXTURES, program="device_holders")
     for number, (text, entries) in enumerate((("constants", [5, 6]), ("global", [7]))):
-        _, error = debugger.attempt(f"texinfo {text}")
-        if error:
-            assert "lives on the GPU" in error
-        else:  # cuda-gdb found the device's own
-            check(debugger, text, entries, f"out{number}")
+        check(debugger, text, entries, f"out{number}")
     debugger.run("up")
+    check(debugger, "in_memory", [3, 4], "pointed")
     check(debugger, "constant", [5, 6], "host")
     debugger.finish()

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from .. import locations
+from ..errors import Error
 from ..language.request import Route
-from ..native import lib
+from ..native import lib, texels
 from ..native.texture import Reference, Texture
 from ..text.summary import activity_notes
 from . import settings
 from .overrides import overridden
-from .target import cuda_gdb
+from .target import cuda_gdb, kernel_memory
 from .target.debugger import callbacks
 from .target.stop import current_stop
 
 #: The runs in which TD_ACTIVITY_UNSEEN, which holds at every stop, has been told.
 _told: set[int] = set()
+_open: list[Session] = []
+#: A device's values are read in pieces of this size, since their neighbours tend to follow.
+_WINDOW = 16 << 10
 
 
 def options_for(route: Route) -> lib.td_options:
@@ -45,6 +49,9 @@ class Session:
         self.pid = self._stop.pid
         self._target = lib.td_target_open(callbacks(), self._stop, self._options)
         self._textures: list[Texture] = []
+        #: The textures borrow from these.
+        self._wanted: list[lib.td_reference] = []
+        self._window = (0, b"")
 
     def close(self) -> None:
         for texture in self._textures:
@@ -63,8 +70,42 @@ class Session:
         kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
         name = reference.name.encode(errors="backslashreplace")
         wanted = lib.td_reference(kind, either, reference.value, name, reference.size or 0)
+        wanted.typed = reference.typed or lib.td_typed()
+        self._wanted.append(wanted)
+        if reference.space in (None, "generic"):
+            try:
+                return self._keep(reference, wanted)
+            except Error as error:
+                if not reference.space or error.code != lib.TD_ERROR_NOT_FOUND:
+                    raise
+        space = str(reference.space)
+        wanted.storage = getattr(lib, "TD_STORAGE_" + space.upper())
+        wanted.memory = kernel_memory.memory_at(space, reference.value, reference.size).pointer()
+        return self._keep(reference, wanted)
+
+    def _keep(self, reference: Reference, wanted: lib.td_reference) -> Texture:
         self._textures.append(Texture(reference, lib.td_texture_find(self._target, wanted)))
         return self._textures[-1]
+
+    def is_host(self, address: int) -> bool:
+        return lib.td_target_is_host(self._target, address)
+
+    def device_bytes(self, address: int, size: int) -> bytes | None:
+        """None for host memory."""
+        if self.is_host(address):
+            return None
+        start, data = self._window
+        if not start <= address <= start + len(data) - size:
+            texture = self.find(Reference("pointer", address, "the value"))
+            length = max(size, min(_WINDOW, texture.description.capacity))
+            how = lib.td_selection(format=texture.layout.format, size_axes=1, size=(length,))
+            lib.td_texture_select(texture.native, how)
+            found = texels.read(texture.values(), texture.parts()[0])
+            start, data = self._window = address, found.tobytes()
+        return data[address - start :][:size]
+
+    def variable(self, symbol: str, kernels: Iterable[str]) -> lib.td_variable:
+        return lib.td_target_variable(self._target, symbol.encode(), " ".join(kernels).encode())
 
     def all(self) -> list[Texture]:
         """Every live texture and surface."""
@@ -87,4 +128,13 @@ def open_session(route: Route) -> Iterator[Session]:
         cleanup.callback(lib.td_work_defer_ending, False)
         if cuda_gdb.present():
             cleanup.enter_context(overridden(cuda_gdb.QUIET))
-        yield cleanup.enter_context(contextlib.closing(Session(route)))
+        _open.append(cleanup.enter_context(contextlib.closing(Session(route))))
+        cleanup.callback(_open.pop)
+        yield _open[-1]
+
+
+def any_session() -> contextlib.AbstractContextManager[Session]:
+    """The command's own, or one for the moment while its options are read."""
+    if _open:
+        return contextlib.nullcontext(_open[-1])
+    return open_session(Route(False, False, None, None, None))

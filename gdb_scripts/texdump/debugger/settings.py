@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import gdb
 
@@ -94,8 +94,8 @@ def read_route() -> str:
 
 
 class _Parameter(gdb.Parameter):
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
+    def __init__(self, setting: Setting, evaluate: Callable[[str], float]) -> None:
+        self._setting, self._evaluate = setting, evaluate
         self.set_doc = f"Set {setting.subject}."
         self.show_doc = f"Show {setting.subject}."
         self.__doc__ = f"Usage: set texdump {setting.name} {setting.form}\n{setting.help}"
@@ -106,7 +106,7 @@ class _Parameter(gdb.Parameter):
         self.value = setting.default
 
     def get_set_string(self) -> str:
-        from .expressions import READ
+        from ..language.reader import Reader
 
         setting, text = self._setting, str(self.value).strip()
         try:
@@ -114,7 +114,7 @@ class _Parameter(gdb.Parameter):
                 if text in ("", setting.default):
                     _current[setting.name] = setting.default
                 else:
-                    read = getattr(READ, setting.reader) if setting.reader else str
+                    read = getattr(Reader(self._evaluate), setting.reader, str)
                     _current[setting.name] = format(read(text), setting.spec)
         except Error as error:
             raise Error(f"set texdump {setting.name} {text}: {error}") from None
@@ -143,8 +143,8 @@ class _Prefix(gdb.Command):
         raise Error(f"texdump's settings are {', '.join(_current)}{hint}")
 
 
-def register() -> None:
+def register(evaluate: Callable[[str], float]) -> None:
     _Prefix("set")
     _Prefix("show")
     for setting in SETTINGS:
-        _Parameter(setting)
+        _Parameter(setting, evaluate)

@@ -26,9 +26,14 @@ class Subject:
         #: Without a TEXTURE: the textures themselves, with nothing selected.
         self.listed = session.all() if request.texture is None else []
         if request.texture is None:
+            if request.field:
+                raise Error("--field is for a buffer of structs, not for textures")
             resolved = expressions.Resolved([each.reference for each in self.listed], True, [])
         else:
-            resolved = expressions.references(request.texture, request.kind)
+            how = request.selection
+            format_ = how.format if how.format.channels else None
+            reading = expressions.Reading(format_, request.field, how.size_axes > 0)
+            resolved = expressions.references(request.texture, request.kind, reading)
         self.references, self.many, self._notes = resolved
 
     @property

@@ -4,7 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .options import ALL, BYTES, DIFF, FETCH, JSON, KIND, PART, PICTURE, ROUTE, WATCH, Group, Option
+from .options import (
+    ALL,
+    BYTES,
+    DIFF,
+    FETCH,
+    JSON,
+    KIND,
+    PART,
+    PICTURE,
+    ROUTE,
+    TYPE,
+    WATCH,
+    Group,
+    Option,
+)
 
 
 class Command(NamedTuple):
@@ -37,8 +51,8 @@ def _own(*options: Option) -> Group:
 
 _TEXTURE = (
     "TEXTURE is an expression: a texture or surface handle, a CUDA array, a texture reference, "
-    "a pointer (with --as and --size), or a container or struct of these. Numbers are "
-    "expressions too. None of them runs the program."
+    "a buffer (a pointer with --size, an array, a vector, a GpuMat: see textype), or a container "
+    "or struct of these. Numbers are expressions too. None of them runs the program."
 )
 _FILE = (
     "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy (exact values), "
@@ -57,7 +71,8 @@ _ROWS = (
             "texdump tex out.png",
             "texdump volume slice.png --slice z=depth / 2 --range -1,1",
             "texdump scene.maps maps/{name}.npy",
-            "texdump devicePointer raw.png --as uchar4 --size width,height",
+            "texdump devicePointer out.png --size width,height",
+            "texdump particles speed.npy --field velocity --size count",
             "texdump --all textures.html",
         ),
         takes_file=True,
@@ -144,6 +159,23 @@ _ROWS = (
         ),
         takes_file=True,
         needs_one_of=("break",),
+    ),
+    Command(
+        "textype",
+        "[TYPE]",
+        "Teach texdump a struct that holds an image, or list the types that it knows.",
+        (
+            "Each M is an expression over the struct's members, in which $bytes is the size of a "
+            "texel. TYPE without <...> stands for every instance of a template. Nothing is looked "
+            "up until the type is met, so this can stand in an init file.",
+        ),
+        (_own(*TYPE),),
+        (
+            "textype Image --pointer pixels --size width,height --pitch stride",
+            "textype Frame --pointer luma --size info->w,info->h --pitch pitch --as nv12",
+            "textype",
+        ),
+        needs_texture=False,
     ),
 )
 

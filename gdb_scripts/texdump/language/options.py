@@ -177,3 +177,14 @@ WATCH = (
     Option("if", "CONDITION", "Dump only where this holds."),
     Option("limit", "N", "Stop dumping after N dumps."),
 )
+
+TYPE = (
+    Option("pointer", "M", "Its first texel: a pointer, an address, a vector or a smart pointer."),
+    Option("size", "M[,M[,M]]", "Its width, height and depth, in texels."),
+    Option("pitch", "M", "The bytes from one row to the next."),
+    Option("as", "FORMAT", "Its format, where the pointer's type does not say.", (), "format"),
+    Option("opencv", "M", "Its format, as one of OpenCV's type codes."),
+    LAYOUT,
+    Option("if", "M", "What holds for one that has been set up."),
+    Option("mdspan", "", "In place of all these: it is an mdspan of another library."),
+)

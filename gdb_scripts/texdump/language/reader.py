@@ -174,7 +174,8 @@ def colormap(text: str) -> bytes:
 def format_names() -> list[str]:
     types = range(lib.TD_TYPE_UINT8, lib.TD_TYPE_BFLOAT16 + 1)
     formats = (lib.td_format(type_, count) for type_ in types for count in (1, 2, 3, 4))
-    return [lib.td_format_name(each).decode() for each in formats]
+    videos = (lib.td_format(type_, 3) for type_ in range(lib.TD_TYPE_NV12, lib.TD_TYPE_COUNT))
+    return [lib.td_format_name(each).decode() for each in (*formats, *videos)]
 
 
 def colormap_names() -> list[str]:

@@ -22,6 +22,12 @@ class Reference(NamedTuple):
     position: int | None = None
     #: For a pointer: the bytes behind it, where the type tells (an array, a vector).
     size: int | None = None
+    #: What else the type tells.
+    typed: lib.td_typed | None = None
+    #: In a kernel: "shared", "local", "constant" or "parameter"; or "generic", which may be any.
+    space: str | None = None
+    #: Whether its library keeps colours as blue, green and red.
+    bgr: bool = False
 
 
 class Survey(NamedTuple):

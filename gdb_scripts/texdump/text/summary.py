@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Iterator, Sequence
 
-from ..language.options import FACES
+from ..language.options import FACES, MATRICES
 from ..native import enum_name, lib
 from ..native.texture import Texture, channels
 from . import mapping as mapping_text
@@ -67,13 +67,35 @@ def sampled_words(texture: Texture, parts: Sequence[lib.td_part]) -> str:
     return f"sampled (the sampler reached level{'s' if len(parts) > 1 else ''} {reached})"
 
 
-def _ranges(found: Sequence[lib.td_channel_stats]) -> str:
+def texel_name(texture: Texture) -> str:
+    video = texture.native.video
+    return format_name(lib.td_format(video, 3) if video else texture.layout.format)
+
+
+def _colours(texture: Texture, mapping: lib.td_mapping) -> str:
+    """What a picture has taken the channels for, where another reading is as likely."""
+    if mapping.scaling == lib.TD_SCALING_EXACT:
+        return ""
+    if texture.native.video:
+        matrix, _, full = MATRICES[max(texture.native.selection.matrix - 1, 0)].partition("-")
+        advice = "" if texture.native.selection.matrix else " (--yuv gives others)"
+        return f"colours by BT.{matrix[2:]} in {full or 'limited'} range{advice}"
+    if (
+        texture.reference.bgr
+        and texture.layout.format.channels in (3, 4)
+        and mapping.channels == b"rgb"
+    ):
+        return "OpenCV usually keeps blue first (--channels bgr)"
+    return ""
+
+
+def _ranges(found: Sequence[lib.td_channel_stats], of_planes: bool) -> str:
     spans = (
         "not finite" if math.isnan(each.min) else f"{number(each.min)}..{number(each.max)}"
         for each in found
     )
     names = channel_names(len(found)) if len(found) > 1 else ["values"]
-    return ", ".join(map(" ".join, zip(names, spans)))
+    return ", ".join(map(" ".join, zip("yuv" if of_planes and found[1:] else names, spans)))
 
 
 def _non_finite(found: Sequence[lib.td_channel_stats]) -> str:
@@ -110,14 +132,15 @@ def summary(
     """One line. `levels` holds each part's statistics."""
     layout = texture.layout
     extent, _, counts = size(layout).partition(", ")
-    what = [f"{extent} {format_name(layout.format)}", counts, part_words(layout, parts)]
+    what = [f"{extent} {texel_name(texture)}", counts, part_words(layout, parts)]
     if texture.sampled:
         what.append(sampled_words(texture, parts))
     holes, found = sum(each.holes for each in levels), channels(levels)
     clauses = (
         f"{title(texture)}: {', '.join(filter(None, what))}" + (f" -> {path}" if path else ""),
         mapping_text.words(mapping, layout),
-        _ranges(found),
+        _colours(texture, mapping),
+        _ranges(found, bool(texture.native.video) and mapping.scaling == lib.TD_SCALING_EXACT),
         _non_finite(found),
         f"{counted(holes, 'texel')} unmapped" if holes else "",
         *_remarks(lib.td_remarks_of(texture.native, parts, levels, len(parts)), mapping),

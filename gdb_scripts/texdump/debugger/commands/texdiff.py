@@ -51,8 +51,9 @@ def run(line: Line) -> None:
         asked.name = os.fsencode(texture.reference.name)
         if file is None:
             reference = data_reference(line.options["with"])
-            # A pointer's data is in the texture's format, so no reading of its own applies.
-            find = subject.session.find if reference.kind == "pointer" else subject.open
+            # A bare pointer's data is in the texture's format, so no reading of its own applies.
+            bare = reference.kind == "pointer" and not reference.typed and not texture.native.video
+            find = subject.session.find if bare else subject.open
             asked.other = find(reference).native.pointer()
             asked.reference_name = os.fsencode(reference.name)
         verdict = lib.td_diff(texture.native, asked)

@@ -14,7 +14,7 @@ from ...language.line import Line
 from ...native import lib
 from ...native.texture import Reference, Texture, channels
 from ...text import findings, output
-from ...text.summary import summary
+from ...text.summary import part_words, summary
 from ..expressions import READ, variables_by_handle
 from ..subject import Subject, opened
 from ..target.proc import rank
@@ -124,6 +124,9 @@ class _Job:
         else:
             source = texture.shown() if self._type.picture else texture.values()
         parts = texture.parts(self._type.all_levels)
+        planes = self._type.stored and native.video
+        if planes and (self._type.many_levels or part_words(texture.layout, parts)):
+            raise Error("a video frame's bytes go whole into .raw; write a part of it to .npy")
         for group in [[p] for p in parts] if "level" in self._pattern.placeholders else [parts]:
             level = native.selection.level if native.reshaped else group[0].level
             path = self._pattern.path({**self._fields_of(texture.reference), "level": level})
@@ -141,7 +144,9 @@ class _Job:
         if self._is_page:
             levels, mapping = self._add_to_page(texture, parts, options, path, same)
         else:
-            _, levels, mapping = self._write_file(source, parts, options, path, same)
+            planes = self._type.stored and texture.native.video
+            whole = [lib.td_level_part(source.layout, 0)] if planes else parts
+            _, levels, mapping = self._write_file(source, whole, options, path, same)
         self._keep_range(name, levels, mapping)
         owner = self._owners.setdefault(texture.memory_key(), name)
         clauses = (

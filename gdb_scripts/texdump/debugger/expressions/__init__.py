@@ -1,6 +1,7 @@
 """From what the user typed to values and texture references, without running the program."""
 
 from ...language.reader import Reader
+from .buffers import Reading
 from .evaluation import evaluate, number, refuse_changes
 from .resolution import Resolved, data_reference, references
 from .scope import variables_by_handle
@@ -10,6 +11,7 @@ READ = Reader(number)
 
 __all__ = [
     "READ",
+    "Reading",
     "Resolved",
     "data_reference",
     "evaluate",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+import re
+from typing import Callable, Iterator
 
 import gdb
 
@@ -24,6 +25,10 @@ _BY_POINTEE = {
     "CUtexref_st": "texref",
 }
 _REFERENCES = (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
+_LIBRARY_CLASS = re.compile(r"(?:cuda::)?(std|thrust)::(?:\w+::)*(\w+)<")
+
+CLASSES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
+AGGREGATES = (*CLASSES, gdb.TYPE_CODE_ARRAY)
 
 #: The kinds that only a type of CUDA's own gives.
 HANDLE_KINDS = frozenset(("texture", "surface", "array", "mipmapped", "texref"))
@@ -33,9 +38,13 @@ def code(value: gdb.Value) -> int:
     return value.type.strip_typedefs().code
 
 
+def is_reference(type_: gdb.Type) -> bool:
+    return type_.strip_typedefs().code in _REFERENCES
+
+
 def referent(value: gdb.Value) -> gdb.Value:
     """What a C++ reference refers to; any other value as it is."""
-    return value.referenced_value() if code(value) in _REFERENCES else value
+    return value.referenced_value() if is_reference(value.type) else value
 
 
 def in_memory(value: gdb.Value) -> bool:
@@ -64,6 +73,12 @@ def bare_name(type_: gdb.Type) -> str:
     return name
 
 
+def library_class(type_: gdb.Type) -> str:
+    """For any vector "std::vector", whatever its inline namespace; "" for a program's own type."""
+    match = _LIBRARY_CLASS.match(bare_name(type_.strip_typedefs()))
+    return "::".join(match.groups()) if match else ""
+
+
 def kind_of(type_: gdb.Type) -> str | None:
     """The `Reference.kind` of an integer or pointer type, and None for any other."""
     while type_.code == gdb.TYPE_CODE_TYPEDEF:
@@ -89,7 +104,7 @@ def data_members(type_: gdb.Type) -> Iterator[gdb.Field]:
             yield field
 
 
-def _template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
+def template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
     if not bare_name(type_).endswith(">"):
         return
     for position in range(2):  # an element, or a key and an element
@@ -104,11 +119,13 @@ def _template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
 class Holders:
     """Tells the types that cannot hold a handle, so that a million vertices are never visited."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_image: Callable[[gdb.Type], bool] | None = None) -> None:
+        #: If given, the classes for which it holds are wanted, in place of handles.
+        self.is_image = is_image
         self._structs: dict[str, bool] = {}
 
     def as_element(self, type_: gdb.Type) -> bool:
-        return is_erased_handle(type_) or self.as_member(type_)
+        return (not self.is_image and is_erased_handle(type_)) or self.as_member(type_)
 
     def as_member(self, type_: gdb.Type) -> bool:
         plain = type_.strip_typedefs()
@@ -117,7 +134,9 @@ class Holders:
         if plain.code in _REFERENCES:
             return self.as_member(plain.target())
         if plain.code != gdb.TYPE_CODE_STRUCT:
-            return kind_of(type_) in HANDLE_KINDS
+            return not self.is_image and kind_of(type_) in HANDLE_KINDS
+        if self.is_image and self.is_image(type_):
+            return True
         if not plain.name:
             return self._inside(plain)
         if plain.name not in self._structs:
@@ -128,7 +147,7 @@ class Holders:
 
     def _inside(self, struct: gdb.Type) -> bool:
         # An artificial member is the pointer to a virtual table: a derived class may hold anything.
-        return any(map(self.as_element, _template_types(struct))) or any(
+        return any(map(self.as_element, template_types(struct))) or any(
             field.artificial or (field.type is not None and self.as_member(field.type))
             for field in data_members(struct)
         )

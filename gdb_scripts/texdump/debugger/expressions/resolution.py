@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 import gdb
 
 from ...errors import Error
 from ...native.texture import Reference
-from . import containers, twins
+from . import buffers, containers, twins
+from .buffers import Reading
 from .evaluation import evaluate, explained, require_present
-from .kinds import HANDLE_KINDS, Holders, code, kind_of, referent
+from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, kind_of, referent
+from .memory import loaded
+from .operators import run_of
 from .search import Place, Search, TooLargeError, operand
 
 _MOST_VALUES = 50_000
 _NAMES_IN_A_NOTE = 3
-_PRIVATE_MEMORY = re.compile(r"@(shared|local|constant|parameter|register)\b")
+_AS_TYPED = Reading()
 
 
 class Resolved(NamedTuple):
@@ -26,39 +28,44 @@ class Resolved(NamedTuple):
     notes: list[str]
 
 
-def references(texture: object, kind: str | None = None) -> Resolved:
+def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
     """At least one reference. `kind` overrides the type, and picks among a struct's members."""
     value, name = _named_value(texture)
-    holders = Holders()
+    kind = kind or ("pointer" if reading.field else None)
     with explained(name):
-        data = _as_data(value, name, kind, holders)
+        data = _as_data(value, name, kind, reading)
         if data:
             return Resolved([data], False, [])
-        search = Search(_MOST_VALUES, holders)
-        try:
-            places = list(search.scalars(Place(value, name)))
-        except TooLargeError:
-            raise Error(
-                f"{name} holds more than {_MOST_VALUES} values to search: name a member or a range "
-                "(first[0]@n), or add --kind pointer if they are texels"
-            ) from None
+        search = Search(_MOST_VALUES, Holders())
+        places = _search(search, value, name)
         if places and not search.many:
-            return Resolved([_reference(places[0], kind)], False, [])
-        found = _numbered(places, kind, search)
+            return Resolved([_reference(places[0], kind, reading)], False, [])
+        found = _numbered(places, kind, search, reading)
+        if not found and kind in (None, "pointer"):
+            found = _images(value, name, reading, search)
         notes = [_note(names, reason) for reason, names in search.skipped.items()]
         if not found:
             why = "; ".join(notes) or f"its type is {value.type}"
-            raise Error(f"{name} holds no texture ({why}): texinfo lists the live handles")
+            raise Error(
+                f"{name} holds no texture ({why}): texinfo lists the live handles, and textype "
+                "teaches a struct that holds an image"
+            )
         return Resolved(found, True, notes)
 
 
 def data_reference(text: str) -> Reference:
-    """One array, vector, pointer or texture to compare with."""
+    """One array, vector, pointer, image or texture to compare with. The first three are bytes."""
     value, name = _named_value(text)
     with explained(name):
-        run = containers.run_of(value, name)
+        run = run_of(value, name)
         if run is not None:
-            return _memory(run, value, name)
+            return buffers.of_run(run, name, None)
+        pointer = containers.pointer_of(value)
+        pointer = value if pointer is None else pointer
+        if code(pointer) == gdb.TYPE_CODE_PTR and kind_of(pointer.type) == "pointer":
+            target = pointer.type.strip_typedefs().target()
+            if not Holders().as_member(target) and not buffers.is_image(target):
+                return buffers.of_pointer(pointer, name, None)
     resolved = references(text)
     if len(resolved.references) > 1:
         example = resolved.references[0].name
@@ -72,8 +79,7 @@ def data_reference(text: str) -> Reference:
 def _named_value(texture: object) -> tuple[gdb.Value, str]:
     if isinstance(texture, gdb.Value):
         with explained("the texture"):
-            value = referent(texture)
-            twins.refuse_by_address(value)
+            value = loaded(twins.by_address(referent(texture)))
             if kind_of(value.type) in ("handle", "texture", "surface"):
                 return value, f"tex{int(value)}" if int(value) > 0 else str(int(value))
             return value, "texture"
@@ -83,61 +89,82 @@ def _named_value(texture: object) -> tuple[gdb.Value, str]:
     return evaluate(text), f"tex{text}" if text.isdigit() and text != "0" else text
 
 
-def _as_data(value: gdb.Value, name: str, kind: str | None, holders: Holders) -> Reference | None:
+def _search(search: Search, value: gdb.Value, name: str) -> list[Place]:
+    try:
+        return list(search.scalars(Place(value, name)))
+    except TooLargeError:
+        raise Error(
+            f"{name} holds more than {_MOST_VALUES} values to search: name a member or a range "
+            "(first[0]@n), or add --kind pointer if they are texels"
+        ) from None
+
+
+def _images(value: gdb.Value, name: str, reading: Reading, handles: Search) -> list[Reference]:
+    """Of what holds no handle. Those that are empty keep their positions, as zero handles do."""
+    search, found = Search(_MOST_VALUES, Holders(buffers.is_image)), []
+    places = (each for each in _search(search, value, name) if buffers.is_image(each.value.type))
+    for position, place in enumerate(places):
+        try:
+            image = buffers.of_image(place.value, place.name, reading)
+            found.append(image._replace(position=position))
+        except Error as error:
+            handles.skip(place.name, str(error).replace(place.name, "it", 1).partition(":")[0])
+    return found
+
+
+def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) -> Reference | None:
     """The memory that `value` stands for, if it holds texels rather than handles."""
-    run = containers.run_of(value, name)
+    run = run_of(value, name)
     if run is not None:
-        element = _innermost(run.element_type)
+        element = buffers.innermost(run.element_type)
         if kind_of(element) == "pointer" or kind not in (None, "pointer"):
             return None
         wide = kind_of(element) == "handle" and element.sizeof == 8
-        handles = kind is None and (wide or _leads_to_handles(element, holders))
-        return None if handles else _memory(run, value, name)
-    if code(value) != gdb.TYPE_CODE_PTR or kind_of(value.type) != "pointer":
+        handles = kind is None and (wide or _leads_to_handles(element))
+        images = Holders(buffers.is_image).as_member(element) and not (
+            reading.field or reading.sized
+        )
+        return None if handles or images else buffers.of_run(run, name, reading)
+    if kind not in (None, "pointer"):
         return None
+    if buffers.is_image(value.type):
+        return buffers.of_image(value, name, reading)
+    pointer = containers.pointer_of(value)
+    pointer = value if pointer is None else pointer
+    if code(pointer) != gdb.TYPE_CODE_PTR or kind_of(pointer.type) != "pointer":
+        return None
+    target = pointer.type.strip_typedefs().target()
+    if pointer and buffers.is_image(target):
+        return buffers.of_image(pointer.dereference(), name, reading)
+    # The address of an array or a vector stands for it, unless the options say all.
+    if (
+        pointer
+        and target.strip_typedefs().code in AGGREGATES
+        and not (reading.sized or reading.format)
+    ):
+        whole = pointer.dereference()
+        data = _as_data(whole, name, kind, reading) if run_of(whole, name) else None
+        if data:
+            return data
     if kind == "pointer":
-        return _reference(Place(value, name), kind)
-    if kind_of(value.type.strip_typedefs().target()) in HANDLE_KINDS:
+        return buffers.of_pointer(pointer, name, reading)
+    if pointer is value and kind_of(target) in HANDLE_KINDS:
         raise Error(f"{name} points to handles: write *{name}, or {operand(name)}[0]@COUNT")
     return None
 
 
-def _innermost(element: gdb.Type) -> gdb.Type:
-    while element.strip_typedefs().code == gdb.TYPE_CODE_ARRAY:
-        element = element.strip_typedefs().target()
-    return element
+def _leads_to_handles(element: gdb.Type) -> bool:
+    return Holders().as_member(element) or containers.is_opaque(element)
 
 
-def _leads_to_handles(element: gdb.Type, holders: Holders) -> bool:
-    return holders.as_member(element) or containers.is_opaque(element)
-
-
-def _memory(run: containers.Run, value: gdb.Value, name: str) -> Reference:
-    if containers.is_opaque(_innermost(run.element_type)):
-        raise Error(f"the elements of {name} do not lie side by side: name one of them")
-    if run.length == 0 and code(value) != gdb.TYPE_CODE_ARRAY:
-        raise Error(f"{name} is empty: stop after it has been filled")
-    pointer = run.pointer
-    if pointer is None:
-        raise Error(f"{name} is not in the program's memory: name an array or a pointer that is")
-    _require_shared_address(value.type if code(value) == gdb.TYPE_CODE_ARRAY else None, name)
-    size = run.length * run.element_type.sizeof
-    return _reference(Place(pointer, name), "pointer")._replace(size=size or None)
-
-
-def _require_shared_address(pointee: gdb.Type | None, name: str) -> None:
-    """An address in a kernel's own memory would be taken for an unrelated global or host one."""
-    space = _PRIVATE_MEMORY.search(str(pointee))
-    if space:
-        raise Error(f"{name} is in {space[1]} memory: only global and host memory can be read")
-
-
-def _reference(place: Place, kind: str | None) -> Reference:
+def _reference(place: Place, kind: str | None, reading: Reading) -> Reference:
     value, name = place.value, place.name
     require_present(value, name)
     kind = kind or kind_of(value.type) or "handle"
     if kind == "pointer" and code(value) == gdb.TYPE_CODE_PTR:
-        _require_shared_address(value.type.strip_typedefs().target(), name)
+        return buffers.of_pointer(value, name, reading)
+    if reading.field:
+        raise Error(f"--field is for a buffer of structs, which {name} is not")
     number = int(value)
     if number <= 0:
         subject = name if name == str(number) else f"{name} is {number}, which"
@@ -148,7 +175,9 @@ def _reference(place: Place, kind: str | None) -> Reference:
     return Reference(kind, number, name)
 
 
-def _numbered(places: list[Place], kind: str | None, search: Search) -> list[Reference]:
+def _numbered(
+    places: list[Place], kind: str | None, search: Search, reading: Reading
+) -> list[Reference]:
     """Skipped elements keep their positions, so that file names match subscripts."""
     if kind:
         fitting = (kind, "handle") if kind in ("texture", "surface") else (kind,)
@@ -160,7 +189,7 @@ def _numbered(places: list[Place], kind: str | None, search: Search) -> list[Ref
         elif int(place.value) == 0:
             search.skip(place.name, "zero")
         else:
-            found.append(_reference(place, kind)._replace(position=position))
+            found.append(_reference(place, kind, reading)._replace(position=position))
     return found
 
 

@@ -34,8 +34,7 @@ def variables_by_handle() -> dict[int, list[str]]:
         search = Search(_STEPS_A_VARIABLE, holders)
         # Variables that are not yet initialised lead anywhere.
         with contextlib.suppress(gdb.error, Error):
-            value = symbol.value(frame)
-            twins.refuse_by_address(value)
+            value = twins.of_symbol(symbol, symbol.value(frame))
             for place in search.scalars(Place(value, symbol.print_name)):
                 if _is_handle(place):
                     names.setdefault(int(place.value), []).append(place.name)

@@ -8,7 +8,7 @@ from typing import Iterator, NamedTuple
 import gdb
 
 from ...errors import Error
-from . import containers
+from . import containers, memory, printers
 from .kinds import (
     HANDLE_KINDS,
     Holders,
@@ -19,6 +19,7 @@ from .kinds import (
     referent,
     whole_object,
 )
+from .operators import Run, run_of
 
 _DEEPEST = 32
 _POSTFIX = re.compile(r"""(?:[\w$.:]|->|\[[^\]]*\]|'[^']*')+""")
@@ -69,7 +70,7 @@ class Search:
         self.skipped.setdefault(reason, []).append(name)
 
     def scalars(self, place: Place) -> Iterator[Place]:
-        """The integers and pointers at or below `place` that may name a texture."""
+        """The integers and pointers at or below `place` that may name a texture; or the images."""
         self.steps -= 1
         if self.steps < 0:
             raise TooLargeError("too many values")
@@ -83,18 +84,20 @@ class Search:
     def _visit(self, place: Place) -> Iterator[Place]:
         value = place.value
         kind = kind_of(value.type)
-        if kind is None:
+        if self.holders.is_image and self.holders.is_image(value.type):
+            yield place
+        elif kind is None:
             if place.depth > _DEEPEST:
                 self.skip(place.name, "nested too deeply")
             elif code(value) in (gdb.TYPE_CODE_ARRAY, gdb.TYPE_CODE_STRUCT):
                 yield from self._aggregate(place)
         elif place.in_struct:
             if kind in HANDLE_KINDS or (place.element and is_erased_handle(value.type)):
-                yield place
+                yield place._replace(value=memory.loaded(value))
         elif kind == "pointer" and self._points_to_holder(value):
-            yield from self._pointee(place, value)
+            yield from self._pointee(place, memory.loaded(value))
         else:
-            yield place
+            yield place._replace(value=memory.loaded(value))
 
     def _points_to_holder(self, value: gdb.Value) -> bool:
         if code(value) != gdb.TYPE_CODE_PTR:
@@ -107,10 +110,10 @@ class Search:
         if pointer is not None:
             return self._smart_pointer(place, pointer)
         self.many = True
-        run = containers.run_of(place.value, place.name)
+        run = run_of(place.value, place.name)
         if run is not None:
             return self._run(place, run)
-        elements = containers.printed_elements(place.value)
+        elements = printers.elements(place.value)
         if elements is not None:
             return self._elements(place, elements)
         if not containers.is_opaque(place.value.type):
@@ -138,7 +141,7 @@ class Search:
             return True
         return self.holders.as_element(element)
 
-    def _run(self, place: Place, run: containers.Run) -> Iterator[Place]:
+    def _run(self, place: Place, run: Run) -> Iterator[Place]:
         if not self._wanted(place, run.element_type):
             return iter(())
         if run.length > self.steps:
@@ -163,7 +166,9 @@ class Search:
                 continue
             own = field.name and not field.is_base_class
             name = _member_name(place.name, str(field.name)) if own else place.name
-            yield from self.scalars(Place(value[field], name, place.depth + 1, in_struct=True))
+            yield from self.scalars(
+                Place(memory.member(value, field), name, place.depth + 1, in_struct=True)
+            )
 
     def _worth_a_look(self, member: gdb.Type) -> bool:
         # Any struct may have a pretty-printer that lists handles behind a raw pointer.

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Callable, NamedTuple
 
+from ...errors import Error
+
 _TEMPLATE = r"<[\w\s:,*<>]*?>"
 _TOKEN = re.compile(
     rf"""  "(?:\\.|[^"\\])*"
@@ -74,6 +76,8 @@ class _Parser:
         return self.peek(-1)
 
     def expect(self, token: str) -> None:
+        if self.peek() == ",":
+            raise Error(f"a comma would make {self.text} mean only what follows it: name one thing")
         if self.take() != token:
             raise UnsupportedError
 
@@ -147,8 +151,8 @@ class _Parser:
     def arguments(self) -> list[Node]:
         found: list[Node] = []
         while self.peek() != ")":
-            if found:
-                self.expect(",")
+            if found and self.take() != ",":
+                raise UnsupportedError
             found.append(self.choice())
         self.take()
         return found

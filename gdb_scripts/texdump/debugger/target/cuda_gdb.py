@@ -9,6 +9,8 @@ from typing import Any, Callable, Iterator
 
 import gdb
 
+from ...errors import Error
+
 _CONTEXT_ROW = re.compile(r"^(\*?)\s*(0x[0-9a-f]+)\s+\d+", re.M)
 _KERNEL_ROW = re.compile(r"^\*?\s*\d+\s+\S+\s+\d+\s+-?\d+\s+\w", re.M)
 
@@ -99,6 +101,25 @@ def device_reader() -> Callable[[int, int], bytes] | None:
     """Inferior.read_memory is no substitute: it gives zeros for a device address."""
     reader: Callable[[int, int], bytes] | None = _api("read_global_memory")
     return reader
+
+
+def require_readable(space: str, address: int, size: int) -> None:
+    """An expression that reaches past a kernel's own memory gives zeros, but these reads fail."""
+    focus = _api("get_focus_physical")
+    if not focus or space not in ("shared", "local", "generic"):
+        raise Error(
+            f"cuda-gdb cannot tell where this {space} memory ends; name an array, or p[0]@N"
+        )
+    try:
+        at = focus()
+        device = next(each for each in _api("get_devices")() if each.device_id == at.device_id)
+        sm = next(each for each in device.sms() if each.sm_id == at.sm_id)
+        warp = next(each for each in sm.warps() if each.warp_id == at.warp_id)
+        lane = next(each for each in warp.lanes() if each.lane_id == at.lane_id)
+        getattr(warp if space == "shared" else lane, f"read_{space}_memory")(address, size)
+    except RuntimeError:
+        where = "a live allocation or the kernel's own" if space == "generic" else f"its {space}"
+        raise Error(f"the {size} bytes at {address:#x} are not all in {where} memory") from None
 
 
 @contextlib.contextmanager

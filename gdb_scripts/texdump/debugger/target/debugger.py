@@ -20,7 +20,7 @@ _maps = ctypes.c_char_p()
 _Callback = TypeVar("_Callback", bound="lib.Callback")
 
 
-def _callback(kind: type[_Callback], function: Callable[..., None]) -> _Callback:
+def callback(kind: type[_Callback], function: Callable[..., None]) -> _Callback:
     """An exception cannot cross C, so it travels as a td_error."""
 
     def guarded(_context: int, *arguments: object) -> int | None:
@@ -96,15 +96,15 @@ def _unwind(thread: int, visitor: Callable[[int, int, int, bytes], bool], visit:
 @functools.lru_cache(maxsize=None)
 def callbacks() -> lib.td_debugger:
     table = lib.td_debugger(
-        read_host=_callback(lib.td_accessor, _read_host),
-        write_host=_callback(lib.td_accessor, _write_host),
-        read_maps=_callback(lib.td_maps_reader, _read_maps),
-        list_threads=_callback(lib.td_thread_lister, _list_threads),
-        unwind=_callback(lib.td_unwinder, _unwind),
-        call=_callback(lib.td_caller, lambda call: own_call.make(call.contents)),
-        threads_moved=_callback(lib.td_notifier, forget_registers),
+        read_host=callback(lib.td_accessor, _read_host),
+        write_host=callback(lib.td_accessor, _write_host),
+        read_maps=callback(lib.td_maps_reader, _read_maps),
+        list_threads=callback(lib.td_thread_lister, _list_threads),
+        unwind=callback(lib.td_unwinder, _unwind),
+        call=callback(lib.td_caller, lambda call: own_call.make(call.contents)),
+        threads_moved=callback(lib.td_notifier, forget_registers),
     )
     read = cuda_gdb.device_reader()
     if read:
-        table.read_device = _callback(lib.td_accessor, functools.partial(_read_device, read))
+        table.read_device = callback(lib.td_accessor, functools.partial(_read_device, read))
     return table

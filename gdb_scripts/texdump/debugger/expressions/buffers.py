@@ -1,0 +1,209 @@
+"""From a pointer, an array or an image class to a reference with all that its type says."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import NamedTuple, Sequence
+
+import gdb
+
+from ...errors import Error
+from ...language import grammar, reader
+from ...native import lib
+from ...native.texture import Reference
+from ..target import cuda_gdb
+from . import containers, formats, mdspans, syntax, textypes
+from .kinds import CLASSES, bare_name, code, data_members
+from .memory import space_of
+from .operators import Evaluator, Run, run_of
+
+#: The spaces whose addresses mean nothing outside the kernel. A generic address may be in one.
+_KERNELS_OWN = ("shared", "local", "constant", "parameter")
+_WINDOW = 1 << 24
+_UNSET = "it may be uninitialised or overwritten"
+
+
+class Reading(NamedTuple):
+    """The options that bear on what a type has to tell."""
+
+    format: lib.td_format | None = None
+    field: str | None = None
+    sized: bool = False
+
+
+def is_image(type_: gdb.Type) -> bool:
+    """Whether it is a class of the table that holds more than a plain sequence."""
+    return not all(map(textypes.is_sequence, textypes.rows_for(type_)))
+
+
+def innermost(element: gdb.Type) -> gdb.Type:
+    while element.strip_typedefs().code == gdb.TYPE_CODE_ARRAY:
+        element = element.strip_typedefs().target()
+    return element
+
+
+def of_pointer(pointer: gdb.Value, name: str, reading: Reading | None) -> Reference:
+    """With no `reading`, only where the bytes are."""
+    reference = _located(pointer, name)
+    if reading is None:
+        return reference
+    target = pointer.type.strip_typedefs().target().strip_typedefs()
+    first = pointer.dereference() if target.sizeof and target.code != gdb.TYPE_CODE_VOID else None
+    # `float (*p)[3]` has three channels, and `float (*p)[640]` rows.
+    while first is not None and code(first) == gdb.TYPE_CODE_ARRAY and _length(first) > 4:
+        first = first[0]
+    return reference._replace(typed=_texel(first, name, reading))
+
+
+def of_run(run: Run, name: str, reading: Reading | None) -> Reference:
+    if containers.is_opaque(innermost(run.element_type)):
+        raise Error(f"the elements of {name} do not lie side by side: name one of them")
+    if run.length == 0 and code(run.start) != gdb.TYPE_CODE_ARRAY:
+        raise Error(f"{name} is empty: stop after it has been filled")
+    pointer = run.pointer
+    if pointer is None:
+        raise Error(f"{name} is not in the program's memory: name an array or a pointer that is")
+    reference = _located(pointer, name)._replace(size=run.length * run.element_type.sizeof or None)
+    if reading is None:
+        return reference
+    first, extents, strides = pointer.dereference(), [run.length], [run.element_type.sizeof]
+    inner = run_of(first, name) if first.type.sizeof else None
+    # A std::array of a few numbers is a texel, as a float4 is.
+    while inner and code(inner.start) == gdb.TYPE_CODE_ARRAY:
+        if code(first) != gdb.TYPE_CODE_ARRAY and inner.length <= 4 and not reading.field:
+            break
+        first = inner.start[0]
+        extents.append(inner.length)
+        strides.append(first.type.sizeof)
+        inner = run_of(first, name)
+    typed = _texel(first, name, reading)
+    # Read as another format, an array is just its bytes.
+    if run.length and (reading.field or not reading.format):
+        _set_indices(typed, extents, strides, name)
+    return reference._replace(typed=typed)
+
+
+def of_image(value: gdb.Value, name: str, reading: Reading) -> Reference:
+    rows, members = textypes.rows_for(value.type), Evaluator(value)
+    if "mdspan" in rows[0]:
+        pointer, extents, strides = mdspans.indices(value, name)
+        typed = _texel(pointer.dereference(), name, reading)
+        size = pointer.type.strip_typedefs().target().sizeof
+        _set_indices(typed, extents or [1], [each * size for each in strides] or [size], name)
+        return _located(pointer, name)._replace(typed=typed)
+    for row in rows:
+        if "$bytes" in "".join(row.values()):
+            members.variables["$bytes"] = _texel_bytes(row, name, reading)
+        if "if" not in row or members.of(row["if"]):
+            return _by_row(row, members, name, reading)
+    raise Error(f"{name} is not a {bare_name(value.type)} that texdump can read: {_UNSET}")
+
+
+def _texel_bytes(row: textypes.Row, name: str, reading: Reading) -> int:
+    format_ = reading.format or ("as" in row and reader.texel_format(row["as"]))
+    if not format_:
+        raise Error(f"the type of {name} gives no texel format; give --as")
+    return lib.td_format_bytes(format_)
+
+
+def _by_row(row: textypes.Row, members: Evaluator, name: str, reading: Reading) -> Reference:
+    size = [int(members.of(each)) for each in grammar.split_list(row.get("size", "")) if each]
+    pitch = int(members.of(row["pitch"])) if "pitch" in row else 0
+    pointer, length = members.start(row["pointer"])
+    if pointer is None or code(pointer) not in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
+        raise Error(f"{row['pointer']}, in {name}, is not a pointer: correct its textype")
+    if not pointer or (0 in size and not reading.sized):
+        raise Error(f"{name} is empty: stop after it has been filled")
+    size = [] if reading.sized else size
+    if not all(0 < each < 1 << 32 for each in size) or not 0 <= pitch < 1 << 64:
+        sides = "x".join(map(str, size)) or "its"
+        raise Error(f"{name} claims {sides} texels in rows {pitch} bytes apart: {_UNSET}")
+
+    own = reader.texel_format(row["as"]) if "as" in row else None
+    if "opencv" in row:
+        # With --as, it is enough to do without.
+        with (
+            contextlib.suppress(Error)
+            if reading.format and reading.sized
+            else contextlib.nullcontext()
+        ):
+            own = formats.of_opencv(int(members.of(row["opencv"])), formats.opencv_version())
+    if code(pointer) == gdb.TYPE_CODE_PTR and (reading.field or not own):
+        reference = of_pointer(pointer, name, reading)
+    else:
+        reference = _located(pointer, name)._replace(typed=lib.td_typed(own or lib.td_format()))
+    order = reader.order(row["layout"]) if "layout" in row else b""
+    typed = (reference.typed or lib.td_typed()).copy(
+        size_axes=len(size), size=tuple(size), pitch=pitch, order=order
+    )
+    known = length * pointer.type.strip_typedefs().target().sizeof if length else None
+    return reference._replace(size=known, typed=typed, bgr="opencv" in row)
+
+
+def _length(array: gdb.Value) -> int:
+    return array.type.sizeof // max(array.type.strip_typedefs().target().sizeof, 1)
+
+
+def _set_indices(
+    typed: lib.td_typed, extents: Sequence[int], strides: Sequence[int], name: str
+) -> None:
+    if not all(0 < each < 1 << 32 for each in extents) or not all(
+        0 <= s < 1 << 64 for s in strides
+    ):
+        problem = "stop after it has been filled" if 0 in extents else _UNSET
+        raise Error(f"{name} claims {' by '.join(map(str, extents))} elements: {problem}")
+    typed.rank = len(extents)
+    typed.extents = tuple(extents[: lib.TD_MOST_INDICES])
+    typed.strides = tuple(strides[: lib.TD_MOST_INDICES])
+
+
+def _texel(first: gdb.Value | None, name: str, reading: Reading) -> lib.td_typed:
+    """What the first element, which stays unread, says of each."""
+    is_struct = first is not None and code(first) in CLASSES
+    if reading.field and not is_struct:
+        raise Error(f"--field is for a buffer of structs, which {name} is not")
+    if first is None:
+        return lib.td_typed()
+    part = Evaluator(first).place(reading.field) if reading.field else first
+    offset = int(part.address) - int(first.address or 0) if part.address is not None else -1
+    if not 0 <= offset <= first.type.sizeof - part.type.sizeof:
+        raise Error(f"--field {reading.field} is not whole bytes inside each element of {name}")
+    own = formats.of_type(part.type)
+    if not own and not reading.format and code(part) in CLASSES:
+        fields = [each.name for each in data_members(part.type) if each.name]
+        before = f"{reading.field}." if reading.field else ""
+        raise Error(
+            f"{bare_name(part.type) or 'the struct'} in {name} is not a texel format: give --as, "
+            f"or --field with one of {', '.join(before + each for each in fields[:16])}"
+        )
+    format_ = (reading.format if reading.field else None) or own
+    if reading.field and format_ and offset + lib.td_format_bytes(format_) > first.type.sizeof:
+        raise Error(f"read as that format, --field {reading.field} reaches into the next element")
+    padded = own and not reading.format and lib.td_format_bytes(own) < first.type.sizeof
+    element = first.type.sizeof if reading.field or padded else 0
+    return lib.td_typed(format_ or lib.td_format(), offset, element)
+
+
+def _located(pointer: gdb.Value, name: str) -> Reference:
+    address, space = int(pointer), None
+    if code(pointer) == gdb.TYPE_CODE_PTR and cuda_gdb.on_device():
+        space = space_of(pointer.type.strip_typedefs().target())
+        if not space:  # a cast has dropped it
+            space = _space_of_operands(name) if address < _WINDOW else "generic"
+    space = space if space in (*_KERNELS_OWN, "generic") else None
+    if address <= 0 and space not in _KERNELS_OWN:
+        raise Error(
+            f"{name} is {address}, which names no texture: stop after it has been created (texinfo "
+            "lists the live handles)"
+        )
+    return Reference("pointer", address, name, space=space)
+
+
+def _space_of_operands(text: str) -> str | None:
+    spaces = {each for each in _KERNELS_OWN if f"@{each}" in text}
+    for name in syntax.names(text) if not spaces else ():
+        with contextlib.suppress(gdb.error):
+            value = gdb.parse_and_eval(name)
+            if code(value) in (gdb.TYPE_CODE_ARRAY, gdb.TYPE_CODE_STRUCT):
+                spaces.add(space_of(innermost(value.type)) or "")
+    return spaces.pop() if len(spaces) == 1 else None

@@ -1,0 +1,40 @@
+"""A kernel's shared, local, constant or parameter memory, as the thread in focus sees it."""
+
+from __future__ import annotations
+
+import ctypes
+
+import gdb
+
+from ...errors import Error
+from ...native import lib
+from . import cuda_gdb
+from .debugger import callback
+
+#: No such memory is larger.
+_LARGEST = 512 << 10
+#: gdb refuses a value over 64 KiB by default.
+_PIECE = 32 << 10
+
+
+def memory_at(space: str, start: int, size: int | None) -> lib.td_memory:
+    """`size` is what the type tells, if it does."""
+
+    def read(offset: int, pitch: int, row_bytes: int, rows: int, into: int) -> None:
+        first, length = start + offset, pitch * (rows - 1) + row_bytes
+        if size is None or space == "generic":
+            cuda_gdb.require_readable(space, first, length)
+        pieces = range(first, first + length, _PIECE)
+        data = b"".join(_bytes(space, at, min(_PIECE, first + length - at)) for at in pieces)
+        for row in range(rows):
+            ctypes.memmove(into + row * row_bytes, data[row * pitch :][:row_bytes], row_bytes)
+
+    return lib.td_memory(size or _LARGEST, callback(lib.td_memory_reader, read))
+
+
+def _bytes(space: str, address: int, size: int) -> bytes:
+    try:
+        value = gdb.parse_and_eval(f"*(@{space} unsigned char *){address}@{size}")
+        return value.string("latin-1", length=size).encode("latin-1")
+    except gdb.error as error:
+        raise Error(f"cuda-gdb cannot read {space} memory at {address:#x}: {error}") from None

@@ -1,0 +1,2 @@
+// The same, optimised.
+#include "buffers.cpp" // NOLINT(bugprone-suspicious-include)

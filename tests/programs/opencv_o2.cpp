@@ -1,0 +1,2 @@
+// The same, optimised.
+#include "opencv.cpp" // NOLINT(bugprone-suspicious-include)
