@@ -1,52 +1,127 @@
-/* Rules about data that lies in memory otherwise than the texture says. */
+/* Rules about data that lies in memory otherwise than the texture says: names for what the search
+ * found. */
 #include "arithmetic.h"
-#include "measures.h"
 #include "rules.h"
 
-#include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 /* The shares of a texture that a wrong channel count or element size fills. */
 static const uint32_t shares[][2] = {{3, 4}, {2, 3}, {1, 2}, {1, 3}, {1, 4}, {1, 8}, {1, 16}};
 
-/* Whether the statistics are of whole images of level 0, as they lie in memory, and not blank. */
-static bool shows_stored_rows(const struct td_evidence *evidence)
+static const struct td_search *searched(struct td_evidence *evidence)
 {
-    const struct td_selection *selection = &evidence->texture->selection;
-    const struct td_layout *layout = evidence->layout;
-    const struct td_part *part = evidence->part;
-    return !part->level && part->box.width == layout->width && part->box.height == layout->height &&
-           td_type_info(layout->format.type)->number != TD_NUMBER_ENCODED && !selection->sampled &&
-           !*selection->order && !evidence->stats->holes && evidence->stats->used.width;
+    if (!evidence->has_searched)
+        evidence->error = td_search_readings(evidence->texture, evidence->part, evidence->stats,
+                                             &evidence->search);
+    evidence->has_searched = true;
+    return &evidence->search;
 }
 
-static void offer_size(const struct td_layout *layout, uint32_t width, uint32_t height,
-                       struct td_selection *remedy)
+static bool reads_alike(const struct td_texture *texture, const struct td_selection *a,
+                        const struct td_selection *b)
 {
-    remedy->size_axes = layout->shape == TD_SHAPE_1D ? 1 : layout->shape == TD_SHAPE_3D ? 3 : 2;
-    remedy->size[0] = width ? width : layout->width;
-    remedy->size[1] = height ? height : layout->height;
-    remedy->size[2] = layout->depth;
+    struct td_texture first, second;
+    td_texture_init(NULL, &texture->description, &first);
+    first.known_bytes = texture->known_bytes;
+    second = first;
+    if (!td_succeeded(td_texture_select(&first, a)) || !td_succeeded(td_texture_select(&second, b)))
+        return false;
+    struct td_part one = td_level_part(&first.layout, 0), other = td_level_part(&second.layout, 0);
+    return one.box.width == other.box.width && one.box.height == other.box.height &&
+           td_part_texels(&one) == td_part_texels(&other) && first.unpadded == second.unpadded &&
+           !memcmp(&first.layout.format, &second.layout.format, sizeof first.layout.format) &&
+           !memcmp(&first.strides, &second.strides, sizeof first.strides);
 }
 
-/* How many channels the numbers in the used texels look interleaved in, or 0 if none shows. */
-static uint32_t evident_channels(struct td_evidence *evidence)
+/* The remedy is the reading without what a texture says by itself. A pointer keeps it all. */
+static void shorten(const struct td_texture *texture, struct td_finding *finding)
 {
-    struct td_part part = *evidence->part;
-    struct td_source *source;
-    struct td_periods periods;
-    part.box = evidence->stats->used;
-    if ((uint64_t)part.box.width * evidence->layout->format.channels < 12 ||
-        (evidence->error = td_texture_stored(evidence->texture, &source)) ||
-        (evidence->error = td_periods_measure(source, &part, &periods)))
-        return 0;
-    for (uint32_t best = 0; best < TD_COUNT(periods.difference); best++) {
-        bool clear = true;
-        for (uint32_t other = 0; other < TD_COUNT(periods.difference); other++)
-            clear &= other == best || periods.difference[best] < 0.8 * periods.difference[other];
-        if (clear)
-            return best + 1;
+    finding->has_remedy = true;
+    finding->remedy = finding->reading;
+    for (uint32_t option = 0; option < 3 && texture->description.object != TD_OBJECT_POINTER;
+         option++) {
+        struct td_selection shorter = finding->remedy;
+        if (option == 0)
+            shorter.format = (struct td_format){0};
+        else if (option == 1)
+            shorter.size_axes = 0;
+        else if (shorter.pitch == texture->strides.y || texture->layout.shape == TD_SHAPE_1D)
+            shorter.pitch = 0;
+        if (reads_alike(texture, &shorter, &finding->reading))
+            finding->remedy = shorter;
     }
-    return 0;
+}
+
+static bool offer(const struct td_evidence *evidence, const struct td_reading *reading,
+                  struct td_finding *finding)
+{
+    const struct td_search *search = &evidence->search;
+    const char *given = evidence->texture->selection.order;
+    const uint64_t *size = reading->size;
+    bool is_line = evidence->layout->shape == TD_SHAPE_1D && size[2] == 1;
+    struct td_selection *how = &finding->reading;
+    *how = (struct td_selection){
+        .has_level = finding->remedy.has_level,
+        .level = finding->remedy.level,
+        .format = reading->format,
+        .size_axes = size[2] > 1 ? 3 : 2 - is_line,
+        .size = {size[reading->by_columns], size[!reading->by_columns], size[2]},
+        .pitch = reading->unpadded || is_line ? 0 : reading->pitch,
+        .unpadded = reading->unpadded};
+    /* The planes of a volume are whole volumes; those of layers follow each layer. */
+    bool planes_first = search->declared.planar
+                            ? evidence->texture->strides.channel > evidence->texture->strides.image
+                            : evidence->layout->shape == TD_SHAPE_3D;
+    const char *lines = reading->by_columns ? "wh" : "hw";
+    if (reading->planar)
+        snprintf(how->order, sizeof how->order, "%s%s",
+                 size[2] == 1   ? "c"
+                 : planes_first ? "cn"
+                                : "nc",
+                 lines);
+    else if (reading->by_columns || *given)
+        snprintf(how->order, sizeof how->order, "%s%s", lines,
+                 reading->format.channels > 1 ? "c" : "");
+    finding->has_reading = true;
+    finding->pitches[0] = search->old_pitch;
+    finding->pitches[1] = reading->pitch;
+    finding->reordered = search->reordered;
+    shorten(evidence->texture, finding);
+    return true;
+}
+
+/* Two sides that have changed places are also what the other order in memory gives. */
+static bool may_be_transposed(const struct td_search *search)
+{
+    const struct td_reading *best = &search->best, *declared = &search->declared;
+    return search->reordered &&
+           (best->size[2] == declared->size[2] ||
+            (best->size[1] == declared->size[1] && best->size[2] == declared->size[0] &&
+             !declared->planar && !declared->by_columns));
+}
+
+/* The bytes cannot tell. Matrices of floats tend to be column-major, and pictures not. */
+static bool is_likelier_transposed(const struct td_search *search)
+{
+    struct td_format format = search->declared.format;
+    return search->declared.by_columns ||
+           (format.channels == 1 && td_type_info(format.type)->number == TD_NUMBER_FLOAT);
+}
+
+static uint32_t rule_for(const struct td_search *search)
+{
+    const struct td_reading *best = &search->best, *declared = &search->declared;
+    if (!search->found)
+        return TD_RULE_COUNT;
+    if (best->format.type != declared->format.type)
+        return TD_RULE_ELEMENT_TYPE;
+    if (best->format.channels != declared->format.channels)
+        return search->ends_early ? TD_RULE_EMPTY_TAIL : TD_RULE_CHANNELS;
+    if (best->planar != declared->planar)
+        return TD_RULE_PLANES;
+    return may_be_transposed(search) && is_likelier_transposed(search) ? TD_RULE_TRANSPOSED
+                                                                       : TD_RULE_ROW_STRIDE;
 }
 
 /* Whether `filled` is one of the shares of `size` times `over / under`, rounded up. */
@@ -56,120 +131,101 @@ static bool fills_a_share(uint32_t filled, uint32_t size, uint64_t over, uint64_
     for (size_t i = 0; size >= 4 && filled < size && i < TD_COUNT(shares); i++) {
         __uint128_t top = (__uint128_t)size * shares[i][0] * over;
         __uint128_t bottom = (__uint128_t)under * shares[i][1];
-        finding->filled[0] = shares[i][0];
-        finding->filled[1] = shares[i][1];
-        if (top >= bottom && (top + bottom - 1) / bottom == filled)
+        if (top >= bottom && (top + bottom - 1) / bottom == filled) {
+            memcpy(finding->filled, shares[i], sizeof finding->filled);
             return true;
+        }
     }
     return false;
 }
 
 /*
  * A margin has any width, and other sides. The finding's axis is the one that ends early, or none
- * for the end of padded memory. `flat` tells that the data was copied as one run, not row by row.
+ * for the end of padded memory.
  */
-static bool find_tail(const struct td_evidence *evidence, struct td_finding *finding, bool *flat)
+static bool find_tail(const struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_layout *layout = evidence->layout;
     const struct td_box *used = &evidence->stats->used, *box = &evidence->part->box;
     uint64_t row = td_row_bytes(layout->format, layout->width);
-    uint64_t pitch = td_max(evidence->texture->strides.y, 1);
     bool full_rows = layout->height > 1 && used->width == layout->width;
     if (used->x || used->y || used->z != box->z)
         return false;
-    *flat = row == pitch;
     if (full_rows && layout->depth == 1) {
         finding->axes = TD_AXIS_Y;
         if (fills_a_share(used->height, layout->height, 1, 1, finding))
             return true;
         finding->axes = 0;
-        *flat = true;
-        return fills_a_share(used->height, layout->height, row, pitch, finding);
+        return fills_a_share(used->height, layout->height, row, evidence->search.declared.pitch,
+                             finding);
     }
     if (full_rows && box->depth == layout->depth) {
         finding->axes = TD_AXIS_Z;
         return fills_a_share(used->depth, layout->depth, 1, 1, finding);
     }
     finding->axes = TD_AXIS_X;
-    *flat = false;
     return fills_a_share(used->width, layout->width, 1, 1, finding);
 }
 
-/* The format whose texels are that share of this one's. It has no channels if there is none. */
-static struct td_format smaller_format(struct td_format format, const uint32_t share[2],
-                                       uint32_t evident)
+static bool offer_transposed(const struct td_evidence *evidence, struct td_finding *finding)
 {
-    uint32_t channels = format.channels * share[0];
-    uint32_t bytes = td_type_info(format.type)->bytes * share[0];
-    uint32_t half = format.type == TD_TYPE_FLOAT32 ? TD_TYPE_FLOAT16 : TD_TYPE_UINT16;
-    if (channels % share[1] == 0 && (evident != format.channels || evident == 1))
-        return (struct td_format){format.type, channels / share[1]};
-    if (evident != format.channels && (bytes == share[1] || bytes == 2 * share[1]))
-        return (struct td_format){bytes == share[1] ? TD_TYPE_UINT8 : half, format.channels};
-    return (struct td_format){0};
-}
-
-bool td_sees_empty_tail(struct td_evidence *evidence, struct td_finding *finding)
-{
-    const struct td_layout *layout = evidence->layout;
-    bool flat;
-    if (!shows_stored_rows(evidence) || !find_tail(evidence, finding, &flat))
-        return false;
-    struct td_format smaller =
-        smaller_format(layout->format, finding->filled, evident_channels(evidence));
-    if (!smaller.channels)
-        return 2 * finding->filled[0] <= finding->filled[1];
-    finding->has_remedy = true;
-    finding->remedy.format = smaller;
-    offer_size(layout, 0, 0, &finding->remedy);
-    if (flat)
-        finding->remedy.pitch = td_row_bytes(smaller, layout->width);
+    struct td_reading reading = evidence->search.best;
+    reading.by_columns = !reading.by_columns;
+    offer(evidence, &reading, finding);
+    const uint64_t *size = evidence->search.declared.size;
+    if (reading.size[2] == size[2])
+        return true;
+    /* A volume whose z runs fastest. */
+    struct td_selection *how = &finding->reading;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        how->size[axis] = size[axis];
+    how->size_axes = 3;
+    how->pitch *= size[1];
+    memcpy(how->order, reading.format.channels > 1 ? "whnc" : "whn\0", sizeof how->order);
+    shorten(evidence->texture, finding);
     return true;
 }
 
-bool td_sees_row_stride(struct td_evidence *evidence, struct td_finding *finding)
+bool td_sees_better_reading(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout *layout = evidence->layout;
-    const struct td_part *part = evidence->part, whole = td_level_part(layout, 0);
-    const struct td_box *used = &evidence->stats->used;
-    struct td_channel_stats all = td_stats_of_all_channels(evidence->stats);
-    if (!shows_stored_rows(evidence) || isnan(all.min))
+    const struct td_search *search = searched(evidence);
+    if (rule_for(search) != finding->rule)
         return false;
-    uint64_t image = (uint64_t)part->first_layer * whole.faces + part->first_face;
-    uint64_t slices_before = used->z + used->depth - 1 - part->box.z, stride = 0;
-    struct td_rows rows = {.format = layout->format,
-                           .width = layout->width,
-                           .pitch = evidence->texture->strides.y,
-                           .first = (image * layout->depth + part->box.z) * layout->height,
-                           .count = (uint64_t)layout->height * part->box.depth,
-                           .used = slices_before * layout->height + used->y + used->height,
-                           .low = all.min,
-                           .high = all.max};
-    struct td_memory *memory;
-    if ((evidence->error = td_texture_memory(evidence->texture, &memory)) ||
-        (evidence->error = td_stride_find(memory, &rows, &stride)) || !stride)
-        return false;
-    uint64_t texel = td_format_bytes(layout->format), width = td_min(layout->width, stride / texel);
-    uint64_t fitting = (memory->size - td_min(memory->size, width * texel)) / stride + 1;
-    uint64_t height = td_min(layout->height, fitting / layout->depth / whole.layers / whole.faces);
-    finding->has_remedy = true;
-    finding->remedy.pitch = stride;
-    if (width != layout->width || height != layout->height)
-        offer_size(layout, width, height, &finding->remedy);
-    return true;
+    if (finding->rule == TD_RULE_EMPTY_TAIL)
+        find_tail(evidence, finding);
+    return finding->rule == TD_RULE_TRANSPOSED ? offer_transposed(evidence, finding)
+                                               : offer(evidence, &search->best, finding);
+}
+
+bool td_sees_or_swapped(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_search *search = searched(evidence);
+    return rule_for(search) == TD_RULE_TRANSPOSED && offer(evidence, &search->best, finding);
+}
+
+bool td_sees_or_transposed(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_search *search = searched(evidence);
+    return rule_for(search) == TD_RULE_ROW_STRIDE && may_be_transposed(search) &&
+           offer_transposed(evidence, finding);
+}
+
+bool td_sees_empty_part(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_search *search = searched(evidence);
+    uint32_t rule = rule_for(search);
+    return search->declared.pitch && (rule == TD_RULE_COUNT || rule == TD_RULE_ELEMENT_TYPE) &&
+           find_tail(evidence, finding) && 2 * finding->filled[0] <= finding->filled[1];
 }
 
 bool td_sees_packed_rgb(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout *layout = evidence->layout;
-    if (layout->format.channels != 1 || !shows_stored_rows(evidence))
+    const struct td_search *search = searched(evidence);
+    struct td_reading reading = search->best;
+    if (search->packed < 3 || reading.size[0] < 12 ||
+        (reading.unpadded && reading.size[0] % search->packed))
         return false;
-    uint32_t channels = evident_channels(evidence);
-    if (channels < 3)
-        return false;
-    finding->has_remedy = true;
-    finding->remedy.format = (struct td_format){layout->format.type, channels};
-    if (layout->width % channels || finding->remedy.size_axes)
-        offer_size(layout, layout->width / channels, 0, &finding->remedy);
-    return true;
+    reading.format.channels = search->packed;
+    reading.size[0] /= search->packed;
+    return offer(evidence, &reading, finding);
 }

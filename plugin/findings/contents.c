@@ -1,7 +1,7 @@
 /* Rules about the values in a texture. */
 #include "arithmetic.h"
-#include "measures.h"
 #include "rules.h"
+#include "strips.h"
 #include "td_sampling.h"
 
 #define SHOWN_SIDE 4

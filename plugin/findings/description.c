@@ -39,15 +39,6 @@ bool td_sees_mixed_modes(struct td_evidence *evidence, struct td_finding *findin
            modes[0] == modes[1] && (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
 }
 
-bool td_sees_no_promotion(struct td_evidence *evidence, struct td_finding *finding)
-{
-    const struct td_description *texture = evidence->description;
-    uint32_t type = texture->layout.format.type;
-    (void)finding;
-    return texture->has_sampler && texture->sampler.normalized_read &&
-           (type == TD_TYPE_UINT32 || type == TD_TYPE_INT32);
-}
-
 static bool samples(const struct td_description *texture, bool by_index)
 {
     return texture->has_sampler && texture->storage != TD_STORAGE_FREED &&
@@ -56,19 +47,26 @@ static bool samples(const struct td_description *texture, bool by_index)
 
 bool td_sees_linear_ignores(struct td_evidence *evidence, struct td_finding *finding)
 {
+    const struct td_sampler *sampler = &evidence->description->sampler;
     (void)finding;
-    return samples(evidence->description, true);
+    /* Wrap is what a zeroed descriptor says, and a border of zeros is what takes effect. */
+    return samples(evidence->description, true) &&
+           (sampler->filter == TD_FILTER_LINEAR || sampler->address[0] == TD_ADDRESS_CLAMP ||
+            sampler->address[0] == TD_ADDRESS_MIRROR);
 }
 
+/* Wrap is 0, so it was asked for only if a later axis was set too, or another axis mirrors. */
 bool td_sees_cannot_repeat(struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_description *texture = evidence->description;
-    for (uint32_t axis = 0; axis < 3; axis++) {
+    uint32_t axes = td_level_part(&texture->layout, 0).axes;
+    bool meant = false;
+    for (uint32_t axis = 0; axis < 3 && axes >> axis & 1; axis++) {
         uint32_t mode = texture->sampler.address[axis];
+        meant |= mode == TD_ADDRESS_MIRROR || (finding->axes && mode != TD_ADDRESS_WRAP);
         finding->axes |= (mode == TD_ADDRESS_WRAP || mode == TD_ADDRESS_MIRROR) << axis;
     }
-    finding->axes &= td_level_part(&texture->layout, 0).axes;
-    return samples(texture, false) && finding->axes && !td_is_normalized(texture);
+    return samples(texture, false) && meant && !td_is_normalized(texture);
 }
 
 bool td_sees_levels_clamped(struct td_evidence *evidence, struct td_finding *finding)

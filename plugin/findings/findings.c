@@ -11,11 +11,17 @@ static const struct {
     [TD_RULE_FREED] = {"memory-freed", "error", false, td_sees_freed},
     [TD_RULE_OVERRUN] = {"overrun", "error", false, td_sees_overrun},
     [TD_RULE_NON_FINITE] = {"non-finite", "warning", true, td_sees_non_finite},
-    [TD_RULE_EMPTY_TAIL] = {"empty-tail", "warning", true, td_sees_empty_tail},
-    [TD_RULE_ROW_STRIDE] = {"row-stride", "warning", true, td_sees_row_stride},
-    [TD_RULE_MIXED_MODES] = {"mixed-address-modes", "warning", false, td_sees_mixed_modes},
+    [TD_RULE_ELEMENT_TYPE] = {"element-type", "warning", true, td_sees_better_reading},
+    [TD_RULE_EMPTY_TAIL] = {"empty-tail", "warning", true, td_sees_better_reading},
+    [TD_RULE_CHANNELS] = {"layout", "warning", true, td_sees_better_reading},
+    [TD_RULE_PLANES] = {"layout", "warning", true, td_sees_better_reading},
+    [TD_RULE_TRANSPOSED] = {"layout", "warning", true, td_sees_better_reading},
+    [TD_RULE_ROW_STRIDE] = {"row-stride", "warning", true, td_sees_better_reading},
     [TD_RULE_EMPTY_LEVELS] = {"empty-mip-levels", "warning", true, td_sees_empty_levels},
-    [TD_RULE_NO_PROMOTION] = {"no-promotion", "warning", false, td_sees_no_promotion},
+    [TD_RULE_OR_SWAPPED] = {"row-stride", "note", true, td_sees_or_swapped},
+    [TD_RULE_OR_TRANSPOSED] = {"layout", "note", true, td_sees_or_transposed},
+    [TD_RULE_EMPTY_PART] = {"empty-tail", "note", true, td_sees_empty_part},
+    [TD_RULE_MIXED_MODES] = {"mixed-address-modes", "note", false, td_sees_mixed_modes},
     [TD_RULE_CONSTANT] = {"constant", "note", true, td_sees_constant},
     [TD_RULE_PACKED_RGB] = {"packed-rgb", "note", true, td_sees_packed_rgb},
     [TD_RULE_HOLES] = {"sparse-holes", "note", true, td_sees_holes},
@@ -53,8 +59,11 @@ static struct td_error *check(struct td_texture *texture, const struct td_part *
                               const struct td_stats *stats, uint32_t index, bool notes,
                               struct td_findings *findings)
 {
-    struct td_evidence evidence = {texture, &texture->description, &texture->layout, part, stats,
-                                   NULL};
+    struct td_evidence evidence = {.texture = texture,
+                                   .description = &texture->description,
+                                   .layout = &texture->layout,
+                                   .part = part,
+                                   .stats = stats};
     for (uint32_t rule = 0; rule < TD_RULE_COUNT && !evidence.error; rule++) {
         if ((rules[rule].needs_texels && !(stats && stats->channels)) || is_found(findings, rule) ||
             (!notes && !strcmp(rules[rule].severity, "note")))

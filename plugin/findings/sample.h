@@ -1,44 +1,46 @@
-/*
- * Windows of a memory with each number reduced to one byte, its shade, so that thousands of
- * strides can be compared in microseconds. Lengths and lags count numbers.
- */
+/* A few windows of a texture's bytes, for the search to judge by. */
 #ifndef TD_SAMPLE_H
 #define TD_SAMPLE_H
 
-#include "measures.h"
+#include "td_source.h"
 
-struct td_sample {
-    uint64_t windows; /* 0 if the rows cannot hold one */
-    uint64_t length;
-    uint8_t *shades;
+enum {
+    TD_WINDOWS = 4
 };
 
-/* Spreads up to `windows` windows over the used rows. Each starts at a multiple of `alignment`. */
+/* Rows in a memory. All of it counts bytes. */
+struct td_rows {
+    uint64_t pitch;
+    uint64_t length; /* what the sample keeps of each */
+    uint64_t start;  /* the stretch of memory to spread the windows over */
+    uint64_t end;
+    uint64_t window;
+};
+
+struct td_window {
+    uint64_t at;    /* in the sample */
+    uint64_t start; /* in the rows, laid end to end */
+    uint64_t length;
+};
+
+/* Each window starts on a texel of every format of up to four channels. */
+struct td_sample {
+    uint8_t *bytes;
+    uint32_t count;
+    struct td_window windows[TD_WINDOWS];
+    bool rest_is_even; /* what it left out of the rows is all one byte */
+};
+
 struct td_error *td_sample_read(struct td_memory *memory, const struct td_rows *rows,
-                                uint64_t windows, uint64_t length, uint64_t alignment,
                                 struct td_sample *sample);
 void td_sample_free(struct td_sample *sample);
 
-/* The sum of the distances between two runs of shades. */
-static inline uint32_t td_shade_distance(const uint8_t *a, const uint8_t *b, uint32_t count)
-{
-    int sum = 0;
-    /* Once unrolled, a short run is no longer recognised as one vector instruction. */
-#pragma GCC unroll 1
-    for (uint32_t i = 0; i < count; i++)
-        sum += __builtin_abs(a[i] - b[i]);
-    return (uint32_t)sum;
-}
-
-/* In each window, `count` runs of `length` shades that lie `step` apart, the first at `start`. */
-struct td_runs {
-    uint64_t start;
-    uint64_t length;
-    uint64_t step;
-    uint64_t count;
+struct td_type_guess {
+    uint32_t type;
+    bool stands_alone; /* the bits tell it, with no help from a size that fits */
 };
 
-/* The mean distance between the shades in the runs and those `lag` further on. */
-double td_sample_distance(const struct td_sample *sample, struct td_runs runs, uint64_t lag);
+/* What kind of numbers the bytes look like. That is the declared kind unless they show another. */
+struct td_type_guess td_guess_type(const struct td_sample *sample, struct td_format declared);
 
 #endif

@@ -1,15 +1,10 @@
-/* Questions that a few strips of a part answer. */
+#include "strips.h"
 #include "arithmetic.h"
 #include "cleanup.h"
-#include "measures.h"
-
-#include <math.h>
 
 enum {
     EMPTY_STRIPS = 16,
     EMPTY_STRIP_BYTES = 64 << 10,
-    PERIOD_STRIPS = 4,
-    PERIOD_STRIP_BYTES = 4 << 10,
 };
 
 struct strip {
@@ -70,39 +65,5 @@ struct td_error *td_part_looks_empty(struct td_source *source, const struct td_p
         TD_TRY(td_source_read(source, &strip->plane, &strip->box, bytes));
         *empty = !bytes[0] && !memcmp(bytes, bytes + 1, td_box_bytes(format, &strip->box) - 1);
     }
-    return NULL;
-}
-
-/* Returns the number of places that it added, which is the same for each period. */
-static uint64_t add_row(const double *row, size_t length, struct td_periods *sums)
-{
-    size_t periods = TD_COUNT(sums->difference);
-    for (size_t at = 0; at + periods < length; at++)
-        for (size_t n = 0; n < periods; n++) {
-            double distance = fabs(row[at] - row[at + n + 1]);
-            sums->difference[n] += isfinite(distance) ? distance : 0;
-        }
-    return length - td_min(length, periods);
-}
-
-struct td_error *td_periods_measure(struct td_source *source, const struct td_part *part,
-                                    struct td_periods *periods)
-{
-    struct td_format format = source->layout.format;
-    struct strip strips[PERIOD_STRIPS];
-    uint32_t count = cut_strips(format, part, PERIOD_STRIP_BYTES, PERIOD_STRIPS, strips);
-    char numbers[PERIOD_STRIP_BYTES];
-    double values[PERIOD_STRIP_BYTES];
-    uint64_t places = 0;
-    *periods = (struct td_periods){{0}};
-    for (const struct strip *strip = strips; strip < strips + count; strip++) {
-        size_t length = (size_t)strip->box.width * format.channels;
-        TD_TRY(td_source_read(source, &strip->plane, &strip->box, numbers));
-        td_to_doubles(format.type, numbers, length * strip->box.height, values);
-        for (uint32_t y = 0; y < strip->box.height; y++)
-            places += add_row(values + y * length, length, periods);
-    }
-    for (size_t n = 0; n < TD_COUNT(periods->difference); n++)
-        periods->difference[n] /= (double)td_max(places, 1);
     return NULL;
 }

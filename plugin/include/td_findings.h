@@ -10,11 +10,17 @@ enum td_rule {
     TD_RULE_FREED,
     TD_RULE_OVERRUN,
     TD_RULE_NON_FINITE,
+    TD_RULE_ELEMENT_TYPE,
     TD_RULE_EMPTY_TAIL,
+    TD_RULE_CHANNELS,
+    TD_RULE_PLANES,
+    TD_RULE_TRANSPOSED,
     TD_RULE_ROW_STRIDE,
-    TD_RULE_MIXED_MODES,
     TD_RULE_EMPTY_LEVELS,
-    TD_RULE_NO_PROMOTION,
+    TD_RULE_OR_SWAPPED,
+    TD_RULE_OR_TRANSPOSED,
+    TD_RULE_EMPTY_PART,
+    TD_RULE_MIXED_MODES,
     TD_RULE_CONSTANT,
     TD_RULE_PACKED_RGB,
     TD_RULE_HOLES,
@@ -30,11 +36,16 @@ struct td_finding {
     const char *severity; /* "error", "warning" or "note" */
     uint32_t part;        /* the index of the one that it was seen in */
     /* What was seen, as far as the rule has these: */
-    uint32_t axes;      /* enum td_axis bits */
-    uint32_t levels;    /* a bit for each */
-    uint64_t reach;     /* in bytes */
-    uint32_t filled[2]; /* a share: numerator and denominator */
-    bool whole;         /* it holds for all of the level */
+    uint32_t axes;       /* enum td_axis bits */
+    uint32_t levels;     /* a bit for each */
+    uint64_t reach;      /* in bytes */
+    uint32_t filled[2];  /* a share: numerator and denominator */
+    bool whole;          /* it holds for all of the level */
+    uint64_t pitches[2]; /* between rows, or columns: as declared, and as they line up */
+    bool reordered;      /* the sides that line up are the declared ones in another order */
+    /* How the bytes really lie, with nothing left to the texture. */
+    bool has_reading;
+    struct td_selection reading;
     /* How to look at the texture so as to settle it. */
     bool has_remedy;
     struct td_selection remedy;

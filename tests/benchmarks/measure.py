@@ -35,7 +35,8 @@ class Bench:
         self.rows.setdefault(work, {})[column] = figure
 
     def table(self):
-        columns = ["By hand", *self.debuggers]
+        used = {column for row in self.rows.values() for column in row}
+        columns = [each for each in ("By hand", "No debugger", *self.debuggers) if each in used]
         lines = [["Work", *columns], ["---"] * (len(columns) + 1)]
         lines += [[work, *(row.get(c, "") for c in columns)] for work, row in self.rows.items()]
         return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -5,13 +5,23 @@ import sys
 import tempfile
 from pathlib import Path
 
+import accuracy
+import findings
 import latency
 import pictures
 import volumes
 from measure import Bench
 from support import machine
+from texdump import locations
 
-GROUPS = {"pictures": pictures, "latency": latency, "volumes": volumes}
+GROUPS = {
+    "pictures": pictures,
+    "latency": latency,
+    "volumes": volumes,
+    "findings": findings,
+    "accuracy": accuracy,
+}
+NEED_NO_GPU = {"findings", "accuracy"}
 
 
 def main():
@@ -19,8 +29,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--repeats", type=int, default=3, help="runs of what takes seconds")
     arguments = parser.parse_args()
-    if not machine.has_gpu():
-        sys.exit("the benchmarks need a GPU, and the volumes one with 56 GiB")
+    if not machine.has_gpu() and not NEED_NO_GPU.issuperset(arguments.only):
+        sys.exit("all but findings and accuracy need a GPU, and volumes one with 56 GiB")
+    locations.native_dir = str(machine.BUILD / "lib")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(Path(directory), machine.DEBUGGERS, arguments.repeats)
         for group in arguments.only:

@@ -81,6 +81,29 @@ def test_offered_commands_put_the_picture_right(debugger):
     debugger.finish()
 
 
+def test_options_give_the_source_back(debugger):
+    grey = photo("camera.png", "L", (150, 100)) / 255
+    rgba = photo("coffee.png", "RGBA", (150, 100))
+    matrix = grey.astype(np.float32)
+    doubles = grey.view(np.float32).reshape(200, 150)[:100]
+    line = Texture("float32", (doubles.size,), resource="linear", data=doubles.ravel())
+    cases = [
+        ("layout", matrix, Texture.of(matrix.T.reshape(100, 150))),
+        ("layout", matrix, Texture.of(matrix.T.reshape(100, 150), resource="pitch2d")),
+        ("layout", rgba, Texture.of(rgba.transpose(2, 0, 1).reshape(rgba.shape))),
+        ("row-stride", rgba, Texture.of(rgba.reshape(150, 100, 4), resource="pitch2d")),
+        ("element-type", grey[:50], Texture.of(doubles)),
+        ("element-type", grey[:50].ravel(), line),
+    ]
+    debugger.scene([texture for _, _, texture in cases])
+    for index, (name, source, _) in enumerate(cases):
+        found = debugger.json(f"texinfo textures[{index}] --json")["findings"]
+        (options,) = (each["options"] for each in found if each["id"] == name)
+        assert "warning" not in debugger.run(f"texdump textures[{index}] a.npy {options}")
+        assert np.array_equal(np.load(debugger.directory / "a.npy"), source), options
+    debugger.finish()
+
+
 def test_findings_from_the_driver(debugger):
     volume = np.ones((4, 5, 6), np.float32)
     volume[3, 2, 1] = np.nan
@@ -103,7 +126,9 @@ def test_findings_from_the_driver(debugger):
     found = findings(debugger, "textures[1]")
     assert list(found) == ["empty-mip-levels", "constant"]
     assert cells(follow(debugger, found["empty-mip-levels"]))[7:9] == [["9"] * 8, ["0"] * 4]
-    assert list(findings(debugger, "textures[2]")) == ["no-promotion", "ignored-setting"]
+    # As the runtime makes it of a zeroed descriptor.
+    integers = debugger.json("texinfo textures[2] --json")
+    assert not integers["findings"] and integers["sampler"]["read_mode"] == "element"
     follow(debugger, findings(debugger, "textures[3]")["overrun"])
     assert list(findings(debugger, "textures[4]")) == ["memory-freed"]
     for command in ("texprint textures[4]", "texdiff textures[4] --with uploads[4]"):

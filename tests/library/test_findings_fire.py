@@ -104,16 +104,20 @@ def test_rgb_in_an_rgba_array(name, size, dtype):
 
 
 @each_size
-def test_a_copy_that_counts_elements(size):
+def test_an_empty_part_with_no_better_reading_is_a_note(size):
     rgba = photo("coffee.png", "RGBA", size).copy()
     rgba.reshape(size[1], -1)[:, size[0] :] = 0
-    assert f"is {4 * size[0]} bytes" in HostTexture(rgba).messages()["empty-tail"]
     line = np.arange(1, 4 * size[0] + 1, dtype=np.float32)
     line[size[0] :] = 0
-    assert "three quarters of the texels" in HostTexture(line).messages()["empty-tail"]
     volume = np.ones((8, *size), np.uint16)
     volume[4:] = 0
-    assert "half of the slices" in HostTexture(volume, "zyx").messages()["empty-tail"]
+    for texture, part in (
+        (HostTexture(rgba), "right three quarters of each row"),
+        (HostTexture(line), "last three quarters of the texels"),
+        (HostTexture(volume, "zyx"), "last half of the slices"),
+    ):
+        note = {"id": "empty-tail", "severity": "note", "message": f"the {part} is empty"}
+        assert texture.records(notes=True) == [note]
 
 
 def test_a_region_has_no_tail():
@@ -208,7 +212,7 @@ def test_sampler_findings():
     found = described(
         HostTexture(volume, "zyx", address=(1, 1, 0), normalized_coords=1, normalized_read=1)
     )
-    assert list(found) == ["mixed-address-modes", "no-promotion"]
+    assert list(found) == ["mixed-address-modes"]
     assert "addressMode[2] = cudaAddressModeClamp" in found["mixed-address-modes"]
     found = described(HostTexture(volume[0], address=(0, 2, 0)))
     assert "clamp takes effect, not wrap on x and mirror on y," in found["ignored-setting"]

@@ -9,7 +9,8 @@ from texdump.native import lib
 from texdump.native.texture import Reference, Texture
 from texdump.text import findings
 
-from .sources import memory_of, source_of
+from .formats import name_of
+from .sources import format_of, memory_of, source_of
 
 #: For options whose numbers are all literals.
 READ = Reader(float)
@@ -53,9 +54,53 @@ class HostTexture(Texture):
         lib.td_texture_select(self.native, selection(options))
         return self
 
-    def messages(self, notes=False):
-        """The findings' messages by id."""
+    def records(self, notes=False):
         parts = self.parts()
         levels = [lib.td_stats_compute(self.values(), part) for part in parts]
-        found = findings.records(self, self.findings(notes, parts, levels), levels)
-        return {each["id"]: each["message"] for each in found}
+        return findings.records(self, self.findings(notes, parts, levels), levels)
+
+    def messages(self, notes=False):
+        """The findings' messages by id."""
+        return {each["id"]: each["message"] for each in self.records(notes)}
+
+    def texels(self):
+        """What a data file would hold, as (n, h, w, c)."""
+        source, (part,) = lib.td_texture_stored(self.native), self.parts()
+        number_type = lib.td_type_info(source.layout.format.type).name.decode()
+        shape = (-1, part.box.height, part.box.width, source.layout.format.channels)
+        raw = np.empty(lib.td_part_bytes(source.layout.format, part), np.uint8)
+        lib.td_source_read_part(source, part, raw.ctypes.data)
+        return raw.view(number_type).reshape(shape)
+
+
+class Upload(HostTexture):
+    """Any bytes, declared as texels of `dtype` in `shape`, which is (n, h, w, c).
+
+    `memory` is "array", "layers", "pitched", "linear" or "pointer". Unlike a HostTexture, it
+    lets go of its bytes, so there can be thousands.
+    """
+
+    def __init__(self, data, shape, dtype, memory="array", pitch=0):
+        self._data = np.frombuffer(data, np.uint8)
+        images, height, width, channels = shape
+        format_ = format_of(name_of(np.dtype(dtype).name, channels))
+        is_volume = images > 1 and memory != "layers"
+        form = lib.TD_SHAPE_3D if is_volume else lib.TD_SHAPE_2D if height > 1 else lib.TD_SHAPE_1D
+        depth, layers = (1, images) if memory == "layers" else (images, 0)
+        layout = lib.td_layout(form, width, height, depth, layers, 1, format_)
+        description = lib.td_description(layout=layout, stored=layout)
+        bytes_ = lib.td_memory_over_buffer(self._data.ctypes.data, len(data))
+        strides = lib.td_strides_of(layout, b"", pitch, 0)
+        opened = {"original": lib.td_source_strided(bytes_, layout, strides).pointer()}
+        if memory == "pointer":
+            description = lib.td_description(object=lib.TD_OBJECT_POINTER)
+            description.layout.levels = 1
+        if memory not in ("array", "layers"):
+            description.resource = lib.TD_RESOURCE_PITCH2D if pitch else lib.TD_RESOURCE_LINEAR
+            description.pitch, description.capacity = pitch, len(data)
+        opened["allocation"] = bytes_.pointer()
+        native = lib.td_texture_init(None, description).copy(**opened)
+        Texture.__init__(self, Reference("handle", 1, "tex"), native)
+
+    def __del__(self):
+        lib.td_texture_release(self.native)

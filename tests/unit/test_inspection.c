@@ -1,7 +1,8 @@
 /* The findings' samples and the comparison on seeded random layouts. */
 #include "cases.h"
-#include "findings/measures.h"
+#include "findings/strips.h"
 #include "td_diff.h"
+#include "td_findings.h"
 
 static void one_changed_texel_is_found_in_any_part(void **state)
 {
@@ -44,41 +45,64 @@ static void strips_stay_inside_any_part(void **state)
         memset(texture.bytes, !zeroed, texture.memory->size);
         assert_ok(td_part_looks_empty(texture.source, &part, &empty));
         assert_int_equal(empty, zeroed);
-        if (td_type_info(layout.format.type)->number != TD_NUMBER_ENCODED) {
-            struct td_periods periods;
-            assert_ok(td_periods_measure(texture.source, &part, &periods));
-            assert_true(periods.difference[3] == 0);
-        }
         texture_destroy(&texture);
     }
 }
 
-/* Bytes that repeat at a random distance, so that every stage of the search gets to run. */
-static void the_stride_search_stays_inside_any_memory(void **state)
+static struct td_texture over(struct texture *texture, const struct td_layout *layout,
+                              uint64_t pitch)
+{
+    struct td_description description = {.layout = *layout, .pitch = pitch};
+    struct td_texture opened;
+    description.resource = pitch ? TD_RESOURCE_PITCH2D : TD_RESOURCE_ARRAY;
+    td_texture_init(NULL, &description, &opened);
+    opened.original = texture->source;
+    opened.allocation = texture->memory;
+    return opened;
+}
+
+/* Bytes that drift at a random distance, so that every stage of the search gets to run. */
+static void every_reading_that_is_offered_can_be_read(void **state)
 {
     (void)state;
-    for (int round = 0; round < 3000; round++) {
-        struct td_rows rows = {random_format(TD_TYPE_SNORM16), .low = -100, .high = 100};
-        rows.width = between(1, 60);
-        uint64_t number = td_type_info(rows.format.type)->bytes;
-        rows.pitch =
-            td_row_bytes(rows.format, rows.width) + number * between(0, 1) * between(0, 200);
-        rows.first = between(0, 3);
-        rows.count = between(1, 60);
-        rows.used = between(1, rows.count);
-        uint64_t size = rows.pitch * between(1, rows.first + rows.count);
-        uint8_t *bytes = random_bytes(size);
-        uint64_t period = number * between(1, 2 * rows.pitch / number);
+    uint32_t offered = 0;
+    for (int round = 0; round < 600; round++) {
+        struct td_layout layout = random_layout(TD_TYPE_BFLOAT16 - 1, round % 40 ? 60 : 300);
+        uint64_t row = td_row_bytes(layout.format, layout.width), pitch = 0;
+        layout.levels = 1;
+        if (layout.shape == TD_SHAPE_2D && !layout.layers)
+            pitch = row + 8 * (uint64_t)between(0, 40);
+        uint64_t size = pitch ? pitch * (layout.height - 1) + row
+                              : td_min(bytes_before(&layout, 1), UINT32_MAX);
+        struct texture texture = texture_over(&layout, size, pitch, false);
+        uint64_t period = between(1, 2 * td_max(row, pitch)), end = size / between(1, 2);
         for (uint64_t at = period; at < size; at++)
-            bytes[at] = bytes[at - period] + (at % number == 0);
-        struct td_memory *memory;
-        uint64_t stride;
-        assert_ok(td_memory_over_buffer(bytes, size, &memory));
-        assert_ok(td_stride_find(memory, &rows, &stride));
-        assert_true(stride != rows.pitch && stride < size && stride % number == 0);
-        td_memory_destroy(memory);
-        free(bytes);
+            texture.bytes[at] =
+                at < end ? texture.bytes[at - period] + texture.bytes[at] % 5 - 2 : 0;
+
+        struct td_texture opened = over(&texture, &layout, pitch);
+        struct td_part part = td_level_part(&layout, 0);
+        struct td_stats stats;
+        struct td_findings found;
+        assert_ok(td_stats_compute(texture.source, &part, &stats));
+        assert_ok(td_findings_of_parts(&opened, &part, &stats, 1, true, &found));
+        td_memory_destroy(opened.level_bytes);
+        for (const struct td_finding *f = found.items; f < found.items + found.count; f++) {
+            struct td_source *source;
+            if (!f->has_reading)
+                continue;
+            opened = over(&texture, &layout, pitch);
+            assert_ok(td_texture_select(&opened, &f->reading));
+            assert_ok(td_texture_stored(&opened, &source));
+            part = td_level_part(&opened.layout, 0);
+            free(read_part(source, &part));
+            td_source_destroy(opened.reshaping);
+            td_memory_destroy(opened.level_bytes);
+            offered++;
+        }
+        texture_destroy(&texture);
     }
+    assert_true(offered > 50);
 }
 
 int main(void)
@@ -86,7 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_changed_texel_is_found_in_any_part),
         cmocka_unit_test(strips_stay_inside_any_part),
-        cmocka_unit_test(the_stride_search_stays_inside_any_memory),
+        cmocka_unit_test(every_reading_that_is_offered_can_be_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

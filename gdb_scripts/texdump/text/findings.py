@@ -9,7 +9,7 @@ from ..native import enum_name, lib
 from ..native.texture import Texture
 from .words import counted, format_name, place_text, texel_text
 
-#: Its "id", "severity" and "message".
+#: Its "id", "severity" and "message"; one about layout also has "options".
 Record = Dict[str, str]
 
 #: What is left, by the share that is filled.
@@ -95,44 +95,111 @@ class _Message:
         first = place_text(self._stats.first_non_finite, self._finding.axes)
         return f"{found}, the first at {first}; {self._look(as_numbers=True)} shows it"
 
-    def empty_tail(self) -> str:
-        layout, (over, under) = self._layout, self._finding.filled
-        across = "the last {} of the texels" if layout.height == 1 else "the right {} of each row"
-        where = {
-            lib.TD_AXIS_X: across,
-            lib.TD_AXIS_Y: "the last {} of the rows",
-            lib.TD_AXIS_Z: "the last {} of the slices",
-        }.get(self._finding.axes, "the end of the texture")
-        empty, name = f"{where.format(_RESTS[over, under])} is empty", format_name(layout.format)
-        if self._finding.has_remedy:
-            return (
-                f"{empty}: the data may be {format_name(self._finding.remedy.format)}, not {name} "
-                f"as the channel descriptor says, or the copy was too short. Try {self._look()}"
-            )
+    def _formats(self) -> str:
         return (
-            f"{empty}: the copy may have counted elements where it takes bytes; a row of "
-            f"{layout.width} {name} texels is {lib.td_row_bytes(layout.format, layout.width)} bytes"
+            f"{format_name(self._finding.reading.format)}, not {format_name(self._layout.format)}"
         )
 
-    def row_stride(self) -> str:
-        stride, pitch = self._finding.remedy.pitch, self._texture.native.strides.y
-        if self._texture.native.reshaped:
-            change = "the pitch given here is not the data's"
-        elif self._description.resource != lib.TD_RESOURCE_PITCH2D:
-            change = f"give the copy a source pitch of {stride}, and check the array's width"
-        elif stride < pitch:
-            change = f"upload with cudaMemcpy2D, a dpitch of {pitch} and an spitch of {stride}"
-        else:
-            change = f"set pitchInBytes = {stride} in the resource descriptor"
+    def _lines_apart(self) -> str:
+        declared, found = self._finding.pitches
+        counting = " (leaving out the padding)" if self._finding.reading.unpadded else ""
+        return f"rows line up {found} bytes apart, not {declared}{counting}"
+
+    def _size(self) -> str:
+        reading = self._finding.reading
+        return _listed(reading.size[: reading.size_axes], "x")
+
+    def _declaration(self) -> str:
+        is_given = self._texture.native.selection.format.channels
+        if is_given or self._description.object == lib.TD_OBJECT_POINTER:
+            return "the format that it is read with here"
+        return "the channel descriptor"
+
+    def _empty(self) -> str:
+        across = "last {} of the texels" if self._layout.height == 1 else "right {} of each row"
+        where = {
+            lib.TD_AXIS_X: across,
+            lib.TD_AXIS_Y: "last {} of the rows",
+            lib.TD_AXIS_Z: "last {} of the slices",
+        }.get(self._finding.axes)
+        over, under = self._finding.filled
+        if where and under:
+            return f"the {where.format(_RESTS[over, under])} is empty"
+        return "the data ends before the texels do"
+
+    def element_type(self) -> str:
         return (
-            f"rows line up {stride} bytes apart, not {pitch}, which shears the picture; {change}. "
+            f"the bits look like {self._formats()}; probably {self._declaration()} names another "
+            f"type than the data has. {self._look()} reads them so"
+        )
+
+    def empty_tail(self) -> str:
+        return (
+            f"{self._empty()}, and the rest looks like {self._formats()}; probably "
+            f"{self._declaration()} has more channels than the data. Try {self._look()}"
+        )
+
+    def empty_part(self) -> str:
+        return self._empty()
+
+    def channels(self) -> str:
+        planes = ", or stands for planes" if self._layout.format.channels == 1 else ""
+        return (
+            f"the numbers line up as interleaved {self._formats()}; probably {self._declaration()} "
+            f"has the wrong number of channels{planes}. {self._look()} reads them so"
+        )
+
+    def planes(self) -> str:
+        if self._finding.reading.order.endswith(b"c"):
+            seen, cause = "texel by texel, not as planes", "interleaved"
+        else:
+            seen, cause = "as one plane after another, not texel by texel", "planar"
+        return (
+            f"the channels line up {seen}; the data is probably {cause}. {self._look()} reads it so"
+        )
+
+    def _order(self) -> str:
+        return "column-major" if b"wh" in self._finding.reading.order else "row-major"
+
+    def transposed(self) -> str:
+        return (
+            f"{self._lines_apart()}, which is the length of another side; the data is probably "
+            f"{self._order()}, or else two sides are swapped. {self._look()} reads it so"
+        )
+
+    def or_transposed(self) -> str:
+        return f"the same bytes would also be {self._order()} data, which {self._look()} shows"
+
+    def or_swapped(self) -> str:
+        return f"the same bytes would also be {self._size()} texels, which {self._look()} shows"
+
+    def row_stride(self) -> str:
+        (pitch, stride), reading = self._finding.pitches, self._finding.reading
+        is_pitched = self._description.resource == lib.TD_RESOURCE_PITCH2D
+        if self._finding.reordered:
+            cause = f"the size is {self._size()} with its sides swapped, or the data column-major"
+        elif reading.size[0] != self._layout.width:
+            cause = f"the data is {reading.size[0]} texels wide, not {self._layout.width}"
+        elif self._texture.native.reshaped or self._description.object == lib.TD_OBJECT_POINTER:
+            cause = "the pitch that it is read with here is not the data's"
+        elif not is_pitched:
+            cause = f"the copy needs a source pitch of {stride}"
+        elif stride < pitch:
+            cause = (
+                f"the upload ignored the pitch: use cudaMemcpy2D, with a dpitch of {pitch} and an "
+                f"spitch of {stride}"
+            )
+        else:
+            cause = f"the resource descriptor needs pitchInBytes = {stride}"
+        return (
+            f"{self._lines_apart()}, which shears the picture; probably {cause}. "
             f"{self._look()} straightens it"
         )
 
     def mixed_modes(self) -> str:
         return (
-            f"x and y use {self._mode(0)}, but addressMode[2] is left at 0, which is wrap, so the "
-            "first and last slices run into each other; set addressMode[2] = "
+            f"x and y use {self._mode(0)}, but z wraps, so the first and last slices run into each "
+            "other; wrap is 0, so if it was only left unset, set addressMode[2] = "
             f"cudaAddressMode{self._mode(0).title()}"
         )
 
@@ -145,13 +212,6 @@ class _Message:
             f"{self._look()} shows them"
         )
 
-    def no_promotion(self) -> str:
-        return (
-            "the sampler asks for normalised floats, but "
-            f"{format_name(self._description.layout.format)} is never promoted; fetch integers, "
-            "with cudaReadModeElementType or CU_TRSF_READ_AS_INTEGER, or store 8 or 16 bits"
-        )
-
     def constant(self) -> str:
         values = [each.min for each in self._stats.channel[: self._stats.channels]]
         return (
@@ -162,7 +222,7 @@ class _Message:
         )
 
     def packed_rgb(self) -> str:
-        count = self._finding.remedy.format.channels
+        count = self._finding.reading.format.channels
         return (
             f"this one channel looks like interleaved {'RGBA'[:count]}, so texel x is channel "
             f"x % {count} of pixel x / {count}; {self._look()} shows it in colour"
@@ -175,9 +235,13 @@ class _Message:
         )
 
     def linear_ignores(self) -> str:
-        filtering = "linear filtering and " if self._sampler.filter == lib.TD_FILTER_LINEAR else ""
+        settings = (
+            (self._sampler.filter == lib.TD_FILTER_LINEAR, "linear filtering"),
+            (self._mode(0) in ("clamp", "mirror"), f"address mode {self._mode(0)}"),
+        )
+        ignored = " and ".join(setting for is_set, setting in settings if is_set)
         return (
-            f"linear memory ignores {filtering}address mode {self._mode(0)}: tex1Dfetch returns "
+            f"linear memory ignores {ignored}: tex1Dfetch returns "
             "the element at an integer index, and 0 outside the texture; use an array or pitch-2D "
             "memory to sample"
         )
@@ -205,14 +269,16 @@ def records(
 ) -> list[Record]:
     """`levels` are the statistics that they were found with."""
 
-    def message(finding: lib.td_finding) -> str:
+    def record(finding: lib.td_finding) -> Record:
         words = _Message(texture, finding, levels[finding.part] if levels else lib.td_stats())
-        return str(getattr(words, enum_name("TD_RULE_", finding.rule))())
+        return {
+            "id": finding.id.decode(),
+            "severity": finding.severity.decode(),
+            "message": getattr(words, enum_name("TD_RULE_", finding.rule))(),
+            **({"options": " ".join(_options(finding.reading))} if finding.has_reading else {}),
+        }
 
-    return [
-        {"id": each.id.decode(), "severity": each.severity.decode(), "message": message(each)}
-        for each in found
-    ]
+    return [record(each) for each in found]
 
 
 def warnings(

@@ -33,7 +33,11 @@ def fitting_fetch(description: lib.td_description) -> str | None:
     """`tex2D<float4>`. None for what a kernel cannot fetch from, or whose format is lost."""
     layout = description.layout
     is_surface = description.object == lib.TD_OBJECT_SURFACE
-    if not (description.has_sampler or is_surface) or layout.format.type == lib.TD_TYPE_UNKNOWN:
+    is_texel = layout.format.channels <= 4 and layout.format.type not in (
+        lib.TD_TYPE_UNKNOWN,
+        *range(lib.TD_TYPE_BOOL, lib.TD_TYPE_BFLOAT16 + 1),
+    )
+    if not (description.has_sampler or is_surface) or not is_texel:
         return None
     shape = _SHAPES[enum_name("TD_SHAPE_", layout.shape)] + ("Layered" if layout.layers else "")
     if is_surface:
@@ -47,14 +51,14 @@ def fitting_fetch(description: lib.td_description) -> str | None:
 
 def _sampler(description: lib.td_description) -> dict[str, Any]:
     sampler, layout = description.sampler, description.layout
-    # Only integers have a read mode; the driver keeps the flag for floats too.
-    is_float = lib.td_type_info(layout.format.type).number == lib.TD_NUMBER_FLOAT
+    # Only 8 and 16-bit integers are promoted; the driver keeps the flag for the others too.
+    promotes = lib.td_is_promoted(description) or (sampler.normalized_read and not layout.width)
     axes = dimensions(layout.shape) if layout.width else 3  # a freed array has no shape
     return {
         "address": [enum_name("TD_ADDRESS_", mode) for mode in sampler.address[:axes]],
         "filter": enum_name("TD_FILTER_", sampler.filter),
         "normalized_coords": bool(sampler.normalized_coords),
-        "read_mode": "normalized_float" if sampler.normalized_read and not is_float else "element",
+        "read_mode": "normalized_float" if promotes else "element",
         "srgb": bool(sampler.srgb),
         "border": sampler.border[:] if sampler.border_known else None,
         "mip_filter": enum_name("TD_FILTER_", sampler.mip_filter),
