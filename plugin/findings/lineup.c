@@ -3,7 +3,7 @@
 
 double td_series_misfit(const struct td_series *series, struct td_columns columns, uint64_t lag)
 {
-    double values = 0, slopes = 0, count = 1e-9, least = series->roughness / 64;
+    double values = 0, slopes = 0, count = 1e-9, least = TD_LEAST_MISFIT * series->roughness;
     bool all = columns.to - columns.from == columns.stride;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++) {
         uint64_t end = w->length - td_min(w->length, columns.reach), step = chunk_step(series, end);
@@ -74,6 +74,20 @@ double td_series_seam(const struct td_series *series, uint64_t stride, uint64_t 
         }
     /* A few rows prove little. */
     return jumps / (rows + 4);
+}
+
+double td_series_at_ends(const struct td_series *series, uint64_t stride)
+{
+    uint64_t margin = 3 * (uint64_t)series->channels, texel = series->channels;
+    double sum = 0, count = 1e-9;
+    for (const struct td_window *w = series->windows; w < series->windows + series->count; w++)
+        for (uint64_t row = td_divide_up(w->start + margin, stride) * stride;
+             row + margin < w->start + w->length; row += stride) {
+            const float *values = series->values + w->at + (row - w->start) - margin;
+            sum += distance(values, values + texel, 2 * margin - texel);
+            count += (double)(2 * margin - texel);
+        }
+    return sum / count / series->roughness;
 }
 
 bool td_series_is_padded(const struct td_series *series, uint64_t stride, uint64_t from)

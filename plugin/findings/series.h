@@ -31,6 +31,8 @@ struct td_columns {
     uint64_t reach;
 };
 
+#define TD_LEAST_MISFIT (1.0 / 64) /* of the roughness: that of numbers that repeat exactly */
+
 /* How unlike these numbers and their slopes are to those `lag` further on. */
 double td_series_misfit(const struct td_series *series, struct td_columns columns, uint64_t lag);
 
@@ -40,6 +42,9 @@ double td_series_slant(const struct td_series *series, uint64_t stride);
 /* The share of rows with a jump at `column`, leaving out places where a row of `other` starts. */
 double td_series_seam(const struct td_series *series, uint64_t stride, uint64_t column,
                       uint64_t other);
+
+/* The roughness around the ends of the rows, against that of the whole. */
+double td_series_at_ends(const struct td_series *series, uint64_t stride);
 
 /* Whether rows of `stride` hold one value from `from` to their end. */
 bool td_series_is_padded(const struct td_series *series, uint64_t stride, uint64_t from);

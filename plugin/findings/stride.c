@@ -8,9 +8,9 @@
 
 #include <math.h>
 
-#define SEAM                                                                                       \
-    0.35 /* the share of rows with a jump that marks a picture's edge; chance gives 0.1            \
-          */
+/* The share of rows with a jump that marks a picture's edge. Chance gives 0.1. */
+#define SEAM 0.35
+#define CLEAR_SEAM 0.6
 
 enum {
     FEWEST_TEXELS = 8,
@@ -148,45 +148,70 @@ static bool memory_agrees(const struct contest *contest, const struct trial *bes
            question->used == td_divide_up(best->stride * question->rows, question->declared);
 }
 
+/* Dithering, mosaics and unstable solvers alternate, and so line up every other row. */
+static bool alternates(const struct contest *contest, uint64_t stride, double chance)
+{
+    uint64_t declared = contest->question->declared;
+    if (stride % declared)
+        return false;
+    return contest->series->is_drawn ||
+           (contest->series->channels == 2 &&
+            fmin(misfit(contest, declared - 1), misfit(contest, declared + 1)) < chance / 2);
+}
+
+static bool is_near(const struct contest *contest, uint64_t stride)
+{
+    return off_multiple(stride, contest->question->declared) <=
+           NEAR_TEXELS * (uint64_t)contest->series->channels;
+}
+
+/* With no edge to go by, the picture itself may lean that way, or repeat every other row. */
+static bool convinces_without_edge(const struct contest *contest, const struct trial *best,
+                                   bool explained, double chance)
+{
+    uint64_t declared = contest->question->declared, stride = best->stride;
+    if (is_near(contest, stride) && 2 * stride > 3 * declared &&
+        (!explained || contest->declared < 0.7 * chance))
+        return false;
+    /* A shear would carry the picture through the ends of the declared rows. */
+    if (declared % stride && td_series_at_ends(contest->series, declared) < 0.4 &&
+        td_series_at_ends(contest->series, declared) < td_series_at_ends(contest->series, stride))
+        return false;
+    double margin = explained || memory_agrees(contest, best) ? 0.85 : 0.65;
+    return best->misfit < 0.8 * chance && best->misfit < margin * contest->declared;
+}
+
 static bool convinces(const struct contest *contest, const struct trial *best, double chance)
 {
     const struct td_series *series = contest->series;
     uint64_t declared = contest->question->declared, stride = best->stride;
-    double gain = best->misfit / contest->declared, depth = best->misfit / chance;
     double old_edge = td_series_seam(series, declared, 0, stride);
     double new_edge = td_series_seam(series, stride, 0, declared % stride ? 0 : declared);
-    bool near = off_multiple(stride, declared) <= NEAR_TEXELS * series->channels;
-    bool edge_moves = new_edge > 0.6 && old_edge < 0.2, agrees = memory_agrees(contest, best);
-    bool repeats = best->misfit < series->roughness / 63;
+    bool edge_moves = new_edge > CLEAR_SEAM && old_edge < 0.2;
+    bool repeats = best->misfit < 1.02 * TD_LEAST_MISFIT * series->roughness;
     /* In a smooth field, a small shift costs little but for the edge. */
-    bool is_slight = near && edge_moves && declared % stride;
-    if (depth > 0.9 || (!is_slight && (gain > 0.95 || !holds_across_rows(contest, best))))
+    bool is_slight = is_near(contest, stride) && edge_moves && declared % stride;
+    bool is_better = best->misfit < 0.95 * contest->declared && holds_across_rows(contest, best);
+    if (best->misfit > 0.9 * chance || !(is_better || is_slight))
         return false;
     /* Padding starts with an edge too. */
-    if (best->suspected && agrees &&
-        (stride % declared ? old_edge <= fmax(new_edge, 0.6) : !repeats))
+    if (best->suspected && memory_agrees(contest, best) &&
+        (stride % declared ? old_edge <= fmax(new_edge, CLEAR_SEAM) : !repeats))
         return true;
-    if (repeats || old_edge > fmax(SEAM, 0.7 * new_edge) || !develops(contest, stride))
+    if (repeats || old_edge > fmax(SEAM, new_edge / 2) || !develops(contest, stride) ||
+        alternates(contest, stride, chance))
         return false;
-    /* Values that alternate like a chessboard line up diagonally, and so every other row. */
-    if (stride % declared == 0 && series->channels == 2 &&
-        fmin(misfit(contest, declared - 1), misfit(contest, declared + 1)) < chance / 2)
-        return false;
-    bool rivalled = has_rival(contest, best, chance),
-         is_slanted = td_series_slant(series, stride) > 0.8;
-    bool leans = near && 2 * stride < 3 * declared, explained = best->suspected && !leans;
+
+    bool is_pattern = has_rival(contest, best, chance) || td_series_slant(series, stride) > 0.8;
+    bool explained = best->suspected && !(is_near(contest, stride) && 2 * stride < 3 * declared);
     /* Masks, and values that jump from one texel to the next, line up by accident too easily. */
     bool is_picture = !series->is_drawn && chance > 1.5 * series->roughness;
-    if (!is_picture && (!explained || rivalled || is_slanted))
+    if (!is_picture && (!explained || is_pattern))
         return false;
-    if (edge_moves || rivalled || is_slanted)
+    if (is_pattern)
         return edge_moves;
-    if (new_edge > fmax(SEAM, 2 * old_edge))
-        return true;
-    /* With no edge to go by, the picture itself may lean that way, or repeat every other row. */
-    if (near && !leans && (!explained || contest->declared < 0.7 * chance))
-        return false;
-    return depth < 0.8 && gain < (agrees || explained ? 0.85 : 0.65);
+    return new_edge > fmax(SEAM, 2 * old_edge) ||
+           convinces_without_edge(contest, best, explained, chance);
 }
 
 struct td_error *td_stride_find(const struct td_series *series,

@@ -8,11 +8,12 @@ import numpy as np
 
 from . import healthy, mistakes
 
-SETS = ("tuning", "held-out")
+_SEEDS = {"tuning": 0, "held-out": 2}
+SETS = tuple(_SEEDS)
 
 
 def _random(name, number, stream):
-    return np.random.default_rng([SETS.index(name), stream, number])
+    return np.random.default_rng([_SEEDS[name], stream, number])
 
 
 def mistake(name, number):

@@ -118,11 +118,6 @@ TUNING = {
     "banded matrix": lambda c: (abs(c.x - c.y) <= c.whole(0, 5)) * pick(c.random, [1, c.noise()]),
     "lookup table": lambda c: pick(c.random, [c.x % 16 / 15, c.v, c.x // 16 * 16 / c.width]),
     "noisy field": lambda c: 0.8 * c.field() + 0.2 * c.noise(),
-}
-
-HELD_OUT = {
-    "photograph": _Canvas.photo,
-    "field": _Canvas.field,
     "text": _text,
     "normal map": lambda c: 0.5 + np.tanh(8 * (np.roll(p := c.photo(), 1, c.whole(0, 1)) - p)) / 2,
     "fractal": _fractal,
@@ -153,6 +148,81 @@ HELD_OUT = {
     "triangular matrix": lambda c: (c.u <= c.v) * c.noise(),
     "bar chart": lambda c: c.random.random(c.width)[c.x // c.whole(1, 9)] > 1 - c.v,
     "depth with holes": lambda c: c.field() * (c.photo() > 0.3),
+}
+
+
+def _cells(c):
+    seeds = c.random.random((c.whole(4, 24), 2))
+    return np.min([np.hypot(c.u - a, c.v - b) for a, b in seeds], axis=0)
+
+
+def _life(c):
+    alive = c.noise() < 0.35
+    for _ in range(c.whole(1, 6)):
+        near = sum(np.roll(alive, (a, b), (0, 1)) for a in (-1, 0, 1) for b in (-1, 0, 1))
+        alive = (near == 3) | (alive & (near == 4))
+    return alive
+
+
+def _lines(c):
+    image = Image.new("L", (c.width, c.height))
+    for _ in range(c.whole(2, 30)):
+        ends = c.random.random(4) * [c.width, c.height, c.width, c.height]
+        ImageDraw.Draw(image).line(ends.tolist(), fill=c.whole(50, 255), width=c.whole(1, 3))
+    return np.array(image) / 255
+
+
+def _rotated(c):
+    image = Image.fromarray(np.float32(c.photo()))
+    return np.array(image.rotate(c.between(0, 360), Image.BILINEAR))
+
+
+def _pyramid(c):
+    values, left = np.zeros(c.x.shape), 0
+    for level in range(1, 5):
+        height, width = c.height >> level - 1, c.width >> level
+        if height and width:
+            values[:height, left : left + width] = c.photo(height, width)
+        left += width
+    return values
+
+
+def _seismogram(c):
+    late = c.v - c.between(0.1, 0.4) - np.hypot(0.1, (c.u - c.between(0, 1)) * c.between(0.2, 1))
+    return 0.5 + np.cos(90 * late) * np.exp(-400 * late**2) / 2.2 + 0.02 * c.noise()
+
+
+def _radius(c):
+    return np.hypot(c.u - 0.5, c.v - 0.5)
+
+
+HELD_OUT = {
+    "photograph": _Canvas.photo,
+    "field": _Canvas.field,
+    "cellular noise": _cells,
+    "game of life": _life,
+    "line drawing": _lines,
+    "rotated photograph": _rotated,
+    "pyramid in one image": _pyramid,
+    "seismogram": _seismogram,
+    "spiral": lambda c: (
+        np.sin(np.arctan2(c.v - 0.5, c.u - 0.5) + c.between(5, 60) * _radius(c)) ** 2
+    ),
+    "wrapped phase": lambda c: c.field() * c.between(2, 12) % 1,
+    "contour lines": lambda c: c.field() * c.whole(4, 12) % 1 < 0.15,
+    "wood grain": lambda c: 0.5 + np.sin(c.slant(0.4) + 8 * c.field()) / 2,
+    "colour mosaic": lambda c: c.photo() * c.tiled(np.array([[c.between(0.3, 1), 1], [1, 0.6]])),
+    "scan lines": lambda c: c.photo() * np.where(c.y % c.whole(2, 4), 1, c.between(0, 0.7)),
+    "halftone": lambda c: (
+        c.photo() > (2 + np.sin(0.9 * (c.x + c.y)) + np.sin(0.9 * (c.x - c.y))) / 4
+    ),
+    "mirrored": lambda c: np.maximum(p := c.photo(), p[:, ::-1]),
+    "photon counts": lambda c: c.random.poisson(c.between(1, 40) * c.photo()) / 64,
+    "distance matrix": lambda c: abs((p := c.random.random(c.width + c.height))[c.x] - p[c.y]),
+    "convolution kernel": lambda c: np.sinc(_radius(c) * c.between(2, 20)) ** 2,
+    "render in progress": lambda c: (
+        c.photo() * (c.y // 16 * c.width + c.x < c.between(0, c.x.size / 16))
+    ),
 }
 
 
