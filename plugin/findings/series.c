@@ -88,7 +88,7 @@ struct td_error *td_series_create(const struct td_sample *sample, struct td_form
         series->shortest = td_min(series->shortest, w->length / size);
         total += w->length / size;
     }
-    if (!(series->values = malloc((2 * total + 1) * sizeof(float))))
+    if (!(series->values = calloc(2 * total + 1, sizeof(float))))
         return td_error_no_memory();
     series->slopes = series->values + total;
 
@@ -109,8 +109,6 @@ struct td_error *td_series_create(const struct td_sample *sample, struct td_form
         uint64_t count = w->length - td_min(w->length, channels);
         for (uint64_t i = 0; i < count; i++)
             slopes[i] = values[i + channels] - values[i];
-        for (uint64_t i = count; i < w->length; i++)
-            slopes[i] = 0;
         series->roughness += distance(values, values + w->length - count, count);
     }
     series->roughness /= (double)td_max(total, 1);

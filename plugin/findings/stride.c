@@ -148,13 +148,19 @@ static bool memory_agrees(const struct contest *contest, const struct trial *bes
            question->used == td_divide_up(best->stride * question->rows, question->declared);
 }
 
+/* Masks, and values that jump from one texel to the next, line up by accident too easily. */
+static bool is_picture(const struct td_series *series, double chance)
+{
+    return !series->is_drawn && chance > 1.5 * series->roughness;
+}
+
 /* Dithering, mosaics and unstable solvers alternate, and so line up every other row. */
 static bool alternates(const struct contest *contest, uint64_t stride, double chance)
 {
     uint64_t declared = contest->question->declared;
     if (stride % declared)
         return false;
-    return contest->series->is_drawn ||
+    return !is_picture(contest->series, chance) ||
            (contest->series->channels == 2 &&
             fmin(misfit(contest, declared - 1), misfit(contest, declared + 1)) < chance / 2);
 }
@@ -175,10 +181,12 @@ static bool convinces_without_edge(const struct contest *contest, const struct t
         return false;
     /* A shear would carry the picture through the ends of the declared rows. */
     if (declared % stride && td_series_at_ends(contest->series, declared) < 0.4 &&
-        td_series_at_ends(contest->series, declared) < td_series_at_ends(contest->series, stride))
+        td_series_at_ends(contest->series, declared) <= td_series_at_ends(contest->series, stride))
         return false;
-    double margin = explained || memory_agrees(contest, best) ? 0.85 : 0.65;
-    return best->misfit < 0.8 * chance && best->misfit < margin * contest->declared;
+    double gain = best->misfit / contest->declared, depth = best->misfit / chance;
+    if (explained || memory_agrees(contest, best))
+        return depth < 0.8 && gain < (stride % declared ? 0.85 : 0.65);
+    return depth < 0.28 && gain < 0.65;
 }
 
 static bool convinces(const struct contest *contest, const struct trial *best, double chance)
@@ -204,9 +212,7 @@ static bool convinces(const struct contest *contest, const struct trial *best, d
 
     bool is_pattern = has_rival(contest, best, chance) || td_series_slant(series, stride) > 0.8;
     bool explained = best->suspected && !(is_near(contest, stride) && 2 * stride < 3 * declared);
-    /* Masks, and values that jump from one texel to the next, line up by accident too easily. */
-    bool is_picture = !series->is_drawn && chance > 1.5 * series->roughness;
-    if (!is_picture && (!explained || is_pattern))
+    if (!is_picture(series, chance) && (!explained || is_pattern))
         return false;
     if (is_pattern)
         return edge_moves;

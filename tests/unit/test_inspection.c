@@ -66,7 +66,7 @@ static void every_reading_that_is_offered_can_be_read(void **state)
 {
     (void)state;
     uint32_t offered = 0;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 2000; round++) {
         struct td_layout layout = random_layout(TD_TYPE_BFLOAT16 - 1, round % 40 ? 60 : 300);
         uint64_t row = td_row_bytes(layout.format, layout.width), pitch = 0;
         layout.levels = 1;
@@ -75,7 +75,8 @@ static void every_reading_that_is_offered_can_be_read(void **state)
         uint64_t size = pitch ? pitch * (layout.height - 1) + row
                               : td_min(bytes_before(&layout, 1), UINT32_MAX);
         struct texture texture = texture_over(&layout, size, pitch, false);
-        uint64_t period = between(1, 2 * td_max(row, pitch)), end = size / between(1, 2);
+        uint64_t period = 1 + random_bits() % (2 * td_max(row, pitch) + 1),
+                 end = size / between(1, 2);
         for (uint64_t at = period; at < size; at++)
             texture.bytes[at] =
                 at < end ? texture.bytes[at - period] + texture.bytes[at] % 5 - 2 : 0;

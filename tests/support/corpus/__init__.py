@@ -8,7 +8,7 @@ import numpy as np
 
 from . import healthy, mistakes
 
-_SEEDS = {"tuning": 0, "held-out": 2}
+_SEEDS = {"tuning": 0, "held-out": 3}
 SETS = tuple(_SEEDS)
 
 

@@ -96,6 +96,51 @@ def _pattern(c):
     return made[pick(c.random, sorted(made))] / 255
 
 
+def _cells(c):
+    seeds = c.random.random((c.whole(4, 24), 2))
+    return np.min([np.hypot(c.u - a, c.v - b) for a, b in seeds], axis=0)
+
+
+def _life(c):
+    alive = c.noise() < 0.35
+    for _ in range(c.whole(1, 6)):
+        near = sum(np.roll(alive, (a, b), (0, 1)) for a in (-1, 0, 1) for b in (-1, 0, 1))
+        alive = (near == 3) | (alive & (near == 4))
+    return alive
+
+
+def _lines(c):
+    image = Image.new("L", (c.width, c.height))
+    for _ in range(c.whole(2, 30)):
+        ends = c.random.random(4) * [c.width, c.height, c.width, c.height]
+        ImageDraw.Draw(image).line(ends.tolist(), fill=c.whole(50, 255), width=c.whole(1, 3))
+    return np.array(image) / 255
+
+
+def _rotated(c):
+    image = Image.fromarray(np.float32(c.photo()))
+    return np.array(image.rotate(c.between(0, 360), Image.BILINEAR))
+
+
+def _pyramid(c):
+    values, left = np.zeros(c.x.shape), 0
+    for level in range(1, 5):
+        height, width = c.height >> level - 1, c.width >> level
+        if height and width:
+            values[:height, left : left + width] = c.photo(height, width)
+        left += width
+    return values
+
+
+def _seismogram(c):
+    late = c.v - c.between(0.1, 0.4) - np.hypot(0.1, (c.u - c.between(0, 1)) * c.between(0.2, 1))
+    return 0.5 + np.cos(90 * late) * np.exp(-400 * late**2) / 2.2 + 0.02 * c.noise()
+
+
+def _radius(c):
+    return np.hypot(c.u - 0.5, c.v - 0.5)
+
+
 TUNING = {
     "photograph": _Canvas.photo,
     "field": _Canvas.field,
@@ -148,57 +193,6 @@ TUNING = {
     "triangular matrix": lambda c: (c.u <= c.v) * c.noise(),
     "bar chart": lambda c: c.random.random(c.width)[c.x // c.whole(1, 9)] > 1 - c.v,
     "depth with holes": lambda c: c.field() * (c.photo() > 0.3),
-}
-
-
-def _cells(c):
-    seeds = c.random.random((c.whole(4, 24), 2))
-    return np.min([np.hypot(c.u - a, c.v - b) for a, b in seeds], axis=0)
-
-
-def _life(c):
-    alive = c.noise() < 0.35
-    for _ in range(c.whole(1, 6)):
-        near = sum(np.roll(alive, (a, b), (0, 1)) for a in (-1, 0, 1) for b in (-1, 0, 1))
-        alive = (near == 3) | (alive & (near == 4))
-    return alive
-
-
-def _lines(c):
-    image = Image.new("L", (c.width, c.height))
-    for _ in range(c.whole(2, 30)):
-        ends = c.random.random(4) * [c.width, c.height, c.width, c.height]
-        ImageDraw.Draw(image).line(ends.tolist(), fill=c.whole(50, 255), width=c.whole(1, 3))
-    return np.array(image) / 255
-
-
-def _rotated(c):
-    image = Image.fromarray(np.float32(c.photo()))
-    return np.array(image.rotate(c.between(0, 360), Image.BILINEAR))
-
-
-def _pyramid(c):
-    values, left = np.zeros(c.x.shape), 0
-    for level in range(1, 5):
-        height, width = c.height >> level - 1, c.width >> level
-        if height and width:
-            values[:height, left : left + width] = c.photo(height, width)
-        left += width
-    return values
-
-
-def _seismogram(c):
-    late = c.v - c.between(0.1, 0.4) - np.hypot(0.1, (c.u - c.between(0, 1)) * c.between(0.2, 1))
-    return 0.5 + np.cos(90 * late) * np.exp(-400 * late**2) / 2.2 + 0.02 * c.noise()
-
-
-def _radius(c):
-    return np.hypot(c.u - 0.5, c.v - 0.5)
-
-
-HELD_OUT = {
-    "photograph": _Canvas.photo,
-    "field": _Canvas.field,
     "cellular noise": _cells,
     "game of life": _life,
     "line drawing": _lines,
@@ -222,6 +216,68 @@ HELD_OUT = {
     "convolution kernel": lambda c: np.sinc(_radius(c) * c.between(2, 20)) ** 2,
     "render in progress": lambda c: (
         c.photo() * (c.y // 16 * c.width + c.x < c.between(0, c.x.size / 16))
+    ),
+}
+
+
+def _discs(c):
+    values = np.zeros(c.x.shape)
+    for a, b, size, shade in c.random.random((c.whole(2, 25), 4)):
+        values[np.hypot(c.u - a, c.v - b) < size / 5] = shade
+    return values
+
+
+def _spectrogram(c):
+    pitch = 0.1 + 0.05 * np.sin(c.between(3, 20) * c.u)
+    return np.cos(np.pi * c.v / pitch) ** 8 * np.exp(-2 * c.v) * (0.7 + 0.3 * c.noise())
+
+
+def _floor(c):
+    depth = 1 / (c.v + c.between(0.05, 0.5))
+    return (np.floor((c.u - 0.5) * depth * 4) + np.floor(depth * 3)) % 2 * (0.3 + 0.7 * c.v)
+
+
+def _blocks(c):
+    size = pick(c.random, [4, 8, 16])
+    return c.photo()[c.y // size * size, c.x // size * size] * 0.8 + 0.2 * c.photo()
+
+
+def _streaks(c):
+    values, slope = c.noise(), c.whole(-2, 2)
+    return sum(np.roll(values, (step, step * slope), (0, 1)) for step in range(6)) / 6
+
+
+def _attention(c):
+    scores = np.exp(3 * c.noise() - abs(c.u - c.v) * c.between(0, 20))
+    return scores / scores.max(axis=1, keepdims=True)
+
+
+HELD_OUT = {
+    "photograph": _Canvas.photo,
+    "field": _Canvas.field,
+    "discs": _discs,
+    "spectrogram": _spectrogram,
+    "floor in perspective": _floor,
+    "block artefacts": _blocks,
+    "motion-blurred noise": _streaks,
+    "attention weights": _attention,
+    "vignette": lambda c: c.photo() * np.exp(-c.between(2, 20) * _radius(c) ** 2),
+    "edge map": lambda c: 4 * abs((p := c.photo()) - np.roll(p, (1, 1), (0, 1))),
+    "posterised": lambda c: np.round(c.photo() * (n := c.whole(2, 24))) / n,
+    "salt and pepper": lambda c: np.where(
+        c.noise() < c.between(0, 0.2), c.noise() > 0.5, c.photo()
+    ),
+    "overexposed": lambda c: c.photo() * c.between(1.5, 4),
+    "column noise": lambda c: 0.8 * c.photo() + 0.2 * c.random.random(c.width),
+    "outer product": lambda c: np.outer(c.random.random(c.height), c.random.random(c.width)),
+    "standing wave": lambda c: (
+        (np.sin(c.whole(1, 9) * np.pi * c.u) * np.sin(c.whole(1, 9) * np.pi * c.v)) ** 2
+    ),
+    "polar angle": lambda c: np.arctan2(c.v - c.between(0, 1), c.u - c.between(0, 1)) / 6.3 + 0.5,
+    "ghost cells": lambda c: np.pad(c.field(), 2)[: c.height, : c.width],
+    "random walks": lambda c: 0.5 + (c.noise() - 0.5).cumsum(c.whole(0, 1)) / 20,
+    "grid over a photograph": lambda c: np.maximum(
+        c.photo(), (c.x % (n := c.whole(8, 40))) * (c.y % n) == 0
     ),
 }
 
