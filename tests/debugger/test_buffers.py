@@ -95,6 +95,7 @@ def test_the_type_gives_format_and_size(debugger, program):
         check_dumps(debugger, LIBCUDACXX)
     check_refusals(debugger, REFUSED)
     assert debugger.value("$texel(b.volume, 6, 4, 2)") == view("i2", 3, 5, 7)[2, 4, 6]
+    assert debugger.value("$texel(table, 4, 2)") == view("i2", 3, 5)[2, 4]
     assert debugger.json("texinfo b.picture --json")["format"] == "uint8x3"
 
     debugger.run("""
@@ -202,10 +203,16 @@ def test_a_cast_gives_a_variable_its_type(debugger, tmp_path):
     debugger.finish()
 
 
-def test_standard_containers_need_no_set_up(debugger):
+@pytest.mark.parametrize("blind", [False, True], ids=["as-it-is", "without-namespaces"])
+def test_standard_containers_need_no_set_up(debugger, blind):
     scene = [Texture("float32", seed=seed, surface=seed == 0) for seed in range(6)]
     scene += [Texture("float32", (8, 8), levels=2), Texture("float32", (32,), resource="linear")]
     debugger.scene(scene, program="holders")
+    if blind:  # as cuda-gdb 13.0 is
+        debugger.python("""
+            find = gdb.lookup_type
+            gdb.lookup_type = lambda name, *block: find(name.replace("::", "_"), *block)
+        """)
     printed = debugger.type("output h->numbered")
     check_dumps(
         debugger,

@@ -35,6 +35,7 @@ def test_at_a_host_stop(debugger, program):
     start(debugger, program).run("up")
     check_dumps(debugger, AT_THE_HOST)
     assert debugger.value("$texel(table, 2, 1)") == view("i4", 6, 7)[1, 2]
+    assert debugger.value('$texel(&table[1][0], 2, "--size 7")') == view("i4", 6, 7)[1, 2]
     assert "arguments.texture" in debugger.run("texinfo")
     check_refusals(
         debugger,
@@ -54,8 +55,8 @@ def test_at_a_host_stop(debugger, program):
 def test_a_variable_with_no_debug_information(debugger, tmp_path):
     optimised = machine.program("kernel_buffers_o2")
     subprocess.run(["strip", "-g", "-o", tmp_path / "bare", optimised], check=True)
-    start(debugger, tmp_path / "bare", at="cudaMallocManaged")
-    check_refusals(debugger, {"(long) arguments": ""})
+    start(debugger, tmp_path / "bare", at="main")
+    check_refusals(debugger, {"(long) arguments": "lives on the GPU"})
     debugger.run("tbreak ready\ncontinue")
     check_dumps(
         debugger,

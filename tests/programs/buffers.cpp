@@ -82,6 +82,7 @@ struct Buffers {
 };
 
 Buffers b;
+short table[3][5];
 CUtexObject albedo_map;
 
 int main(int, char **argv)
@@ -95,6 +96,7 @@ int main(int, char **argv)
     };
     point(b.colours, b.heights, b.counts, b.mask, b.spectrum, b.triples, b.padded, b.particles,
           b.untyped);
+    noise.fill(table, sizeof table);
     noise.fill(b.lut, sizeof b.lut);
     noise.fill(b.picture, sizeof b.picture);
     noise.fill(b.volume, sizeof b.volume);
@@ -118,10 +120,10 @@ int main(int, char **argv)
     b.device_image = copy_to_device(b.pyramid);
 
     Material last = {7, scene.textures[3], floats, nullptr};
-    Material table[] = {{1, scene.textures[0], nullptr, nullptr},
+    Material materials[] = {{1, scene.textures[0], nullptr, nullptr},
                         {2, scene.textures[1], nullptr, nullptr},
                         {-3, scene.textures[2], floats, copy_to_device(&last)}};
-    b.materials = copy_to_device(table, 3);
+    b.materials = copy_to_device(materials, 3);
     albedo_map = scene.textures[1];
     b.handle_address = &albedo_map;
 #ifdef HAS_MDSPAN
@@ -131,7 +133,7 @@ int main(int, char **argv)
     b.strided = {reinterpret_cast<short *>(memory),
                  {cuda::std::dextents<size_t, 3>(2, 5, 7), cuda::std::array<size_t, 3>{1, 100, 3}}};
 #endif
-    b.freed = copy_to_device(table, 3);
+    b.freed = copy_to_device(materials, 3);
     CHECK(cuMemFree(reinterpret_cast<CUdeviceptr>(b.freed)));
     ready(&b);
     return scene_verify(&scene) || noise.verify();

@@ -164,7 +164,7 @@ class Evaluator:
         return self._variable(name, gdb.parse_and_eval(name))
 
     def _variable(self, name: str, value: gdb.Value) -> gdb.Value:
-        on_device = twins.by_name(name, value) if syntax.names(name) or name[0] == "'" else None
+        on_device = twins.real(value, name) if name[0] not in "0123456789." else None
         self._roams |= on_device is not None
         return value if on_device is None else on_device
 

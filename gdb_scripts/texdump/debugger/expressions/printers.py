@@ -16,6 +16,8 @@ import gdb
 
 from .kinds import code, data_members, library_class, referent, template_types
 
+_MAP_NODE = "std::_Rb_tree_node<"
+
 
 @functools.lru_cache(maxsize=None)
 def _library_printer() -> Any:
@@ -64,9 +66,14 @@ def _finding_types(known: Callable[[], dict[str, gdb.Type]]) -> Iterator[None]:
         try:
             return original(name, *block)
         except gdb.error:
-            if name.replace(" ", "") not in known():
+            # Nor is a map's value_type found, so its node is asked for by the wrong name.
+            nodes = (type_ for each, type_ in known().items() if each.startswith(_MAP_NODE))
+            found = known().get(name.replace(" ", ""))
+            if name.startswith(_MAP_NODE):
+                found = next(nodes, None)
+            if found is None:
                 raise
-            return known()[name.replace(" ", "")]
+            return found
 
     gdb.lookup_type = lookup  # type: ignore[assignment]
     try:

@@ -8,7 +8,7 @@ import gdb
 
 from ...errors import Error
 from ...native.texture import Reference
-from . import buffers, containers, twins
+from . import buffers, containers, scope, twins
 from .buffers import Reading
 from .evaluation import evaluate, explained, require_present
 from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, kind_of, referent
@@ -79,7 +79,7 @@ def data_reference(text: str) -> Reference:
 def _named_value(texture: object) -> tuple[gdb.Value, str]:
     if isinstance(texture, gdb.Value):
         with explained("the texture"):
-            value = loaded(twins.by_address(referent(texture)))
+            value = _given(referent(texture))
             if kind_of(value.type) in ("handle", "texture", "surface"):
                 return value, f"tex{int(value)}" if int(value) > 0 else str(int(value))
             return value, "texture"
@@ -87,6 +87,17 @@ def _named_value(texture: object) -> tuple[gdb.Value, str]:
         raise Error(f"a texture is a string, an integer or a gdb.Value, not {texture!r}")
     text = str(texture).strip()
     return evaluate(text), f"tex{text}" if text.isdigit() and text != "0" else text
+
+
+def _given(value: gdb.Value) -> gdb.Value:
+    """What a value that gdb has evaluated should have been."""
+    if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
+        value = scope.undecayed(value)
+    if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
+        first = twins.real(value.cast(gdb.lookup_type("char").pointer()).dereference())
+        return value if first is None else gdb.Value(int(first.address or 0)).cast(value.type)
+    on_device = twins.real(value)
+    return loaded(value if on_device is None else on_device)
 
 
 def _search(search: Search, value: gdb.Value, name: str) -> list[Place]:

@@ -1,4 +1,4 @@
-"""The variables in scope that hold handles."""
+"""The variables in scope."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import gdb
 
 from ...errors import Error
 from . import twins
-from .kinds import HANDLE_KINDS, Holders, is_erased_handle, kind_of
+from .kinds import HANDLE_KINDS, Holders, in_memory, is_erased_handle, kind_of
 from .search import Place, Search
 
 _STEPS_A_VARIABLE = 2_000
@@ -34,12 +34,27 @@ def variables_by_handle() -> dict[int, list[str]]:
         search = Search(_STEPS_A_VARIABLE, holders)
         # Variables that are not yet initialised lead anywhere.
         with contextlib.suppress(gdb.error, Error):
-            value = twins.of_symbol(symbol, symbol.value(frame))
+            value = symbol.value(frame)
+            on_device = twins.real(value, symbol.name)
+            value = value if on_device is None else on_device
             for place in search.scalars(Place(value, symbol.print_name)):
                 if _is_handle(place):
                     names.setdefault(int(place.value), []).append(place.name)
         steps -= _STEPS_A_VARIABLE - search.steps
     return names
+
+
+def undecayed(pointer: gdb.Value) -> gdb.Value:
+    """gdb hands a function an array variable as a pointer to its first element."""
+    with contextlib.suppress(RuntimeError):
+        frame = gdb.selected_frame()
+        for symbol in _variables(frame.block()):
+            type_ = symbol.type.strip_typedefs() if symbol.type is not None else None
+            if type_ is not None and type_.code == gdb.TYPE_CODE_ARRAY:
+                array = symbol.value(frame)
+                if in_memory(array) and int(array[0].address or 0) == int(pointer):
+                    return array if type_.target() == pointer.type.target() else pointer
+    return pointer
 
 
 def _variables(block: gdb.Block | None) -> Iterator[gdb.Symbol]:

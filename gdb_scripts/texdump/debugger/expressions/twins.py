@@ -10,17 +10,19 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from typing import Iterable, Iterator, NamedTuple
+from typing import Iterable, NamedTuple
 
 import gdb
 
 from ...errors import Error
 from ..session import any_session
 from .kinds import in_memory
+from .memory import space_of
 
 #: Optimisation inlines the first into the second.
 _REGISTRARS = ("__nv_cudaEntityRegisterCallback", "__sti____cudaRegisterAll")
 _KERNELS_TO_TELL_BY = 16
+_PLACE = re.compile(r"(.*?)(?: \+ (\d+))? in section \.l?bss\b")
 
 
 class _Registered(NamedTuple):
@@ -38,69 +40,51 @@ class _Twin(NamedTuple):
     file: _Registered
 
 
-def by_name(name: str, value: gdb.Value) -> gdb.Value | None:
-    """The device's variable, still unread, if `value` is the twin that `name` evaluates to."""
-    twin = _named(name)
+def real(value: gdb.Value, name: str = "") -> gdb.Value | None:
+    """The same part of the device's variable, still unread, if `value` lies in a twin.
+
+    `name`, which may have led to the value, is quicker to look up than its address.
+    """
+    twin = _twin_of(value, name)
     return _on_device(twin, value) if twin else None
-
-
-def by_address(value: gdb.Value) -> gdb.Value:
-    """For a value that gdb has evaluated already. Knows the twins of the selected frame's file."""
-    if gdb.selected_thread() is None or not in_memory(value):
-        return value
-    symtab = gdb.selected_frame().find_sal().symtab
-    for twin in _in_file(symtab) if symtab else ():
-        if twin.address <= int(value.address or 0) < twin.address + twin.size:
-            return _on_device(twin, value)
-    return value
-
-
-def of_symbol(symbol: gdb.Symbol, value: gdb.Value) -> gdb.Value:
-    twin = _of_symbol(symbol)
-    return _on_device(twin, value) if twin else value
 
 
 def refuse(names: Iterable[str], text: str) -> None:
     """For an expression that only gdb can evaluate."""
     for name in names:
-        if _named(name):
-            raise Error(
-                f"{name} lives on the GPU, where {text} cannot reach it: write it in plain C"
-            )
-
-
-def _named(name: str) -> _Twin | None:
-    name = name.rpartition("'::")[2].strip("'").lstrip(":")
-    try:
-        symbol = gdb.lookup_symbol(name)[0]
-    except gdb.error:  # no frame, so nothing can be dumped either
-        return None
-    if symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_UNRESOLVED:
-        symbol = gdb.lookup_global_symbol(name)  # an extern declaration
-    return _of_symbol(symbol) if symbol else _without_debug_information(name)
-
-
-def _of_symbol(symbol: gdb.Symbol) -> _Twin | None:
-    if symbol.addr_class != gdb.SYMBOL_LOC_STATIC or not symbol.symtab:
-        return None
-    twins = _in_file(symbol.symtab)
-    address = _address(symbol) if twins else 0
-    return next((twin for twin in twins if twin.address == address), None)
-
-
-def _without_debug_information(name: str) -> _Twin | None:
-    starts = []
-    try:
-        address = int(gdb.parse_and_eval(f"&'{name}'"))
-    except gdb.error:
-        return None
-    for registrar in _REGISTRARS:
         with contextlib.suppress(gdb.error):
-            starts += [place.pc for place in gdb.decode_line(registrar)[1] or ()]
-    for file in map(_scan, starts):
-        if any(address in constants for constants in file.variables):
-            return _Twin(name, address, 0, file)
+            if _twin_of(gdb.parse_and_eval(f"*(char *)&{name}"), name):
+                raise Error(
+                    f"{name} lives on the GPU, where {text} cannot reach: write it in plain C"
+                )
+
+
+def _twin_of(value: gdb.Value, name: str) -> _Twin | None:
+    if gdb.selected_thread() is None or space_of(value.type) or not in_memory(value):
+        return None
+    address = int(value.address or 0)
+    symbol = gdb.lookup_symbol(name)[0] if name else None
+    if symbol and symbol.needs_frame:
+        return None
+    if not _covers(symbol, address):
+        place = _PLACE.match(gdb.execute(f"info symbol {address}", to_string=True))
+        if not place:
+            return None
+        name, start, size = place[1], address - int(place[2] or 0), 0
+        symbols = (gdb.lookup_global_symbol(name), *gdb.lookup_static_symbols(name))
+        symbol = next((each for each in symbols if _covers(each, address)), None)
+    if symbol and symbol.type is not None:
+        start, size = _address(symbol), symbol.type.sizeof
+    for file in _files_of(symbol.symtab) if symbol and symbol.symtab else _all_files():
+        if any(start in constants for constants in file.variables):
+            return _Twin(name, start, size, file)
     return None
+
+
+def _covers(symbol: gdb.Symbol | None, address: int) -> bool:
+    if symbol is None or symbol.type is None or symbol.addr_class != gdb.SYMBOL_LOC_STATIC:
+        return False
+    return 0 <= address - _address(symbol) < symbol.type.sizeof
 
 
 def _on_device(twin: _Twin, value: gdb.Value) -> gdb.Value:
@@ -137,33 +121,32 @@ def _address(symbol: gdb.Symbol) -> int:
     return int(symbol.value().address or 0)
 
 
-def _in_file(symtab: gdb.Symtab) -> list[_Twin]:
+def _files_of(symtab: gdb.Symtab) -> list[_Registered]:
     statics = symtab.static_block()
     key = (symtab.objfile, statics.start)
-    known = _cache()
-    if key not in known:
-        known[key] = []
+    if key not in _files():
+        _files()[key] = []
         for name in _REGISTRARS:
             with contextlib.suppress(KeyError):
                 function = statics[name]  # type: ignore[index]
                 if function.addr_class == gdb.SYMBOL_LOC_BLOCK:
-                    known[key] += _among(
-                        (*statics, *symtab.global_block()), _scan(_address(function))
-                    )
-    return known[key]
+                    _files()[key].append(_scan(_address(function)))
+    return _files()[key]
 
 
-def _among(symbols: Iterable[gdb.Symbol], file: _Registered) -> Iterator[_Twin]:
-    constants: set[int] = set().union(*file.variables)
-    for symbol in symbols if constants else ():
-        static = symbol.addr_class == gdb.SYMBOL_LOC_STATIC
-        if static and symbol.type is not None and _address(symbol) in constants:
-            yield _Twin(symbol.print_name, _address(symbol), symbol.type.sizeof, file)
+def _all_files() -> list[_Registered]:
+    if None not in _files():
+        starts = []
+        for name in _REGISTRARS:
+            with contextlib.suppress(gdb.error):
+                starts += [place.pc for place in gdb.decode_line(name)[1] or ()]
+        _files()[None] = list(map(_scan, starts))
+    return _files()[None]
 
 
 @functools.lru_cache(maxsize=None)
-def _cache() -> dict[tuple[gdb.Objfile, int], list[_Twin]]:
-    known: dict[tuple[gdb.Objfile, int], list[_Twin]] = {}
+def _files() -> dict[object, list[_Registered]]:
+    known: dict[object, list[_Registered]] = {}
     gdb.events.new_objfile.connect(lambda _: known.clear())
     return known
 

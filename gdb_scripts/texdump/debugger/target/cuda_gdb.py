@@ -105,18 +105,15 @@ def device_reader() -> Callable[[int, int], bytes] | None:
 
 def require_readable(space: str, address: int, size: int) -> None:
     """An expression that reaches past a kernel's own memory gives zeros, but these reads fail."""
-    focus = _api("get_focus_physical")
-    if not focus or space not in ("shared", "local", "generic"):
+    if not _api("lane") or space not in ("shared", "local", "generic"):
         raise Error(
-            f"cuda-gdb cannot tell where this {space} memory ends; name an array, or p[0]@N"
+            f"this cuda-gdb cannot tell where {space} memory ends; name an array, or p[0]@COUNT"
         )
+    at = _api("get_focus_physical")()
+    warp = at.device_id, at.sm_id, at.warp_id
+    owner = _api("warp")(*warp) if space == "shared" else _api("lane")(*warp, at.lane_id)
     try:
-        at = focus()
-        device = next(each for each in _api("get_devices")() if each.device_id == at.device_id)
-        sm = next(each for each in device.sms() if each.sm_id == at.sm_id)
-        warp = next(each for each in sm.warps() if each.warp_id == at.warp_id)
-        lane = next(each for each in warp.lanes() if each.lane_id == at.lane_id)
-        getattr(warp if space == "shared" else lane, f"read_{space}_memory")(address, size)
+        getattr(owner, f"read_{space}_memory")(address, size)
     except RuntimeError:
         where = "a live allocation or the kernel's own" if space == "generic" else f"its {space}"
         raise Error(f"the {size} bytes at {address:#x} are not all in {where} memory") from None
