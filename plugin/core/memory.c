@@ -34,16 +34,24 @@ struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size, struct 
     return NULL;
 }
 
-/* Reads go through a window of whole rows, since each read of the source may be a GPU copy. */
+enum {
+    SMALL_LEVEL = 256 << 10,
+    FEW_MOVES = 16,
+};
+
+/*
+ * Reads go through a window of whole rows, since each read of the source may be a GPU copy. In a
+ * large level, the first few take only what is asked for, which is all that a sample needs.
+ */
 struct source_memory {
     struct td_memory base;
     struct td_source *source;
     struct td_part level;
-    uint64_t window_start, window_end;
+    uint64_t window_start, window_end, moves;
     char window[1 << 20];
 };
 
-static struct td_error *move_window(struct source_memory *self, uint64_t offset)
+static struct td_error *move_window(struct source_memory *self, uint64_t offset, uint64_t wanted)
 {
     struct td_format format = self->source->layout.format;
     const struct td_box *whole = &self->level.box;
@@ -54,16 +62,21 @@ static struct td_error *move_window(struct source_memory *self, uint64_t offset)
     uint64_t row = offset / row_bytes;
     uint64_t slice = row / slice_rows;
     uint64_t image = slice / whole->depth;
-    uint64_t column = row_bytes > sizeof self->window ? offset % row_bytes / unit : 0;
+    bool long_rows = row_bytes > sizeof self->window;
+    uint64_t column = long_rows ? offset % row_bytes / unit : 0;
+    uint64_t start = row * row_bytes + column * unit, size = sizeof self->window;
+    uint64_t step = long_rows ? unit : row_bytes;
+    if (self->moves++ < FEW_MOVES && self->base.size > SMALL_LEVEL && wanted < size)
+        size = td_min(size, td_divide_up(offset + wanted - start, step) * step);
 
     struct td_plane plane = {self->level.level, image / self->level.faces,
                              image % self->level.faces};
     struct td_box box = {column * block, row % slice_rows * block, slice % whole->depth, 0, 0, 1};
-    box.width = td_min(whole->width - box.x, sizeof self->window / unit * block);
-    box.height = td_min(whole->height - box.y, td_max(sizeof self->window / row_bytes, 1) * block);
+    box.width = td_min(whole->width - box.x, size / unit * block);
+    box.height = td_min(whole->height - box.y, td_max(size / row_bytes, 1) * block);
     self->window_end = 0;
     TD_TRY(td_source_read(self->source, &plane, &box, self->window));
-    self->window_start = row * row_bytes + column * unit;
+    self->window_start = start;
     self->window_end = self->window_start + td_box_bytes(format, &box);
     return NULL;
 }
@@ -77,7 +90,7 @@ static struct td_error *read_source(struct td_memory *memory, uint64_t offset, u
         uint64_t end = offset + row * pitch + row_bytes;
         for (uint64_t at = end - row_bytes; at < end;) {
             if (at < self->window_start || at >= self->window_end)
-                TD_TRY(move_window(self, at));
+                TD_TRY(move_window(self, at, offset + td_span(pitch, row_bytes, rows) - at));
             uint64_t bytes = td_min(end, self->window_end) - at;
             memcpy(out, self->window + (at - self->window_start), bytes);
             out += bytes;
@@ -95,7 +108,7 @@ struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
         return td_error_no_memory();
     self->source = source;
     self->level = td_level_part(&source->layout, level);
-    self->window_start = self->window_end = 0;
+    self->window_start = self->window_end = self->moves = 0;
     self->base = (struct td_memory){td_part_bytes(source->layout.format, &self->level), read_source,
                                     destroy};
     *memory = &self->base;

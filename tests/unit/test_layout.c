@@ -232,6 +232,7 @@ static void memory_over_a_source_gives_its_level_back(void **state)
         struct td_memory *memory;
         assert_ok(td_memory_over_source(texture.source, level, &memory));
         assert_int_equal(expected + memory->size, texture.bytes + bytes_before(&layout, level + 1));
+        check_gather(memory, expected);
         uint8_t *found = malloc(memory->size);
         assert_ok(td_memory_read(memory, 0, 0, memory->size, 1, found));
         assert_memory_equal(found, expected, memory->size);
@@ -241,6 +242,40 @@ static void memory_over_a_source_gives_its_level_back(void **state)
         td_memory_destroy(memory);
         texture_destroy(&texture);
     }
+}
+
+struct counting {
+    struct td_source base;
+    uint64_t reads, bytes;
+};
+
+static struct td_error *count_read(struct td_source *source, const struct td_plane *plane,
+                                   const struct td_box *box, void *buffer)
+{
+    struct counting *self = (struct counting *)source;
+    (void)plane;
+    memset(buffer, 0, td_box_bytes(source->layout.format, box));
+    self->reads++;
+    self->bytes += td_box_bytes(source->layout.format, box);
+    return NULL;
+}
+
+static void a_sample_reads_little_and_a_stream_seldom(void **state)
+{
+    (void)state;
+    struct counting source = {
+        .base = {.layout = {TD_SHAPE_2D, 4096, 4096, 1, 0, 1, {TD_TYPE_UINT8, 1}},
+                 .read = count_read}};
+    struct td_memory *memory;
+    uint8_t buffer[8192];
+    assert_ok(td_memory_over_source(&source.base, 0, &memory));
+    for (uint64_t quarter = 0; quarter < 4; quarter++)
+        assert_ok(td_memory_read(memory, (quarter << 22) + 100, 0, sizeof buffer, 1, buffer));
+    assert_int_equal(source.bytes, 4 * 3 * 4096);
+    for (uint64_t at = 0; at < memory->size; at += sizeof buffer)
+        assert_ok(td_memory_read(memory, at, 0, sizeof buffer, 1, buffer));
+    assert_in_range(source.reads, 16, 32);
+    td_memory_destroy(memory);
 }
 
 int main(void)
@@ -253,6 +288,7 @@ int main(void)
         cmocka_unit_test(far_corners_of_huge_layouts_do_not_wrap_round),
         cmocka_unit_test(zero_sizes_and_boxes_outside_are_refused),
         cmocka_unit_test(memory_over_a_source_gives_its_level_back),
+        cmocka_unit_test(a_sample_reads_little_and_a_stream_seldom),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
