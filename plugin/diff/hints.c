@@ -128,15 +128,17 @@ static struct td_error *try_flips(struct td_search *search)
 static bool takes_layout(const struct td_sides *sides)
 {
     const struct td_texture *texture = sides->texture;
-    const struct td_description *description = &texture->description;
     const struct td_selection *how = &texture->selection;
-    bool pointer = description->object == TD_OBJECT_POINTER;
-    bool linear =
-        pointer ? !description->layout.width : description->resource == TD_RESOURCE_LINEAR;
+    const struct td_typed *typed = &texture->typed;
     if (sides->other || how->sampled || texture->video || sides->actual->read_holes ||
         td_type_info(texture->layout.format.type)->number == TD_NUMBER_ENCODED)
         return false;
-    return linear ? !how->pitch && !*how->order : !pointer && !texture->reshaped;
+    if (texture->description.resource != TD_RESOURCE_LINEAR)
+        return !texture->reshaped;
+    /* A pitch would stay and part other lines, and without --size the letters name indices. */
+    struct td_strides tight = td_strides_of(&texture->layout, "", 0, 0);
+    return !how->pitch && !typed->pitch && !*how->order && !*typed->order &&
+           (how->size_axes || typed->rank < 2) && !memcmp(&texture->strides, &tight, sizeof tight);
 }
 
 static struct td_remedy remedy_for(const struct td_sides *sides, struct td_fitting how)

@@ -44,8 +44,7 @@ static struct td_error *read_file(struct td_sides *self)
 
 static struct td_error *read_other(struct td_sides *self, struct td_texture *other)
 {
-    if (other->description.object == TD_OBJECT_POINTER && !other->description.layout.width &&
-        !other->video) {
+    if (other->description.object == TD_OBJECT_POINTER && !other->layout.width) {
         self->array.kind = other->known_bytes ? TD_ARRAY_BYTES : TD_ARRAY_UNSIZED;
         self->array.bytes = other->known_bytes;
         return td_texture_memory(other, &self->array.memory);
@@ -76,8 +75,10 @@ static struct td_error *choose_actual(struct td_sides *self)
     /* The planes of a video frame have no texel in common. */
     bool planes = stored && texture->video;
     self->blocks = stored && is_encoded(texture->layout.format.type);
-    TD_TRY(
-        (self->blocks || planes ? td_texture_stored : td_texture_values)(texture, &self->actual));
+    bool picture = !self->request->other && has_extension(self->request->reference_name, ".png");
+    TD_TRY((self->blocks || planes ? td_texture_stored
+            : picture              ? td_texture_shown
+                                   : td_texture_values)(texture, &self->actual));
     if (planes && !td_same_sides(&self->part, &self->whole))
         return td_error_create(TD_ERROR_INPUT, "plain bytes are compared with a whole video frame; "
                                                "for a part, give an .npy file of its values");

@@ -57,7 +57,7 @@ static bool offer(const struct td_evidence *evidence, const struct td_reading *r
                   struct td_finding *finding)
 {
     const struct td_search *search = &evidence->search;
-    const char *given = evidence->texture->selection.order;
+    bool ordered = *evidence->texture->selection.order || *evidence->texture->typed.order;
     const uint64_t *size = reading->size;
     bool is_line = evidence->layout->shape == TD_SHAPE_1D && size[2] == 1;
     struct td_selection *how = &finding->reading;
@@ -80,7 +80,7 @@ static bool offer(const struct td_evidence *evidence, const struct td_reading *r
                  : planes_first ? "cn"
                                 : "nc",
                  lines);
-    else if (reading->by_columns || *given)
+    else if (reading->by_columns || ordered)
         snprintf(how->order, sizeof how->order, "%s%s", lines,
                  reading->format.channels > 1 ? "c" : "");
     finding->has_reading = true;

@@ -9,22 +9,36 @@ bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
     return evidence->description->storage == TD_STORAGE_FREED;
 }
 
+/* Whether the texels lie row by row, so that those which exist are a box. */
+static bool lies_in_rows(const struct td_layout *layout, const struct td_strides *strides)
+{
+    return (layout->format.channels == 1 ||
+            strides->channel == td_type_info(layout->format.type)->bytes) &&
+           (layout->height == 1 || strides->x <= strides->y) &&
+           (layout->depth == 1 || strides->image == td_multiply(strides->y, layout->height));
+}
+
 bool td_sees_overrun(struct td_evidence *evidence, struct td_finding *finding)
 {
+    const struct td_texture *texture = evidence->texture;
     const struct td_layout *layout = evidence->layout;
-    uint64_t capacity = evidence->description->capacity, pitch = evidence->texture->strides.y;
-    uint64_t row_bytes = td_row_bytes(layout->format, layout->width);
-    finding->reach = td_strides_reach(layout, &evidence->texture->strides);
-    if (!capacity || finding->reach <= capacity || td_sees_freed(evidence, finding))
+    const struct td_strides *strides = &texture->strides;
+    uint64_t capacity = evidence->description->capacity;
+    if (!capacity || td_sees_freed(evidence, finding))
         return false;
-    if (*evidence->texture->selection.order)
+    finding->reach = td_texture_reach(texture);
+    if (finding->reach <= capacity)
+        return false;
+    uint64_t first = strides->offset + td_format_bytes(layout->format);
+    if (texture->video || first > capacity || !lies_in_rows(layout, strides))
         return true;
-    uint64_t rows = (capacity - td_min(capacity, row_bytes)) / td_max(pitch, 1) + 1;
-    struct td_box box = {.width = td_min(layout->width, capacity / td_format_bytes(layout->format)),
+    uint64_t row_bytes = td_span(strides->x, first, layout->width);
+    uint64_t rows = (capacity - td_min(capacity, row_bytes)) / td_max(strides->y, 1) + 1;
+    struct td_box box = {.width =
+                             td_min(layout->width, (capacity - first) / td_max(strides->x, 1) + 1),
                          .height = td_min(rows, layout->height),
                          .depth = td_max(rows / layout->height, 1)};
-    if (box.width)
-        td_offer_region(finding, layout->depth > 1 ? 3 : 2, box);
+    td_offer_region(finding, layout->depth > 1 ? 3 : 2, box);
     return true;
 }
 

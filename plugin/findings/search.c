@@ -64,7 +64,7 @@ static void narrow(const struct td_texture *texture, const struct td_part *part,
 
 /* Data may run through the padding, and then ends sooner. `misfit` is that of `search`. */
 static struct td_error *try_with_padding(struct td_memory *memory, struct td_stream stream,
-                                         struct td_rows rows, bool is_blank, double misfit,
+                                         struct td_rows rows, bool keeps_width, double misfit,
                                          struct td_search *search)
 {
     const struct td_reading *declared = stream.declared;
@@ -80,7 +80,7 @@ static struct td_error *try_with_padding(struct td_memory *memory, struct td_str
     TD_TRY(td_stream_read(&stream, &sample, &other, &answer));
     bool is_wrong_pitch = other.best.size[0] == declared->size[0] && other.best.pitch != rows.pitch;
     if (other.found &&
-        (is_wrong_pitch ? answer.misfit < 2 * misfit : !is_blank && answer.misfit < misfit))
+        (is_wrong_pitch ? answer.misfit < 2 * misfit : !keeps_width && answer.misfit < misfit))
         *search = other;
     return NULL;
 }
@@ -130,5 +130,8 @@ struct td_error *td_search_readings(struct td_texture *texture, const struct td_
         answer.leader && answer.leader * td_type_info(declared.format.type)->bytes % row == 0;
     if (row == pitch || !has_rows || rows.length < row || (sample.rest_is_even && !skips_rows))
         return NULL;
-    return try_with_padding(memory, tight, rows, sample.rest_is_even, answer.misfit, search);
+    /* Past the rows of a GpuMat or an mdspan may lie the rest of a larger picture. */
+    bool is_window = !texture->selection.pitch && (texture->typed.pitch || texture->typed.rank);
+    return try_with_padding(memory, tight, rows, sample.rest_is_even || is_window, answer.misfit,
+                            search);
 }

@@ -36,6 +36,6 @@ TD_API struct td_error *td_format_parse(const char *name, TD_OUT struct td_forma
 void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values);
 /* Rounds values as storing them in a float type narrower than double would. Other types leave them
  * alone. */
-void td_round_to(uint32_t type, double *values, size_t count);
+TD_API void td_round_to(uint32_t type, double *values, size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 /* What a pointer's type makes of its bytes, wherever the options do not say otherwise. */
 #include "arithmetic.h"
 #include "reshape.h"
+#include "video.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,10 +36,10 @@ static bool name_indices(const struct td_typed *typed, const char *order, char l
     return strlen(letters) == rank;
 }
 
-static struct td_error *follow_indices(struct td_texture *texture, struct td_format format,
-                                       const char *name)
+static struct td_error *follow_indices(struct td_texture *texture, struct td_format format)
 {
     const struct td_typed *typed = &texture->typed;
+    const char *name = texture->name;
     char letters[8];
     if (typed->rank > TD_MOST_INDICES)
         return td_error_create(TD_ERROR_INPUT,
@@ -96,17 +97,18 @@ static struct td_selection with_members(struct td_selection how, const struct td
 }
 
 /* Members that were never set are nearly always caught here. */
-static struct td_error *check_members(const struct td_texture *texture,
-                                      const struct td_selection *how, const char *name)
+static struct td_error *check_members(const struct td_texture *texture, uint64_t pitch,
+                                      const char *order)
 {
     const struct td_layout *layout = &texture->layout;
-    struct td_strides tight = td_strides_of(layout, how->order, 0, 0);
+    struct td_strides tight = td_strides_of(layout, order, 0, 0);
     struct td_part whole = td_level_part(layout, 0);
     uint64_t reach = td_texture_reach(texture), capacity = texture->description.capacity;
+    uint64_t row = texture->video ? td_video_row_bytes(texture->video, layout->width)
+                                  : td_max(tight.x, tight.y);
     char problem[128];
-    if (how->pitch && !texture->video && how->pitch < td_max(tight.x, tight.y) &&
-        layout->height > 1)
-        snprintf(problem, sizeof problem, "rows only %" PRIu64 " bytes apart", how->pitch);
+    if (pitch && pitch < row && layout->height > 1)
+        snprintf(problem, sizeof problem, "rows only %" PRIu64 " bytes apart", pitch);
     else if (reach > capacity)
         snprintf(problem, sizeof problem,
                  "an end %" PRIu64 " bytes on, though its memory ends after %" PRIu64, reach,
@@ -116,8 +118,35 @@ static struct td_error *check_members(const struct td_texture *texture,
     return td_error_create(TD_ERROR_INPUT,
                            "%s claims %s %s texels, with %s: it may be uninitialised or "
                            "overwritten; --size and --pitch read it anyway",
-                           name, td_part_size_name(&whole), td_format_name(layout->format),
-                           problem);
+                           texture->name, td_part_size_name(&whole),
+                           td_format_name(texture->description.stored.format), problem);
+}
+
+/* Whether the indices are those of a C array, whose bytes can be cut into any other rows. */
+static bool is_dense(const struct td_typed *typed, struct td_format format)
+{
+    uint64_t step = td_max(typed->element, td_format_bytes(format));
+    for (uint32_t i = td_min(typed->rank, TD_MOST_INDICES); i--;) {
+        if (typed->extents[i] > 1 && typed->strides[i] != step)
+            return false;
+        step = td_multiply(step, typed->extents[i]);
+    }
+    return true;
+}
+
+/* --size keeps the strides of the indices, as it keeps a class's pitch. */
+static struct td_error *crop(struct td_texture *texture)
+{
+    const struct td_selection *how = &texture->selection;
+    struct td_part whole = td_level_part(&texture->layout, 0);
+    const uint64_t size[] = {how->size[0], how->size[1], how->size[2]};
+    for (uint32_t axis = 0; axis < TD_COUNT(size); axis++)
+        if (axis < how->size_axes && size[axis] > *td_box_side(&whole.box, axis).length)
+            return td_error_create(TD_ERROR_INPUT,
+                                   "%s is %s with strides of its own, so --size can only shorten "
+                                   "it; add --pitch or --layout to read its bytes otherwise",
+                                   texture->name, td_part_size_name(&whole));
+    return td_set_size(&texture->layout, how->size_axes, size);
 }
 
 struct td_error *td_reshape_typed(struct td_texture *texture)
@@ -125,24 +154,31 @@ struct td_error *td_reshape_typed(struct td_texture *texture)
     const struct td_typed *typed = &texture->typed;
     const struct td_selection *given = &texture->selection;
     struct td_selection how = with_members(*given, typed);
-    bool by_members = !given->size_axes && !given->pitch;
-    bool by_indices = by_members && typed->rank && how.format.channels;
-    if (by_indices && !td_is_video(how.format.type) &&
-        (!typed->format.channels ||
-         td_format_bytes(how.format) == td_format_bytes(typed->format))) {
-        TD_TRY(follow_indices(texture, how.format, texture->name));
+    bool has_indices =
+        typed->rank && how.format.channels && !td_is_video(how.format.type) &&
+        (!typed->format.channels || td_format_bytes(how.format) == td_format_bytes(typed->format));
+    bool unsized = !given->size_axes && !given->pitch;
+    if (has_indices && unsized) {
+        TD_TRY(follow_indices(texture, how.format));
+    } else if (has_indices && !given->pitch && !given->unpadded && !*given->order &&
+               !is_dense(typed, how.format)) {
+        TD_TRY(follow_indices(texture, how.format));
+        return crop(texture);
     } else {
         /* An index of channels makes part of the format, whatever the size. */
-        if (!given->format.channels && typed->rank > 2 && how.format.channels &&
-            td_succeeded(follow_indices(texture, how.format, texture->name)))
+        if (has_indices && !given->format.channels && typed->rank > 2 &&
+            td_succeeded(follow_indices(texture, how.format)))
             how.format = texture->layout.format;
-        by_members &= typed->size_axes != 0;
         TD_TRY(td_reshape(texture, &how));
+        if (!unsized || !typed->size_axes)
+            return NULL;
     }
-    if (!by_members)
-        return NULL;
-    texture->description.stored = texture->description.layout = texture->layout;
-    texture->description.pitch = texture->strides.y;
+    /* The type has given the size, so it describes the memory as a texture's descriptor does. */
+    struct td_description *description = &texture->description;
+    description->stored = description->layout = texture->layout;
+    if (texture->video)
+        description->stored.format = how.format;
+    description->pitch = texture->strides.y;
     texture->reshaped = td_selection_reshapes(given);
-    return check_members(texture, &how, texture->name);
+    return check_members(texture, how.pitch, how.order);
 }

@@ -4,6 +4,8 @@
 #include "cleanup.h"
 #include "sources/stored.h"
 
+#include <inttypes.h>
+
 /* Counted in numbers, within a row of the plane. */
 struct component {
     uint8_t plane, offset, step;
@@ -242,7 +244,12 @@ struct td_error *td_frame_of_array(struct td_target *target, const struct td_des
 struct td_error *td_frame_in_memory(struct td_memory *memory, const struct td_texture *texture,
                                     struct td_frame **frame)
 {
-    TD_TRY(td_memory_require(memory, td_video_reach(texture)));
+    uint64_t reach = td_video_reach(texture);
+    if (reach > memory->size) /* no --region would help: the planes are opened whole */
+        return td_error_create(TD_ERROR_INPUT,
+                               "the frame's planes reach byte %" PRIu64
+                               ", but the memory ends at %" PRIu64 "; correct --size or --pitch",
+                               reach, memory->size);
     TD_TRY(create(texture->video, texture->selection.matrix, frame));
     for (uint32_t i = 0; i < videos[texture->video].packing->planes; i++) {
         struct td_layout layout = plane_layout(texture->video, texture->layout, i);

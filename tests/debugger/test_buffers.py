@@ -284,6 +284,9 @@ def test_whole_video_arrays(debugger, tmp_path):
     assert "BT.601 in limited range" in debugger.run("texdump frames[0] colours.png")
     assert "BT.709 in full range" in debugger.run("texdump frames[0] page.html --yuv bt709-full")
     assert "nv12" in debugger.run("texinfo frames[0]")
+    assert debugger.json("texinfo frames[0] --json")["format"] == "nv12"
+    for other in ("--with frames[0]", "--with-file colours.png"):
+        assert debugger.json(f"texdiff frames[0] {other} --json")["equal"]
     assert "go whole into .raw" in debugger.fails("texdump frames[0] a.raw --region 0,0,2,2")
     debugger.finish()
     cv2 = pytest.importorskip("cv2")

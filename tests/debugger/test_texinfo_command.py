@@ -95,6 +95,12 @@ def test_descriptions(debugger):
     debugger.finish()
 
 
+def test_mipmaps_always_take_normalised_coordinates(debugger):
+    debugger.scene([Texture("float32", (8, 8), levels=2, sampler=Sampler(normalized_coords=False))])
+    assert "coordinates  normalised (0..1)" in debugger.run("texinfo textures[0]")
+    debugger.finish()
+
+
 @pytest.mark.parametrize("driver_crashes", ["0", "1"])
 def test_the_table_and_broken_textures(debugger, driver_crashes):
     scene = [

@@ -82,9 +82,17 @@ def test_one_layer_is_judged_by_itself():
     assert "row-stride" in HostTexture(layers, "lyx").select("--layer 1").messages()
 
 
+def test_a_window_on_a_larger_image_keeps_its_types_width():
+    """Its padding is the rest of the picture, where a slanted edge lines up at another stride."""
+    whole = photo("coffee.png", "L", (400, 256)) / np.float32(255)
+    window = pointer(whole.ravel()[400 * 222 + 62 :])()
+    format_ = lib.td_format(lib.TD_TYPE_FLOAT32, 1)
+    window.native.typed = lib.td_typed(format_, size_axes=2, size=(65, 32), pitch=1600)
+    assert not window.select("").messages()
+
+
 def test_video_frames_and_fields_are_not_searched():
-    frame = HostTexture(GREY.reshape(300, 200))
-    frame.native.video = 1
+    frame = pointer(GREY)().select("--as nv12 --size 200,200")
     field = HostTexture(GREY.reshape(300, 200))
     field.native.strides.x = 2
     assert not frame.messages() and not field.messages()

@@ -5,7 +5,10 @@
 #include <complex>
 #include <cstdint>
 #include <driver_types.h>
+#include <map>
 #include <memory>
+#include <string>
+#include <unordered_map>
 #include <vector_types.h>
 #if CUDA_VERSION >= 12060 && __has_include(<cuda/std/mdspan>)
 #define HAS_MDSPAN
@@ -43,6 +46,10 @@ template <typename Texel> struct Image {
     size_t stride;
 };
 
+struct Derived : Image<float> {
+    int age;
+};
+
 struct Owned {
     std::vector<uint16_t> texels;
     int width;
@@ -69,6 +76,7 @@ struct Buffers {
     Image<uchar3> image, unset, negative;
     Image<float> pyramid[3];
     Image<float> *device_image;
+    Derived derived;
     Owned owned;
     Material *materials, *freed;
     const CUtexObject *handle_address;
@@ -84,6 +92,7 @@ struct Buffers {
 Buffers b;
 short table[3][5];
 CUtexObject albedo_map;
+std::unordered_map<std::string, std::map<int, std::map<std::string, CUtexObject>>> cache;
 
 int main(int, char **argv)
 {
@@ -117,6 +126,7 @@ int main(int, char **argv)
     b.negative = {b.image.pixels, {-21, 10}, 128};
     b.pyramid[0] = {floats, {8, 6}, 64};
     b.pyramid[2] = {floats, {4, 3}, 16};
+    b.derived = {b.pyramid[2], 0};
     b.device_image = copy_to_device(b.pyramid);
 
     Material last = {7, scene.textures[3], floats, nullptr};
@@ -125,6 +135,7 @@ int main(int, char **argv)
                         {-3, scene.textures[2], floats, copy_to_device(&last)}};
     b.materials = copy_to_device(materials, 3);
     albedo_map = scene.textures[1];
+    cache["wall"][2]["brick"] = scene.textures[3];
     b.handle_address = &albedo_map;
 #ifdef HAS_MDSPAN
     point(b.halves, b.brains);

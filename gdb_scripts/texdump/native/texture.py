@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 from typing import Iterator, NamedTuple, Sequence
 
 from ..errors import Error
@@ -28,6 +29,9 @@ class Reference(NamedTuple):
     space: str | None = None
     #: Whether its library keeps colours as blue, green and red.
     bgr: bool = False
+    #: Whether it took --kind to name it, and which --field.
+    kind_given: bool = False
+    field: str | None = None
 
 
 class Survey(NamedTuple):
@@ -49,6 +53,11 @@ class Texture:
     @property
     def sampled(self) -> bool:
         return self.native.selection.sampled
+
+    @property
+    def texel_format(self) -> lib.td_format:
+        """A video frame's own, where the layout has that of its Y, U and V."""
+        return lib.td_format(self.native.video, 3) if self.native.video else self.layout.format
 
     def values(self) -> lib.td_source:
         return lib.td_texture_values(self.native)
@@ -87,13 +96,20 @@ class Texture:
         except Error as error:
             return Survey(parts, [], self.findings(True), str(error))
 
+    def suited(self, options: lib.td_picture_options) -> lib.td_picture_options:
+        """A picture gets bfloat16 as floats, so it cannot round the fill value to it."""
+        fill = (ctypes.c_double * 1)(options.fill_value)
+        if self.layout.format.type == lib.TD_TYPE_BFLOAT16:
+            lib.td_round_to(lib.TD_TYPE_BFLOAT16, fill, 1)
+        return options.copy(fill_value=fill[0])
+
     @contextlib.contextmanager
     def painted(
         self, parts: Sequence[lib.td_part], options: lib.td_picture_options
     ) -> Iterator[tuple[lib.td_picture, Sequence[lib.td_stats]]]:
         """A picture at one pixel a texel, whatever the zoom, and each part's statistics."""
         levels = lib.td_stats.array(len(parts))
-        unzoomed = options.copy(zoom=0)
+        unzoomed = self.suited(options).copy(zoom=0)
         picture = lib.td_picture_create(self.shown(), parts, len(parts), unzoomed, levels)
         try:
             yield picture, levels

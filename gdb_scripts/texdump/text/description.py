@@ -30,6 +30,8 @@ def _memory(data: dict[str, Any], description: lib.td_description) -> str:
     if data["resource"] == "pitch2d":
         row = lib.td_row_bytes(description.stored.format, description.stored.width)
         words.append(f"pitch {data['pitch']} bytes for rows of {row}")
+    elif data["resource"] == "linear" and description.stored.height > 1:  # from a buffer's type
+        words.append(f"rows {data['pitch']} bytes apart")
     if data["capacity"] and description.context:  # plain host memory has no known allocation
         words.append(f"{data['capacity']} bytes to the allocation's end")
     return ", ".join(words)
@@ -46,7 +48,7 @@ def _view(view: dict[str, Any]) -> str:
     )
 
 
-def _sampler(sampler: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _sampler(sampler: dict[str, Any], is_normalized: bool) -> Iterator[tuple[str, str]]:
     def switch(name: str) -> str:
         return "on" if sampler[name] else "off"
 
@@ -54,7 +56,9 @@ def _sampler(sampler: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if "border" in sampler["address"]:
         colour = sampler["border"] and f"({', '.join(map(number, sampler['border']))})"
         modes += f"; border colour {colour or 'not known with this driver'}"
-    units = "normalised (0..1)" if sampler["normalized_coords"] else "in texels (not normalised)"
+    units = "normalised (0..1)" if is_normalized else "in texels (not normalised)"
+    if is_normalized and not sampler["normalized_coords"]:
+        units += ", as always for mipmaps and cubemaps"
     yield "coordinates", units
     yield "address", modes
     yield "filter", f"{sampler['filter']}; anisotropy {sampler['max_anisotropy']}"
@@ -91,9 +95,9 @@ def _fields(texture: Texture) -> Iterator[tuple[str, str]]:
     if data["view"]:
         yield "view", f"{summary.size(description.layout)}, {_view(data['view'])}"
     if texture.native.reshaped:
-        yield "read as", _layout(texture.layout)
+        yield "read as", _layout(texture.layout.copy(format=texture.texel_format))
     if data["sampler"]:
-        yield from _sampler(data["sampler"])
+        yield from _sampler(data["sampler"], lib.td_is_normalized(description))
     if data["fetch"]:
         yield "fetch", _fetch(data["fetch"], description)
 
@@ -133,7 +137,7 @@ def _statistics(texture: Texture, part: lib.td_part, stats: lib.td_stats) -> lis
         "" if bytes(image) == bytes(part) else f" of {summary.part_words(texture.layout, [image])}"
     )
     rows = [["", "min", "max", "mean", "NaN", "inf", "zero", f"histogram{scope}"]]
-    names = channel_names(stats.channels)
+    names = channel_names(stats.channels, bool(texture.native.video))
     for index, each in enumerate(stats.channel[: stats.channels]):
         numbers = map(number, (each.min, each.max, each.mean))
         counts = map(str, (each.nan, each.inf, each.zero))

@@ -136,7 +136,9 @@ def lines(
     texture: Texture, other: str, verdict: lib.td_verdict, asked: lib.td_diff_request
 ) -> list[str]:
     difference, axes = verdict.difference, lib.td_level_part(texture.layout, 0).axes
-    texels = counted(lib.td_part_texels(verdict.part) - difference.holes, "texel")
+    as_bytes = texture.native.video and verdict.actual.channels == 1 and not asked.channels
+    unit, axes = ("byte", lib.TD_AXIS_X) if as_bytes else ("texel", axes)
+    texels = counted(lib.td_part_texels(verdict.part) - difference.holes, unit)
     if difference.holes:
         texels += f" (and {counted(difference.holes, 'hole')}, not compared)"
     if asked.channels:

@@ -61,8 +61,10 @@ class _Message:
         name = str(reference.value) if reference.name == f"tex{reference.value}" else reference.name
         small = layout.height == 1 or layout.width * layout.height * layout.depth <= 256
         words = ["texprint", name] if as_numbers or small else ["texdump", name, "check.png"]
-        if reference.kind != "handle" and name[0].isdigit():
+        if reference.kind_given or (reference.kind != "handle" and name[0].isdigit()):
             words.append(f"--kind {reference.kind}")
+        if reference.field and not self._finding.has_reading:  # that one is of whole elements
+            words.append(f"--field {reference.field}")
         return f"`{' '.join(words + _options(self._finding.remedy))}`"
 
     def _levels(self) -> list[int]:

@@ -98,7 +98,9 @@ def _heading(texture: Texture, part: lib.td_part) -> str:
     layout, shown = texture.layout, texture.values().layout.format
     level = f" level {part.level}" if layout.levels > 1 else ""
     whole = size_text(lib.td_level_part(layout, part.level))
-    text = f"{texture.reference.name}{level}: {whole} {format_name(layout.format)}"
+    text = f"{texture.reference.name}{level}: {whole} {format_name(texture.texel_format)}"
+    if texture.native.video:
+        text += ", as (y,u,v)"
     if texture.sampled or shown.type != layout.format.type:
         text += f", {'sampled' if texture.sampled else 'decoded'} as {format_name(shown)}"
     return text

@@ -104,7 +104,7 @@ def describe(texture: Texture) -> dict[str, Any]:
         "device": description.device,
         "context": hex(description.context),
         "resource": enum_name("TD_RESOURCE_", description.resource),
-        **_layout(texture.layout),
+        **_layout(texture.layout.copy(format=texture.texel_format)),
         "pitch": description.pitch if in_rows else None,
         "storage": enum_name("TD_STORAGE_", description.storage),
         "address": hex(description.address),

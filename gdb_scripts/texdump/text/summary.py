@@ -67,11 +67,6 @@ def sampled_words(texture: Texture, parts: Sequence[lib.td_part]) -> str:
     return f"sampled (the sampler reached level{'s' if len(parts) > 1 else ''} {reached})"
 
 
-def texel_name(texture: Texture) -> str:
-    video = texture.native.video
-    return format_name(lib.td_format(video, 3) if video else texture.layout.format)
-
-
 def _colours(texture: Texture, mapping: lib.td_mapping) -> str:
     """What a picture has taken the channels for, where another reading is as likely."""
     if mapping.scaling == lib.TD_SCALING_EXACT:
@@ -94,8 +89,8 @@ def _ranges(found: Sequence[lib.td_channel_stats], of_planes: bool) -> str:
         "not finite" if math.isnan(each.min) else f"{number(each.min)}..{number(each.max)}"
         for each in found
     )
-    names = channel_names(len(found)) if len(found) > 1 else ["values"]
-    return ", ".join(map(" ".join, zip("yuv" if of_planes and found[1:] else names, spans)))
+    names = channel_names(len(found), of_planes) if len(found) > 1 else ["values"]
+    return ", ".join(map(" ".join, zip(names, spans)))
 
 
 def _non_finite(found: Sequence[lib.td_channel_stats]) -> str:
@@ -132,7 +127,7 @@ def summary(
     """One line. `levels` holds each part's statistics."""
     layout = texture.layout
     extent, _, counts = size(layout).partition(", ")
-    what = [f"{extent} {texel_name(texture)}", counts, part_words(layout, parts)]
+    what = [f"{extent} {format_name(texture.texel_format)}", counts, part_words(layout, parts)]
     if texture.sampled:
         what.append(sampled_words(texture, parts))
     holes, found = sum(each.holes for each in levels), channels(levels)

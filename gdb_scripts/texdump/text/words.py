@@ -18,8 +18,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def channel_names(count: int) -> list[str]:
-    return list("rgba"[:count]) if count <= 4 else [f"c{index}" for index in range(count)]
+def channel_names(count: int, of_video: bool = False) -> list[str]:
+    letters = "yuv" if of_video else "rgba"
+    return list(letters[:count]) if count <= 4 else [f"c{index}" for index in range(count)]
 
 
 def format_name(format_: lib.td_format) -> str:

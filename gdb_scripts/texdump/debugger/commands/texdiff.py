@@ -12,9 +12,11 @@ from ...language.filenames import Pattern
 from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
 from ...native import lib
+from ...native.texture import Texture
 from ...text import difference, output
-from ..expressions import READ, data_reference
-from ..subject import opened
+from ...text.words import dimensions
+from ..expressions import READ, Reading, data_reference
+from ..subject import Subject, opened
 
 
 def _is_picture(path: str) -> bool:
@@ -30,6 +32,24 @@ def _same_file(first: str, second: str) -> bool:
         return os.path.samefile(os.path.realpath(first), second)
     except (OSError, ValueError):
         return False
+
+
+def _other(subject: Subject, texture: Texture, text: str, field: str | None) -> Texture:
+    """The options describe `texture`. They suit another texture, but not memory of another type."""
+    layout, format_ = texture.layout, texture.texel_format
+    reference = data_reference(text, Reading(format_, field))
+    if reference.kind != "pointer":
+        return subject.open(reference)
+    other, typed = subject.session.find(reference), reference.typed
+    if typed:
+        sized = typed.size_axes or typed.rank > bool(reference.field)
+        lacking = lib.td_selection(
+            format=lib.td_format() if typed.format.channels else format_,
+            size_axes=0 if sized else dimensions(layout.shape),
+            size=(layout.width, layout.height, layout.depth),
+        )
+        lib.td_texture_select(other.native, lacking)
+    return other
 
 
 def run(line: Line) -> None:
@@ -50,12 +70,9 @@ def run(line: Line) -> None:
         texture = subject.one()
         asked.name = os.fsencode(texture.reference.name)
         if file is None:
-            reference = data_reference(line.options["with"])
-            # A bare pointer's data is in the texture's format, so no reading of its own applies.
-            bare = reference.kind == "pointer" and not reference.typed and not texture.native.video
-            find = subject.session.find if bare else subject.open
-            asked.other = find(reference).native.pointer()
-            asked.reference_name = os.fsencode(reference.name)
+            other = _other(subject, texture, line.options["with"], wanted.field)
+            asked.other = other.native.pointer()
+            asked.reference_name = os.fsencode(other.reference.name)
         verdict = lib.td_diff(texture.native, asked)
         if line.has("json"):
             output.say_json({**difference.data(verdict), "file": out, "notes": subject.notes})

@@ -126,7 +126,7 @@ class _Job:
         parts = texture.parts(self._type.all_levels)
         planes = self._type.stored and native.video
         if planes and (self._type.many_levels or part_words(texture.layout, parts)):
-            raise Error("a video frame's bytes go whole into .raw; write a part of it to .npy")
+            raise Error("a video frame's bytes go whole into .raw; .npy takes any part of it")
         for group in [[p] for p in parts] if "level" in self._pattern.placeholders else [parts]:
             level = native.selection.level if native.reshaped else group[0].level
             path = self._pattern.path({**self._fields_of(texture.reference), "level": level})
@@ -135,7 +135,7 @@ class _Job:
     def _dump_parts(
         self, texture: Texture, source: lib.td_source, parts: list[lib.td_part], path: str
     ) -> None:
-        name, options = texture.reference.name, self._options
+        name, options = texture.reference.name, texture.suited(self._options)
         kept = self._series.ranges.get(name)
         if kept and not options.has_range:
             options = options.copy(has_range=True, keep_range=True, low=kept[0], high=kept[1])

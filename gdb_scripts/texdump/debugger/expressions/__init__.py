@@ -2,7 +2,7 @@
 
 from ...language.reader import Reader
 from .buffers import Reading
-from .evaluation import evaluate, number, refuse_changes
+from .evaluation import corrected, evaluate, explained, number, refuse_changes
 from .resolution import Resolved, data_reference, references
 from .scope import variables_by_handle
 
@@ -13,8 +13,10 @@ __all__ = [
     "READ",
     "Reading",
     "Resolved",
+    "corrected",
     "data_reference",
     "evaluate",
+    "explained",
     "references",
     "refuse_changes",
     "variables_by_handle",

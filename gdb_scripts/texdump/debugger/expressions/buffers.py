@@ -47,7 +47,7 @@ def of_pointer(pointer: gdb.Value, name: str, reading: Reading | None) -> Refere
     reference = _located(pointer, name)
     if reading is None:
         return reference
-    target = pointer.type.strip_typedefs().target().strip_typedefs()
+    target = _pointee(pointer)
     first = pointer.dereference() if target.sizeof and target.code != gdb.TYPE_CODE_VOID else None
     # `float (*p)[3]` has three channels, and `float (*p)[640]` rows.
     while first is not None and code(first) == gdb.TYPE_CODE_ARRAY and _length(first) > 4:
@@ -88,22 +88,37 @@ def of_image(value: gdb.Value, name: str, reading: Reading) -> Reference:
     if "mdspan" in rows[0]:
         pointer, extents, strides = mdspans.indices(value, name)
         typed = _texel(pointer.dereference(), name, reading)
-        size = pointer.type.strip_typedefs().target().sizeof
+        size = _pointee(pointer).sizeof
         _set_indices(typed, extents or [1], [each * size for each in strides] or [size], name)
         return _located(pointer, name)._replace(typed=typed)
     for row in rows:
         if "$bytes" in "".join(row.values()):
-            members.variables["$bytes"] = _texel_bytes(row, name, reading)
+            members.variables["$bytes"] = _texel_bytes(row, members, name, reading)
         if "if" not in row or members.of(row["if"]):
             return _by_row(row, members, name, reading)
     raise Error(f"{name} is not a {bare_name(value.type)} that texdump can read: {_UNSET}")
 
 
-def _texel_bytes(row: textypes.Row, name: str, reading: Reading) -> int:
-    format_ = reading.format or ("as" in row and reader.texel_format(row["as"]))
-    if not format_:
+def _row_format(row: textypes.Row, members: Evaluator, reading: Reading) -> lib.td_format | None:
+    if "opencv" not in row:
+        return reader.texel_format(row["as"]) if "as" in row else None
+    try:
+        return formats.of_opencv(int(members.of(row["opencv"])), formats.opencv_version())
+    except Error:
+        if reading.format and reading.sized:  # these are enough to do without
+            return None
+        raise
+
+
+def _texel_bytes(row: textypes.Row, members: Evaluator, name: str, reading: Reading) -> int:
+    format_ = reading.format or _row_format(row, members, reading)
+    if format_:
+        return lib.td_format_bytes(format_)
+    pointer, _ = members.start(row["pointer"])
+    element = _pointee(pointer) if pointer and code(pointer) == gdb.TYPE_CODE_PTR else None
+    if element is None or element.code == gdb.TYPE_CODE_VOID:
         raise Error(f"the type of {name} gives no texel format; give --as")
-    return lib.td_format_bytes(format_)
+    return element.sizeof
 
 
 def _by_row(row: textypes.Row, members: Evaluator, name: str, reading: Reading) -> Reference:
@@ -112,32 +127,30 @@ def _by_row(row: textypes.Row, members: Evaluator, name: str, reading: Reading) 
     pointer, length = members.start(row["pointer"])
     if pointer is None or code(pointer) not in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
         raise Error(f"{row['pointer']}, in {name}, is not a pointer: correct its textype")
-    if not pointer or (0 in size and not reading.sized):
-        raise Error(f"{name} is empty: stop after it has been filled")
     size = [] if reading.sized else size
+    if not pointer or 0 in size:
+        raise Error(f"{name} is empty: stop after it has been filled")
     if not all(0 < each < 1 << 32 for each in size) or not 0 <= pitch < 1 << 64:
         sides = "x".join(map(str, size)) or "its"
         raise Error(f"{name} claims {sides} texels in rows {pitch} bytes apart: {_UNSET}")
 
-    own = reader.texel_format(row["as"]) if "as" in row else None
-    if "opencv" in row:
-        # With --as, it is enough to do without.
-        with (
-            contextlib.suppress(Error)
-            if reading.format and reading.sized
-            else contextlib.nullcontext()
-        ):
-            own = formats.of_opencv(int(members.of(row["opencv"])), formats.opencv_version())
+    own = _row_format(row, members, reading)
     if code(pointer) == gdb.TYPE_CODE_PTR and (reading.field or not own):
         reference = of_pointer(pointer, name, reading)
     else:
-        reference = _located(pointer, name)._replace(typed=lib.td_typed(own or lib.td_format()))
-    order = reader.order(row["layout"]) if "layout" in row else b""
-    typed = (reference.typed or lib.td_typed()).copy(
-        size_axes=len(size), size=tuple(size), pitch=pitch, order=order
+        reference = _located(pointer, name)
+    typed = (reference.typed or lib.td_typed(own or lib.td_format())).copy(
+        size_axes=len(size),
+        size=tuple(size),
+        pitch=pitch,
+        order=reader.order(row["layout"]) if "layout" in row else b"",
     )
-    known = length * pointer.type.strip_typedefs().target().sizeof if length else None
+    known = length * _pointee(pointer).sizeof if length else None
     return reference._replace(size=known, typed=typed, bgr="opencv" in row)
+
+
+def _pointee(pointer: gdb.Value) -> gdb.Type:
+    return pointer.type.strip_typedefs().target().strip_typedefs()
 
 
 def _length(array: gdb.Value) -> int:
@@ -147,9 +160,8 @@ def _length(array: gdb.Value) -> int:
 def _set_indices(
     typed: lib.td_typed, extents: Sequence[int], strides: Sequence[int], name: str
 ) -> None:
-    if not all(0 < each < 1 << 32 for each in extents) or not all(
-        0 <= s < 1 << 64 for s in strides
-    ):
+    fits = all(0 < each < 1 << 32 for each in extents)
+    if not fits or not all(0 <= each < 1 << 64 for each in strides):
         problem = "stop after it has been filled" if 0 in extents else _UNSET
         raise Error(f"{name} claims {' by '.join(map(str, extents))} elements: {problem}")
     typed.rank = len(extents)

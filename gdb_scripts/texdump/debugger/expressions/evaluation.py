@@ -14,15 +14,18 @@ import gdb
 from ...errors import Error
 from ..overrides import overridden
 from ..session import any_session
+from ..target.cuda_gdb import on_device
 from . import syntax, twins
 from .kinds import AGGREGATES, code, referent
 from .memory import loaded, space_of
-from .operators import Evaluator, is_type
+from .operands import is_type
+from .operators import Evaluator
 from .syntax import UnsupportedError
 
 _NUMBER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|[1-9][0-9]*|0)")
 _NAME = re.compile(r"[\w$]+")
-_PATH = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|->)\w+)*")
+_STEP = re.compile(r"(?:\.|->)\w+|\[[\w$]+\]|^[\w$]+")
+_PATH = re.compile(r"[\w$]+(?:(?:\.|->)\w+|\[[\w$]+\])*")
 _C_FAMILY = re.compile(r'[" ](c|c\+\+|asm|minimal)"')
 _LONGEST_TEXT = 4096
 
@@ -41,6 +44,13 @@ def evaluate(text: str) -> gdb.Value:
         if code(value) not in AGGREGATES:
             require_present(value, text)
         return value
+
+
+def corrected(value: gdb.Value) -> gdb.Value:
+    """A value that gdb has evaluated, with the device's bytes if that is where it lies."""
+    value = referent(value)
+    real = twins.real(value)
+    return loaded(value if real is None else real)
 
 
 def refuse_changes(text: str) -> None:
@@ -94,20 +104,24 @@ def _evaluate(text: str) -> gdb.Value:
         with contextlib.suppress(UnsupportedError):
             return Evaluator().read(syntax.parse(text, is_type))
     twins.refuse(syntax.names(text), text)
-    for path in _PATH.findall(text):
-        if _is_device_pointer(path):
+    paths = (each[: step.end()] for each in _PATH.findall(text) for step in _STEP.finditer(each))
+    for path in dict.fromkeys(paths):
+        if _is_device_address(path):
             raise Error(f"{path} points to the GPU, where {text} cannot reach: write it in plain C")
     with overridden({"may-call-functions": "off"}):
         return loaded(referent(gdb.parse_and_eval(text)))
 
 
-def _is_device_pointer(path: str) -> bool:
+def _is_device_address(path: str) -> bool:
     """One that gdb would follow into host memory."""
     with contextlib.suppress(gdb.error, Error, UnsupportedError):
         value = Evaluator().read(syntax.parse(path, is_type))
         if code(value) == gdb.TYPE_CODE_PTR and value and not space_of(value.type):
             with any_session() as session:
                 return not session.is_host(int(value))
+        if code(value) == gdb.TYPE_CODE_INT and int(value) >> 32 > 0 and not on_device():
+            with any_session() as session:
+                return session.device_bytes(int(value), 1) is not None
     return False
 
 

@@ -35,7 +35,7 @@ def member(owner: gdb.Value, field: gdb.Field) -> gdb.Value:
 
 
 def _whole(value: gdb.Value) -> gdb.Value:
-    if value.address is None or space_of(value.type) or not gdb.selected_inferior().pid:
+    if not value.address or space_of(value.type) or not gdb.selected_inferior().pid:
         return value
     address = int(value.address)
     try:

@@ -17,7 +17,8 @@ import gdb
 from ...errors import Error
 from . import containers, members, printers, syntax, textypes, twins
 from .kinds import CLASSES, bare_name, code, in_memory, is_reference, referent, whole_object
-from .memory import loaded, space_of
+from .memory import loaded
+from .operands import apply, is_type, repeat, without_operators
 from .syntax import Node, UnsupportedError
 
 _LONGEST_SEARCH = 100_000
@@ -66,41 +67,15 @@ def run_of(value: gdb.Value, name: str) -> Run | None:
     return None
 
 
-def is_type(text: str) -> bool:
-    try:
-        gdb.parse_and_eval(f"sizeof(({text})0)")
-    except gdb.error as error:
-        return str(error).startswith(("Invalid cast", "Attempt to take"))
-    return True
-
-
-class _Operands(gdb.Function):
-    """Internal to texdump: hands gdb the operands of one operator."""
-
-    values: tuple[gdb.Value, ...] = ()
-
-    def invoke(self, *arguments: gdb.Value) -> gdb.Value:
-        return self.values[int(arguments[0])]
-
-
-_operands = _Operands("_texdump_operand")
-
-
-def _apply(template: str, *values: gdb.Value) -> gdb.Value:
-    """Has gdb apply an operator that cannot make a call, so that C's rules are gdb's own."""
-    outer, _operands.values = _operands.values, values
-    try:
-        names = (f"$_texdump_operand({position})" for position in range(len(values)))
-        return gdb.parse_and_eval(template.format(*names))
-    finally:
-        _operands.values = outer
-
-
-def _without_operators(value: gdb.Value) -> gdb.Value:
-    # A class may overload the operator, and gdb calls malloc for an array that is not in memory.
-    if code(value) in CLASSES or (code(value) == gdb.TYPE_CODE_ARRAY and not in_memory(value)):
-        raise UnsupportedError
-    return value
+def _part_of(owner: gdb.Value, name: str) -> gdb.Value:
+    """A member at any depth; or for $extent, the last number among the template's arguments."""
+    numbers = re.findall(r"[<,] ?(\d+)", bare_name(owner.type.strip_typedefs()))
+    if name == "$extent" and numbers:
+        return gdb.Value(int(numbers[-1]))
+    found = members.nearest(owner, name)
+    if found is None:
+        raise _MissingError(f"{bare_name(owner.type)} has no member {name}")
+    return found
 
 
 class Evaluator:
@@ -145,21 +120,14 @@ class Evaluator:
         return loaded(value) if self._roams else value
 
     def _scalar(self, node: Node) -> gdb.Value:
-        return _without_operators(self.read(node))
+        return without_operators(self.read(node))
 
     def _atom(self, node: Node) -> gdb.Value:
         name = node.word
         if name in self.variables:
             return gdb.Value(self.variables[name])
-        if self._owner is not None and name == "$extent":
-            return gdb.Value(
-                int(re.findall(r"\d+", bare_name(self._owner.type.strip_typedefs()))[-1])
-            )
-        if self._owner is not None and name.isidentifier():
-            found = members.nearest(self._owner, name)
-            if found is None:
-                raise _MissingError(f"{bare_name(self._owner.type)} has no member {name}")
-            return found
+        if self._owner is not None and (name == "$extent" or name.isidentifier()):
+            return _part_of(self._owner, name)
         self._roams |= name.startswith("$")
         return self._variable(name, gdb.parse_and_eval(name))
 
@@ -184,9 +152,9 @@ class Evaluator:
     def _cast(self, node: Node) -> gdb.Value:
         untyped = self._untyped(node)
         if untyped is None:
-            return _apply(node.word + "({})", self._scalar(node.operands[0]))
+            return apply(node.word + "({})", self._scalar(node.operands[0]))
         declared = gdb.parse_and_eval(node.text).type
-        return _apply("&{}", untyped).cast(declared.pointer()).dereference()
+        return apply("&{}", untyped).cast(declared.pointer()).dereference()
 
     def _pointee(self, node: Node) -> gdb.Value:
         return self._follow(self.value(node), node.text)
@@ -194,11 +162,11 @@ class Evaluator:
     def _follow(self, value: gdb.Value, name: str) -> gdb.Value:
         pointer = containers.pointer_of(value)
         if pointer is None:
-            pointer = _without_operators(self._read(value))
+            pointer = without_operators(self._read(value))
         elif not pointer:
             raise Error(f"{name} is empty: stop after it has been set")
         self._roams = True
-        return _apply("*{}", pointer)
+        return apply("*{}", pointer)
 
     def _object(self, node: Node) -> gdb.Value:
         """What is on the left of `.` or `->`. As in gdb, either follows raw pointers."""
@@ -216,9 +184,9 @@ class Evaluator:
         if found is not None:
             return found
         try:
-            return _apply("{}." + node.word, owner)
+            return apply("{}." + node.word, owner)
         except gdb.error:
-            return _apply("{}." + node.word, whole_object(owner))
+            return apply("{}." + node.word, whole_object(owner))
 
     _arrow = _member
 
@@ -235,7 +203,7 @@ class Evaluator:
         pointer = containers.pointer_of(owner) if code(owner) in CLASSES else self._read(owner)
         self._roams = True
         if pointer is not None:
-            return _apply("{}[{}]", pointer, index)
+            return apply("{}[{}]", pointer, index)
         return self._printed_element(owner, name, str(index))
 
     def _printed_element(self, owner: gdb.Value, name: str, subscript: str) -> gdb.Value:
@@ -284,12 +252,12 @@ class Evaluator:
         if node.word == "*":
             return self._pointee(node.operands[0])
         if node.word != "&":
-            return _apply(node.word + "{}", self._scalar(node.operands[0]))
+            return apply(node.word + "{}", self._scalar(node.operands[0]))
         untyped = self._untyped(node)
         value = self.value(node.operands[0]) if untyped is None else untyped
         if not in_memory(value):
             raise UnsupportedError
-        return _apply("&{}", value)
+        return apply("&{}", value)
 
     def _sizeof(self, node: Node) -> gdb.Value:
         return gdb.Value(self.value(node.operands[0]).type.sizeof)
@@ -300,19 +268,9 @@ class Evaluator:
     def _binary(self, node: Node) -> gdb.Value:
         left, right = node.operands
         if node.word == "@":
-            return _repeat(self.value(left), int(self._scalar(right)))
+            return repeat(self.value(left), int(self._scalar(right)))
         if node.word == "&&":
             return gdb.Value(bool(self._scalar(left)) and bool(self._scalar(right)))
         if node.word == "||":
             return gdb.Value(bool(self._scalar(left)) or bool(self._scalar(right)))
-        return _apply("{} " + node.word + " {}", self._scalar(left), self._scalar(right))
-
-
-def _repeat(first: gdb.Value, count: int) -> gdb.Value:
-    """gdb would read all of it at once, as host memory, and by default refuse over 64 KiB."""
-    small = count * first.type.sizeof <= 1 << 16
-    if count < 1 or not in_memory(first) or (small and space_of(first.type)):
-        return _apply("{}@{}", first, gdb.Value(count))
-    if count * first.type.sizeof >= 1 << 48:
-        raise gdb.error(f"no memory holds {count} elements")
-    return _apply("&{}", first).cast(first.type.array(count - 1).pointer()).dereference()
+        return apply("{} " + node.word + " {}", self._scalar(left), self._scalar(right))

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import NamedTuple
 
 import gdb
 
 from ...errors import Error
+from ...native import lib
 from ...native.texture import Reference
-from . import buffers, containers, scope, twins
+from . import buffers, containers, scope, textypes, twins
 from .buffers import Reading
-from .evaluation import evaluate, explained, require_present
-from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, kind_of, referent
-from .memory import loaded
+from .evaluation import corrected, evaluate, explained, require_present
+from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, is_erased_handle, kind_of, referent
 from .operators import run_of
 from .search import Place, Search, TooLargeError, operand
 
 _MOST_VALUES = 50_000
 _NAMES_IN_A_NOTE = 3
 _AS_TYPED = Reading()
+_WIDE = (lib.TD_TYPE_INT64, lib.TD_TYPE_UINT64)
 
 
 class Resolved(NamedTuple):
@@ -30,6 +32,12 @@ class Resolved(NamedTuple):
 
 def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
     """At least one reference. `kind` overrides the type, and picks among a struct's members."""
+    found, many, notes = _resolved(texture, kind, reading)
+    marked = [each._replace(kind_given=bool(kind), field=reading.field) for each in found]
+    return Resolved(marked, many, notes)
+
+
+def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
     value, name = _named_value(texture)
     kind = kind or ("pointer" if reading.field else None)
     with explained(name):
@@ -40,21 +48,33 @@ def references(texture: object, kind: str | None = None, reading: Reading = _AS_
         places = _search(search, value, name)
         if places and not search.many:
             return Resolved([_reference(places[0], kind, reading)], False, [])
-        found = _numbered(places, kind, search, reading)
-        if not found and kind in (None, "pointer"):
+        hints = [] if kind else _other_reading(value, name)
+        try:
+            found = _numbered(places, kind, search, reading)
+        except Error as error:
+            raise Error("; ".join([str(error), *hints])) from None
+        images = not found and kind in (None, "pointer")
+        if images:
             found = _images(value, name, reading, search)
-        notes = [_note(names, reason) for reason, names in search.skipped.items()]
+        notes = [_note(names, reason) for reason, names in search.skipped.items()] + hints
         if not found:
             why = "; ".join(notes) or f"its type is {value.type}"
             raise Error(
                 f"{name} holds no texture ({why}): texinfo lists the live handles, and textype "
                 "teaches a struct that holds an image"
             )
-        return Resolved(found, True, notes)
+        # An image that has the name of the whole is its base class.
+        return Resolved(found, [each.name for each in found] != [name] or not images, notes)
 
 
-def data_reference(text: str) -> Reference:
-    """One array, vector, pointer, image or texture to compare with. The first three are bytes."""
+def data_reference(text: str, like: Reading = _AS_TYPED) -> Reference:
+    """One array, vector, pointer, image or texture to compare with. The first three are bytes.
+
+    It takes the field of `like` if it has one of that name, and the format if it needs one.
+    """
+    if like.field:
+        with contextlib.suppress(Error):
+            return _only(text, Reading(field=like.field))
     value, name = _named_value(text)
     with explained(name):
         run = run_of(value, name)
@@ -66,10 +86,17 @@ def data_reference(text: str) -> Reference:
             target = pointer.type.strip_typedefs().target()
             if not Holders().as_member(target) and not buffers.is_image(target):
                 return buffers.of_pointer(pointer, name, None)
-    resolved = references(text)
+    try:
+        return _only(text, _AS_TYPED)
+    except Error:
+        return _only(text, Reading(like.format))
+
+
+def _only(text: str, reading: Reading) -> Reference:
+    resolved = references(text, None, reading)
     if len(resolved.references) > 1:
         example = resolved.references[0].name
-        raise Error(f"{name} holds several textures: name one, such as {example}")
+        raise Error(f"{text} holds several textures: name one, such as {example}")
     reference = resolved.references[0]._replace(position=None)
     if reference.kind == "handle" and reference.value >> 32:
         return reference._replace(kind="pointer")  # an address typed as a number
@@ -96,8 +123,7 @@ def _given(value: gdb.Value) -> gdb.Value:
     if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
         first = twins.real(value.cast(gdb.lookup_type("char").pointer()).dereference())
         return value if first is None else gdb.Value(int(first.address or 0)).cast(value.type)
-    on_device = twins.real(value)
-    return loaded(value if on_device is None else on_device)
+    return corrected(value)
 
 
 def _search(search: Search, value: gdb.Value, name: str) -> list[Place]:
@@ -130,7 +156,8 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) ->
         element = buffers.innermost(run.element_type)
         if kind_of(element) == "pointer" or kind not in (None, "pointer"):
             return None
-        wide = kind_of(element) == "handle" and element.sizeof == 8
+        numbers = reading.format and reading.format.type in _WIDE and not is_erased_handle(element)
+        wide = kind_of(element) == "handle" and element.sizeof == 8 and not numbers
         handles = kind is None and (wide or _leads_to_handles(element))
         images = Holders(buffers.is_image).as_member(element) and not (
             reading.field or reading.sized
@@ -138,14 +165,18 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) ->
         return None if handles or images else buffers.of_run(run, name, reading)
     if kind not in (None, "pointer"):
         return None
-    if buffers.is_image(value.type):
+    if _is_image(value, name):
         return buffers.of_image(value, name, reading)
     pointer = containers.pointer_of(value)
     pointer = value if pointer is None else pointer
     if code(pointer) != gdb.TYPE_CODE_PTR or kind_of(pointer.type) != "pointer":
         return None
     target = pointer.type.strip_typedefs().target()
-    if pointer and buffers.is_image(target):
+    if (
+        pointer
+        and target.strip_typedefs().code in AGGREGATES
+        and _is_image(pointer.dereference(), name)
+    ):
         return buffers.of_image(pointer.dereference(), name, reading)
     # The address of an array or a vector stands for it, unless the options say all.
     if (
@@ -162,6 +193,22 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) ->
     if pointer is value and kind_of(target) in HANDLE_KINDS:
         raise Error(f"{name} points to handles: write *{name}, or {operand(name)}[0]@COUNT")
     return None
+
+
+def _is_image(value: gdb.Value, name: str) -> bool:
+    """A row of the user's may look like a sequence's, and yet give no run of elements."""
+    return buffers.is_image(value.type) or (
+        textypes.is_taught(value.type) and run_of(value, name) is None
+    )
+
+
+def _other_reading(value: gdb.Value, name: str) -> list[str]:
+    """For a run of 64-bit integers of another type than CUDA gives its handles."""
+    run = run_of(value, name)
+    element = buffers.innermost(run.element_type) if run else None
+    if element is None or kind_of(element) != "handle" or is_erased_handle(element):
+        return []
+    return [f"{name} is taken for handles; --kind pointer reads it as texels"]
 
 
 def _leads_to_handles(element: gdb.Type) -> bool:

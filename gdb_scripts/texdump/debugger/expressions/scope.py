@@ -37,7 +37,7 @@ def variables_by_handle() -> dict[int, list[str]]:
             value = symbol.value(frame)
             on_device = twins.real(value, symbol.name)
             value = value if on_device is None else on_device
-            for place in search.scalars(Place(value, symbol.print_name)):
+            for place in search.scalars(Place(value, symbol.print_name.partition("[abi:")[0])):
                 if _is_handle(place):
                     names.setdefault(int(place.value), []).append(place.name)
         steps -= _STEPS_A_VARIABLE - search.steps

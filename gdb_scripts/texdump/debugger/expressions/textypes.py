@@ -86,6 +86,10 @@ def rows_for(type_: gdb.Type) -> list[Row]:
     return built_in().get(names[-1] or names[-2], [])
 
 
+def is_taught(type_: gdb.Type) -> bool:
+    return any(row is own for row in rows_for(type_) for own in taught.values())
+
+
 def is_sequence(row: Row) -> bool:
     """Whether its elements simply lie side by side, as a vector's do."""
     return set(row) <= {"pointer", "size", "if"} and "," not in row.get("size", "")

@@ -14,7 +14,7 @@ from ...language.line import Line, find_option
 from ...language.options import BYTES, PART, ROUTE, Option
 from ...native import lib, texels
 from ..commands import texdump, texinfo
-from ..expressions import READ
+from ..expressions import READ, corrected, explained
 from ..failures import one_line_errors
 from ..subject import opened
 
@@ -27,6 +27,8 @@ def _text(value: object) -> str:
     if isinstance(value, (tuple, list)):
         return ",".join(map(_text, value))
     if isinstance(value, gdb.Value):
+        with explained("an option's value"):
+            value = corrected(value)
         is_float = value.type.strip_typedefs().code == gdb.TYPE_CODE_FLT
         return str(float(value) if is_float else int(value))
     return str(value)

@@ -15,7 +15,7 @@ from ...language.options import BYTES, CHANNEL, PART, ROUTE, Option
 from ...native import lib, texels
 from ...native.texture import Texture
 from ...text import summary, words
-from ..expressions import READ, kinds
+from ..expressions import READ, corrected, explained, kinds
 from ..subject import opened
 
 _STATISTICS = ("min", "max", "mean", "nan", "inf", "zero")
@@ -55,7 +55,8 @@ def _channel(channels: Sequence[_Item], index: int) -> _Item:
 
 
 def _coordinate(value: gdb.Value) -> int:
-    value = kinds.referent(value)
+    with explained("a coordinate"):
+        value = corrected(value)
     if kinds.code(value) not in _NUMBERS or not float(value + 0.0).is_integer():
         raise Error("$texel takes whole texel coordinates; texfetch takes any others")
     return int(value)
