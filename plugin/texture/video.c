@@ -215,19 +215,20 @@ static struct td_error *assemble(struct td_frame *self, struct td_layout layout)
     return NULL;
 }
 
-static struct td_error *create(uint32_t type, uint32_t matrix, struct td_frame **frame)
+/* False for want of memory. */
+static bool renew(uint32_t type, uint32_t matrix, struct td_frame **frame)
 {
     td_frame_destroy(*frame);
-    if (!(*frame = malloc(sizeof **frame)))
-        return td_error_no_memory();
-    **frame = (struct td_frame){.type = type, .matrix = matrix};
-    return NULL;
+    if ((*frame = malloc(sizeof **frame)))
+        **frame = (struct td_frame){.type = type, .matrix = matrix};
+    return *frame;
 }
 
 struct td_error *td_frame_of_array(struct td_target *target, const struct td_description *array,
                                    uint32_t matrix, struct td_frame **frame)
 {
-    TD_TRY(create(array->stored.format.type, matrix, frame));
+    if (!renew(array->stored.format.type, matrix, frame))
+        return td_error_no_memory();
     for (uint32_t i = 0; i < videos[(*frame)->type].packing->planes; i++) {
         struct td_description plane = {
             .handle = array->planes[i], .context = array->context, .object = TD_OBJECT_ARRAY};
@@ -250,7 +251,8 @@ struct td_error *td_frame_in_memory(struct td_memory *memory, const struct td_te
                                "the frame's planes reach byte %" PRIu64
                                ", but the memory ends at %" PRIu64 "; correct --size or --pitch",
                                reach, memory->size);
-    TD_TRY(create(texture->video, texture->selection.matrix, frame));
+    if (!renew(texture->video, texture->selection.matrix, frame))
+        return td_error_no_memory();
     for (uint32_t i = 0; i < videos[texture->video].packing->planes; i++) {
         struct td_layout layout = plane_layout(texture->video, texture->layout, i);
         struct td_strides strides = plane_strides(texture, i);
