@@ -28,6 +28,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuCtxSetCurrent)                                                                             \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGetTexture1DLinearMaxWidth)                                                          \
     X(cuDeviceGetUuid_v2)                                                                          \
     X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDevicePrimaryCtxRelease)                                                                   \

@@ -1,4 +1,5 @@
-/* Finding contexts, and asking whether they have work queued. */
+/* Finding contexts, and asking about their GPUs and their queued work. */
+#include "arithmetic.h"
 #include "lane.h"
 #include "operations.h"
 
@@ -45,6 +46,47 @@ bool td_op_device(struct td_request *request)
     request->gpu.ordinal = device;
     request->gpu.architecture = major * 10 + minor;
     memcpy(request->gpu.uuid, &uuid, sizeof uuid);
+    return true;
+}
+
+/* The others, such as the clock rates, may be slow to answer. */
+static bool is_limit(CUdevice_attribute attribute)
+{
+    static const CUdevice_attribute runs[][2] = {
+        {CU_DEVICE_ATTRIBUTE_MAX_PITCH, CU_DEVICE_ATTRIBUTE_MAX_PITCH},
+        {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT},
+        {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH, CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT},
+        {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_WIDTH,
+         CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_LAYERS},
+        {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH,
+         CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
+    };
+    for (size_t i = 0; i < TD_COUNT(runs); i++)
+        if (attribute >= runs[i][0] && attribute <= runs[i][1])
+            return true;
+    return false;
+}
+
+bool td_op_limits(struct td_request *request)
+{
+    static const struct {
+        CUarray_format format;
+        unsigned channels;
+    } texels[TD_TEXEL_SIZES] = {
+        {CU_AD_FORMAT_UNSIGNED_INT8, 1}, {CU_AD_FORMAT_HALF, 1},  {CU_AD_FORMAT_FLOAT, 1},
+        {CU_AD_FORMAT_FLOAT, 2},         {CU_AD_FORMAT_FLOAT, 4},
+    };
+    struct td_limits *limits = memset(td_scratch(request), 0, sizeof *limits);
+    CUdevice device = 0;
+    if (!TD_CALL(request, cuCtxGetDevice, &device))
+        return false;
+    for (int i = 1; i < TD_DEVICE_ATTRIBUTES; i++)
+        if (is_limit(i))
+            TD_CU(cuDeviceGetAttribute, &limits->attributes[i], i, device);
+    for (int i = 0; i < TD_TEXEL_SIZES; i++)
+        TD_CU(cuDeviceGetTexture1DLinearMaxWidth, &limits->linear_width[i], texels[i].format,
+              texels[i].channels, device);
     return true;
 }
 

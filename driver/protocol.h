@@ -17,6 +17,7 @@ enum td_protocol {
 enum td_operation {
     TD_OP_PRIMARIES, /* -> count addresses of active primary contexts, in the scratch */
     TD_OP_DEVICE,    /* context -> gpu */
+    TD_OP_LIMITS,    /* context -> a td_limits in the scratch */
     TD_OP_DESCRIBE,  /* texture.object and .handle -> texture */
     TD_OP_LIST,      /* handles from cursor to limit -> count descriptions in the scratch, cursor */
     TD_OP_POLL,      /* whether the legacy stream, or one of `limit` in the scratch, has work */
@@ -91,6 +92,17 @@ struct td_gpu {
     int32_t ordinal;
     uint32_t architecture; /* 90 for compute capability 9.0 */
     uint8_t uuid[16];
+};
+
+enum td_limits_size {
+    TD_DEVICE_ATTRIBUTES = 89, /* up to PAGEABLE_MEMORY_ACCESS */
+    TD_TEXEL_SIZES = 5,
+};
+
+/* Each is 0 if the driver does not tell. */
+struct td_limits {
+    int32_t attributes[TD_DEVICE_ATTRIBUTES]; /* by CUdevice_attribute */
+    uint64_t linear_width[TD_TEXEL_SIZES];    /* for texels of 1, 2, 4, 8 and 16 bytes */
 };
 
 /* Rows of bytes. In linear memory, x is the first row's offset, and there is one slice. */

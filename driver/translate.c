@@ -5,7 +5,6 @@
 #include <string.h>
 
 /* Those of CUarray_format that older headers lack. */
-#define FORMAT_1010102 0x50
 #define FORMAT_P010 0x9f
 #define FORMAT_P016 0xa1
 #define FORMAT_444_PLANAR 0xb2
@@ -30,7 +29,7 @@ static const struct {
     {CU_AD_FORMAT_UNORM_INT16X1, 3, TD_TYPE_UNORM16, false},
     {CU_AD_FORMAT_SNORM_INT8X1, 3, TD_TYPE_SNORM8, false},
     {CU_AD_FORMAT_SNORM_INT16X1, 3, TD_TYPE_SNORM16, false},
-    {FORMAT_1010102, 1, TD_TYPE_UNORM_1010102, false},
+    {TD_DRIVER_FORMAT_1010102, 1, TD_TYPE_UNORM_1010102, false},
     {CU_AD_FORMAT_BC1_UNORM, 14, TD_TYPE_BC1_UNORM, true},
     {CU_AD_FORMAT_NV12, 1, TD_TYPE_NV12, false},
     {FORMAT_P010, 1, TD_TYPE_P010, false},
@@ -50,7 +49,7 @@ struct td_format td_format_from_driver(unsigned array_format, unsigned channels)
     return (struct td_format){TD_TYPE_UNKNOWN, channels};
 }
 
-static struct td_format view_format(unsigned format, struct td_format stored)
+struct td_format td_format_of_view(unsigned format, struct td_format stored)
 {
     static const struct td_format compressed[] = {
         {TD_TYPE_BC1_UNORM, 4}, {TD_TYPE_BC2_UNORM, 4}, {TD_TYPE_BC3_UNORM, 4},
@@ -176,7 +175,7 @@ void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_descript
                                      view->lastMipmapLevel,
                                      view->firstLayer,
                                      view->lastLayer};
-    layout->format = view_format(view->format, layout->format);
+    layout->format = td_format_of_view(view->format, layout->format);
     layout->width = td_level_size(view->width, view->firstMipmapLevel);
     layout->height = td_level_size(view->height, view->firstMipmapLevel);
     layout->depth = td_level_size(layout->depth, view->firstMipmapLevel);

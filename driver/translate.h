@@ -4,7 +4,11 @@
 
 #include "api.h"
 
+#define TD_DRIVER_FORMAT_1010102 0x50 /* a CUarray_format that older headers lack */
+
 struct td_format td_format_from_driver(unsigned array_format, unsigned channels);
+/* What a CUresourceViewFormat makes of the stored format. */
+struct td_format td_format_of_view(unsigned format, struct td_format stored);
 struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler);
 /* Sets the stored layout, with one level, and the storage. */
 void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_description *texture);

@@ -20,6 +20,7 @@ static const struct operation {
 } operations[TD_OP_COUNT] = {
     [TD_OP_PRIMARIES] = {td_op_primaries, false},
     [TD_OP_DEVICE] = {td_op_device, true},
+    [TD_OP_LIMITS] = {td_op_limits, true},
     [TD_OP_DESCRIBE] = {td_op_describe, true},
     [TD_OP_LIST] = {td_op_list, true},
     [TD_OP_POLL] = {td_op_poll, true},

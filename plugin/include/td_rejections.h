@@ -7,13 +7,66 @@
 
 #include "td_target.h"
 
+enum td_reject {
+    TD_REJECT_NONE,
+    /* Any call. */
+    TD_REJECT_UNKNOWN_VALUE,
+    TD_REJECT_NULL,
+    TD_REJECT_ZERO,
+    TD_REJECT_TOO_LARGE,
+    TD_REJECT_DEAD_ARRAY,
+    TD_REJECT_NO_ALLOCATION,
+    TD_REJECT_HOST_POINTER,
+    TD_REJECT_SHORT_PITCH,
+    /* Formats. */
+    TD_REJECT_CHANNELS,
+    TD_REJECT_FORMAT_CHANNELS,
+    TD_REJECT_CHANNEL_BITS,
+    TD_REJECT_UNEVEN_BITS,
+    TD_REJECT_CHANNEL_GAP,
+    /* Textures and surfaces. */
+    TD_REJECT_FLAGS,
+    TD_REJECT_ARRAY_AS_MEMORY,
+    TD_REJECT_ARRAY_FORMAT,
+    TD_REJECT_MISALIGNED,
+    TD_REJECT_PITCH_ALIGNMENT,
+    TD_REJECT_TOO_LONG,
+    TD_REJECT_FILTERED_INTEGERS,
+    TD_REJECT_NORMALIZED_READ,
+    TD_REJECT_ELEMENT_READ,
+    TD_REJECT_NEEDS_SRGB,
+    TD_REJECT_SURFACE_RESOURCE,
+    TD_REJECT_SURFACE_FLAG,
+    TD_REJECT_VIEW_RESOURCE,
+    TD_REJECT_VIEW_FORMAT,
+    TD_REJECT_VIEW_SIZE,
+    TD_REJECT_VIEW_RANGE,
+    /* Arrays. */
+    TD_REJECT_NO_HEIGHT,
+    TD_REJECT_CUBE_SIDES,
+    TD_REJECT_CUBE_FACES,
+    TD_REJECT_CUBE_LAYERS,
+    TD_REJECT_GATHER,
+    /* Copies. */
+    TD_REJECT_ARRAY_AS_POINTER,
+    TD_REJECT_PART_ELEMENT,
+    TD_REJECT_PAST_ARRAY,
+    TD_REJECT_PAST_ALLOCATION,
+    TD_REJECT_SHORT_HEIGHT,
+};
+
 struct td_rejection {
-    uint32_t rule;  /* 0 if none applies */
+    uint32_t rule; /* enum td_reject; 0 if none surely applies */
+    /* Or else a documented one that the call breaks, but that CUDA may let pass; or 0. */
+    uint32_t doubt;
     bool by_state;  /* it rests on what the memory is now, and not on the arguments alone */
-    bool unchecked; /* the rules that need the device's limits could not be applied */
+    bool unchecked; /* the driver could not be asked for limits, or about the memory */
+    /* What either rule was applied to: */
     char field[32];
-    uint64_t value; /* the field's */
-    uint64_t limit; /* what it is held against */
+    uint64_t value;          /* the field's */
+    uint64_t limit;          /* what it is held against */
+    const char *attribute;   /* the limit's, without CU_DEVICE_ATTRIBUTE_; or "" */
+    struct td_format format; /* of the texels, if known */
 };
 
 /*
@@ -24,7 +77,8 @@ struct td_rejection {
 /* A CUDA_RESOURCE_DESC, a CUDA_TEXTURE_DESC and a CUDA_RESOURCE_VIEW_DESC. */
 TD_API struct td_error *td_texture_rejection(struct td_target *target, uint64_t context,
                                              bool surface, const void *resource,
-                                             const void *sampler, const void *view,
+                                             TD_OR_NULL const void *sampler,
+                                             TD_OR_NULL const void *view,
                                              TD_OUT struct td_rejection *rejection);
 /* A CUDA_ARRAY3D_DESCRIPTOR. `levels` is 0 unless it is mipmapped. */
 TD_API struct td_error *td_array_rejection(struct td_target *target, uint64_t context,
@@ -33,5 +87,25 @@ TD_API struct td_error *td_array_rejection(struct td_target *target, uint64_t co
 /* A CUDA_MEMCPY3D. A plain copy comes as one row. */
 TD_API struct td_error *td_copy_rejection(struct td_target *target, uint64_t context,
                                           const void *copy, TD_OUT struct td_rejection *rejection);
+
+/*
+ * The same for the runtime, which has rules of its own. Of a cudaResourceDesc, whose size differs
+ * between versions, these read the first 64 bytes.
+ */
+
+/* A cudaResourceDesc, a cudaTextureDesc and a cudaResourceViewDesc. */
+TD_API struct td_error *td_runtime_texture_rejection(struct td_target *target, uint64_t context,
+                                                     bool surface, const void *resource,
+                                                     TD_OR_NULL const void *sampler,
+                                                     TD_OR_NULL const void *view,
+                                                     TD_OUT struct td_rejection *rejection);
+/* A cudaChannelFormatDesc and a cudaExtent. */
+TD_API struct td_error *td_runtime_array_rejection(struct td_target *target, uint64_t context,
+                                                   const void *channels, const void *extent,
+                                                   uint32_t flags, uint32_t levels,
+                                                   TD_OUT struct td_rejection *rejection);
+
+/* The memory that either API's resource descriptor names. Its value is 0 if that is none. */
+TD_API struct td_reference td_resource_reference(bool runtime, const void *resource);
 
 #endif

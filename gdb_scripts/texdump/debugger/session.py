@@ -87,6 +87,10 @@ class Session:
         self._textures.append(Texture(reference, lib.td_texture_find(self._target, wanted)))
         return self._textures[-1]
 
+    def rejection(self, runtime: bool, resource: bytes, sampler: bytes | None) -> lib.td_rejection:
+        judge = lib.td_runtime_texture_rejection if runtime else lib.td_texture_rejection
+        return judge(self._target, 0, False, resource, sampler, None)
+
     def is_host(self, address: int) -> bool:
         return lib.td_target_is_host(self._target, address)
 

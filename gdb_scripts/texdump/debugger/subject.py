@@ -34,7 +34,7 @@ class Subject:
             format_ = how.format if how.format.channels else None
             reading = expressions.Reading(format_, request.field, how.size_axes > 0)
             resolved = expressions.references(request.texture, request.kind, reading)
-        self.references, self.many, self._notes = resolved
+        self.references, self.many, self._notes, self.descriptor = resolved
 
     @property
     def notes(self) -> list[str]:
@@ -42,6 +42,8 @@ class Subject:
         return list(dict.fromkeys([*self._notes, *self.session.notes]))
 
     def open(self, reference: Reference) -> Texture:
+        if self.descriptor and not reference.value:
+            raise Error(f"{reference.name} names no memory: stop after it has been filled in")
         texture = (
             self.listed[reference.position or 0] if self.listed else self.session.find(reference)
         )

@@ -14,6 +14,7 @@ from .options import (
     PART,
     PICTURE,
     ROUTE,
+    SAMPLER,
     TYPE,
     WATCH,
     Group,
@@ -85,9 +86,16 @@ _ROWS = (
             "The description has the resource, the sampler, the fetch that fits, statistics, "
             "a histogram, and findings: likely mistakes, with what would settle them.",
             _TEXTURE,
+            "For a cudaResourceDesc or a CUDA_RESOURCE_DESC, it also says why CUDA would refuse to "
+            "make a texture of it.",
         ),
-        (_own(JSON), PART, BYTES, ROUTE),
-        ("texinfo", "texinfo tex", "texinfo tex --level 2 --json"),
+        (_own(JSON, SAMPLER), PART, BYTES, ROUTE),
+        (
+            "texinfo",
+            "texinfo tex",
+            "texinfo tex --level 2 --json",
+            "texinfo resDesc --sampler texDesc",
+        ),
         needs_texture=False,
     ),
     Command(

@@ -148,6 +148,9 @@ ROUTE = Group(
 
 ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
 JSON = Option("json", "", "Print JSON and nothing else.")
+SAMPLER = Option(
+    "sampler", "DESC", "With a resource descriptor: the cudaTextureDesc or CUDA_TEXTURE_DESC."
+)
 CHANNEL = Option("channel", "N", "One channel: 0 to 15, or r, g, b or a.")
 
 FETCH = (

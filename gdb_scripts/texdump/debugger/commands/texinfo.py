@@ -9,21 +9,59 @@ from ...errors import Error
 from ...language import request
 from ...language.line import Line
 from ...language.options import BYTES, PART, SAMPLED
-from ...text import description, listing, output, records
-from ..expressions import READ, variables_by_handle
+from ...native import lib
+from ...text import description, findings, listing, output, records, rejections
+from ..expressions import READ, descriptors, variables_by_handle
 from ..subject import Subject, opened
+
+
+def _selection_option(line: Line) -> str | None:
+    options = (*PART.options, *BYTES.options, SAMPLED)
+    return next((option.name for option in options if line.has(option.name)), None)
 
 
 @contextlib.contextmanager
 def _opened(line: Line, quiet: bool) -> Iterator[Subject]:
     wanted = request.of(line, READ)
-    for option in (*PART.options, *BYTES.options, SAMPLED):
-        if line.texture is None and line.has(option.name):
-            raise Error(
-                f"--{option.name} needs a TEXTURE; the list of all textures reads no texels"
-            )
+    option = _selection_option(line)
+    if line.texture is None and option:
+        raise Error(f"--{option} needs a TEXTURE; the list of all textures reads no texels")
     with opened(wanted, quiet) as subject:
+        if line.has("sampler") and not subject.descriptor:
+            raise Error("--sampler goes with a cudaResourceDesc or a CUDA_RESOURCE_DESC")
         yield subject
+
+
+def _rejection(subject: Subject, line: Line, resource: descriptors.Descriptor) -> lib.td_rejection:
+    text = line.options.get("sampler")
+    sampler = None if text is None else descriptors.sampler(text, resource)
+    return subject.session.rejection(resource.runtime, resource.data, sampler)
+
+
+def _descriptor_data(subject: Subject, line: Line, resource: descriptors.Descriptor) -> Any:
+    rejection = _rejection(subject, line, resource)
+    try:
+        data = records.in_full(subject.one())
+    except Error as error:
+        if _selection_option(line) and not rejection.rule:
+            raise
+        data = {"name": resource.name, "stats": None, "stats_error": str(error), "findings": []}
+    data["findings"][:0] = rejections.creation_findings(rejection)
+    data["creation"] = rejections.verdict(rejection, line.has("sampler"))
+    return {**data, "notes": subject.notes}
+
+
+def _descriptor_lines(subject: Subject, line: Line, resource: descriptors.Descriptor) -> list[str]:
+    rejection = _rejection(subject, line, resource)
+    try:
+        lines = description.lines(subject.one())
+    except Error as error:
+        if _selection_option(line) and not rejection.rule:
+            raise
+        lines = [f"{resource.name}: its memory cannot be read: {error}"]
+    if rejection.rule:
+        return lines + findings.lines(rejections.creation_findings(rejection))
+    return [*lines, f"creation: {rejections.verdict(rejection, line.has('sampler'))}"]
 
 
 def _data(subject: Subject, line: Line) -> Any:
@@ -31,6 +69,8 @@ def _data(subject: Subject, line: Line) -> Any:
     if line.texture is None:
         names = variables_by_handle()
         return [records.listed(t, names.get(t.reference.value, [])) for t in subject.listed]
+    if subject.descriptor:
+        return _descriptor_data(subject, line, subject.descriptor)
     found = subject.each(records.in_full)
     for data in found:
         data["notes"] = subject.notes
@@ -46,6 +86,8 @@ def run(line: Line) -> None:
     with _opened(line, quiet=line.has("json")) as subject:
         if line.has("json"):
             output.say_json(_data(subject, line))
+        elif subject.descriptor:
+            output.say("\n".join(_descriptor_lines(subject, line, subject.descriptor)))
         elif line.texture is not None:
             subject.each(lambda texture: output.say("\n".join(description.lines(texture))))
         elif subject.listed:

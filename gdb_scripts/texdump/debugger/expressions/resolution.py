@@ -10,7 +10,7 @@ import gdb
 from ...errors import Error
 from ...native import lib
 from ...native.texture import Reference
-from . import buffers, containers, scope, textypes, twins
+from . import buffers, containers, descriptors, scope, textypes, twins
 from .buffers import Reading
 from .evaluation import corrected, evaluate, explained, require_present
 from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, is_erased_handle, kind_of, referent
@@ -28,6 +28,8 @@ class Resolved(NamedTuple):
     #: Whether they came out of a container or struct, even if there is only one.
     many: bool
     notes: list[str]
+    #: The resource descriptor that the one reference comes from.
+    descriptor: descriptors.Descriptor | None = None
 
 
 def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
@@ -41,6 +43,9 @@ def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
     value, name = _named_value(texture)
     kind = kind or ("pointer" if reading.field else None)
     with explained(name):
+        descriptor = None if kind else descriptors.resource(value, name)
+        if descriptor:
+            return Resolved([descriptors.reference(descriptor)], False, [], descriptor)
         data = _as_data(value, name, kind, reading)
         if data:
             return Resolved([data], False, [])
