@@ -57,7 +57,7 @@ class _Stubs:
         if parameter.lengths:
             return f"Sequence[{found}]"
         if parameter.type.endswith("*") and found not in self._all.structs:
-            return "bytes | ctypes.Array[Any]"
+            return "bytes | ctypes.Array[Any]" + (" | None" if parameter.mark else "")
         return found
 
     def _struct(self, name: str) -> Iterator[str]:

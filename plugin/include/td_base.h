@@ -14,7 +14,7 @@
 
 #define TD_API __attribute__((visibility("default")))
 #define TD_OUT     /* a parameter that Python gets as the result; these come last */
-#define TD_OR_NULL /* a result or field that may be NULL */
+#define TD_OR_NULL /* a result, field or buffer that may be NULL */
 
 enum td_code {
     TD_ERROR_INPUT = 1,   /* the request is wrong, or past a limit */

@@ -34,9 +34,9 @@ class Resolved(NamedTuple):
 
 def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
     """At least one reference. `kind` overrides the type, and picks among a struct's members."""
-    found, many, notes = _resolved(texture, kind, reading)
+    found, many, notes, descriptor = _resolved(texture, kind, reading)
     marked = [each._replace(kind_given=bool(kind), field=reading.field) for each in found]
-    return Resolved(marked, many, notes)
+    return Resolved(marked, many, notes, descriptor)
 
 
 def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
