@@ -11,6 +11,7 @@ from ..native import lib
 from ..native.texture import Reference, Texture
 from ..text import output
 from . import expressions
+from .expressions.resolution import Described
 from .session import Session, open_session
 
 _Result = TypeVar("_Result")
@@ -34,7 +35,8 @@ class Subject:
             format_ = how.format if how.format.channels else None
             reading = expressions.Reading(format_, request.field, how.size_axes > 0)
             resolved = expressions.references(request.texture, request.kind, reading)
-        self.references, self.many, self._notes, self.descriptor = resolved
+        self.references, self.many, self._notes = resolved
+        self.descriptor = resolved.descriptor if isinstance(resolved, Described) else None
 
     @property
     def notes(self) -> list[str]:

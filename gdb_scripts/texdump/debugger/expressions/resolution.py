@@ -28,15 +28,22 @@ class Resolved(NamedTuple):
     #: Whether they came out of a container or struct, even if there is only one.
     many: bool
     notes: list[str]
-    #: The resource descriptor that the one reference comes from.
-    descriptor: descriptors.Descriptor | None = None
+
+
+class Described(Resolved):
+    """The one reference of a resource descriptor."""
+
+    descriptor: descriptors.Descriptor
 
 
 def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
     """At least one reference. `kind` overrides the type, and picks among a struct's members."""
-    found, many, notes, descriptor = _resolved(texture, kind, reading)
+    resolved = _resolved(texture, kind, reading)
+    if isinstance(resolved, Described):
+        return resolved
+    found, many, notes = resolved
     marked = [each._replace(kind_given=bool(kind), field=reading.field) for each in found]
-    return Resolved(marked, many, notes, descriptor)
+    return Resolved(marked, many, notes)
 
 
 def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
@@ -45,7 +52,9 @@ def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
     with explained(name):
         descriptor = None if kind else descriptors.resource(value, name)
         if descriptor:
-            return Resolved([descriptors.reference(descriptor)], False, [], descriptor)
+            described = Described([descriptors.reference(descriptor)], False, [])
+            described.descriptor = descriptor
+            return described
         data = _as_data(value, name, kind, reading)
         if data:
             return Resolved([data], False, [])
