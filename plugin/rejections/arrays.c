@@ -60,8 +60,8 @@ void td_judge_format(struct td_trial *trial, unsigned format, unsigned channels,
     /* A newer driver has more formats. */
     td_rule(trial, !format, type == TD_TYPE_UNKNOWN, TD_REJECT_UNKNOWN_VALUE, format_field, format,
             0);
-    TD_DOUBT(trial, own && channels != own, TD_REJECT_FORMAT_CHANNELS, channels_field, channels,
-             own);
+    TD_REFUSE(trial, own && channels != own, TD_REJECT_FORMAT_CHANNELS, channels_field, channels,
+              own);
     if (type >= TD_TYPE_UINT8 && type <= TD_TYPE_FLOAT32)
         TD_REFUSE(trial, channels != 1 && channels != 2 && channels != 4, TD_REJECT_CHANNELS,
                   channels_field, channels, 0);
@@ -91,16 +91,16 @@ static void judge_shape(struct td_trial *trial, const CUDA_ARRAY3D_DESCRIPTOR *a
               width);
     TD_REFUSE(trial, kind == CUBE && depth != 6, TD_REJECT_CUBE_FACES, "depth", depth, 6);
     TD_REFUSE(trial, kind == CUBES && depth % 6, TD_REJECT_CUBE_LAYERS, "depth", depth, 6);
-    TD_DOUBT(trial, array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind != PLANE, TD_REJECT_GATHER,
-             "flags", array->Flags, 0);
+    TD_REFUSE(trial, array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind != PLANE, TD_REJECT_GATHER,
+              "flags", array->Flags, 0);
 }
 
-static void judge_size(struct td_trial *trial, bool sure, const CUDA_ARRAY3D_DESCRIPTOR *array,
+static void judge_size(struct td_trial *trial, const CUDA_ARRAY3D_DESCRIPTOR *array,
                        const limits most)
 {
-    td_rule_at_most(trial, sure, "width", array->Width, most[0]);
-    td_rule_at_most(trial, sure, "height", array->Height, most[1]);
-    td_rule_at_most(trial, sure, "depth", array->Depth, most[2]);
+    td_rule_at_most(trial, true, "width", array->Width, most[0]);
+    td_rule_at_most(trial, true, "height", array->Height, most[1]);
+    td_rule_at_most(trial, true, "depth", array->Depth, most[2]);
 }
 
 void td_judge_array(struct td_trial *trial, const CUDA_ARRAY3D_DESCRIPTOR *array, uint32_t levels)
@@ -110,15 +110,13 @@ void td_judge_array(struct td_trial *trial, const CUDA_ARRAY3D_DESCRIPTOR *array
     /* A volume may be deeper if it is narrower. */
     bool deep = kind == VOLUME && array->Depth > td_limit(trial, for_textures[VOLUME][2].id) &&
                 td_limit(trial, for_deep_volumes[2].id);
-    /* It is not documented whether limits count blocks or texels. */
-    bool sure = td_type_info(trial->format.type)->block == 1;
-    judge_size(trial, sure, array, deep ? for_deep_volumes : for_textures[kind]);
+    judge_size(trial, array, deep ? for_deep_volumes : for_textures[kind]);
     if (levels)
-        judge_size(trial, sure && levels > 1, array, for_mipmaps[kind]);
+        judge_size(trial, array, for_mipmaps[kind]);
     if (array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind == PLANE)
-        judge_size(trial, sure, array, for_gather);
+        judge_size(trial, array, for_gather);
     if (array->Flags & CUDA_ARRAY3D_SURFACE_LDST)
-        judge_size(trial, false, array, for_surfaces[kind]);
+        judge_size(trial, array, for_surfaces[kind]);
 }
 
 struct td_error *td_array_rejection(struct td_target *target, uint64_t context, const void *array,

@@ -81,7 +81,8 @@ static void judge_memory(struct td_trial *trial, const CUDA_MEMCPY3D *copy, cons
 {
     uint64_t capacity =
         td_judge_address(trial, pointer_field(end), pointer_of(end),
-                         end->type == CU_MEMORYTYPE_DEVICE, TD_REJECT_ARRAY_AS_POINTER);
+                         end->type == CU_MEMORYTYPE_DEVICE ? TD_REACH_ENFORCED : TD_REACH_OPTIONAL,
+                         TD_REJECT_ARRAY_AS_POINTER);
     uint64_t row = td_add(end->x, copy->WidthInBytes), rows = td_add(end->y, copy->Height);
     uint64_t above = td_multiply(td_add(end->z, copy->Depth - 1), end->rows ? end->rows : rows);
     uint64_t reach =

@@ -117,13 +117,12 @@ static void judge_sampler(struct td_trial *trial, const struct sampler *sampler,
     bool wide = type == TD_TYPE_UINT32 || type == TD_TYPE_INT32;
     bool floats = type == TD_TYPE_FLOAT16 || type == TD_TYPE_FLOAT32;
     bool normalized = sampler->normalized_read == 1, elements = !sampler->normalized_read;
-    td_rule(trial, sure && type != TD_TYPE_FLOAT16, normalized && (wide || floats),
-            TD_REJECT_NORMALIZED_READ, "readMode", 1, 0);
-    td_rule(trial, sure && narrow,
-            elements && (narrow || wide) && sampler->filter == TD_FILTER_LINEAR,
+    td_rule(trial, sure, normalized && (wide || floats), TD_REJECT_NORMALIZED_READ, "readMode", 1,
+            0);
+    td_rule(trial, sure, elements && (narrow || wide) && sampler->filter == TD_FILTER_LINEAR,
             TD_REJECT_FILTERED_INTEGERS, "filterMode", 1, 0);
-    TD_DOUBT(trial, sure && elements && td_type_info(type)->normalized, TD_REJECT_ELEMENT_READ,
-             "readMode", 0, 0);
+    TD_REFUSE(trial, sure && elements && td_type_info(type)->normalized, TD_REJECT_ELEMENT_READ,
+              "readMode", 0, 0);
 }
 
 struct td_error *td_runtime_texture_rejection(struct td_target *target, uint64_t context,
@@ -158,8 +157,8 @@ struct td_error *td_runtime_array_rejection(struct td_target *target, uint64_t c
     CUDA_ARRAY3D_DESCRIPTOR array = {size[0], size[1], size[2], .Flags = flags};
     struct td_trial trial = td_trial_begin(target, context, rejection);
     judge_channels(&trial, channels);
-    /* For no width, the runtime succeeds and gives no array. */
-    TD_DOUBT(&trial, !array.Width, TD_REJECT_ZERO, "width", 0, 0);
+    /* For no size at all, the runtime may succeed and give no array. */
+    td_rule(&trial, array.Height, !array.Width, TD_REJECT_ZERO, "width", 0, 0);
     if (array.Width)
         td_judge_array(&trial, &array, levels);
     return td_trial_end(&trial);

@@ -27,7 +27,7 @@ static void judge_rows(struct td_trial *trial, const CUDA_RESOURCE_DESC *resourc
     TD_DOUBT(trial, !height, TD_REJECT_ZERO, "height", 0, 0);
     td_rule_at_most(trial, true, "width", width, most[0]);
     td_rule_at_most(trial, true, "height", height, most[1]);
-    TD_REFUSE(trial, pitch < row, TD_REJECT_SHORT_PITCH, "pitchInBytes", pitch, row);
+    TD_DOUBT(trial, pitch < row, TD_REJECT_SHORT_PITCH, "pitchInBytes", pitch, row);
     TD_REFUSE(trial, alignment && pitch % alignment, TD_REJECT_PITCH_ALIGNMENT, "pitchInBytes",
               pitch, alignment);
     td_rule_at_most(trial, true, "pitchInBytes", pitch, most[2]);
@@ -51,11 +51,13 @@ static void judge_memory(struct td_trial *trial, const struct td_creation *creat
         judge_rows(trial, resource, texel);
     else
         judge_length(trial, resource->res.linear.sizeInBytes, texel);
-    /* Where the memory is of the wrong kind, aligning it would not help. */
-    td_judge_address(trial, "devPtr", address, true, TD_REJECT_ARRAY_AS_MEMORY);
     uint64_t alignment = td_limit(trial, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
-    TD_REFUSE(trial, alignment && address % alignment, TD_REJECT_MISALIGNED, "devPtr", address,
-              alignment);
+    bool misaligned = alignment && address % alignment;
+    /* The driver takes any aligned address. But aligning memory of the wrong kind would not help.
+     */
+    td_judge_address(trial, "devPtr", address, misaligned ? TD_REACH_ENFORCED : TD_REACH_NEEDED,
+                     TD_REJECT_ARRAY_AS_MEMORY);
+    TD_REFUSE(trial, misaligned, TD_REJECT_MISALIGNED, "devPtr", address, alignment);
     TD_DOUBT(trial, creation->view, TD_REJECT_VIEW_RESOURCE, "view", 0, 0);
 }
 
@@ -69,24 +71,24 @@ static void judge_view(struct td_trial *trial, const CUDA_RESOURCE_VIEW_DESC *vi
     uint32_t last_layer = array->stored.layers ? size.Depth - 1 : 0;
     TD_DOUBT(trial, td_type_info(stored.type)->block > 1, TD_REJECT_VIEW_RESOURCE, "view", 0, 0);
     trial->prefix = "the view's ";
-    TD_DOUBT(trial,
-             td_format_bytes(shown) != td_format_bytes(stored) ||
-                 (block > 1 && stored.type != TD_TYPE_UINT32),
-             TD_REJECT_VIEW_FORMAT, "format", view->format, 0);
-    TD_DOUBT(trial, view->width != size.Width * block, TD_REJECT_VIEW_SIZE, "width", view->width,
-             size.Width * block);
-    TD_DOUBT(trial, view->height != size.Height * block, TD_REJECT_VIEW_SIZE, "height",
-             view->height, size.Height * block);
-    TD_DOUBT(trial, view->depth != size.Depth, TD_REJECT_VIEW_SIZE, "depth", view->depth,
-             size.Depth);
+    TD_REFUSE(trial,
+              !view->format || td_format_bytes(shown) != td_format_bytes(stored) ||
+                  (block > 1 && stored.type != TD_TYPE_UINT32),
+              TD_REJECT_VIEW_FORMAT, "format", view->format, 0);
+    TD_REFUSE(trial, view->width != size.Width * block, TD_REJECT_VIEW_SIZE, "width", view->width,
+              size.Width * block);
+    TD_REFUSE(trial, view->height != size.Height * block, TD_REJECT_VIEW_SIZE, "height",
+              view->height, size.Height * block);
+    TD_REFUSE(trial, view->depth != size.Depth, TD_REJECT_VIEW_SIZE, "depth", view->depth,
+              size.Depth);
     TD_DOUBT(trial, view->lastMipmapLevel > last_level, TD_REJECT_VIEW_RANGE, "lastMipmapLevel",
              view->lastMipmapLevel, last_level);
-    TD_DOUBT(trial, view->firstMipmapLevel > view->lastMipmapLevel, TD_REJECT_VIEW_RANGE,
-             "firstMipmapLevel", view->firstMipmapLevel, view->lastMipmapLevel);
+    TD_REFUSE(trial, view->firstMipmapLevel > view->lastMipmapLevel, TD_REJECT_VIEW_RANGE,
+              "firstMipmapLevel", view->firstMipmapLevel, view->lastMipmapLevel);
     TD_DOUBT(trial, view->lastLayer > last_layer, TD_REJECT_VIEW_RANGE, "lastLayer",
              view->lastLayer, last_layer);
-    TD_DOUBT(trial, view->firstLayer > view->lastLayer, TD_REJECT_VIEW_RANGE, "firstLayer",
-             view->firstLayer, view->lastLayer);
+    TD_REFUSE(trial, view->firstLayer > view->lastLayer, TD_REJECT_VIEW_RANGE, "firstLayer",
+              view->firstLayer, view->lastLayer);
     trial->prefix = "";
 }
 
@@ -113,10 +115,9 @@ void td_judge_creation(struct td_trial *trial, const struct td_creation *creatio
     const CUDA_RESOURCE_DESC *resource = &creation->resource;
     uint32_t type = resource->resType;
     TD_REFUSE(trial, type > CU_RESOURCE_TYPE_PITCH2D, TD_REJECT_UNKNOWN_VALUE, "resType", type, 0);
-    td_rule(trial, type != CU_RESOURCE_TYPE_MIPMAPPED_ARRAY,
-            creation->surface && type != CU_RESOURCE_TYPE_ARRAY, TD_REJECT_SURFACE_RESOURCE,
-            "resType", type, 0);
-    TD_DOUBT(trial, resource->flags, TD_REJECT_FLAGS, "flags", resource->flags, 0);
+    TD_REFUSE(trial, creation->surface && type != CU_RESOURCE_TYPE_ARRAY,
+              TD_REJECT_SURFACE_RESOURCE, "resType", type, 0);
+    TD_REFUSE(trial, resource->flags, TD_REJECT_FLAGS, "flags", resource->flags, 0);
     if (td_is_over_memory(resource))
         judge_memory(trial, creation);
     else

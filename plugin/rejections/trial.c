@@ -144,7 +144,7 @@ static bool is_handle(struct td_trial *trial, uint64_t address)
 }
 
 uint64_t td_judge_address(struct td_trial *trial, const char *field, uint64_t address,
-                          bool for_device, enum td_reject as_array)
+                          enum td_reach reach, enum td_reject as_array)
 {
     struct td_description memory;
     if (!may_ask(trial) || !describe(trial, trial->context, TD_OBJECT_POINTER, address, &memory))
@@ -155,12 +155,14 @@ uint64_t td_judge_address(struct td_trial *trial, const char *field, uint64_t ad
     trial->by_state = true;
     if (td_target_is_host(trial->target, address)) {
         /* Some systems let the device use any of the host's memory. */
-        bool sure = for_device && !td_limit(trial, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) &&
+        bool sure = reach == TD_REACH_ENFORCED &&
+                    !td_limit(trial, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) &&
                     trial->has_limits;
         td_rule(trial, sure, is_handle(trial, address), as_array, field, address, 0);
-        td_rule(trial, sure, for_device, TD_REJECT_HOST_POINTER, field, address, 0);
+        td_rule(trial, sure, reach != TD_REACH_OPTIONAL, TD_REJECT_HOST_POINTER, field, address, 0);
     } else {
-        td_rule(trial, for_device, true, TD_REJECT_NO_ALLOCATION, field, address, 0);
+        td_rule(trial, reach == TD_REACH_ENFORCED, true, TD_REJECT_NO_ALLOCATION, field, address,
+                0);
     }
     trial->by_state = was_by_state;
     return 0;

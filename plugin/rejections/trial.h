@@ -50,12 +50,20 @@ void td_rule_at_most(struct td_trial *trial, bool sure, const char *field, uint6
 /* Applies the rules for an array's handle. False unless it is live and described. */
 bool td_judge_handle(struct td_trial *trial, const char *field, enum td_object object,
                      uint64_t handle, struct td_description *array);
+
+/* Whether the device has to reach an address, and whether the call fails if it cannot. */
+enum td_reach {
+    TD_REACH_OPTIONAL,
+    TD_REACH_NEEDED,
+    TD_REACH_ENFORCED,
+};
+
 /*
- * Applies the rules for an address, which the device has to reach if `for_device`; an array's
- * handle there breaks `as_array`. Gives the bytes to the allocation's end, or 0 if it is in none.
+ * Applies the rules for an address. An array's handle there breaks `as_array`. Gives the bytes to
+ * the allocation's end, or 0 if it is in none.
  */
 uint64_t td_judge_address(struct td_trial *trial, const char *field, uint64_t address,
-                          bool for_device, enum td_reject as_array);
+                          enum td_reach reach, enum td_reject as_array);
 
 /* A CUarray_format and its channels. Also sets the format of the trial. */
 void td_judge_format(struct td_trial *trial, unsigned format, unsigned channels,

@@ -63,12 +63,11 @@ def test_why_creation_would_fail(debugger):
     for original, changes, expected in [
         ("rows", "pitchInBytes = 40", "pitchInBytes = 40 is not a multiple of this device's "
          "alignment of 32; use cudaMallocPitch"),
-        ("rows", "pitchInBytes = 32", "pitchInBytes = 32 is less than the 40 bytes"),
         ("rows", "height = 65001", "height = 65001 is over this device's limit of 65000"),
         ("rows", "devPtr = 0", "devPtr is null"),
         ("rows", "devPtr = memory + 64", "texture alignment of 512"),
-        ("rows", "devPtr = freed", "in no live allocation"),
-        ("rows", "devPtr = (long)&texels", "ordinary host memory"),
+        ("rows", "devPtr = freed + 4", "in no live allocation"),
+        ("rows", "devPtr = (long)&texels | 4", "ordinary host memory"),
         ("rows", "devPtr = (long)array", "is a CUDA array"),
         ("rows", "numChannels = 3", "numChannels gives 3 channels"),
         ("rows", "format = 0", "format = 0 is not a value"),
@@ -85,7 +84,12 @@ def test_why_creation_would_fail(debugger):
         prefix = "" if original == "flat" else "res.pitch2D."
         assert expected in refusal(debugger, changed(debugger, original, prefix + changes))
 
-    for change, expected in [("width = 0", "may not enforce: width"), ("height = 99", "no rule")]:
+    for change, expected in [
+        ("width = 0", "may not enforce: width"),
+        ("pitchInBytes = 32", "may not enforce: pitchInBytes = 32 is less than the 40 bytes"),
+        ("devPtr = freed", "in no live allocation"),
+        ("height = 99", "no rule"),
+    ]:
         passing = changed(debugger, "rows", f"res.pitch2D.{change}")
         assert not refusal(debugger, passing) and expected in debugger.run(f"texinfo {passing}")
 
@@ -106,12 +110,12 @@ def test_why_creation_would_fail(debugger):
 @pytest.mark.standin
 def test_a_core_has_no_limits(debugger):
     debugger.start("descriptors")
-    changed(debugger, "rows", "res.pitch2D.pitchInBytes = 32")
+    changed(debugger, "rows", "res.pitch2D.numChannels = 3")
     changed(debugger, "runtime_rows", "res.pitch2D.pitchInBytes = 40")
     debugger.run("generate-core-file core")
     debugger.finish()
     debugger.run("core-file core")
-    assert "less than the 40 bytes" in refusal(debugger, "scratch")
+    assert "gives 3 channels" in refusal(debugger, "scratch")
     assert not refusal(debugger, "runtime_scratch")
     assert "were not checked" in debugger.run("texinfo runtime_scratch")
 
@@ -124,7 +128,7 @@ from texdump.text import rejections
 
 def told(function, *arguments):
     with any_session() as session:
-        found = function(session._target, 0, *arguments)
+        found = function(session.target, 0, *arguments)
     return [bool(found.rule), found.by_state, rejections.message(found)]
 
 def array(width, height, depth, flags=0, levels=0, channels=1):

@@ -18,7 +18,7 @@ def judge(first):
         for line in open("calls.txt").read().splitlines()[first:]:
             name, result, words, label = line.split("|")
             function = getattr(lib, f"td_{name}_rejection")
-            found = function(session._target, 0, *map(argument, words.split()))
+            found = function(session.target, 0, *map(argument, words.split()))
             rule = enum_name("TD_REJECT_", found.rule or found.doubt)
             rule = f"{rule}({found.field.decode()}) in {name}"
             level = "sure" if found.rule else "doubt" if found.doubt else "none"

@@ -71,7 +71,7 @@ _RULES = {
 }
 
 
-def _broken(rejection: lib.td_rejection) -> str:
+def broken(rejection: lib.td_rejection) -> str:
     field, value = rejection.field.decode(), rejection.value
     copy = "cudaMemcpy2DFromArray" if field.startswith("src") else "cudaMemcpy2DToArray"
     return _RULES[enum_name("TD_REJECT_", rejection.rule or rejection.doubt)].format_map(
@@ -91,12 +91,12 @@ def _broken(rejection: lib.td_rejection) -> str:
 def message(rejection: lib.td_rejection) -> str:
     """The cause and the remedy; or that no cause is known."""
     if rejection.rule:
-        return _broken(rejection)
+        return broken(rejection)
     text = "no rule that texdump knows refuses it"
     if rejection.unchecked:
         text += "; those that need an answer from the driver, such as its limits, were not checked"
     if rejection.doubt:
-        text += f"; it breaks one that CUDA may not enforce: {_broken(rejection)}"
+        text += f"; it breaks one that CUDA may not enforce: {broken(rejection)}"
     return text
 
 
