@@ -82,7 +82,7 @@ def test_inside_a_kernel(debugger):
             "weights.taps": view("i4", 3, 5),
             "dynamic --size 16,8": view("i4", 8, 16),
             "dynamic[4]@20": view("i4", 24)[4:],
-            "(float4 *) dynamic --size 8,4": view("f4", 4, 8, 4),
+            "(short *) dynamic + 2 --size 8,4": view("i2", 4, 8, offset=4),
             "pitched --as float32": PITCHED,
             "noise --size 16,8": view("i4", 8, 16),
         },
@@ -93,7 +93,7 @@ def test_inside_a_kernel(debugger):
         {
             "tile --size 16,9": "the memory ends at 512",
             "dynamic": "give --size",
-            "dynamic --size 120000": "not all in its shared memory",
+            "dynamic --size 120000 --region 119990,0,8,1": "not all in its shared memory",
             "noise + 0x40000000 --size 4": "not all in a live allocation",
         },
     )
@@ -107,5 +107,5 @@ def test_inside_a_kernel(debugger):
             "constant --size 7,4": view("i4", 6, 7)[2:],
         },
     )
-    check_refusals(debugger, {"local --size 1000": "not all in"})
+    check_refusals(debugger, {"local --size 1000 --region 990,0,8,1": "not all in"})
     debugger.finish()
