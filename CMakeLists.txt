@@ -28,11 +28,12 @@ include(cmake/embed.cmake)
 set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
 
 # Any change to these gives the protocol a new version.
-set(TEXDUMP_PROTOCOL_HEADERS driver/description.h driver/protocol.h nvrtc_kernels/fetch_job.h)
+set(TEXDUMP_PROTOCOL_HEADERS
+  driver/description.h driver/event.h driver/protocol.h nvrtc_kernels/fetch_job.h)
 list(TRANSFORM TEXDUMP_PROTOCOL_HEADERS PREPEND "${PROJECT_SOURCE_DIR}/")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${TEXDUMP_PROTOCOL_HEADERS})
 set(digest "")
-foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS)
+foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS ITEMS "${PROJECT_SOURCE_DIR}/driver/journal.h")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
   file(READ "${header}" text)
   string(SHA256 digest "${digest}${text}")
 endforeach()

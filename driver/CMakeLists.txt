@@ -10,6 +10,15 @@ target_link_libraries(texdump_agent PRIVATE texdump_driver)
 target_link_options(texdump_agent PRIVATE LINKER:--no-undefined LINKER:-z,now)
 set_target_properties(texdump_agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
 
+file(GLOB sources CONFIGURE_DEPENDS recorder/*.c)
+add_library(texdump_recorder SHARED ${sources})
+target_include_directories(texdump_recorder PRIVATE .)
+target_include_directories(texdump_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_options(texdump_recorder PRIVATE
+  -O2 -fno-stack-protector -U_FORTIFY_SOURCE -fno-strict-aliasing -Wno-pedantic -Wno-vla)
+target_link_options(texdump_recorder PRIVATE -nostdlib LINKER:--no-undefined LINKER:--hash-style=gnu)
+set_target_properties(texdump_recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
+
 add_executable(texdump-helper helper/main.c helper/replica.c)
 target_link_libraries(texdump-helper PRIVATE texdump_driver texdump_kernels)
 # NVRTC is looked for in these too, after LD_LIBRARY_PATH.

@@ -192,6 +192,7 @@ struct td_description {
     struct td_layout stored; /* the resource */
     struct td_layout layout; /* the resource as the view shows it */
     struct td_view view;
+    uint32_t destroyed; /* after the launch of the stopped kernel; this is from the recording */
     uint32_t has_sampler;
     struct td_sampler sampler;
 };

@@ -1,0 +1,166 @@
+/*
+ * What the recorder keeps in the program's memory, under the symbol texdump_journal. The plugin
+ * reads it with no call, perhaps while a thread is half-way through a change.
+ */
+#ifndef TD_JOURNAL_H
+#define TD_JOURNAL_H
+
+#include "event.h"
+
+#define CUDA_ENABLE_DEPRECATED /* as api.h needs it */
+#include <cuda.h>
+#include <stdbool.h>
+
+enum td_journal_limit {
+    TD_JOURNAL_ENTRIES = 0x20000,
+    TD_JOURNAL_DEAD = 0x1000, /* entries that are kept after their objects have gone */
+    TD_JOURNAL_BUCKETS = 0x8000,
+    TD_JOURNAL_STACKS = 0x4000,
+    TD_JOURNAL_INCIDENTS = 0x400,
+    TD_JOURNAL_TEXT = 0x100000,
+};
+
+/* A call's arguments, as far as they say what was asked for. */
+struct td_arguments {
+    union {
+        struct {
+            CUDA_RESOURCE_DESC resource;
+            CUDA_TEXTURE_DESC sampler;
+            CUDA_RESOURCE_VIEW_DESC view;
+        };
+        struct {
+            CUDA_ARRAY3D_DESCRIPTOR array;
+            uint32_t levels;
+        };
+        CUDA_MEMCPY3D copy;
+    };
+    bool has_sampler, has_view;
+};
+
+/* An entry's place is used again, so the serial of its creation has to match too. */
+struct td_link_to_entry {
+    uint32_t index; /* 0 for none */
+    uint64_t serial;
+};
+
+/* A texture, surface, array, mipmapped array or allocation. */
+struct td_entry {
+    uint64_t key; /* its handle or address */
+    uint64_t size;
+    uint64_t context;
+    uint32_t object; /* enum td_object */
+    uint32_t older;  /* the next in its bucket */
+    bool has_texture, has_surface;
+    bool is_open;  /* the host or another process can write it unseen */
+    bool is_part;  /* a level or plane, which stands for `memory` */
+    bool examined; /* its first use has been reported */
+    struct td_link_to_entry memory;
+    struct td_link_to_entry part; /* the next of its levels or planes that has been asked for */
+    struct td_event created, destroyed;
+    struct td_event given;              /* the last launch that had it */
+    struct td_event written;            /* the last copy into it, or launch that could write it */
+    struct td_event uses[TD_USES_KEPT]; /* one for each place in the program, the latest ones */
+    uint64_t forgotten;                 /* uses that made room for those */
+    uint32_t writing; /* copies into it that have been called, and are not noted yet */
+    uint64_t copies;
+    uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
+    struct td_arguments arguments;
+};
+
+/* The first of its kind from some places in the program. */
+struct td_incident {
+    uint32_t kind; /* enum td_incident_kind */
+    uint32_t object;
+    uint64_t count;
+    uint64_t key; /* after a failed creation, where the handle would have gone */
+    uint64_t context;
+    struct td_link_to_entry entry;
+    struct td_event event, cause, created;
+    struct td_arguments arguments; /* of the last call that failed */
+};
+
+enum td_recorder_state {
+    TD_RECORDER_DORMANT,
+    TD_RECORDER_COMPLETE,
+    TD_RECORDER_PARTIAL, /* a call or an object went unrecorded, so absence proves nothing */
+};
+
+struct td_journal_head {
+    uint32_t version;
+    uint32_t state;   /* enum td_recorder_state */
+    uint32_t entries; /* places that have ever been used */
+    uint64_t serial;
+    uint64_t blind_copy;   /* the serial of the last call that may have written anything, */
+    uint64_t blind_launch; /* and of the last launch whose arguments are not known */
+    uint64_t last_launch, launch_before;
+    uint64_t done; /* the work of every call up to this serial has finished */
+    uint32_t incidents, incidents_lost;
+    uint32_t checking;  /* the debugger sets this */
+    uint32_t has_ended; /* the program's destructors have run, or it is about to run another */
+};
+
+struct td_journal {
+    struct td_journal_head head;
+    struct td_incident incidents[TD_JOURNAL_INCIDENTS];
+    uint32_t buckets[TD_JOURNAL_BUCKETS]; /* the newest entry whose key has this hash */
+    char text[TD_JOURNAL_TEXT];           /* names, each ending in 0; the first is empty */
+    struct td_stack stacks[TD_JOURNAL_STACKS];
+    struct td_entry entries[TD_JOURNAL_ENTRIES];
+};
+
+static inline uint32_t td_hash(uint64_t key, uint32_t buckets)
+{
+    return (uint32_t)(key * 0x9e3779b97f4a7c15U >> 40) % buckets;
+}
+
+/* Textures and surfaces share one numbering, which each context has for itself. */
+static inline bool td_entry_is(const struct td_entry *entry, uint32_t object, uint64_t key,
+                               uint64_t context)
+{
+    if (object <= TD_OBJECT_SURFACE)
+        return entry->key == key && entry->object <= TD_OBJECT_SURFACE && entry->context == context;
+    return entry->key == key && entry->object == object;
+}
+
+/* Whether a copy into it would be in the journal by now. */
+static inline bool td_sees_writes(const struct td_journal_head *head, const struct td_entry *memory)
+{
+    return head->state == TD_RECORDER_COMPLETE && head->blind_copy < memory->created.serial &&
+           !memory->is_open && !memory->writing;
+}
+
+/* Each kind of resource starts with the handle or address of one of these. */
+static inline uint32_t td_object_behind(const CUDA_RESOURCE_DESC *resource)
+{
+    return resource->resType == CU_RESOURCE_TYPE_ARRAY             ? TD_OBJECT_ARRAY
+           : resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY ? TD_OBJECT_MIPMAPPED
+                                                                   : TD_OBJECT_POINTER;
+}
+
+struct td_range {
+    uint64_t start, size;
+};
+
+/* A texture's or an allocation's linear memory. It is empty for an array. */
+static inline struct td_range td_range_of(const struct td_entry *entry)
+{
+    const CUDA_RESOURCE_DESC *resource = &entry->arguments.resource;
+    if (entry->object == TD_OBJECT_POINTER)
+        return (struct td_range){entry->key, entry->size};
+    if (entry->object != TD_OBJECT_TEXTURE || resource->resType < CU_RESOURCE_TYPE_LINEAR)
+        return (struct td_range){0};
+    return (struct td_range){resource->res.linear.devPtr,
+                             resource->resType == CU_RESOURCE_TYPE_LINEAR
+                                 ? resource->res.linear.sizeInBytes
+                                 : resource->res.pitch2D.pitchInBytes *
+                                       resource->res.pitch2D.height};
+}
+
+/* A kernel's pointer counts as one byte. */
+static inline bool td_touches(const struct td_event *event, struct td_range range)
+{
+    return !range.size || (event->address < range.start + range.size &&
+                           event->address + event->bytes + !event->bytes > range.start);
+}
+
+#endif

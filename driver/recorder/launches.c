@@ -1,0 +1,180 @@
+/* What a launch was given: each aligned word of its arguments that is a handle or an address. */
+#include "recorder.h"
+
+#define KERNELS 4096
+#define PARAMETERS 0x10000
+#define LARGEST_HANDLE 0x100000
+
+#if CUDA_VERSION < 12040
+CUresult cuFuncGetName(const char **name, CUfunction function);
+CUresult cuKernelGetName(const char **name, CUkernel kernel);
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
+#endif
+
+struct parameter {
+    uint16_t offset, size;
+    bool is_number; /* it has been something that no handle ever was */
+};
+
+struct kernel {
+    CUfunction function;
+    uint32_t name;
+    uint32_t first, count; /* in `parameters` */
+    bool known;
+};
+
+static struct kernel kernels[KERNELS];
+static struct parameter parameters[PARAMETERS];
+static uint32_t parameters_used, turn;
+
+void td_forget_kernels(void)
+{
+    for (size_t i = 0; i < KERNELS; i++)
+        if (kernels[i].function)
+            kernels[i].function = NULL;
+    parameters_used = 0;
+}
+
+/*
+ * The driver takes a CUfunction or a CUkernel, and says only by failing which it is and how many
+ * parameters it has. cuda-gdb would report those failures as the program's.
+ */
+static struct kernel learn(CUfunction function, struct parameter *found, uint32_t room,
+                           const char **name)
+{
+    struct kernel kernel = {.function = function};
+    __typeof__(cuFuncGetParamInfo) *ask = TD_BORROWED(TD_LIBRARY_DRIVER, cuFuncGetParamInfo);
+    if (!ask || !function || td_libraries[TD_LIBRARY_DRIVER_DEBUGGER])
+        return kernel;
+    bool in_library = TD_BORROWED(TD_LIBRARY_DRIVER, cuFuncGetName)(name, function) != CUDA_SUCCESS;
+    if (in_library && TD_BORROWED(TD_LIBRARY_DRIVER, cuKernelGetName)(name, (CUkernel)function))
+        return kernel;
+    for (size_t offset = 0, size = 0; kernel.count < room; kernel.count++) {
+        CUresult result = in_library ? TD_BORROWED(TD_LIBRARY_DRIVER, cuKernelGetParamInfo)(
+                                           (CUkernel)function, kernel.count, &offset, &size)
+                                     : ask(function, kernel.count, &offset, &size);
+        kernel.known = result == CUDA_ERROR_INVALID_VALUE;
+        if (result != CUDA_SUCCESS)
+            break;
+        found[kernel.count] = (struct parameter){offset, size, false};
+    }
+    return kernel;
+}
+
+/* Returns with the lock. */
+static const struct kernel *kernel_of(CUfunction function)
+{
+    struct kernel *kept = &kernels[td_hash((uintptr_t)function, KERNELS / 2) * 2];
+    td_lock();
+    kept += kept[1].function == function ||
+            (kept->function && kept->function != function && (!kept[1].function || turn++ % 2));
+    if (kept->function == function)
+        return kept;
+    td_unlock();
+    struct parameter found[256];
+    const char *name = "";
+    struct kernel kernel = learn(function, found, TD_COUNT(found), &name);
+    td_lock();
+    if (parameters_used + kernel.count > PARAMETERS)
+        td_forget_kernels();
+    kernel.name = *name ? td_text_add(name) : 0;
+    kernel.first = parameters_used;
+    for (uint32_t i = 0; i < kernel.count; i++)
+        parameters[parameters_used++] = found[i];
+    *kept = kernel;
+    return kept;
+}
+
+/* One pass over the arguments. */
+struct pass {
+    uint64_t context;
+    struct td_event *event;
+    bool writers;   /* it notes what a kernel can write through, or else the textures */
+    uint64_t graph; /* it only keeps the handles, for this graph's launches */
+};
+
+/* Returns whether the word is anything that the journal knows. */
+static bool note_word(uint64_t word, const struct pass *pass)
+{
+    struct td_event *event = pass->event;
+    bool handle = word < LARGEST_HANDLE, writers = pass->writers;
+    struct td_entry *entry =
+        td_entry_find(handle ? TD_OBJECT_TEXTURE : TD_OBJECT_POINTER, word, pass->context);
+    if (entry && pass->graph)
+        td_keep_for_graph(pass->graph, entry, event);
+    if (!entry || pass->graph || (entry->object != TD_OBJECT_TEXTURE) != writers)
+        return entry;
+    event->address = handle ? 0 : word;
+    entry->given = *event;
+    td_entry_use(entry, event);
+    if (handle && texdump_journal.head.checking)
+        td_suspect_given(entry);
+    struct td_entry *memory = writers && !entry->destroyed.serial ? td_memory_of(entry) : NULL;
+    if (memory)
+        memory->written = *event;
+    return true;
+}
+
+/* The arguments may come packed in one buffer. */
+static const char *packed_arguments(void **extra, size_t *size)
+{
+    const char *buffer = NULL;
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            *size = *(const size_t *)extra[1];
+    return buffer;
+}
+
+static void scan(const struct td_launch *launch, const struct kernel *kernel, struct pass pass)
+{
+    struct td_event *event = pass.event;
+    size_t packed_size = 0;
+    const char *packed = packed_arguments(launch->extra, &packed_size);
+    for (uint32_t i = 0; i < kernel->count; i++) {
+        struct parameter *parameter = &parameters[kernel->first + i];
+        uint64_t word;
+        if (!launch->parameters && (!packed || parameter->offset + parameter->size > packed_size))
+            return;
+        const char *bytes = launch->parameters ? launch->parameters[i] : packed + parameter->offset;
+        event->parameter = i;
+        for (size_t at = 0;
+             bytes && parameter->offset % sizeof word == 0 && at + sizeof word <= parameter->size;
+             at += sizeof word) {
+            __builtin_memcpy(&word, bytes + at, sizeof word);
+            event->offset = at;
+            if (!word || (word < LARGEST_HANDLE ? parameter->is_number : !pass.writers))
+                continue;
+            if (!note_word(word, &pass) && parameter->size == sizeof word)
+                parameter->is_number = true;
+        }
+    }
+}
+
+void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
+                    struct td_event *event)
+{
+    struct td_journal_head *head = &texdump_journal.head;
+    const struct kernel *kernel = kernel_of(launch->function);
+    event->serial = ++head->serial;
+    event->kernel = kernel->name;
+    td_enqueue(queue, event);
+    td_note_work(queue->context);
+    scan(launch, kernel, (struct pass){queue->context, event, false, 0});
+    scan(launch, kernel, (struct pass){queue->context, event, true, 0});
+    head->launch_before = head->last_launch;
+    head->last_launch = event->serial;
+    if (!kernel->known)
+        head->blind_launch = event->serial;
+    td_unlock();
+}
+
+void td_note_node(const struct td_launch *node, uint64_t context, uint64_t graph)
+{
+    const struct kernel *kernel = kernel_of(node->function);
+    scan(node, kernel,
+         (struct pass){context, &(struct td_event){.kernel = kernel->name}, false, graph});
+    td_unlock();
+}

@@ -1,0 +1,270 @@
+/* What each kind of call means for the journal. */
+#include "calls.h"
+
+#define ARRAY_OF_VIDEO 0x100
+
+static struct td_journal_head *const head = &texdump_journal.head;
+static bool has_own_contexts, has_switched_nodes;
+
+/* A dead one's address now belongs to something that was not recorded. */
+static struct td_entry *live_memory(uint32_t object, uint64_t key)
+{
+    struct td_entry *found = td_entry_find(object, key, 0);
+    return found && !found->destroyed.serial ? td_memory_of(found) : NULL;
+}
+
+static void note_creation(struct call *call)
+{
+    const uint64_t *out = pointer(call, 'o'), *pitch = pointer(call, 'q');
+    struct td_entry entry = {.key = out ? *out : number(call, 'k'),
+                             .size = pitch ? *pitch * number(call, 'r') : number(call, 'n'),
+                             .context = call->queue.context,
+                             .object = call->row->object,
+                             .is_open = td_argument(call, 'M'),
+                             .created = call->event,
+                             .arguments = td_arguments_of(call)};
+    /* A video decoder writes its arrays with no copy. */
+    entry.is_open |=
+        call->row->object == TD_OBJECT_ARRAY && entry.arguments.array.Flags & ARRAY_OF_VIDEO;
+    const CUDA_RESOURCE_DESC *resource = pointer(call, 'R');
+    struct td_entry *memory =
+        resource ? live_memory(td_object_behind(resource), resource->res.linear.devPtr) : NULL;
+    entry.memory = td_link_to(memory);
+    if (memory) {
+        memory->has_surface |= entry.object == TD_OBJECT_SURFACE;
+        memory->has_texture |= entry.object == TD_OBJECT_TEXTURE;
+    }
+    if (entry.size || entry.object != TD_OBJECT_POINTER)
+        td_entry_add(&entry);
+}
+
+static void note_part(struct call *call)
+{
+    uint64_t key = *(const uint64_t *)pointer(call, 'o');
+    struct td_entry *whole = td_entry_at(call->subject);
+    if (!whole || whole->destroyed.serial || live_memory(TD_OBJECT_ARRAY, key))
+        return;
+    td_entry_add(&(struct td_entry){.key = key,
+                                    .context = whole->context,
+                                    .object = TD_OBJECT_ARRAY,
+                                    .is_part = true,
+                                    .memory = td_link_to(td_memory_of(whole)),
+                                    .part = whole->part,
+                                    .created = call->event});
+    whole->part = td_link_to(td_entry_find(TD_OBJECT_ARRAY, key, 0));
+}
+
+static void note_destruction(struct call *call)
+{
+    td_entry_destroy(td_entry_at(call->subject), &call->event);
+    /* Freeing waits for the GPU. */
+    if (call->row->object > TD_OBJECT_SURFACE && !td_argument(call, 'S'))
+        td_finish_all();
+}
+
+/* One side of a copy, in linear memory. */
+static struct td_range range_of(const CUDA_MEMCPY3D *copy, bool source)
+{
+    bool host = (source ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_HOST;
+    uint64_t pitch = source ? copy->srcPitch : copy->dstPitch;
+    uint64_t slice = pitch * td_max(source ? copy->srcHeight : copy->dstHeight, copy->Height);
+    uint64_t start = source ? (host ? (uintptr_t)copy->srcHost : copy->srcDevice) +
+                                  copy->srcXInBytes + copy->srcY * pitch + copy->srcZ * slice
+                            : (host ? (uintptr_t)copy->dstHost : copy->dstDevice) +
+                                  copy->dstXInBytes + copy->dstY * pitch + copy->dstZ * slice;
+    return (struct td_range){
+        start, td_span(slice, td_span(pitch, copy->WidthInBytes, copy->Height), copy->Depth)};
+}
+
+static void note_destination(struct call *call)
+{
+    CUDA_MEMCPY3D copy = td_copy_of(call);
+    td_lock();
+    struct td_entry *memory = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY
+                                  ? live_memory(TD_OBJECT_ARRAY, (uintptr_t)copy.dstArray)
+                                  : live_memory(TD_OBJECT_POINTER, range_of(&copy, false).start);
+    call->subject = td_link_to(memory);
+    if (memory)
+        memory->writing++;
+    td_unlock();
+}
+
+static void note_write(struct call *call)
+{
+    CUDA_MEMCPY3D copy = td_copy_of(call);
+    struct td_event *event = &call->event;
+    bool to_array = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY;
+    struct td_range to = range_of(&copy, false), from = range_of(&copy, true);
+    struct td_entry *memory = td_entry_at(call->subject);
+    bool from_memory = copy.srcMemoryType && copy.srcMemoryType != CU_MEMORYTYPE_ARRAY;
+    const struct td_entry *source = from_memory ? live_memory(TD_OBJECT_POINTER, from.start) : NULL;
+    event->address = to_array ? 0 : to.start;
+    event->bytes = to_array ? copy.WidthInBytes * copy.Height * copy.Depth : to.size;
+    td_enqueue(&call->queue, event);
+    if (memory && source && (to_array || memory->has_texture))
+        td_suspect_write(memory, source, from, event);
+    if (memory) {
+        const uint64_t ends[] = {copy.dstXInBytes + copy.WidthInBytes, copy.dstY + copy.Height,
+                                 copy.dstZ + copy.Depth};
+        for (size_t axis = 0; axis < TD_COUNT(ends); axis++)
+            memory->covered[axis] = td_max(memory->covered[axis], ends[axis]);
+        memory->copies++;
+        memory->written = *event;
+        td_entry_use(memory, event);
+    }
+    bool waits = !td_argument(call, 'S') && call->row->action == COPY;
+    if (waits)
+        td_finish_stream(&call->queue);
+    if (waits && td_is_idle() &&
+        (copy.srcMemoryType == CU_MEMORYTYPE_HOST || copy.dstMemoryType == CU_MEMORYTYPE_HOST))
+        td_note_done(event->serial, call->queue.context);
+    else
+        td_note_work(call->queue.context);
+}
+
+static void note_blind(struct call *call)
+{
+    head->blind_copy = call->event.serial;
+    td_note_work(call->queue.context);
+    td_finish_all();
+}
+
+static void note_graph(struct call *call)
+{
+    const uint64_t *made = pointer(call, 'o');
+    uint64_t graph = made ? *made : number(call, 'k');
+    td_forget_graph(graph);
+    td_unlock();
+    /* An update leaves a node that has been switched off as it is. */
+    if (pointer(call, 'g') && (made || !has_switched_nodes))
+        td_learn_graph(graph, pointer(call, 'g'), call->queue.context);
+    td_lock();
+    has_switched_nodes |= td_same(call->row->name, "cuGraphNodeSetEnabled");
+}
+
+static void note_wait(struct call *call)
+{
+    td_finish_all();
+    td_note_done(call->began, call->queue.context);
+}
+
+static void note_ending(struct call *call)
+{
+    for (uint32_t i = 1; i <= head->entries; i++)
+        if (texdump_journal.entries[i].context == call->ending)
+            td_entry_destroy(&texdump_journal.entries[i], &call->event);
+    /* Without it, nobody can tell which context has gone. */
+    if (!call->ending)
+        head->state = TD_RECORDER_PARTIAL;
+    td_drop_held(call->ending);
+    td_finish_all();
+    td_forget_kernels();
+}
+
+static void note_failure(const struct call *call)
+{
+    enum action action = call->row->action;
+    struct td_incident *incident =
+        action == COPY || (action == CREATE && call->row->object != TD_OBJECT_POINTER)
+            ? td_incident_add(action == COPY ? TD_INCIDENT_COPY_FAILED : TD_INCIDENT_CREATE_FAILED,
+                              &call->event, NULL, NULL)
+            : NULL;
+    if (!incident)
+        return;
+    incident->context = call->queue.context;
+    incident->object = call->row->object;
+    incident->key = number(call, 'o');
+    incident->arguments = td_arguments_of(call);
+}
+
+static void note_order(const struct call *call)
+{
+    enum action action = call->row->action;
+    if (action == FINISH_ALL)
+        td_finish_all();
+    else if (action == NEW_STREAM)
+        td_note_stream(*(const uint64_t *)pointer(call, 'o'),
+                       !(number(call, 'n') & CU_STREAM_NON_BLOCKING));
+    else if (action == FINISH_STREAM)
+        td_finish_stream(&call->queue);
+    else if (action == RECORD)
+        td_record_event(&call->queue, number(call, 'k'));
+    else if (action == AWAIT)
+        td_await_event(td_argument(call, 'S') ? &call->queue : NULL, number(call, 'k'));
+    else if (action == BEGIN_CAPTURE)
+        td_note_capture(true);
+    else if (action == NEW_CONTEXT)
+        has_own_contexts = true;
+    else if (action == UNLOAD)
+        td_forget_kernels();
+}
+
+void td_note_before(struct call *call)
+{
+    enum action action = call->row->action;
+    int device = -1;
+    call->began = head->serial;
+    if (action == LAUNCH) {
+        call->event.what = TD_WHAT_GIVEN;
+        td_note_launch(
+            &(struct td_launch){pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E')},
+            &call->queue, &call->event);
+    } else if (action == COPY || action == SET) {
+        note_destination(call);
+    } else if (action == LAUNCH_GRAPH) {
+        td_lock();
+        td_note_graph_launch(number(call, 'k'), call->event);
+        head->blind_copy = head->serial + 1;
+        td_unlock();
+    } else if (action == BLIND) {
+        head->blind_copy = head->serial + 1;
+    } else if (action == END_CONTEXT) {
+        call->ending = number(call, 'k');
+    } else if (action == RESET_DEVICE && call->queue.context && !has_own_contexts) {
+        TD_BORROWED(TD_LIBRARY_DRIVER, cuCtxGetDevice)(&device);
+        call->ending = device == (int)number(call, 'k') ? call->queue.context : 0;
+    } else if (td_argument(call, 'K')) {
+        /* Afterwards, another thread may have been given the same handle. */
+        td_lock();
+        struct td_entry *entry =
+            td_entry_find(call->row->object, number(call, 'K'), call->queue.context);
+        call->subject = td_link_to(entry);
+        call->event.what = TD_WHAT_DESTROYED;
+        if (entry && head->checking && call->row->object <= TD_OBJECT_SURFACE)
+            td_suspect_destroyed(entry, &call->event);
+        td_unlock();
+    }
+}
+
+void td_note_after(struct call *call)
+{
+    static const struct {
+        uint32_t what;
+        void (*note)(struct call *call);
+    } actions[START] = {[CREATE] = {TD_WHAT_CREATED, note_creation},
+                        [ALIAS] = {TD_WHAT_CREATED, note_part},
+                        [DESTROY] = {TD_WHAT_DESTROYED, note_destruction},
+                        [COPY] = {TD_WHAT_WRITTEN, note_write},
+                        [SET] = {TD_WHAT_WRITTEN, note_write},
+                        [BLIND] = {TD_WHAT_WRITTEN, note_blind},
+                        [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_blind},
+                        [SET_GRAPH] = {TD_WHAT_NOTHING, note_graph},
+                        [SYNCHRONISE] = {TD_WHAT_NOTHING, note_wait},
+                        [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
+                        [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_ending}};
+    enum action action = call->row->action;
+    td_lock();
+    call->event.serial = ++head->serial;
+    call->event.what = call->event.result ? TD_WHAT_FAILED : actions[action].what;
+    if (action == END_CAPTURE) /* even if it fails */
+        td_note_capture(false);
+    else if (call->event.result)
+        note_failure(call);
+    else if (actions[action].note)
+        actions[action].note(call);
+    else
+        note_order(call);
+    if ((action == COPY || action == SET) && td_entry_at(call->subject))
+        td_entry_at(call->subject)->writing--;
+    td_unlock();
+}

@@ -1,0 +1,93 @@
+/* What a debugger should look at. It decides whether any of this is a mistake. */
+#include "recorder.h"
+
+static struct td_journal_head *const head = &texdump_journal.head;
+
+static bool is_same(const struct td_incident *a, uint32_t kind, const struct td_event *event,
+                    const struct td_event *cause, const struct td_entry *entry)
+{
+    if (a->kind != kind || a->created.stack != (entry ? entry->created.stack : 0))
+        return false;
+    return kind == TD_INCIDENT_FIRST_USE ||
+           (td_repeats(&a->event, event) && a->cause.stack == (cause ? cause->stack : 0));
+}
+
+struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
+                                    const struct td_event *cause, const struct td_entry *entry)
+{
+    struct td_incident *incident = texdump_journal.incidents;
+    for (; incident < texdump_journal.incidents + head->incidents; incident++)
+        if (is_same(incident, kind, event, cause, entry)) {
+            incident->count++;
+            return incident;
+        }
+    if (head->incidents == TD_JOURNAL_INCIDENTS) {
+        head->incidents_lost++;
+        return NULL;
+    }
+    incident->kind = kind;
+    incident->count = 1;
+    incident->event = *event;
+    if (cause)
+        incident->cause = *cause;
+    if (entry) {
+        incident->entry = td_link_to(entry);
+        incident->created = entry->created;
+        incident->object = entry->object;
+        incident->key = entry->key;
+        incident->context = entry->context;
+    }
+    head->incidents++;
+    return incident;
+}
+
+void td_suspect_write(const struct td_entry *texture, const struct td_entry *memory,
+                      struct td_range range, const struct td_event *reading)
+{
+    const struct td_event *written = &memory->written;
+    if (head->checking && written->serial != reading->serial && td_touches(written, range) &&
+        !td_comes_before(written, reading))
+        td_incident_add(TD_INCIDENT_UNORDERED, reading, written, texture);
+}
+
+/* Its texels can be judged once they are known to be there. */
+static void examine(struct td_entry *texture, const struct td_entry *memory)
+{
+    if (texture->examined || texture->object != TD_OBJECT_TEXTURE || td_is_capturing() ||
+        (memory && (memory->destroyed.serial || !td_has_finished(&memory->written))))
+        return;
+    texture->examined = true;
+    td_incident_add(TD_INCIDENT_FIRST_USE, &texture->given, NULL, texture);
+}
+
+bool td_suspect_dead(struct td_entry *texture, const struct td_event *given)
+{
+    const struct td_entry *dead = texture->destroyed.serial ? texture : td_memory_of(texture);
+    if (!dead || !dead->destroyed.serial)
+        return false;
+    td_incident_add(dead == texture ? TD_INCIDENT_DEAD_HANDLE : TD_INCIDENT_DEAD_MEMORY, given,
+                    &dead->destroyed, texture);
+    return true;
+}
+
+void td_suspect_given(struct td_entry *texture)
+{
+    const struct td_entry *memory = td_memory_of(texture);
+    if (td_suspect_dead(texture, &texture->given))
+        return;
+    if (memory && texture->object == TD_OBJECT_TEXTURE)
+        td_suspect_write(texture, memory, td_range_of(texture), &texture->given);
+    if (memory && texture->object == TD_OBJECT_TEXTURE && !memory->written.serial &&
+        td_sees_writes(head, memory) && !td_is_capturing())
+        td_incident_add(TD_INCIDENT_UNWRITTEN, &texture->given, NULL, texture);
+    examine(texture, memory);
+}
+
+void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event)
+{
+    if (!texture->given.serial || texture->destroyed.serial)
+        return;
+    if (!td_has_finished(&texture->given))
+        td_incident_add(TD_INCIDENT_IN_USE, &texture->given, event, texture);
+    examine(texture, td_memory_of(texture));
+}
