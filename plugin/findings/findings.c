@@ -10,6 +10,8 @@ static const struct {
 } rules[TD_RULE_COUNT] = {
     [TD_RULE_FREED] = {"memory-freed", "error", false, td_sees_freed},
     [TD_RULE_OVERRUN] = {"overrun", "error", false, td_sees_overrun},
+    [TD_RULE_NEVER_WRITTEN] = {"never-written", "warning", true, td_sees_never_written},
+    [TD_RULE_PARTLY_WRITTEN] = {"partly-written", "warning", true, td_sees_partly_written},
     [TD_RULE_NON_FINITE] = {"non-finite", "warning", true, td_sees_non_finite},
     [TD_RULE_ELEMENT_TYPE] = {"element-type", "warning", true, td_sees_better_reading},
     [TD_RULE_EMPTY_TAIL] = {"empty-tail", "warning", true, td_sees_better_reading},
@@ -22,6 +24,7 @@ static const struct {
     [TD_RULE_OR_TRANSPOSED] = {"layout", "note", true, td_sees_or_transposed},
     [TD_RULE_EMPTY_PART] = {"empty-tail", "note", true, td_sees_empty_part},
     [TD_RULE_MIXED_MODES] = {"mixed-address-modes", "note", false, td_sees_mixed_modes},
+    [TD_RULE_PERHAPS_UNWRITTEN] = {"never-written", "note", true, td_sees_perhaps_unwritten},
     [TD_RULE_CONSTANT] = {"constant", "note", true, td_sees_constant},
     [TD_RULE_PACKED_RGB] = {"packed-rgb", "note", true, td_sees_packed_rgb},
     [TD_RULE_HOLES] = {"sparse-holes", "note", true, td_sees_holes},
@@ -75,6 +78,9 @@ static struct td_error *check(struct td_texture *texture, const struct td_part *
                                      .remedy = reading_of(&texture->selection)};
         if (rules[rule].sees(&evidence, &finding))
             findings->items[findings->count++] = finding;
+        /* What is in memory that was not written means nothing. */
+        if (is_found(findings, TD_RULE_NEVER_WRITTEN) || is_found(findings, TD_RULE_PARTLY_WRITTEN))
+            stats = NULL;
     }
     return evidence.error;
 }

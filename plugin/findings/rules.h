@@ -20,6 +20,7 @@ typedef bool td_rule_check(struct td_evidence *evidence, struct td_finding *find
 
 td_rule_check td_sees_freed, td_sees_overrun, td_sees_mixed_modes, td_sees_linear_ignores,
     td_sees_cannot_repeat, td_sees_levels_clamped;
+td_rule_check td_sees_never_written, td_sees_perhaps_unwritten, td_sees_partly_written;
 td_rule_check td_sees_non_finite, td_sees_empty_levels, td_sees_constant, td_sees_holes;
 td_rule_check td_sees_better_reading, td_sees_or_swapped, td_sees_or_transposed, td_sees_empty_part,
     td_sees_packed_rgb;

@@ -132,7 +132,7 @@ static bool header_agrees(const struct td_records *records, const struct td_desc
 {
     struct td_record record;
     uint32_t object = 0;
-    if (texture->object != TD_OBJECT_TEXTURE && texture->object != TD_OBJECT_SURFACE)
+    if (texture->object > TD_OBJECT_SURFACE || texture->destroyed)
         return true;
     if (!td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
         return false;

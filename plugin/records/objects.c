@@ -32,7 +32,7 @@ void td_records_add_border(const struct td_records *records, struct td_descripti
     bool used = false;
     for (size_t axis = 0; axis < TD_COUNT(sampler->address); axis++)
         used |= sampler->address[axis] == TD_ADDRESS_BORDER;
-    if (!at || !used || texture->object != TD_OBJECT_TEXTURE ||
+    if (!at || !used || texture->destroyed || texture->object != TD_OBJECT_TEXTURE ||
         !td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
         return;
     struct td_sampler recorded = sampler_of(at, &record);

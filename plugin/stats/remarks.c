@@ -1,5 +1,6 @@
 #include "td_remarks.h"
 
+#include "history/history.h"
 #include "td_sampling.h"
 
 #include <math.h>
@@ -46,7 +47,8 @@ struct td_remarks td_remarks_of(const struct td_texture *texture, const struct t
     struct td_part level = td_level_part(layout, parts->level);
     struct td_remarks remarks = {
         .constant = td_part_texels(parts) == td_part_texels(&level) &&
-                    is_constant(&all, td_type_info(layout->format.type)),
+                    is_constant(&all, td_type_info(layout->format.type)) &&
+                    !td_writes_of(texture->target, &texture->description).copies,
         .channels_first = !strcmp(texture->selection.order, "cnhw") &&
                           layout->format.channels > 1 &&
                           td_part_texels(&level) > (uint64_t)level.box.width * level.box.height,

@@ -70,11 +70,15 @@ static struct td_error *not_live(struct td_target *target, const struct td_refer
     struct td_contexts all;
     struct matches elsewhere = {0};
     char advice[600] = "it was destroyed or never created; texinfo lists the live ones";
+    if (target->program.stop->at_kernel_stop && !td_journal_head(target))
+        snprintf(advice, sizeof advice,
+                 "it was never created, or destroyed after the launch; for the latter, run again "
+                 "after `set texdump record on`, or with CUDA_LAUNCH_BLOCKING=1");
     if (td_succeeded(td_contexts_allowed(target, &all)) &&
         td_succeeded(search(target, reference, &all, &elsewhere)) && elsewhere.count)
         snprintf(advice, sizeof advice, "it is live in context %s, which --context chooses",
                  elsewhere.places);
-    return td_error_create(TD_ERROR_INPUT,
+    return td_error_create(TD_ERROR_NOT_FOUND,
                            "handle %" PRIu64 " is not a live texture or surface here: %s",
                            reference->value, advice);
 }
@@ -139,6 +143,8 @@ static struct td_error *find_handle(struct td_target *target, const struct td_re
     if (handle >= TD_HANDLE_LIMIT)
         return not_a_handle(target, reference);
     TD_TRY(td_contexts_likely(target, &contexts));
+    if (contexts.count == 1 && td_history_revive(target, handle, contexts.items[0], &found->first))
+        return NULL;
     TD_TRY(search(target, reference, &contexts, found));
     if (!found->count)
         return not_live(target, reference);
@@ -233,6 +239,7 @@ struct td_error *td_target_find(struct td_target *target, const struct td_refere
         TD_TRY(find_object(target, reference, &found));
     *description = found.first;
     complete(target, description);
+    td_history_correct(target, description);
     return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "agent/link.h"
 #include "choice.h"
+#include "history/history.h"
 #include "records/records.h"
 
 struct td_target {
@@ -11,6 +12,7 @@ struct td_target {
     struct td_options options;
     struct td_link link;
     struct td_records records;
+    struct td_journal_view journal;
     struct td_error obstacle; /* the first that blocked a call; its code is 0 while there is none */
     bool copy_stalled;
     uint64_t bytes_read;

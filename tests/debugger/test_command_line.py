@@ -21,7 +21,7 @@ file names, JSON and the Python API.
 def test_the_manual_is_the_help(debugger):
     debugger.launch()
     settings = re.findall(r"^(set texdump \S+) --", debugger.run("help set texdump"), re.MULTILINE)
-    assert len(settings) == 5
+    assert len(settings) == 6
     topics = {name: name for name in COMMANDS}
     topics.update({f"${name}": f"function {name}" for name in ("texel", "texstat")})
     topics.update({name: name for name in settings})
@@ -98,7 +98,7 @@ def test_settings_and_manners(debugger, tmp_path):
     assert "missing" in debugger.fails("set texdump device missing")
     assert "set var" in debugger.fails("set tex = 1")
     shown = [line.rpartition(": ")[2] for line in debugger.run("show texdump").splitlines()]
-    assert shown == ["auto.", f"{context:#x}.", "2.5.", "/opt/my agent.so.", "copy."]
+    assert shown == ["auto.", f"{context:#x}.", "2.5.", "/opt/my agent.so.", "copy.", "off."]
 
     debugger.run("set texdump context auto\nset texdump agent-path\nset texdump device 99")
     assert "99" in debugger.fails("texinfo textures[0]")

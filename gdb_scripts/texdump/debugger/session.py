@@ -43,11 +43,19 @@ def options_for(route: Route) -> lib.td_options:
     )
 
 
+def wanted_for(reference: Reference) -> lib.td_reference:
+    either = reference.kind == "handle"
+    kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
+    name = reference.name.encode(errors="backslashreplace")
+    typed = reference.typed or lib.td_typed()
+    return lib.td_reference(kind, either, reference.value, name, reference.size or 0, typed)
+
+
 class Session:
     def __init__(self, route: Route) -> None:
         self._stop, self._options = current_stop(), options_for(route)  # the target borrows these
         self.pid = self._stop.pid
-        self._target = lib.td_target_open(callbacks(), self._stop, self._options)
+        self.target = lib.td_target_open(callbacks(), self._stop, self._options)
         self._textures: list[Texture] = []
         #: The textures borrow from these.
         self._wanted: list[lib.td_reference] = []
@@ -56,21 +64,21 @@ class Session:
     def close(self) -> None:
         for texture in self._textures:
             lib.td_texture_release(texture.native)
-        if lib.td_target_activity(self._target) & lib.TD_ACTIVITY_UNSEEN:
+        if lib.td_target_activity(self.target) & lib.TD_ACTIVITY_UNSEEN:
             _told.add(self.pid)
-        lib.td_target_destroy(self._target)
+        lib.td_target_destroy(self.target)
 
     @property
     def notes(self) -> list[str]:
         told = lib.TD_ACTIVITY_UNSEEN if self.pid in _told else 0
-        return activity_notes(lib.td_target_activity(self._target) & ~told)
+        activity = lib.td_target_activity(self.target) & ~told
+        settled = (lib.td_is_settled(self.target, each.description) for each in self._textures)
+        if activity and all(settled):
+            activity &= ~(lib.TD_ACTIVITY_QUEUED | lib.TD_ACTIVITY_UNASKED)
+        return activity_notes(activity)
 
     def find(self, reference: Reference) -> Texture:
-        either = reference.kind == "handle"
-        kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
-        name = reference.name.encode(errors="backslashreplace")
-        wanted = lib.td_reference(kind, either, reference.value, name, reference.size or 0)
-        wanted.typed = reference.typed or lib.td_typed()
+        wanted = wanted_for(reference)
         self._wanted.append(wanted)
         if reference.space in (None, "generic"):
             try:
@@ -84,15 +92,15 @@ class Session:
         return self._keep(reference, wanted)
 
     def _keep(self, reference: Reference, wanted: lib.td_reference) -> Texture:
-        self._textures.append(Texture(reference, lib.td_texture_find(self._target, wanted)))
+        self._textures.append(Texture(reference, lib.td_texture_find(self.target, wanted)))
         return self._textures[-1]
 
     def rejection(self, runtime: bool, resource: bytes, sampler: bytes | None) -> lib.td_rejection:
         judge = lib.td_runtime_texture_rejection if runtime else lib.td_texture_rejection
-        return judge(self._target, 0, False, resource, sampler, None)
+        return judge(self.target, 0, False, resource, sampler, None)
 
     def is_host(self, address: int) -> bool:
-        return lib.td_target_is_host(self._target, address)
+        return lib.td_target_is_host(self.target, address)
 
     def device_bytes(self, address: int, size: int) -> bytes | None:
         """None for host memory."""
@@ -109,15 +117,15 @@ class Session:
         return data[address - start :][:size]
 
     def variable(self, symbol: str, kernels: Iterable[str]) -> lib.td_variable:
-        return lib.td_target_variable(self._target, symbol.encode(), " ".join(kernels).encode())
+        return lib.td_target_variable(self.target, symbol.encode(), " ".join(kernels).encode())
 
     def all(self) -> list[Texture]:
         """Every live texture and surface."""
-        listed = lib.td_target_list(self._target)
+        listed = lib.td_target_list(self.target)
         found = [
             Texture(
                 Reference("handle", each.handle, f"tex{each.handle}", position),
-                lib.td_texture_init(self._target, each),
+                lib.td_texture_init(self.target, each),
             )
             for position, each in enumerate(listed.items[: listed.count])
         ]

@@ -67,6 +67,15 @@ SETTINGS = (
         "auto",
         choices=("auto", "copy", "debugger"),
     ),
+    Setting(
+        "record",
+        "on|off",
+        "whether texdump records the program's calls to CUDA",
+        "It takes effect at the next `run`. It starts on under `texdump gdb` and\n"
+        "`texdump cuda-gdb`. texhistory shows the recording.",
+        "off",
+        choices=("on", "off"),
+    ),
 )
 
 _current = {setting.name: setting.default for setting in SETTINGS}
@@ -111,6 +120,10 @@ class _Parameter(gdb.Parameter):
         setting, text = self._setting, str(self.value).strip()
         try:
             with one_line_errors():
+                if setting.name == "record":
+                    from .history.recording import switch
+
+                    switch(text == "on")
                 if text in ("", setting.default):
                     _current[setting.name] = setting.default
                 else:

@@ -12,6 +12,7 @@ from ..native.texture import Reference, Texture
 from ..text import output
 from . import expressions
 from .expressions.resolution import Described
+from .history import journal
 from .session import Session, open_session
 
 _Result = TypeVar("_Result")
@@ -34,7 +35,8 @@ class Subject:
             how = request.selection
             format_ = how.format if how.format.channels else None
             reading = expressions.Reading(format_, request.field, how.size_axes > 0)
-            resolved = expressions.references(request.texture, request.kind, reading)
+            with journal.explaining(session.target, None):
+                resolved = expressions.references(request.texture, request.kind, reading)
         self.references, self.many, self._notes = resolved
         self.descriptor = resolved.descriptor if isinstance(resolved, Described) else None
 
@@ -46,9 +48,12 @@ class Subject:
     def open(self, reference: Reference) -> Texture:
         if self.descriptor and not reference.value:
             raise Error(f"{reference.name} names no memory: stop after it has been filled in")
-        texture = (
-            self.listed[reference.position or 0] if self.listed else self.session.find(reference)
-        )
+        if self.listed:
+            texture = self.listed[reference.position or 0]
+        else:
+            with journal.explaining(self.session.target, reference):
+                texture = self.session.find(reference)
+            self._notes += journal.notes_for(self.session.target, texture)
         lib.td_texture_select(texture.native, self._request.selection)
         return texture
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .options import (
     ALL,
+    BUFFERS,
     BYTES,
     DIFF,
     FETCH,
@@ -89,7 +90,7 @@ _ROWS = (
             "For a cudaResourceDesc or a CUDA_RESOURCE_DESC, it also says why CUDA would refuse to "
             "make a texture of it.",
         ),
-        (_own(JSON, SAMPLER), PART, BYTES, ROUTE),
+        (_own(JSON, BUFFERS, SAMPLER), PART, BYTES, ROUTE),
         (
             "texinfo",
             "texinfo tex",
@@ -167,6 +168,22 @@ _ROWS = (
         ),
         takes_file=True,
         needs_one_of=("break",),
+    ),
+    Command(
+        "texhistory",
+        "[TEXTURE]",
+        "Show what has happened to a CUDA texture and its memory, or list the calls that failed.",
+        (
+            "It needs a recording: see `help set texdump record`. A handle that has been "
+            "destroyed has a history too.",
+        ),
+        (
+            _own(
+                JSON, KIND, *(each for each in ROUTE.options if each.name in ("device", "context"))
+            ),
+        ),
+        ("texhistory tex", "texhistory devicePointer --json", "texhistory"),
+        needs_texture=False,
     ),
     Command(
         "textype",

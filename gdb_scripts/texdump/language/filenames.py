@@ -14,6 +14,16 @@ PLACEHOLDERS = ("name", "handle", "i", "level", "hit", "pid", "rank")
 #: Python's format specs, less those that could make a folder or a name of any length.
 _SPEC = re.compile(r"([^/{}]?[<>^=])?[-+ ]?#?0?[0-9]{0,2}[_,]?(\.[0-9]{1,3})?[bdoxXs]?")
 _LONGEST_NAME = 100
+#: A launcher that runs inside a Slurm step knows better than Slurm, so Slurm comes last.
+_RANKS = (
+    b"OMPI_COMM_WORLD_RANK",
+    b"PMI_RANK",
+    b"MV2_COMM_WORLD_RANK",
+    b"PMIX_RANK",
+    b"RANK",
+    b"SLURM_PROCID",
+)
+
 
 Fields = Mapping[str, object]
 
@@ -22,6 +32,11 @@ def reduce_name(name: str) -> str:
     """`this->maps[2]` becomes `this.maps_2`."""
     words = re.findall(r"[A-Za-z0-9_.-]+", name.replace("->", "."))
     return "_".join(words).strip(".-")[:_LONGEST_NAME] or "texture"
+
+
+def rank_in(environment: Mapping[bytes, bytes]) -> int:
+    values = (environment.get(name, b"") for name in _RANKS)
+    return next((int(value) for value in values if value.isdigit()), 0)
 
 
 def _placeholders(text: str) -> set[str]:

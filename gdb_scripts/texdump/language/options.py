@@ -148,6 +148,9 @@ ROUTE = Group(
 
 ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
 JSON = Option("json", "", "Print JSON and nothing else.")
+BUFFERS = Option(
+    "buffers", "", "Also list the device allocations, with where each was made. Needs a recording."
+)
 SAMPLER = Option(
     "sampler", "DESC", "With a resource descriptor: the cudaTextureDesc or CUDA_TEXTURE_DESC."
 )

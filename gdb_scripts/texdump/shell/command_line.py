@@ -17,15 +17,25 @@ _OWN = Group(
         Option("pid", "PID", "Attach to a running process, and leave it running."),
         Option("core", "FILE", "Read PROGRAM's core file. Give the host's and the GPU's."),
         Option("debugger", "PROGRAM", "gdb, cuda-gdb, or the path of either."),
+        Option("no-record", "", "Leave the recorder out of the program."),
         Option("verbose", "", "Show the debugger's own output on standard error."),
+    ),
+)
+_CHECK = Group(
+    "check",
+    (
+        Option("report", "FILE", "Write the findings as JSON. It may hold {pid} and {rank}."),
+        Option("error-exitcode", "N", "Exit with N after an error or a warning."),
+        Option("suppress", "ID", "Leave out the findings of this id. It may be repeated."),
     ),
 )
 COMMAND = Command(
     "texdump",
     """\
-gdb|cuda-gdb [ARGS...]   (a debugger with the commands loaded)
+gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
        texdump setup                    (load them in every debugger)
        texdump doctor                   (try a dump, and name what is missing)
+       texdump check [OPTIONS] -- PROGRAM [ARGS...]    (find mistakes with textures)
        texdump --break LOCATION WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
        texdump --pid PID WHAT --out FILE
        texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM""",
@@ -34,8 +44,9 @@ gdb|cuda-gdb [ARGS...]   (a debugger with the commands loaded)
         "WHAT is --texture EXPR or --all. The program keeps its arguments, input, output and "
         "exit status, except that a failed or missing dump turns status 0 into 1.",
     ),
-    (_OWN, *COMMANDS["texwatch"].groups),
+    (_CHECK, _OWN, *COMMANDS["texwatch"].groups),
     (
+        "texdump check --error-exitcode 1 -- ./render scene.obj",
         "texdump --break render.cu:80 --texture albedo --out albedo.png -- ./render",
         "texdump --pid 4242 --all --out textures.html",
         "texdump --core core.1234 --core gpu.core --all --out '{name}.npy' -- ./render",
@@ -57,12 +68,26 @@ class Order(NamedTuple):
     verbose: bool = False
     #: The host's core file, and then the GPU's if it is given.
     cores: Sequence[str] = ()
+    #: If it is to check `pid`: the ids to leave out.
+    suppressed: Sequence[str] | None = None
+    record: bool = False
 
 
-def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
-    """The options, the core files, and the program with its arguments."""
+class Check(NamedTuple):
+    program: list[str]
+    report: str | None
+    error_status: int
+    suppressed: list[str]
+    debugger: str | None
+    verbose: bool
+
+
+def _split(
+    words: Sequence[str], options: Sequence[Option], owner: str
+) -> tuple[dict[str, str], list[str], list[str]]:
+    """The options, the values of the one that may be repeated, and the program's words."""
     given: dict[str, str] = {}
-    cores = []
+    repeated = []
     rest = list(words)
     while rest:
         word = rest.pop(0)
@@ -71,20 +96,20 @@ def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str], list[str]]:
         if not word.startswith("--"):
             raise Error(f"'{word}' is not an option; put the program after --, or see --help")
         name, attached, value = word[2:].partition("=")
-        option = find_option(name, COMMAND.options, "texdump")
+        option = find_option(name, options, owner)
         if option.form and not attached and rest and not rest[0].startswith("--"):
             value = rest.pop(0)
         if option.form and not value:
             raise Error(f"--{name} needs a value: {option.usage}")
         if attached and not option.form:
             raise Error(f"--{name} takes no value, but '{value}' follows it")
-        if name == "core":
-            cores.append(value)
+        if name in ("core", "suppress"):
+            repeated.append(value)
             continue
         if name in given:
             raise Error(f"--{name} is given twice; keep one")
         given[name] = value
-    return given, cores, rest
+    return given, repeated, rest
 
 
 def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]) -> str:
@@ -103,7 +128,7 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
 
 
 def parse(words: Sequence[str]) -> Order:
-    given, cores, program = _split(words)
+    given, cores, program = _split(words, COMMAND.options[len(_CHECK.options) :], "texdump")
     problem = _problem(given, cores, program)
     if problem:
         raise Error(f"{problem}; see texdump --help")
@@ -117,4 +142,23 @@ def parse(words: Sequence[str]) -> Order:
         debugger=own.get("debugger"),
         verbose="verbose" in own,
         cores=cores,
+        record="no-record" not in own,
+    )
+
+
+def parse_check(words: Sequence[str]) -> Check:
+    shared = (each for each in _OWN.options if each.name in ("debugger", "verbose"))
+    given, suppressed, program = _split(words, (*_CHECK.options, *shared), "texdump check")
+    status = given.get("error-exitcode")
+    if not program:
+        raise Error("-- PROGRAM is missing; see texdump --help")
+    if status and not (status.isdecimal() and 0 < int(status) < 256):
+        raise Error(f"--error-exitcode {status} is no status; give one from 1 to 255")
+    return Check(
+        program,
+        given.get("report"),
+        int(status or 0),
+        suppressed,
+        given.get("debugger"),
+        "verbose" in given,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import pathlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Sequence
 
 #: The debugger's environment names the folder in this variable.
 VARIABLE = "TEXDUMP_SHELL_FOLDER"
@@ -21,6 +21,9 @@ class Outcome(NamedTuple):
     signal: int = 0
     #: Why the dumps are not all there.
     problem: str = ""
+    #: Of `texdump check`.
+    findings: Sequence[Any] = ()
+    rank: int = 0
 
 
 class Exchange:

@@ -29,7 +29,7 @@ def environment() -> dict[str, str]:
     return {name: value for name, equals, value in entries if name and equals}
 
 
-def _spare_copy(descriptor: int) -> int | None:
+def spare_copy(descriptor: int) -> int | None:
     try:
         return fcntl.fcntl(descriptor, fcntl.F_DUPFD, _FIRST_SPARE_DESCRIPTOR)
     except OSError:  # it is closed
@@ -43,7 +43,7 @@ def capture(executable: str, arguments: Sequence[str]) -> dict[str, Any]:
         "executable": executable,
         "arguments": list(arguments),
         "environment": environment(),
-        "streams": [_spare_copy(descriptor) for descriptor in range(3)],
+        "streams": [spare_copy(descriptor) for descriptor in range(3)],
         "group": os.getpgrp(),
         "ignored": [number for number in ignored if number not in IGNORED_BY_PYTHON],
         "blocked": list(signal.pthread_sigmask(signal.SIG_BLOCK, [])),

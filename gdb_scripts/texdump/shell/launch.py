@@ -14,16 +14,18 @@ import sys
 import tempfile
 from typing import Any, Sequence
 
+from .. import locations
 from ..errors import Error
 from ..native import cores
 from . import debuggers, inheritance
 from .command_line import Order
 from .exchange import VARIABLE, Exchange, Outcome
 
-_FORWARDED = {
+FORWARDED = {
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
 }
+RECORDER = "libtexdump_recorder.so"
 _PR_SET_PDEATHSIG = 1
 _SCRIPT_DEPTH = 4
 
@@ -35,7 +37,7 @@ class NotRunnable(Error):
         self.status = 127 if reason == errno.ENOENT else 126
 
 
-def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
+def executable_of(program: Sequence[str]) -> tuple[str, list[str]]:
     """The binary that the kernel would run, and its arguments: a debugger cannot load a script."""
     path, arguments = shutil.which(program[0]), list(program)
     for _ in range(_SCRIPT_DEPTH + 1):
@@ -52,6 +54,11 @@ def _executable(program: Sequence[str]) -> tuple[str, list[str]]:
     raise NotRunnable(program[0], errno.ELOOP)
 
 
+def recorded(variables: dict[str, str], recorder: str) -> dict[str, str]:
+    audit = ":".join(filter(None, (recorder, variables.get("LD_AUDIT"))))
+    return variables if ":" in recorder else {**variables, "LD_AUDIT": audit}
+
+
 def _detach_from_job() -> None:
     """Keeps the terminal's signals from the debugger, and ends it if this process is killed."""
     os.setpgid(0, 0)
@@ -61,7 +68,7 @@ def _detach_from_job() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subprocess.Popen[bytes]:
+def start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subprocess.Popen[bytes]:
     # cuda-gdb attaches reliably only from a script, and quits if its input ends meanwhile.
     script = exchange.folder / "start.gdb"
     script.write_text("python from texdump.debugger.shell import inside; inside.main()\n")
@@ -80,7 +87,7 @@ def _start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subproc
 def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool) -> None:
     """Meanwhile a signal goes to a program that we started, or detaches from one that we found."""
     while debugger.poll() is None:
-        caught = signal.sigwaitinfo({*_FORWARDED, signal.SIGCHLD})
+        caught = signal.sigwaitinfo({*FORWARDED, signal.SIGCHLD})
         number = caught.si_signo
         if number == signal.SIGCHLD:
             continue
@@ -105,11 +112,21 @@ def _last_words(exchange: Exchange) -> str:
     return f" ({lines[-1].strip()})" if lines else ""
 
 
+def outcome_of(exchange: Exchange) -> Outcome:
+    """Of a debugger that has ended."""
+    outcome = exchange.outcome() or Outcome()
+    return (
+        outcome
+        if outcome.finished
+        else outcome._replace(problem=f"gdb ended early{_last_words(exchange)}")
+    )
+
+
 def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
     attaching = bool(order.pid)
     wanted = order.debugger or ("cuda-gdb" if len(order.cores) > 1 else None)
     for path in debuggers.candidates(wanted, order.options.get("break"), attaching):
-        with _start(path, loader, exchange, order.verbose) as debugger:
+        with start(path, loader, exchange, order.verbose) as debugger:
             _wait(debugger, exchange, attaching)
         outcome = exchange.outcome()
         if outcome and outcome.finished:
@@ -121,13 +138,15 @@ def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
 
 def run(order: Order, loader: str) -> Outcome:
     order = order._replace(cores=cores.in_order(order.cores))
-    executable, arguments = _executable(order.program) if order.program else ("", [])
+    executable, arguments = executable_of(order.program) if order.program else ("", [])
     inherited = inheritance.capture(executable, arguments)
+    if order.record:
+        inherited["environment"] = recorded(inherited["environment"], locations.native(RECORDER))
     with contextlib.ExitStack() as undo:
         for copy in filter(None, inherited["streams"]):
             undo.callback(os.close, copy)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*_FORWARDED, signal.SIGCHLD})
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*FORWARDED, signal.SIGCHLD})
         undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         exchange = Exchange(undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-")))
         exchange.save_job(_job(order, inherited, exchange))

@@ -9,7 +9,7 @@ from typing import Sequence
 
 from ..errors import Error
 from ..text.help import help_text
-from . import command_line, debuggers, doctor, inheritance, launch, setup
+from . import check, command_line, debuggers, doctor, inheritance, launch, setup
 
 _FAILURE = 1
 _USAGE_ERROR = 2
@@ -24,21 +24,33 @@ def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
     path = debuggers.require(name)
     for number in inheritance.IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
-    os.execve(path, [path, "-ix", loader, *words], inheritance.environment())
+    unrecorded = words[:1] == ["--no-record"]
+    record = [] if unrecorded else ["-iex", "set texdump record on"]
+    command = [path, "-ix", loader, *record, *words[unrecorded:]]
+    os.execve(path, command, inheritance.environment())
 
 
 def _dump(words: Sequence[str], loader: str) -> int:
     try:
-        order = command_line.parse(words)
+        order = (
+            command_line.parse_check(words[1:])
+            if words[0] == "check"
+            else command_line.parse(words)
+        )
     except Error as error:
         _complain(error)
         return _USAGE_ERROR
-    outcome = launch.run(order, loader)
+    checking = isinstance(order, command_line.Check)
+    outcome = (
+        check.run(order, loader)
+        if isinstance(order, command_line.Check)
+        else launch.run(order, loader)
+    )
     if outcome.problem:
         _complain(outcome.problem)
     if outcome.signal:
         inheritance.die_of(outcome.signal)
-    return outcome.status or (_FAILURE if outcome.problem else 0)
+    return outcome.status or (_FAILURE if outcome.problem and not checking else 0)
 
 
 def _dispatch(words: Sequence[str], loader: str) -> int:
@@ -46,7 +58,7 @@ def _dispatch(words: Sequence[str], loader: str) -> int:
         print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
         return 0 if words else _USAGE_ERROR
     if words[0] in debuggers.NAMES:
-        return _start_debugger(words[0], words[1:], loader)
+        return _start_debugger(words[0], list(words[1:]), loader)
     task = {"setup": setup.run, "doctor": doctor.run}.get(words[0])
     if task and len(words) > 1:
         _complain(f"{words[0]} takes no arguments; see texdump --help")

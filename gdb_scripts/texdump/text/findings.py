@@ -90,6 +90,26 @@ class _Message:
             "(both count bytes)"
         ) + (f". {self._look()} shows the part that exists" if self._finding.has_remedy else "")
 
+    def never_written(self) -> str:
+        return "no copy, set or kernel has written its memory since that was allocated"
+
+    def perhaps_unwritten(self) -> str:
+        return (
+            "every texel is the same, no copy or set has written its memory, and no kernel was "
+            "given it to write; one may have reached it in another way"
+        )
+
+    def partly_written(self) -> str:
+        stored = self._description.stored
+        if self._finding.axes != lib.TD_AXIS_X:
+            image = "face" if self._finding.axes == lib.TD_AXIS_FACE else "slice"
+            return f"only the first {image} has been copied to it; check the copy's depth"
+        row = lib.td_row_bytes(stored.format, stored.width)
+        return (
+            f"the one copy to it covered {self._finding.reach} of the {row} bytes in a row, so it "
+            "probably counted elements where it takes bytes"
+        )
+
     def non_finite(self) -> str:
         total = lib.td_stats_of_all_channels(self._stats)
         counts = ((total.nan, "NaN value"), (total.inf, "infinite value"))

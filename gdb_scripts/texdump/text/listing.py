@@ -8,9 +8,20 @@ from typing import Mapping, Sequence
 from ..native import enum_name, lib
 from ..native.texture import Texture
 from . import output, summary
-from .words import format_name
+from .history import Allocation, place
+from .words import counted, format_name
 
-_HEADINGS = ("Handle", "Object", "Context", "Memory", "Size", "Format", "Findings", "Variables")
+_HEADINGS = (
+    "Handle",
+    "Object",
+    "Context",
+    "Memory",
+    "Size",
+    "Format",
+    "Findings",
+    "Variables",
+    "Made",
+)
 _NAMES_IN_A_ROW = 3
 
 
@@ -32,11 +43,26 @@ def _row(texture: Texture, names: Sequence[str]) -> list[str]:
         *_size_and_format(bytes(texture.layout)),
         ", ".join(each.id.decode() for each in texture.findings(notes=False)),
         ", ".join(names[:_NAMES_IN_A_ROW]) + (f" and {more} more" if more > 0 else ""),
+        "",
     ]
 
 
-def lines(textures: Sequence[Texture], variables: Mapping[int, Sequence[str]]) -> list[str]:
+def _allocation_row(each: Allocation, contexts: Mapping[int, str]) -> list[str]:
+    context = contexts.get(each.context, hex(each.context))
+    size, made = counted(each.size, "byte"), place(each.created.stack)
+    return [hex(each.address), "pointer", context, "linear", size, "", "", "", made]
+
+
+def lines(
+    textures: Sequence[Texture],
+    variables: Mapping[int, Sequence[str]],
+    allocations: Sequence[Allocation] = (),
+) -> list[str]:
     rows = [_row(each, variables.get(each.reference.value, ())) for each in textures]
+    contexts = {
+        each.description.context: row[2] for each, row in zip(textures, rows) if allocations
+    }
+    rows += [_allocation_row(each, contexts) for each in allocations]
     columns = dict(zip(_HEADINGS, zip(*rows)))
     if len(set(columns["Context"])) == 1:
         del columns["Context"]

@@ -11,7 +11,9 @@ from ...language.line import Line
 from ...language.options import BYTES, PART, SAMPLED
 from ...native import lib
 from ...text import description, findings, listing, output, records, rejections
+from ...text.history import Allocation
 from ..expressions import READ, descriptors, variables_by_handle
+from ..history.journal import Journal
 from ..subject import Subject, opened
 
 
@@ -26,6 +28,8 @@ def _opened(line: Line, quiet: bool) -> Iterator[Subject]:
     option = _selection_option(line)
     if line.texture is None and option:
         raise Error(f"--{option} needs a TEXTURE; the list of all textures reads no texels")
+    if line.texture is not None and line.has("buffers"):
+        raise Error("--buffers adds to the list of all textures; leave out TEXTURE")
     with opened(wanted, quiet) as subject:
         if line.has("sampler") and not subject.descriptor:
             raise Error("--sampler goes with a cudaResourceDesc or a CUDA_RESOURCE_DESC")
@@ -64,11 +68,16 @@ def _descriptor_lines(subject: Subject, line: Line, resource: descriptors.Descri
     return [*lines, f"creation: {rejections.verdict(rejection, line.has('sampler'))}"]
 
 
+def _allocations(subject: Subject, line: Line) -> list[Allocation]:
+    return Journal(subject.session.target).allocations() if line.has("buffers") else []
+
+
 def _data(subject: Subject, line: Line) -> Any:
     """One object for one texture; a list for a container, or for all textures."""
     if line.texture is None:
         names = variables_by_handle()
-        return [records.listed(t, names.get(t.reference.value, [])) for t in subject.listed]
+        listed = [records.listed(t, names.get(t.reference.value, [])) for t in subject.listed]
+        return listed + [each.data() for each in _allocations(subject, line)]
     if subject.descriptor:
         return _descriptor_data(subject, line, subject.descriptor)
     found = subject.each(records.in_full)
@@ -90,7 +99,9 @@ def run(line: Line) -> None:
             output.say("\n".join(_descriptor_lines(subject, line, subject.descriptor)))
         elif line.texture is not None:
             subject.each(lambda texture: output.say("\n".join(description.lines(texture))))
-        elif subject.listed:
-            output.say("\n".join(listing.lines(subject.listed, variables_by_handle())))
         else:
-            output.say("No live texture or surface objects.")
+            allocations = _allocations(subject, line)
+            rows = ["No live texture or surface objects."]
+            if subject.listed or allocations:
+                rows = listing.lines(subject.listed, variables_by_handle(), allocations)
+            output.say("\n".join(rows))

@@ -242,7 +242,8 @@ def _reference(place: Place, kind: str | None, reading: Reading) -> Reference:
         subject = name if name == str(number) else f"{name} is {number}, which"
         raise Error(
             f"{subject} names no texture: stop after it has been created (texinfo lists the live "
-            "handles)"
+            "handles)",
+            lib.TD_ERROR_NOT_FOUND,
         )
     return Reference(kind, number, name)
 

@@ -16,9 +16,13 @@ from ...shell.command_line import Order
 from ...shell.debuggers import ATTACH_ADVICE
 from ...shell.exchange import VARIABLE, Exchange, Outcome
 from ...shell.inheritance import SI_KERNEL
+from ...text import history, output
 from ..commands import texdump, texwatch
 from ..failures import one_line_errors
+from ..history import runtime_calls
+from ..history.checker import Checker
 from ..target import cuda_gdb
+from ..target.proc import rank
 from . import teardown
 
 _NUDGE_SECONDS = 0.002
@@ -101,6 +105,8 @@ class _Job:
         self._line = Line(self._order.texture, self._order.file, self._order.options)
         self._signal = ""
         self._watch: texwatch.Watch | None = None
+        self._checker: Checker | None = None
+        self._rank = 0
         self._ending: tuple[int, int] | None = None
         gdb.events.stop.connect(self._on_stop)
 
@@ -128,7 +134,13 @@ class _Job:
             problem = str(error)
         launched = not self._order.pid and not self._order.cores
         status, fatal = (0, 0) if not launched else self._ending or _ending_seen()
-        return Outcome(0, True, status, fatal, problem)
+        found = self._checker.findings if self._checker else []
+        for line in history.repeats(found):
+            output.say(line)
+        problem = "; ".join(
+            filter(None, [problem, *(self._checker.problems[:3] if self._checker else ())])
+        )
+        return Outcome(0, True, status, fatal, problem, [each.data() for each in found], self._rank)
 
     def _open_program(self) -> None:
         executable = self._job["inheritance"]["executable"]
@@ -163,8 +175,13 @@ class _Job:
     def _visit(self, pid: int) -> None:
         _attach(pid)
         try:
+            if self._order.suppressed is not None:
+                self._checker, self._rank = Checker(self._order.suppressed), rank(pid)
+                runtime_calls.Watcher(self._checker)
             self._announce()
-            if "break" in self._order.options:
+            if self._checker:
+                self._go_on()
+            elif "break" in self._order.options:
                 self._watch = texwatch.Watch(self._line, interactive=False)
                 _Finish(self._order.options["break"], self._watch)
                 self._go_on()
@@ -183,7 +200,8 @@ class _Job:
         """Runs the program to its end, or until it is time to detach."""
         self._signal = ""
         while _alive() and not self._exchange.leave.exists():
-            if self._order.pid and self._watch and self._watch.finished:
+            work = self._watch or self._checker
+            if self._order.pid and work and work.finished:
                 return
             caught, self._signal = self._signal, ""
             # gdb keeps these two for itself, but here they are the program's.

@@ -10,16 +10,7 @@ import gdb
 
 from ...errors import Error
 from ...language import grammar
-
-#: A launcher that runs inside a Slurm step knows better than Slurm, so Slurm comes last.
-_VARIABLES = (
-    b"OMPI_COMM_WORLD_RANK",
-    b"PMI_RANK",
-    b"MV2_COMM_WORLD_RANK",
-    b"PMIX_RANK",
-    b"RANK",
-    b"SLURM_PROCID",
-)
+from ...language.filenames import rank_in
 
 
 @functools.lru_cache(maxsize=1)
@@ -29,9 +20,7 @@ def rank(pid: int) -> int:
         entries = _read_on_target(f"/proc/{pid}/environ").split(b"\0")
     except (OSError, gdb.error) as error:
         raise Error(f"{{rank}} needs the program's environment ({error}); use {{pid}}") from None
-    environment = dict(entry.partition(b"=")[::2] for entry in entries)
-    values = (environment.get(name, b"") for name in _VARIABLES)
-    return next((int(value) for value in values if value.isdigit()), 0)
+    return rank_in(dict(entry.partition(b"=")[::2] for entry in entries))
 
 
 def guards_faults(thread: int) -> bool:

@@ -1,0 +1,1 @@
+"""The recorder's journal, in the terms of the program's source."""

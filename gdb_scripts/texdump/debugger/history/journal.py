@@ -1,0 +1,127 @@
+"""One command's reading of the journal."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Iterator
+
+from ...errors import Error
+from ...native import enum_name, lib
+from ...native.texture import Reference, Texture
+from ...text import history as words
+from ...text.history import Allocation, Event, Frame
+from ..session import wanted_for
+from . import stacks
+from .kernels import Kernel
+
+
+class Journal:
+    def __init__(self, target: lib.td_target) -> None:
+        self.target = target
+        self.recording = lib.td_recording_of(target)
+        self._stacks: dict[tuple[int, str], list[Frame]] = {}
+
+    def require(self) -> None:
+        if self.recording.dormant:
+            raise Error(
+                "the recorder could not start: it needs glibc 2.35, and a "
+                "process that has not been forked from one that used CUDA"
+            )
+        if not self.recording.present:
+            raise Error("this run was not recorded: `set texdump record on`, and run it again")
+
+    def _text(self, offset: int) -> str:
+        return lib.td_recorded_text(self.target, offset).decode(errors="replace")
+
+    def kernel(self, event: lib.td_event) -> Kernel:
+        return Kernel(self._text(event.kernel))
+
+    def event(self, event: lib.td_event, message: str = "") -> Event:
+        kernel = self.kernel(event).name if event.what == lib.TD_WHAT_GIVEN else ""
+        if (event.stack, kernel) not in self._stacks:
+            addresses = lib.td_recorded_stack(self.target, event.stack).frames
+            self._stacks[event.stack, kernel] = stacks.frames(addresses, kernel)
+        stack = self._stacks[event.stack, kernel]
+        what, call = enum_name("TD_WHAT_", event.what), self._text(event.call)
+        return Event(what, call, event.thread, event.stream, message, stack, event.count)
+
+    def library(self, event: lib.td_event) -> str:
+        return stacks.library(lib.td_recorded_stack(self.target, event.stack).frames)
+
+    def events(self, history: lib.td_history) -> Iterator[Event]:
+        """Less the launches whose argument was only a number that looks like the handle."""
+        for each in history.items[: history.count]:
+            kernel, sure = self.kernel(each.event), True
+            if each.event.what == lib.TD_WHAT_GIVEN and each.object != lib.TD_OBJECT_POINTER:
+                is_handle = kernel.is_handle(each.event.parameter, each.event.offset)
+                if is_handle is False:
+                    continue
+                sure = bool(is_handle)
+            yield self.event(each.event, words.episode(each, kernel.name, sure))
+
+    def allocations(self) -> list[Allocation]:
+        """The live ones, oldest first."""
+        self.require()
+        found = [lib.td_allocation_after(self.target, 0)]
+        while found[-1].cursor:
+            found.append(lib.td_allocation_after(self.target, found[-1].cursor))
+        return [
+            Allocation(each.address, each.size, each.context, self.event(each.created))
+            for each in sorted(found[:-1], key=lambda each: each.created.serial)
+        ]
+
+    def failure(self, index: int, just_now: bool = False) -> Event:
+        report = lib.td_incident_read(self.target, index)
+        try:
+            rejection = lib.td_incident_rejection(self.target, index, just_now)
+        except Error:
+            rejection = lib.td_rejection()
+        return self.event(report.event, words.failure(report, rejection))._replace(
+            count=report.count
+        )
+
+    def failures(self) -> Iterator[tuple[int, lib.td_report]]:
+        for index in range(self.recording.incidents):
+            report = lib.td_incident_read(self.target, index)
+            if report.event.what == lib.TD_WHAT_FAILED:
+                yield index, report
+
+    def destruction(self, reference: lib.td_reference, earlier: bool = False) -> str:
+        """Where it was destroyed, or its memory freed; empty if the journal does not say."""
+        history = lib.td_history_of(self.target, reference)
+        ends = [
+            each
+            for each in history.items[: history.count]
+            if each.event.what == lib.TD_WHAT_DESTROYED and (earlier or not each.earlier)
+        ]
+        return words.place(self.event(ends[-1].event).stack) if ends else ""
+
+    def last_failed_creation(self) -> str:
+        failed = [
+            index for index, each in self.failures() if each.kind == lib.TD_INCIDENT_CREATE_FAILED
+        ]
+        if not failed:
+            return ""
+        event = self.failure(failed[-1])
+        return f"Earlier, {words.place(event.stack)}, {event.message} [create-failed]"
+
+
+@contextlib.contextmanager
+def explaining(target: lib.td_target, reference: Reference | None) -> Iterator[None]:
+    """Adds the recording's word to the error that there is no such texture."""
+    try:
+        yield
+    except Error as error:
+        if error.code != lib.TD_ERROR_NOT_FOUND or not lib.td_recording_of(target).present:
+            raise
+        journal = Journal(target)
+        where = journal.destruction(wanted_for(reference)) if reference else ""
+        story = f"It was destroyed {where}" if where else journal.last_failed_creation()
+        raise Error(f"{error}. {story}" if story else str(error), error.code) from None
+
+
+def notes_for(target: lib.td_target, texture: Texture) -> list[str]:
+    if not texture.description.destroyed:
+        return []
+    where = Journal(target).destruction(wanted_for(texture.reference), True)
+    return [f"{texture.reference.name} was destroyed after this kernel's launch, {where}"]
