@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import checking
 import findings
 import latency
 import pictures
@@ -15,13 +16,15 @@ from support import machine
 from texdump import locations
 
 GROUPS = {
-    "pictures": pictures,
-    "latency": latency,
-    "volumes": volumes,
-    "findings": findings,
-    "accuracy": accuracy,
+    "pictures": pictures.run,
+    "latency": latency.run,
+    "volumes": volumes.run,
+    "check": checking.run,
+    "journal": checking.run_memory,
+    "findings": findings.run,
+    "accuracy": accuracy.run,
 }
-NEED_NO_GPU = {"findings", "accuracy"}
+NEED_NO_GPU = {"journal", "findings", "accuracy"}
 
 
 def main():
@@ -30,12 +33,12 @@ def main():
     parser.add_argument("--repeats", type=int, default=3, help="runs of what takes seconds")
     arguments = parser.parse_args()
     if not machine.has_gpu() and not NEED_NO_GPU.issuperset(arguments.only):
-        sys.exit("all but findings and accuracy need a GPU, and volumes one with 56 GiB")
+        sys.exit("all but journal, findings and accuracy need a GPU, and volumes one with 56 GiB")
     locations.native_dir = str(machine.BUILD / "lib")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(Path(directory), machine.DEBUGGERS, arguments.repeats)
         for group in arguments.only:
-            GROUPS[group].run(bench)
+            GROUPS[group](bench)
     print(f"\n{bench.table()}")
 
 

@@ -1,4 +1,4 @@
-"""show.py FOLDER: stops the gallery program under gdb, and runs demo.gdb's commands there."""
+"""show.py FOLDER: runs demo.gdb's commands in the gallery program, and then `texdump check`."""
 
 import os
 import subprocess
@@ -20,6 +20,7 @@ def main(folder):
     script_file = folder / ".commands.gdb"
     script_file.write_text("\n".join(script) + "\n")
     sys.stdout.flush()
+    variables = {**os.environ, **machine.driver_environment(), "DEBUGINFOD_URLS": ""}
     status = subprocess.call(
         [
             "gdb",
@@ -31,9 +32,13 @@ def main(folder):
             machine.BUILD / "tests/demo/gallery",
         ],
         cwd=folder,
-        env={**os.environ, **machine.driver_environment(), "DEBUGINFOD_URLS": ""},
+        env=variables,
     )
     script_file.unlink()
+    if status == 0:
+        print("\n$ texdump check --suppress leaked -- ./lifetimes", flush=True)
+        command = [machine.BUILD / "texdump", "check", "--suppress", "leaked", "--"]
+        status = subprocess.call([*command, machine.program("lifetimes")], env=variables)
     if status == 0:
         print(f"\nThe pictures are in {folder}. Open gallery.html there to explore them.")
     return status

@@ -26,3 +26,4 @@ def test_the_demo(run_program, tmp_path):
     magenta = np.asarray(Image.open(tmp_path / "terrain.png")) == (255, 0, 255)
     assert np.array_equal(magenta.all(-1), crater)
     assert (tmp_path / "gallery.html").exists()
+    assert "[dead-handle]" in done.stderr

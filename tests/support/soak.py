@@ -29,6 +29,9 @@ class Soak:
     def __init__(self, debugger, program, threads):
         self.debugger, self.threads = debugger, threads
         self.stops = 0
+        # Half of the runs are recorded.
+        recorder = {"LD_AUDIT": str(machine.BUILD / "lib" / "libtexdump_recorder.so")}
+        self._variables = {**debugger.program_env, **(recorder if threads % 2 == 0 else {})}
         self.refusals = collections.Counter()
         folder = debugger.directory
         self._command = [program, write_scene(folder / "known", KNOWN), threads]
@@ -40,7 +43,7 @@ class Soak:
         if kind == "attach":
             self._attach(stops)
             return self
-        self.debugger.load(*self._command).run("set print thread-events off")
+        self.debugger.load(*self._command, env=self._variables).run("set print thread-events off")
         self.debugger.run("tbreak round_done\nrun")
         if kind == "watch":
             self._watch(stops)
@@ -118,7 +121,7 @@ class Soak:
     def _attach(self, stops):
         debugger, (program, *arguments) = self.debugger, self._command
         command = [machine.program(program), *arguments]
-        debugger.attached = Process(command, debugger.program_env, debugger.directory)
+        debugger.attached = Process(command, self._variables, debugger.directory)
         debugger.launch().run(f"file {command[0]}\nset print thread-events off")
         while self.stops < stops:
             self._await_rounds(self._rounds())
