@@ -38,7 +38,10 @@ void *td_borrow(enum td_library library, const char *name);
 #define TD_BORROWED(library, name)                                                                 \
     (__extension__({                                                                               \
         static void *_Atomic lent;                                                                 \
-        (__typeof__(name) *)(lent ? lent : (lent = td_borrow(library, #name)));                    \
+        void *borrowed = lent;                                                                     \
+        if (!borrowed)                                                                             \
+            lent = borrowed = td_borrow(library, #name);                                           \
+        (__typeof__(name) *)borrowed;                                                              \
     }))
 
 /* What follows `start` in `text`, or NULL if that does not start so. */
@@ -60,8 +63,7 @@ struct td_wrapped {
     bool per_thread; /* stream 0 is the thread's own */
 };
 
-/* For an exported symbol, or for a name as cuGetProcAddress takes it. NULL if it is not recorded.
- */
+/* For an exported symbol, or a name as cuGetProcAddress takes it. NULL if it is not recorded. */
 const struct td_row *td_row_for(const char *name, bool exported);
 const char *td_row_name(const struct td_row *row);
 CUresult td_intercept(const struct td_wrapped *wrapped, const uint64_t *arguments);

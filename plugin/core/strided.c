@@ -160,7 +160,7 @@ static struct td_error *gather(struct td_memory *memory, struct lattice lattice,
         TD_TRY(gather(memory, lattice, out));
         return gather(memory, rest, out + half * slowest->to);
     }
-    TD_AUTO_FREE char *scratch = malloc(run * rows.count);
+    TD_AUTO_FREE char *scratch = malloc(td_max(run * rows.count, 1));
     if (!scratch)
         return td_error_no_memory();
     TD_TRY(td_memory_read(memory, lattice.offset, rows.from, run, rows.count, scratch));

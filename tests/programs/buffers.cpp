@@ -131,8 +131,8 @@ int main(int, char **argv)
 
     Material last = {7, scene.textures[3], floats, nullptr};
     Material materials[] = {{1, scene.textures[0], nullptr, nullptr},
-                        {2, scene.textures[1], nullptr, nullptr},
-                        {-3, scene.textures[2], floats, copy_to_device(&last)}};
+                            {2, scene.textures[1], nullptr, nullptr},
+                            {-3, scene.textures[2], floats, copy_to_device(&last)}};
     b.materials = copy_to_device(materials, 3);
     albedo_map = scene.textures[1];
     cache["wall"][2]["brick"] = scene.textures[3];

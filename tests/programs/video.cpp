@@ -11,7 +11,8 @@ int main(int argc, char **argv)
     Noise noise(argv[1]);
     for (int i = 0; i < argc - 2; i++) {
         auto format = static_cast<CUarray_format>(std::strtol(argv[i + 2], nullptr, 0));
-        CUDA_ARRAY3D_DESCRIPTOR descriptor = {38, 22, 0, format, 3, ARRAY_OF_VIDEO | CUDA_ARRAY3D_SURFACE_LDST};
+        CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+            38, 22, 0, format, 3, ARRAY_OF_VIDEO | CUDA_ARRAY3D_SURFACE_LDST};
         CHECK(cuArray3DCreate(&frames[i], &descriptor));
         CUDA_MEMCPY3D copy = {};
         const char *next = noise.data();
@@ -21,8 +22,9 @@ int main(int argc, char **argv)
             copy.srcMemoryType = CU_MEMORYTYPE_HOST;
             copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
             copy.srcHost = next;
-            copy.srcPitch = copy.WidthInBytes = descriptor.Width * descriptor.NumChannels *
-                                (descriptor.Format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 2);
+            copy.srcPitch = copy.WidthInBytes =
+                descriptor.Width * descriptor.NumChannels *
+                (descriptor.Format == CU_AD_FORMAT_UNSIGNED_INT8 ? 1 : 2);
             copy.srcHeight = copy.Height = descriptor.Height;
             copy.Depth = 1;
             CHECK(cuMemcpy3D(&copy));
