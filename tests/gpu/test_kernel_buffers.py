@@ -95,6 +95,8 @@ def test_inside_a_kernel(debugger):
             "dynamic": "give --size",
             "dynamic --size 120000 --region 119990,0,8,1": "not all in its shared memory",
             "noise + 0x40000000 --size 4": "not all in a live allocation",
+            "(int *) 0x123456780 --size 4": "not all in a live allocation",
+            "(int *) 0x100000000000 --size 4": "not all in a live allocation",
         },
     )
     debugger.run(f"tbreak {machine.marked_line('kernel_buffers', '// in the function')}\ncontinue")

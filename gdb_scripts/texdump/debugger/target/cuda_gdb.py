@@ -103,17 +103,15 @@ def device_reader() -> Callable[[int, int], bytes] | None:
     return reader
 
 
-def require_readable(space: str, address: int, size: int) -> None:
-    """An expression that reaches past a kernel's own memory gives zeros, but these reads fail."""
+def threads_bytes(space: str, address: int, size: int) -> bytes | None:
+    """What the thread in focus has there. None if cuda-gdb has no such read for this space."""
     if not _api("lane") or space not in ("shared", "local", "generic"):
-        raise Error(
-            f"this cuda-gdb cannot tell where {space} memory ends; name an array, or p[0]@COUNT"
-        )
+        return None
     at = _api("get_focus_physical")()
     warp = at.device_id, at.sm_id, at.warp_id
     owner = _api("warp")(*warp) if space == "shared" else _api("lane")(*warp, at.lane_id)
     try:
-        getattr(owner, f"read_{space}_memory")(address, size)
+        return bytes(getattr(owner, f"read_{space}_memory")(address, size))
     except RuntimeError:
         where = "a live allocation or the kernel's own" if space == "generic" else f"its {space}"
         raise Error(f"the {size} bytes at {address:#x} are not all in {where} memory") from None

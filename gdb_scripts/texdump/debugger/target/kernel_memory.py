@@ -22,17 +22,23 @@ def memory_at(space: str, start: int, size: int | None) -> lib.td_memory:
 
     def read(offset: int, pitch: int, row_bytes: int, rows: int, into: int) -> None:
         first, length = start + offset, pitch * (rows - 1) + row_bytes
-        if size is None or space == "generic":
-            cuda_gdb.require_readable(space, first, length)
-        pieces = range(first, first + length, _PIECE)
-        data = b"".join(_bytes(space, at, min(_PIECE, first + length - at)) for at in pieces)
+        data = cuda_gdb.threads_bytes(space, first, length)
+        if data is None:
+            if size is None or space == "generic":
+                raise Error(
+                    f"this cuda-gdb cannot tell where {space} memory ends; name an array, or "
+                    "p[0]@COUNT"
+                )
+            pieces = range(first, first + length, _PIECE)
+            data = b"".join(_evaluate(space, at, min(_PIECE, first + length - at)) for at in pieces)
         for row in range(rows):
             ctypes.memmove(into + row * row_bytes, data[row * pitch :][:row_bytes], row_bytes)
 
     return lib.td_memory(size or _LARGEST, callback(lib.td_memory_reader, read))
 
 
-def _bytes(space: str, address: int, size: int) -> bytes:
+def _evaluate(space: str, address: int, size: int) -> bytes:
+    """Past the end of the memory this gives zeros, and no error."""
     try:
         value = gdb.parse_and_eval(f"*(@{space} unsigned char *){address}@{size}")
         return value.string("latin-1", length=size).encode("latin-1")
