@@ -8,7 +8,7 @@ import signal
 import textwrap
 
 from . import machine
-from .process import Process
+from .process import Process, status_of_zombie
 from .scene import write_scene
 
 _PROMPT = "(texdump-test-prompt)"
@@ -159,8 +159,13 @@ class Debugger:
         """Lets the program end, and checks that it ends well. Returns that last output."""
         if self.attached:
             self.attached.end_input()
-        output = self.run("delete\ncontinue", timeout)
-        assert "exited normally" in output, f"the program did not exit with 0:\n{output}"
+        output, error = self.attempt("delete\ncontinue", timeout)
+        if error == "Couldn't get registers: No such process.":
+            # gdb has tripped over one thread of the dying program, and will never see its end.
+            assert status_of_zombie(self.eval("gdb.selected_inferior().pid")) == 0
+        else:
+            assert error is None, f"the program could not go on: {error}"
+            assert "exited normally" in output, f"the program did not exit with 0:\n{output}"
         if self.attached:
             assert self.attached.wait() == 0
         self.check_ending()

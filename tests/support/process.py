@@ -21,6 +21,18 @@ def resident_bytes(pid):
         return int(file.read().split()[1]) * 4096
 
 
+def status_of_zombie(pid):
+    """The wait status of a process that is ending, and that its tracer does not collect."""
+    deadline = time.monotonic() + TIMEOUT
+    while True:
+        with open(f"/proc/{pid}/stat") as file:
+            fields = file.read().rpartition(")")[2].split()
+        if fields[0] == "Z":
+            return int(fields[-1])
+        assert time.monotonic() < deadline, f"process {pid} does not end"
+        time.sleep(0.01)
+
+
 class Process:
     def __init__(self, command, env, cwd):
         self.transcript = ""
