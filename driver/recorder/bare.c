@@ -82,8 +82,11 @@ void *td_borrow(enum td_library library, const char *name)
 
 void td_lock(void)
 {
-    while (atomic_flag_test_and_set_explicit(&held, memory_order_acquire))
-        TD_BORROWED(TD_LIBRARY_C, sched_yield)();
+    while (atomic_flag_test_and_set_explicit(&held, memory_order_acquire)) {
+        int (*yield)(void) = TD_BORROWED(TD_LIBRARY_C, sched_yield);
+        if (yield)
+            yield();
+    }
 }
 
 void td_unlock(void)

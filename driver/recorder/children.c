@@ -148,7 +148,7 @@ static FILE *run_shell(const char *command, const char *mode, int *status)
     for (const char *letter = own_variable; *letter; letter++)
         *at++ = *letter == '\'' ? '?' : *letter;
     append(append(at, "'\"${LD_AUDIT:+:$LD_AUDIT}\"; "), command);
-    if (mode)
+    if (!status)
         return LIBC(popen)(line, mode);
     *status = LIBC(system)(line);
     return NULL;
