@@ -31,8 +31,9 @@ set(CMAKE_SKIP_BUILD_RPATH ON)
 add_library(test_support STATIC ../support/program.c ../support/scene.c)
 target_include_directories(test_support PUBLIC ../support)
 target_include_directories(test_support SYSTEM PUBLIC ${STB_INCLUDE_DIR})
-# Since CUDA 13, libcu++ has a folder of its own.
-find_path(CCCL_INCLUDE_DIR cuda/std/mdspan HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl)
+# Since CUDA 13, libcu++ has a folder of its own. Another Toolkit's would not compile.
+find_path(CCCL_INCLUDE_DIR cuda/std/array PATHS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl
+          NO_DEFAULT_PATH)
 if(CCCL_INCLUDE_DIR)
   target_include_directories(test_support SYSTEM PUBLIC ${CCCL_INCLUDE_DIR})
 endif()
