@@ -24,8 +24,10 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 }
 
 #if CUDA_VERSION < 12040
+#pragma GCC visibility push(default)
 CUresult cuFuncGetName(const char **name, CUfunction function);
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+#pragma GCC visibility pop
 #endif
 
 CUresult cuFuncGetName(const char **name, CUfunction function)
