@@ -64,9 +64,11 @@ struct td_error *td_series_scan(const struct td_series *series, uint64_t first, 
     const struct td_window *end = series->windows + series->count;
     uint64_t count = (last - first) / step + 1, total = end[-1].at + end[-1].length;
     TD_AUTO_FREE uint32_t *distances = calloc(2 * count, sizeof *distances);
-    TD_AUTO_FREE uint8_t *shades = malloc(2 * total);
-    if (!distances || !shades)
+    TD_AUTO_RELEASE struct td_buffer buffer = {0};
+    if (!distances)
         return td_error_no_memory();
+    TD_TRY(td_buffer_acquire(2 * total, &buffer));
+    uint8_t *shades = buffer.bytes;
     shade(series->values, total, 32, 192, shades);
     shade(series->slopes, total, 128, (float)(16 / series->roughness), shades + total);
     for (const struct td_window *w = series->windows; w < end; w++) {

@@ -88,9 +88,9 @@ struct td_error *td_series_create(const struct td_sample *sample, struct td_form
         series->shortest = td_min(series->shortest, w->length / size);
         total += w->length / size;
     }
-    if (!(series->values = calloc(2 * total + 1, sizeof(float))))
-        return td_error_no_memory();
-    series->slopes = series->values + total;
+    TD_TRY(td_buffer_acquire((2 * total + 1) * sizeof(float), &series->buffer));
+    series->values = (float *)series->buffer.bytes;
+    series->slopes = memset(series->values + total, 0, (total + 1) * sizeof(float));
 
     double low, high, numbers[CHUNK];
     find_range(sample, format.type, &low, &high);
@@ -118,5 +118,5 @@ struct td_error *td_series_create(const struct td_sample *sample, struct td_form
 
 void td_series_free(struct td_series *series)
 {
-    free(series->values);
+    td_buffer_release(&series->buffer);
 }

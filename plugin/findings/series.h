@@ -2,6 +2,7 @@
 #ifndef TD_SERIES_H
 #define TD_SERIES_H
 
+#include "core/buffers.h"
 #include "sample.h"
 
 struct td_series {
@@ -14,6 +15,7 @@ struct td_series {
     float *values;     /* most lie in 0..1 */
     float *slopes;     /* from each to the same channel of the next texel */
     double roughness;  /* the mean size of a slope */
+    struct td_buffer buffer;
 };
 
 struct td_error *td_series_create(const struct td_sample *sample, struct td_format format,
