@@ -53,7 +53,7 @@ def test_what_happened_to_a_texture(debugger):
     assert "no recorded call" in debugger.fails("texhistory 77")
     if debugger.on_gpu:  # cuda-gdb rightly warns of the program's own mistake
         debugger.process.transcript = ""
-    assert "exited normally" in debugger.run("continue")
+    debugger.run_to_exit()
 
 
 def test_the_buffers_are_listed(debugger):
@@ -66,7 +66,7 @@ def test_the_buffers_are_listed(debugger):
         r"pointer +linear +4,?096 bytes +at lifetimes.c", debugger.run("texinfo --buffers")
     )
     assert "leave out TEXTURE" in debugger.fails("texinfo texture --buffers")
-    assert "exited normally" in debugger.run("continue")
+    debugger.run_to_exit()
 
 
 @pytest.mark.standin
@@ -103,7 +103,7 @@ def test_recording_is_off_until_it_is_asked_for(debugger):
     assert "set texdump record on" in debugger.fails("texhistory texture")
     assert "set texdump record on" in debugger.fails("texinfo --buffers")
     assert "[never-written]" not in debugger.run("texdump blank a.png")
-    assert "exited normally" in debugger.run("continue")
+    debugger.run_to_exit()
 
 
 @pytest.mark.only("gdb")

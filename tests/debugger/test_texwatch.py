@@ -12,19 +12,12 @@ from support.steps import changes, check_dumps, frames
 pytestmark = pytest.mark.standin
 
 
-def run_to_end(debugger, command="run"):
-    output = debugger.run(command)
-    assert "exited normally" in output
-    debugger.check_ending()
-    return output
-
-
 def test_dumps_each_hit_in_each_run(debugger, tmp_path):
     debugger.load("steps", 6, 4)
     debugger.run("texwatch state out/s.npy --break step_done")
     debugger.run("texwatch --all row.npy --break step_done --region 0, step, side, 1")
     for _ in range(2):
-        output = run_to_end(debugger)
+        output = debugger.finish("run")
         truth = frames(tmp_path)
         check_dumps(tmp_path, "out/s", truth)
         check_dumps(tmp_path, "row_0", [frame[n : n + 1] for n, frame in enumerate(truth)])
@@ -76,7 +69,7 @@ def test_leaves_stepping_alone(debugger, tmp_path):
     debugger.run("break step_done\ncommands\nsilent\nset $seen = step\nend")
     debugger.type("continue")
     assert debugger.value("$seen") == 2
-    run_to_end(debugger, "delete $bpnum\ncontinue")
+    debugger.finish("delete $bpnum\ncontinue")
     check_dumps(tmp_path, "s", frames(tmp_path))
 
 
@@ -101,7 +94,7 @@ def test_limit_page_and_kept_range(debugger, tmp_path):
         tbreak step_done if step == 5
     """)
     assert "texwatch 1 is at its limit" in debugger.run("run")
-    run_to_end(debugger, "enable 1\ncontinue")
+    debugger.finish("enable 1\ncontinue")
     truth = frames(tmp_path)
     check_dumps(tmp_path, "s", truth[[0, 1, 6, 7]])
     assert [path.name for path in tmp_path.glob("*.html")] == ["all.html"]
@@ -139,7 +132,7 @@ def test_a_pending_location_keeps_its_condition(debugger, tmp_path):
     debugger.run("texwatch state s.npy --break _IO_fwrite --if $writes++ > 1")
     debugger.run("texwatch state bad.npy --break _IO_fwrite --if missing")
     assert debugger.eval("gdb.breakpoints()[0].pending")
-    assert "breakpoint 2 is disabled" in run_to_end(debugger)
+    assert "breakpoint 2 is disabled" in debugger.finish("run")
     check_dumps(tmp_path, "s", frames(tmp_path)[2:])
     assert not list(tmp_path.glob("bad*"))
 
@@ -147,7 +140,7 @@ def test_a_pending_location_keeps_its_condition(debugger, tmp_path):
 def test_reports_failed_dumps_and_goes_on(debugger, tmp_path):
     debugger.load("steps", 5)
     debugger.run("texwatch step < 3 ? 0 : state s.npy --break step_done")
-    output = run_to_end(debugger)
+    output = debugger.finish("run")
     (failure,) = re.findall(r"texwatch 1, hit .*", output)
     assert "hit 1: " in failure and "names no texture" in failure
     check_dumps(tmp_path, "s", frames(tmp_path)[3:])

@@ -10,10 +10,7 @@ KERNEL_LINE = machine.marked_line("heat")
 
 
 def run_to_end(debugger):
-    output = debugger.run("run")
-    assert "exited normally" in output
-    debugger.check_ending()
-    return output, frames(debugger.directory, SHAPE)
+    return debugger.finish("run"), frames(debugger.directory, SHAPE)
 
 
 @pytest.mark.parametrize(("mode", "options"), [("wait", ""), ("nowait", "--sync")])

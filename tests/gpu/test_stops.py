@@ -140,9 +140,8 @@ def test_work_on_a_non_blocking_stream_is_noted(debugger):
 @pytest.mark.parametrize("mode", ["capture", "capture-non-blocking"])
 def test_a_watch_inside_a_capture_says_so(debugger, mode):
     debugger.scene(SCENE, mode, program="stops", at="main")
-    output = debugger.run("texwatch canvas {hit}.npy --break ready\ncontinue")
-    assert "a stream is capturing a graph" in output and "exited normally" in output
-    debugger.check_ending()
+    output = debugger.finish("texwatch canvas {hit}.npy --break ready\ncontinue")
+    assert "a stream is capturing a graph" in output
 
 
 def test_sync_waits_for_a_long_kernel(debugger):

@@ -155,17 +155,27 @@ class Debugger:
         assert start, f"`{command}` printed no JSON:\n{output}"
         return json.JSONDecoder().raw_decode(output, start.start())[0]
 
-    def finish(self, timeout=None):
+    def run_to_exit(self, commands="continue", timeout=None):
+        """Returns the output of commands during which the program must exit with 0."""
+        output, error = self.attempt(commands, timeout)
+        if error == "Couldn't get registers: No such process.":
+            # gdb has tripped over one thread of the dying program, and may never see its end.
+            # From then on it ends every command with that error.
+            output += self.type("python print('=>', gdb.selected_inferior().pid)")
+            pid = int(re.findall(r"=> (\d+)", output)[-1])
+            if pid:
+                assert status_of_zombie(pid) == 0, f"the program did not exit with 0:\n{output}"
+                return output
+        else:
+            assert error is None, f"the program could not go on: {error}"
+        assert "exited normally" in output, f"the program did not exit with 0:\n{output}"
+        return output
+
+    def finish(self, commands="delete\ncontinue", timeout=None):
         """Lets the program end, and checks that it ends well. Returns that last output."""
         if self.attached:
             self.attached.end_input()
-        output, error = self.attempt("delete\ncontinue", timeout)
-        if error == "Couldn't get registers: No such process.":
-            # gdb has tripped over one thread of the dying program, and will never see its end.
-            assert status_of_zombie(self.eval("gdb.selected_inferior().pid")) == 0
-        else:
-            assert error is None, f"the program could not go on: {error}"
-            assert "exited normally" in output, f"the program did not exit with 0:\n{output}"
+        output = self.run_to_exit(commands, timeout)
         if self.attached:
             assert self.attached.wait() == 0
         self.check_ending()
