@@ -214,11 +214,28 @@ def test_a_running_process_goes_on(texdump, start, debugger_name, tmp_path):
     assert witness.wait() == 0 and witness.transcript.endswith("OK\n")
 
 
-def test_a_signal_detaches_from_a_running_process(start):
+#: gdb drops an interrupt that falls in a Python event handler. This one waits for the first.
+DROPS_AN_INTERRUPT = """
+import os, time
+def linger(_):
+    if os.path.exists("tex_0001.npy"):
+        gdb.events.breakpoint_modified.disconnect(linger)
+        print("lingering", flush=True)
+        time.sleep(60)
+gdb.events.breakpoint_modified.connect(linger)
+"""
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_signal_detaches_from_a_running_process(start, tmp_path, dropped):
+    (tmp_path / "first.py").write_text(DROPS_AN_INTERRUPT if dropped else "")
+    wrapper = tmp_path / "gdb"
+    wrapper.write_text('#!/bin/sh\nexec gdb -ix first.py "$@"\n')
+    wrapper.chmod(0o755)
     witness = start(WITNESS, "serve")
     witness.read_until("waiting\n")
-    watcher = start(TEXDUMP, "--debugger=gdb", "--pid", witness.pid, *WATCH)
-    watcher.read_until("tex_0001.npy")
+    watcher = start(TEXDUMP, "--debugger", wrapper, "--pid", witness.pid, *WATCH)
+    watcher.read_until("lingering" if dropped else "tex_0001.npy")
     os.kill(watcher.pid, signal.SIGINT)
     assert watcher.wait() == 0, watcher.transcript
     witness.end_input()

@@ -96,11 +96,11 @@ class _Run:
             each.connection.close()
             each.exchange.leave.touch()
         for each in self.watched:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                each.debugger.wait(0.5)
             # One that outlives the program is left to run.
-            while os.path.exists(f"/proc/{each.pid}") and each.debugger.poll() is None:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    each.debugger.wait(0.5)
-                each.debugger.send_signal(signal.SIGINT)
+            if os.path.exists(f"/proc/{each.pid}"):
+                launch.dismiss(each.debugger, each.exchange)
             each.debugger.wait()
 
 

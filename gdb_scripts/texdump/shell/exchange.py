@@ -33,6 +33,8 @@ class Exchange:
         self.log = self.folder / "debugger.log"
         #: Exists once the user has asked to detach.
         self.leave = self.folder / "leave"
+        #: Exists once the debugger is detaching, which must not be interrupted.
+        self.leaving = self.folder / "leaving"
         self._outcome = self.folder / "outcome.json"
 
     def save_job(self, job: dict[str, Any]) -> None:

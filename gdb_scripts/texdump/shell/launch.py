@@ -84,6 +84,15 @@ def start(path: str, loader: str, exchange: Exchange, verbose: bool) -> subproce
         )
 
 
+def dismiss(debugger: subprocess.Popen[bytes], exchange: Exchange) -> None:
+    """Has it detach. gdb drops an interrupt that falls in a Python callback, so they repeat."""
+    exchange.leave.touch()
+    while debugger.poll() is None and not exchange.leaving.exists():
+        debugger.send_signal(signal.SIGINT)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            debugger.wait(1)
+
+
 def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool) -> None:
     """Meanwhile a signal goes to a program that we started, or detaches from one that we found."""
     while debugger.poll() is None:
@@ -99,8 +108,7 @@ def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool)
         elif signal.getsignal(number) == signal.SIG_IGN:
             continue
         elif outcome and outcome.pid:
-            exchange.leave.touch()
-            debugger.send_signal(signal.SIGINT)
+            dismiss(debugger, exchange)
         else:
             debugger.terminate()
             debugger.wait()

@@ -190,6 +190,7 @@ class _Job:
         except KeyboardInterrupt:
             raise Error("interrupted") from None
         finally:
+            self._exchange.leaving.touch()
             if _alive():
                 gdb.execute("detach")
 
