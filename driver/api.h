@@ -2,16 +2,11 @@
 #ifndef TD_API_H
 #define TD_API_H
 
+#include "newer.h"
 #include "protocol.h"
 
-#define CUDA_ENABLE_DEPRECATED /* texture references */
-#include <cuda.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-
-#if CUDA_VERSION < 12050
-CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
-#endif
 
 /* cuda.h turns each of these names into its versioned one. */
 #define TD_DRIVER_FUNCTIONS(X)                                                                     \
@@ -36,8 +31,12 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
     X(cuDriverGetVersion)                                                                          \
     X(cuEventCreate)                                                                               \
     X(cuEventQuery)                                                                                \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
     X(cuGetErrorName)                                                                              \
     X(cuInit)                                                                                      \
+    X(cuKernelGetName)                                                                             \
+    X(cuKernelGetParamInfo)                                                                        \
     X(cuLaunchKernel)                                                                              \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \

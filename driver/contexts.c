@@ -90,11 +90,11 @@ bool td_op_limits(struct td_request *request)
     return true;
 }
 
-/* Sees captures on blocking streams only, which are those that the legacy stream would ruin. */
-static bool not_capturing(struct td_request *request)
+/* The legacy stream sees captures on all blocking streams, which are those that it would ruin. */
+static bool not_capturing(struct td_request *request, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUresult result = TD_CU(cuStreamIsCapturing, CU_STREAM_LEGACY, &status);
+    CUresult result = TD_CU(cuStreamIsCapturing, stream, &status);
     if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE)
         return td_refuse(request, TD_STATUS_CAPTURING);
     return td_check(request, "cuStreamIsCapturing", result);
@@ -103,7 +103,8 @@ static bool not_capturing(struct td_request *request)
 /* The legacy stream stands for the blocking streams only. The plugin names the others. */
 bool td_op_poll(struct td_request *request)
 {
-    if (!not_capturing(request) || !td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY))
+    if (!not_capturing(request, CU_STREAM_LEGACY) ||
+        !td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY))
         return false;
     const uint64_t *streams = td_scratch(request);
     for (uint32_t i = 0; i < request->limit; i++) {
@@ -120,10 +121,13 @@ bool td_op_poll(struct td_request *request)
 
 bool td_op_sync(struct td_request *request)
 {
+    CUstream stream = td_pointer(request->stream);
+    if (stream)
+        return not_capturing(request, stream) && td_await(request, stream, NULL, TD_STATUS_BUSY);
     if (!td_driver.cuCtxRecordEvent)
         return td_fail(request, "--sync and --live need a CUDA 12.5 driver or later");
     struct td_lane *lane = NULL;
-    return not_capturing(request) && td_lane_find(request, &lane) &&
+    return not_capturing(request, CU_STREAM_LEGACY) && td_lane_find(request, &lane) &&
            (lane->event ||
             TD_CALL(request, cuEventCreate, &lane->event, CU_EVENT_DISABLE_TIMING)) &&
            TD_CALL(request, cuCtxRecordEvent, td_pointer(request->context), lane->event) &&

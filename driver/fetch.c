@@ -9,7 +9,7 @@
 static CUfunction *kernel_of(struct td_lane *lane, const struct td_request *request)
 {
     return &lane->kernels[request->variant.shape % TD_FETCH_SHAPES]
-                         [request->variant.returns % TD_RETURN_TYPES];
+                         [request->variant.returns % TD_RETURN_TYPES][!!request->variant.gradient];
 }
 
 bool td_op_load(struct td_request *request)

@@ -6,9 +6,8 @@
 #define TD_JOURNAL_H
 
 #include "event.h"
+#include "newer.h"
 
-#define CUDA_ENABLE_DEPRECATED /* as api.h needs it */
-#include <cuda.h>
 #include <stdbool.h>
 
 enum td_journal_limit {
@@ -96,6 +95,7 @@ struct td_journal_head {
     uint64_t done; /* the work of every call up to this serial has finished */
     uint32_t incidents, incidents_lost;
     uint32_t checking;  /* the debugger sets this */
+    uint32_t watch;     /* and this, anew whenever it wants other kernels' launches */
     uint32_t has_ended; /* the program's destructors have run, or it is about to run another */
 };
 

@@ -10,7 +10,7 @@ struct td_lane {
     bool registered;
     CUstream stream;
     CUevent event;
-    CUfunction kernels[TD_FETCH_SHAPES][TD_RETURN_TYPES];
+    CUfunction kernels[TD_FETCH_SHAPES][TD_RETURN_TYPES][2];
 };
 
 /* The current context's lane, made on first use. Sets the request's staging address. */

@@ -14,6 +14,7 @@ bool td_op_describe(struct td_request *request);
 bool td_op_list(struct td_request *request);
 bool td_op_poll(struct td_request *request);
 bool td_op_sync(struct td_request *request);
+bool td_op_signature(struct td_request *request);
 bool td_op_copy(struct td_request *request);
 bool td_op_upload(struct td_request *request);
 bool td_op_load(struct td_request *request);

@@ -21,7 +21,8 @@ enum td_operation {
     TD_OP_DESCRIBE,  /* texture.object and .handle -> texture */
     TD_OP_LIST,      /* handles from cursor to limit -> count descriptions in the scratch, cursor */
     TD_OP_POLL,      /* whether the legacy stream, or one of `limit` in the scratch, has work */
-    TD_OP_SYNC,      /* waits for the whole context */
+    TD_OP_SYNC,      /* waits for the stream, or with none for the whole context */
+    TD_OP_SIGNATURE, /* function -> a td_signature in the scratch */
     TD_OP_COPY,      /* texture, transfer -> staging */
     TD_OP_LOAD,      /* variant, and its cubin in the scratch */
     TD_OP_FETCH,     /* texture, variant, job -> staging */
@@ -105,6 +106,23 @@ struct td_limits {
     uint64_t linear_width[TD_TEXEL_SIZES];    /* for texels of 1, 2, 4, 8 and 16 bytes */
 };
 
+enum td_signature_limit {
+    TD_MOST_PARAMETERS = 1024,
+    TD_LONGEST_SYMBOL = 8192,
+};
+
+struct td_parameter {
+    uint32_t offset;
+    uint32_t size;
+};
+
+/* What a kernel takes. */
+struct td_signature {
+    char symbol[TD_LONGEST_SYMBOL];
+    uint32_t count;
+    struct td_parameter parameters[TD_MOST_PARAMETERS];
+};
+
 /* Rows of bytes. In linear memory, x is the first row's offset, and there is one slice. */
 struct td_transfer {
     uint32_t level;
@@ -129,6 +147,8 @@ struct td_request {
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;
+    uint64_t stream;
+    uint64_t function;
     uint64_t staging;
     uint64_t array_in_use; /* while the driver is asked about it, which may crash if it is gone */
     uint64_t dead_array;   /* one that did, and now counts as freed */

@@ -110,8 +110,9 @@ bool td_op_compile(struct td_request *request)
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%u",
              request->gpu.architecture);
     snprintf(shape, sizeof shape, "-DTD_SHAPE=%u", request->variant.shape);
-    const char *options[] = {architecture, shape,
-                             vectors[request->variant.returns % TD_RETURN_TYPES], "--no-cache"};
+    const char *options[] = {
+        architecture, shape, vectors[request->variant.returns % TD_RETURN_TYPES],
+        request->variant.gradient ? "-DTD_GRADIENT=1" : "-DTD_GRADIENT=0", "--no-cache"};
 
     int version[2] = {0, 0};
     NVRTC(nvrtcVersion, &version[0], &version[1]);

@@ -1,4 +1,4 @@
-// The fetch kernel. NVRTC compiles one variant for each TD_SHAPE and TD_VECTOR.
+// The fetch kernel. NVRTC compiles one variant for each TD_SHAPE, TD_VECTOR and TD_GRADIENT.
 #include "fetch_job.h"
 
 typedef TD_VECTOR vector;
@@ -39,9 +39,17 @@ __device__ static td_point centre(const td_fetch_job &job, uint32_t i)
     return point;
 }
 
-#define FETCH(name, ...)                                                                           \
+#if TD_GRADIENT
+#define FETCH(name, slope, ...)                                                                    \
+    name##Grad<vector>(texture, __VA_ARGS__, slope(point.dx), slope(point.dy))
+#else
+#define FETCH(name, slope, ...)                                                                    \
     (point.has_lod ? name##Lod<vector>(texture, __VA_ARGS__, point.lod)                            \
                    : name<vector>(texture, __VA_ARGS__))
+#endif
+#define LINE(d) (d)[0]
+#define PLANE(d) make_float2((d)[0], (d)[1])
+#define SPACE(d) make_float4((d)[0], (d)[1], (d)[2], 0)
 
 __device__ static vector fetch(cudaTextureObject_t texture, const td_point &point)
 {
@@ -50,19 +58,21 @@ __device__ static vector fetch(cudaTextureObject_t texture, const td_point &poin
     case TD_FETCH_LINEAR:
         return tex1Dfetch<vector>(texture, point.index);
     case TD_FETCH_1D:
-        return FETCH(tex1D, u);
+        return FETCH(tex1D, LINE, u);
     case TD_FETCH_2D:
-        return FETCH(tex2D, u, v);
+        return FETCH(tex2D, PLANE, u, v);
     case TD_FETCH_3D:
-        return FETCH(tex3D, u, v, w);
+        return FETCH(tex3D, SPACE, u, v, w);
     case TD_FETCH_CUBE:
-        return FETCH(texCubemap, u, v, w);
+        return FETCH(texCubemap, SPACE, u, v, w);
     case TD_FETCH_1D_LAYERED:
-        return FETCH(tex1DLayered, u, point.layer);
+        return FETCH(tex1DLayered, LINE, u, point.layer);
     case TD_FETCH_2D_LAYERED:
-        return FETCH(tex2DLayered, u, v, point.layer);
+        return FETCH(tex2DLayered, PLANE, u, v, point.layer);
+    case TD_FETCH_CUBE_LAYERED:
+        return FETCH(texCubemapLayered, SPACE, u, v, w, point.layer);
     default:
-        return FETCH(texCubemapLayered, u, v, w, point.layer);
+        return tex2Dgather<vector>(texture, u, v, point.component);
     }
 }
 

@@ -19,6 +19,7 @@ enum td_fetch_shape {
     TD_FETCH_1D_LAYERED,
     TD_FETCH_2D_LAYERED,
     TD_FETCH_CUBE_LAYERED,
+    TD_FETCH_GATHER, /* 2D */
     TD_FETCH_SHAPES,
 };
 
@@ -32,6 +33,8 @@ enum td_return {
 struct td_variant {
     uint32_t shape;   /* enum td_fetch_shape */
     uint32_t returns; /* enum td_return */
+    /* Kept apart, since in three dimensions it calls the driver's code, and needs a stack. */
+    uint32_t gradient;
 };
 
 /* One fetch, as a kernel would write it. */
@@ -41,6 +44,9 @@ struct td_point {
     int32_t layer;
     uint32_t has_lod;
     float lod;
+    float dx[3];
+    float dy[3];
+    uint32_t component; /* of a gather */
 };
 
 struct td_fetch_job {

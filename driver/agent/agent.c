@@ -25,6 +25,7 @@ static const struct operation {
     [TD_OP_LIST] = {td_op_list, true},
     [TD_OP_POLL] = {td_op_poll, true},
     [TD_OP_SYNC] = {td_op_sync, true},
+    [TD_OP_SIGNATURE] = {td_op_signature, true},
     [TD_OP_COPY] = {td_op_copy, true},
     [TD_OP_LOAD] = {td_op_load, true},
     [TD_OP_FETCH] = {td_op_fetch, true},

@@ -61,6 +61,7 @@ struct call {
     struct td_queue queue;
     uint64_t ending;                 /* the context that it destroys */
     uint64_t began;                  /* the last serial before it */
+    uint32_t watch;                  /* that may want this launch */
     struct td_link_to_entry subject; /* what K named before the call */
     struct td_event event;
 };

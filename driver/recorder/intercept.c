@@ -17,6 +17,36 @@ static CUresult forward(const struct td_wrapped *wrapped, const uint64_t *a)
                              a[11]);
 }
 
+/* A launch that the debugger may want to see. It sets `unwanted` for a kernel that it does not. */
+struct offer {
+    uint64_t unwanted;
+    const struct td_wrapped *wrapped;
+    const uint64_t *arguments;
+};
+
+/* The debugger has a breakpoint here, and reads the parameters. */
+__attribute__((visibility("default"), noinline)) CUresult
+texdump_launch(void *function, void *parameters, void *extra, uint64_t stream, struct offer *offer);
+CUresult texdump_launch(void *function, void *parameters, void *extra, uint64_t stream,
+                        struct offer *offer)
+{
+    (void)function, (void)parameters, (void)extra, (void)stream;
+    return forward(offer->wrapped, offer->arguments);
+}
+
+static CUresult offer_launch(const struct td_wrapped *wrapped, const struct call *call)
+{
+    __typeof__(texdump_launch) *volatile launch = texdump_launch;
+    struct offer offer = {false, wrapped, call->arguments};
+    CUresult result = launch(pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E'),
+                             call->queue.stream, &offer);
+    int error = *td_errno();
+    if (offer.unwanted)
+        td_pass_kernel(pointer(call, 'f'), call->watch);
+    *td_errno() = error;
+    return result;
+}
+
 static CUresult look_up(const struct td_wrapped *wrapped, const uint64_t *arguments)
 {
     CUresult result = forward(wrapped, arguments);
@@ -93,7 +123,7 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
     td_report(false);
     *td_errno() = error;
     if (action == LAUNCH)
-        return forward(wrapped, arguments);
+        return call.watch ? offer_launch(wrapped, &call) : forward(wrapped, arguments);
 
     bool held = head->checking && action == DESTROY && call.row->object <= TD_OBJECT_SURFACE &&
                 td_hold_back(call.subject, call.row->object, call.queue.context);

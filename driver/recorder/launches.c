@@ -5,13 +5,6 @@
 #define PARAMETERS 0x10000
 #define LARGEST_HANDLE 0x100000
 
-#if CUDA_VERSION < 12040
-CUresult cuFuncGetName(const char **name, CUfunction function);
-CUresult cuKernelGetName(const char **name, CUkernel kernel);
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
-CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
-#endif
-
 struct parameter {
     uint16_t offset, size;
     bool is_number; /* it has been something that no handle ever was */
@@ -22,6 +15,7 @@ struct kernel {
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
     bool known;
+    uint32_t passed; /* the watch that does not want it */
 };
 
 static struct kernel kernels[KERNELS];
@@ -63,7 +57,7 @@ static struct kernel learn(CUfunction function, struct parameter *found, uint32_
 }
 
 /* Returns with the lock. */
-static const struct kernel *kernel_of(CUfunction function)
+static struct kernel *kernel_of(CUfunction function)
 {
     struct kernel *kept = &kernels[td_hash((uintptr_t)function, KERNELS / 2) * 2];
     td_lock();
@@ -153,8 +147,8 @@ static void scan(const struct td_launch *launch, const struct kernel *kernel, st
     }
 }
 
-void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
-                    struct td_event *event)
+uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
+                        struct td_event *event)
 {
     struct td_journal_head *head = &texdump_journal.head;
     const struct kernel *kernel = kernel_of(launch->function);
@@ -168,6 +162,14 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
     head->last_launch = event->serial;
     if (!kernel->known)
         head->blind_launch = event->serial;
+    uint32_t watch = kernel->passed == head->watch ? 0 : head->watch;
+    td_unlock();
+    return watch;
+}
+
+void td_pass_kernel(CUfunction function, uint32_t watch)
+{
+    kernel_of(function)->passed = watch;
     td_unlock();
 }
 

@@ -206,7 +206,7 @@ void td_note_before(struct call *call)
     call->began = head->serial;
     if (action == LAUNCH) {
         call->event.what = TD_WHAT_GIVEN;
-        td_note_launch(
+        call->watch = td_note_launch(
             &(struct td_launch){pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E')},
             &call->queue, &call->event);
     } else if (action == COPY || action == SET) {

@@ -157,9 +157,10 @@ struct td_launch {
     void **extra;
 };
 
-/* Without the lock. */
-void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
-                    struct td_event *event);
+/* Without the lock. The first returns the head's `watch` if that may want this kernel, or 0. */
+uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
+                        struct td_event *event);
+void td_pass_kernel(CUfunction function, uint32_t watch);
 void td_note_node(const struct td_launch *node, uint64_t context, uint64_t graph);
 /* With it. A function's handle may now be given to another. */
 void td_forget_kernels(void);

@@ -22,7 +22,7 @@ __all__ = ["Error", "dump", "info", "read", "textures"]
 
 
 def textures(**options: object) -> list[dict[str, Any]]:
-    """Every live texture and surface, as `texinfo --json` lists them."""
+    """Every live texture and surface, as `texinfo --json` lists them; or a launch's `args`."""
     from .debugger.scripting import api
 
     return list(api.textures(options))
@@ -45,7 +45,7 @@ def read(texture: str | int | gdb.Value, **options: object) -> Texels:
 def dump(
     texture: str | int | gdb.Value | None, file: str | os.PathLike[str], **options: object
 ) -> list[str]:
-    """Does what `texdump` does, and returns the paths written. For `all=True`, pass None."""
+    """Does what `texdump` does, and returns the paths written. With `all` or `args`, pass None."""
     from .debugger.scripting import api
 
     return api.dump(texture, file, options)

@@ -63,6 +63,7 @@ struct td_reference {
     const char *name; /* for messages */
     uint64_t size;    /* of a pointer's data, where its type tells */
     struct td_typed typed;
+    bool cudas_only; /* a pointer must be into memory that CUDA has allocated or pinned */
     /* A pointer into a kernel's own memory: its enum td_storage, and the debugger's reader. */
     uint32_t storage;
     TD_OR_NULL struct td_memory *memory;
@@ -123,15 +124,21 @@ struct td_error *td_open_stored(struct td_target *target, const struct td_descri
 struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
                                  bool sampled, struct td_source **source);
 
-struct td_fetched {
-    struct td_format format;
-    double value[4];
-    bool hole;
+/* The source of one fetch at a time through the program's sampler. */
+struct td_error *td_open_sampler(struct td_target *target, const struct td_description *texture,
+                                 struct td_source **source);
+
+/* A fetch as a kernel makes it, whether or not it suits the texture. */
+struct td_fetch {
+    uint32_t shape; /* enum td_fetch_shape */
+    bool gradient;
+    struct td_point point;
+    TD_OR_NULL const struct td_sampler *other; /* in place of the program's */
 };
 
-/* One fetch through the program's sampler. */
-struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
-                          const struct td_point *point, struct td_fetched *fetched);
+/* What the four registers of the result get. `hole` may be NULL. */
+struct td_error *td_fetch(struct td_source *sampler, const struct td_fetch *fetch, uint32_t bits[4],
+                          bool *hole);
 
 /* Has the helper put a variant's cubin in its scratch, `size` bytes long. */
 TD_API struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,

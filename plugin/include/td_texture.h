@@ -63,6 +63,7 @@ struct td_texture {
     struct td_source *original;
     struct td_source *decoded;
     struct td_source *sampled;
+    struct td_source *sampler; /* td_explain's */
     struct td_source *reshaping;
     struct td_source *widened;
     struct td_memory *allocation;

@@ -1,16 +1,20 @@
 /* One fetch, with the texels behind it. */
-#include "td_sampling.h"
+#include "sampling.h"
 
 #include <math.h>
+#include <string.h>
 
-static struct td_error *check(const struct td_description *texture, const struct td_query *query)
+static uint32_t axes_of(const struct td_description *texture)
 {
     uint32_t shape = texture->layout.shape;
-    uint32_t axes = shape == TD_SHAPE_1D ? 1 : shape == TD_SHAPE_2D ? 2 : 3;
+    return shape == TD_SHAPE_1D ? 1 : shape == TD_SHAPE_2D ? 2 : 3;
+}
+
+/* What the user has typed must suit the texture. */
+static struct td_error *check(const struct td_description *texture, const struct td_query *query)
+{
+    uint32_t axes = axes_of(texture);
     double index = query->at[0];
-    if (texture->storage == TD_STORAGE_FREED)
-        return td_error_create(
-            TD_ERROR_INPUT, "the memory behind it has been freed, so a fetch would be undefined");
     if (query->axes != axes)
         return td_error_create(TD_ERROR_INPUT, "this texture takes --at %.*s", (int)axes * 2 - 1,
                                "U,V,W");
@@ -18,6 +22,9 @@ static struct td_error *check(const struct td_description *texture, const struct
         return td_error_create(TD_ERROR_INPUT, "this texture has no layers; leave out --layer");
     if (query->has_lod && texture->resource != TD_RESOURCE_MIPMAPPED_ARRAY)
         return td_error_create(TD_ERROR_INPUT, "this texture has no mip levels; leave out --lod");
+    if (query->has_gradient && texture->resource == TD_RESOURCE_LINEAR)
+        return td_error_create(TD_ERROR_INPUT,
+                               "linear memory has no gradient fetch; leave out --grad");
     if (texture->resource == TD_RESOURCE_LINEAR && !(fabs(index) < 0x1p31 && index == trunc(index)))
         return td_error_create(TD_ERROR_INPUT,
                                "linear memory is fetched by a 32-bit integer index");
@@ -43,21 +50,101 @@ static struct td_error *read_taps(struct td_texture *texture, struct td_explanat
     return NULL;
 }
 
+/* Rounds the query as the hardware takes it. */
+static struct td_fetch fetch_for(const struct td_description *texture, struct td_query *query)
+{
+    const struct td_kernel_call *call = &query->call;
+    struct td_fetch fetch = {.shape = call->access == TD_ACCESS_FITTING ? td_fitting_shape(texture)
+                                                                        : call->shape,
+                             .gradient = query->has_gradient,
+                             .point = {.layer = (int32_t)query->layer,
+                                       .has_lod = query->has_lod,
+                                       .lod = (float)query->lod,
+                                       .component = call->component}};
+    if (fetch.shape == TD_FETCH_LINEAR)
+        fetch.point.index = (int32_t)query->at[0];
+    for (uint32_t axis = 0; fetch.shape != TD_FETCH_LINEAR && axis < query->axes; axis++) {
+        query->at[axis] = fetch.point.at[axis] = (float)query->at[axis];
+        query->dx[axis] = fetch.point.dx[axis] = (float)query->dx[axis];
+        query->dy[axis] = fetch.point.dy[axis] = (float)query->dy[axis];
+    }
+    return fetch;
+}
+
+/* The result's registers as the call's type has them; or else as the texture's does. */
+static struct td_fetched delivered(const struct td_description *texture,
+                                   const struct td_kernel_call *call, const uint32_t bits[4])
+{
+    struct td_format format = call->type.channels ? call->type : td_fetched_format(texture);
+    uint32_t mask = call->mask ? call->mask : (1U << format.channels) - 1;
+    struct td_fetched fetched = {{format.type, 0}, {0}};
+    size_t bytes = td_type_info(format.type)->bytes;
+    for (uint32_t i = 0; i < 4 && bytes <= sizeof *bits; i++)
+        if (mask >> i & 1)
+            memcpy(fetched.bytes + bytes * fetched.format.channels++, &bits[i], bytes);
+    return fetched;
+}
+
+/* A trial that fails is only a remark the less. */
+static void try_others(struct td_texture *texture, const struct td_fetch *own,
+                       struct td_explanation *explanation)
+{
+    const struct td_description *description = &texture->description;
+    for (uint32_t trial = 0; trial < TD_TRIAL_COUNT && !td_lacks_border(description); trial++) {
+        struct td_sampler sampler = description->sampler;
+        struct td_fetch other = *own;
+        struct td_fetched *tried = &explanation->tried[trial];
+        uint32_t bits[4];
+        other.other = &sampler;
+        if (!td_trial_prepare(trial, description, explanation, &other.point, &sampler) ||
+            !td_succeeded(td_fetch(texture->sampler, &other, bits, NULL)))
+            continue;
+        *tried = delivered(description, &explanation->query.call, bits);
+        if (memcmp(tried->bytes, explanation->fetched.bytes, sizeof tried->bytes) != 0)
+            explanation->trials |= 1U << trial;
+    }
+}
+
+static struct td_error *explain_fetch(struct td_texture *texture,
+                                      struct td_explanation *explanation)
+{
+    const struct td_description *description = &texture->description;
+    const struct td_kernel_call *call = &explanation->query.call;
+    struct td_fetch fetch = fetch_for(description, &explanation->query);
+    bool fits = !(explanation->mismatches & TD_MISMATCH_GEOMETRY);
+    uint32_t bits[4];
+    TD_TRY(td_target_settle(texture->target, description->context));
+    if (!texture->sampler)
+        TD_TRY(td_open_sampler(texture->target, description, &texture->sampler));
+    TD_TRY(td_fetch(texture->sampler, &fetch, bits, fits ? &explanation->hole : NULL));
+    explanation->fetched = delivered(description, call, bits);
+    if (!fits)
+        return NULL;
+    if (!(explanation->mismatches & (TD_MISMATCH_NUMBER | TD_MISMATCH_NARROW)) &&
+        td_changes_sign(description, call, bits))
+        explanation->mismatches |= TD_MISMATCH_SIGN;
+    struct td_query suited = explanation->query;
+    suited.axes = axes_of(description);
+    td_footprint_locate(description, &suited, &explanation->footprint);
+    try_others(texture, &fetch, explanation);
+    return read_taps(texture, explanation);
+}
+
 struct td_error *td_explain(struct td_texture *texture, const struct td_query *query,
                             struct td_explanation *explanation)
 {
     const struct td_description *description = &texture->description;
-    TD_TRY(check(description, query));
-    *explanation = (struct td_explanation){.query = *query};
-    struct td_point point = {
-        .layer = (int32_t)query->layer, .has_lod = query->has_lod, .lod = (float)query->lod};
-    if (description->resource == TD_RESOURCE_LINEAR)
-        point.index = (int32_t)query->at[0];
-    else
-        for (uint32_t axis = 0; axis < query->axes; axis++)
-            explanation->query.at[axis] = point.at[axis] = (float)query->at[axis];
-    TD_TRY(td_target_settle(texture->target, description->context));
-    TD_TRY(td_fetch(texture->target, description, &point, &explanation->fetched));
-    td_footprint_locate(description, &explanation->query, &explanation->footprint);
-    return read_taps(texture, explanation);
+    if (description->storage == TD_STORAGE_FREED)
+        return td_error_create(
+            TD_ERROR_INPUT, "the memory behind it has been freed, so a fetch would be undefined");
+    if (query->call.access == TD_ACCESS_FITTING)
+        TD_TRY(check(description, query));
+    *explanation =
+        (struct td_explanation){.query = *query, .mismatches = td_mismatches(description, query)};
+    if (explanation->mismatches & TD_MISMATCH_OBJECT)
+        return NULL;
+    if (query->call.access <= TD_ACCESS_FETCH)
+        return explain_fetch(texture, explanation);
+    return explanation->mismatches & TD_MISMATCH_GEOMETRY ? NULL
+                                                          : td_explain_access(texture, explanation);
 }

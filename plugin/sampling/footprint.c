@@ -26,11 +26,15 @@ static int64_t addressed(int64_t index, int64_t size, uint32_t mode)
     return index < 0 ? 0 : size - 1;
 }
 
+static double filter_start(double position)
+{
+    return floor((position - 0.5) * TD_WEIGHT_STEPS + 0.5) / TD_WEIGHT_STEPS;
+}
+
 static struct td_landing land(uint32_t size, double position, uint32_t mode, bool linear)
 {
     position = isnan(position) ? 0 : fmin(fmax(position, -FAR), FAR);
-    double start = linear ? floor((position - 0.5) * TD_WEIGHT_STEPS + 0.5) / TD_WEIGHT_STEPS
-                          : floor(position);
+    double start = linear ? filter_start(position) : floor(position);
     double share = start - floor(start);
     struct td_landing landing = {.size = size,
                                  .position = position,
@@ -104,14 +108,48 @@ static void add_level(struct td_footprint *footprint, const struct td_landing *l
     }
 }
 
+/* The four that a linear filter would blend, from the lower left and against the clock. */
+static void add_gathered(struct td_footprint *footprint)
+{
+    for (uint32_t corner = 0; corner < 4; corner++) {
+        struct td_tap tap = {.level = (uint32_t)footprint->level, .weight = 1};
+        const uint32_t steps[] = {corner == 1 || corner == 2, corner < 2};
+        for (uint32_t axis = 0; axis < 2; axis++) {
+            const struct td_landing *at = &footprint->landing[axis];
+            double first = floor(filter_start(at->position));
+            int64_t texel = addressed((int64_t)first + steps[axis], at->size, at->mode);
+            tap.border |= texel < 0;
+            tap.texel[axis] = texel;
+        }
+        footprint->tap[footprint->taps++] = tap;
+    }
+}
+
+static double lod_of(const struct td_description *texture, const struct td_query *query)
+{
+    const struct td_layout *layout = &texture->layout;
+    double size[] = {layout->width, layout->height, layout->depth}, x = 0, y = 0;
+    if (!query->has_gradient)
+        return query->has_lod ? query->lod : -TD_BELOW_ALL_LEVELS;
+    for (uint32_t axis = 0; axis < TD_COUNT(size) && axis < query->axes; axis++) {
+        double major = fmax(fmax(fabs(query->at[0]), fabs(query->at[1])), fabs(query->at[2]));
+        double scale = layout->shape == TD_SHAPE_CUBE ? size[0] / 2 / major : size[axis];
+        x = hypot(x, query->dx[axis] * scale);
+        y = hypot(y, query->dy[axis] * scale);
+    }
+    return fmax(log2(fmax(x, y)), -TD_BELOW_ALL_LEVELS);
+}
+
 void td_footprint_locate(const struct td_description *texture, const struct td_query *query,
                          struct td_footprint *footprint)
 {
     bool cube = texture->layout.shape == TD_SHAPE_CUBE;
     double at[] = {query->at[0], query->at[1], query->at[2]};
+    double lod = lod_of(texture, query);
     /* The layer is unsigned in the hardware, so a negative one clamps to the last. */
     *footprint = (struct td_footprint){
-        .level = td_reached_level(texture, query->lod),
+        .lod = lod,
+        .level = td_reached_level(texture, lod),
         .layer = td_min(query->layer & 0xFFFF, td_max(texture->layout.layers, 1) - 1),
         .face = cube ? project(at) : 0,
         .axes = cube ? 2 : td_min(query->axes, 3)};
@@ -122,6 +160,11 @@ void td_footprint_locate(const struct td_description *texture, const struct td_q
         footprint->landing[axis] = land_on_axis(texture, finest, axis, at[axis]);
         coarser[axis] = land_on_axis(texture, finest + 1, axis, at[axis]);
     }
-    add_level(footprint, footprint->landing, finest, 1 - share);
-    add_level(footprint, coarser, finest + 1, share);
+    if (query->call.shape == TD_FETCH_GATHER) {
+        add_gathered(footprint);
+    } else if (!query->has_gradient ||
+               (texture->layout.levels == 1 && texture->sampler.max_anisotropy <= 1)) {
+        add_level(footprint, footprint->landing, finest, 1 - share);
+        add_level(footprint, coarser, finest + 1, share);
+    }
 }

@@ -18,6 +18,38 @@ bool td_is_normalized(const struct td_description *texture)
            texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY;
 }
 
+struct td_format td_fetched_format(const struct td_description *texture)
+{
+    struct td_format format = texture->layout.format;
+    if (td_is_promoted(texture) || td_type_info(format.type)->number == TD_NUMBER_FLOAT)
+        format.type = TD_TYPE_FLOAT32;
+    if (format.channels == 3)
+        format.channels = 4;
+    return format;
+}
+
+uint32_t td_fitting_shape(const struct td_description *texture)
+{
+    static const uint32_t shapes[][2] = {
+        [TD_SHAPE_1D] = {TD_FETCH_1D, TD_FETCH_1D_LAYERED},
+        [TD_SHAPE_2D] = {TD_FETCH_2D, TD_FETCH_2D_LAYERED},
+        [TD_SHAPE_3D] = {TD_FETCH_3D, TD_FETCH_3D},
+        [TD_SHAPE_CUBE] = {TD_FETCH_CUBE, TD_FETCH_CUBE_LAYERED},
+    };
+    return texture->resource == TD_RESOURCE_LINEAR
+               ? TD_FETCH_LINEAR
+               : shapes[texture->layout.shape][texture->layout.layers > 0];
+}
+
+bool td_lacks_border(const struct td_description *texture)
+{
+    uint32_t axes = td_level_part(&texture->layout, 0).axes;
+    const uint32_t *modes = texture->sampler.address;
+    return texture->resource != TD_RESOURCE_LINEAR && !texture->sampler.border_known &&
+           (modes[0] == TD_ADDRESS_BORDER || (axes & TD_AXIS_Y && modes[1] == TD_ADDRESS_BORDER) ||
+            (axes & TD_AXIS_Z && modes[2] == TD_ADDRESS_BORDER));
+}
+
 static double within_levels(const struct td_description *texture, double level)
 {
     return fmin(fmax(level, 0), (double)td_min(td_max(texture->layout.levels, 1), 32) - 1);

@@ -86,15 +86,10 @@ static void destroy(struct td_source *source)
     free(source);
 }
 
-struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
-                                 bool sampled, struct td_source **source)
+static struct td_error *open_source(struct td_target *target, const struct td_description *texture,
+                                    bool sampled, struct td_source **source)
 {
     bool sparse = texture->storage == TD_STORAGE_SPARSE;
-    if (sparse && texture->layout.shape == TD_SHAPE_CUBE)
-        return td_error_create(TD_ERROR_INPUT,
-                               "no fetch tells a sparse cubemap's holes from its texels; use "
-                               "texfetch --live for single values");
-
     struct fetch_source *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
@@ -110,20 +105,37 @@ struct td_error *td_open_fetched(struct td_target *target, const struct td_descr
     return error;
 }
 
-struct td_error *td_fetch(struct td_target *target, const struct td_description *texture,
-                          const struct td_point *point, struct td_fetched *fetched)
+struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
+                                 bool sampled, struct td_source **source)
 {
-    TD_CLEANUP(td_fetcher_release) struct td_fetcher fetcher = {0};
-    struct td_fetch_job job = {.point = *point, .extent = {1, 1, 1}};
-    char numbers[16];
-    uint8_t hole = 0;
-    TD_TRY(td_fetcher_init(target, texture, true, &fetcher));
-    TD_TRY(td_fetcher_upload(&fetcher, NULL));
-    TD_TRY(td_fetcher_run(&fetcher, &job, numbers));
-    job.holes = texture->storage == TD_STORAGE_SPARSE;
-    if (job.holes)
-        TD_TRY(td_fetcher_run(&fetcher, &job, &hole));
-    *fetched = (struct td_fetched){.format = fetcher.format, .hole = hole};
-    td_to_doubles(fetcher.format.type, numbers, fetcher.format.channels, fetched->value);
-    return NULL;
+    if (texture->storage == TD_STORAGE_SPARSE && texture->layout.shape == TD_SHAPE_CUBE)
+        return td_error_create(TD_ERROR_INPUT,
+                               "no fetch tells a sparse cubemap's holes from its texels; use "
+                               "texfetch --live for single values");
+    return open_source(target, texture, sampled, source);
+}
+
+struct td_error *td_open_sampler(struct td_target *target, const struct td_description *texture,
+                                 struct td_source **source)
+{
+    return open_source(target, texture, true, source);
+}
+
+struct td_error *td_fetch(struct td_source *sampler, const struct td_fetch *fetch, uint32_t bits[4],
+                          bool *hole)
+{
+    struct td_fetcher *own = &((struct fetch_source *)sampler)->fetcher;
+    struct td_fetch_job job = {.point = fetch->point, .extent = {1, 1, 1}};
+    TD_TRY(td_fetcher_upload(own, NULL));
+    struct td_fetcher borrowed = *own;
+    borrowed.format = (struct td_format){TD_TYPE_UINT32, 4};
+    borrowed.variant.shape = fetch->shape;
+    borrowed.variant.gradient = fetch->gradient;
+    if (fetch->other) {
+        borrowed.texture.sampler = borrowed.replica.sampler = *fetch->other;
+        borrowed.own_handle = false;
+    }
+    TD_TRY(td_fetcher_run(&borrowed, &job, bits));
+    job.holes = hole && sampler->read_holes;
+    return job.holes ? td_fetcher_run(own, &job, hole) : NULL;
 }

@@ -9,33 +9,14 @@
 /* Replicas take the program's GPU memory, so only as many stay as a comparison needs. */
 static struct td_fetcher *holders[2];
 
-static struct td_format result_format(const struct td_description *texture)
-{
-    struct td_format format = texture->layout.format;
-    if (td_is_promoted(texture) || td_type_info(format.type)->number == TD_NUMBER_FLOAT)
-        format.type = TD_TYPE_FLOAT32;
-    if (format.channels == 3)
-        format.channels = 4;
-    return format;
-}
-
 static struct td_variant variant_of(const struct td_fetcher *fetcher)
 {
-    static const uint32_t shapes[][2] = {
-        [TD_SHAPE_1D] = {TD_FETCH_1D, TD_FETCH_1D_LAYERED},
-        [TD_SHAPE_2D] = {TD_FETCH_2D, TD_FETCH_2D_LAYERED},
-        [TD_SHAPE_3D] = {TD_FETCH_3D, TD_FETCH_3D},
-        [TD_SHAPE_CUBE] = {TD_FETCH_CUBE, TD_FETCH_CUBE_LAYERED},
-    };
     static const uint32_t returns[] = {[TD_NUMBER_UNSIGNED] = TD_RETURN_UINT,
                                        [TD_NUMBER_SIGNED] = TD_RETURN_INT,
                                        [TD_NUMBER_FLOAT] = TD_RETURN_FLOAT,
                                        [TD_NUMBER_ENCODED] = TD_RETURN_FLOAT};
-    const struct td_description *texture = &fetcher->texture;
-    return (struct td_variant){texture->resource == TD_RESOURCE_LINEAR
-                                   ? TD_FETCH_LINEAR
-                                   : shapes[texture->layout.shape][texture->layout.layers > 0],
-                               returns[td_type_info(fetcher->format.type)->number]};
+    return (struct td_variant){td_fitting_shape(&fetcher->texture),
+                               returns[td_type_info(fetcher->format.type)->number], false};
 }
 
 static struct td_sampler point_sampler(const struct td_description *texture)
@@ -50,15 +31,6 @@ static struct td_sampler point_sampler(const struct td_description *texture)
     };
 }
 
-static bool reaches_border(const struct td_description *texture)
-{
-    uint32_t axes = td_level_part(&texture->layout, 0).axes;
-    const uint32_t *modes = texture->sampler.address;
-    return texture->resource != TD_RESOURCE_LINEAR &&
-           (modes[0] == TD_ADDRESS_BORDER || (axes & TD_AXIS_Y && modes[1] == TD_ADDRESS_BORDER) ||
-            (axes & TD_AXIS_Z && modes[2] == TD_ADDRESS_BORDER));
-}
-
 struct td_error *td_fetcher_init(struct td_target *program, const struct td_description *texture,
                                  bool sampled, struct td_fetcher *fetcher)
 {
@@ -70,9 +42,9 @@ struct td_error *td_fetcher_init(struct td_target *program, const struct td_desc
     if (!sampled)
         fetcher->texture.sampler = point_sampler(texture);
     fetcher->own_handle = sampled && texture->object == TD_OBJECT_TEXTURE;
-    fetcher->format = result_format(&fetcher->texture);
-    if (reaches_border(&fetcher->texture) && !texture->sampler.border_known &&
-        !(program->options.live && fetcher->own_handle))
+    fetcher->format = td_fetched_format(&fetcher->texture);
+    fetcher->variant = variant_of(fetcher);
+    if (td_lacks_border(&fetcher->texture) && !(program->options.live && fetcher->own_handle))
         return td_error_create(
             TD_ERROR_INPUT, "this driver does not tell the sampler's border colour, so a replica "
                             "could fetch other values; use --live at a stop where the GPU is idle");
@@ -180,7 +152,7 @@ static struct td_error *load_kernel(struct td_fetcher *fetcher, uint64_t context
     struct td_target *program = fetcher->program;
     const char *driver = td_target_driver(program);
     struct td_request request = {
-        .operation = TD_OP_LOAD, .context = context, .variant = variant_of(fetcher)};
+        .operation = TD_OP_LOAD, .context = context, .variant = fetcher->variant};
     uint32_t size = 0;
     TD_TRY(td_kernel_compile(&program->options, driver, request.variant, fetcher->gpu.architecture,
                              &size));
@@ -207,7 +179,7 @@ struct td_error *td_fetcher_run(struct td_fetcher *fetcher, const struct td_fetc
                                  .context = texture->context,
                                  .wait = fetcher->program->options.timeout,
                                  .texture = *texture,
-                                 .variant = variant_of(fetcher),
+                                 .variant = fetcher->variant,
                                  .job = *job};
     request.job.texture = live && fetcher->own_handle ? texture->handle : 0;
     request.job.channels = fetcher->format.channels;

@@ -10,6 +10,7 @@ struct td_fetcher {
     struct td_description texture; /* with the sampler to fetch through */
     bool own_handle;               /* that sampler is the one of the program's handle */
     struct td_format format;       /* of a fetch's result */
+    struct td_variant variant;
     struct td_gpu gpu;
 
     /* Without --live: */

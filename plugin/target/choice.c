@@ -10,7 +10,7 @@ static const char *against_records(const struct td_situation *at)
 {
     bool needs_layout = at->need == TD_NEED_DESCRIPTION || at->need == TD_NEED_ARRAY;
     if (at->need == TD_NEED_ACTIVITY || at->need == TD_NEED_GPU)
-        return "--sync and --live need a live program";
+        return "--sync, --live and --kernel need a live program";
     if (needs_layout && !at->records_known)
         return "the program has no CUDA context yet, or texdump does not know this driver's "
                "records (it knows those of driver 580 on Hopper GPUs)";

@@ -84,6 +84,7 @@ void td_texture_release(struct td_texture *texture)
     td_source_destroy(texture->reshaping);
     td_memory_destroy(texture->level_bytes);
     td_memory_destroy(texture->allocation);
+    td_source_destroy(texture->sampler);
     td_source_destroy(texture->sampled);
     td_source_destroy(texture->decoded);
     td_source_destroy(texture->original);

@@ -9,6 +9,7 @@ import accuracy
 import checking
 import findings
 import latency
+import launches
 import pictures
 import volumes
 from measure import Bench
@@ -18,6 +19,7 @@ from texdump import locations
 GROUPS = {
     "pictures": pictures.run,
     "latency": latency.run,
+    "launches": launches.run,
     "volumes": volumes.run,
     "check": checking.run,
     "journal": checking.run_memory,

@@ -1,16 +1,9 @@
 """The .html page as a file: its texels, its limit, and how it grows. These need no browser."""
 
-import base64
-import re
-
 import numpy as np
 import pytest
+from support.pages import embedded
 from support.scene import Texture
-
-
-def embedded(path):
-    found = re.findall(r'<script type="text/plain" id="\w+">(.*?)</script>', path.read_text())
-    return [base64.b64decode(each) for each in found]
 
 
 def test_a_page_holds_the_texels_up_to_its_limit(debugger, tmp_path):

@@ -158,7 +158,7 @@ def test_a_missing_dump_spoils_only_a_zero_status(
         ((*WATCH, "--chanels", "r", "--", WITNESS), 2, "did you mean --channels?"),
         ((*WATCH, "--limit", "--", WITNESS), 2, "--limit needs a value"),
         ((*WATCH, WITNESS), 2, "put the program after --"),
-        ((*WATCH[2:], "--", WITNESS), 2, "--break LOCATION is missing"),
+        ((*WATCH[2:], "--", WITNESS), 2, "--break LOCATION or --kernel NAME is missing"),
         ((*WATCH[2:], "--pid", "-1"), 2, "no process id"),
         ((*WATCH, "--", "./absent"), 127, "cannot run ./absent"),
         ((*WATCH, "--", "/dev/null"), 126, "cannot run /dev/null"),

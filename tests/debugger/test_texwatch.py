@@ -149,7 +149,7 @@ def test_reports_failed_dumps_and_goes_on(debugger, tmp_path):
 def test_refuses_bad_input_and_leaves_no_breakpoint(debugger):
     debugger.start("steps", 1)
     for line, reason in (
-        ("state s.npy", "--break is missing"),
+        ("state s.npy", "--break or --kernel is missing"),
         ("state s.gif --break step_done", "unknown extension"),
         ("state {nope}.png --break step_done", "no placeholder"),
         ("state s.png --break step_done --limit 0", "--limit"),

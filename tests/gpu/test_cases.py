@@ -93,7 +93,7 @@ def test_a_jpeg_as_a_texture(case):
     session.run(offer(found["packed-rgb"]))
     assert np.array_equal(session.picture("check.png"), pixels)
     output = session.run("texfetch tex --at 0.7,0.3")
-    assert "texel (0, 0)" in output and "not normalised" in output
+    assert "texel (0, 0)" in output and "look like normalised" in output
     assert session.debugger.json("texfetch tex --at 0.7,0.3 --json")["value"] == [pixels[0, 0, 0]]
     session.debugger.finish()
 

@@ -52,6 +52,7 @@ def sampled_zoo():
     yield Texture("uint8x4", (9, 4), sampler=Sampler(normalized_read=True, srgb=True))
     yield Texture("float32", (32, 16), levels=5, sampler=Sampler(mip_max=1))
     yield Texture("float32", (32, 16), levels=5, sampler=Sampler(mip_bias=1, mip_min=2))
+    yield Texture("float32", (32, 16), levels=5, sampler=Sampler(mip_bias=2))
     yield Texture("float32", (32, 16), levels=3, sampler=Sampler(normalized_coords=False))
     yield Texture("float32x2", (5, 4), sampler=Sampler("border", "linear", border=(7, 8, 0, 0)))
     yield Texture("float32", (6, 6), cube=True, sampler=Sampler(filter="linear", seamless=True))

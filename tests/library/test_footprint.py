@@ -12,7 +12,9 @@ MARGIN = 24
 
 
 def locate(texture, *at, lod=0):
-    return lib.td_footprint_locate(texture.description, lib.td_query(len(at), at, lod=lod))
+    return lib.td_footprint_locate(
+        texture.description, lib.td_query(len(at), at, has_lod=True, lod=lod)
+    )
 
 
 def blend(levels, footprint):

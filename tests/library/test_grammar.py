@@ -161,7 +161,7 @@ def test_values():
         ("texdiff t", "--with or --with-file is missing"),
         ("texdiff t --with a --with-file b.npy", "not both"),
         ("texdiff t --with a --tolerance -1", "negative"),
-        ("texwatch t f.png", "--break is missing"),
+        ("texwatch t f.png", "--break or --kernel is missing"),
     ],
 )
 def test_bad_lines(line, message):

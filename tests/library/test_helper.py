@@ -1,5 +1,6 @@
 """The helper's NVRTC side, which needs no GPU: every variant, the cache, and the helper's life."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from support import machine
+from texdump.errors import Error
+from texdump.native import lib
 
 PRELUDE = f"""
 import json, os, signal
@@ -19,8 +22,8 @@ from texdump.native import lib
 locations.native_dir = {str(machine.BUILD / "lib")!r}
 options = lib.td_options(timeout=60)
 options.helper_path = locations.native("texdump-helper").encode()
-def compiled(shape=2, returns=0, architecture=90):
-    variant = lib.td_variant(shape, returns)
+def compiled(shape=2, returns=0, architecture=90, gradient=False):
+    variant = lib.td_variant(shape, returns, gradient)
     try:
         return lib.td_kernel_compile(options, b"libcuda.so.1", variant, architecture)
     except Error as error:
@@ -58,10 +61,25 @@ def evaluate(tmp_path):
 def test_every_variant_compiles_to_a_cubin(evaluate, tmp_path):
     sizes = evaluate(
         "[compiled(s, r) for s in range(lib.TD_FETCH_SHAPES) for r in range(lib.TD_RETURN_TYPES)]"
+        "+ [compiled(s, gradient=True) for s in range(lib.TD_FETCH_1D, lib.TD_FETCH_GATHER)]"
     )
     cubins = [path.read_bytes()[8:] for path in (tmp_path / "texdump").iterdir()]
-    assert len(sizes) == 24 and sorted(map(len, cubins)) == sorted(sizes)
+    assert len(sizes) == 34 and sorted(map(len, cubins)) == sorted(sizes)
     assert all(cubin.startswith(b"\x7fELF") and b"texdump_fetch" in cubin for cubin in cubins)
+
+
+@pytest.mark.parametrize(("architecture", "start"), [(75, 0x160), (90, 0x210)])
+def test_a_cubin_tells_its_kernels_parameters(evaluate, tmp_path, architecture, start):
+    evaluate(f"compiled(architecture={architecture})")
+    (cached,) = (tmp_path / "texdump").iterdir()
+    path = tmp_path / "kernel.cubin"
+    path.write_bytes(cached.read_bytes()[8:])
+    signature = lib.td_compiled_read(bytes(path), b"texdump_fetch").signature
+    found = [(each.offset, each.size) for each in signature.parameters[: signature.count]]
+    assert found == [(start, ctypes.sizeof(lib.td_fetch_job))]
+    for file, symbol in ((path, b"texdump"), (cached, b"texdump_fetch"), (tmp_path, b"a")):
+        with pytest.raises(Error, match="does not say"):
+            lib.td_compiled_read(bytes(file), symbol)
 
 
 def test_the_cache_is_used_and_a_damaged_or_unwritable_one_is_harmless(evaluate, tmp_path):

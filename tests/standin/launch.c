@@ -47,7 +47,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **parameters, void **extra)
 {
-    (void)shared, (void)stream, (void)extra;
-    REQUIRE(function && parameters && grid_x * grid_y * grid_z * block_x * block_y * block_z != 0);
+    (void)shared, (void)stream;
+    REQUIRE(function && (parameters || extra) &&
+            grid_x * grid_y * grid_z * block_x * block_y * block_z != 0);
     return CUDA_SUCCESS;
 }

@@ -48,7 +48,9 @@ def wanted_for(reference: Reference) -> lib.td_reference:
     kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
     name = reference.name.encode(errors="backslashreplace")
     typed = reference.typed or lib.td_typed()
-    return lib.td_reference(kind, either, reference.value, name, reference.size or 0, typed)
+    return lib.td_reference(
+        kind, either, reference.value, name, reference.size or 0, typed, reference.cudas_only
+    )
 
 
 class Session:

@@ -13,6 +13,8 @@ from ..text import output
 from . import expressions
 from .expressions.resolution import Described
 from .history import journal
+from .kernel import arguments, launch
+from .kernel.launch import Launch
 from .session import Session, open_session
 
 _Result = TypeVar("_Result")
@@ -20,16 +22,19 @@ _FAILURES_LISTED = 8
 
 
 class Subject:
-    """What TEXTURE names. Without a TEXTURE, that is every live texture."""
+    """What TEXTURE names. Without a TEXTURE, that is every live texture, or a launch's."""
 
-    def __init__(self, session: Session, request: Request) -> None:
+    def __init__(self, session: Session, request: Request, given: Launch | None = None) -> None:
         self.session, self._request = session, request
         self._failures: list[str] = []
-        #: Without a TEXTURE: the textures themselves, with nothing selected.
-        self.listed = session.all() if request.texture is None else []
-        if request.texture is None:
-            if request.field:
-                raise Error("--field is for a buffer of structs, not for textures")
+        self.launch = given or (launch.current(session) if request.of_launch else None)
+        #: For every live texture: the textures themselves, with nothing selected.
+        self.listed = session.all() if request.texture is None and not request.of_launch else []
+        if request.texture is None and request.field:
+            raise Error("--field is for a buffer of structs, not for textures")
+        if self.launch and request.of_launch:
+            resolved = arguments.references(session, self.launch)
+        elif request.texture is None:
             resolved = expressions.Resolved([each.reference for each in self.listed], True, [])
         else:
             how = request.selection
@@ -68,6 +73,9 @@ class Subject:
         return self.open(self.references[0])
 
     def require_some(self) -> None:
+        if not self.references and self._request.of_launch:
+            why = "".join(f"; {note}" for note in self._notes)
+            raise Error(f"the launch was given no texture, surface or CUDA buffer{why}")
         if not self.references:
             raise Error("the program has no live texture or surface objects at this stop")
 
@@ -94,10 +102,10 @@ class Subject:
 
 
 @contextlib.contextmanager
-def opened(request: Request, quiet: bool = False) -> Iterator[Subject]:
+def opened(request: Request, quiet: bool = False, given: Launch | None = None) -> Iterator[Subject]:
     """Opens a session. After the work it prints the notes, unless `quiet`."""
     with open_session(request.route) as session:
-        subject = Subject(session, request)
+        subject = Subject(session, request, given)
         yield subject
         if not quiet:
             output.say_notes(subject.notes)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .options import (
     ALL,
+    ARGS,
     BUFFERS,
     BYTES,
     DIFF,
@@ -33,7 +34,7 @@ class Command(NamedTuple):
     examples: tuple[str, ...]
     takes_file: bool = False
     needs_texture: bool = True
-    #: Exactly one of these options must be given.
+    #: With a TEXTURE, or what stands for one, exactly one of these options must be given.
     needs_one_of: tuple[str, ...] = ()
     #: The convenience variable that it sets. Any failure, even in parsing, leaves it void.
     result_variable: str = ""
@@ -59,16 +60,17 @@ _TEXTURE = (
 _FILE = (
     "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy (exact values), "
     ".exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to explore). "
-    "It may hold {name} {handle} {i} {level} {hit} {pid} and {rank}, with formats like {hit:04}."
+    "It may hold {name} {handle} {i} {level} {hit} {kernel} {pid} and {rank}, with formats like "
+    "{hit:04}."
 )
 
 _ROWS = (
     Command(
         "texdump",
-        "(TEXTURE | --all) FILE",
+        "(TEXTURE | --all | --args) FILE",
         "Write a CUDA texture to a picture or a data file.",
         (_TEXTURE, _FILE),
-        (_own(ALL), PART, BYTES, PICTURE, ROUTE),
+        (_own(ALL, ARGS), PART, BYTES, PICTURE, ROUTE),
         (
             "texdump tex out.png",
             "texdump volume slice.png --slice z=depth / 2 --range -1,1",
@@ -90,9 +92,10 @@ _ROWS = (
             "For a cudaResourceDesc or a CUDA_RESOURCE_DESC, it also says why CUDA would refuse to "
             "make a texture of it.",
         ),
-        (_own(JSON, BUFFERS, SAMPLER), PART, BYTES, ROUTE),
+        (_own(JSON, ARGS, BUFFERS, SAMPLER), PART, BYTES, ROUTE),
         (
             "texinfo",
+            "texinfo --args",
             "texinfo tex",
             "texinfo tex --level 2 --json",
             "texinfo resDesc --sampler texDesc",
@@ -113,15 +116,23 @@ _ROWS = (
     ),
     Command(
         "texfetch",
-        "TEXTURE --at U[,V[,W]]",
+        "[TEXTURE --at U[,V[,W]]]",
         "Show what a kernel's fetch from a CUDA texture returns, and why.",
         (
-            "The value is the hardware's own. With it come the place where the coordinates "
-            "landed, what was clamped or wrapped, and the texels and weights behind the value.",
+            "The value is the hardware's own. With it come the texels and weights behind it, what "
+            "was clamped or wrapped, and what a likely other intent would have given.",
+            "With no TEXTURE, it is the fetch or surface access at which the thread in focus "
+            "stands, and the kernel's call is checked against the texture. Only --next moves the "
+            "program: other threads run too, and breakpoints in kernels do not stop it.",
             _TEXTURE,
         ),
         (_own(*FETCH, KIND, JSON), ROUTE),
-        ("texfetch tex --at u + 0.5f, v", "texfetch sky --at 1,0.2,-0.3 --lod 1.5 --json"),
+        (
+            "texfetch tex --at u + 0.5f, v",
+            "texfetch sky --at direction --lod 1.5 --json",
+            "texfetch --next --warp",
+        ),
+        needs_texture=False,
         needs_one_of=("at",),
     ),
     Command(
@@ -152,22 +163,25 @@ _ROWS = (
     ),
     Command(
         "texwatch",
-        "(TEXTURE | --all) FILE --break LOCATION",
-        "Dump a CUDA texture at each hit of a location, and go on.",
+        "(TEXTURE | --all | --args) FILE (--break LOCATION | --kernel NAME)",
+        "Dump a CUDA texture at each hit of a location or launch of a kernel, and go on.",
         (
             "The watch is a breakpoint: disable, delete, condition and ignore work on its number. "
             "In a kernel it dumps once a launch. TEXTURE and the numbers are evaluated at each "
             "hit. Pictures keep the first stretched range, and an .html page collects every hit.",
+            "--kernel needs no debug information, and costs one stop a launch. It waits for the "
+            "earlier work in the launch's stream. Its condition is given with --if.",
             _TEXTURE,
             _FILE,
         ),
-        (_own(*WATCH, ALL), PART, BYTES, PICTURE, ROUTE),
+        (_own(*WATCH, ALL, ARGS), PART, BYTES, PICTURE, ROUTE),
         (
             "texwatch state frames/state.png --break step",
             "texwatch state run.html --break solver.cu:80 --if i % 10 == 0 --limit 20",
+            "texwatch --args blur.html --kernel blur* --after",
         ),
         takes_file=True,
-        needs_one_of=("break",),
+        needs_one_of=("break", "kernel"),
     ),
     Command(
         "texhistory",

@@ -9,7 +9,8 @@ from typing import Mapping, Sequence
 
 from ..errors import Error
 
-PLACEHOLDERS = ("name", "handle", "i", "level", "hit", "pid", "rank")
+PLACEHOLDERS = ("name", "handle", "i", "level", "hit", "kernel", "pid", "rank")
+_TEXTS = ("name", "kernel")
 
 #: Python's format specs, less those that could make a folder or a name of any length.
 _SPEC = re.compile(r"([^/{}]?[<>^=])?[-+ ]?#?0?[0-9]{0,2}[_,]?(\.[0-9]{1,3})?[bdoxXs]?")
@@ -52,7 +53,7 @@ def _placeholders(text: str) -> set[str]:
             known = " ".join(f"{{{each}}}" for each in PLACEHOLDERS)
             raise Error(f"FILE has no placeholder {{{name}}}; use {known}")
         if conversion or not _suits(name, spec or ""):
-            example = "{name:.20}" if name == "name" else f"{{{name}:04}}"
+            example = f"{{{name}:.20}}" if name in _TEXTS else f"{{{name}:04}}"
             raise Error(f"{text} has a format that {{{name}}} does not take; try {example}")
         found.add(name)
     return found
@@ -62,7 +63,7 @@ def _suits(name: str, spec: str) -> bool:
     if not _SPEC.fullmatch(spec):
         return False
     try:
-        format("" if name == "name" else 0, spec)
+        format("" if name in _TEXTS else 0, spec)
     except ValueError:
         return False
     return True

@@ -79,15 +79,15 @@ def parse(command: Command, text: str) -> Line:
 
 
 def _problem(command: Command, line: Line) -> str:
-    everything = line.has("all")
-    if everything and line.texture:
-        return "give TEXTURE or --all, not both"
+    everything = [f"--{name}" for name in ("all", "args") if line.has(name)]
+    if len(everything) + bool(line.texture) > 1:
+        return f"give {' or '.join([*['TEXTURE'] * bool(line.texture), *everything][:2])}, not both"
     if command.takes_file and not (line.file and (line.texture or everything)):
         return "FILE is missing" if everything else "give TEXTURE and FILE, before the options"
     if command.needs_texture and not (line.texture or everything):
         return "give TEXTURE, before the options"
     count = sum(map(line.has, command.needs_one_of))
-    if command.needs_one_of and count != 1:
+    if command.needs_one_of and count != 1 and (line.texture or everything):
         choice = " or ".join(f"--{name}" for name in command.needs_one_of)
         return f"give {choice}, not both" if count else f"{choice} is missing"
     return ""

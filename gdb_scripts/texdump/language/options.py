@@ -147,6 +147,12 @@ ROUTE = Group(
 )
 
 ALL = Option("all", "", "Every live texture and surface, in place of TEXTURE.")
+ARGS = Option(
+    "args",
+    "",
+    "The textures, surfaces and buffers that the launch was given, in place of TEXTURE: in a "
+    "kernel, at cuLaunchKernel, or with --kernel.",
+)
 JSON = Option("json", "", "Print JSON and nothing else.")
 BUFFERS = Option(
     "buffers", "", "Also list the device allocations, with where each was made. Needs a recording."
@@ -162,6 +168,9 @@ FETCH = (
     ),
     LAYER,
     Option("lod", "L", "The level of detail."),
+    Option("grad", "DX,DY", "A gradient fetch. Like --at, each may be a float2 or the like."),
+    Option("next", "", "With no TEXTURE: first run the program to this thread's next fetch."),
+    Option("warp", "", "With no TEXTURE: also show the lanes that make the fetch with it."),
 )
 
 DIFF = (
@@ -180,6 +189,13 @@ DIFF = (
 
 WATCH = (
     Option("break", "LOCATION", "Where to dump: a host or kernel location.", completes="location"),
+    Option(
+        "kernel",
+        "NAME",
+        "In place of --break: on the host, before each launch of this kernel. NAME may be a glob.",
+        completes="location",
+    ),
+    Option("after", "", "With --kernel: once the kernel has ended. A page shows both."),
     Option("if", "CONDITION", "Dump only where this holds."),
     Option("limit", "N", "Stop dumping after N dumps."),
 )

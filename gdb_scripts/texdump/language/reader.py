@@ -17,20 +17,26 @@ _LONGEST_TIMEOUT = 86400
 
 
 class Reader:
-    """The values that are numbers. `evaluate` gets those that are expressions."""
+    """The values that are numbers. `evaluate` gets those that are expressions.
 
-    def __init__(self, evaluate: Callable[[str], float]) -> None:
+    Where a vector will do, `spread` gets them, and gives its members.
+    """
+
+    def __init__(
+        self,
+        evaluate: Callable[[str], float],
+        spread: Callable[[str], Sequence[float]] | None = None,
+    ) -> None:
         self._evaluate = evaluate
+        self._spread = spread or (lambda text: [evaluate(text)])
 
     def _number(self, text: str) -> float:
-        if not text:
-            raise Error("a number is missing")
-        # Plain literals mean the same here as in gdb, and are far cheaper.
-        if re.fullmatch(r"-?(0|[1-9][0-9]{0,19})", text):
-            return int(text)
-        if re.fullmatch(r"-?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?", text):
-            return float(text)
-        return self._evaluate(text)
+        literal = _literal(text)
+        return self._evaluate(text) if literal is None else literal
+
+    def _vectors(self, text: str) -> list[Sequence[float]]:
+        items = ((item, _literal(item)) for item in grammar.split_list(text))
+        return [self._spread(item) if literal is None else [literal] for item, literal in items]
 
     def integer(self, text: str, low: int = 0, high: int = 2**32 - 1) -> int:
         number = self._number(text)
@@ -97,7 +103,17 @@ class Reader:
 
     def coordinates(self, text: str) -> tuple[float, ...]:
         """NaN and infinity pass, since a kernel may well fetch there."""
-        return tuple(map(self._number, _items(text, (1, 2, 3), "U or U,V or U,V,W")))
+        numbers = tuple(number for vector in self._vectors(text) for number in vector[:3])
+        if len(numbers) > 3:
+            raise Error("give U or U,V or U,V,W")
+        return numbers
+
+    def gradients(self, text: str, axes: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """A float4's last member is not used."""
+        numbers = tuple(number for vector in self._vectors(text) for number in vector[:3])
+        if len(numbers) != 2 * axes:
+            raise Error(f"give DX,DY, each with as many numbers as --at has, which is {axes}")
+        return numbers[:axes], numbers[axes:]
 
     def range(self, text: str) -> tuple[float, float]:
         low, high = map(self.real, _items(text, (2,), "LO,HI, auto, minmax or a share such as 99%"))
@@ -110,6 +126,15 @@ class Reader:
         if not 0 <= number <= 100:
             raise Error("give a share from 0% to 100%")
         return number
+
+
+def _literal(text: str) -> float | None:
+    """Plain literals mean the same here as in gdb, and are far cheaper."""
+    if not text:
+        raise Error("a number is missing")
+    if re.fullmatch(r"-?(0|[1-9][0-9]{0,19})", text):
+        return int(text)
+    return float(text) if re.fullmatch(r"-?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?", text) else None
 
 
 def _items(text: str, counts: tuple[int, ...], form: str) -> list[str]:

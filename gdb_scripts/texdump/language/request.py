@@ -27,20 +27,25 @@ class Request(NamedTuple):
     kind: str | None
     #: The member of each element to read.
     field: str | None
+    #: With no texture: those that the launch was given, in place of all.
+    of_launch: bool
     selection: lib.td_selection
     route: Route
 
 
-def of(line: Line, read: Reader) -> Request:
-    route = Route(
+def route(line: Line, read: Reader) -> Route:
+    return Route(
         line.has("live"),
         line.has("sync"),
         line.value("device", read.device),
         line.value("context", read.wide),
         line.value("timeout", read.seconds),
     )
-    kind, field = line.value("kind", reader.kind), line.options.get("field")
-    return Request(line.texture, kind, field, _selection(line, read), route)
+
+
+def of(line: Line, read: Reader) -> Request:
+    way, kind, field = route(line, read), line.value("kind", reader.kind), line.options.get("field")
+    return Request(line.texture, kind, field, line.has("args"), _selection(line, read), way)
 
 
 def _selection(line: Line, read: Reader) -> lib.td_selection:

@@ -52,12 +52,20 @@ def read(source: lib.td_source, part: lib.td_part) -> Texels:
         )
     data = bytearray(size)
     lib.td_source_read_part(source, part, (ctypes.c_char * size).from_buffer(data))
+    axes = lib.td_part_axes(part, format_.channels)
+    return Texels(data, tuple(axes.items[: axes.count]), _dtype(format_))
+
+
+def _dtype(format_: lib.td_format) -> str:
     info = lib.td_type_info(format_.type)
     kind = {lib.TD_NUMBER_UNSIGNED: "u", lib.TD_NUMBER_SIGNED: "i"}.get(info.number, "f")
     kind = "b" if format_.type == lib.TD_TYPE_BOOL else kind
-    order = "|" if info.bytes == 1 else "<"
-    axes = lib.td_part_axes(part, format_.channels)
-    return Texels(data, tuple(axes.items[: axes.count]), f"{order}{kind}{info.bytes}")
+    return f"{'|' if info.bytes == 1 else '<'}{kind}{info.bytes}"
+
+
+def struct_format(format_: lib.td_format) -> str:
+    """Of one texel."""
+    return f"<{format_.channels}{_STRUCT_CODES[_dtype(format_)[1:]]}"
 
 
 def holes(source: lib.td_source, part: lib.td_part) -> bytes:

@@ -10,6 +10,16 @@ from ..errors import Error
 from . import lib
 
 
+class Given(NamedTuple):
+    """Where in a launch's arguments something lies."""
+
+    #: None in a __constant__ variable.
+    argument: int | None
+    offset: int
+    #: False where only the value suggests a handle.
+    certain: bool
+
+
 class Reference(NamedTuple):
     """One thing that a TEXTURE expression names."""
 
@@ -32,6 +42,9 @@ class Reference(NamedTuple):
     #: Whether it took --kind to name it, and which --field.
     kind_given: bool = False
     field: str | None = None
+    given: Given | None = None
+    #: Whether a pointer must be into memory that CUDA has allocated or pinned.
+    cudas_only: bool = False
 
 
 class Survey(NamedTuple):

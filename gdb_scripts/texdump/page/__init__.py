@@ -53,9 +53,10 @@ class Page:
         self._texel_bytes += size
         return Contents(parts, levels, mapping, record)
 
-    def add(self, texture: Texture, contents: Contents, title: str, variables: list[str]) -> None:
+    def add(self, texture: Texture, contents: Contents, labels: dict[str, Any]) -> None:
+        """`labels` has its name, title and variables, and whether a kernel has changed it."""
         record = records.texture_record(texture, contents.parts, contents.levels)
-        record.update(contents.record, title=title, variables=variables)
+        record.update(contents.record, **labels)
         self._chunks.append(markup.dump_element(record))
 
     def write(self, path: str) -> None:

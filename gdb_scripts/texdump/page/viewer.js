@@ -95,6 +95,9 @@ class Viewer {
       const {name, summary, variables} = series.dump;
       series.button = element("button", "", canvas, element("div", "mono", name),
         element("div", "mono", variables.join(", ")), element("div", "dim", summary));
+      if (series.dumps.some((dump) => dump.changed)) {
+        series.button.append(element("div", "", "changed by the kernel"));
+      }
       series.button.title = [name, ...variables].join("\n");
       series.button.addEventListener("click", () => this.select(series));
       byId("textures").append(series.button);

@@ -7,7 +7,7 @@ from typing import NamedTuple, Sequence
 from ..errors import Error
 from ..language.commands import COMMANDS, Command
 from ..language.line import find_option
-from ..language.options import ALL, Group, Option
+from ..language.options import ALL, ARGS, Group, Option
 
 _OWN = Group(
     "The shell program",
@@ -37,17 +37,19 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
        texdump doctor                   (try a dump, and name what is missing)
        texdump check [OPTIONS] -- PROGRAM [ARGS...]    (find mistakes with textures)
        texdump --break LOCATION WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
+       texdump --kernel NAME WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
        texdump --pid PID WHAT --out FILE
        texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM""",
     "Dump CUDA textures from an unmodified program.",
     (
-        "WHAT is --texture EXPR or --all. The program keeps its arguments, input, output and "
-        "exit status, except that a failed or missing dump turns status 0 into 1.",
+        "WHAT is --texture EXPR, --all or --args. The program keeps its arguments, input, output "
+        "and exit status, except that a failed or missing dump turns status 0 into 1.",
     ),
     (_CHECK, _OWN, *COMMANDS["texwatch"].groups),
     (
         "texdump check --error-exitcode 1 -- ./render scene.obj",
         "texdump --break render.cu:80 --texture albedo --out albedo.png -- ./render",
+        "texdump --kernel 'blur*' --args --after --out blur.html -- ./render",
         "texdump --pid 4242 --all --out textures.html",
         "texdump --core core.1234 --core gpu.core --all --out '{name}.npy' -- ./render",
     ),
@@ -57,7 +59,7 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
 class Order(NamedTuple):
     """What the shell program is to do."""
 
-    #: None for --all.
+    #: None for --all or --args.
     texture: str | None
     file: str
     #: The options for texdump or texwatch, as text by name.
@@ -114,15 +116,21 @@ def _split(
 
 def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]) -> str:
     pid = given.get("pid")
+    what, where = (
+        given.keys() & {"texture", ALL.name, ARGS.name},
+        given.keys() & {"break", "kernel"},
+    )
     rules = (
-        (("texture" in given) == (ALL.name in given), "give one of --texture EXPR and --all"),
+        (len(what) != 1, "give one of --texture EXPR, --all and --args"),
         ("out" not in given, "--out FILE is missing"),
-        (cores and (pid or "break" in given), "--core goes with neither --pid nor --break"),
+        (len(where) > 1, "give --break or --kernel, not both"),
+        (cores and (pid or where), "--core goes with neither --pid nor --break nor --kernel"),
         (cores and not program, "--core needs -- PROGRAM, the program that crashed"),
         (bool(program) == bool(pid), "give one of -- PROGRAM ARGS... and --pid PID"),
-        (program and not cores and "break" not in given, "--break LOCATION is missing"),
+        (program and not cores and not where, "--break LOCATION or --kernel NAME is missing"),
         (pid and not (pid.isdecimal() and 0 < int(pid) < 1 << 31), f"--pid {pid} is no process id"),
-        ("break" not in given and given.keys() & {"if", "limit"}, "--if and --limit need --break"),
+        (not where and given.keys() & {"if", "limit"}, "--if and --limit need --break or --kernel"),
+        ("after" in given and "kernel" not in given, "--after goes with --kernel"),
     )
     return next((message for broken, message in rules if broken), "")
 

@@ -2,15 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator
+import math
+import struct
+from typing import Any, Iterator, NamedTuple, Sequence
 
 from ..language.options import FACES
-from ..native import enum_name, lib
+from ..native import enum_name, lib, texels
 from ..native.texture import Texture
-from . import output, records
+from . import findings, mismatches, output, records
 from .words import number_text, texel_numbers, texel_text
 
 _OUTSIDE = {"clamp": "was clamped", "wrap": "was wrapped", "mirror": "was mirrored"}
+
+
+class Lane(NamedTuple):
+    number: int
+    thread: tuple[int, ...]
+    explanation: Explanation
+
+
+def _numbers(fetched: lib.td_fetched) -> list[float] | None:
+    if not fetched.format.channels:
+        return None
+    return list(struct.unpack_from(texels.struct_format(fetched.format), bytes(fetched.bytes)))
+
+
+def _text(fetched: lib.td_fetched) -> str:
+    numbers = _numbers(fetched)
+    return (
+        "nothing that is defined" if numbers is None else texel_text(numbers, fetched.format.type)
+    )
+
+
+def _floats(values: Sequence[float]) -> list[str]:
+    return [number_text(value, lib.TD_TYPE_FLOAT32) for value in values]
 
 
 def _axis_remark(name: str, axis: lib.td_landing) -> str:
@@ -22,13 +47,21 @@ def _axis_remark(name: str, axis: lib.td_landing) -> str:
 
 
 class Explanation:
-    def __init__(self, texture: Texture, found: lib.td_explanation) -> None:
+    """`call` is the kernel's own, if the fetch is a kernel's."""
+
+    def __init__(self, texture: Texture, found: lib.td_explanation, call: str = "") -> None:
         self._name, self._description = texture.reference.name, texture.description
         self._found, self._query, self._place = found, found.query, found.footprint
-        self._at = found.query.at[: found.query.axes]
+        self._call, self._own = call, found.query.call
+        self._on_surface = self._own.access > lib.TD_ACCESS_FETCH
+        self._indexed = (
+            self._own.shape == lib.TD_FETCH_LINEAR
+            if call
+            else self._description.resource == lib.TD_RESOURCE_LINEAR
+        )
+        whole = self._indexed or self._on_surface
+        self._at = [int(at) if whole else at for at in found.query.at[: found.query.axes]]
         self._axes = found.footprint.landing[: found.footprint.axes]
-        self._value = texel_numbers(found.fetched.format, found.fetched.value)
-        self._indexed = self._description.resource == lib.TD_RESOURCE_LINEAR
 
     def _texels(self) -> Iterator[dict[str, Any]]:
         found, place = self._found, self._place
@@ -40,85 +73,138 @@ class Explanation:
                 "stored": None if tap.border else texel_numbers(found.stored_format, stored),
             }
 
-    def _call(self) -> str:
-        fitting = records.fitting_fetch(self._description) or "tex<>"
-        function, _, result = fitting.replace("Lod", "").partition("<")
-        arguments = [self._name, *(number_text(at, lib.TD_TYPE_FLOAT32) for at in self._at)]
-        if self._description.layout.layers:
-            arguments.append(str(self._query.layer))
-        if self._query.has_lod:
-            function += "Lod"
-            arguments.append(f"{self._query.lod:g}")
-        return f"{function}<{result}({', '.join(arguments)})"
+    def _function(self) -> str:
+        query = self._query
+        if "<" in self._call:
+            return self._call
+        if self._call:
+            kind = "gather" if self._own.shape == lib.TD_FETCH_GATHER else "fetch"
+            kind = enum_name("TD_ACCESS_", self._own.access) if self._on_surface else kind
+            return f"{self._call} {'indexed ' * self._indexed}{kind}"
+        fitting = (records.fitting_fetch(self._description) or "tex<>").replace("Lod", "")
+        return fitting.replace(
+            "<", "Grad<" if query.has_gradient else "Lod<" if query.has_lod else "<"
+        )
 
-    def _coordinate_remarks(self) -> list[str]:
-        description, axes, face = self._description, self._axes, self._place.face
-        landed = ", ".join(f"{axis.position:g}" for axis in axes)
-        cube = description.layout.shape == lib.TD_SHAPE_CUBE
+    def _written_out(self) -> str:
+        query = self._query
+        arguments = [self._name, *_floats(self._at)]
+        if query.has_layer if self._call else self._description.layout.layers:
+            arguments.append(str(query.layer))
+        if query.has_lod:
+            arguments.append(f"{query.lod:g}")
+        for slope in (query.dx, query.dy) if query.has_gradient else ():
+            arguments.append(texel_text(slope[: query.axes], lib.TD_TYPE_FLOAT32))
+        if self._own.shape == lib.TD_FETCH_GATHER:
+            arguments.append(str(self._own.component))
+        return f"{self._function()}({', '.join(arguments)})"
+
+    def _edge_remarks(self) -> list[str]:
+        description, axes = self._description, self._axes
         if self._indexed:
-            return [f"the index is outside 0..{axes[0].size - 1}, which gives 0"] * axes[0].outside
-        if cube:
-            first = f"the direction meets face {face} ({FACES[face]}) at ({landed})"
-        elif lib.td_is_normalized(description):
-            first = f"coordinates are normalised, so they land at ({landed}) in texels"
-        elif all(0 <= value <= 1 for value in self._at) and any(v % 1 for v in self._at):
-            first = (
-                "coordinates are not normalised: they count texels, so 0..1 never gets past the "
-                "first; multiply by the size, or set normalizedCoords"
-            )
-        else:
-            first = "coordinates count texels; the centre of texel i is at i + 0.5"
+            return [
+                f"the index is outside 0..{a.size - 1}, which gives 0" for a in axes if a.outside
+            ]
+        if self._found.mismatches & lib.TD_MISMATCH_TRAP:
+            return []
         outside = [_axis_remark(name, axis) for name, axis in zip("xyz", axes) if axis.outside]
+        cube = description.layout.shape == lib.TD_SHAPE_CUBE
         if outside and cube and description.sampler.seamless_cubemap:
             outside = ["the filter reaches over the seam into the next face, which is not listed"]
-        return [first, *outside]
+        if axes and not self._on_surface and self._place.layer != self._query.layer:
+            outside.append(f"the layer was clamped to {self._place.layer}")
+        return outside
+
+    def _sliver(self, value: str) -> str:
+        ends = [max(math.ceil(axis.position), 1) for axis in self._axes]
+        part = " by ".join(f"{end} of {axis.size}" for end, axis in zip(ends, self._axes))
+        remedy = (
+            f"normalizedCoords would give {value}" if max(ends) == 1 else "scale them by the size"
+        )
+        return (
+            "these look like normalised coordinates, but the sampler counts texels, so such "
+            f"values cover only a sliver, the first {part}; {remedy}"
+        )
+
+    def _trial_remark(self, trial: int, value: str) -> str:
+        sampler, place = self._description.sampler, self._place
+        if trial == lib.TD_TRIAL_NORMALIZED:
+            return self._sliver(value)
+        return {
+            lib.TD_TRIAL_TEXELS: "these look like texel coordinates, but the sampler takes "
+            f"normalised ones; without normalizedCoords they would give {value}",
+            lib.TD_TRIAL_CENTRE: "whole coordinates lie between texels, which the filter blends; "
+            f"+0.5 texels is a centre, and would give {value}",
+            lib.TD_TRIAL_LINEAR: f"colour is decoded from sRGB; with that off it would be {value}",
+            lib.TD_TRIAL_LEVEL: f"the sampler moves the fetch to level {place.level:g} (bias "
+            f"{sampler.mip_bias:g}, clamp {sampler.mip_min:g}..{sampler.mip_max:g}); "
+            f"without those it would give {value}",
+        }[trial]
 
     def _remarks(self) -> list[str]:
-        description, place = self._description, self._place
-        sampler, remarks = description.sampler, self._coordinate_remarks()
-        if place.layer != self._query.layer:
-            remarks.append(f"the layer was clamped to {place.layer}")
-        if description.layout.levels > 1:
+        found, remarks = self._found, self._edge_remarks()
+        for trial, tried in enumerate(found.tried):
+            if found.trials >> trial & 1:
+                remarks.append(self._trial_remark(trial, _text(tried)))
+        if self._axes and self._query.has_gradient and not self._place.taps:
             remarks.append(
-                f"level of detail {self._query.lod:g} reaches level {place.level:g} (bias "
-                f"{sampler.mip_bias:g}, clamp {sampler.mip_min:g}..{sampler.mip_max:g})"
+                f"the gradients reach about level {self._place.level:.2g}; only the hardware "
+                "knows the texels and weights"
             )
-        if place.taps > 1:
-            remarks.append(
-                "the filter blends the texels whose centres, at i + 0.5, lie around that place; "
-                "weights have 8 fractional bits"
-            )
-        info = lib.td_type_info(description.layout.format.type)
-        if info.number != lib.TD_NUMBER_ENCODED and lib.td_is_promoted(description):
-            largest = (1 << 8 * info.bytes - (info.number == lib.TD_NUMBER_SIGNED)) - 1
-            remarks.append(f"stored integers are divided by {largest} and returned as floats")
-        if sampler.srgb:
-            remarks.append("colour is decoded from sRGB to linear")
-        if self._found.fetched.hole:
+        if found.hole:
             remarks.append("no memory is mapped there: it is a hole in a sparse texture")
         return remarks
 
-    def data(self) -> dict[str, Any]:
+    def _findings(self, lanes: Sequence[Lane]) -> list[findings.Record]:
+        """Each kind once; another lane's only if this thread has none of it."""
+        messages: dict[int, str] = {}
+        for whose, each in (("", self), *((f"in lane {n}, ", e) for n, _, e in lanes)):
+            for kind, text in mismatches.messages(each._description, each._found, each._function()):
+                messages.setdefault(kind, whose + text)
+        return [
+            {"id": "fetch-mismatch", "severity": "error", "message": message}
+            for message in messages.values()
+        ]
+
+    def _brief(self) -> dict[str, Any]:
+        value = _numbers(self._found.fetched)
+        return {"value": value, "handle": self._description.handle, "at": self._at}
+
+    def data(self, lanes: Sequence[Lane]) -> dict[str, Any]:
+        warp = [{"lane": n, "thread": thread, **each._brief()} for n, thread, each in lanes]
         return {
-            "value": self._value,
-            "fetch": self._call(),
+            **self._brief(),
+            "fetch": self._written_out(),
+            "call": self._call or None,
             "position": [int(a.position) if self._indexed else a.position for a in self._axes],
             "level": self._place.level,
             "layer": self._place.layer,
             "face": self._place.face,
-            "hole": self._found.fetched.hole,
+            "hole": self._found.hole,
             "texels": list(self._texels()),
             "explanation": self._remarks(),
+            "findings": self._findings(lanes),
+            **({"warp": warp} if lanes else {}),
         }
 
-    def lines(self) -> list[str]:
+    def _headline(self) -> str:
+        verb = "writes" if self._own.access == lib.TD_ACCESS_WRITE else "returns"
+        mask, line = self._own.mask, f"{self._written_out()} {verb} {_text(self._found.fetched)}"
+        if mask & (mask + 1):
+            line += " in ." + "".join(name for i, name in enumerate("xyzw") if mask >> i & 1)
+        return line
+
+    def lines(self, lanes: Sequence[Lane]) -> list[str]:
         layout, found, rows = self._description.layout, self._found, []
+        blends = not self._on_surface and self._own.shape != lib.TD_FETCH_GATHER
         for tap in self._texels():
             name = f"texel ({', '.join(map(str, tap['at']))})" if tap["at"] else "border"
+            name += f" of face {FACES[self._place.face]}" * (layout.shape == lib.TD_SHAPE_CUBE)
             name += f" of layer {self._place.layer}" if layout.layers else ""
             name += f" in level {tap['level']}" if layout.levels > 1 else ""
             held = tap["stored"] and f"stored {texel_text(tap['stored'], found.stored_format.type)}"
-            rows.append([name, f"weight {tap['weight']:.4g}", held or ""])
-        details = [*output.table(rows), *self._remarks()]
-        value = texel_text(self._value, found.fetched.format.type)
-        return [f"{self._call()} returns {value}", *(f"  {line}" for line in details)]
+            rows.append([name, *[f"weight {tap['weight']:.4g}"] * blends, held or ""])
+        warp = [[f"lane {n}", f"thread {thread}", each._headline()] for n, thread, each in lanes]
+        details = [*output.table(rows), *self._remarks(), *output.table(warp)]
+        indented = (f"  {line}" for line in details)
+        return [self._headline(), *indented, *findings.lines(self._findings(lanes))]

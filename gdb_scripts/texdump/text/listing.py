@@ -6,12 +6,13 @@ import functools
 from typing import Mapping, Sequence
 
 from ..native import enum_name, lib
-from ..native.texture import Texture
+from ..native.texture import Reference, Texture
 from . import output, summary
 from .history import Allocation, place
 from .words import counted, format_name
 
 _HEADINGS = (
+    "Argument",
     "Handle",
     "Object",
     "Context",
@@ -32,11 +33,17 @@ def _size_and_format(layout_bytes: bytes) -> tuple[str, str]:
     return (summary.size(layout), format_name(layout.format)) if layout.width else ("?", "?")
 
 
+def _argument(reference: Reference) -> str:
+    given = reference.given
+    return f"{reference.name}{'' if given.certain else ' (a guess)'}" if given else ""
+
+
 def _row(texture: Texture, names: Sequence[str]) -> list[str]:
     description = texture.description
     more = len(names) - _NAMES_IN_A_ROW
     return [
-        str(description.handle),
+        _argument(texture.reference),
+        (hex if description.object == lib.TD_OBJECT_POINTER else str)(description.handle),
         enum_name("TD_OBJECT_", description.object),
         f"{description.context:#x} (device {description.device})",
         enum_name("TD_RESOURCE_", description.resource),
@@ -50,7 +57,7 @@ def _row(texture: Texture, names: Sequence[str]) -> list[str]:
 def _allocation_row(each: Allocation, contexts: Mapping[int, str]) -> list[str]:
     context = contexts.get(each.context, hex(each.context))
     size, made = counted(each.size, "byte"), place(each.created.stack)
-    return [hex(each.address), "pointer", context, "linear", size, "", "", "", made]
+    return ["", hex(each.address), "pointer", context, "linear", size, "", "", "", made]
 
 
 def lines(
@@ -60,11 +67,11 @@ def lines(
 ) -> list[str]:
     rows = [_row(each, variables.get(each.reference.value, ())) for each in textures]
     contexts = {
-        each.description.context: row[2] for each, row in zip(textures, rows) if allocations
+        each.description.context: row[3] for each, row in zip(textures, rows) if allocations
     }
     rows += [_allocation_row(each, contexts) for each in allocations]
     columns = dict(zip(_HEADINGS, zip(*rows)))
     if len(set(columns["Context"])) == 1:
         del columns["Context"]
     shown = [(heading, *cells) for heading, cells in columns.items() if any(cells)]
-    return output.table(list(zip(*shown)), right=[0])
+    return output.table(list(zip(*shown)), right=[int(any(columns["Argument"]))])

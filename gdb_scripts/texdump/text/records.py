@@ -113,6 +113,7 @@ def describe(texture: Texture) -> dict[str, Any]:
         "view": _view(description) if has_view else None,
         "sampler": _sampler(description) if description.has_sampler else None,
         "fetch": fitting_fetch(description),
+        **(texture.reference.given._asdict() if texture.reference.given else {}),
     }
 
 

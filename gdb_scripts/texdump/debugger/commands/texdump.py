@@ -16,6 +16,8 @@ from ...native.texture import Reference, Texture, channels
 from ...text import findings, output
 from ...text.summary import part_words, summary
 from ..expressions import READ, variables_by_handle
+from ..kernel.declaration import kernel_named
+from ..kernel.launch import Launch
 from ..subject import Subject, opened
 from ..target.proc import rank
 
@@ -27,6 +29,14 @@ Remark = Callable[[Texture, Sequence["lib.td_part"]], str]
 
 #: How often each pattern has been used, by process, so that each run starts from 0.
 _uses: collections.Counter[tuple[int, str]] = collections.Counter()
+
+
+class Occasion(NamedTuple):
+    """The launch at which a watch dumps."""
+
+    launch: Launch | None = None
+    #: "before" or "after", where a page has both.
+    phase: str = ""
 
 
 class _Written(NamedTuple):
@@ -62,17 +72,25 @@ def run(line: Line) -> None:
     dump(line)
 
 
-def dump(line: Line, series: Series | None = None, remark: Remark | None = None) -> list[str]:
+def dump(
+    line: Line,
+    series: Series | None = None,
+    remark: Remark | None = None,
+    occasion: Occasion | None = None,
+) -> list[str]:
     """Writes the files, prints a line for each, and returns their paths."""
-    wanted, job = request.of(line, READ), _Job(line, series, remark)
-    with opened(wanted, quiet=True) as subject:
+    launch, phase = occasion or Occasion()
+    wanted, job = request.of(line, READ), _Job(line, series, remark, phase)
+    with opened(wanted, True, launch) as subject:
         subject.require_some()
         job.run(subject, wanted.selection.all_levels)
     return list(job.paths.values())
 
 
 class _Job:
-    def __init__(self, line: Line, series: Series | None, remark: Remark | None) -> None:
+    def __init__(
+        self, line: Line, series: Series | None, remark: Remark | None, phase: str
+    ) -> None:
         self._options = request.picture(line, READ)
         self._pattern = Pattern(line.file)
         self._type = file_type(self._pattern, line.options)
@@ -80,6 +98,9 @@ class _Job:
         self._watching = series is not None
         self._series = series or Series()
         self._remark = remark
+        self._phase = phase
+        #: With a launch, its kernel's name and a space.
+        self._kernel = ""
         self._fields: dict[str, object] = {}
         #: A page's lines wait until it is written.
         self._page_lines: dict[str, list[str]] = {}
@@ -97,6 +118,11 @@ class _Job:
         use = (pid, self._pattern.text)
         self._series.begin(pid)
         self._fields = {"pid": pid, "hit": _uses[use], "level": 0}
+        if subject.launch:
+            self._kernel = kernel_named(subject.launch.symbol).name + " "
+            self._fields["kernel"] = reduce_name(self._kernel.replace("::", "."))
+        elif "kernel" in self._pattern.placeholders:
+            raise Error("{kernel} goes with --args or --kernel")
         if "rank" in self._pattern.placeholders:
             self._fields["rank"] = rank(pid)
         if not self._is_page:
@@ -109,7 +135,7 @@ class _Job:
             subject.each(self._dump_texture)
             self._write_pages()
         finally:
-            _uses[use] += bool(self.paths)
+            _uses[use] += bool(self.paths) and self._phase != "before"
         output.say_notes(filter(self._series.is_news, subject.notes))
 
     def _fields_of(self, reference: Reference) -> Fields:
@@ -136,28 +162,38 @@ class _Job:
         self, texture: Texture, source: lib.td_source, parts: list[lib.td_part], path: str
     ) -> None:
         name, options = texture.reference.name, texture.suited(self._options)
-        kept = self._series.ranges.get(name)
+        kept = self._series.ranges.get(self._kernel + name)
         if kept and not options.has_range:
             options = options.copy(has_range=True, keep_range=True, low=kept[0], high=kept[1])
         labelled = self._pattern.extension.lower() == ".dds"
         same = (texture.contents_key(labelled), kept, *map(bytes, parts))
         if self._is_page:
-            levels, mapping = self._add_to_page(texture, parts, options, path, same)
+            contents = self._read_for_page(texture, parts, options, path, same)
+            levels, mapping = contents.levels, contents.mapping
         else:
             planes = self._type.stored and texture.native.video
             whole = [lib.td_level_part(source.layout, 0)] if planes else parts
             _, levels, mapping = self._write_file(source, whole, options, path, same)
-        self._keep_range(name, levels, mapping)
+        self._keep_range(self._kernel + name, levels, mapping)
         owner = self._owners.setdefault(texture.memory_key(), name)
+        remark, given = (
+            self._remark(texture, parts) if self._remark else "",
+            texture.reference.given,
+        )
+        remark = {"before": "before the kernel", "after": f"after it, {remark}"}.get(
+            self._phase, remark
+        )
         clauses = (
             summary(texture, parts, levels, mapping, path),
+            "a guess: only its value suggests a handle" if given and not given.certain else "",
             f"shares its memory with {owner}" if owner != name else "",
-            self._remark(texture, parts) if self._remark else "",
+            remark,
         )
         found = findings.warnings(texture, parts, levels)
-        news = (each for each in found if self._series.is_news((name, each["id"])))
+        news = (each for each in found if self._series.is_news((self._kernel + name, each["id"])))
         lines = ["; ".join(filter(None, clauses)), *findings.lines(news)]
         if self._is_page:
+            self._add_to_page(texture, contents, path, remark)
             self._page_lines.setdefault(path, []).extend(lines)
         else:
             output.say("\n".join(lines))
@@ -192,30 +228,38 @@ class _Job:
         if mapping.low < mapping.high and any(each.min < each.max for each in channels(levels)):
             self._series.ranges.setdefault(name, (mapping.low, mapping.high))
 
-    def _add_to_page(
+    def _read_for_page(
         self,
         texture: Texture,
         parts: list[lib.td_part],
         options: lib.td_picture_options,
         path: str,
         same: object,
-    ) -> tuple[Sequence[lib.td_stats], lib.td_mapping]:
+    ) -> Contents:
         from ...page import Page
 
         if path not in self._series.pages:
             self._series.pages[path] = Page()
-        page, name = self._series.pages[path], texture.reference.name
         if (path, same) not in self._held:
-            self._held[path, same] = page.read(texture, parts, options)
-        contents = self._held[path, same]
+            self._held[path, same] = self._series.pages[path].read(texture, parts, options)
+        return self._held[path, same]
+
+    def _add_to_page(self, texture: Texture, contents: Contents, path: str, remark: str) -> None:
+        reference = texture.reference
+        name = self._kernel + reference.name
         title = f"{name}, hit {self._fields['hit']}" if self._watching else name
-        page.add(texture, contents, title, self._variables.get(texture.reference.value, []))
-        return contents.levels, contents.mapping
+        labels = list(self._variables.get(reference.value, []))
+        labels += ["a guess"] * bool(reference.given and not reference.given.certain)
+        heading = {"name": name, "title": f"{title}, {remark}" if self._phase else title}
+        changed = self._phase == "after" and not remark.startswith("after it, 0 of")
+        self._series.pages[path].add(
+            texture, contents, {**heading, "variables": labels, "changed": changed}
+        )
 
     def _write_pages(self) -> None:
         for path, lines in self._page_lines.items():
             self._series.pages[path].write(path)
             self.paths[os.path.normpath(path)] = path
             output.say("\n".join(lines))
-        if "hit" in self._pattern.placeholders:
+        if "hit" in self._pattern.placeholders and self._phase != "before":
             self._series.pages.clear()

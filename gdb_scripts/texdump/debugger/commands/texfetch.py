@@ -2,25 +2,75 @@
 
 from __future__ import annotations
 
+import functools
+
+from ...errors import Error
 from ...language import request
 from ...language.line import Line
 from ...native import lib
+from ...native.access import Access
+from ...native.texture import Reference, Texture
 from ...text import output
-from ...text.fetch import Explanation
+from ...text.fetch import Explanation, Lane
+from .. import settings
 from ..expressions import READ
-from ..subject import opened
+from ..kernel import thread
+from ..subject import Subject, opened
+
+_OF_A_TEXTURE = ("at", "layer", "lod", "grad", "kind")
+_OF_A_THREAD = ("next", "warp")
+
+
+def _query(line: Line, layer: int) -> lib.td_query:
+    at = line.value("at", READ.coordinates) or ()
+    if line.has("lod") and line.has("grad"):
+        raise Error("a fetch has --lod or --grad, not both")
+    lod = line.value("lod", READ.real) or 0
+    dx, dy = line.value("grad", functools.partial(READ.gradients, axes=len(at))) or ((), ())
+    return lib.td_query(
+        len(at), at, line.has("layer"), layer, line.has("lod"), lod, bool(dx), dx, dy
+    )
+
+
+def _report(line: Line, subject: Subject, explanation: Explanation, lanes: list[Lane]) -> None:
+    if line.has("json"):
+        output.say_json({**explanation.data(lanes), "notes": subject.notes})
+    else:
+        output.say("\n".join(explanation.lines(lanes)))
+
+
+def _of_thread(line: Line, wanted: request.Request) -> None:
+    if line.has("next"):
+        thread.run_to_next(wanted.route.timeout or settings.timeout())
+        if not line.has("json"):
+            output.say(thread.place())
+    own = thread.access()
+    others = list(thread.warp()) if line.has("warp") else []
+    with opened(wanted._replace(texture=own.handle), quiet=line.has("json")) as subject:
+        textures: dict[int, Texture] = {}
+
+        def explained(access: Access) -> Explanation:
+            handle = access.handle
+            if handle not in textures:
+                textures[handle] = subject.open(Reference("handle", handle, f"tex{handle}"))
+            found = lib.td_explain(textures[handle].native, access.query)
+            return Explanation(textures[handle], found, access.call)
+
+        lanes = [Lane(lane, index, explained(access)) for lane, index, access in others]
+        _report(line, subject, explained(own), lanes)
 
 
 def run(line: Line) -> None:
     wanted = request.of(line, READ)
-    at, lod = line.value("at", READ.coordinates) or (), line.value("lod", READ.real) or 0
-    query = lib.td_query(
-        len(at), at, line.has("layer"), wanted.selection.layer, line.has("lod"), lod
-    )
+    foreign = next(filter(line.has, _OF_A_THREAD if line.texture else _OF_A_TEXTURE), None)
+    if foreign and line.texture:
+        raise Error(f"--{foreign} is for the fetch at which a thread stands; leave out TEXTURE")
+    if foreign:
+        raise Error(f"--{foreign} needs a TEXTURE, before the options")
+    if not line.texture:
+        _of_thread(line, wanted)
+        return
+    query = _query(line, wanted.selection.layer)
     with opened(wanted, quiet=line.has("json")) as subject:
         texture = subject.one()
-        explanation = Explanation(texture, lib.td_explain(texture.native, query))
-        if line.has("json"):
-            output.say_json({**explanation.data(), "notes": subject.notes})
-        else:
-            output.say("\n".join(explanation.lines()))
+        _report(line, subject, Explanation(texture, lib.td_explain(texture.native, query)), [])

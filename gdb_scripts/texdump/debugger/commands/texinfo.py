@@ -10,10 +10,12 @@ from ...language import request
 from ...language.line import Line
 from ...language.options import BYTES, PART, SAMPLED
 from ...native import lib
+from ...native.texture import Texture
 from ...text import description, findings, listing, output, records, rejections
 from ...text.history import Allocation
 from ..expressions import READ, descriptors, variables_by_handle
 from ..history.journal import Journal
+from ..kernel.declaration import kernel_named
 from ..subject import Subject, opened
 
 
@@ -68,6 +70,10 @@ def _descriptor_lines(subject: Subject, line: Line, resource: descriptors.Descri
     return [*lines, f"creation: {rejections.verdict(rejection, line.has('sampler'))}"]
 
 
+def _listed(subject: Subject) -> list[Texture]:
+    return subject.each(lambda texture: texture) if subject.launch else subject.listed
+
+
 def _allocations(subject: Subject, line: Line) -> list[Allocation]:
     return Journal(subject.session.target).allocations() if line.has("buffers") else []
 
@@ -76,7 +82,7 @@ def _data(subject: Subject, line: Line) -> Any:
     """One object for one texture; a list for a container, or for all textures."""
     if line.texture is None:
         names = variables_by_handle()
-        listed = [records.listed(t, names.get(t.reference.value, [])) for t in subject.listed]
+        listed = [records.listed(t, names.get(t.reference.value, [])) for t in _listed(subject)]
         return listed + [each.data() for each in _allocations(subject, line)]
     if subject.descriptor:
         return _descriptor_data(subject, line, subject.descriptor)
@@ -100,8 +106,12 @@ def run(line: Line) -> None:
         elif line.texture is not None:
             subject.each(lambda texture: output.say("\n".join(description.lines(texture))))
         else:
-            allocations = _allocations(subject, line)
+            listed, allocations = _listed(subject), _allocations(subject, line)
             rows = ["No live texture or surface objects."]
-            if subject.listed or allocations:
-                rows = listing.lines(subject.listed, variables_by_handle(), allocations)
+            if subject.launch:
+                rows = ["The launch was given no live texture, surface or CUDA buffer."]
+            if listed or allocations:
+                rows = listing.lines(listed, variables_by_handle(), allocations)
+            if subject.launch:
+                rows.insert(0, f"Arguments of {kernel_named(subject.launch.symbol).name}:")
             output.say("\n".join(rows))

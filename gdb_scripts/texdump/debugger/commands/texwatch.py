@@ -1,24 +1,34 @@
-"""texwatch: dump at each hit of a location, and go on."""
+"""texwatch: dump at each hit of a location or launch of a kernel, and go on."""
 
 from __future__ import annotations
 
+import collections
 import re
 import sys
+from typing import Callable
 
 import gdb
 
 from ...errors import Error
+from ...language import grammar, request
 from ...language.filenames import Pattern
-from ...language.filetypes import file_type
+from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
+from ...native import lib
 from ...text import output
 from .. import expressions
 from ..failures import one_line_errors
+from ..kernel.launch import Launch
+from ..target import cuda_gdb
 from ..watch.history import History
+from ..watch.launches import Launches, launchers_frame
 from ..watch.tripwire import Tripwire
-from .texdump import Series, dump
+from .texdump import Occasion, Series, dump
 
-_OWN_OPTIONS = ("break", "if", "limit")
+_OWN_OPTIONS = ("break", "kernel", "if", "limit")
+#: In a row, of those that are slow: in a kernel, or after waiting for the GPU in vain.
+_MOST_SLOW_FAILURES = 3
+_ON_THE_HOST = "--kernel NAME, in place of --break, dumps on the host at one stop a launch"
 
 
 class Watch:
@@ -29,56 +39,113 @@ class Watch:
         self._limit = line.value("limit", expressions.READ.positive)
         self._line = line
         file_type(Pattern(line.file), line.options)
+        if line.has("after") and not line.has("kernel"):
+            raise Error("--after goes with --kernel")
         # The axis in `--slice z=3` is not an assignment.
         texts = (text for name, text in line.options.items() if name not in _OWN_OPTIONS)
-        for text in (line.texture, *(re.sub(r"^[xyz]\s*=", "", text) for text in texts)):
-            if isinstance(text, str):
-                expressions.refuse_changes(text)
+        given = (line.texture, *(re.sub(r"^[xyz]\s*=", "", text) for text in texts))
+        self._expressions = [text for text in given if isinstance(text, str)]
+        for text in self._expressions:
+            expressions.refuse_changes(text)
         #: How many hits were dumped, and how many could not be.
         self.dumps = self.failures = 0
+        #: Why it has given up, if it has.
+        self.abandoned = ""
+        #: Whether the program is to stop once the watch is over.
+        self.halts_when_over = False
         self.forget()
-        self.breakpoint = _tripwire(self, line.options["break"], line.options.get("if"))
+        self.breakpoint: Launches | Tripwire
+        if line.has("kernel"):
+            self.breakpoint = Launches(grammar.unquote(line.options["kernel"]), self, interactive)
+        else:
+            self.breakpoint = _tripwire(self, line.options["break"], line.options.get("if"))
 
     def forget(self) -> None:
         self._series = Series()
-        self._history = History()
+        #: By kernel, since its arguments' names are its own.
+        self._histories: dict[str, History] = collections.defaultdict(History)
         self._last_failure = ""
+        self._slow_failures = 0
 
     @property
     def finished(self) -> bool:
-        return bool(self._limit and self.dumps and self.dumps % self._limit == 0)
+        at_limit = self._limit and self.dumps and self.dumps % self._limit == 0
+        return bool(at_limit or self.abandoned)
 
-    def hit(self) -> None:
+    @property
+    def halts(self) -> bool:
+        return self.halts_when_over and self.finished
+
+    def route(self) -> request.Route:
+        return request.route(self._line, expressions.READ)._replace(live=False, sync=False)
+
+    def holds(self) -> bool:
+        """For a launch. A location's condition is gdb's own."""
+        condition = self._line.options.get("if")
+        with launchers_frame([condition or ""]):
+            try:
+                return not condition or bool(gdb.parse_and_eval(condition))
+            except gdb.error as error:
+                raise Error(f"--if {condition}: {error}") from None
+
+    def before(self, launch: Launch) -> Callable[[], None] | None:
+        if not self._line.has("after"):
+            self.hit(Occasion(launch))
+            return None
+        if Pattern(self._line.file).extension.lower() != PAGE:
+            return lambda: self.hit(Occasion(launch))
+        own = History()
+        self._dump(Occasion(launch, "before"), own)
+        return lambda: self.hit(Occasion(launch, "after"), own)
+
+    def _dump(self, occasion: Occasion, history: History) -> None:
         try:
-            with one_line_errors():
-                dump(self._line, self._series, self._history.remark)
-        except Error as error:
-            self._fail(str(error))
-            return
+            with one_line_errors(), launchers_frame(self._expressions if occasion.launch else []):
+                dump(self._line, self._series, history.remark, occasion)
         finally:
-            self._history.end_hit()
+            history.end_hit()
+
+    def hit(self, occasion: Occasion | None = None, history: History | None = None) -> None:
+        occasion = occasion or Occasion()
+        kernel = occasion.launch.symbol if occasion.launch else ""
+        try:
+            self._dump(occasion, history or self._histories[kernel])
+        except Error as error:
+            self.fail(error)
+            return
         self.dumps += 1
-        self._last_failure = ""
+        self._last_failure, self._slow_failures, self.abandoned = "", 0, ""
         if self.finished:
             self.breakpoint.enabled = False
             number = self.breakpoint.number
             if self._interactive:
                 output.say(f"texwatch {number} is at its limit; `enable {number}` repeats it")
 
-    def _fail(self, reason: str) -> None:
+    def fail(self, error: Error) -> None:
         """A texture may not exist yet, so the watch stays. A run of one failure prints once."""
         self.failures += 1
-        if reason != self._last_failure:
-            where = f"texwatch {self.breakpoint.number}, hit {self.breakpoint.hit_count}"
-            sys.stderr.write(f"{where}: {reason}\n")
-        self._last_failure = reason
+        if str(error) != self._last_failure:
+            point = self.breakpoint
+            hits = point.hits if isinstance(point, Launches) else point.hit_count
+            sys.stderr.write(f"texwatch {point.number}, hit {hits}: {error}\n")
+        self._last_failure = str(error)
+        in_kernel = cuda_gdb.on_device()
+        self._slow_failures += in_kernel or error.code == lib.TD_ERROR_STALLED
+        if self._slow_failures >= _MOST_SLOW_FAILURES:
+            self.give_up(f"{self._slow_failures} dumps in a row have failed", in_kernel)
+
+    def give_up(self, reason: str, in_kernel: bool = True) -> None:
+        self.breakpoint.enabled, self._slow_failures = False, 0
+        self.abandoned = f"{reason}; {_ON_THE_HOST}" if in_kernel else reason
+        if self._interactive:
+            sys.stderr.write(f"texwatch {self.breakpoint.number} is disabled: {self.abandoned}\n")
 
 
 def _tripwire(watch: Watch, location: str, condition: str | None) -> Tripwire:
     if re.search(r"\s(if|thread|task)[\s(]", location):
         raise Error(f"--break {location}: give only a location, and a condition with --if")
     try:
-        tripwire = Tripwire(location, watch.hit, watch.forget)
+        tripwire = Tripwire(location, watch.hit, watch.forget, watch.give_up)
     except (gdb.error, RuntimeError) as error:
         raise Error(f"--break {location}: {error}") from None
     problem = ""

@@ -2,12 +2,12 @@
 
 from ...language.reader import Reader
 from .buffers import Reading
-from .evaluation import corrected, evaluate, explained, number, refuse_changes
+from .evaluation import corrected, evaluate, explained, number, numbers, refuse_changes
 from .resolution import Resolved, data_reference, references
 from .scope import variables_by_handle
 
 #: Reads options, with numbers evaluated where the user stands.
-READ = Reader(number)
+READ = Reader(number, numbers)
 
 __all__ = [
     "READ",

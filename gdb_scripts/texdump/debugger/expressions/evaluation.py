@@ -16,7 +16,7 @@ from ..overrides import overridden
 from ..session import any_session
 from ..target.cuda_gdb import on_device
 from . import syntax, twins
-from .kinds import AGGREGATES, code, referent
+from .kinds import AGGREGATES, code, data_members, referent
 from .memory import loaded, space_of
 from .operands import is_type
 from .operators import Evaluator
@@ -127,7 +127,29 @@ def _is_device_address(path: str) -> bool:
 
 def number(text: str) -> float:
     """An int where the expression is an integer or a pointer, so that 64 bits stay exact."""
-    value = evaluate(text)
+    return _scalar(evaluate(text), text)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    return numbers_in(evaluate(text), text)
+
+
+def numbers_in(value: gdb.Value, text: str = "the value") -> tuple[float, ...]:
+    """A number; or those of a float2, an array of up to four, or the like."""
+    plain = value.type.strip_typedefs()
+    if plain.code == gdb.TYPE_CODE_STRUCT:
+        parts = [value[each] for each in data_members(plain)]
+    elif plain.code == gdb.TYPE_CODE_ARRAY and plain.range()[1] < 4:
+        parts = [value[i] for i in range(plain.range()[1] + 1)]
+    else:
+        return (_scalar(loaded(value), text),)
+    found = tuple(each for part in parts[:5] for each in numbers_in(part, text))
+    if not 0 < len(found) <= 4:
+        raise Error(f"'{text}' has the type {value.type}, which is not one to four numbers")
+    return found
+
+
+def _scalar(value: gdb.Value, text: str) -> float:
     if code(value) == gdb.TYPE_CODE_FLT:
         return float(value)
     whole = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL)

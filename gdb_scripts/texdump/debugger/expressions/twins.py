@@ -49,6 +49,12 @@ def real(value: gdb.Value, name: str = "") -> gdb.Value | None:
     return _on_device(twin, value) if twin else None
 
 
+def is_constant(value: gdb.Value, name: str) -> bool:
+    """Whether it is the twin of a __constant__ variable, whose registration passes a 1 for that."""
+    twin = _twin_of(value, name)
+    return any({twin.address, 1} <= each for each in twin.file.variables) if twin else False
+
+
 def refuse(names: Iterable[str], text: str) -> None:
     """For an expression that only gdb can evaluate."""
     for name in names:

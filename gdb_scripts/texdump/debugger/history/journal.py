@@ -10,9 +10,9 @@ from ...native import enum_name, lib
 from ...native.texture import Reference, Texture
 from ...text import history as words
 from ...text.history import Allocation, Event, Frame
+from ..kernel.declaration import Kernel, kernel_named
 from ..session import wanted_for
 from . import stacks
-from .kernels import Kernel
 
 
 class Journal:
@@ -34,7 +34,7 @@ class Journal:
         return lib.td_recorded_text(self.target, offset).decode(errors="replace")
 
     def kernel(self, event: lib.td_event) -> Kernel:
-        return Kernel(self._text(event.kernel))
+        return kernel_named(self._text(event.kernel))
 
     def event(self, event: lib.td_event, message: str = "") -> Event:
         kernel = self.kernel(event).name if event.what == lib.TD_WHAT_GIVEN else ""

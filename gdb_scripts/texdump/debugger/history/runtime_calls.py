@@ -14,6 +14,7 @@ from ...text import history
 from ...text.history import Event, Finding
 from ..session import any_session
 from ..target import abi
+from ..target.points import Point
 from ..target.threads import frames, selected_thread
 from . import stacks
 from .checker import Checker
@@ -99,17 +100,6 @@ def _failure(name: str, given: Sequence[int], result: int) -> Finding:
     return Finding("copy-failed" if made is None else "create-failed", "error", message, 1, [event])
 
 
-class _Point(gdb.Breakpoint):
-    def __init__(self, address: int, on_hit: Callable[[], bool]) -> None:
-        super().__init__(f"*{address}", internal=True)
-        self._on_hit = on_hit
-
-    def stop(self) -> bool:
-        with contextlib.suppress(Error, gdb.error):
-            return self._on_hit()
-        return False
-
-
 class Watcher:
     """Breakpoints may not change during a hit, so a hit that needs that asks for a stop."""
 
@@ -117,14 +107,14 @@ class Watcher:
         self._checker = checker
         self._left: dict[str, int] = {}
         #: By function, and by the address to which it returns.
-        self._entries: dict[str, _Point] = {}
-        self._returns: dict[tuple[str, int], _Point] = {}
+        self._entries: dict[str, Point] = {}
+        self._returns: dict[tuple[str, int], Point] = {}
         #: By thread: the function, that address, and the arguments.
         self._under_way: dict[int, tuple[str, int, Sequence[int]]] = {}
         for name in _CALLS:
             with contextlib.suppress(gdb.error):  # there is no runtime, or it has no symbols
                 address = int(gdb.parse_and_eval("&" + name))
-                self._entries[name] = _Point(address, partial(self._entered, name))
+                self._entries[name] = Point(f"*{address}", partial(self._entered, name))
                 self._left[name] = _CALLS_WATCHED
         gdb.events.stop.connect(self._rearrange)
 
@@ -145,7 +135,7 @@ class Watcher:
     def _rearrange(self, _: object) -> None:
         awaited = {call[:2] for call in self._under_way.values()}
         for place in awaited - self._returns.keys():
-            self._returns[place] = _Point(place[1], partial(self._returned, place))
+            self._returns[place] = Point(f"*{place[1]}", partial(self._returned, place))
         for name, entry in self._entries.items():
             entry.enabled = self._left[name] > 0
         for place, point in self._returns.items():

@@ -26,6 +26,10 @@ _STARTS_THREADS = re.compile(
 )
 
 
+def is_cudas(function: str) -> bool:
+    return bool(_CUDAS_OWN.match(function))
+
+
 def short_name(function: str) -> str:
     """Without its parameters."""
     depth = 0
@@ -100,7 +104,7 @@ def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
             if frame.function.startswith(_BEFORE_MAIN):
                 return found
             is_stub = not found and kernel in (frame.function, frame.function.partition(" ")[2])
-            if in_runtime or _CUDAS_OWN.match(frame.function) or (kernel and is_stub):
+            if in_runtime or is_cudas(frame.function) or (kernel and is_stub):
                 found.clear()
             else:
                 found.append(frame)

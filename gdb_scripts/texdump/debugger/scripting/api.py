@@ -11,7 +11,7 @@ from ...errors import Error
 from ...language import request
 from ...language.commands import COMMANDS
 from ...language.line import Line, find_option
-from ...language.options import BYTES, PART, ROUTE, Option
+from ...language.options import ARGS, BYTES, PART, ROUTE, Option
 from ...native import lib, texels
 from ..commands import texdump, texinfo
 from ..expressions import READ, corrected, explained
@@ -57,7 +57,7 @@ def _require(texture: object) -> None:
 
 @one_line_errors()
 def textures(options: Mapping[str, object]) -> Any:
-    return texinfo.as_data(_line("textures", ROUTE.options, None, options))
+    return texinfo.as_data(_line("textures", (*ROUTE.options, ARGS), None, options))
 
 
 @one_line_errors()
@@ -78,9 +78,9 @@ def read(texture: object, options: Mapping[str, object]) -> texels.Texels:
 
 @one_line_errors()
 def dump(texture: object, file: str | os.PathLike[str], options: Mapping[str, object]) -> list[str]:
-    if not options.get("all"):
+    if not (options.get("all") or options.get("args")):
         _require(texture)
     elif texture is not None:
-        raise Error("with all=True, give None for the texture")
+        raise Error("with all=True or args=True, give None for the texture")
     line = _line("dump", COMMANDS["texdump"].options, texture, options)
     return texdump.dump(line._replace(file=os.fsdecode(file)))

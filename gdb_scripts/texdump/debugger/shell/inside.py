@@ -11,6 +11,7 @@ import time
 import gdb
 
 from ...errors import Error
+from ...language import grammar
 from ...language.line import Line
 from ...shell.command_line import Order
 from ...shell.debuggers import ATTACH_ADVICE
@@ -23,6 +24,7 @@ from ..history import runtime_calls
 from ..history.checker import Checker
 from ..target import cuda_gdb
 from ..target.proc import rank
+from ..watch.launches import Launches
 from . import teardown
 
 _NUDGE_SECONDS = 0.002
@@ -102,7 +104,10 @@ class _Job:
         self._job = exchange.job()
         self._order = Order(*self._job["order"])
         # It goes in as data, so that no text of the user's is parsed as a gdb command.
-        self._line = Line(self._order.texture, self._order.file, self._order.options)
+        options = dict(self._order.options)
+        if "kernel" in options:
+            options["kernel"] = grammar.quote(options["kernel"])
+        self._line = Line(self._order.texture, self._order.file, options)
         self._signal = ""
         self._watch: texwatch.Watch | None = None
         self._checker: Checker | None = None
@@ -185,6 +190,10 @@ class _Job:
                 self._watch = texwatch.Watch(self._line, interactive=False)
                 _Finish(self._order.options["break"], self._watch)
                 self._go_on()
+            elif "kernel" in self._order.options:
+                self._watch = texwatch.Watch(self._line, interactive=False)
+                self._watch.halts_when_over = True
+                self._go_on()
             else:
                 texdump.run(self._line)
         except KeyboardInterrupt:
@@ -223,14 +232,19 @@ class _Job:
         watch = self._watch
         if watch is None:
             return
+        options = self._order.options
+        held = f" with {options['if']}" if "if" in options else ""
+        if watch.abandoned:
+            raise Error(f"the watch gave up: {watch.abandoned}")
         if watch.failures:
             raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
+        if not watch.dumps and isinstance(watch.breakpoint, Launches):
+            raise Error(f"nothing was dumped: {watch.breakpoint.absence(held)}")
         if not watch.dumps:
-            options = self._order.options
-            held = f" with {options['if']}" if "if" in options else ""
             raise Error(
                 f"nothing was dumped: the program never reached {options['break']}{held}; check "
-                "the spelling, build with -g, and for a kernel build with -G and use cuda-gdb"
+                "the spelling and build with -g, or for a kernel use --kernel NAME --args, which "
+                "needs no debug information"
             )
 
 

@@ -35,9 +35,19 @@ def words_at(address: int, count: int) -> list[int]:
     return list(struct.unpack(f"<{count}Q", memory))
 
 
+def _callers() -> gdb.Frame:
+    frame = gdb.newest_frame()
+    while frame.type() == gdb.INLINE_FRAME:
+        frame = frame.older() or frame
+    caller = frame.older()
+    if caller is None:
+        raise Error("gdb cannot find this function's caller")
+    return caller
+
+
 def arguments() -> list[int]:
-    """At a function's first instruction: those in registers, and then the next few."""
-    rest = words_at(_register("sp") + 8 * _is_x86(), _ON_THE_STACK)
+    """At a function's start: those in registers, and then the next few."""
+    rest = words_at(int(_callers().read_register("sp")), _ON_THE_STACK)
     return [*map(_register, _names()[1:]), *rest]
 
 
@@ -51,8 +61,7 @@ def large_struct(
 
 
 def return_address() -> int:
-    """At a function's first instruction."""
-    return words_at(_register("sp"), 1)[0] if _is_x86() else _register("x30")
+    return _callers().pc()
 
 
 def result() -> int:

@@ -13,6 +13,7 @@ from ...errors import Error
 
 _CONTEXT_ROW = re.compile(r"^(\*?)\s*(0x[0-9a-f]+)\s+\d+", re.M)
 _KERNEL_ROW = re.compile(r"^\*?\s*\d+\s+\S+\s+\d+\s+-?\d+\s+\w", re.M)
+_LANE_ROW = re.compile(r"^(\*?) *(\d+) +active +0x\w+ +\((\d+),(\d+),(\d+)\)", re.M)
 
 #: While texdump probes handles, failing driver calls are neither reported nor collected.
 QUIET = {"cuda api_failures": "hide", "cuda driver_logs": "off"}
@@ -77,6 +78,41 @@ def launch_id() -> str | None:
 
 def on_device() -> bool:
     return launch_id() is not None
+
+
+def thread_in_focus() -> str:
+    """As the command `cuda` takes it."""
+    return re.sub(r", +", " ", _ask("cuda kernel block thread").strip())
+
+
+def focus_on(thread: str) -> bool:
+    """False if it has ended."""
+    if thread_in_focus() != thread:
+        _ask(f"cuda {thread}")
+    return thread_in_focus() == thread
+
+
+def active_lanes() -> list[tuple[int, tuple[int, ...]]]:
+    """Those of the warp in focus that are on its current path, each with its threadIdx."""
+    rows = _LANE_ROW.findall(_info("lanes"))
+    return [(int(lane), tuple(map(int, index))) for _, lane, *index in rows]
+
+
+def is_active() -> bool:
+    return any(mark for mark, *_ in _LANE_ROW.findall(_info("lanes")))
+
+
+def architecture() -> str:
+    """Of the GPU in focus: "sm_90"."""
+    found = re.search(r"^\*.*\b(sm_\w+)", _info("devices"), re.M)
+    return found[1] if found else "unknown"
+
+
+def warps_in_launch() -> int:
+    grid, block = (
+        gdb.parse_and_eval(f"(long){n}.x * {n}.y * {n}.z") for n in ("gridDim", "blockDim")
+    )
+    return int(grid) * -(-int(block) // 32)
 
 
 def has_kernels() -> bool:

@@ -29,16 +29,20 @@ def memory_at(space: str, start: int, size: int | None) -> lib.td_memory:
                     f"this cuda-gdb cannot tell where {space} memory ends; name an array, or "
                     "p[0]@COUNT"
                 )
-            pieces = range(first, first + length, _PIECE)
-            data = b"".join(_evaluate(space, at, min(_PIECE, first + length - at)) for at in pieces)
+            data = bytes_at(space, first, length)
         for row in range(rows):
             ctypes.memmove(into + row * row_bytes, data[row * pitch :][:row_bytes], row_bytes)
 
     return lib.td_memory(size or _LARGEST, callback(lib.td_memory_reader, read))
 
 
-def _evaluate(space: str, address: int, size: int) -> bytes:
+def bytes_at(space: str, start: int, size: int) -> bytes:
     """Past the end of the memory this gives zeros, and no error."""
+    pieces = range(start, start + size, _PIECE)
+    return b"".join(_evaluate(space, at, min(_PIECE, start + size - at)) for at in pieces)
+
+
+def _evaluate(space: str, address: int, size: int) -> bytes:
     try:
         value = gdb.parse_and_eval(f"*(@{space} unsigned char *){address}@{size}")
         return value.string("latin-1", length=size).encode("latin-1")

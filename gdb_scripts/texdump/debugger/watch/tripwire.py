@@ -17,16 +17,28 @@ import gdb
 from ..target import cuda_gdb
 
 _MOST_KERNELS = 1024
+#: cuda-gdb moves each warp past a breakpoint by itself, which takes seconds for some thousands.
+_MOST_WARPS = 4000
 
 
 class Tripwire(gdb.Breakpoint):
     #: How many calls by the debugger into the program are under way.
     calls = 0
 
-    def __init__(self, location: str, act: Callable[[], None], forget: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        location: str,
+        act: Callable[[], None],
+        forget: Callable[[], None],
+        give_up: Callable[[str], None],
+    ) -> None:
         """`forget` is called when a run ends and when the breakpoint is deleted."""
         self._act = act
         self.forget = forget
+        self._give_up = give_up
+        #: The launch of the last stop; and whether the user has been told that one is too large.
+        self._last: Hashable = None
+        self._warned = False
         self._acting = False
         self._deferred_condition: str | None = None
         #: The user's own count of crossings to ignore, while another stands in for it.
@@ -68,12 +80,23 @@ class Tripwire(gdb.Breakpoint):
         if self._to_ignore is None:
             self._to_ignore = self.ignore_count
         launch = cuda_gdb.launch_id()
+        if launch and launch == self._last and self._is_too_slow():
+            return False
+        self._last = launch
         counts = launch is None or launch not in self._launches
         self._awaited = None
         self._set_ignored(max(self._to_ignore, 1) if counts else 0)
         if counts:
             self._awaited = self.hit_count + 1
         return False
+
+    def _is_too_slow(self) -> bool:
+        """Gives up, unless it has done so before and been enabled again."""
+        warps = 0 if self._warned else cuda_gdb.warps_in_launch()
+        if warps > _MOST_WARPS:
+            self._warned = True
+            self._give_up(f"it would stop for each of a launch's {warps} warps")
+        return warps > _MOST_WARPS
 
     def _set_ignored(self, count: int) -> None:
         if self.ignore_count != count:
@@ -89,6 +112,8 @@ class Tripwire(gdb.Breakpoint):
         self._acting = True
         try:
             self._act()
+            if self._last and self.enabled:
+                self._is_too_slow()
         except KeyboardInterrupt:  # gdb would drop it here, and run on
             gdb.post_event(lambda: gdb.execute("interrupt"))
         finally:
@@ -103,6 +128,7 @@ class Tripwire(gdb.Breakpoint):
     def end_run(self) -> None:
         self.settle()
         self._launches.clear()
+        self._last = None
         self.forget()
 
 

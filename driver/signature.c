@@ -1,0 +1,32 @@
+/* A kernel's name and parameters. */
+#include "operations.h"
+
+#include <stdio.h>
+
+/* A launch takes a CUfunction or a CUkernel. Only a failure tells which, and where the list ends.
+ */
+bool td_op_signature(struct td_request *request)
+{
+    struct td_signature *signature = td_scratch(request);
+    void *function = td_pointer(request->function);
+    const char *name = NULL;
+    if (!td_driver.cuFuncGetParamInfo)
+        return td_fail(request,
+                       "on the host, a launch's kernel and arguments are known only with a "
+                       "CUDA 12.4 driver or later; stop in the kernel under cuda-gdb");
+    bool in_library = TD_CU(cuFuncGetName, &name, function) != CUDA_SUCCESS;
+    if (in_library && !TD_CALL(request, cuKernelGetName, &name, function))
+        return false;
+    snprintf(signature->symbol, sizeof signature->symbol, "%s", name);
+    for (uint32_t i = 0; i < TD_MOST_PARAMETERS; i++) {
+        size_t offset = 0, size = 0;
+        CUresult result = in_library ? TD_CU(cuKernelGetParamInfo, function, i, &offset, &size)
+                                     : TD_CU(cuFuncGetParamInfo, function, i, &offset, &size);
+        signature->count = i;
+        if (result != CUDA_SUCCESS)
+            return result == CUDA_ERROR_INVALID_VALUE ||
+                   td_check(request, "asking for the kernel's parameters", result);
+        signature->parameters[i] = (struct td_parameter){offset, size};
+    }
+    return td_fail(request, "the kernel has %d parameters or more", TD_MOST_PARAMETERS);
+}

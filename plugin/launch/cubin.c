@@ -1,0 +1,111 @@
+/* A kernel's parameters, from the attributes in its cubin's .nv.info section. */
+#include "arithmetic.h"
+#include "cleanup.h"
+#include "file.h"
+#include "td_launch.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+/* An attribute is a format, a kind and 16 bits: its value, or the size of what follows. */
+#define SIZED 0x04
+#define BANK 0x0a           /* a symbol, and then 16 bits each for the start and the size */
+#define PARAMETER 0x17      /* an index, 16 bits each for the position and the offset, and a word */
+#define WIDE_PARAMETER 0x45 /* whose size is the low 16 bits of that word, not the top 14 */
+
+#define MOST_SECTIONS 0x100000
+#define MOST_INFO_BYTES 0x1000000
+
+struct cubin {
+    int file;
+    Elf64_Shdr *sections;
+    uint64_t count, names;
+};
+
+static bool read_sections(struct cubin *cubin)
+{
+    Elf64_Ehdr head;
+    Elf64_Shdr first;
+    if (!td_read_at(cubin->file, 0, &head, sizeof head) || head.e_machine != EM_CUDA ||
+        !td_read_at(cubin->file, head.e_shoff, &first, sizeof first))
+        return false;
+    uint64_t names = head.e_shstrndx == SHN_XINDEX ? first.sh_link : head.e_shstrndx;
+    cubin->count = head.e_shnum ? head.e_shnum : first.sh_size;
+    if (cubin->count > MOST_SECTIONS || names >= cubin->count ||
+        !(cubin->sections = malloc(cubin->count * sizeof first)) ||
+        !td_read_at(cubin->file, head.e_shoff, cubin->sections, cubin->count * sizeof first))
+        return false;
+    cubin->names = cubin->sections[names].sh_offset;
+    return true;
+}
+
+static const Elf64_Shdr *section_of(const struct cubin *cubin, const char *kind, const char *symbol)
+{
+    char wanted[TD_LONGEST_SYMBOL], name[TD_LONGEST_SYMBOL];
+    size_t size = (size_t)snprintf(wanted, sizeof wanted, "%s.%s", kind, symbol) + 1;
+    for (uint64_t i = 0; size <= sizeof wanted && i < cubin->count; i++)
+        if (td_read_at(cubin->file, cubin->names + cubin->sections[i].sh_name, name, size) &&
+            !memcmp(name, wanted, size))
+            return &cubin->sections[i];
+    return NULL;
+}
+
+/* Returns whether each parameter has been found, and lies inside the bank. */
+static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signature *signature)
+{
+    uint32_t start = 0, length = 0;
+    for (size_t at = 0, follows; at + 4 <= size; at += 4 + follows) {
+        uint32_t words[3] = {0}, kind = bytes[at + 1];
+        follows = bytes[at] == SIZED ? bytes[at + 2] | (size_t)bytes[at + 3] << 8 : 0;
+        if (at + 4 + follows > size)
+            return false;
+        memcpy(words, bytes + at + 4, td_min(follows, sizeof words));
+        uint32_t low = words[1] & 0xFFFF, high = words[1] >> 16;
+        if (kind == BANK) {
+            start = low;
+            length = high;
+        } else if (kind == PARAMETER || kind == WIDE_PARAMETER) {
+            if (low >= TD_MOST_PARAMETERS)
+                return false;
+            signature->count = td_max(signature->count, low + 1);
+            signature->parameters[low] =
+                (struct td_parameter){high, kind == PARAMETER ? words[2] >> 18 : words[2] & 0xFFFF};
+        }
+    }
+    for (uint32_t i = 0; i < signature->count; i++) {
+        struct td_parameter *parameter = &signature->parameters[i];
+        if (!parameter->size || parameter->offset + parameter->size > length)
+            return false;
+        parameter->offset += start;
+    }
+    return true;
+}
+
+static bool read_kernel(struct cubin *cubin, const char *symbol, struct td_compiled *kernel)
+{
+    if (!read_sections(cubin))
+        return false;
+    const Elf64_Shdr *info = section_of(cubin, ".nv.info", symbol);
+    const Elf64_Shdr *code = section_of(cubin, ".text", symbol);
+    if (!info || !code || info->sh_size > MOST_INFO_BYTES)
+        return false;
+    TD_AUTO_FREE uint8_t *bytes = malloc(info->sh_size + 1);
+    *kernel = (struct td_compiled){.code_bytes = code->sh_size};
+    snprintf(kernel->signature.symbol, sizeof kernel->signature.symbol, "%s", symbol);
+    return bytes && td_read_at(cubin->file, info->sh_offset, bytes, info->sh_size) &&
+           read_attributes(bytes, info->sh_size, &kernel->signature);
+}
+
+struct td_error *td_compiled_read(const char *path, const char *symbol, struct td_compiled *kernel)
+{
+    TD_AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct cubin cubin = {.file = file};
+    bool found = read_kernel(&cubin, symbol, kernel);
+    free(cubin.sections);
+    return found ? NULL
+                 : td_error_create(TD_ERROR_INPUT,
+                                   "cuda-gdb's copy of the kernel's code, %s, does not say what "
+                                   "%.200s takes",
+                                   path, symbol);
+}
