@@ -5,7 +5,6 @@
 
 #include <sys/mman.h>
 
-/* With the mailbox and the stack, this keeps the agent within 64 MiB. */
 static struct td_lane lanes[14];
 
 /* A context that is destroyed or reset takes its registrations with it. */

@@ -9,7 +9,7 @@
 #include "fetch_job.h"
 
 enum td_protocol {
-    TD_STAGING_BYTES = 0x400000, /* pinned, one for each context */
+    TD_STAGING_BYTES = 0x800000, /* pinned, one for each context */
     TD_SCRATCH_BYTES = 0x80000,  /* after the request in the mailbox */
     TD_HANDLE_LIMIT = 0x100000,  /* the hardware's table has no more entries */
 };

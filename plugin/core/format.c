@@ -2,6 +2,7 @@
 
 #include "arithmetic.h"
 #include "half.h"
+#include "vectorised.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -142,7 +143,8 @@ static inline float bfloat16_to_float(uint16_t upper)
     }                                                                                              \
     break
 
-void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values)
+TD_VECTORISED static void widen(uint32_t type, const void *restrict numbers, size_t count,
+                                double *restrict values)
 {
     switch (type) {
     case TD_TYPE_UINT8:
@@ -177,6 +179,11 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
     default:
         memset(values, 0, count * sizeof *values);
     }
+}
+
+void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *values)
+{
+    widen(type, numbers, count, values);
 }
 
 /* In a float type with this many significant bits, whose largest exponent is `top`. */

@@ -2,15 +2,18 @@
 #include "parallel.h"
 
 #include "arithmetic.h"
+#include "clock.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
+/* Jobs follow one another more closely than this, and waking a thread takes about as long. */
+#define AWAKE_SECONDS 0.0003
+
 static pthread_once_t started = PTHREAD_ONCE_INIT;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
-static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static unsigned workers = 1;
 
 struct job {
@@ -19,44 +22,58 @@ struct job {
     size_t count;
     atomic_size_t next;
     unsigned seats; /* threads that may still join */
-    unsigned busy;
+    atomic_uint busy;
+    const struct job *parent; /* whose task has started it */
     struct job *older;
 };
 
 /* The newest first: a job inside another's task is what that one waits for. */
 static struct job *jobs;
+static atomic_uint free_seats;
+static _Thread_local const struct job *current;
 
 static void run_tasks(struct job *job, unsigned worker)
 {
+    const struct job *before = current;
+    current = job;
     for (size_t index; (index = job->next++) < job->count;)
         job->task(job->context, index, worker);
+    current = before;
 }
 
-static struct job *open_job(void)
+/* Joins a job, or waits for a change. One who waits for a job joins only those inside it. */
+static void help(const struct job *awaited)
 {
-    struct job *job = jobs;
-    while (job && !job->seats)
-        job = job->older;
-    return job;
-}
-
-static void *serve(void *unused)
-{
-    (void)unused;
+    double end = td_now() + AWAKE_SECONDS;
+    while (!free_seats && (!awaited || awaited->busy) && td_now() < end)
+        sched_yield();
     pthread_mutex_lock(&lock);
-    for (;;) {
-        struct job *job;
-        while (!(job = open_job()))
-            pthread_cond_wait(&posted, &lock);
+    struct job *job = jobs;
+    while (job && (!job->seats || (awaited && job->parent != awaited)))
+        job = job->older;
+    if (job) {
         unsigned worker = job->seats--;
+        free_seats--;
         job->busy++;
         pthread_mutex_unlock(&lock);
         run_tasks(job, worker);
         pthread_mutex_lock(&lock);
+        /* Its tasks are all taken. */
+        free_seats -= job->seats;
+        job->seats = 0;
         if (!--job->busy)
-            pthread_cond_broadcast(&finished);
+            pthread_cond_broadcast(&changed);
+    } else if (awaited ? awaited->busy : td_now() >= end) {
+        pthread_cond_wait(&changed, &lock);
     }
-    return NULL;
+    pthread_mutex_unlock(&lock);
+}
+
+static void *serve(void *unused)
+{
+    for (;;)
+        help(NULL);
+    return unused;
 }
 
 bool td_start_thread(void *(*run)(void *), pthread_t *thread)
@@ -86,17 +103,18 @@ unsigned td_worker_count(void)
 
 void td_parallel_for(size_t count, td_task task, void *context)
 {
-    struct job job = {.task = task, .context = context, .count = count};
+    struct job job = {.task = task, .context = context, .count = count, .parent = current};
     if (count < 2 || td_worker_count() < 2) {
         run_tasks(&job, 0);
         return;
     }
     pthread_mutex_lock(&lock);
     job.seats = td_min(count, workers) - 1;
+    free_seats += job.seats;
     job.older = jobs;
     jobs = &job;
     pthread_mutex_unlock(&lock);
-    pthread_cond_broadcast(&posted);
+    pthread_cond_broadcast(&changed);
 
     run_tasks(&job, 0);
 
@@ -105,7 +123,9 @@ void td_parallel_for(size_t count, td_task task, void *context)
     while (*link != &job)
         link = &(*link)->older;
     *link = job.older;
-    while (job.busy)
-        pthread_cond_wait(&finished, &lock);
+    free_seats -= job.seats;
+    job.seats = 0;
     pthread_mutex_unlock(&lock);
+    while (job.busy)
+        help(&job);
 }

@@ -16,6 +16,21 @@ static bool on_blocks(uint32_t start, uint32_t length, uint32_t size, uint32_t b
     return start % block == 0 && (length % block == 0 || start + length == size);
 }
 
+/* Returns whether the box lies in the part. If so, `place` is where its copy has that. */
+static bool find_kept(const struct td_part *part, const struct td_plane *plane,
+                      const struct td_box *box, struct td_box *place)
+{
+    uint32_t layer = plane->layer - part->first_layer, face = plane->face - part->first_face;
+    *place = (struct td_box){box->x - part->box.x, box->y - part->box.y, box->z - part->box.z,
+                             box->width,           box->height,          box->depth};
+    bool found = plane->level == part->level && layer < part->layers && face < part->faces &&
+                 inside(place->x, box->width, part->box.width) &&
+                 inside(place->y, box->height, part->box.height) &&
+                 inside(place->z, box->depth, part->box.depth);
+    place->z += (layer * part->faces + face) * part->box.depth;
+    return found;
+}
+
 struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
                                 const struct td_box *box, void *buffer)
 {
@@ -33,6 +48,10 @@ struct td_error *td_source_read(struct td_source *source, const struct td_plane 
                                "use multiples of 4, or write .npy",
                                td_format_name(source->layout.format));
     TD_TRY(td_work_check());
+    struct td_box place;
+    for (const struct td_kept *kept = source->kept; kept; kept = kept->next)
+        if (find_kept(&kept->part, plane, box, &place))
+            return kept->volume->read(kept->volume, &(struct td_plane){0}, &place, buffer);
     return source->read(source, plane, box, buffer);
 }
 

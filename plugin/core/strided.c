@@ -212,7 +212,7 @@ struct td_error *td_source_strided(struct td_memory *memory, const struct td_lay
     struct strided *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    *self = (struct strided){{*layout, read_texels, NULL, destroy}, memory, *strides};
+    *self = (struct strided){{*layout, read_texels, .destroy = destroy}, memory, *strides};
     *source = &self->base;
     return NULL;
 }

@@ -32,7 +32,7 @@ struct td_error *td_source_widened(struct td_source *input, struct td_source **s
     struct widened *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    *self = (struct widened){{input->layout, read_texels, NULL, destroy}, input};
+    *self = (struct widened){{input->layout, read_texels, .destroy = destroy}, input};
     self->base.layout.format.type = TD_TYPE_FLOAT32;
     *source = &self->base;
     return NULL;

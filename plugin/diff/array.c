@@ -237,7 +237,7 @@ struct td_error *td_array_view(struct td_array *array, struct td_layout layout, 
         return td_error_no_memory();
     }
     *self = (struct numpy_source){
-        {layout, read_numpy, NULL, destroy_numpy}, input, array->big_endian, reversed};
+        {layout, read_numpy, .destroy = destroy_numpy}, input, array->big_endian, reversed};
     *source = &self->base;
     return NULL;
 }

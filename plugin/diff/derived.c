@@ -65,7 +65,7 @@ struct td_error *td_source_of_errors(const struct td_comparison *comparison, dou
                                      struct td_source **source)
 {
     struct error_source self = {
-        {comparison->actual->layout, read_errors, NULL, NULL}, *comparison, least};
+        {comparison->actual->layout, .read = read_errors}, *comparison, least};
     self.base.layout.format = (struct td_format){TD_TYPE_FLOAT32, 1};
     return td_source_from_value(&self.base, sizeof self, source);
 }
@@ -111,7 +111,7 @@ struct td_error *td_source_flipped(struct td_source *input, const bool flip[3],
                                    struct td_source **source)
 {
     struct flipped_source self = {
-        {input->layout, read_flipped, NULL, NULL}, input, {flip[0], flip[1], flip[2]}};
+        {input->layout, .read = read_flipped}, input, {flip[0], flip[1], flip[2]}};
     return td_source_from_value(&self.base, sizeof self, source);
 }
 
@@ -149,7 +149,7 @@ static struct td_error *read_blocks(struct td_source *source, const struct td_pl
 
 struct td_error *td_source_of_blocks(struct td_source *input, struct td_source **source)
 {
-    struct block_source self = {{input->layout, read_blocks, NULL, NULL}, input};
+    struct block_source self = {{input->layout, .read = read_blocks}, input};
     uint32_t bytes = td_format_bytes(input->layout.format);
     if (bytes % 4 || bytes > 16)
         return td_error_create(TD_ERROR_INPUT, "%s has no blocks to compare",

@@ -11,7 +11,7 @@
 
 struct file_type {
     struct td_file_type public;
-    struct td_error *(*write_data)(struct td_output *output, const struct td_contents *contents);
+    struct td_error *(*write)(struct td_output *output, const struct td_contents *contents);
     struct td_error *(*write_picture)(struct td_output *output, const struct td_picture *picture);
     uint32_t longest_side; /* or 0 */
     bool opaque;
@@ -21,16 +21,16 @@ struct file_type {
 #define PICTURE(extension, writer) {extension, .picture = true, .many_levels = true}, NULL, writer
 
 static const struct file_type types[] = {
-    {PICTURE(".png", td_write_png), .longest_side = 0},
+    {{".png", .picture = true, .many_levels = true}, .write = td_write_png},
     {PICTURE(".bmp", td_write_bmp), .longest_side = 0},
     {PICTURE(".tga", td_write_tga), .longest_side = UINT16_MAX},
     {PICTURE(".jpg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
     {PICTURE(".jpeg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
-    {{.extension = ".npy"}, .write_data = td_write_npy},
-    {{.extension = ".exr"}, .write_data = td_write_exr},
-    {{.extension = ".hdr"}, .write_data = td_write_hdr},
-    {{".dds", .stored = true, .many_levels = true, .all_levels = true}, .write_data = td_write_dds},
-    {{".raw", .stored = true}, .write_data = td_write_raw},
+    {{.extension = ".npy"}, .write = td_write_npy},
+    {{.extension = ".exr"}, .write = td_write_exr},
+    {{.extension = ".hdr"}, .write = td_write_hdr},
+    {{".dds", .stored = true, .many_levels = true, .all_levels = true}, .write = td_write_dds},
+    {{".raw", .stored = true}, .write = td_write_raw},
 };
 
 const struct td_file_type *td_file_type_at(uint32_t index)
@@ -58,15 +58,14 @@ static struct td_error *unknown_type(const char *path)
                            known);
 }
 
-/* Refuses what it can before any texel is read. */
-static struct td_error *check_picture(const struct file_type *type,
-                                      const struct td_contents *contents,
+static struct td_error *check_picture(const struct file_type *type, const struct td_source *source,
+                                      const struct td_part *parts, uint32_t count,
                                       const struct td_picture_options *options)
 {
     struct td_grid grid;
     struct td_style style;
-    TD_TRY(td_grid_lay_out(contents->parts, contents->count, options->zoom, &grid));
-    TD_TRY(td_style_parse(contents->source->layout.format, options, &style));
+    TD_TRY(td_grid_lay_out(parts, count, options->zoom, &grid));
+    TD_TRY(td_style_parse(source->layout.format, options, &style));
     if (type->longest_side && td_max(grid.width, grid.height) > type->longest_side)
         return td_error_create(TD_ERROR_INPUT,
                                "%s cannot hold a side over %u, and this picture is %ux%u; write "
@@ -79,28 +78,30 @@ static struct td_error *check_picture(const struct file_type *type,
     return NULL;
 }
 
-static struct td_error *check(const struct file_type *type, const struct td_contents *contents,
-                              const struct td_picture_options *options)
+struct td_error *td_file_check(const char *path, struct td_source *source,
+                               const struct td_part *parts, uint32_t count,
+                               const struct td_picture_options *options)
 {
-    TD_TRY(td_require_parts(contents->parts, contents->count));
+    const struct file_type *type = type_of(path);
+    if (!type)
+        return unknown_type(path);
+    TD_TRY(td_require_parts(parts, count));
     if (!type->public.stored)
-        TD_TRY(td_require_numbers(contents->source));
-    if (contents->count > 1 && !type->public.many_levels)
+        TD_TRY(td_require_numbers(source));
+    if (count > 1 && !type->public.many_levels)
         return td_error_create(TD_ERROR_INPUT,
                                "%s holds one level; choose it with --level, or write .dds",
                                type->public.extension);
-    return type->public.picture ? check_picture(type, contents, options) : NULL;
+    return type->public.picture ? check_picture(type, source, parts, count, options) : NULL;
 }
 
-static struct td_error *write_picture(const struct file_type *type, struct td_output *output,
-                                      const struct td_contents *contents,
-                                      const struct td_picture_options *options,
-                                      struct td_mapping *mapping)
+static struct td_error *write_whole_picture(const struct file_type *type, struct td_output *output,
+                                            const struct td_contents *contents)
 {
     struct td_picture *picture;
-    TD_TRY(td_picture_create(contents->source, contents->parts, contents->count, options,
+    TD_TRY(td_picture_create(contents->source, contents->parts, contents->count, contents->options,
                              contents->stats, &picture));
-    *mapping = picture->mapping;
+    *contents->mapping = picture->mapping;
     struct td_error *error = type->write_picture(output, picture);
     td_picture_destroy(picture);
     return error;
@@ -112,16 +113,13 @@ struct td_error *td_file_write(const char *path, struct td_source *source,
                                struct td_mapping *mapping)
 {
     const struct file_type *type = type_of(path);
-    if (!type)
-        return unknown_type(path);
-    struct td_contents contents = {source, parts, count, stats};
-    TD_TRY(check(type, &contents, options));
+    struct td_contents contents = {source, parts, count, stats, options, mapping};
     struct td_output *output;
+    TD_TRY(td_file_check(path, source, parts, count, options));
     TD_TRY(td_output_create(path, &output));
     *mapping = (struct td_mapping){.scaling = TD_SCALING_EXACT};
-    return td_output_finish(output, type->public.picture
-                                        ? write_picture(type, output, &contents, options, mapping)
-                                        : type->write_data(output, &contents));
+    return td_output_finish(output, type->write ? type->write(output, &contents)
+                                                : write_whole_picture(type, output, &contents));
 }
 
 struct td_error *td_file_write_bytes(const char *path, const void *bytes, uint64_t size)

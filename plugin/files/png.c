@@ -9,7 +9,7 @@
  */
 #include "arithmetic.h"
 #include "parallel.h"
-#include "stats/vectorised.h"
+#include "vectorised.h"
 #include "writers.h"
 
 #include <arpa/inet.h>
@@ -40,7 +40,8 @@ struct png {
     struct td_output *output;
     const struct td_picture *picture;
     uint64_t filtered_bytes;
-    size_t piece_bytes, piece_count, chunk_capacity;
+    uint64_t offset, end; /* of the filtered bytes in hand */
+    size_t piece_bytes, chunk_capacity;
     struct td_buffer workspaces, chunks;
     struct piece pieces[2 * WAVE]; /* a ring */
     size_t written, compressed;
@@ -74,8 +75,8 @@ TD_VECTORISED static void filter_row(const struct td_picture *picture, size_t y,
                                      size_t end, uint8_t *restrict out)
 {
     size_t step = picture->channels, stride = picture->width * step;
-    const uint8_t *row = picture->pixels + y * stride;
-    const uint8_t *above = y ? row - stride : NULL;
+    const uint8_t *row = picture->pixels + y % picture->rows_held * stride;
+    const uint8_t *above = y ? picture->pixels + (y - 1) % picture->rows_held * stride : NULL;
     size_t at = start;
     for (; at < step && at < end; at++)
         *out++ = row[at] - (above ? above[at] : 0);
@@ -124,12 +125,13 @@ static struct td_error *write_small_chunk(struct td_output *output, const char *
     return td_output_write(output, chunk, seal_chunk(chunk, type, size));
 }
 
+/* `index` counts from the start of the wave. */
 static void compress_piece(struct png *self, size_t index, struct workspace *workspace)
 {
-    size_t place = index % TD_COUNT(self->pieces);
+    size_t place = (self->compressed + index) % TD_COUNT(self->pieces);
     uint8_t *chunk = self->chunks.bytes + place * self->chunk_capacity;
-    uint64_t offset = index * self->piece_bytes;
-    size_t size = td_min(self->piece_bytes, self->filtered_bytes - offset);
+    uint64_t offset = self->offset + index * self->piece_bytes;
+    size_t size = td_min(self->piece_bytes, self->end - offset);
     filter(self->picture, offset, size, workspace->filtered);
 
     struct isal_zstream *stream = &workspace->stream;
@@ -138,7 +140,7 @@ static void compress_piece(struct png *self, size_t index, struct workspace *wor
     stream->level_buf = workspace->tables;
     stream->level_buf_size = sizeof workspace->tables;
     stream->flush = FULL_FLUSH;
-    stream->end_of_stream = index + 1 == self->piece_count;
+    stream->end_of_stream = offset + size == self->filtered_bytes;
     stream->next_in = workspace->filtered;
     stream->avail_in = size;
     stream->next_out = chunk + CHUNK_HEAD;
@@ -167,48 +169,64 @@ static void run_wave_task(void *context, size_t index, unsigned worker)
     if (index == 0)
         self->error = write_pieces(self);
     else
-        compress_piece(self, self->compressed + index - 1,
-                       (struct workspace *)self->workspaces.bytes + worker);
+        compress_piece(self, index - 1, (struct workspace *)self->workspaces.bytes + worker);
 }
 
-static struct td_error *write_pixels(struct png *self)
+static uint64_t filtered_bytes(const struct td_picture *picture, uint32_t rows)
 {
-    size_t piece = td_divide_up(self->filtered_bytes, td_worker_count());
-    self->piece_bytes = td_min(td_max(piece, SMALLEST_PIECE), PIECE_BYTES);
-    self->piece_count = td_divide_up(self->filtered_bytes, self->piece_bytes);
-    self->chunk_capacity = self->piece_bytes + 1024; /* stored blocks add 5 bytes to 64 KiB */
-    size_t workers = td_min(td_worker_count(), self->piece_count + 1);
-    TD_TRY(td_buffer_acquire(workers * sizeof(struct workspace), &self->workspaces));
-    TD_TRY(td_buffer_acquire(
-        td_min(self->piece_count, TD_COUNT(self->pieces)) * self->chunk_capacity, &self->chunks));
-    while (self->compressed < self->piece_count) {
-        TD_TRY(td_work_progress(self->compressed, self->piece_count));
-        size_t count = td_min(WAVE, self->piece_count - self->compressed);
-        td_parallel_for(1 + count, run_wave_task, self);
-        TD_TRY(self->error);
-        self->compressed += count;
-    }
-    return write_pieces(self);
+    return ((uint64_t)picture->width * picture->channels + 1) * rows;
 }
 
-struct td_error *td_write_png(struct td_output *output, const struct td_picture *picture)
+static struct td_error *begin(struct png *self, const struct td_picture *picture)
 {
     static const uint8_t colour_types[] = {[1] = 0, [3] = 2, [4] = 6};
     uint8_t header[13] = {[8] = 8, [9] = colour_types[picture->channels]};
     put_number(header, picture->width);
     put_number(header + 4, picture->height);
-    TD_TRY(td_output_write(output, "\x89PNG\r\n\x1a\n", 8));
-    TD_TRY(write_small_chunk(output, "IHDR", header, sizeof header));
-    TD_TRY(write_small_chunk(output, "IDAT", "\x78\x01", 2)); /* zlib's header */
+    TD_TRY(td_output_write(self->output, "\x89PNG\r\n\x1a\n", 8));
+    TD_TRY(write_small_chunk(self->output, "IHDR", header, sizeof header));
+    TD_TRY(write_small_chunk(self->output, "IDAT", "\x78\x01", 2)); /* zlib's header */
+    self->picture = picture;
+    self->filtered_bytes = filtered_bytes(picture, picture->height);
+    size_t largest = td_max(td_divide_up(self->filtered_bytes, td_worker_count()), SMALLEST_PIECE);
+    self->chunk_capacity =
+        td_min(largest, PIECE_BYTES) + 1024; /* stored blocks add 5 bytes to 64 KiB */
+    /* Each batch of rows may end in a short piece, but has room for a whole one. */
+    size_t pieces = 2 * td_divide_up(self->filtered_bytes, SMALLEST_PIECE);
+    size_t workers = td_min(td_worker_count(), pieces / 2 + 1);
+    TD_TRY(td_buffer_acquire(workers * sizeof(struct workspace), &self->workspaces));
+    return td_buffer_acquire(td_min(pieces, TD_COUNT(self->pieces)) * self->chunk_capacity,
+                             &self->chunks);
+}
 
-    TD_CLEANUP(release_buffers)
-    struct png self = {
-        .output = output,
-        .picture = picture,
-        .filtered_bytes = ((uint64_t)picture->width * picture->channels + 1) * picture->height,
-        .adler = 1,
-    };
-    TD_TRY(write_pixels(&self));
+static struct td_error *take_rows(void *context, const struct td_picture *picture, uint32_t rows)
+{
+    struct png *self = context;
+    if (!self->picture)
+        TD_TRY(begin(self, picture));
+    self->end = filtered_bytes(picture, rows);
+    while (self->offset < self->end) {
+        /* As many pieces as give each worker the same share. */
+        size_t shares = td_divide_up(self->end - self->offset, td_worker_count() * PIECE_BYTES);
+        self->piece_bytes = td_max(
+            td_divide_up(self->end - self->offset, shares * td_worker_count()), SMALLEST_PIECE);
+        size_t count = td_min(WAVE, td_divide_up(self->end - self->offset, self->piece_bytes));
+        TD_TRY(rows < picture->height ? td_work_check()
+                                      : td_work_progress(self->offset, self->end));
+        td_parallel_for(1 + count, run_wave_task, self);
+        TD_TRY(self->error);
+        self->compressed += count;
+        self->offset = td_min(self->offset + count * self->piece_bytes, self->end);
+    }
+    return NULL;
+}
+
+struct td_error *td_write_png(struct td_output *output, const struct td_contents *contents)
+{
+    TD_CLEANUP(release_buffers) struct png self = {.output = output, .adler = 1};
+    TD_TRY(td_picture_stream(contents->source, contents->parts, contents->count, contents->options,
+                             contents->stats, take_rows, &self, contents->mapping));
+    TD_TRY(write_pieces(&self));
     uint32_t adler = htonl(self.adler);
     TD_TRY(write_small_chunk(output, "IDAT", &adler, sizeof adler));
     return write_small_chunk(output, "IEND", "", 0);

@@ -2,7 +2,7 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "series.h"
-#include "stats/vectorised.h"
+#include "vectorised.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "series.h"
 
 #include "chunks.h"
-#include "stats/vectorised.h"
+#include "vectorised.h"
 
 #include <math.h>
 #include <stdlib.h>

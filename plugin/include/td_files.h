@@ -15,6 +15,10 @@ struct td_file_type {
 /* NULL past the last. */
 TD_API TD_OR_NULL const struct td_file_type *td_file_type_at(uint32_t index);
 
+/* Refuses what td_file_write can before it reads any texel. */
+TD_API struct td_error *td_file_check(const char *path, struct td_source *source,
+                                      const struct td_part parts[], uint32_t count,
+                                      const struct td_picture_options *options);
 /*
  * Writes the parts (one a level) as the type that the path's extension names, making missing
  * folders. `stats` gets one entry a part, gathered in the same pass; for an encoded source they

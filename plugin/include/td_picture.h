@@ -78,6 +78,7 @@ struct td_picture {
     uint32_t channels; /* 1 grey, 3 RGB or 4 RGBA; 8 bits each, rows tightly packed */
     uint8_t *pixels;
     struct td_mapping mapping;
+    uint32_t rows_held; /* all, unless it is being streamed: row y then lies at y % rows_held */
 };
 
 /*
@@ -89,6 +90,17 @@ TD_API struct td_error *td_picture_create(struct td_source *source, const struct
                                           struct td_stats stats[],
                                           TD_OUT struct td_picture **picture);
 TD_API void td_picture_destroy(struct td_picture *picture);
+
+/* On any thread: the rows below `rows` are done. Of those given before, only the last is still
+ * held. */
+typedef struct td_error *(*td_row_taker)(void *context, const struct td_picture *picture,
+                                         uint32_t rows);
+
+/* As td_picture_create. A single image is given out while it is painted, and is not held whole. */
+struct td_error *td_picture_stream(struct td_source *source, const struct td_part parts[],
+                                   uint32_t count, const struct td_picture_options *options,
+                                   struct td_stats stats[], td_row_taker take, void *context,
+                                   struct td_mapping *mapping);
 
 struct td_palette {
     uint8_t colours[256][3];

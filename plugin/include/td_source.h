@@ -6,6 +6,7 @@
 
 struct td_source;
 struct td_memory;
+struct td_kept;
 
 typedef struct td_error *(*td_source_reader)(struct td_source *source, const struct td_plane *plane,
                                              const struct td_box *box, void *buffer);
@@ -17,7 +18,8 @@ struct td_source {
     td_source_reader read;
     /* NULL unless the texture is sparse. Gives one byte a texel, 1 where no memory is mapped. */
     td_source_reader read_holes;
-    td_source_destructor destroy; /* NULL if something else owns it */
+    td_source_destructor destroy;          /* NULL if something else owns it */
+    TD_OR_NULL const struct td_kept *kept; /* read in place of it, where they have the box */
 };
 
 /* What a command works on: the same box in a range of layers and faces of one level. */
@@ -29,6 +31,13 @@ struct td_part {
     uint32_t faces; /* at least 1 */
     struct td_box box;
     uint32_t axes; /* enum td_axis bits: those that the texture has and the user did not pick */
+};
+
+/* A copy of a part, as one volume in the order layer, face, z. */
+struct td_kept {
+    struct td_part part;
+    struct td_source *volume;
+    TD_OR_NULL const struct td_kept *next;
 };
 
 enum td_axis {

@@ -1,6 +1,6 @@
 #include "ends.h"
 
-#include "stats/vectorised.h"
+#include "vectorised.h"
 
 #include <math.h>
 

@@ -17,6 +17,9 @@ struct painter {
     struct td_grid grid;
     struct td_style style;
     struct td_buffer pixels;
+    struct td_picture picture;
+    td_row_taker take; /* or NULL */
+    void *taker;
 };
 
 static void release_buffers(struct painter *self)
@@ -50,7 +53,8 @@ static void put_line(const struct painter *self, uint64_t x, uint64_t y, const u
                      size_t count)
 {
     size_t size = self->style.pixel_bytes, zoom = self->grid.zoom, stride = row_bytes(self);
-    uint8_t *out = self->pixels.bytes + (y * stride + x * size) * zoom;
+    uint8_t *out =
+        self->pixels.bytes + y * zoom % self->picture.rows_held * stride + x * size * zoom;
     if (zoom == 1) {
         memcpy(out, pixels, count * size);
         return;
@@ -90,13 +94,68 @@ static void paint_run(void *context, const struct td_run *run)
         put_pixels(self, run->first + at, pixels, td_shade(&self->style, run, at, pixels));
 }
 
-static struct td_error *paint(struct painter *self)
+/* Whether the texels come in the order of the picture's rows. */
+static bool is_in_order(const struct painter *self)
 {
-    TD_TRY(td_buffer_acquire(row_bytes(self) * self->grid.height, &self->pixels));
-    td_buffer_touch(&self->pixels, row_bytes(self) * self->grid.height);
+    return self->survey.count == 1 && self->grid.blocks->images.count == 1 &&
+           !self->grid.has_gaps && !self->style.options.flip;
+}
+
+/* The rows before a band are done, while the band itself is being painted. */
+static struct td_error *give_rows(void *context, const struct td_band *band, const void *bytes)
+{
+    (void)bytes;
+    const struct painter *self = context;
+    uint64_t texels = band->offset / td_format_bytes(self->style.format);
+    return self->take(self->taker, &self->picture,
+                      texels / self->grid.blocks->images.width * self->grid.zoom);
+}
+
+/* Those of two bands, the rows that they share with their neighbours, and the one above. */
+static uint32_t rows_in_flight(const struct painter *self)
+{
+    uint64_t texels = 2 * TD_BAND_BYTES / td_format_bytes(self->style.format);
+    uint64_t rows = (texels / self->grid.blocks->images.width + 3) * self->grid.zoom;
+    return td_min(rows, self->grid.height);
+}
+
+static struct td_error *paint(struct painter *self, const struct td_picture_options *options,
+                              struct td_stats *stats)
+{
+    struct td_survey *survey = &self->survey;
+    survey->style = &self->style;
+    TD_TRY(td_require_numbers(survey->source));
+    TD_TRY(td_style_parse(survey->source->layout.format, options, &self->style));
+    TD_TRY(td_grid_lay_out(survey->parts, survey->count, options->zoom, &self->grid));
+    self->style.mapping.fold = self->grid.fold;
+    TD_TRY(td_survey_begin(survey, stats));
+
+    bool streams = self->take && is_in_order(self);
+    uint32_t rows = streams ? rows_in_flight(self) : self->grid.height;
+    TD_TRY(td_buffer_acquire(row_bytes(self) * rows, &self->pixels));
+    td_buffer_touch(&self->pixels, row_bytes(self) * rows);
+    self->picture =
+        (struct td_picture){self->grid.width, self->grid.height, self->style.pixel_bytes,
+                            self->pixels.bytes, .rows_held = rows};
     if (self->grid.has_gaps)
         td_parallel_for(td_divide_up(self->grid.height, GAP_SQUARE), paint_gaps, self);
-    return td_survey_finish(&self->survey, paint_run, self);
+    TD_TRY(td_survey_finish(survey, paint_run, streams ? give_rows : NULL, self));
+    self->picture.mapping = self->style.mapping;
+    return NULL;
+}
+
+struct td_error *td_picture_stream(struct td_source *source, const struct td_part *parts,
+                                   uint32_t count, const struct td_picture_options *options,
+                                   struct td_stats *stats, td_row_taker take, void *context,
+                                   struct td_mapping *mapping)
+{
+    TD_CLEANUP(release_buffers)
+    struct painter self = {.survey = {.source = source, .parts = parts, .count = count},
+                           .take = take,
+                           .taker = context};
+    TD_TRY(paint(&self, options, stats));
+    *mapping = self.picture.mapping;
+    return take(context, &self.picture, self.picture.height);
 }
 
 struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
@@ -104,20 +163,12 @@ struct td_error *td_picture_create(struct td_source *source, const struct td_par
                                    struct td_stats *stats, struct td_picture **picture)
 {
     TD_CLEANUP(release_buffers)
-    struct painter self = {
-        .survey = {.source = source, .parts = parts, .count = count, .style = &self.style}};
-    TD_TRY(td_require_numbers(source));
-    TD_TRY(td_style_parse(source->layout.format, options, &self.style));
-    TD_TRY(td_grid_lay_out(parts, count, options->zoom, &self.grid));
-    self.style.mapping.fold = self.grid.fold;
-    TD_TRY(td_survey_begin(&self.survey, stats));
-    TD_TRY(paint(&self));
+    struct painter self = {.survey = {.source = source, .parts = parts, .count = count}};
+    TD_TRY(paint(&self, options, stats));
     struct picture *result = malloc(sizeof *result);
     if (!result)
         return td_error_no_memory();
-    *result = (struct picture){{self.grid.width, self.grid.height, self.style.pixel_bytes,
-                                self.pixels.bytes, self.style.mapping},
-                               self.pixels};
+    *result = (struct picture){self.picture, self.pixels};
     self.pixels = (struct td_buffer){0};
     *picture = &result->base;
     return NULL;

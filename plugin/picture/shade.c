@@ -1,7 +1,7 @@
 #include "shade.h"
 
 #include "arithmetic.h"
-#include "stats/vectorised.h"
+#include "vectorised.h"
 
 #include <float.h>
 #include <math.h>

@@ -17,6 +17,7 @@ struct tasks {
     const struct td_spread *spread;
     struct td_outside *outside;
     td_visitor visit;
+    td_drain drain;
     void *context;
 };
 
@@ -44,6 +45,8 @@ static struct td_error *pass_over(struct td_survey *self, struct tasks tasks,
                                .part = &self->parts[i],
                                .visit = do_tasks,
                                .visit_context = &tasks,
+                               .drain = tasks.drain,
+                               .drain_context = tasks.context,
                                .held = self->holds ? &self->held[i] : NULL};
         self->part = i;
         TD_TRY(stats ? td_tally(&pass, &stats[i]) : td_pass_run(&pass));
@@ -131,10 +134,13 @@ static struct td_clipped clipped(const struct td_survey *self, enum td_side side
                                part->level, td_part_position(part, beyond.texel)};
 }
 
-struct td_error *td_survey_finish(struct td_survey *survey, td_visitor visit, void *context)
+struct td_error *td_survey_finish(struct td_survey *survey, td_visitor visit, td_drain drain,
+                                  void *context)
 {
-    struct tasks tasks = {
-        .outside = survey->clips ? &survey->outside : NULL, .visit = visit, .context = context};
+    struct tasks tasks = {.outside = survey->clips ? &survey->outside : NULL,
+                          .visit = visit,
+                          .drain = drain,
+                          .context = context};
     TD_TRY(pass_over(survey, tasks, survey->counted ? NULL : survey->stats));
     if (survey->clips) {
         survey->style->mapping.below = clipped(survey, TD_SIDE_LOW);

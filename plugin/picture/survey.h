@@ -22,12 +22,11 @@ struct td_survey {
     uint64_t before; /* the texels of the parts before it */
 };
 
-typedef void (*td_visitor)(void *context, const struct td_run *run);
-
 /* Fits the style to the texels. `stats` is filled by the time that td_survey_finish returns. */
 struct td_error *td_survey_begin(struct td_survey *survey, struct td_stats *stats);
-/* Visits every run once more, and completes the style's mapping. */
-struct td_error *td_survey_finish(struct td_survey *survey, td_visitor visit, void *context);
+/* Makes one more pass, with an optional drain, and completes the style's mapping. */
+struct td_error *td_survey_finish(struct td_survey *survey, td_visitor visit, td_drain drain,
+                                  void *context);
 void td_survey_release(struct td_survey *survey);
 
 #endif

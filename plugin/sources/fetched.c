@@ -94,8 +94,8 @@ static struct td_error *open_source(struct td_target *target, const struct td_de
     if (!self)
         return td_error_no_memory();
     struct td_error *error = td_fetcher_init(target, texture, sampled, &self->fetcher);
-    self->base =
-        (struct td_source){texture->layout, read_values, sparse ? read_holes : NULL, destroy};
+    self->base = (struct td_source){texture->layout, read_values, sparse ? read_holes : NULL,
+                                    .destroy = destroy};
     self->base.layout.format = self->fetcher.format;
     self->sampled = sampled;
     if (error)

@@ -153,7 +153,7 @@ static void destroy_source(struct td_source *source)
 struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
                                 struct td_source **source)
 {
-    struct stored_source opened = {{texture->layout, read_texels, NULL, destroy_source},
+    struct stored_source opened = {{texture->layout, read_texels, .destroy = destroy_source},
                                    {target, *texture}};
     TD_TRY(check_storage(texture));
     TD_TRY(td_check_view(texture));

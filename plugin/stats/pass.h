@@ -27,13 +27,17 @@ struct td_run {
     unsigned slot;
 };
 
+typedef void (*td_visitor)(void *context, const struct td_run *run);
+/* It gets each band while that is being visited. */
+typedef struct td_error *(*td_drain)(void *context, const struct td_band *band, const void *bytes);
+
 struct td_pass {
     struct td_source *source;
     const struct td_part *part;
     /* Each is optional, and may be called on any thread. An encoded source has no runs. */
-    void (*visit)(void *context, const struct td_run *run);
+    td_visitor visit;
     void *visit_context;
-    struct td_error *(*drain)(void *context, const struct td_band *band, const void *bytes);
+    td_drain drain;
     void *drain_context;
     uint64_t band_bytes; /* to have bands larger than TD_BAND_BYTES */
     /* If not NULL and empty, it receives the whole part; if filled, it replaces the source. */

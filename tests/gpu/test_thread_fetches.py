@@ -142,8 +142,10 @@ def test_an_access_that_would_fault_is_named_beforehand(debugger, program):
         accesses.start(debugger, program, [step])
         (said, *_) = messages(debugger.json("texfetch --next --warp --json"))
         assert part in said and not messages(debugger.json("texfetch --json"))
-        assert "CUDA_EXCEPTION" in debugger.run("continue")
-        debugger.run("kill")
+        # A kernel that ends straight after a write may end without its fault.
+        output = debugger.run("continue")
+        assert "CUDA_EXCEPTION" in output or ("write" in step.call and "OK" in output)
+        debugger.attempt("kill")
 
 
 @both_builds

@@ -47,6 +47,24 @@ def test_png_in_many_pieces(tmp_path, size, spread):
     assert np.array_equal(decode(path, "RGB"), texels)
 
 
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((1901, 1003), {}),
+        ((1201, 1103), {"zoom": 2}),
+        ((1901, 1003), {"flip": True}),
+        ((7, 700_000), {}),
+    ],
+)
+def test_png_is_written_while_it_is_painted(tmp_path, shape, options):
+    """Over several bands, so that the rows in hand are used again; also in rows longer than one."""
+    levels = random_texels("uint8", (*shape, 4))
+    path = ArraySource(levels / np.float32(255)).write(tmp_path / "a.png", **options)
+    zoom = options.get("zoom", 1)
+    expected = levels[:: -1 if "flip" in options else 1, :, :3].repeat(zoom, 0).repeat(zoom, 1)
+    assert np.array_equal(decode(path, "RGB"), expected)
+
+
 def test_png_predicts_every_neighbourhood(tmp_path):
     edges = np.array([0, 1, 2, 3, 63, 64, 126, 127, 128, 129, 191, 253, 254, 255], "uint8")
     texels = np.random.default_rng(0).choice(edges, (400, 400, 1))

@@ -32,7 +32,7 @@ CASES = [
         "2d_layered",
         {"at": [32, -1], "layer": 5, "bytes": 16, "boundary": 2},
     ),
-    ("SULD.D.BA.1D.U8.STRONG.SM R0,[R8],UR4,0x0", (3,), "1d", {"bytes": 1, "boundary": 1}),
+    ("SULD.D.BA.1D.U8.STRONG.SM R0[R8],UR4,0x0", (3,), "1d", {"bytes": 1, "boundary": 1}),
     (
         "SUST.D.BA.3D.U16.STRONG.SM.IGN [R8],R11,UR4,0x0",
         (2, 3, 4, 0x01020304),

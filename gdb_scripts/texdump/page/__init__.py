@@ -37,8 +37,7 @@ class Page:
     ) -> Contents:
         """Takes in the texels, for `add`."""
         source = texture.shown()
-        size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
-        self._check_room(size)
+        size = self.check_room(source, parts)
         with texture.painted(parts, options) as (picture, levels):
             mapping = picture.mapping.copy()
         record: dict[str, Any] = {"look": records.look_record(mapping, options), "parts": []}
@@ -69,7 +68,9 @@ class Page:
             lib.td_file_write_bytes(os.fsencode(path), content, len(content))
         self._written = (_identity(path), len(self._chunks))
 
-    def _check_room(self, size: int) -> None:
+    def check_room(self, source: lib.td_source, parts: Sequence[lib.td_part]) -> int:
+        """Returns the bytes that they take."""
+        size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
         total = self._texel_bytes + size
         if total > LIMIT:
             needs = "this dump would bring it to" if self._texel_bytes else "this dump has"
@@ -77,6 +78,7 @@ class Page:
                 f"a page holds at most {LIMIT >> 20} MiB of texels, and {needs} "
                 f"{-(-total >> 20)} MiB; ask for less with --region, --level or --slice"
             )
+        return size
 
 
 def _read(source: lib.td_source, part: lib.td_part) -> dict[str, bytes | bytearray]:

@@ -52,7 +52,7 @@ def messages(
         f"{lib.td_format_bytes(format_)}; {fits}",
         lib.TD_MISMATCH_OFFSET: f"has an x of {x}, which counts bytes and is no multiple of "
         f"{call.bytes}; for element {x}, give {x * call.bytes}",
-        lib.TD_MISMATCH_TRAP: "lies outside the surface, so it will end the kernel with a fault",
+        lib.TD_MISMATCH_TRAP: "lies outside the surface, and its boundary mode is to trap",
     }
     for kind, text in texts.items():
         if found.mismatches & kind:

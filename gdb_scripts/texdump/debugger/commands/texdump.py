@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import os
-from typing import TYPE_CHECKING, Callable, NamedTuple, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Sequence
 
 from ...errors import Error
 from ...language import request
@@ -12,31 +12,21 @@ from ...language.filenames import Fields, Pattern, reduce_name
 from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
 from ...native import lib
-from ...native.texture import Reference, Texture, channels
+from ...native.texture import Reference, Texture
 from ...text import findings, output
 from ...text.summary import part_words, summary
 from ..expressions import READ, variables_by_handle
 from ..kernel.declaration import kernel_named
-from ..kernel.launch import Launch
 from ..subject import Subject, opened
 from ..target.proc import rank
+from ..watch.history import Change
+from ..watch.series import Hit, Series
 
 if TYPE_CHECKING:
-    from ...page import Contents, Page
-
-#: Gives words to append to a file's line, from the texture and the parts written.
-Remark = Callable[[Texture, Sequence["lib.td_part"]], str]
+    from ...page import Contents
 
 #: How often each pattern has been used, by process, so that each run starts from 0.
 _uses: collections.Counter[tuple[int, str]] = collections.Counter()
-
-
-class Occasion(NamedTuple):
-    """The launch at which a watch dumps."""
-
-    launch: Launch | None = None
-    #: "before" or "after", where a page has both.
-    phase: str = ""
 
 
 class _Written(NamedTuple):
@@ -45,60 +35,27 @@ class _Written(NamedTuple):
     mapping: lib.td_mapping
 
 
-class Series:
-    """What the dumps of one watch share within a run."""
-
-    def __init__(self) -> None:
-        self.pid = 0
-        #: The first stretched range, by the texture's name.
-        self.ranges: dict[str, tuple[float, float]] = {}
-        self.pages: dict[str, Page] = {}
-        self._said_before: set[object] = set()
-        self._said: set[object] = set()
-
-    def begin(self, pid: int) -> None:
-        """Starts the next dump."""
-        if pid != self.pid:
-            self.pid, self.ranges, self.pages, self._said = pid, {}, {}, set()
-        self._said_before, self._said = self._said, set()
-
-    def is_news(self, topic: object) -> bool:
-        """Whether the dump before this one had nothing to say about it."""
-        self._said.add(topic)
-        return topic not in self._said_before
-
-
 def run(line: Line) -> None:
     dump(line)
 
 
-def dump(
-    line: Line,
-    series: Series | None = None,
-    remark: Remark | None = None,
-    occasion: Occasion | None = None,
-) -> list[str]:
+def dump(line: Line, hit: Hit | None = None) -> list[str]:
     """Writes the files, prints a line for each, and returns their paths."""
-    launch, phase = occasion or Occasion()
-    wanted, job = request.of(line, READ), _Job(line, series, remark, phase)
-    with opened(wanted, True, launch) as subject:
+    wanted, job = request.of(line, READ), _Job(line, hit)
+    with opened(wanted, True, hit.launch if hit else None) as subject:
         subject.require_some()
         job.run(subject, wanted.selection.all_levels)
     return list(job.paths.values())
 
 
 class _Job:
-    def __init__(
-        self, line: Line, series: Series | None, remark: Remark | None, phase: str
-    ) -> None:
+    def __init__(self, line: Line, hit: Hit | None) -> None:
         self._options = request.picture(line, READ)
         self._pattern = Pattern(line.file)
         self._type = file_type(self._pattern, line.options)
         self._is_page = self._pattern.extension.lower() == PAGE
-        self._watching = series is not None
-        self._series = series or Series()
-        self._remark = remark
-        self._phase = phase
+        self._hit = hit
+        self._series, self._phase = (hit.series, hit.phase) if hit else (Series(), "")
         #: With a launch, its kernel's name and a space.
         self._kernel = ""
         self._fields: dict[str, object] = {}
@@ -128,7 +85,7 @@ class _Job:
         if not self._is_page:
             many = [self._fields_of(each) for each in subject.references] if subject.many else None
             levels = all_levels and not self._type.many_levels
-            self._pattern = self._pattern.completed(many, self._watching, levels)
+            self._pattern = self._pattern.completed(many, bool(self._hit), levels)
         elif subject.listed:
             self._variables = variables_by_handle()
         try:
@@ -161,42 +118,68 @@ class _Job:
     def _dump_parts(
         self, texture: Texture, source: lib.td_source, parts: list[lib.td_part], path: str
     ) -> None:
-        name, options = texture.reference.name, texture.suited(self._options)
-        kept = self._series.ranges.get(self._kernel + name)
+        name, options = self._kernel + texture.reference.name, texture.suited(self._options)
+        kept = self._series.ranges.get(name)
         if kept and not options.has_range:
             options = options.copy(has_range=True, keep_range=True, low=kept[0], high=kept[1])
         labelled = self._pattern.extension.lower() == ".dds"
         same = (texture.contents_key(labelled), kept, *map(bytes, parts))
         if self._is_page:
-            contents = self._read_for_page(texture, parts, options, path, same)
+            page = self._series.page(path)
+            if (path, same) not in self._held:
+                page.check_room(source, parts)
+            change = self._keep(texture, parts)
+            if (path, same) not in self._held:
+                self._held[path, same] = page.read(texture, parts, options)
+            contents = self._held[path, same]
+            page.add(texture, contents, self._labels(texture.reference, change))
             levels, mapping = contents.levels, contents.mapping
         else:
             planes = self._type.stored and texture.native.video
             whole = [lib.td_level_part(source.layout, 0)] if planes else parts
+            lib.td_file_check(os.fsencode(path), source, whole, len(whole), options)
+            change = self._keep(texture, parts)
             _, levels, mapping = self._write_file(source, whole, options, path, same)
-        self._keep_range(self._kernel + name, levels, mapping)
-        owner = self._owners.setdefault(texture.memory_key(), name)
-        remark, given = (
-            self._remark(texture, parts) if self._remark else "",
-            texture.reference.given,
-        )
-        remark = {"before": "before the kernel", "after": f"after it, {remark}"}.get(
-            self._phase, remark
-        )
-        clauses = (
-            summary(texture, parts, levels, mapping, path),
-            "a guess: only its value suggests a handle" if given and not given.certain else "",
-            f"shares its memory with {owner}" if owner != name else "",
-            remark,
-        )
+        self._series.keep_range(name, levels, mapping)
+        line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
         found = findings.warnings(texture, parts, levels)
-        news = (each for each in found if self._series.is_news((self._kernel + name, each["id"])))
-        lines = ["; ".join(filter(None, clauses)), *findings.lines(news)]
+        news = (each for each in found if self._series.is_news((name, each["id"])))
+        lines = [line, *findings.lines(news)]
         if self._is_page:
-            self._add_to_page(texture, contents, path, remark)
             self._page_lines.setdefault(path, []).extend(lines)
         else:
             output.say("\n".join(lines))
+
+    def _keep(self, texture: Texture, parts: list[lib.td_part]) -> Change:
+        change = self._hit.history.keep(texture, parts) if self._hit else Change()
+        texts = {"before": "before the kernel", "after": f"after it, {change.text}"}
+        return change._replace(text=texts.get(self._phase, change.text))
+
+    def _line(self, texture: Texture, start: str, change: Change) -> str:
+        name, given = texture.reference.name, texture.reference.given
+        owner = self._owners.setdefault(texture.memory_key(), name)
+        clauses = (
+            start,
+            "a guess: only its value suggests a handle" if given and not given.certain else "",
+            f"shares its memory with {owner}" if owner != name else "",
+            change.text,
+        )
+        return "; ".join(filter(None, clauses))
+
+    def _labels(self, reference: Reference, change: Change) -> dict[str, object]:
+        name = self._kernel + reference.name
+        title = [
+            name,
+            f"hit {self._fields['hit']}" * bool(self._hit),
+            change.text * bool(self._phase),
+        ]
+        guess = ["a guess"] * bool(reference.given and not reference.given.certain)
+        return {
+            "name": name,
+            "title": ", ".join(filter(None, title)),
+            "variables": self._variables.get(reference.value, []) + guess,
+            "changed": self._phase == "after" and change.differs,
+        }
 
     def _write_file(
         self,
@@ -218,43 +201,6 @@ class _Job:
             self._written[same] = _Written(path, levels, mapping)
         self.paths[key] = path
         return self._written[same]
-
-    def _keep_range(
-        self, name: str, levels: Sequence[lib.td_stats], mapping: lib.td_mapping
-    ) -> None:
-        """A blank first frame says nothing about the range, so it waits for one that does."""
-        if not self._watching or mapping.scaling != lib.TD_SCALING_STRETCHED:
-            return
-        if mapping.low < mapping.high and any(each.min < each.max for each in channels(levels)):
-            self._series.ranges.setdefault(name, (mapping.low, mapping.high))
-
-    def _read_for_page(
-        self,
-        texture: Texture,
-        parts: list[lib.td_part],
-        options: lib.td_picture_options,
-        path: str,
-        same: object,
-    ) -> Contents:
-        from ...page import Page
-
-        if path not in self._series.pages:
-            self._series.pages[path] = Page()
-        if (path, same) not in self._held:
-            self._held[path, same] = self._series.pages[path].read(texture, parts, options)
-        return self._held[path, same]
-
-    def _add_to_page(self, texture: Texture, contents: Contents, path: str, remark: str) -> None:
-        reference = texture.reference
-        name = self._kernel + reference.name
-        title = f"{name}, hit {self._fields['hit']}" if self._watching else name
-        labels = list(self._variables.get(reference.value, []))
-        labels += ["a guess"] * bool(reference.given and not reference.given.certain)
-        heading = {"name": name, "title": f"{title}, {remark}" if self._phase else title}
-        changed = self._phase == "after" and not remark.startswith("after it, 0 of")
-        self._series.pages[path].add(
-            texture, contents, {**heading, "variables": labels, "changed": changed}
-        )
 
     def _write_pages(self) -> None:
         for path, lines in self._page_lines.items():

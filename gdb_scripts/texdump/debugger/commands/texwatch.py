@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import re
 import sys
 from typing import Callable
@@ -22,8 +23,9 @@ from ..kernel.launch import Launch
 from ..target import cuda_gdb
 from ..watch.history import History
 from ..watch.launches import Launches, launchers_frame
+from ..watch.series import Hit, Series
 from ..watch.tripwire import Tripwire
-from .texdump import Occasion, Series, dump
+from .texdump import dump
 
 _OWN_OPTIONS = ("break", "kernel", "if", "limit")
 #: In a row, of those that are slow: in a kernel, or after waiting for the GPU in vain.
@@ -89,27 +91,25 @@ class Watch:
                 raise Error(f"--if {condition}: {error}") from None
 
     def before(self, launch: Launch) -> Callable[[], None] | None:
+        hit = Hit(self._series, self._histories[launch.symbol], launch)
         if not self._line.has("after"):
-            self.hit(Occasion(launch))
+            self.hit(hit)
             return None
-        if Pattern(self._line.file).extension.lower() != PAGE:
-            return lambda: self.hit(Occasion(launch))
-        own = History()
-        self._dump(Occasion(launch, "before"), own)
-        return lambda: self.hit(Occasion(launch, "after"), own)
+        if Pattern(self._line.file).extension.lower() == PAGE:
+            hit = Hit(self._series, History(), launch, "after")
+            self._dump(hit._replace(phase="before"))
+        return functools.partial(self.hit, hit)
 
-    def _dump(self, occasion: Occasion, history: History) -> None:
+    def _dump(self, hit: Hit) -> None:
         try:
-            with one_line_errors(), launchers_frame(self._expressions if occasion.launch else []):
-                dump(self._line, self._series, history.remark, occasion)
+            with one_line_errors(), launchers_frame(self._expressions if hit.launch else []):
+                dump(self._line, hit)
         finally:
-            history.end_hit()
+            hit.history.end_hit()
 
-    def hit(self, occasion: Occasion | None = None, history: History | None = None) -> None:
-        occasion = occasion or Occasion()
-        kernel = occasion.launch.symbol if occasion.launch else ""
+    def hit(self, hit: Hit | None = None) -> None:
         try:
-            self._dump(occasion, history or self._histories[kernel])
+            self._dump(hit or Hit(self._series, self._histories[""]))
         except Error as error:
             self.fail(error)
             return

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import glob
 import importlib
 import os
 import re
-import shutil
 import sys
 from typing import Any, Callable, Iterator
 
@@ -22,6 +20,9 @@ _MAP_NODE = "std::_Rb_tree_node<"
 @functools.lru_cache(maxsize=None)
 def _library_printer() -> Any:
     """cuda-gdb does not look where GCC keeps it. It stays unregistered, so `print` is unchanged."""
+    import glob
+    import shutil
+
     compiler = os.path.realpath(shutil.which("c++") or "/usr/bin/c++")
     prefixes = (os.path.dirname(os.path.dirname(compiler)), "/usr")
     folders = [

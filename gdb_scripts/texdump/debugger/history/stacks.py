@@ -6,7 +6,6 @@ import contextlib
 import functools
 import os
 import re
-import subprocess
 from typing import Iterator, Sequence
 
 import gdb
@@ -42,6 +41,8 @@ def short_name(function: str) -> str:
 
 @functools.lru_cache(maxsize=None)
 def _line_by_binutils(binary: str, offset: int) -> tuple[str | None, int]:
+    import subprocess
+
     command = ["addr2line", "--section=.text", f"--exe={binary}", hex(offset)]
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         answer = subprocess.run(command, capture_output=True, timeout=_SECONDS).stdout

@@ -64,7 +64,10 @@ class _Search:
         for word in words:
             if word.offset < end or word.offset + 8 > len(data):
                 continue
-            reference = self._image(word, data) if word.is_image else self._plain(word, data)
+            if word.type is not None and word.is_image:
+                reference = self._image(word.name, word.type, data[word.offset :])
+            else:
+                reference = self._plain(word, data)
             if reference:
                 certain = reference.kind == "pointer" or word.is_certain
                 self.found.append(reference._replace(given=Given(position, word.offset, certain)))
@@ -80,12 +83,10 @@ class _Search:
                 self._live[value] = None
         return self._live[value]
 
-    def _image(self, word: Word, data: bytes) -> Reference | None:
+    def _image(self, name: str, type_: gdb.Type, data: bytes) -> Reference | None:
         """If its class does not tell all, its pointer is found as any other."""
-        assert word.type is not None
         with contextlib.suppress(Error, gdb.error):
-            value = gdb.Value(data[word.offset :], word.type)
-            image = buffers.of_image(value, word.name, Reading())
+            image = buffers.of_image(gdb.Value(data, type_), name, Reading())
             if image.typed and image.typed.format.channels:
                 return image._replace(space=None)
         return None

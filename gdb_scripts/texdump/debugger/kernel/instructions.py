@@ -17,7 +17,7 @@ Registers = Callable[[str], int]
 _PARTS = re.compile(r"\s*(?:@(!?)(U?P\w)\s+)?(\w+)([\w.]*)([^;]*)")
 _ACCESSES = ("TEX", "TLD", "TLD4", "TXD", "SULD", "SUST")
 _FETCH = re.compile(r"(?:P\d,)?R\w+,R\w+,(R\w+),(?:(R\w+),)?(UR\d+),0x0,(\w+)(?:,(0x[1-9a-f]))?")
-_READ = re.compile(r"R\w+,\[(?P<at>R\w+)\],(?P<handle>UR\d+),0x0")
+_READ = re.compile(r"R\w+,?\[(?P<at>R\w+)\],(?P<handle>UR\d+),0x0")
 _WRITE = re.compile(r"\[(?P<at>R\w+)\],(?P<value>R\w+),(?P<handle>UR\d+),0x0")
 _SURFACE = re.compile(
     r"\.D\.BA\.([123]D|[12]D_ARRAY)(?:\.[US]?(8|16|32|64|128))?"

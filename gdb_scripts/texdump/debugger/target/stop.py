@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import glob
 import os
 import re
 
@@ -55,7 +54,7 @@ def _core_file(connection: object) -> str | None:
 def _gpu_core_file() -> bytes | None:
     """No command of cuda-gdb's names it, but the file stays open."""
     found = set()
-    for link in glob.glob("/proc/self/fd/*"):
+    for link in (f"/proc/self/fd/{name}" for name in os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):
             if os.path.isfile(link) and cores.is_of_gpu(link):
                 found.add(os.readlink(link))

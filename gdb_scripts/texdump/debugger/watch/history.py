@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
-import tempfile
 import weakref
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 from ...errors import Error
 from ...native import lib
@@ -17,8 +16,14 @@ _MOST_BYTES_IN_MEMORY = 32 << 20
 _MOST_FILES = 64
 
 
+class Change(NamedTuple):
+    text: str = ""
+    #: Whether some texels are known to differ.
+    differs: bool = False
+
+
 class _Snapshot:
-    """A copy of a part, as one volume."""
+    """A copy of a part, as one volume. The source reads that part from here afterwards."""
 
     def __init__(self, source: lib.td_source, part: lib.td_part, in_memory: bool) -> None:
         format_, box = source.layout.format, part.box
@@ -31,6 +36,8 @@ class _Snapshot:
         weakref.finalize(self, lib.td_memory_destroy, memory)
         self.source = lib.td_source_over_memory(memory, layout)
         weakref.finalize(self, lib.td_source_destroy, self.source)
+        self._kept = lib.td_kept(part, self.source.pointer(), source.kept)
+        source.kept = self._kept.pointer()
 
     def _in_memory(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
         size = lib.td_part_bytes(source.layout.format, part)
@@ -39,6 +46,8 @@ class _Snapshot:
         return lib.td_memory_over_buffer(self._bytes, size)
 
     def _in_file(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
+        import tempfile
+
         with tempfile.TemporaryDirectory(prefix="texwatch-") as folder:
             path = os.fsencode(os.path.join(folder, "last.raw"))
             lib.td_file_write(path, source, [part], 1, lib.td_picture_options(), [lib.td_stats()])
@@ -54,16 +63,18 @@ class History:
         #: By the texture's name, since a name may alternate between handles, and by level.
         self._last: dict[tuple[str, int], _Snapshot] = {}
         self._current: dict[tuple[str, int], _Snapshot] = {}
+        #: All of this hit's, which its sources read from.
+        self._in_use: list[_Snapshot] = []
         self._bytes = self._files = 0
 
     def end_hit(self) -> None:
-        """A hit that dumped nothing leaves the last one standing."""
+        """A hit that read nothing leaves the last one standing."""
         if self._current:
             self._last, self._current = self._current, {}
-        self._bytes = self._files = 0
+        self._in_use, self._bytes, self._files = [], 0, 0
 
-    def remark(self, texture: Texture, parts: Sequence[lib.td_part]) -> str:
-        """Keeps these parts, and says how they differ from the last hit's."""
+    def keep(self, texture: Texture, parts: Sequence[lib.td_part]) -> Change:
+        """Reads these parts for the dump that follows, and compares them with the last hit's."""
         keys = [(texture.reference.name, part.level) for part in parts]
         try:
             source = texture.values()
@@ -71,13 +82,14 @@ class History:
             self._current.update(zip(keys, now))
             before = [self._last[key] for key in keys if key in self._last]
             if not before:
-                return "first dump"
+                return Change("first dump")
             if [each.form for each in before] != [each.form for each in now]:
-                return "size or format changed"
+                return Change("size or format changed", True)
             changed = sum(new.changes_since(old) for new, old in zip(now, before))
-        except (Error, OSError) as error:  # the dump itself is written
-            return f"changes not counted: {error}"
-        return f"{changed} of {sum(map(lib.td_part_texels, parts))} texels changed"
+        except (Error, OSError) as error:  # the dump itself may still work
+            return Change(f"changes not counted: {error}")
+        total = sum(map(lib.td_part_texels, parts))
+        return Change(f"{changed} of {total} texels changed", changed > 0)
 
     def _snapshot(self, source: lib.td_source, part: lib.td_part) -> _Snapshot:
         size = lib.td_part_bytes(source.layout.format, part)
@@ -88,4 +100,5 @@ class History:
             self._files += 1
         else:
             raise Error("too many large textures in one watch")
-        return _Snapshot(source, part, in_memory)
+        self._in_use.append(_Snapshot(source, part, in_memory))
+        return self._in_use[-1]

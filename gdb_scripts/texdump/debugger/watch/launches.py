@@ -69,12 +69,11 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
             return sum(gdb.lookup_symbol(name, frame.block())[0] is not None for name in names)
         return -1
 
-    if names:
-        max(frames(), key=known).select()
-    try:
+    with contextlib.ExitStack() as undo:
+        if names:
+            undo.callback(lambda: gdb.newest_frame().select())
+            max(frames(), key=known).select()
         yield
-    finally:
-        gdb.newest_frame().select()
 
 
 class Launches(gdb.Breakpoint):
