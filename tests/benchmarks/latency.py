@@ -4,6 +4,7 @@ import statistics
 
 from measure import duration
 from pictures import check, noisy_photo
+from PIL import Image
 from support import machine
 from support.scene import Texture
 
@@ -41,6 +42,17 @@ def small_dumps(bench, name):
         bench.note(row, name, duration(taken))
 
 
+def first_in_a_large_program(bench, name):
+    out, times = bench.directory / "out.png", []
+    for _ in range(bench.repeats):
+        with bench.debugger(name) as debugger:
+            debugger.start("volumes_o2", 256, 256, 0, 1024, 1024, 358)
+            times.append(debugger.time(f"texdump textures[0] {out}", out=out))
+            assert Image.open(out).size == (256, 256)
+            debugger.finish()
+    bench.note("First dump, beside 1.4 GiB of textures", name, duration(statistics.median(times)))
+
+
 def stalled_copy(bench):
     pixels, out = noisy_photo(256), bench.directory / "out.png"
     with bench.debugger("cuda-gdb") as debugger:
@@ -73,6 +85,7 @@ def long_list(bench, name):
 def run(bench):
     for name in bench.debuggers:
         small_dumps(bench, name)
+        first_in_a_large_program(bench, name)
         short_list(bench, name)
         long_list(bench, name)
     if "cuda-gdb" in bench.debuggers:

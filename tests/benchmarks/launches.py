@@ -1,9 +1,12 @@
 """What a --kernel watch adds to each launch that it dumps."""
 
 import statistics
+import subprocess
 import time
 
 import numpy as np
+from measure import duration
+from support import machine
 
 FEW, MANY = 10, 110
 ROWS = (
@@ -25,6 +28,26 @@ def seconds(bench, name, kernel, count, blocks):
     return taken
 
 
+def whole_runs(bench):
+    program, out = (machine.program("launches_o2"), "quick"), bench.directory / "once_{i}.npy"
+
+    def timed(*command):
+        times = []
+        for _ in range(bench.repeats + 1):
+            start = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True, env=bench.environment())
+            times.append(time.perf_counter() - start)
+        return statistics.median(times[1:])
+
+    row, plain = "`texdump --kernel K --args --limit 1`, the whole run", timed(*program)
+    bench.note(row, "No debugger", duration(plain))
+    for name in bench.debuggers:
+        options = ("--kernel", "blur", "--args", "--limit", "1", "--debugger", name, "--out", out)
+        taken = timed(machine.BUILD / "texdump", *options, "--", *program)
+        assert np.load(bench.directory / "once_0_0000.npy")[0, 0] == 1001
+        bench.note(row, name, f"{duration(taken)} ({duration(taken - plain)} more)")
+
+
 def run(bench):
     """The difference between a long run and a short one, so the program's own work counts too."""
     for kernel, blocks, what in ROWS:
@@ -33,4 +56,5 @@ def run(bench):
             for _ in range(bench.repeats)
         ]
         each = statistics.median(times) / (MANY - FEW)
-        bench.note(f"`--kernel --args`, a launch: {what}", "gdb", f"{each * 1000:.3g} ms")
+        bench.note(f"`--kernel --args`, a launch: {what}", "gdb", duration(each))
+    whole_runs(bench)

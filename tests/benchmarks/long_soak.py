@@ -3,9 +3,11 @@
 import argparse
 import collections
 import concurrent.futures
+import contextlib
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from support import machine
@@ -14,18 +16,21 @@ from support.soak import KINDS, Soak
 
 #: Stops for each number of threads.
 PLAN = {
-    "gdb": {"interrupt": 1500, "attach": 100, "host": 1500, "watch": 2000},
-    "cuda-gdb": {"interrupt": 65, "attach": 1, "host": 65, "kernel": 65, "watch": 65},
+    "gdb": {"interrupt": 7000, "attach": 200, "host": 7000, "watch": 9000, "launch": 1600},
+    "cuda-gdb": {"interrupt": 65, "attach": 1, "host": 65, "kernel": 65, "watch": 65, "launch": 10},
 }
 PROGRAMS = {1: "workers_o2", 2: "crowd", 3: "workers_o2", 8: "workers_o2"}
 MOST_REFUSED = 0.005
 
 
 def one_run(name, kind, threads, stops):
-    """Returns the stops made, the refusals, and what ended the run early if anything did."""
+    """Returns the stops, the refusals, what ended the run early if anything did, and its time."""
+    start = time.monotonic()
     with tempfile.TemporaryDirectory() as directory:
         debugger = Debugger(name, Path(directory))
-        soak = Soak(debugger, "workers_o2" if kind == "kernel" else PROGRAMS[threads], threads)
+        soak = Soak(
+            debugger, "workers_o2" if kind in ("kernel", "launch") else PROGRAMS[threads], threads
+        )
         fault = None
         try:
             soak.run(kind, stops)
@@ -33,32 +38,29 @@ def one_run(name, kind, threads, stops):
             fault = f"{name}, {kind}, {threads} threads: {error}\n{debugger.transcript[-1500:]}"
         finally:
             debugger.close()
-        return soak.stops, soak.refusals, fault
+        return soak.stops, soak.refusals, fault, time.monotonic() - start
 
 
-def soak_with(name, kinds, scale):
-    """Prints a row for each kind, and returns whether all was well."""
-    well = True
-    # Several cuda-gdbs on one GPU stall each other.
-    with concurrent.futures.ProcessPoolExecutor(
-        os.cpu_count() // 2 if name == "gdb" else 1
-    ) as pool:
-        runs = {
-            kind: [
-                pool.submit(one_run, name, kind, n, max(int(stops * scale), 1)) for n in PROGRAMS
-            ]
-            for kind, stops in PLAN[name].items()
-            if kind in kinds
-        }
-        for kind, futures in runs.items():
-            stops, refusals, faults = zip(*(future.result() for future in futures))
-            refused, faults = sum(refusals, collections.Counter()), list(filter(None, faults))
-            count = sum(refused.values())
-            print(f"| {name} | {kind} | {sum(stops):,} | {count} | {len(faults)} |", flush=True)
-            for line in (*(f"{n} refused: {reason}" for reason, n in refused.items()), *faults):
-                print(line, file=sys.stderr, flush=True)
-            well &= not faults and count <= MOST_REFUSED * sum(stops)
-    return well
+def submit(pool, name, kinds, scale):
+    """The runs, by debugger and kind."""
+    return {
+        (name, kind): [
+            pool.submit(one_run, name, kind, n, max(int(stops * scale), 1)) for n in PROGRAMS
+        ]
+        for kind, stops in PLAN[name].items()
+        if kind in kinds
+    }
+
+
+def report(name, kind, runs):
+    """Prints a row, and returns whether all was well."""
+    stops, refusals, faults, seconds = zip(*(run.result() for run in runs))
+    refused, faults = sum(refusals, collections.Counter()), list(filter(None, faults))
+    count, longest = sum(refused.values()), f"{max(seconds):.0f} s"
+    print(f"| {name} | {kind} | {sum(stops):,} | {count} | {len(faults)} | {longest} |", flush=True)
+    for line in (*(f"{n} refused: {reason}" for reason, n in refused.items()), *faults):
+        print(line, file=sys.stderr, flush=True)
+    return not faults and count <= MOST_REFUSED * sum(stops)
 
 
 def main():
@@ -68,8 +70,15 @@ def main():
     arguments = parser.parse_args()
     if not machine.has_gpu():
         sys.exit("the soak needs a GPU")
-    print("| Debugger | Stop | Stops | Refused | Wrong, hung or harmed |\n|---|---|---|---|---|")
-    results = [soak_with(name, arguments.only, arguments.scale) for name in machine.DEBUGGERS]
+    print("| Debugger | Stop | Stops | Refused | Wrong, hung or harmed | Longest run |")
+    print("|---" * 6 + "|")
+    runs = {}
+    with contextlib.ExitStack() as pools:
+        for name in machine.DEBUGGERS:
+            # Several cuda-gdbs on one GPU stall each other.
+            pool = concurrent.futures.ProcessPoolExecutor(os.cpu_count() if name == "gdb" else 1)
+            runs.update(submit(pools.enter_context(pool), name, arguments.only, arguments.scale))
+        results = [report(*key, each) for key, each in runs.items()]
     sys.exit(not all(results))
 
 

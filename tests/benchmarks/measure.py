@@ -1,6 +1,7 @@
 """Clocks and memory gauges for the benchmarks."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import threading
@@ -50,12 +51,16 @@ class Bench:
             runs.append(map(float, subprocess.check_output(command).split()))
         return [statistics.median(times) for times in zip(*runs)]
 
+    def environment(self):
+        """With caches of its own for kernels and for Python's bytecode."""
+        caches = dict.fromkeys(("XDG_CACHE_HOME", "PYTHONPYCACHEPREFIX"), str(self.directory))
+        return {**os.environ, **caches, "PYTHONDONTWRITEBYTECODE": ""}
+
     @contextlib.contextmanager
     def debugger(self, name, **options):
         debugger = Stopwatch(name, self.directory, **options)
         try:
-            caches = dict.fromkeys(("XDG_CACHE_HOME", "PYTHONPYCACHEPREFIX"), str(self.directory))
-            debugger.launch(env={**caches, "PYTHONDONTWRITEBYTECODE": ""})
+            debugger.launch(env=self.environment())
             debugger.python(_TIMED)
             yield debugger
         finally:

@@ -1,6 +1,7 @@
 """Gigabytes: time, and what they cost in memory."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 from measure import MIB, duration
@@ -72,10 +73,21 @@ def pictures(bench, debugger):
     bench.note("A 2048x2048 `--slice` of 32 GiB to PNG", debugger.name, duration(taken))
     assert "--slice" in debugger.fails(f"texdump {expression('32 GiB')} {out}")
 
-    taken = debugger.time(f"texdump {expression('flat')} {out}", out=out)
+
+def large_picture(bench, debugger):
+    """In a debugger that has no buffers at hand yet."""
+    out = bench.directory / "out.png"
+    debugger.start("volumes_o2", *SIZES["flat"]).run("texprint textures[0]")
+    with debugger.peak_growth() as growth:
+        taken = debugger.time(f"texdump textures[0] {out}", out=out)
+    debugger.finish()
     Image.MAX_IMAGE_PIXELS, rows = None, slice(None, None, 129)
     assert np.array_equal(np.asarray(Image.open(out))[rows], levels("flat", 0, rows))
-    bench.note("16384x16384 float32 to PNG", debugger.name, duration(taken))
+    bench.note(
+        "16384x16384 float32 to PNG",
+        debugger.name,
+        f"{duration(taken)}, adding {growth['debugger'] / MIB:.0f} MiB",
+    )
 
 
 def run(bench):
@@ -84,7 +96,11 @@ def run(bench):
     check_volume(out, "1 GiB")
     figure = f"{duration(whole)}, of which the write {duration(write)}"
     bench.note("1 GiB volume to `.npy`", "By hand", figure)
+    (copy,) = bench.baseline(Path("pinned"), *SIZES["32 GiB"])
+    bench.note("Statistics of 32 GiB", "By hand", f"{duration(copy)} for a pinned copy alone")
     for name in bench.debuggers:
+        with bench.debugger(name) as debugger:
+            large_picture(bench, debugger)
         with bench.debugger(name) as debugger:
             debugger.start("volumes_o2", *(side for size in SIZES.values() for side in size))
             with debugger.peak_growth() as growth:

@@ -1,10 +1,12 @@
 // What people write by hand without texdump. Each form prints the seconds that the dump took.
 //   baseline OUT.png SCENE               the scene's first texture, a 2D array of uchar4
 //   baseline OUT.raw WIDTH HEIGHT DEPTH  a volume of floats; then the seconds for the write alone
+//   baseline pinned WIDTH HEIGHT DEPTH   no dump: only a copy of it, a slice at a time
 #include "scene.h"
 #include "volume.cuh"
 
 #include <chrono>
+#include <cstring>
 
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image_write.h>
@@ -47,10 +49,28 @@ static bool dump_volume(cudaArray_t array, const char *path)
     return written;
 }
 
+static bool copy_pinned(cudaArray_t array)
+{
+    void *slice;
+    cudaMemcpy3DParms copy{};
+    TRY(cudaArrayGetInfo(nullptr, &copy.extent, nullptr, array));
+    size_t row = copy.extent.width * 4, depth = copy.extent.depth;
+    TRY(cudaMallocHost(&slice, row * copy.extent.height));
+    copy.srcArray = array;
+    copy.dstPtr = make_cudaPitchedPtr(slice, row, copy.extent.width, copy.extent.height);
+    copy.kind = cudaMemcpyDeviceToHost;
+    copy.extent.depth = 1;
+    double start = now();
+    for (; copy.srcPos.z < depth; copy.srcPos.z++)
+        TRY(cudaMemcpy3D(&copy));
+    return std::printf("%f\n", now() - start) > 0;
+}
+
 int main(int argc, char **argv)
 {
     TRY(cudaFree(nullptr));
     if (argc == 3)
         return !dump_picture(reinterpret_cast<cudaArray_t>(scene_load(argv[2]).arrays[0]), argv[1]);
-    return !dump_volume(make_volume(argv + 2).resource.res.array.array, argv[1]);
+    cudaArray_t volume = make_volume(argv + 2).resource.res.array.array;
+    return !(strcmp(argv[1], "pinned") ? dump_volume(volume, argv[1]) : copy_pinned(volume));
 }

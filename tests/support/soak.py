@@ -8,11 +8,13 @@ import re
 import signal
 import time
 
+import numpy as np
+
 from . import machine
 from .process import TIMEOUT, Process
 from .scene import Texture, write_scene
 
-KINDS = ("interrupt", "attach", "host", "kernel", "watch")
+KINDS = ("interrupt", "attach", "host", "kernel", "watch", "launch")
 KNOWN = [
     Texture("uint32", (251, 127)),
     Texture("uint16x4", (37, 21, 19)),
@@ -20,6 +22,7 @@ KNOWN = [
     Texture("uint8x4", (700, 500)),  # more than the debugger reads where a copy might do
 ]
 _PID, _QUIT, _ROUNDS = range(3)
+_STOPS_A_FETCH = 13
 _PLACES = {"host": "round_done", "kernel": machine.marked_line("workers_o2")}
 
 
@@ -47,6 +50,8 @@ class Soak:
         self.debugger.run("tbreak round_done\nrun")
         if kind == "watch":
             self._watch(stops)
+        if kind == "launch":
+            self._launches(stops)
         while self.stops < stops:
             self._run_a_while()
             if kind in _PLACES:
@@ -84,7 +89,29 @@ class Soak:
     def _refused(self, error):
         self.refusals[re.sub(r"\b(0x\w+|\d+)\b", "N", error)] += 1
 
+    def _fetch(self):
+        """Through a sampler, which takes a GPU."""
+        path, texels = self.debugger.directory / "sampled.npy", KNOWN[2].expected()
+        x, y = (random.randrange(side) for side in KNOWN[2].size)
+        whole = self.stops % (2 * _STOPS_A_FETCH) < _STOPS_A_FETCH
+        path.unlink(missing_ok=True)
+        output, error = self.debugger.attempt(
+            f"texdump textures[2] {path} --sampled"
+            if whole
+            else f"texfetch textures[2] --at {x}.5,{y}.5 --json"
+        )
+        self.stops += 1
+        if error:
+            self._refused(error)
+        elif whole:
+            assert np.array_equal(np.load(path), texels), f"wrong texels: {output}"
+        else:
+            assert f'"value": [{float(texels[y, x])!r}]' in output, f"wrong value: {output}"
+
     def _dump(self):
+        if self.debugger.on_gpu and self.stops % _STOPS_A_FETCH == 2:
+            self._fetch()
+            return
         number = self.stops % len(KNOWN)
         path = self.debugger.directory / "out.raw"
         path.unlink(missing_ok=True)
@@ -98,12 +125,13 @@ class Soak:
         listed = output.count('"handle"')
         assert not listing or len(KNOWN) <= listed <= len(KNOWN) + self.threads, output
 
-    def _watch(self, stops):
-        debugger, folder = self.debugger, self.debugger.directory / "hits"
-        debugger.run(f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done")
-        output = ""
+    def _run_watch(self, command, counter, stops):
+        """Returns what it printed."""
+        debugger, output = self.debugger, ""
+        debugger.run(command)
         while self.stops < stops:
-            goal = sum(self._rounds()) + min(stops - self.stops, 100)  # a pipe holds their lines
+            goal = sum(self._rounds()) + min(stops - self.stops, 50)  # a pipe holds their lines
+            debugger.process.transcript = debugger.process.transcript[-20000:]
             debugger.send("continue")
             while sum(self._rounds()) < goal:
                 total, deadline = sum(self._rounds()), time.monotonic() + TIMEOUT
@@ -111,12 +139,32 @@ class Soak:
                     assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
                     time.sleep(0.001)
             output += self._interrupt()
-            self.stops = debugger.eval("gdb.breakpoints()[-1].hit_count")
-        dumps = list(folder.iterdir())
-        assert all(path.read_bytes() == KNOWN[0].stored() for path in dumps), "wrong texels"
+            self.stops = debugger.eval(f"max(gdb.breakpoints(), key=lambda each: each.number).{counter}")
+        return output
+
+    def _missing(self, count, output):
         reasons = re.findall(r"texwatch \d+, hit \d+: (.*)", output) or ["with no reason"]
-        for _ in range(self.stops - len(dumps)):
+        for _ in range(count):
             self._refused(reasons[0])
+
+    def _watch(self, stops):
+        folder = self.debugger.directory / "hits"
+        command = f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done"
+        output, dumps = self._run_watch(command, "hit_count", stops), list(folder.iterdir())
+        assert all(path.read_bytes() == KNOWN[0].stored() for path in dumps), "wrong texels"
+        self._missing(self.stops - len(dumps), output)
+
+    def _launches(self, stops):
+        """Each frame counts up, and the kernel turns it over."""
+        folder = self.debugger.directory / "hits"
+        command = f"texwatch --args {folder}/{{hit}}.{{name}}.raw --kernel turn_over --after"
+        output, dumps = self._run_watch(command, "hits", stops), list(folder.glob("*.out.raw"))
+        for path in dumps:
+            out, frame = np.fromfile(path, "u4"), path.with_name(path.name.replace("out", "frame"))
+            assert (np.diff(out.astype(int)) == -1).all(), f"wrong texels in {path.name}"
+            assert not frame.exists() or frame.read_bytes() == out[::-1].tobytes(), "wrong texels"
+        # Each thread may be between the two halves of a launch.
+        self._missing(self.stops - len(dumps) - self.threads, output)
 
     def _attach(self, stops):
         debugger, (program, *arguments) = self.debugger, self._command
