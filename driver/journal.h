@@ -1,6 +1,7 @@
 /*
  * What the recorder keeps in the program's memory, under the symbol texdump_journal. The plugin
- * reads it with no call, perhaps while a thread is half-way through a change.
+ * reads it with no call, perhaps while a thread is half-way through a change. The program may
+ * have overwritten it, so flags are single bits, which any bytes give a value.
  */
 #ifndef TD_JOURNAL_H
 #define TD_JOURNAL_H
@@ -33,7 +34,7 @@ struct td_arguments {
         };
         CUDA_MEMCPY3D copy;
     };
-    bool has_sampler, has_view;
+    bool has_sampler : 1, has_view : 1;
 };
 
 /* An entry's place is used again, so the serial of its creation has to match too. */
@@ -49,10 +50,10 @@ struct td_entry {
     uint64_t context;
     uint32_t object; /* enum td_object */
     uint32_t older;  /* the next in its bucket */
-    bool has_texture, has_surface;
-    bool is_open;  /* the host or another process can write it unseen */
-    bool is_part;  /* a level or plane, which stands for `memory` */
-    bool examined; /* its first use has been reported */
+    bool has_texture : 1, has_surface : 1;
+    bool is_open : 1;  /* the host or another process can write it unseen */
+    bool is_part : 1;  /* a level or plane, which stands for `memory` */
+    bool examined : 1; /* its first use has been reported */
     struct td_link_to_entry memory;
     struct td_link_to_entry part; /* the next of its levels or planes that has been asked for */
     struct td_event created, destroyed;

@@ -58,6 +58,10 @@ struct td_error *td_launches_watch(struct td_target *target, uint64_t *through)
 {
     const struct td_space *host = &target->program.host;
     const struct td_journal_head *head = td_journal_head(target);
+    if (target->program.stop->core)
+        return td_error_create(
+            TD_ERROR_INPUT,
+            "a core file launches nothing; texinfo --args lists what its kernel was given");
     *through = head ? td_library_symbol(host, target->journal.library, "texdump_launch") : 0;
     if (!head)
         return NULL;

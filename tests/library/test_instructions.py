@@ -1,5 +1,7 @@
 """Hopper's instructions, as nvcc 13.0 gives them for each call, with that call's arguments."""
 
+import contextlib
+import random
 import struct
 
 import pytest
@@ -81,3 +83,25 @@ def test_predicates():
 def test_other_forms_are_refused(text):
     with pytest.raises(Error, match="does not know this form"):
         instructions.decode(instructions.parse(text), lambda _: 0)
+
+
+def test_damaged_text_is_refused_or_decoded():
+    chance, decoded = random.Random(0), 0
+    texts = [text for text, *_ in CASES]
+    for _ in range(20_000):
+        text = chance.choice(texts)
+        for _ in range(chance.randint(1, 3)):
+            at, other = chance.randrange(len(text) + 1), chance.choice(texts)
+            start = chance.randrange(len(other))
+            text = (
+                text[:at]
+                + other[start : start + chance.randint(0, 4)]
+                + text[at + chance.randint(0, 4) :]
+            )
+        instruction = instructions.parse(text)
+        with contextlib.suppress(Error):
+            query = instructions.decode(instruction, lambda _: chance.getrandbits(32)).query
+            decoded += 1
+            assert instruction.is_access and 1 <= query.axes <= 3, text
+            assert query.call.mask or query.call.bytes in (1, 2, 4, 8, 16), text
+    assert 100 < decoded < 10_000

@@ -43,13 +43,13 @@ class Memory:
     """Sparse, and zero wherever the image has nothing."""
 
     def __init__(self, pieces):
-        self._pages = {}
+        self.pages = {}
         for address, text in pieces:
             self.write(address, base64.b64decode(text))
 
     def _spans(self, address, size):
         for start in range(address & -PAGE, address + size, PAGE):
-            page = self._pages.setdefault(start, bytearray(PAGE))
+            page = self.pages.setdefault(start, bytearray(PAGE))
             yield page, slice(max(address - start, 0), min(address + size - start, PAGE))
 
     def read(self, address, size):

@@ -139,7 +139,9 @@ class Soak:
                     assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
                     time.sleep(0.001)
             output += self._interrupt()
-            self.stops = debugger.eval(f"max(gdb.breakpoints(), key=lambda each: each.number).{counter}")
+            self.stops = debugger.eval(
+                f"max(gdb.breakpoints(), key=lambda each: each.number).{counter}"
+            )
         return output
 
     def _missing(self, count, output):

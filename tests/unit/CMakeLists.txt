@@ -23,6 +23,8 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE texdump_sanitized)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+add_executable(fuzz fuzz.c)
+target_link_libraries(fuzz PRIVATE texdump_sanitized)
 target_compile_definitions(test_without_python PRIVATE
   AGENT_PATH="$<TARGET_FILE:texdump_agent>" STANDIN_PATH="$<TARGET_SONAME_FILE:standin>")
 target_link_libraries(test_without_python PRIVATE ${CMAKE_DL_LIBS})

@@ -73,7 +73,7 @@ def decode(instruction: Instruction, registers: Registers) -> Access:
         data = b"".join(registers(name).to_bytes(4, "little") for name in names)
         return struct.unpack_from("<" + form, data.ljust(4 * count, b"\0"))
 
-    reader = _surface_access if instruction.name.startswith("SU") else _fetch
+    reader = _surface_access if instruction.name in ("SULD", "SUST") else _fetch
     well_formed = not re.search(r"\bR(?!(Z|\d{1,3})\b)", instruction.operands)
     found = reader(instruction, row) if well_formed else None
     if not found:

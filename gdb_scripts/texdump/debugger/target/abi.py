@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import struct
 from typing import Sequence
 
 import gdb
 
 from ...errors import Error
+from .threads import frames
 
 _X86 = "i386:x86-64"
 #: The result's, and then the arguments'.
@@ -36,10 +38,9 @@ def words_at(address: int, count: int) -> list[int]:
 
 
 def _callers() -> gdb.Frame:
-    frame = gdb.newest_frame()
-    while frame.type() == gdb.INLINE_FRAME:
-        frame = frame.older() or frame
-    caller = frame.older()
+    """gdb also shows frames for inlined functions, and for those that have left by a jump."""
+    real = (each for each in frames() if each.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME))
+    caller = next(itertools.islice(real, 1, None), None)
     if caller is None:
         raise Error("gdb cannot find this function's caller")
     return caller

@@ -90,8 +90,9 @@ class Launches(gdb.Breakpoint):
         #: By thread: the launch's stream, and what to do after it.
         self._under_way: dict[int, tuple[int, Callable[[], None]]] = {}
         self._acting = False
+        if gdb.selected_thread():
+            self._arm()
         super().__init__("cuInit")
-        self.follow()
 
     def stop(self) -> bool:
         if not self._acting:

@@ -1,0 +1,197 @@
+/*
+ * Damages what texdump reads and did not write, in seeded ways, under the sanitizers.
+ *   fuzz ROUNDS memory IMAGE      a program's memory, as test_fuzzing.py writes it
+ *   fuzz ROUNDS cubin FILE SYMBOL
+ * It prints how many answers the undamaged input gives, and in how many rounds they were fewer.
+ */
+#include "cases.h"
+#include "td_findings.h"
+#include "td_history.h"
+#include "td_launch.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define PAGE 4096
+#define MOST_WORDS 0x40000
+
+struct page {
+    uint64_t address;
+    uint8_t bytes[PAGE];
+};
+
+/* Then come the pages in order, and the text of /proc/PID/maps. */
+struct image {
+    uint64_t thread_pointer, context, count;
+    struct page pages[];
+};
+
+static struct image *image;
+/* Where the undamaged input is read. */
+static uint8_t *words[MOST_WORDS];
+static size_t word_count;
+static bool noting = true;
+
+static int by_address(const void *address, const void *page)
+{
+    uint64_t wanted = *(const uint64_t *)address, own = ((const struct page *)page)->address;
+    return (wanted > own) - (wanted < own);
+}
+
+/* What the image lacks is zero. */
+static struct td_error *read_memory(void *context, uint64_t address, void *bytes, uint64_t size)
+{
+    if (address < PAGE || address >> 47)
+        return td_error_with_message(TD_ERROR_SYSTEM, "no such memory");
+    memset(bytes, 0, size);
+    for (uint64_t at = address, length; at < address + size; at += length) {
+        uint64_t start = at - at % PAGE;
+        struct page *page = bsearch(&start, image->pages, image->count, sizeof *page, by_address);
+        length = td_min(PAGE - at % PAGE, address + size - at);
+        if (page)
+            memcpy((uint8_t *)bytes + (at - address), page->bytes + at % PAGE, length);
+        for (uint64_t i = at % PAGE & ~7U; page && !context && noting && i < at % PAGE + length;
+             i += 8)
+            if (word_count < MOST_WORDS &&
+                (memcmp(page->bytes + i, &(uint64_t){0}, 8) != 0 || length <= 8))
+                words[word_count++] = page->bytes + i;
+    }
+    return NULL;
+}
+
+static struct td_error *read_device(void *context, uint64_t address, void *bytes, uint64_t size)
+{
+    return read_memory(&context, address, bytes, size);
+}
+
+static struct td_error *read_maps(void *context, const char **text)
+{
+    (void)context;
+    *text = (const char *)(image->pages + image->count);
+    return NULL;
+}
+
+static bool reads(struct td_target *target, const struct td_description *description)
+{
+    static uint8_t texels[1 << 16];
+    static struct td_findings findings;
+    struct td_texture texture;
+    struct td_source *source;
+    td_texture_init(target, description, &texture);
+    td_findings_of_description(&texture, true, &findings);
+    struct td_part part = td_level_part(&texture.layout, td_max(texture.layout.levels, 1) - 1);
+    bool read = td_part_bytes(texture.layout.format, &part) <= sizeof texels &&
+                td_succeeded(td_texture_stored(&texture, &source)) &&
+                td_succeeded(td_source_read_part(source, &part, texels));
+    td_texture_release(&texture);
+    return read;
+}
+
+static unsigned events_of(struct td_target *target, uint32_t object, uint64_t value)
+{
+    struct td_history history = {0};
+    unsigned whole = 0;
+    td_error_destroy(
+        td_history_of(target, &(struct td_reference){object, .value = value}, &history));
+    for (const struct td_episode *each = history.items; each < history.items + history.count;
+         each++)
+        whole += *td_recorded_text(target, each->event.call) &&
+                 td_recorded_stack(target, each->event.stack).frames[0];
+    return whole;
+}
+
+static unsigned ask_journal(struct td_target *target)
+{
+    static struct td_leaks leaks;
+    struct td_report report;
+    struct td_rejection rejection;
+    unsigned answers = td_succeeded(td_leaks_of(target, &leaks)) ? leaks.count : 0;
+    for (uint32_t i = 0; i < td_recording_of(target).incidents; i++) {
+        answers += td_succeeded(td_incident_read(target, i, &report));
+        td_error_destroy(td_incident_rejection(target, i, false, &rejection));
+    }
+    for (struct td_live_memory each = {0};
+         (each = td_allocation_after(target, each.cursor)).cursor;)
+        answers += events_of(target, TD_OBJECT_POINTER, each.address);
+    for (uint64_t handle = 1; handle < 4; handle++)
+        answers += events_of(target, TD_OBJECT_TEXTURE, handle);
+    return answers;
+}
+
+static unsigned ask_program(const char *unused)
+{
+    (void)unused;
+    struct td_debugger debugger = {
+        .read_host = read_memory, .read_device = read_device, .read_maps = read_maps};
+    struct td_stop stop = {.pid = 1,
+                           .remote = true,
+                           .under_cuda_gdb = true,
+                           .thread_pointer = image->thread_pointer,
+                           .device_contexts = {image->context},
+                           .device_context_count = 1};
+    struct td_options options = {.timeout = 1, .read_route = TD_READ_DEBUGGER};
+    struct td_target *target;
+    struct td_list list = {0};
+    assert_ok(td_target_open(&debugger, &stop, &options, &target));
+    unsigned answers = ask_journal(target);
+    td_error_destroy(td_target_list(target, &list));
+    for (uint32_t i = 0; i < list.count; i++)
+        answers += reads(target, &list.items[i]);
+    td_target_destroy(target);
+    return answers;
+}
+
+static size_t input_bytes;
+
+static unsigned ask_cubin(const char *symbol)
+{
+    static struct td_compiled kernel;
+    char path[64];
+    int file = memfd_create("cubin", 0);
+    assert_int_equal(write(file, image, input_bytes), input_bytes);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    bool read = td_succeeded(td_compiled_read(path, symbol, &kernel));
+    close(file);
+    for (size_t at = 0; noting && at + 8 <= input_bytes && word_count < MOST_WORDS; at += 8)
+        words[word_count++] = (uint8_t *)image + at;
+    return read ? kernel.signature.count : 0;
+}
+
+/* A neighbour of the word, an extreme, or another word, which makes cycles of lists. */
+static uint64_t damaged(uint64_t word)
+{
+    uint64_t other, half = (uint64_t)UINT32_MAX << 32 * between(0, 1);
+    memcpy(&other, words[between(0, word_count - 1)], sizeof other);
+    const uint64_t choices[] = {
+        0,           word + 1,    word - 1,     word ^ (uint64_t)1 << between(0, 63), other, other,
+        word | half, word & half, random_bits()};
+    return choices[between(0, TD_COUNT(choices) - 1)];
+}
+
+int main(int argc, char **argv)
+{
+    FILE *file = argc > 3 ? fopen(argv[3], "rb") : NULL;
+    if (!file || fseek(file, 0, SEEK_END) != 0)
+        return 2;
+    input_bytes = ftell(file);
+    image = calloc(input_bytes + 1, 1);
+    assert_int_equal(pread(fileno(file), image, input_bytes, 0), input_bytes);
+    unsigned (*ask)(const char *) = strcmp(argv[2], "cubin") != 0 ? ask_program : ask_cubin;
+    unsigned whole = ask(argv[argc - 1]), fewer = 0;
+    noting = false;
+    for (long round = strtol(argv[1], NULL, 10); word_count && round > 0; round--) {
+        uint8_t *places[4];
+        uint64_t before[TD_COUNT(places)];
+        uint32_t count = between(1, TD_COUNT(places));
+        for (uint32_t i = 0; i < count; i++) {
+            memcpy(&before[i], places[i] = words[between(0, word_count - 1)], sizeof *before);
+            memcpy(places[i], &(uint64_t){damaged(before[i])}, sizeof *before);
+        }
+        fewer += ask(argv[argc - 1]) < whole;
+        while (count--)
+            memcpy(places[count], &before[count], sizeof *before);
+    }
+    free(image);
+    return printf("%u %u\n", whole, fewer) < 0 || fclose(file);
+}

@@ -1,0 +1,72 @@
+"""Damaged records, journals and cubins may be refused, but crash and hang nothing."""
+
+import os
+import struct
+import subprocess
+import sys
+
+import pytest
+from support import images, machine
+
+ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
+
+
+@pytest.fixture
+def fuzz(run_program):
+    def run(*arguments):
+        """Returns how many answers the whole input gives."""
+        result = run_program(machine.BUILD / "tests/unit/fuzz", ROUNDS, *arguments, timeout=ROUNDS)
+        assert result.returncode == 0, result.stderr
+        whole, fewer = map(int, result.stdout.split())
+        assert ROUNDS / 500 < fewer < ROUNDS, "the damage has to reach what is parsed"
+        return whole
+
+    return run
+
+
+def write_image(path, pages, maps, thread_pointer=0, context=0):
+    body = b"".join(struct.pack("<Q", address) + pages[address] for address in sorted(pages))
+    path.write_bytes(struct.pack("<3Q", thread_pointer, context, len(pages)) + body + maps.encode())
+    return path
+
+
+def test_the_drivers_records(fuzz, tmp_path):
+    image = images.load(machine.ROOT / "tests/library/images/driver-580-sm90.json.gz")
+    pages = {**image["device"].pages, **image["host"].pages}
+    path = write_image(
+        tmp_path / "image", pages, image["maps"], image["thread_pointer"], image["context"]
+    )
+    assert fuzz("memory", path) == sum(not (t.freed or t.destroyed) for t in images.SCENE)
+
+
+@pytest.mark.standin
+@pytest.mark.only("gdb")
+def test_the_journal(debugger, fuzz, tmp_path):
+    debugger.launch().run("set texdump record on")
+    process = f"/proc/{debugger.start('lifetimes').eval('gdb.selected_inferior().pid')}"
+    with open(f"{process}/maps") as file:
+        lines = file.readlines()
+    own = [i for i, line in enumerate(lines) if "libtexdump_recorder" in line]
+    lines, pages = lines[own[0] : own[-1] + 2], {}  # its variables follow it
+    with open(f"{process}/mem", "rb") as memory:
+        for line in lines:
+            start, end = (int(each, 16) for each in line.split()[0].split("-"))
+            for address in range(start, end, images.PAGE):
+                page = os.pread(memory.fileno(), images.PAGE, address)
+                pages.update({address: page} if page != bytes(images.PAGE) else {})
+    debugger.finish()
+    assert fuzz("memory", write_image(tmp_path / "image", pages, "".join(lines))) > 10
+
+
+def test_a_cubin(fuzz, tmp_path):
+    code = f"""if True:
+        from texdump import locations, native
+        locations.native_dir = {str(machine.BUILD / "lib")!r}
+        options = native.lib.td_options(timeout=60)
+        options.helper_path = locations.native("texdump-helper").encode()
+        native.lib.td_kernel_compile(options, b"libcuda.so.1", native.lib.td_variant(), 90)"""
+    variables = {"PYTHONPATH": str(machine.ROOT / "gdb_scripts"), "XDG_CACHE_HOME": str(tmp_path)}
+    subprocess.check_call([sys.executable, "-c", code], env={**os.environ, **variables})
+    (cached,) = (tmp_path / "texdump").iterdir()
+    cached.write_bytes(cached.read_bytes()[8:])
+    assert fuzz("cubin", cached, "texdump_fetch") == 1
