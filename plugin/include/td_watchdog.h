@@ -1,4 +1,4 @@
-/* A deadline for the debugger's own call into the program, which has none before gdb 15. */
+/* A deadline for the debugger's own call into the program, or its running of it. */
 #ifndef TD_WATCHDOG_H
 #define TD_WATCHDOG_H
 

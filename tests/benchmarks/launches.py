@@ -10,9 +10,9 @@ from support import machine
 
 FEW, MANY = 10, 110
 ROWS = (
-    ("advance", 1, "one 16x8 surface"),
-    ("blur", 1, "five small arguments, 4 warps"),
-    ("blur", 100_000, "five small arguments, 400,000 warps"),
+    ("advance", 1, "three 16x8 textures"),
+    ("blur", 1, "six small arguments, 4 warps"),
+    ("blur", 100_000, "six small arguments, 400,000 warps"),
 )
 
 

@@ -100,6 +100,15 @@ def test_a_watch_is_a_breakpoint_with_the_launchers_variables(debugger, tmp_path
     assert frames_in(tmp_path, "s_*") == [3, 5, 6, 8, 9]
 
 
+def test_args_at_a_location_and_options_from_the_launchers_frame(debugger, tmp_path):
+    load(debugger, 3)
+    debugger.run("texwatch --args one_{name}.npy --break cuLaunchKernel --limit 1")
+    debugger.run("texwatch source s.npy --kernel blur --timeout frame + 5\nignore 2 2")
+    debugger.run("texwatch source never.npy --kernel blur --if frame == 99")
+    assert "launched with frame == 99" in debugger.finish("run")
+    assert frames_in(tmp_path, "one_arg0_*") == [0] and frames_in(tmp_path, "s_*") == [2]
+
+
 def test_a_name_that_never_ran_lists_those_that_did(debugger, shell):
     load(debugger, 1)
     launched = "Launched were: filters::blur<2>, idle, plain"

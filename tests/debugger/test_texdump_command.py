@@ -206,3 +206,11 @@ def test_names_of_levels(debugger, tmp_path):
     assert "110.npy would be written twice" in error
     assert np.load(tmp_path / "110.npy").tobytes() == texture.stored(10)
     debugger.finish()
+
+
+def test_each_level_in_a_file_of_its_own_has_its_own_range(debugger):
+    levels = [np.arange(16.0).reshape(4, 4), np.array([[100.0, 200], [300, 400]])]
+    debugger.scene([Texture("float32", (4, 4), levels=2, data=levels)])
+    output = debugger.run("texdump textures[0] {level}.png --level all")
+    assert "stretched over 0..15" in output and "stretched over 100..400" in output
+    debugger.finish()

@@ -17,6 +17,7 @@ NAMED = [
     ["material.weights.ptr", 2, 16, True, "pointer", "uint8"],
     ["out", 3, 0, True, "pointer", "float32x2"],
     ["frame.sky[0]", None, 24, True, "texture", "float32"],
+    ["lens", None, 0, True, "texture", "float32"],
 ]
 #: The struct's first member is 6 with zeros for padding, which nothing tells from a handle.
 NAMELESS = [
@@ -78,6 +79,7 @@ def test_debug_information_names_them_in_the_kernel(debugger, tmp_path, program)
         ("material.detail", texels(4)),
         ("material.weights", texels(7)),
         ("frame.sky_0", texels(0)),
+        ("lens", texels(2)),
     ):
         np.testing.assert_array_equal(np.load(tmp_path / f"{name}.npy"), expected)
     debugger.finish()
@@ -111,12 +113,15 @@ def test_debug_information_names_them_on_the_host(debugger, tmp_path):
     debugger.load("launches_o2", "plain", 2).run("set texdump record on")
     debugger.run("texwatch --args {name}.npy --kernel blur")
     debugger.run("texwatch --args {name}.npy --kernel advance --after")
+    debugger.run("texwatch --args idle/{name}.npy --kernel idle --limit 1")
     assert "guess" not in debugger.finish("run")
     check_series(tmp_path, "source", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "state", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "out", [blurred(0), blurred(1)])
+    check_series(tmp_path / "idle", "lens", [texels(2)])
     assert {path.name.rpartition("_")[0] for path in tmp_path.glob("*.npy")} == {
-        *("source", "material.detail", "material.weights.ptr", "out", "frame.sky_0", "state")
+        *("source", "material.detail", "material.weights.ptr", "out", "frame.sky_0", "state"),
+        "lens",
     }
 
 

@@ -218,3 +218,10 @@ def test_typed_gradients_and_vectors(debugger):
     assert "about level" in answers[1]["explanation"][-1] and not answers[1]["texels"]
     for step, answer, results in zip(steps, answers, accesses.results(debugger)):
         assert answer["value"] == step.decoded(results[0])
+
+
+def test_running_to_a_fetch_has_a_deadline(debugger):
+    debugger.start("launches", "slow", at="cuLaunchKernel").run("tbreak advance\ncontinue")
+    assert "--timeout" in debugger.fails("texfetch --next --timeout 0.4")
+    assert debugger.eval("len(gdb.breakpoints())") == 0
+    debugger.finish()

@@ -20,6 +20,7 @@ struct Frame {
 };
 
 __constant__ Frame frame;
+__constant__ cudaTextureObject_t lens;
 
 extern "C" __global__ void advance(cudaSurfaceObject_t state, long cycles)
 {
@@ -42,7 +43,7 @@ __global__ void blur(cudaTextureObject_t source, int side, Material material, fl
 }
 } // namespace filters
 
-__global__ void idle(int)
+__global__ void idle()
 {
 }
 
@@ -70,9 +71,10 @@ static void launch(const std::string &way, Work &work, int blocks)
     size_t n = 4;
     void *arguments[] = {&source, &side, &work.material, &work.out, &n};
     cudaLaunchConfig_t configuration = {dim3(blocks), dim3(TEXELS), 0, work.stream, nullptr, 0};
-    advance<<<1, TEXELS, 0, work.stream>>>(work.state, way == "quick" ? 0 : 60000000);
+    long cycles = way == "quick" ? 0 : way == "slow" ? 3000000000 : 60000000;
+    advance<<<1, TEXELS, 0, work.stream>>>(work.state, cycles);
     for (int i = 0; i < 3; i++)
-        idle<<<1, 1, 0, work.stream>>>(i);
+        idle<<<1, 1, 0, work.stream>>>();
     if (way == "extended")
         TRY(cudaLaunchKernelEx(&configuration, kernel, source, side, work.material, work.out, n));
     else if (way == "cooperative")
@@ -117,6 +119,7 @@ int main(int argc, char **argv)
     TRY(cudaMemset(work.out, 0, TEXELS * sizeof(float2)));
     Frame first = {{0, 1, 2, 3, 4}, {work.textures[0]}};
     TRY(cudaMemcpyToSymbol(frame, &first, sizeof first));
+    TRY(cudaMemcpyToSymbol(lens, &work.textures[2], sizeof lens));
     TRY(cudaDeviceSynchronize());
     if (way == "per-thread")
         work.stream = cudaStreamPerThread;

@@ -36,7 +36,7 @@ def complete(command: Command, text: str) -> tuple[str, list[str]] | str:
     if last and last.form:
         return _of_kind(last.completes, word)
     if given:
-        return _of_kind("file" if last and last.name == "all" and not head else "", word)
+        return _of_kind("file" if last and last.name in ("all", "args") and not head else "", word)
     return _of_kind("file" if command.takes_file and _is_whole(head) else "expression", word)
 
 

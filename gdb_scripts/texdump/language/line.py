@@ -14,7 +14,7 @@ _Value = TypeVar("_Value")
 
 
 class Line(NamedTuple):
-    #: An expression, a handle, a gdb.Value, or None for every texture.
+    #: An expression, a handle, a gdb.Value, or None where the command names no texture.
     texture: object
     #: The pattern, without its quotes.
     file: str

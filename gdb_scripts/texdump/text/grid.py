@@ -8,6 +8,7 @@ from typing import Iterator
 from ..language.options import FACES
 from ..native import lib, texels
 from ..native.texture import Texture
+from . import output
 from .words import format_name, size_text, texel_text
 
 _MOST_NUMBERS = 1 << 10
@@ -61,9 +62,7 @@ def _table(across: str, columns: range, down: str, rows: range, cells: list[str]
     for index, row in enumerate(rows):
         start = index * len(columns)
         table.append([f"{down}={row}" if down else "", *cells[start : start + len(columns)]])
-    widths = [max(map(len, column)) for column in zip(*table)]
-    for line in table:
-        yield "  ".join(cell.rjust(width) for cell, width in zip(line, widths))
+    yield from output.table(table, right=range(len(table[0])))
 
 
 def tables(source: lib.td_source, part: lib.td_part) -> Iterator[str]:

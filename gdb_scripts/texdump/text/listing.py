@@ -9,7 +9,7 @@ from ..native import enum_name, lib
 from ..native.texture import Reference, Texture
 from . import output, summary
 from .history import Allocation, place
-from .words import counted, format_name
+from .words import counted, format_name, some_of
 
 _HEADINGS = (
     "Argument",
@@ -40,7 +40,6 @@ def _argument(reference: Reference) -> str:
 
 def _row(texture: Texture, names: Sequence[str]) -> list[str]:
     description = texture.description
-    more = len(names) - _NAMES_IN_A_ROW
     return [
         _argument(texture.reference),
         (hex if description.object == lib.TD_OBJECT_POINTER else str)(description.handle),
@@ -49,7 +48,7 @@ def _row(texture: Texture, names: Sequence[str]) -> list[str]:
         enum_name("TD_RESOURCE_", description.resource),
         *_size_and_format(bytes(texture.layout)),
         ", ".join(each.id.decode() for each in texture.findings(notes=False)),
-        ", ".join(names[:_NAMES_IN_A_ROW]) + (f" and {more} more" if more > 0 else ""),
+        some_of(names, _NAMES_IN_A_ROW),
         "",
     ]
 

@@ -18,6 +18,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def channel_names(count: int, of_video: bool = False) -> list[str]:
     letters = "yuv" if of_video else "rgba"
     return list(letters[:count]) if count <= 4 else [f"c{index}" for index in range(count)]

@@ -140,7 +140,8 @@ class _Job:
             lib.td_file_check(os.fsencode(path), source, whole, len(whole), options)
             change = self._keep(texture, parts)
             _, levels, mapping = self._write_file(source, whole, options, path, same)
-        self._series.keep_range(name, levels, mapping)
+        if self._hit:
+            self._series.keep_range(name, levels, mapping)
         line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
         found = findings.warnings(texture, parts, levels)
         news = (each for each in found if self._series.is_news((name, each["id"])))
@@ -151,7 +152,8 @@ class _Job:
             output.say("\n".join(lines))
 
     def _keep(self, texture: Texture, parts: list[lib.td_part]) -> Change:
-        change = self._hit.history.keep(texture, parts) if self._hit else Change()
+        history = self._hit.history if self._hit else None
+        change = history.keep(texture, parts) if history else Change()
         texts = {"before": "before the kernel", "after": f"after it, {change.text}"}
         return change._replace(text=texts.get(self._phase, change.text))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import collections
+import contextlib
 import functools
 import re
 import sys
@@ -15,6 +15,7 @@ from ...language import grammar, request
 from ...language.filenames import Pattern
 from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
+from ...language.options import ROUTE
 from ...native import lib
 from ...text import output
 from .. import expressions
@@ -30,6 +31,7 @@ from .texdump import dump
 _OWN_OPTIONS = ("break", "kernel", "if", "limit")
 #: In a row, of those that are slow: in a kernel, or after waiting for the GPU in vain.
 _MOST_SLOW_FAILURES = 3
+_MOST_HISTORIES = 8
 _ON_THE_HOST = "--kernel NAME, in place of --break, dumps on the host at one stop a launch"
 
 
@@ -39,7 +41,7 @@ class Watch:
     def __init__(self, line: Line, interactive: bool = True) -> None:
         self._interactive = interactive
         self._limit = line.value("limit", expressions.READ.positive)
-        self._line = line
+        self._line, self.condition = line, line.options.get("if", "")
         file_type(Pattern(line.file), line.options)
         if line.has("after") and not line.has("kernel"):
             raise Error("--after goes with --kernel")
@@ -60,12 +62,12 @@ class Watch:
         if line.has("kernel"):
             self.breakpoint = Launches(grammar.unquote(line.options["kernel"]), self, interactive)
         else:
-            self.breakpoint = _tripwire(self, line.options["break"], line.options.get("if"))
+            self.breakpoint = _tripwire(self, line.options["break"], self.condition)
 
     def forget(self) -> None:
         self._series = Series()
         #: By kernel, since its arguments' names are its own.
-        self._histories: dict[str, History] = collections.defaultdict(History)
+        self._histories: dict[str, History] = {}
         self._last_failure = ""
         self._slow_failures = 0
 
@@ -78,26 +80,33 @@ class Watch:
     def halts(self) -> bool:
         return self.halts_when_over and self.finished
 
+    def _history(self, kernel: str) -> History | None:
+        if kernel not in self._histories and len(self._histories) < _MOST_HISTORIES:
+            self._histories[kernel] = History()
+        return self._histories.get(kernel)
+
     def route(self) -> request.Route:
-        return request.route(self._line, expressions.READ)._replace(live=False, sync=False)
+        with launchers_frame([self._line.options.get(each.name, "") for each in ROUTE.options]):
+            return request.route(self._line, expressions.READ)._replace(live=False, sync=False)
 
     def holds(self) -> bool:
         """For a launch. A location's condition is gdb's own."""
-        condition = self._line.options.get("if")
-        with launchers_frame([condition or ""]):
+        condition = self.condition
+        with launchers_frame([condition]):
             try:
                 return not condition or bool(gdb.parse_and_eval(condition))
             except gdb.error as error:
                 raise Error(f"--if {condition}: {error}") from None
 
     def before(self, launch: Launch) -> Callable[[], None] | None:
-        hit = Hit(self._series, self._histories[launch.symbol], launch)
+        hit = Hit(self._series, self._history(launch.symbol), launch)
         if not self._line.has("after"):
             self.hit(hit)
             return None
         if Pattern(self._line.file).extension.lower() == PAGE:
             hit = Hit(self._series, History(), launch, "after")
-            self._dump(hit._replace(phase="before"))
+            with contextlib.suppress(Error):  # the second dump reports what still fails
+                self._dump(hit._replace(phase="before"))
         return functools.partial(self.hit, hit)
 
     def _dump(self, hit: Hit) -> None:
@@ -105,11 +114,12 @@ class Watch:
             with one_line_errors(), launchers_frame(self._expressions if hit.launch else []):
                 dump(self._line, hit)
         finally:
-            hit.history.end_hit()
+            if hit.history:
+                hit.history.end_hit()
 
     def hit(self, hit: Hit | None = None) -> None:
         try:
-            self._dump(hit or Hit(self._series, self._histories[""]))
+            self._dump(hit or Hit(self._series, self._history("")))
         except Error as error:
             self.fail(error)
             return
@@ -141,7 +151,7 @@ class Watch:
             sys.stderr.write(f"texwatch {self.breakpoint.number} is disabled: {self.abandoned}\n")
 
 
-def _tripwire(watch: Watch, location: str, condition: str | None) -> Tripwire:
+def _tripwire(watch: Watch, location: str, condition: str) -> Tripwire:
     if re.search(r"\s(if|thread|task)[\s(]", location):
         raise Error(f"--break {location}: give only a location, and a condition with --if")
     try:

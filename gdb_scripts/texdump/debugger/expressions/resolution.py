@@ -10,6 +10,7 @@ import gdb
 from ...errors import Error
 from ...native import lib
 from ...native.texture import Reference
+from ...text.words import some_of
 from . import buffers, containers, descriptors, scope, textypes, twins
 from .buffers import Reading
 from .evaluation import corrected, evaluate, explained, require_present
@@ -70,7 +71,10 @@ def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
         images = not found and kind in (None, "pointer")
         if images:
             found = _images(value, name, reading, search)
-        notes = [_note(names, reason) for reason, names in search.skipped.items()] + hints
+        notes = [
+            f"skipped {some_of(names, _NAMES_IN_A_NOTE)}: {reason}"
+            for reason, names in search.skipped.items()
+        ] + hints
         if not found:
             why = "; ".join(notes) or f"its type is {value.type}"
             raise Error(
@@ -264,9 +268,3 @@ def _numbered(
         else:
             found.append(_reference(place, kind, reading)._replace(position=position))
     return found
-
-
-def _note(names: list[str], reason: str) -> str:
-    more = len(names) - _NAMES_IN_A_NOTE
-    listed = ", ".join(names[:_NAMES_IN_A_NOTE]) + (f" and {more} more" if more > 0 else "")
-    return f"skipped {listed}: {reason}"

@@ -101,7 +101,7 @@ def _failure(name: str, given: Sequence[int], result: int) -> Finding:
 
 
 class Watcher:
-    """Breakpoints may not change during a hit, so a hit that needs that asks for a stop."""
+    """A hit that needs the breakpoints changed asks for a stop."""
 
     def __init__(self, checker: Checker) -> None:
         self._checker = checker

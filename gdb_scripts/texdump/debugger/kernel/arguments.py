@@ -44,7 +44,8 @@ def _constants(
                 data = kernel_memory.bytes_at("constant", int(value.address or 0), size)
             elif twins.is_constant(value, symbol.name):
                 real = twins.real(value, symbol.name)
-                data = session.device_bytes(int(real.address or 0), size) if real else None
+                if real is not None:
+                    data = session.device_bytes(int(real.address or 0), size)
         except (Error, gdb.error) as error:
             notes.append(f"{symbol.print_name} was not searched: {error}")
             continue

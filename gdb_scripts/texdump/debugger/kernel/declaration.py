@@ -153,10 +153,15 @@ class Kernel:
         found = []
         for block in (gdb.block_for_pc(place.pc) for place in places or ()):
             function = block and block.superblock and block.superblock.is_static and block.function
-            if not block or not function or not any(each.is_argument for each in block):
+            if not block or not function:
                 continue
-            # A name that is not mangled also finds its namesakes in other namespaces and libraries.
-            if self._spelt[0] or (short_name(function.name) == self.symbol and _is_nvccs(block)):
+            # With only -lineinfo it has no parameters. A name that is not mangled also finds its
+            # namesakes in other namespaces and libraries.
+            described = not self._spelt[0] or any(each.is_argument for each in block)
+            mangled = self.declared != self.symbol
+            if described and (
+                mangled or (short_name(function.name) == self.symbol and _is_nvccs(block))
+            ):
                 found.append(block)
         return sorted(found, key=_is_on_device, reverse=True)
 
@@ -217,7 +222,7 @@ class Kernel:
                     continue
                 if any(w.is_certain or w.is_pointer for w in words_of(type_, "")):
                     found[symbol.print_name] = symbol
-        return list(found.values())
+        return [found[name] for name in sorted(found)]
 
 
 @functools.lru_cache(maxsize=None)

@@ -9,6 +9,7 @@ from typing import Iterator
 import gdb
 
 from ...errors import Error
+from ...native import lib
 from ...native.access import Access
 from ..overrides import overridden
 from ..target import cuda_gdb
@@ -105,17 +106,22 @@ def _sites() -> dict[int, Instruction | None]:
     }
 
 
-def _resume(command: str) -> None:
+def _resume(command: str, deadline: float) -> None:
     signals: list[str] = []
 
     def note(event: gdb.StopEvent) -> None:
         signals.extend([event.stop_signal] if isinstance(event, gdb.SignalEvent) else [])
 
-    gdb.events.stop.connect(note)
-    try:
-        gdb.execute(command, to_string=True)
-    finally:
-        gdb.events.stop.disconnect(note)
+    late = deadline < time.monotonic() or not lib.td_watchdog_start(deadline - time.monotonic())
+    if not late:
+        gdb.events.stop.connect(note)
+        try:
+            gdb.execute(command, to_string=True)
+        finally:
+            late = lib.td_watchdog_stop()
+            gdb.events.stop.disconnect(note)
+    if late:
+        raise Error("the thread has not come to a fetch in time; --timeout gives it longer")
     if not gdb.selected_inferior().pid:
         raise Error("the program ended before the thread came to a fetch")
     if signals or not cuda_gdb.on_device():
@@ -143,19 +149,17 @@ def run_to_next(seconds: float) -> None:
             left = left if pc == left else 0
             site = sites.get(pc)
             if site and site.name == "EXIT" and _has_arrived(site):
-                raise Error("the thread makes no further fetch; it now stands at its end")
+                raise Error(
+                    "the thread now stands at its end, with no further fetch that texdump sees"
+                )
             if pc in sites and not left and _has_arrived(site):
                 return
-            if time.monotonic() > deadline:
-                raise Error(
-                    f"the thread has not come to a fetch in {seconds:g} s; --timeout gives longer"
-                )
             if pc in sites:
-                _resume("stepi")
+                _resume("stepi", deadline)
             else:
                 # Only the warp in focus is moved past its breakpoint, and this one may wait for it.
                 cuda_gdb.focus_on(reporter)
-                _resume("continue")
+                _resume("continue", deadline)
                 reporter, left = cuda_gdb.thread_in_focus(), 0
             if not cuda_gdb.focus_on(own):
-                raise Error("the thread has ended with no further fetch")
+                raise Error("the thread has ended, with no further fetch that texdump sees")

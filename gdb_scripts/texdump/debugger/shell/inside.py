@@ -239,7 +239,7 @@ class _Job:
         if watch.failures:
             raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
         if not watch.dumps and isinstance(watch.breakpoint, Launches):
-            raise Error(f"nothing was dumped: {watch.breakpoint.absence(held)}")
+            raise Error(f"nothing was dumped: {watch.breakpoint.absence()}")
         if not watch.dumps:
             raise Error(
                 f"nothing was dumped: the program never reached {options['break']}{held}; check "

@@ -1,1 +1,1 @@
-"""What texwatch is made of: a breakpoint that acts and goes on, and a record of the last hit."""
+"""What texwatch is made of: breakpoints that act and go on, and what their dumps share."""

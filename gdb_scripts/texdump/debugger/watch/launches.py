@@ -18,12 +18,13 @@ from ...errors import Error
 from ...language.request import Route
 from ...native import lib
 from ...text import output
+from ...text.words import some_of
 from ..expressions import syntax
 from ..failures import one_line_errors
 from ..history import stacks
 from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import DRIVER_CALLS, RECORDER_CALL, Call, Launch
-from ..session import open_session
+from ..session import any_session, open_session
 from ..target import abi
 from ..target.points import Point, defined
 from ..target.threads import frames, selected_thread
@@ -37,6 +38,9 @@ _GRAPHS = (
 
 
 class Watcher(Protocol):
+    condition: str
+    failures: int
+
     def route(self) -> Route: ...
     def before(self, launch: Launch) -> Callable[[], None] | None:
         """May return what to do once the kernel has ended."""
@@ -79,8 +83,8 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
 class Launches(gdb.Breakpoint):
     """The breakpoint that the user sees. Its own place is where the others can first be set."""
 
-    def __init__(self, pattern: str, watcher: Watcher, reports_absence: bool) -> None:
-        self._pattern, self._watcher, self.reports_absence = pattern, watcher, reports_absence
+    def __init__(self, pattern: str, watcher: Watcher, interactive: bool) -> None:
+        self._pattern, self._watcher, self._interactive = pattern, watcher, interactive
         #: The names of the kernels that were launched, and whether graphs were.
         self._seen: dict[str, None] = {}
         self._graphs = False
@@ -97,6 +101,8 @@ class Launches(gdb.Breakpoint):
     def stop(self) -> bool:
         if not self._acting:
             with self._reported():
+                if self.ignore_count:  # gdb takes one off here, and they are for launches
+                    self.ignore_count += 1
                 self._arm()
         return False
 
@@ -109,14 +115,22 @@ class Launches(gdb.Breakpoint):
         for point in self._points.values():
             point.enabled = self.enabled
 
-    def absence(self, condition: str = "") -> str:
+    def absence(self) -> str:
         """Why it has had no hit."""
-        names, more = list(self._seen)[:_KERNELS_LISTED], len(self._seen) - _KERNELS_LISTED
-        listed = ", ".join(names) + (f" and {more} more" if more > 0 else "") or "none"
+        held = f" with {self._watcher.condition}" * bool(self._watcher.condition)
         return (
-            f"no kernel that {self._pattern} names was launched{condition}"
-            f"{' outside a graph' * self._graphs}. Launched were: {listed}"
+            f"no kernel that {self._pattern} names was launched{held}"
+            f"{' outside a graph' * self._graphs}. Launched were: "
+            f"{some_of(list(self._seen), _KERNELS_LISTED) or 'none'}"
         )
+
+    def exited(self) -> None:
+        """The shell program reads the run's counts afterwards, and reports for itself."""
+        if self._interactive:
+            if self.enabled and not self.hits and not self._watcher.failures:
+                output.say(f"texwatch {self.number}: {self.absence()}")
+            self._seen, self._graphs, self.hits = {}, False, 0
+        self.end_run()
 
     def end_run(self) -> None:
         for point in self._points.values():
@@ -127,7 +141,7 @@ class Launches(gdb.Breakpoint):
     def _arm(self) -> None:
         if self._points or not any("/libcuda.so" in str(each.filename) for each in gdb.objfiles()):
             return
-        with open_session(self._watcher.route()) as session:
+        with any_session() as session:
             through = lib.td_launches_watch(session.target)
         if through:
             self._add(f"*{through}", lambda: self._entered(Call.here(RECORDER_CALL)))
@@ -175,6 +189,7 @@ class Launches(gdb.Breakpoint):
 
     def _entered(self, call: Call) -> None:
         back = abi.return_address()
+        self._under_way.pop(selected_thread(), None)  # it returned while the points were disabled
         with open_session(self._watcher.route()) as session:
             signature = lib.td_signature_of(session.target, call.function)
             kernel = kernel_named(signature.symbol.decode(errors="replace"))
@@ -226,9 +241,7 @@ def _on_delete(deleted: gdb.Breakpoint) -> None:
 
 def _on_exit(_: gdb.ExitedEvent) -> None:
     for each in _all():
-        if each.enabled and each.reports_absence and not each.hits:
-            output.say(f"texwatch {each.number}: {each.absence()}")
-        each.end_run()
+        each.exited()
 
 
 def _on_exec(_: gdb.ClearObjFilesEvent) -> None:

@@ -55,7 +55,7 @@ class Hit(NamedTuple):
     """One dump of a watch."""
 
     series: Series
-    history: History
+    history: History | None
     launch: Launch | None = None
     #: "before" or "after", where a page has both sides of a launch.
     phase: str = ""
