@@ -69,6 +69,11 @@ const struct td_type_traits *td_type_info(uint32_t type)
     return &types[type < TD_TYPE_COUNT ? type : TD_TYPE_UNKNOWN];
 }
 
+bool td_is_encoded(uint32_t type)
+{
+    return td_type_info(type)->number == TD_NUMBER_ENCODED;
+}
+
 bool td_is_video(uint32_t type)
 {
     return type >= TD_TYPE_NV12;
@@ -127,14 +132,6 @@ struct td_error *td_format_parse(const char *name, struct td_format *format)
                            name);
 }
 
-static inline float bfloat16_to_float(uint16_t upper)
-{
-    uint32_t bits = (uint32_t)upper << 16;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 #define WIDEN(stored_type, convert)                                                                \
     for (size_t i = 0; i < count; i++) {                                                           \
         stored_type number;                                                                        \
@@ -169,7 +166,7 @@ TD_VECTORISED static void widen(uint32_t type, const void *restrict numbers, siz
     case TD_TYPE_INT64:
         WIDEN(int64_t, (double));
     case TD_TYPE_BFLOAT16:
-        WIDEN(uint16_t, bfloat16_to_float);
+        WIDEN(uint16_t, td_bfloat16_to_float);
     case TD_TYPE_FLOAT16:
         WIDEN(uint16_t, td_half_to_float);
     case TD_TYPE_FLOAT32:

@@ -19,4 +19,12 @@ static inline float td_half_to_float(uint16_t half)
     return value;
 }
 
+static inline float td_bfloat16_to_float(uint16_t upper)
+{
+    uint32_t bits = (uint32_t)upper << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 #endif

@@ -7,7 +7,7 @@
 
 #define TD_MAX_WORKERS 32
 
-/* `worker` is below td_worker_count(), and no two tasks that run at once share it. */
+/* `worker` is below td_worker_count(), and no two running tasks of one call share it. */
 typedef void (*td_task)(void *context, size_t index, unsigned worker);
 
 /* The thread takes no signals, which belong to the debugger. */

@@ -131,7 +131,7 @@ static bool takes_layout(const struct td_sides *sides)
     const struct td_selection *how = &texture->selection;
     const struct td_typed *typed = &texture->typed;
     if (sides->other || how->sampled || texture->video || sides->actual->read_holes ||
-        td_type_info(texture->layout.format.type)->number == TD_NUMBER_ENCODED)
+        td_is_encoded(texture->layout.format.type))
         return false;
     if (texture->description.resource != TD_RESOURCE_LINEAR)
         return !texture->reshaped;

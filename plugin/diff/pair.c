@@ -26,8 +26,7 @@ struct td_error *td_pair_init(struct td_pair *pair, const struct td_comparison *
     *pair = (struct td_pair){.comparison = comparison};
     if (!td_same_sides(&comparison->actual_part, &comparison->expected_part) ||
         (!comparison->picked && actual.channels != expected.channels) ||
-        td_type_info(actual.type)->number == TD_NUMBER_ENCODED ||
-        td_type_info(expected.type)->number == TD_NUMBER_ENCODED)
+        td_is_encoded(actual.type) || td_is_encoded(expected.type))
         return td_error_create(TD_ERROR_INPUT,
                                "only plain texels of one size and channel count can be compared");
     bool sparse = comparison->actual->read_holes || comparison->expected->read_holes;

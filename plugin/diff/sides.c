@@ -54,11 +54,6 @@ static struct td_error *read_other(struct td_sides *self, struct td_texture *oth
     return td_array_of_level(&self->array, self->other, level);
 }
 
-static bool is_encoded(uint32_t type)
-{
-    return td_type_info(type)->number == TD_NUMBER_ENCODED;
-}
-
 /* An sRGB type follows its plain twin, and has the same blocks. */
 static uint32_t without_srgb(uint32_t type)
 {
@@ -71,10 +66,10 @@ static struct td_error *choose_actual(struct td_sides *self)
     struct td_texture *texture = self->texture;
     struct td_format *theirs = &self->array.layout.format;
     bool bytes = self->array.kind <= TD_ARRAY_BYTES, sampled = texture->selection.sampled;
-    bool stored = !sampled && (bytes || is_encoded(theirs->type));
+    bool stored = !sampled && (bytes || td_is_encoded(theirs->type));
     /* The planes of a video frame have no texel in common. */
     bool planes = stored && texture->video;
-    self->blocks = stored && is_encoded(texture->layout.format.type);
+    self->blocks = stored && td_is_encoded(texture->layout.format.type);
     bool picture = !self->request->other && has_extension(self->request->reference_name, ".png");
     TD_TRY((self->blocks || planes ? td_texture_stored
             : picture              ? td_texture_shown
@@ -86,7 +81,7 @@ static struct td_error *choose_actual(struct td_sides *self)
         self->part = self->whole = td_level_part(&self->actual->layout, 0);
     if (bytes)
         *theirs = stored && !planes ? texture->layout.format : self->actual->layout.format;
-    if (is_encoded(theirs->type) &&
+    if (td_is_encoded(theirs->type) &&
         without_srgb(theirs->type) != without_srgb(self->actual->layout.format.type))
         return td_error_create(TD_ERROR_INPUT,
                                "%.400s is encoded as %s, but %.200s gives %s; compare with an "

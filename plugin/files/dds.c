@@ -69,7 +69,7 @@ static uint32_t label_for(const struct td_source *source)
         /* An sRGB type follows its plain twin. */
         type = promoted[type] ? promoted[type] : type + (srgb && td_type_info(type + 1)->srgb);
     }
-    if (td_type_info(type)->number == TD_NUMBER_ENCODED)
+    if (td_is_encoded(type))
         return dxgi_formats[type][0];
     return channels <= 4 ? dxgi_formats[type][channels - 1] : 0;
 }

@@ -91,14 +91,9 @@ bool td_sees_empty_levels(struct td_evidence *evidence, struct td_finding *findi
 
 bool td_sees_constant(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_stats *stats = evidence->stats;
     struct td_part whole = td_level_part(evidence->layout, evidence->part->level);
     finding->whole = td_part_texels(evidence->part) == td_part_texels(&whole);
-    for (const struct td_channel_stats *c = stats->channel; c < stats->channel + stats->channels;
-         c++)
-        if (c->nan != stats->texels && (c->min != c->max || c->nan || c->inf))
-            return false;
-    return stats->texels > 1;
+    return td_stats_constant(evidence->stats, td_type_info(evidence->layout->format.type));
 }
 
 bool td_sees_holes(struct td_evidence *evidence, struct td_finding *finding)

@@ -29,7 +29,7 @@ bool td_sees_partly_written(struct td_evidence *evidence, struct td_finding *fin
     uint64_t size = td_type_info(stored->format.type)->bytes;
     bool flat = evidence->description->resource == TD_RESOURCE_LINEAR;
     if (!writes.only_copies || !evidence->description->has_sampler || stored->width < 2 ||
-        td_type_info(stored->format.type)->number == TD_NUMBER_ENCODED)
+        td_is_encoded(stored->format.type))
         return false;
     finding->reach = writes.covered[0];
     finding->axes = TD_AXIS_X;

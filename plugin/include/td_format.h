@@ -24,6 +24,7 @@ struct td_type_traits {
 
 TD_API const struct td_type_traits *td_type_info(uint32_t type);
 
+bool td_is_encoded(uint32_t type);
 bool td_is_video(uint32_t type);
 
 /* Bytes in one texel, or in one block of a block-compressed format. */

@@ -14,7 +14,7 @@ TD_API double td_reached_level(const struct td_description *texture, double lod)
 uint32_t td_reachable_levels(const struct td_description *texture);
 
 /* What a fetch returns. */
-TD_API struct td_format td_fetched_format(const struct td_description *texture);
+struct td_format td_fetched_format(const struct td_description *texture);
 /* The enum td_fetch_shape of the fetch that suits it. */
 uint32_t td_fitting_shape(const struct td_description *texture);
 /* Whether a fetch may meet the border, and its colour is not known. */
@@ -100,7 +100,7 @@ TD_API void td_footprint_locate(const struct td_description *texture, const stru
                                 TD_OUT struct td_footprint *footprint);
 
 /* How a kernel's call differs from what the texture or surface is. */
-enum td_mismatch {
+enum td_mismatch_kind {
     TD_MISMATCH_OBJECT = 1, /* a fetch from a surface, or the reverse */
     TD_MISMATCH_GEOMETRY = 2,
     TD_MISMATCH_NUMBER = 4, /* floats for integers, or the reverse */
@@ -113,7 +113,7 @@ enum td_mismatch {
 };
 
 /* What the programmer may have meant instead. */
-enum td_trial {
+enum td_trial_kind {
     TD_TRIAL_NORMALIZED, /* coordinates */
     TD_TRIAL_TEXELS,
     TD_TRIAL_CENTRE,
@@ -132,11 +132,11 @@ struct td_explanation {
     struct td_query query; /* in the precision that the hardware takes */
     struct td_fetched fetched;
     bool hole;
-    uint32_t mismatches; /* enum td_mismatch */
+    uint32_t mismatches; /* enum td_mismatch_kind */
     struct td_footprint footprint;
     struct td_format stored_format;
     double stored[TD_MOST_TAPS][4];
-    uint32_t trials; /* a bit for each enum td_trial that is worth a remark */
+    uint32_t trials; /* a bit for each enum td_trial_kind that is worth a remark */
     struct td_fetched tried[TD_TRIAL_COUNT];
 };
 

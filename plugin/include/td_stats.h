@@ -33,6 +33,7 @@ TD_API struct td_error *td_stats_compute(struct td_source *source, const struct 
 /* The result has no places. */
 TD_API struct td_stats td_stats_of_all_levels(const struct td_stats levels[], uint32_t count);
 TD_API struct td_channel_stats td_stats_of_all_channels(const struct td_stats *stats);
+bool td_stats_constant(const struct td_stats *stats, const struct td_type_traits *type);
 /* Counts one channel's values in `bins` equal steps from `low` to `high`, both included. */
 TD_API struct td_error *td_histogram(struct td_source *source, const struct td_part *part,
                                      uint32_t channel, double low, double high, uint32_t bins,

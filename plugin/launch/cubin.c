@@ -100,6 +100,8 @@ static bool read_kernel(struct cubin *cubin, const char *symbol, struct td_compi
 struct td_error *td_compiled_read(const char *path, const char *symbol, struct td_compiled *kernel)
 {
     TD_AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return td_error_from_errno("cannot read %.800s", path);
     struct cubin cubin = {.file = file};
     bool found = read_kernel(&cubin, symbol, kernel);
     free(cubin.sections);

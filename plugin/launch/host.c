@@ -5,12 +5,16 @@
 
 #include <inttypes.h>
 
-/* In the launching thread's context. */
+/* In the launching thread's context: in any other, the same handles name other textures. */
 static struct td_error *send(struct td_target *target, enum td_need need,
                              struct td_request *request)
 {
     struct td_contexts contexts;
     TD_TRY(td_contexts_likely(target, &contexts));
+    TD_TRY(td_contexts_find_current(target));
+    if (target->current && target->current != contexts.items[0])
+        return td_error_create(TD_ERROR_INPUT, "the launch is in another context than --device or "
+                                               "--context names; leave them out");
     request->context = contexts.items[0];
     TD_TRY(td_target_connect(target, need));
     return td_link_send(&target->link, request);
@@ -36,12 +40,11 @@ struct td_error *td_signature_of(struct td_target *target, uint64_t function,
 
 struct td_error *td_stream_await(struct td_target *target, uint64_t stream, bool *capturing)
 {
-    /* No other thread can name a thread's own stream, so the whole context stands for it. */
+    /* No other thread can name a thread's own stream, but the legacy stream waits for it. */
+    bool named = stream && stream != (uintptr_t)CU_STREAM_PER_THREAD;
     struct td_request request = {.operation = TD_OP_SYNC,
                                  .wait = target->options.timeout,
-                                 .stream = stream == (uintptr_t)CU_STREAM_PER_THREAD ? 0
-                                           : stream                                  ? stream
-                                                    : (uintptr_t)CU_STREAM_LEGACY};
+                                 .stream = named ? stream : (uintptr_t)CU_STREAM_LEGACY};
     struct td_error *error = send(target, TD_NEED_GPU, &request);
     *capturing = request.status == TD_STATUS_CAPTURING;
     if (!*capturing && request.status != TD_STATUS_BUSY)

@@ -168,8 +168,7 @@ static struct td_typed type_of_memory(const CUDA_RESOURCE_DESC *resource)
 {
     struct td_typed typed = {.format = td_format_from_driver(resource->res.linear.format,
                                                              resource->res.linear.numChannels)};
-    if (td_type_info(typed.format.type)->number == TD_NUMBER_ENCODED ||
-        typed.format.channels - 1 >= TD_MOST_CHANNELS)
+    if (td_is_encoded(typed.format.type) || typed.format.channels - 1 >= TD_MOST_CHANNELS)
         typed.format = (struct td_format){0};
     uint64_t width = resource->res.pitch2D.width, height = resource->res.pitch2D.height;
     bool has_rows = resource->resType == CU_RESOURCE_TYPE_PITCH2D;

@@ -54,13 +54,13 @@ static struct td_error *read_taps(struct td_texture *texture, struct td_explanat
 static struct td_fetch fetch_for(const struct td_description *texture, struct td_query *query)
 {
     const struct td_kernel_call *call = &query->call;
-    struct td_fetch fetch = {.shape = call->access == TD_ACCESS_FITTING ? td_fitting_shape(texture)
-                                                                        : call->shape,
-                             .gradient = query->has_gradient,
-                             .point = {.layer = (int32_t)query->layer,
-                                       .has_lod = query->has_lod,
-                                       .lod = (float)query->lod,
-                                       .component = call->component}};
+    struct td_fetch fetch = {
+        .shape = call->access == TD_ACCESS_FITTING ? td_fitting_shape(texture) : call->shape,
+        .gradient = query->has_gradient,
+        .point = {.layer = (int32_t)query->layer,
+                  .has_lod = query->has_lod,
+                  .lod = query->has_lod ? (float)query->lod : -TD_BELOW_ALL_LEVELS,
+                  .component = call->component}};
     if (fetch.shape == TD_FETCH_LINEAR)
         fetch.point.index = (int32_t)query->at[0];
     for (uint32_t axis = 0; fetch.shape != TD_FETCH_LINEAR && axis < query->axes; axis++) {
@@ -116,7 +116,9 @@ static struct td_error *explain_fetch(struct td_texture *texture,
     TD_TRY(td_target_settle(texture->target, description->context));
     if (!texture->sampler)
         TD_TRY(td_open_sampler(texture->target, description, &texture->sampler));
-    TD_TRY(td_fetch(texture->sampler, &fetch, bits, fits ? &explanation->hole : NULL));
+    /* Residency is asked at a level of detail, and the one that gradients pick is not known. */
+    bool asks = fits && (!fetch.gradient || description->layout.levels <= 1);
+    TD_TRY(td_fetch(texture->sampler, &fetch, bits, asks ? &explanation->hole : NULL));
     explanation->fetched = delivered(description, call, bits);
     if (!fits)
         return NULL;

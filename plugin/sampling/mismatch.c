@@ -34,7 +34,7 @@ static uint32_t fetch_mismatches(const struct td_description *texture,
     bool differs = call->shape == TD_FETCH_GATHER ? call->component >= own.channels
                    : type.channels                ? type.channels != own.channels
                                                   : call->mask >> own.channels;
-    bool decoded = td_type_info(texture->layout.format.type)->number == TD_NUMBER_ENCODED;
+    bool decoded = td_is_encoded(texture->layout.format.type);
     return found | (differs && !decoded ? TD_MISMATCH_CHANNELS : 0);
 }
 

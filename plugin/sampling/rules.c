@@ -71,7 +71,7 @@ uint32_t td_reachable_levels(const struct td_description *texture)
     double high = within_levels(texture, texture->sampler.mip_max);
     if (texture->sampler.mip_filter == TD_FILTER_POINT) {
         low = floor(low + 0.5);
-        high = ceil(high - 0.5);
+        high = floor(high + 0.5);
     }
     return ((uint64_t)2 << (int)ceil(high)) - ((uint64_t)1 << (int)fmin(low, high));
 }

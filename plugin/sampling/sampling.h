@@ -3,7 +3,7 @@
 
 #include "td_sampling.h"
 
-/* The enum td_mismatch bits that need no value. */
+/* The enum td_mismatch_kind bits that need no value. */
 uint32_t td_mismatches(const struct td_description *texture, const struct td_query *query);
 /* Whether the call's type gives these registers other numbers than the texture's own would. */
 bool td_changes_sign(const struct td_description *texture, const struct td_kernel_call *call,
@@ -16,7 +16,7 @@ struct td_error *td_explain_access(struct td_texture *surface, struct td_explana
  * Changes a fetch and its sampler into one that the programmer may have meant. Returns whether the
  * explanation gives any reason to think so.
  */
-bool td_trial_prepare(enum td_trial trial, const struct td_description *texture,
+bool td_trial_prepare(enum td_trial_kind trial, const struct td_description *texture,
                       const struct td_explanation *explanation, struct td_point *point,
                       struct td_sampler *sampler);
 

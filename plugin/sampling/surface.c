@@ -10,7 +10,7 @@ static struct td_format format_of(const struct td_kernel_call *call, struct td_f
 {
     if (call->type.channels)
         return call->type;
-    if (call->bytes == td_format_bytes(own) && td_type_info(own.type)->number != TD_NUMBER_ENCODED)
+    if (call->bytes == td_format_bytes(own) && !td_is_encoded(own.type))
         return own;
     return call->bytes < 4
                ? (struct td_format){call->bytes == 1 ? TD_TYPE_UINT8 : TD_TYPE_UINT16, 1}
@@ -62,7 +62,7 @@ static struct td_error *read_texels(struct td_texture *surface, const uint32_t p
     TD_TRY(td_source_read(source, &(struct td_plane){0, footprint->layer, footprint->face}, &box,
                           row));
     memcpy(value, row + offset % texel, bytes);
-    for (size_t i = 0; i < box.width && td_type_info(own.type)->number != TD_NUMBER_ENCODED; i++) {
+    for (size_t i = 0; i < box.width && !td_is_encoded(own.type); i++) {
         footprint->tap[footprint->taps++] =
             (struct td_tap){.texel = {box.x + i, box.y, box.z}, .weight = 1};
         td_to_doubles(own.type, row + i * texel, own.channels, explanation->stored[i]);

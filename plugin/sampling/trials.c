@@ -56,7 +56,7 @@ static bool free_level(const struct td_description *texture, double reached, dou
     return td_reached_level(&unbound, lod) != reached;
 }
 
-bool td_trial_prepare(enum td_trial trial, const struct td_description *texture,
+bool td_trial_prepare(enum td_trial_kind trial, const struct td_description *texture,
                       const struct td_explanation *explanation, struct td_point *point,
                       struct td_sampler *sampler)
 {

@@ -83,7 +83,7 @@ static struct td_error *check_storage(const struct td_description *texture)
             "the memory behind it has been freed; stop before that, or destroy the "
             "texture first",
     };
-    if (unreadable[texture->storage % TD_COUNT(unreadable)])
+    if (texture->storage < TD_COUNT(unreadable) && unreadable[texture->storage])
         return td_error_with_message(TD_ERROR_INPUT, unreadable[texture->storage]);
     if (texture->stored.format.type == TD_TYPE_UNKNOWN)
         return td_error_create(TD_ERROR_INPUT, "texdump does not know array format 0x%x",

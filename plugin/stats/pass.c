@@ -142,7 +142,7 @@ struct td_error *td_pass_run(const struct td_pass *pass)
         .pass = pass,
         .bands = td_bands_begin(format, pass->part, td_max(pass->band_bytes, TD_BAND_BYTES)),
         .texel_bytes = td_format_bytes(format),
-        .visits = pass->visit && td_type_info(format.type)->number != TD_NUMBER_ENCODED,
+        .visits = pass->visit && !td_is_encoded(format.type),
         .replays = pass->held && pass->held->bytes,
     };
     if (!self.bands.total)

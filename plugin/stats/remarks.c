@@ -9,7 +9,7 @@
 /* Of the full scale: 12 bits or fewer at the low end of 16. */
 #define FAINT (1.0 / 16)
 
-static bool is_constant(const struct td_stats *stats, const struct td_type_traits *type)
+bool td_stats_constant(const struct td_stats *stats, const struct td_type_traits *type)
 {
     for (uint32_t i = 0; i < stats->channels; i++) {
         const struct td_channel_stats *each = &stats->channel[i];
@@ -47,7 +47,7 @@ struct td_remarks td_remarks_of(const struct td_texture *texture, const struct t
     struct td_part level = td_level_part(layout, parts->level);
     struct td_remarks remarks = {
         .constant = td_part_texels(parts) == td_part_texels(&level) &&
-                    is_constant(&all, td_type_info(layout->format.type)) &&
+                    td_stats_constant(&all, td_type_info(layout->format.type)) &&
                     !td_writes_of(texture->target, &texture->description).copies,
         .channels_first = !strcmp(texture->selection.order, "cnhw") &&
                           layout->format.channels > 1 &&

@@ -37,11 +37,6 @@ static inline float float_from_bits(int32_t bits)
     return value;
 }
 
-static inline float bfloat16_from_bits(int32_t bits)
-{
-    return float_from_bits((int32_t)((uint32_t)bits << 16));
-}
-
 static inline double double_from_bits(int64_t bits)
 {
     double value;
@@ -127,7 +122,7 @@ INTEGER_LOOP(add_int32, int32_t, int64_t)
 INTEGER_LOOP(add_uint64, uint64_t, long double)
 INTEGER_LOOP(add_int64, int64_t, long double)
 FLOAT_LOOP(add_float16, int16_t, INT16_MAX, 0x7c00, td_half_to_float, double)
-FLOAT_LOOP(add_bfloat16, int16_t, INT16_MAX, 0x7f80, bfloat16_from_bits, double)
+FLOAT_LOOP(add_bfloat16, int16_t, INT16_MAX, 0x7f80, td_bfloat16_to_float, double)
 FLOAT_LOOP(add_float32, int32_t, INT32_MAX, 0x7f800000, float_from_bits, double)
 FLOAT_LOOP(add_float64, int64_t, INT64_MAX, 0x7ff0000000000000, double_from_bits, long double)
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-narrowing-conversions) */

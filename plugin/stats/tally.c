@@ -183,7 +183,7 @@ static void report(const struct slot *total, const struct td_part *part, struct 
 
 static bool encoded(const struct td_source *source)
 {
-    return td_type_info(source->layout.format.type)->number == TD_NUMBER_ENCODED;
+    return td_is_encoded(source->layout.format.type);
 }
 
 struct td_error *td_tally(const struct td_pass *pass, struct td_stats *stats)

@@ -10,7 +10,7 @@ enum td_need {
     TD_NEED_MEMORY,
     TD_NEED_MANAGED_MEMORY,
     TD_NEED_ACTIVITY,
-    TD_NEED_GPU, /* to run: for --sync and --live */
+    TD_NEED_GPU, /* to run: to wait for work, to fetch, or to load a kernel */
 };
 
 struct td_situation {

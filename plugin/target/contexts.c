@@ -78,8 +78,7 @@ static struct td_error *find_known(struct td_target *target)
     return NULL;
 }
 
-/* The stopped kernel's context or the selected thread's, or 0. */
-static struct td_error *find_current(struct td_target *target)
+struct td_error *td_contexts_find_current(struct td_target *target)
 {
     const struct td_stop *stop = target->program.stop;
     uint64_t context = stop->focused_context;
@@ -160,7 +159,7 @@ struct td_error *td_contexts_likely(struct td_target *target, struct td_contexts
 {
     contexts->count = 0;
     if (!target->options.has_context) {
-        TD_TRY(find_current(target));
+        TD_TRY(td_contexts_find_current(target));
         TD_TRY(add_if_allowed(target, target->current, contexts));
     }
     return contexts->count ? NULL : td_contexts_allowed(target, contexts);

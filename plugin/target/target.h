@@ -65,6 +65,8 @@ struct td_error *td_list_add(struct td_list *list, const struct td_description *
 /* The file of the program's driver, if this machine has it. */
 const char *td_target_driver(const struct td_target *target);
 
+/* Sets `current` to the stopped kernel's context or the selected thread's, or 0. */
+struct td_error *td_contexts_find_current(struct td_target *target);
 /* Every context that the options allow. */
 struct td_error *td_contexts_allowed(struct td_target *target, struct td_contexts *contexts);
 /* The one where the user stands, if there is one and the options allow it; else all of those. */

@@ -37,7 +37,7 @@ static struct td_error *choose_format(struct td_texture *texture, const struct t
         return td_error_create(TD_ERROR_INPUT, "the type of %s gives no texel format; give --as%s",
                                texture->name,
                                how->size_axes || texture->known_bytes ? "" : " and --size");
-    else if (td_type_info(texture->description.layout.format.type)->number == TD_NUMBER_ENCODED)
+    else if (td_is_encoded(texture->description.layout.format.type))
         return td_error_create(TD_ERROR_INPUT, "%s is encoded; say with --as what to read",
                                td_format_name(texture->description.layout.format));
     return NULL;

@@ -23,7 +23,7 @@ void td_contents_key_of(const struct td_texture *texture, bool labelled,
     key->video = texture->video;
     struct td_description *kept = &key->description;
     bool fetched = texture->selection.sampled || kept->storage == TD_STORAGE_SPARSE ||
-                   td_type_info(texture->layout.format.type)->number == TD_NUMBER_ENCODED;
+                   td_is_encoded(texture->layout.format.type);
     if (fetched)
         return;
     kept->handle = kept->object = 0;

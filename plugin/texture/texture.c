@@ -79,9 +79,9 @@ static bool is_strided(const struct td_texture *texture)
 
 void td_texture_release(struct td_texture *texture)
 {
-    td_frame_destroy(texture->memory_frame);
     td_source_destroy(texture->widened);
-    td_source_destroy(texture->reshaping);
+    td_source_destroy(texture->reshaping); /* which may lie in the frame */
+    td_frame_destroy(texture->memory_frame);
     td_memory_destroy(texture->level_bytes);
     td_memory_destroy(texture->allocation);
     td_source_destroy(texture->sampler);
@@ -158,7 +158,7 @@ static struct td_error *open_fetched(struct td_texture *texture, bool sampled,
 struct td_error *td_texture_unsampled(struct td_texture *texture, struct td_source **source)
 {
     bool plain = texture->description.storage != TD_STORAGE_SPARSE &&
-                 td_type_info(texture->layout.format.type)->number != TD_NUMBER_ENCODED;
+                 !td_is_encoded(texture->layout.format.type);
     if (!texture->reshaped && !plain)
         return open_fetched(texture, false, source);
     TD_TRY(td_texture_stored(texture, source));

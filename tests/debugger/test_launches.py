@@ -109,6 +109,20 @@ def test_args_at_a_location_and_options_from_the_launchers_frame(debugger, tmp_p
     assert frames_in(tmp_path, "one_arg0_*") == [0] and frames_in(tmp_path, "s_*") == [2]
 
 
+def test_a_capture_on_another_stream_survives_a_launch_on_the_threads_own(debugger, tmp_path):
+    load(debugger, 0)
+    debugger.finish("texwatch source s.npy --kernel idle\nrun")
+    np.testing.assert_array_equal(np.load(tmp_path / "s_0000.npy"), SOURCE.expected())
+
+
+@pytest.mark.only("gdb")
+def test_a_launch_is_never_looked_up_in_another_context(debugger):
+    debugger.scene(SCENE, 1, program="launcher", at="cuLaunchKernel")
+    debugger.run("set $spare = use_new_context(0)\ncall (int)cuCtxPopCurrent_v2(0)")
+    assert "another context" in debugger.fails("texinfo --args --context $spare")
+    debugger.finish()
+
+
 def test_a_name_that_never_ran_lists_those_that_did(debugger, shell):
     load(debugger, 1)
     launched = "Launched were: filters::blur<2>, idle, plain"

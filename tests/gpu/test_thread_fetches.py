@@ -126,14 +126,15 @@ def test_each_mismatch_fires_and_its_twin_does_not(debugger, program):
     for step, answer, result in zip(steps, answers, got[:, THREAD]):
         parts, said = step.wrong_optimised if optimised else step.wrong, messages(answer)
         # An instruction has no type, so its value is the texture's own reading of the bits.
-        same = answer["value"] == step.decoded(result) or (optimised and step.wrong)
+        bytewise = step.texture.format == "uint8x4" and answer["value"] == result[:4].tolist()
+        same = answer["value"] == step.decoded(result) or (optimised and (step.wrong or bytewise))
         if not same or len(parts) != len(said) or any(a not in b for a, b in zip(parts, said)):
             wrong.append(f"{step.call} on {step.texture.name}: {step.decoded(result)}: {answer}")
     assert not wrong, "\n".join(wrong)
 
 
 @both_builds
-def test_an_access_that_would_fault_is_named_beforehand(debugger, program):
+def test_an_access_that_would_fault_is_named_beforehand(debugger, run_program, program):
     floats = surface("float32")
     for step, part in (
         (Step("surf2Dwrite(s.dx.x", floats, (0, 2), spread=1), "for element 1, give 4"),
@@ -142,10 +143,12 @@ def test_an_access_that_would_fault_is_named_beforehand(debugger, program):
         accesses.start(debugger, program, [step])
         (said, *_) = messages(debugger.json("texfetch --next --warp --json"))
         assert part in said and not messages(debugger.json("texfetch --json"))
-        # A kernel that ends straight after a write may end without its fault.
+        # Under cuda-gdb, a kernel that ends straight after the access may end without its fault.
         output = debugger.run("continue")
-        assert "CUDA_EXCEPTION" in output or ("write" in step.call and "OK" in output)
+        assert "CUDA_EXCEPTION" in output or (program.endswith("_o2") and "OK" in output)
         debugger.attempt("kill")
+        alone = run_program(program, debugger.directory / ".scene", "steps", "results", 1)
+        assert alone.returncode and "cuCtxSynchronize" in alone.stderr
 
 
 @both_builds

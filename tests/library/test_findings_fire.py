@@ -166,6 +166,11 @@ def test_constant(shape, value):
     assert "constant" not in HostTexture(data).messages(notes=True)
 
 
+def test_integers_that_are_one_double_are_not_constant():
+    data = np.arange(2**60, 2**60 + 16, dtype=np.int64).reshape(4, 4)
+    assert "constant" not in HostTexture(data).messages(notes=True)
+
+
 @each_picture
 @each_size
 def test_packed_rgb(name, size):

@@ -1,7 +1,8 @@
 /*
  * launcher SCENE FRAMES [wait]: launches kernels that do nothing, through the Driver API. Before
  * each frame it sets every float of the scene's first entry, which is linear, to the frame's
- * number. It prints how often it was stopped.
+ * number. It prints how often it was stopped. Last, it launches `idle` on its thread's own stream
+ * while another stream captures a graph.
  */
 #include "scene.h"
 
@@ -26,6 +27,17 @@ static long stops(void)
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     return usage.ru_nvcsw;
+}
+
+static void launch_beside_a_capture(CUfunction kernel)
+{
+    CUstream stream;
+    CUgraph graph;
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(
+        cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD, (void *[]){NULL}, NULL));
+    CHECK(cuStreamEndCapture(stream, &graph));
 }
 
 int main(int argc, char **argv)
@@ -60,6 +72,7 @@ int main(int argc, char **argv)
     launch(plain, NULL,
            (void *[]){CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                       CU_LAUNCH_PARAM_END});
+    launch_beside_a_capture(idle);
     CHECK(cuCtxSynchronize());
     return printf("%ld stops\nOK\n", idle_stops) < 0;
 }

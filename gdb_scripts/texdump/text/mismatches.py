@@ -22,7 +22,7 @@ def _geometry(description: lib.td_description) -> str:
 def messages(
     description: lib.td_description, found: lib.td_explanation, function: str
 ) -> Iterator[tuple[int, str]]:
-    """For each `enum td_mismatch` that it has."""
+    """For each `enum td_mismatch_kind` that it has."""
     call, format_ = found.query.call, description.layout.format
     name = format_name(format_)
     x = int(found.query.at[0]) if call.access > lib.TD_ACCESS_FETCH else 0
