@@ -19,9 +19,9 @@ struct td_error *td_read_rows(const struct td_space *space, uint64_t address,
                               const struct td_transfer *rows, void *buffer)
 {
     char *out = buffer;
-    if (rows->rows == 1)
-        return td_read(space, address + rows->x, out, rows->row_bytes);
-    uint64_t step = td_min(td_max(TD_STAGING_BYTES / td_max(rows->pitch, 1), 1), rows->rows);
+    if (rows->rows <= 1)
+        return td_read(space, address + rows->x, out, rows->rows * rows->row_bytes);
+    uint64_t step = td_max(td_min(TD_STAGING_BYTES / td_max(rows->pitch, 1), rows->rows), 1);
     TD_AUTO_FREE char *run = malloc(td_span(rows->pitch, rows->row_bytes, step));
     if (!run)
         return td_error_no_memory();
