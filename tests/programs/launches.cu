@@ -78,7 +78,8 @@ static void launch(const std::string &way, Work &work, int blocks)
     if (way == "extended")
         TRY(cudaLaunchKernelEx(&configuration, kernel, source, side, work.material, work.out, n));
     else if (way == "cooperative")
-        TRY(cudaLaunchCooperativeKernel(kernel, blocks, TEXELS, arguments, 0, work.stream));
+        TRY(cudaLaunchCooperativeKernel(reinterpret_cast<void *>(kernel), blocks, TEXELS, arguments,
+                                        0, work.stream));
     else
         filters::blur<2><<<blocks, TEXELS, 0, work.stream>>>(
             source, side, work.material, way == "fault" ? nullptr : work.out, n);
