@@ -25,7 +25,7 @@ MOST_REFUSED = 0.005
 
 def one_run(name, kind, threads, stops):
     """Returns the stops, the refusals, what ended the run early if anything did, and its time."""
-    start = time.monotonic()
+    start, label = time.monotonic(), f"{name}, {kind}, {threads} threads"
     with tempfile.TemporaryDirectory() as directory:
         debugger = Debugger(name, Path(directory))
         soak = Soak(
@@ -35,10 +35,12 @@ def one_run(name, kind, threads, stops):
         try:
             soak.run(kind, stops)
         except AssertionError as error:
-            fault = f"{name}, {kind}, {threads} threads: {error}\n{debugger.transcript[-1500:]}"
+            fault = f"{label}: {error}\n{debugger.transcript[-1500:]}"
         finally:
             debugger.close()
-        return soak.stops, soak.refusals, fault, time.monotonic() - start
+        taken = time.monotonic() - start
+        print(fault or f"{label}: {soak.stops} stops in {taken:.0f} s", file=sys.stderr, flush=True)
+        return soak.stops, soak.refusals, fault, taken
 
 
 def submit(pool, name, kinds, scale):
@@ -58,8 +60,8 @@ def report(name, kind, runs):
     refused, faults = sum(refusals, collections.Counter()), list(filter(None, faults))
     count, longest = sum(refused.values()), f"{max(seconds):.0f} s"
     print(f"| {name} | {kind} | {sum(stops):,} | {count} | {len(faults)} | {longest} |", flush=True)
-    for line in (*(f"{n} refused: {reason}" for reason, n in refused.items()), *faults):
-        print(line, file=sys.stderr, flush=True)
+    for reason, n in refused.items():
+        print(f"{n} refused: {reason}", file=sys.stderr, flush=True)
     return not faults and count <= MOST_REFUSED * sum(stops)
 
 
