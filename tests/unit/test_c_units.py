@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import machine
 
+pytestmark = pytest.mark.standin  # they need no turn on the GPU
 NAMES = sorted(source.stem for source in Path(__file__).parent.glob("test_*.c"))
 
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 from support import images, machine
 
+pytestmark = pytest.mark.standin
 ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
 
 
@@ -39,7 +40,6 @@ def test_the_drivers_records(fuzz, tmp_path):
     assert fuzz("memory", path) == sum(not (t.freed or t.destroyed) for t in images.SCENE)
 
 
-@pytest.mark.standin
 @pytest.mark.only("gdb")
 def test_the_journal(debugger, fuzz, tmp_path):
     debugger.launch().run("set texdump record on")
