@@ -24,6 +24,7 @@ def test_a_pipeline_of_three_workers(debugger, kind):
 
 
 @pytest.mark.gpu
+@pytest.mark.only("gdb")
 def test_the_launches_of_three_workers(debugger):
     assert not Soak(debugger, "workers_o2", 3).run("launch", 4).refusals
 
