@@ -34,9 +34,11 @@ class Reader:
         literal = _literal(text)
         return self._evaluate(text) if literal is None else literal
 
-    def _vectors(self, text: str) -> list[Sequence[float]]:
+    def _members(self, text: str) -> tuple[float, ...]:
+        """Of a list of numbers and vectors. A float4's last member is not used."""
         items = ((item, _literal(item)) for item in grammar.split_list(text))
-        return [self._spread(item) if literal is None else [literal] for item, literal in items]
+        vectors = [self._spread(item) if literal is None else [literal] for item, literal in items]
+        return tuple(number for vector in vectors for number in vector[:3])
 
     def integer(self, text: str, low: int = 0, high: int = 2**32 - 1) -> int:
         number = self._number(text)
@@ -103,14 +105,13 @@ class Reader:
 
     def coordinates(self, text: str) -> tuple[float, ...]:
         """NaN and infinity pass, since a kernel may well fetch there."""
-        numbers = tuple(number for vector in self._vectors(text) for number in vector[:3])
+        numbers = self._members(text)
         if len(numbers) > 3:
             raise Error("give U or U,V or U,V,W")
         return numbers
 
     def gradients(self, text: str, axes: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """A float4's last member is not used."""
-        numbers = tuple(number for vector in self._vectors(text) for number in vector[:3])
+        numbers = self._members(text)
         if len(numbers) != 2 * axes:
             raise Error(f"give DX,DY, each with as many numbers as --at has, which is {axes}")
         return numbers[:axes], numbers[axes:]

@@ -46,6 +46,10 @@ class Reference(NamedTuple):
     #: Whether a pointer must be into memory that CUDA has allocated or pinned.
     cudas_only: bool = False
 
+    @property
+    def is_guess(self) -> bool:
+        return self.given is not None and not self.given.certain
+
 
 class Survey(NamedTuple):
     parts: list[lib.td_part]

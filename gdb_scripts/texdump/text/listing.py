@@ -34,8 +34,7 @@ def _size_and_format(layout_bytes: bytes) -> tuple[str, str]:
 
 
 def _argument(reference: Reference) -> str:
-    given = reference.given
-    return f"{reference.name}{'' if given.certain else ' (a guess)'}" if given else ""
+    return reference.name + " (a guess)" * reference.is_guess if reference.given else ""
 
 
 def _row(texture: Texture, names: Sequence[str]) -> list[str]:

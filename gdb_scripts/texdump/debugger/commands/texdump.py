@@ -158,11 +158,11 @@ class _Job:
         return change._replace(text=texts.get(self._phase, change.text))
 
     def _line(self, texture: Texture, start: str, change: Change) -> str:
-        name, given = texture.reference.name, texture.reference.given
+        name = texture.reference.name
         owner = self._owners.setdefault(texture.memory_key(), name)
         clauses = (
             start,
-            "a guess: only its value suggests a handle" if given and not given.certain else "",
+            "a guess: only its value suggests a handle" if texture.reference.is_guess else "",
             f"shares its memory with {owner}" if owner != name else "",
             change.text,
         )
@@ -175,7 +175,7 @@ class _Job:
             f"hit {self._fields['hit']}" * bool(self._hit),
             change.text * bool(self._phase),
         ]
-        guess = ["a guess"] * bool(reference.given and not reference.given.certain)
+        guess = ["a guess"] * reference.is_guess
         return {
             "name": name,
             "title": ", ".join(filter(None, title)),

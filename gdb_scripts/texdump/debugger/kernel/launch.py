@@ -51,6 +51,11 @@ class Call(NamedTuple):
         stream = stream or _PER_THREAD * per_thread
         return cls(given["f"], given["P"], given.get("E", 0), stream, given.get("O", 0))
 
+    @classmethod
+    def of_driver(cls, name: str) -> Call:
+        """At the start of one of DRIVER_CALLS."""
+        return cls.here(DRIVER_CALLS[name], name.endswith("_ptsz"))
+
     def launch(self, signature: lib.td_signature) -> Launch:
         places = signature.parameters[: signature.count]
         read = gdb.selected_inferior().read_memory
@@ -87,7 +92,7 @@ def _call_at_its_start() -> Call | None:
         return None
     entries = [place.pc for place in gdb.decode_line(name)[1] or ()]
     at_start = frame.pc() in (*entries, *points.starts_of([name]))
-    return Call.here(DRIVER_CALLS[name], name.endswith("_ptsz")) if at_start else None
+    return Call.of_driver(name) if at_start else None
 
 
 def current(session: Session) -> Launch:

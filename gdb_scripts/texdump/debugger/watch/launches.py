@@ -183,7 +183,7 @@ class Launches(gdb.Breakpoint):
 
     def _called(self, name: str) -> None:
         if name in DRIVER_CALLS:
-            self._entered(Call.here(DRIVER_CALLS[name], name.endswith("_ptsz")))
+            self._entered(Call.of_driver(name))
             return
         self._graphs, self._points[name].enabled = True, False
         self._tell(f"the program launches a graph. {_GRAPHS}")
