@@ -199,9 +199,16 @@ static void *answer_once(void *unused)
 void td_serve_together(void)
 {
     pthread_t thread;
-    if (!create(answer_once, &thread))
+    const volatile struct td_request *request = td_pointer(texdump_agent.mailbox);
+    if (!create(answer_once, &thread)) {
         finish();
-    else
-        while (pthread_tryjoin_np(thread, NULL) == EBUSY)
-            nap();
+        return;
+    }
+    while (pthread_tryjoin_np(thread, NULL) == EBUSY) {
+        if (request->given_up) {
+            pthread_detach(thread);
+            return;
+        }
+        nap();
+    }
 }

@@ -113,6 +113,8 @@ static struct td_error *serve(void *context, double timeout)
                            .timeout = timeout,
                            .moves_gpu = link->moves_gpu,
                            .may_stay = link->way != TD_WAY_TOGETHER};
+    if (link->moves_gpu)
+        call.given_up = link->agent.mailbox + offsetof(struct td_request, given_up);
     struct td_frozen frozen = td_link_frozen(link, &call, 0);
     TD_TRY(set_progress(link, TD_PROGRESS_RUNNING));
     struct td_error *error = link->way == TD_WAY_FROZEN ? td_frozen_call(&frozen)

@@ -4,19 +4,21 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 static pthread_t watcher;
 static struct pollfd ended = {.events = POLLIN};
 static struct timespec patience;
-static bool expired;
+static _Atomic enum td_watchdog state;
 
 static void *watch(void *unused)
 {
-    expired = ppoll(&ended, 1, &patience, NULL) == 0;
-    if (expired)
+    if (ppoll(&ended, 1, &patience, NULL) == 0) {
+        state = TD_WATCHDOG_EXPIRED;
         kill(getpid(), SIGINT);
+    }
     return unused;
 }
 
@@ -27,12 +29,19 @@ bool td_watchdog_start(double seconds)
     ended.fd = eventfd(0, EFD_CLOEXEC);
     if (ended.fd < 0)
         return false;
+    state = TD_WATCHDOG_ON;
     if (!td_start_thread(watch, &watcher)) {
+        state = TD_WATCHDOG_OFF;
         close(ended.fd);
         return false;
     }
     td_work_lend_interrupts(true);
     return true;
+}
+
+enum td_watchdog td_watchdog_state(void)
+{
+    return state;
 }
 
 bool td_watchdog_stop(void)
@@ -41,5 +50,5 @@ bool td_watchdog_stop(void)
     pthread_join(watcher, NULL);
     close(ended.fd);
     td_work_lend_interrupts(false);
-    return expired;
+    return atomic_exchange(&state, TD_WATCHDOG_OFF) == TD_WATCHDOG_EXPIRED;
 }

@@ -17,6 +17,7 @@ struct td_call {
     bool moves_gpu; /* the GPU has to run meanwhile */
     /* The thread is the agent's. A call that has neither returned nor crashed stays where it is. */
     bool may_stay;
+    uint64_t given_up; /* if not 0, the address of a word that makes it return once it is set */
     uint64_t result;
 };
 

@@ -4,8 +4,15 @@
 
 #include "td_base.h"
 
+enum td_watchdog {
+    TD_WATCHDOG_OFF,
+    TD_WATCHDOG_ON,
+    TD_WATCHDOG_EXPIRED,
+};
+
 /* Gives Ctrl-C back to the debugger, and presses it after `seconds`. False if it cannot start. */
 TD_API bool td_watchdog_start(double seconds);
+TD_API enum td_watchdog td_watchdog_state(void);
 /* Returns whether the deadline passed. */
 TD_API bool td_watchdog_stop(void);
 

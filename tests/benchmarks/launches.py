@@ -41,10 +41,11 @@ def whole_runs(bench):
 
     row, plain = "`texdump --kernel K --args --limit 1`, the whole run", timed(*program)
     bench.note(row, "No debugger", duration(plain))
-    options = ("--kernel", "blur", "--args", "--limit", "1", "--out", out)
-    taken = timed(machine.BUILD / "texdump", *options, "--", *program)
-    assert np.load(bench.directory / "once_0_0000.npy")[0, 0] == 1001
-    bench.note(row, "gdb", f"{duration(taken)} ({duration(taken - plain)} more)")
+    for name in bench.debuggers:
+        options = ("--kernel", "blur", "--args", "--limit", "1", "--debugger", name, "--out", out)
+        taken = timed(machine.BUILD / "texdump", *options, "--", *program)
+        assert np.load(bench.directory / "once_0_0000.npy")[0, 0] == 1001
+        bench.note(row, name, f"{duration(taken)} ({duration(taken - plain)} more)")
 
 
 def run(bench):

@@ -16,6 +16,12 @@ def test_nearly_every_stop_gives_the_dump(debugger, kind, threads):
     assert soak.stops >= stops and sum(soak.refusals.values()) <= 2, soak.refusals
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_ctrl_c_at_any_moment_of_a_watch_that_waits_for_the_gpu(debugger, tmp_path, threads):
+    Soak(debugger, "crowd", threads).run("sync", STOPS)
+    assert list(tmp_path.glob("hits/*.raw"))
+
+
 @pytest.mark.gpu
 @pytest.mark.only("cuda-gdb")
 @pytest.mark.parametrize("kind", ["host", "kernel", "watch"])
@@ -24,7 +30,6 @@ def test_a_pipeline_of_three_workers(debugger, kind):
 
 
 @pytest.mark.gpu
-@pytest.mark.only("gdb")
 def test_the_launches_of_three_workers(debugger):
     assert not Soak(debugger, "workers_o2", 3).run("launch", 4).refusals
 

@@ -1,5 +1,6 @@
 """Ctrl-C, for the program and for a command."""
 
+import contextlib
 import ctypes
 import os
 import pty
@@ -19,6 +20,17 @@ def await_running(thread):
     while "tracing stop" in status.read_text():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def await_agents_wait(pid):
+    """Until a thread of the agent's sleeps between two questions to the GPU."""
+    deadline = time.monotonic() + TIMEOUT
+    while time.monotonic() < deadline:
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                if "(texdump) S" in (task / "stat").read_text():
+                    return
+    pytest.fail("texdump made no call")
 
 
 @pytest.mark.only("gdb")
@@ -79,3 +91,50 @@ def test_a_signal_on_any_thread_during_sync_leaves_no_call_behind(debugger, tmp_
     debugger.run("set var *(int *)&standin_busy = 0\ntexdump textures[0] a.npy --sync")
     assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
     debugger.finish()
+
+
+def interrupt_call(debugger, victim, number):
+    """Continues to a watch's call, which the stand-in keeps waiting, and signals one thread."""
+    threads = sorted(debugger.eval("[each.ptid[1] for each in gdb.selected_inferior().threads()]"))
+    debugger.send("set var *(int *)&standin_busy = 1\ncontinue")
+    await_agents_wait(threads[0])
+    ctypes.CDLL(None).tgkill(threads[0], threads[victim], number)
+    output, error = debugger.wait()
+    assert "call into the program failed" in output and number.name in output and not error
+    assert not debugger.eval("any(t.is_running() for t in gdb.selected_inferior().threads())")
+    debugger.run("set var *(int *)&standin_busy = 0")
+
+
+@pytest.mark.standin
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGUSR2])
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_signal_during_a_watchs_call_stops_at_the_hit(debugger, tmp_path, victim, number):
+    texture = Texture()
+    debugger.scene([texture], "repeat", program="traps")
+    debugger.run("set var payload = -1\ntexwatch 1 {hit}.npy --break ready --sync --timeout 100")
+    interrupt_call(debugger, victim, number)
+    assert debugger.eval("gdb.newest_frame().name()") == "ready"
+    assert debugger.value("payload") == -1
+    debugger.run("tbreak afterwards\ncontinue")
+    assert (debugger.value("payload") != -1) == (number == signal.SIGUSR2), "it is delivered now"
+    assert np.array_equal(np.load(tmp_path / "10.npy"), texture.expected())
+    debugger.finish()
+
+
+@pytest.mark.standin
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.parametrize("record", ["on", "off"])
+def test_ctrl_c_during_a_launchs_wait_stops_at_the_launch(debugger, tmp_path, record):
+    debugger.launch().run(f"set texdump record {record}")
+    debugger.scene(
+        [Texture("float32", (32,), resource="linear")] * 4,
+        9,
+        program="launcher",
+        at="cuModuleLoadData",
+    )
+    debugger.run("texwatch source {hit}.npy --kernel blur --timeout 100")
+    interrupt_call(debugger, 0, signal.SIGINT)
+    assert "called from gdb" not in debugger.run("backtrace")
+    debugger.finish("continue")
+    assert (np.load(max(tmp_path.glob("*.npy"))) == 8).all()

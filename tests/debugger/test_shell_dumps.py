@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -55,11 +56,11 @@ def texdump(run_program):
 
 
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, standin):
     started = []
 
-    def create(*command):
-        started.append(Process(command, machine.driver_environment(), tmp_path))
+    def create(*command, **env):
+        started.append(Process(command, {**machine.driver_environment(standin), **env}, tmp_path))
         return started[-1]
 
     yield create
@@ -179,6 +180,29 @@ def test_signals_reach_the_program(start):
     process.read_until("signalled\n")
     os.kill(process.pid, signal.SIGTERM)
     assert process.wait() == -signal.SIGTERM
+
+
+@both
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.standin
+def test_an_interrupt_during_the_debuggers_call_reaches_the_program(start):
+    options = ("--debugger=cuda-gdb", *WATCH, "--sync", "--timeout=2")
+    process = start(TEXDUMP, *options, "--", WITNESS, STANDIN_BUSY="1")
+    process.read_until("still busy")
+    time.sleep(0.5)  # into the next hit's call
+    os.kill(process.pid, signal.SIGINT)
+    assert process.wait(20) == -signal.SIGINT, process.transcript
+
+
+@both
+@pytest.mark.only("cuda-gdb")
+@pytest.mark.standin
+def test_the_interrupt_that_ends_a_slow_call_does_not(texdump, tmp_path):
+    options = (*WATCH, "--sync", "--timeout=1", "--", WITNESS)
+    done = texdump(*options, debugger="cuda-gdb", env={"STANDIN_SLOW": "4"})
+    assert done.returncode == 1 and "did not answer" in done.stderr, done.stderr
+    assert done.stdout.endswith("OK\n")
+    assert np.array_equal(np.load(tmp_path / names(tmp_path)[-1]), texels(2))
 
 
 @pytest.mark.parametrize(("keys", "status"), [(b"typed\n\x04", 0), (b"\x03", -signal.SIGINT)])

@@ -129,7 +129,8 @@ def test_counts_changes_in_a_texture_too_large_to_keep_in_memory(new_debugger, t
 def test_a_pending_location_keeps_its_condition(debugger, tmp_path):
     debugger.load("steps", 4)
     debugger.run("set $writes = 0")
-    debugger.run("texwatch state s.npy --break _IO_fwrite --if $writes++ > 1")
+    output = debugger.run("texwatch state s.npy --break _IO_fwrite --if $writes++ > 1")
+    assert output.count("not defined") == 1
     debugger.run("texwatch state bad.npy --break _IO_fwrite --if missing")
     assert debugger.eval("gdb.breakpoints()[0].pending")
     assert "breakpoint 2 is disabled" in debugger.finish("run")

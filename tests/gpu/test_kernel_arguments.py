@@ -109,7 +109,6 @@ def test_a_stripped_kernel_in_a_core(debugger, run_program, stripped, tmp_path):
     check_nameless(debugger)
 
 
-@pytest.mark.only("gdb")
 def test_debug_information_names_them_on_the_host(debugger, tmp_path):
     debugger.load("launches_o2", "plain", 2).run("set texdump record on")
     debugger.run("texwatch --args {name}.npy --kernel blur")
@@ -155,7 +154,6 @@ def test_at_the_drivers_call(debugger, stripped):
     debugger.finish()
 
 
-@pytest.mark.only("gdb")
 def test_a_graph_is_named_and_left_whole(debugger, stripped, tmp_path):
     debugger.load(stripped, "graph", 2).run("texwatch --args a.npy --kernel blur --after")
     output = debugger.finish("run")

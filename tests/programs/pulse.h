@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +44,8 @@ static void *work(void *number)
         do_round((int)(intptr_t)number, *rounds);
         round_done(rounds);
     }
+    sigset_t blocked;
+    EXPECT(!pthread_sigmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGALRM));
     return NULL;
 }
 

@@ -213,6 +213,7 @@ static void forking(void)
 
 static void repeating(void)
 {
+    handle(SIGUSR2);
     for (int round = 0; round < 20; round++)
         ready();
 }

@@ -1,6 +1,8 @@
 /* Streams, events and graph capture. A queued copy runs when somebody next asks about it. */
 #include "standin.h"
 
+#include <unistd.h>
+
 #include <poll.h>
 #include <pthread.h>
 
@@ -253,6 +255,9 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
 CUresult cuEventQuery(CUevent event)
 {
     ENTER();
+    if (standin_slow)
+        sleep(standin_slow);
+    standin_slow = 0;
     TRY(check_capture());
     TRY(progress(event->stream));
     return event->whole_context && queue ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;

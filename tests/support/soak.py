@@ -23,6 +23,7 @@ KNOWN = [
 ]
 _PID, _QUIT, _ROUNDS = range(3)
 _STOPS_A_FETCH = 13
+_CANCELLED = r"(?s)SIGINT(?:(?!SIGINT).)*?from GDB"
 _PLACES = {"host": "round_done", "kernel": machine.marked_line("workers_o2")}
 
 
@@ -50,6 +51,8 @@ class Soak:
         self.debugger.run("tbreak round_done\nrun")
         if kind == "watch":
             self._watch(stops)
+        if kind == "sync":
+            self._watch(stops, "--sync", burst=2)
         if kind == "launch":
             self._launches(stops)
         while self.stops < stops:
@@ -125,12 +128,12 @@ class Soak:
         listed = output.count('"handle"')
         assert not listing or len(KNOWN) <= listed <= len(KNOWN) + self.threads, output
 
-    def _run_watch(self, command, counter, stops):
-        """Returns what it printed."""
+    def _run_watch(self, command, counter, stops, burst=50):
+        """Presses Ctrl-C after each `burst` of rounds, whose lines a pipe must hold."""
         debugger, output = self.debugger, ""
         debugger.run(command)
         while self.stops < stops:
-            goal = sum(self._rounds()) + min(stops - self.stops, 50)  # a pipe holds their lines
+            goal = sum(self._rounds()) + min(stops - self.stops, burst)
             debugger.process.transcript = debugger.process.transcript[-20000:]
             debugger.send("continue")
             while sum(self._rounds()) < goal:
@@ -138,6 +141,7 @@ class Soak:
                 while sum(self._rounds()) == total:
                     assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
                     time.sleep(0.001)
+            time.sleep(random.uniform(0, 0.01))
             output += self._interrupt()
             self.stops = debugger.eval(
                 f"max(gdb.breakpoints(), key=lambda each: each.number).{counter}"
@@ -145,14 +149,15 @@ class Soak:
         return output
 
     def _missing(self, count, output):
-        reasons = re.findall(r"texwatch \d+, hit \d+: (.*)", output) or ["with no reason"]
-        for _ in range(count):
-            self._refused(reasons[0])
+        """A dump that Ctrl-C has cancelled is none of them."""
+        reasons = re.findall(r"texwatch \d+, hit \d+: (.*)", output)
+        for _ in range(count - len(re.findall(_CANCELLED, output))):
+            self._refused(next((r for r in reasons if "from GDB" not in r), "with no reason"))
 
-    def _watch(self, stops):
+    def _watch(self, stops, options="", burst=50):
         folder = self.debugger.directory / "hits"
-        command = f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done"
-        output, dumps = self._run_watch(command, "hit_count", stops), list(folder.iterdir())
+        command = f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done {options}"
+        output, dumps = self._run_watch(command, "hit_count", stops, burst), list(folder.iterdir())
         assert all(path.read_bytes() == KNOWN[0].stored() for path in dumps), "wrong texels"
         self._missing(self.stops - len(dumps), output)
 

@@ -154,8 +154,13 @@ class Watch:
 def _tripwire(watch: Watch, location: str, condition: str) -> Tripwire:
     if re.search(r"\s(if|thread|task)[\s(]", location):
         raise Error(f"--break {location}: give only a location, and a condition with --if")
+
+    def act() -> bool:
+        watch.hit()
+        return watch.halts
+
     try:
-        tripwire = Tripwire(location, watch.hit, watch.forget, watch.give_up)
+        tripwire = Tripwire(location, act, watch.forget, watch.give_up)
     except (gdb.error, RuntimeError) as error:
         raise Error(f"--break {location}: {error}") from None
     problem = ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import sys
 import time
@@ -13,6 +14,7 @@ import gdb
 from ...errors import Error
 from ...language import grammar
 from ...language.line import Line
+from ...native import lib
 from ...shell.command_line import Order
 from ...shell.debuggers import ATTACH_ADVICE
 from ...shell.exchange import VARIABLE, Exchange, Outcome
@@ -28,6 +30,8 @@ from ..watch.launches import Launches
 from . import teardown
 
 _NUDGE_SECONDS = 0.002
+#: The second follows a fatal signal that cuda-gdb delivers while it steps past a breakpoint.
+_DYING = "No such process|without a live selected thread"
 _SETTINGS = (
     "set breakpoint pending on",
     "set disable-randomization off",
@@ -87,17 +91,6 @@ def _ending_under_way(pid: int) -> tuple[int, int]:
     return os.WEXITSTATUS(status), os.WTERMSIG(status)
 
 
-class _Finish(gdb.Breakpoint):
-    """Stops the program once the watch has reached its limit. gdb asks it after the watch."""
-
-    def __init__(self, location: str, watch: texwatch.Watch) -> None:
-        super().__init__(location, internal=True)
-        self._watch = watch
-
-    def stop(self) -> bool:
-        return self._watch.finished
-
-
 class _Job:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
@@ -116,9 +109,12 @@ class _Job:
         gdb.events.stop.connect(self._on_stop)
 
     def _on_stop(self, event: gdb.StopEvent) -> None:
+        """The end of one of texdump's own calls, timed out or not, is nothing to pass on."""
+        own_call = lib.td_watchdog_state()
         if isinstance(event, gdb.SignalEvent):
-            self._signal = event.stop_signal
-        elif not isinstance(event, gdb.BreakpointEvent) and _is_programs_trap():
+            if own_call != lib.TD_WATCHDOG_EXPIRED:
+                self._signal = event.stop_signal
+        elif not (own_call or isinstance(event, gdb.BreakpointEvent)) and _is_programs_trap():
             self._signal = "SIGTRAP"
 
     def run(self) -> Outcome:
@@ -186,11 +182,7 @@ class _Job:
             self._announce()
             if self._checker:
                 self._go_on()
-            elif "break" in self._order.options:
-                self._watch = texwatch.Watch(self._line, interactive=False)
-                _Finish(self._order.options["break"], self._watch)
-                self._go_on()
-            elif "kernel" in self._order.options:
+            elif self._line.has("break") or self._line.has("kernel"):
                 self._watch = texwatch.Watch(self._line, interactive=False)
                 self._watch.halts_when_over = True
                 self._go_on()
@@ -223,7 +215,7 @@ class _Job:
                         teardown.absorb_crash()
                     gdb.execute(command)
             except gdb.error as error:
-                if "No such process" not in str(error):
+                if not re.search(_DYING, str(error)):
                     raise
                 self._ending = _ending_under_way(pid)
                 return

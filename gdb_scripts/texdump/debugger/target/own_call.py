@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import re
-import signal
-from typing import Iterator
+from typing import Callable, Iterator, NamedTuple
 
 import gdb
 
@@ -18,14 +17,71 @@ from . import cuda_gdb, proc
 from .threads import frames, on_thread
 
 _FRAMES_SEARCHED = 64
-_FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
+_FAULTS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT")
+_MOST_RESUMPTIONS = 10
+_RETURN_SECONDS = 2
 _AGENT = re.compile(r"^(\w+)-[^/\n]*(/.*texdump_agent.*)$", re.M)
 
 
-def _pending_calls() -> list[gdb.Frame]:
-    """The selected thread's functions that the debugger has called, the newest first."""
-    stack = list(itertools.islice(frames(), _FRAMES_SEARCHED + 1))
-    return [frame for frame, older in zip(stack, stack[1:]) if older.type() == gdb.DUMMY_FRAME]
+class _Ending(NamedTuple):
+    """Of a run of the program's."""
+
+    error: str
+    #: By which it stopped, if by one.
+    signal: str
+    expired: bool
+
+
+def _run(start: Callable[[], object], seconds: float) -> _Ending:
+    stops: list[gdb.StopEvent] = []
+    note, error = stops.append, ""
+    if not lib.td_watchdog_start(seconds):
+        raise Error("the debugger is out of threads or files, so a call could not be timed")
+    gdb.events.stop.connect(note)
+    try:
+        start()
+    except gdb.error as failure:
+        error = " ".join(str(failure).split()).partition(". ")[0]
+    finally:
+        expired = lib.td_watchdog_stop()
+        gdb.events.stop.disconnect(note)
+    return _Ending(error, getattr(stops[-1], "stop_signal", "") if stops else "", expired)
+
+
+def _pending_calls() -> int:
+    """How many of the debugger's calls have not returned."""
+    return len(gdb.execute("maintenance print dummy-frames", to_string=True).splitlines())
+
+
+def _queue(thread: gdb.InferiorThread, signal: str) -> None:
+    with contextlib.suppress(gdb.error, RuntimeError):  # it is not passed on, or the thread is gone
+        thread.switch()
+        gdb.execute(f"queue-signal {signal}")
+
+
+def _can_return(call: lib.td_call) -> bool:
+    """Before gdb 14, a `continue` in a breakpoint's hit is the end of the debugger."""
+    return bool(call.given_up) and int(re.findall(r"\d+", gdb.VERSION)[0]) >= 14
+
+
+def _let_return(call: lib.td_call, ending: _Ending, earlier_calls: int) -> None:
+    """Runs a call that a signal has stopped to its end. The signal waits for the user's `continue`.
+
+    A thread that is taken out of a call instead keeps the locks and the signal mask that it had.
+    """
+    gdb.selected_inferior().write_memory(call.given_up, b"\1")
+    with contextlib.ExitStack() as later:
+        for _ in range(_MOST_RESUMPTIONS):
+            # To go on after a fault, the GPU's too, would end the program.
+            if not ending.signal.startswith("SIG") or ending.signal in _FAULTS:
+                return
+            if not cuda_gdb.on_device():
+                gdb.execute("queue-signal 0")
+                if not ending.expired:
+                    later.callback(_queue, gdb.selected_thread(), ending.signal)
+            ending = _run(lambda: gdb.execute("continue", to_string=True), _RETURN_SECONDS)
+            if ending.expired or _pending_calls() <= earlier_calls:
+                return
 
 
 @contextlib.contextmanager
@@ -42,22 +98,15 @@ def _agent_known() -> Iterator[None]:
         yield
 
 
-def _unwind(thread: gdb.InferiorThread, earlier_calls: int) -> None:
+def _unwind() -> None:
     """gdb does this itself only if the call's own thread was the one to stop."""
-    gdb.execute(f"thread {thread.num}", to_string=True)
     with _agent_known():
-        calls = _pending_calls()
-        if len(calls) > earlier_calls:
-            calls[0].select()
-            gdb.execute("return", to_string=True)
-
-
-def _has_crashed(thread: gdb.InferiorThread) -> bool:
-    try:
-        number = int(gdb.parse_and_eval("$_siginfo.si_signo"))
-    except gdb.error:
-        return False
-    return gdb.selected_thread() == thread and number in _FAULTS
+        stack = list(itertools.islice(frames(), _FRAMES_SEARCHED + 1))
+        for frame, older in zip(stack, stack[1:]):
+            if older.type() == gdb.DUMMY_FRAME:
+                frame.select()
+                gdb.execute("return", to_string=True)
+                return
 
 
 def _settings(call: lib.td_call) -> dict[str, str]:
@@ -65,7 +114,7 @@ def _settings(call: lib.td_call) -> dict[str, str]:
         "language": "c",
         "may-call-functions": "on",
         "print thread-events": "off",
-        "unwindonsignal": "off" if call.may_stay else "on",
+        "unwindonsignal": "off" if call.may_stay or _can_return(call) else "on",
     }
     if not cuda_gdb.present():
         # With thread events, gdb 17 and gdbserver 13 hang in a call that starts a thread.
@@ -80,23 +129,23 @@ def _settings(call: lib.td_call) -> dict[str, str]:
 def _evaluate(call: lib.td_call) -> int:
     types = ",".join(["unsigned long"] * len(call.arguments))
     values = ",".join(f"{argument:#x}UL" for argument in call.arguments)
-    thread, earlier_calls = gdb.selected_thread(), len(_pending_calls())
-    if not lib.td_watchdog_start(call.timeout):
-        raise Error("the debugger is out of threads or files, so a call could not be timed")
-    try:
-        return int(gdb.parse_and_eval(f"((unsigned long(*)({types})){call.function})({values})"))
-    except gdb.error as error:
-        reason = " ".join(str(error).split()).partition(". ")[0]
-    finally:
-        expired = lib.td_watchdog_stop()
-    crashed = call.may_stay and _has_crashed(thread)
+    text = f"((unsigned long(*)({types})){call.function})({values})"
+    thread, earlier_calls, results = gdb.selected_thread(), _pending_calls(), []
+    ending = _run(lambda: results.append(int(gdb.parse_and_eval(text))), call.timeout)
+    if results:
+        return results[0]
+    crashed = call.may_stay and ending.signal in _FAULTS and gdb.selected_thread() == thread
+    if _can_return(call) and thread.is_valid():
+        _let_return(call, ending, earlier_calls)
     if thread.is_valid() and (crashed or not call.may_stay):
-        _unwind(thread, earlier_calls)
+        gdb.execute(f"thread {thread.num}", to_string=True)
+        if _pending_calls() > earlier_calls:
+            _unwind()
     raise Error(
         f"the program did not answer within {call.timeout:g} s, as when a stopped thread holds a "
         "lock; try another stop, or a longer --timeout"
-        if expired
-        else f"the debugger's call into the program failed: {reason}",
+        if ending.expired
+        else f"the debugger's call into the program failed: {ending.error}",
         lib.TD_ERROR_DRIVER if crashed else lib.TD_ERROR_BLOCKED,
     )
 

@@ -11,6 +11,7 @@ import gdb
 from ...errors import Error
 
 _LOCATION = re.compile(r"^(-\d+)(?:\.\d+)? .*?\b0x([0-9a-f]+)", re.M)
+_work: list[Callable[[], None]] = []
 
 
 def defined(functions: Iterable[str]) -> list[str]:
@@ -33,8 +34,25 @@ def starts_of(functions: Iterable[str]) -> list[int]:
     return [int(address, 16) for number, address in rows if int(number) in numbers]
 
 
+def quietly(work: Callable[[], None]) -> None:
+    """gdb says that a pending breakpoint's place is not defined, and only a command hides that."""
+    _work.append(work)
+    gdb.execute(f"python __import__('sys').modules[{__name__!r}]._work.pop()()", to_string=True)
+
+
+def must_stop_after(work: Callable[[], bool | None]) -> bool:
+    """Does the work of a hit. The program must stop if that says so, or if a call was cut short.
+
+    gdb takes the signal that ends a call for the stop that it awaits, and gives the prompt. To run
+    on from there would hand the program that signal, even a Ctrl-C.
+    """
+    thread = gdb.selected_thread()
+    running = thread is not None and thread.is_running()
+    return bool(work()) or (running and not (thread.is_valid() and thread.is_running()))
+
+
 class Point(gdb.Breakpoint):
-    """Out of the user's sight. It stops the program only if `on_hit` says so."""
+    """Out of the user's sight. It stops the program only if `on_hit` says so, or it must."""
 
     def __init__(self, location: str, on_hit: Callable[[], bool]) -> None:
         super().__init__(location, internal=True)
@@ -42,10 +60,14 @@ class Point(gdb.Breakpoint):
 
     def stop(self) -> bool:
         with contextlib.suppress(Error, gdb.error):
-            return self._on_hit()
+            return must_stop_after(self._on_hit)
         return False
 
     def retire(self) -> None:
         """gdb may be walking its list of breakpoints, so the deletion waits."""
         self.enabled = False
-        gdb.post_event(self.delete)
+        gdb.post_event(self._delete)
+
+    def _delete(self) -> None:
+        if self.is_valid():  # before gdb 13, `clear` takes it too
+            self.delete()

@@ -25,7 +25,7 @@ from ..history import stacks
 from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import DRIVER_CALLS, RECORDER_CALL, Call, Launch
 from ..session import any_session, open_session
-from ..target import abi, cuda_gdb
+from ..target import abi
 from ..target.points import Point, defined
 from ..target.threads import frames, selected_thread
 
@@ -84,11 +84,6 @@ class Launches(gdb.Breakpoint):
     """The breakpoint that the user sees. Its own place is where the others can first be set."""
 
     def __init__(self, pattern: str, watcher: Watcher, interactive: bool) -> None:
-        if cuda_gdb.present():
-            # Its calls let every thread run, and one that Ctrl-C ends may hang the program.
-            raise Error(
-                "--kernel needs plain gdb; under cuda-gdb, stop in the kernel and use --args"
-            )
         self._pattern, self._watcher, self._interactive = pattern, watcher, interactive
         #: The names of the kernels that were launched, and whether graphs were.
         self._seen: dict[str, None] = {}

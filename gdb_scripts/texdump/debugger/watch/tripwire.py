@@ -4,6 +4,8 @@ gdb handles a hit in three steps: it calls a Python breakpoint's `stop`, it eval
 (cuda-gdb: for each thread of the kernel), and if that holds and crossings remain to be ignored, it
 uses one up, counts the hit and reports the change. So `stop` only lends the breakpoint one crossing
 to ignore, and the work is done on that report. The condition is then gdb's own, evaluated once.
+By then it is too late to stop, so a hidden breakpoint at the same place does that, which gdb asks
+next.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ from typing import Callable, Hashable
 import gdb
 
 from ..target import cuda_gdb
+from ..target.points import Point, must_stop_after, quietly
 
 _MOST_KERNELS = 1024
 #: cuda-gdb moves each warp past a breakpoint by itself, which takes seconds for some thousands.
@@ -28,11 +31,11 @@ class Tripwire(gdb.Breakpoint):
     def __init__(
         self,
         location: str,
-        act: Callable[[], None],
+        act: Callable[[], bool],
         forget: Callable[[], None],
         give_up: Callable[[str], None],
     ) -> None:
-        """`forget` is called when a run ends and when the breakpoint is deleted."""
+        """`act` says whether to stop. `forget` is called at a run's end, and at the deletion."""
         self._act = act
         self.forget = forget
         self._give_up = give_up
@@ -47,7 +50,10 @@ class Tripwire(gdb.Breakpoint):
         self._awaited: int | None = None
         #: More than the last, since the warps of concurrent kernels arrive in any order.
         self._launches: collections.deque[Hashable] = collections.deque(maxlen=_MOST_KERNELS)
+        self._stops = False
+        self._brake: Point | None = None
         super().__init__(location)
+        quietly(lambda: setattr(self, "_brake", Point(location, self._brakes)))
 
     def __getattr__(self, name: str) -> Callable[[], bool]:
         # gdb refuses `condition` on a breakpoint that has a `stop`, so it has one only at a hit.
@@ -102,7 +108,13 @@ class Tripwire(gdb.Breakpoint):
         if self.ignore_count != count:
             self.ignore_count = count
 
+    def _brakes(self) -> bool:
+        stops, self._stops = self._stops, False
+        return stops
+
     def changed(self) -> None:
+        if self._brake and self._brake.enabled != self.enabled:
+            self._brake.enabled = self.enabled
         if self._awaited != self.hit_count:
             return
         ignored, self._to_ignore, self._awaited = self._to_ignore, None, None
@@ -111,7 +123,7 @@ class Tripwire(gdb.Breakpoint):
             return
         self._acting = True
         try:
-            self._act()
+            self._stops = must_stop_after(self._act)
             if self._last and self.enabled:
                 self._is_too_slow()
         except KeyboardInterrupt:  # gdb would drop it here, and run on
@@ -131,6 +143,11 @@ class Tripwire(gdb.Breakpoint):
         self._last = None
         self.forget()
 
+    def deleted(self) -> None:
+        if self._brake:
+            self._brake.retire()
+        self.forget()
+
 
 def _tripwires() -> list[Tripwire]:
     return [each for each in gdb.breakpoints() if isinstance(each, Tripwire)]
@@ -141,9 +158,9 @@ def _on_change(changed: gdb.Breakpoint) -> None:
         changed.changed()
 
 
-def _on_delete(deleted: gdb.Breakpoint) -> None:
-    if isinstance(deleted, Tripwire):
-        deleted.forget()
+def _on_delete(gone: gdb.Breakpoint) -> None:
+    if isinstance(gone, Tripwire):
+        gone.deleted()
 
 
 def _on_stop(_: gdb.StopEvent) -> None:
