@@ -89,6 +89,7 @@ def pages(browser, tmp_path_factory):
         scene.run("texdump textures[0]@count all.html --level all")
         scene.run(f"texdump {named('volume')} part.html --region 2,1,1,6,5,4 --slice x=4")
         scene.run(f'texdump textures[0 * sizeof("{MARKUP}")] hostile.html')
+        scene.run(f"texdump textures[{'0 + ' * 30}0]@2 wordy.html")
         scene.run("texdump textures[count - 1] long.html")
         scene.finish()
         steps.load("witness", "steps=5").run("texwatch tex hits.html --break stepped --range 0,500")
@@ -329,3 +330,16 @@ def test_names_stay_text(show):
     assert MARKUP in tab.text("#name") and MARKUP in tab.page.title()
     assert tab.page.locator("img").count() == 0
     assert tab.page.evaluate("window.broken") is None
+
+
+def test_a_long_name_keeps_its_end(show):
+    """That is where the arguments of one kernel, or the members of one container, differ."""
+    gaps = show("wordy").page.evaluate("""[...document.querySelectorAll("nav .name")].map((box) => {
+        const text = document.createTreeWalker(box, NodeFilter.SHOW_TEXT).nextNode();
+        const last = new Range();
+        last.setStart(text, text.length - 1);
+        last.setEnd(text, text.length);
+        const gap = box.getBoundingClientRect().right - last.getBoundingClientRect().right;
+        return [box.scrollWidth > box.clientWidth, Math.round(gap)];
+    })""")
+    assert gaps == [[True, 0]] * 2

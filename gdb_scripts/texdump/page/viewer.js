@@ -93,7 +93,8 @@ class Viewer {
     for (const series of this.all) {
       const canvas = element("canvas", "");
       const {name, summary, variables} = series.dump;
-      series.button = element("button", "", canvas, element("div", "mono", name),
+      series.button = element("button", "", canvas,
+        element("div", "mono name", element("bdi", "", name)),
         element("div", "mono", variables.join(", ")), element("div", "dim", summary));
       if (series.dumps.some((dump) => dump.changed)) {
         series.button.append(element("div", "", "changed by the kernel"));
