@@ -155,6 +155,8 @@ def test_empty_mip_levels(side, empty):
     clamped = HostTexture(levels, mip_max=min(empty) - 1).messages(notes=True)
     assert list(clamped) == ["ignored-setting"]
     assert "maxMipmapLevelClamp = 3" in clamped["ignored-setting"]
+    halfway = HostTexture(levels, mip_max=min(empty) - 0.5)
+    assert "empty-mip-levels" in halfway.messages(), "a point filter rounds that clamp up"
 
 
 @pytest.mark.parametrize("shape", [(2,), (5, 3), (64, 64, 4)])

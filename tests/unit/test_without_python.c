@@ -80,6 +80,23 @@ static void check_picture(struct td_target *target, const struct td_description 
     stbi_image_free(pixels);
 }
 
+/* Its source lies inside the frame, so the sanitizer sees the order of their release. */
+static void check_frame(struct td_target *target, const struct td_description *description)
+{
+    struct td_selection nv12 = {.format = {TD_TYPE_NV12, 3}, .size_axes = 2, .size = {WIDTH, 2}};
+    struct td_source *source = NULL;
+    struct td_texture opened;
+    uint8_t yuv[3];
+    td_texture_init(target, description, &opened);
+    assert_ok(td_texture_select(&opened, &nv12));
+    assert_ok(td_texture_values(&opened, &source));
+    assert_ok(
+        td_source_read(source, &(struct td_plane){0}, &(struct td_box){0, 0, 0, 1, 1, 1}, yuv));
+    assert_memory_equal(
+        yuv, ((uint8_t[]){texel(0, 0), texel(0, 2 * WIDTH), texel(0, 2 * WIDTH + 1)}), sizeof yuv);
+    td_texture_release(&opened);
+}
+
 static void lists_and_writes_pictures(void **state)
 {
     (void)state;
@@ -99,6 +116,7 @@ static void lists_and_writes_pictures(void **state)
     assert_int_equal(list.count, TEXTURES);
     for (int texture = 0; texture < TEXTURES; texture++)
         check_picture(target, &list.items[texture], texture);
+    check_frame(target, &list.items[0]);
     td_target_destroy(target);
 
     ptrace(PTRACE_DETACH, pid, 0, 0);
