@@ -69,12 +69,13 @@ def _let_return(call: lib.td_call, ending: _Ending, earlier_calls: int) -> None:
 
     A thread that is taken out of a call instead keeps the locks and the signal mask that it had.
     """
-    gdb.selected_inferior().write_memory(call.given_up, b"\1")
     with contextlib.ExitStack() as later:
         for _ in range(_MOST_RESUMPTIONS):
             # To go on after a fault, the GPU's too, would end the program.
             if not ending.signal.startswith("SIG") or ending.signal in _FAULTS:
                 return
+            with on_thread(call.thread):  # Ctrl-C puts the focus on a running kernel
+                gdb.selected_inferior().write_memory(call.given_up, b"\1")
             if not cuda_gdb.on_device():
                 gdb.execute("queue-signal 0")
                 if not ending.expired:
