@@ -9,10 +9,9 @@ from typing import Iterator
 import gdb
 
 from ...errors import Error
-from ...native import lib
 from ...native.access import Access
 from ..overrides import overridden
-from ..target import cuda_gdb
+from ..target import cuda_gdb, timed
 from ..target.threads import frames
 from . import code, functions, instructions
 from .instructions import Instruction
@@ -107,21 +106,13 @@ def _sites() -> dict[int, Instruction | None]:
 
 
 def _resume(command: str, deadline: float) -> None:
-    signals: list[str] = []
-
-    def note(event: gdb.StopEvent) -> None:
-        signals.extend([event.stop_signal] if isinstance(event, gdb.SignalEvent) else [])
-
-    late = deadline < time.monotonic() or not lib.td_watchdog_start(deadline - time.monotonic())
-    if not late:
-        gdb.events.stop.connect(note)
-        try:
-            gdb.execute(command, to_string=True)
-        finally:
-            late = lib.td_watchdog_stop()
-            gdb.events.stop.disconnect(note)
-    if late:
+    left = deadline - time.monotonic()
+    ending = timed.run(lambda: gdb.execute(command, to_string=True), left) if left >= 0 else None
+    if ending and ending.error:
+        raise ending.error
+    if not ending or ending.expired:
         raise Error("the thread has not come to a fetch in time; --timeout gives it longer")
+    signals = list(filter(None, ending.signals))
     if not gdb.selected_inferior().pid:
         raise Error("the program ended before the thread came to a fetch")
     if signals or not cuda_gdb.on_device():

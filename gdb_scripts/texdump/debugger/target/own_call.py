@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import re
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Iterator
 
 import gdb
 
@@ -13,7 +13,7 @@ from ...errors import Error
 from ...language.grammar import quote
 from ...native import lib
 from ..overrides import overridden
-from . import cuda_gdb, proc
+from . import cuda_gdb, proc, timed
 from .threads import frames, on_thread
 
 _FRAMES_SEARCHED = 64
@@ -23,29 +23,11 @@ _RETURN_SECONDS = 2
 _AGENT = re.compile(r"^(\w+)-[^/\n]*(/.*texdump_agent.*)$", re.M)
 
 
-class _Ending(NamedTuple):
-    """Of a run of the program's."""
-
-    error: str
-    #: By which it stopped, if by one.
-    signal: str
-    expired: bool
-
-
-def _run(start: Callable[[], object], seconds: float) -> _Ending:
-    stops: list[gdb.StopEvent] = []
-    note, error = stops.append, ""
-    if not lib.td_watchdog_start(seconds):
+def _run(start: Callable[[], object], seconds: float) -> timed.Ending:
+    ending = timed.run(start, seconds)
+    if ending is None:
         raise Error("the debugger is out of threads or files, so a call could not be timed")
-    gdb.events.stop.connect(note)
-    try:
-        start()
-    except gdb.error as failure:
-        error = " ".join(str(failure).split()).partition(". ")[0]
-    finally:
-        expired = lib.td_watchdog_stop()
-        gdb.events.stop.disconnect(note)
-    return _Ending(error, getattr(stops[-1], "stop_signal", "") if stops else "", expired)
+    return ending
 
 
 def _pending_calls() -> int:
@@ -64,7 +46,7 @@ def _can_return(call: lib.td_call) -> bool:
     return bool(call.given_up) and int(re.findall(r"\d+", gdb.VERSION)[0]) >= 14
 
 
-def _let_return(call: lib.td_call, ending: _Ending, earlier_calls: int) -> None:
+def _let_return(call: lib.td_call, ending: timed.Ending, earlier_calls: int) -> None:
     """Runs a call that a signal has stopped to its end. The signal waits for the user's `continue`.
 
     A thread that is taken out of a call instead keeps the locks and the signal mask that it had.
@@ -142,11 +124,12 @@ def _evaluate(call: lib.td_call) -> int:
         gdb.execute(f"thread {thread.num}", to_string=True)
         if _pending_calls() > earlier_calls:
             _unwind()
+    reason = " ".join(str(ending.error).split()).partition(". ")[0]
     raise Error(
         f"the program did not answer within {call.timeout:g} s, as when a stopped thread holds a "
         "lock; try another stop, or a longer --timeout"
         if ending.expired
-        else f"the debugger's call into the program failed: {ending.error}",
+        else f"the debugger's call into the program failed: {reason}",
         lib.TD_ERROR_DRIVER if crashed else lib.TD_ERROR_BLOCKED,
     )
 
