@@ -188,7 +188,6 @@ class Launches(gdb.Breakpoint):
         return any(name == pattern or fnmatch.fnmatchcase(name, pattern) for name in _names(kernel))
 
     def _entered(self, call: Call) -> None:
-        back = abi.return_address()
         self._under_way.pop(selected_thread(), None)  # it returned while the points were disabled
         with open_session(self._watcher.route()) as session:
             signature = lib.td_signature_of(session.target, call.function)
@@ -211,7 +210,7 @@ class Launches(gdb.Breakpoint):
         after = self._watcher.before(call.launch(signature))
         if after:
             self._under_way[selected_thread()] = (call.stream, after)
-            self._add(f"*{back}", self._returned)
+            self._add(f"*{abi.return_address()}", self._returned)
 
     def _returned(self) -> None:
         if selected_thread() not in self._under_way:
