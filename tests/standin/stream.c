@@ -1,10 +1,9 @@
 /* Streams, events and graph capture. A queued copy runs when somebody next asks about it. */
 #include "standin.h"
 
-#include <unistd.h>
-
 #include <poll.h>
 #include <pthread.h>
+#include <unistd.h>
 
 struct CUstream_st {
     CUcontext context; /* NULL once destroyed */
