@@ -37,11 +37,13 @@ static inline double scaled(struct scale scale, double value, double bias, doubl
     return level < top ? level : top;
 }
 
-TD_VECTORISED static void to_linear_levels(struct scale scale, const double *restrict values,
-                                           size_t count, uint8_t *restrict levels)
+/* With a constant for `top`, GCC clamps with masks, which takes three times as long. */
+TD_VECTORISED static void to_linear_levels(struct scale scale, double top,
+                                           const double *restrict values, size_t count,
+                                           uint8_t *restrict levels)
 {
     for (size_t i = 0; i < count; i++)
-        levels[i] = (uint8_t)(int32_t)scaled(scale, values[i], 0.5, 255);
+        levels[i] = (uint8_t)(int32_t)scaled(scale, values[i], 0.5, top);
 }
 
 /* sRGB codes are more than a step apart, so a table and one comparison round exactly. */
@@ -61,12 +63,13 @@ static void tabulate_srgb(void)
     }
 }
 
-static void to_srgb_levels(struct scale scale, const double *values, size_t count, uint8_t *levels)
+static void to_srgb_levels(struct scale scale, double top, const double *values, size_t count,
+                           uint8_t *levels)
 {
     static pthread_once_t tabulated = PTHREAD_ONCE_INIT;
     pthread_once(&tabulated, tabulate_srgb);
     for (size_t i = 0; i < count; i++) {
-        double step = scaled(scale, values[i], 0, SRGB_STEPS);
+        double step = scaled(scale, values[i], 0, top);
         uint8_t code = srgb_code[(int32_t)step];
         levels[i] = code + (step >= srgb_limit[code]);
     }
@@ -105,15 +108,29 @@ static void to_levels(const struct td_style *style, const double *values, size_t
         values = logarithms;
         scale = scale_for(logarithm(mapping->low, knee), logarithm(mapping->high, knee), top);
     }
-    (style->options.srgb ? to_srgb_levels : to_linear_levels)(scale, values, count, levels);
+    (style->options.srgb ? to_srgb_levels : to_linear_levels)(scale, top, values, count, levels);
 }
 
-static void set_colours(const struct td_style *style, const uint8_t *restrict levels, size_t count,
-                        uint8_t *restrict pixels)
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot tell that count * in > 0 */
+static inline void pick_colours(const uint8_t *restrict levels, size_t in, size_t red, size_t green,
+                                size_t blue, uint8_t blue_mask, size_t count,
+                                uint8_t *restrict pixels, size_t out)
+{
+    for (size_t i = 0; i < count; i++, levels += in, pixels += out) {
+        pixels[0] = levels[red];
+        pixels[1] = levels[green];
+        pixels[2] = levels[blue] & blue_mask;
+    }
+}
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
+
+TD_VECTORISED static void set_colours(const struct td_style *style, const uint8_t *restrict levels,
+                                      size_t count, uint8_t *restrict pixels)
 {
     size_t in = style->format.channels, out = style->pixel_bytes;
     size_t red = style->mapping.picks[0], green = style->mapping.picks[1],
            blue = style->mapping.picks[2];
+    uint8_t blue_mask = style->mapping.colours == 3 ? 255 : 0;
     if (in == 1 && out == 1) {
         memcpy(pixels, levels, count);
     } else if (out == 1) {
@@ -122,13 +139,11 @@ static void set_colours(const struct td_style *style, const uint8_t *restrict le
     } else if (style->mapping.colours == 1) {
         for (size_t i = 0; i < count; i++)
             memcpy(pixels + i * out, style->palette.colours[levels[i * in + red]], 3);
+    } else if (in == 4 && out == 3 && red == 0 && green == 1 && blue == 2) {
+        /* The usual case. Only with constants does the loop vectorise. */
+        pick_colours(levels, 4, 0, 1, 2, 255, count, pixels, 3);
     } else {
-        uint8_t blue_mask = style->mapping.colours == 3 ? 255 : 0;
-        for (size_t i = 0; i < count; i++, levels += in, pixels += out) {
-            pixels[0] = levels[red];
-            pixels[1] = levels[green];
-            pixels[2] = levels[blue] & blue_mask;
-        }
+        pick_colours(levels, in, red, green, blue, blue_mask, count, pixels, out);
     }
 }
 

@@ -63,6 +63,15 @@ def test_channels(letters):
     assert (ArraySource(texels).picture(channels=letters)[..., : len(letters)] == picked).all()
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_every_choice_of_channels(count):
+    texels = random_texels("uint8", (9, 11, 4))
+    for picks in itertools.product(range(4), repeat=count):
+        pixels = ArraySource(texels).picture(channels=",".join(map(str, picks)))
+        assert (pixels[..., :count] == texels[..., picks]).all(), picks
+        assert not pixels[..., count:].any(), picks
+
+
 @pytest.mark.parametrize("channels", range(5, 17))
 def test_channels_by_number(channels):
     texels = uniform(2, 3, channels) * np.arange(1, channels + 1, dtype="float32")
