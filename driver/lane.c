@@ -97,7 +97,7 @@ bool td_await(struct td_request *request, CUstream stream, CUevent event, enum t
         if (result != CUDA_ERROR_NOT_READY)
             return td_check(request, "waiting for the GPU", result);
         double waited = td_now() - start;
-        if (waited >= request->wait)
+        if (waited >= request->wait || request->given_up)
             return td_refuse(request, late);
         if (waited > 0.002)
             nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);

@@ -144,7 +144,7 @@ struct td_request {
     uint32_t impatient;  /* do not wait again for a copy that has stalled */
     uint32_t others_run; /* so a stream may be destroyed at any moment */
     uint32_t any_gpu;    /* a replica may go to another GPU of the same architecture */
-    uint32_t given_up;   /* set meanwhile: with TD_WAY_TOGETHER, wait for the answer no longer */
+    uint32_t given_up;   /* set meanwhile: with TD_WAY_TOGETHER, end as soon as possible */
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;

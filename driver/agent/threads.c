@@ -10,9 +10,11 @@
  * Functions that run on a thread of the program's keep errno, and avoid cancellation points.
  */
 #include "agent.h"
+#include "clock.h"
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -26,6 +28,7 @@
 #define STACK_BYTES ((size_t)8 << 20)
 #define DESCRIPTOR_WORDS 256 /* of struct pthread, among which is the thread's id */
 #define START_NAPS 40000
+#define GRACE_SECONDS 1
 
 static struct {
     pthread_t thread;
@@ -196,6 +199,7 @@ static void *answer_once(void *unused)
     return unused;
 }
 
+/* A request that is given up may still end: cuda-gdb would report its errors once it was left. */
 void td_serve_together(void)
 {
     pthread_t thread;
@@ -204,11 +208,12 @@ void td_serve_together(void)
         finish();
         return;
     }
-    while (pthread_tryjoin_np(thread, NULL) == EBUSY) {
-        if (request->given_up) {
+    for (double deadline = INFINITY; pthread_tryjoin_np(thread, NULL) == EBUSY; nap()) {
+        if (request->given_up && isinf(deadline))
+            deadline = td_now() + GRACE_SECONDS;
+        if (td_now() > deadline) {
             pthread_detach(thread);
             return;
         }
-        nap();
     }
 }

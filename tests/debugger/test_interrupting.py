@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import pty
+import re
 import select
 import signal
 import time
@@ -22,15 +23,20 @@ def await_running(thread):
         time.sleep(0.05)
 
 
+def agents_states(pid):
+    """A letter for each of the agent's threads."""
+    states = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            states += re.findall(r"\(texdump\) (\w)", (task / "stat").read_text())
+    return states
+
+
 def await_agents_wait(pid):
     """Until a thread of the agent's sleeps between two questions to the GPU."""
     deadline = time.monotonic() + TIMEOUT
-    while time.monotonic() < deadline:
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            with contextlib.suppress(OSError):
-                if "(texdump) S" in (task / "stat").read_text():
-                    return
-    pytest.fail("texdump made no call")
+    while "S" not in agents_states(pid):
+        assert time.monotonic() < deadline, "texdump made no call"
 
 
 @pytest.mark.only("gdb")
@@ -102,6 +108,7 @@ def interrupt_call(debugger, victim, number):
     output, error = debugger.wait()
     assert "call into the program failed" in output and number.name in output and not error
     assert not debugger.eval("any(t.is_running() for t in gdb.selected_inferior().threads())")
+    assert not agents_states(threads[0]), "cuda-gdb would report the errors of a call that goes on"
     debugger.run("set var *(int *)&standin_busy = 0")
 
 

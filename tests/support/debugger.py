@@ -17,7 +17,7 @@ _FAILED = re.compile(r"\S*\.command\.gdb:\d+: Error in sourced command file:\n")
 _TRACEBACK = re.compile(
     r"Traceback \(most recent|Python Exception|Error occurred in Python|internal error in texdump"
 )
-_DRIVER_WARNING = re.compile(r"(?i)cuda (driver|runtime|api) .*error|warning: cuda .*error")
+_DRIVER_WARNING = re.compile(r"(?i)(cuda (driver|runtime|api) |warning: cuda ).*error.*")
 _SETTINGS = ("confirm off", "pagination off", "width 0", "editing off", "style enabled off")
 
 
