@@ -17,7 +17,7 @@ from support.soak import KINDS, Soak
 #: Stops for each number of threads.
 PLAN = {
     "gdb": {"interrupt": 2500, "attach": 100, "host": 2500, "watch": 17200, "launch": 2700},
-    "cuda-gdb": {"interrupt": 65, "attach": 1, "host": 65, "kernel": 65, "watch": 65, "launch": 10},
+    "cuda-gdb": {"interrupt": 65, "attach": 1, "host": 65, "kernel": 65, "watch": 65, "launch": 20},
 }
 PROGRAMS = {1: "workers_o2", 2: "crowd", 3: "workers_o2", 8: "workers_o2"}
 MOST_REFUSED = 0.005

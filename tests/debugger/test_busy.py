@@ -1,5 +1,6 @@
 """Programs whose threads are inside the driver at the stop. `./run soak` does this at length."""
 
+import numpy as np
 import pytest
 from support.scene import Texture
 from support.soak import Soak
@@ -32,6 +33,17 @@ def test_a_pipeline_of_three_workers(debugger, kind):
 @pytest.mark.gpu
 def test_the_launches_of_three_workers(debugger):
     assert not Soak(debugger, "workers_o2", 3).run("launch", 4).refusals
+
+
+@pytest.mark.parametrize("record", ["on", "off"])
+def test_after_shows_each_threads_own_launch(debugger, tmp_path, record):
+    debugger.launch().run(f"set texdump record {record}")
+    soak = Soak(debugger, "crowd_launching", 3).start()
+    output = soak.watch("texwatch --args hits/{hit}.raw --kernel take --after", "hits", 20)
+    soak.finish()
+    dumps = [np.fromfile(path, "u4").tolist() for path in tmp_path.glob("hits/*.raw")]
+    assert len(dumps) >= 10 and all(each == [1] * 16 for each in dumps), dumps
+    assert output.count("gdb sees them all") == (debugger.name == "cuda-gdb")
 
 
 @pytest.mark.standin

@@ -137,6 +137,7 @@ def test_ctrl_c_during_a_launchs_wait_stops_at_the_launch(debugger, tmp_path, re
     debugger.scene(
         [Texture("float32", (32,), resource="linear")] * 4,
         9,
+        1,
         program="launcher",
         at="cuModuleLoadData",
     )

@@ -13,11 +13,12 @@ TARGET = Texture("uint8x4", (5, 3), texture=False, surface=True)
 BYSTANDER = Texture("int16", (4, 4))
 BUFFER = Texture("float32x2", (12,), resource="linear", texture=False)
 SCENE = [SOURCE, TARGET, BYSTANDER, BUFFER]
+IDLE_LAUNCHES = 5
 recorded = pytest.mark.parametrize("record", ["on", "off"])
 
 
-def load(debugger, frames, record="off"):
-    debugger.load("launcher", write_scene(debugger.directory / "scene", SCENE), frames)
+def load(debugger, frames, record="off", idle=IDLE_LAUNCHES):
+    debugger.load("launcher", write_scene(debugger.directory / "scene", SCENE), frames, idle)
     debugger.run(f"set texdump record {record}")
 
 
@@ -31,7 +32,8 @@ def frames_in(folder, pattern):
 @pytest.fixture
 def shell(run_program, tmp_path):
     def run(*options, frames=3):
-        program = (machine.program("launcher"), write_scene(tmp_path / "scene", SCENE), frames)
+        scene = write_scene(tmp_path / "scene", SCENE)
+        program = (machine.program("launcher"), scene, frames, IDLE_LAUNCHES)
         result = run_program(machine.BUILD / "texdump", *options, "--", *program)
         assert result.returncode == 2 or result.stdout.endswith("OK\n"), result.stderr
         return result
@@ -40,7 +42,7 @@ def shell(run_program, tmp_path):
 
 
 def test_args_at_the_start_of_the_call(debugger, tmp_path):
-    debugger.scene(SCENE, 1, program="launcher", at="cuLaunchKernel")
+    debugger.scene(SCENE, 1, 1, program="launcher", at="cuLaunchKernel")
     listed = debugger.json("texinfo --args --json")
     keys = ("name", "argument", "offset", "certain", "object", "format", "width")
     assert [[each[key] for key in keys] for each in listed] == [
@@ -64,7 +66,9 @@ def test_args_at_the_start_of_the_call(debugger, tmp_path):
 
 @recorded
 def test_a_watch_dumps_each_launch_in_each_run(debugger, tmp_path, record):
-    load(debugger, 4, record)
+    # cuda-gdb is slow at each launch, and has stops of its own there.
+    idle = 50 if debugger.name == "gdb" else IDLE_LAUNCHES
+    load(debugger, 4, record, idle)
     debugger.run("texwatch --args {name}.npy --kernel blur")
     debugger.run("texwatch --args packed_{name}.npy --kernel pl*n --after")
     for _ in range(2):
@@ -72,8 +76,7 @@ def test_a_watch_dumps_each_launch_in_each_run(debugger, tmp_path, record):
         assert frames_in(tmp_path, "arg0_*") == [0, 1, 2, 3]
         assert output.count("32 of 32 texels changed") == 3
         stops = int(re.search(r"(\d+) stops", output)[1])
-        # cuda-gdb has stops of its own in each launch.
-        assert stops >= 200 if record == "off" else stops < 100 or debugger.name == "cuda-gdb"
+        assert stops >= 4 * idle if record == "off" else stops < 100 or debugger.name == "cuda-gdb"
         assert sorted(each.name for each in tmp_path.glob("packed*")) == [
             "packed_arg2_0000.npy",
             "packed_arg3_0000.npy",
@@ -100,6 +103,16 @@ def test_a_watch_is_a_breakpoint_with_the_launchers_variables(debugger, tmp_path
     assert frames_in(tmp_path, "s_*") == [3, 5, 6, 8, 9]
 
 
+@pytest.mark.only("gdb")
+def test_a_launch_that_returns_while_the_watch_is_disabled_gets_no_dump(debugger, tmp_path):
+    load(debugger, 3)
+    debugger.run("set breakpoint pending on\ntexwatch source s.npy --kernel blur --after")
+    debugger.run("break cuLaunchKernel\nrun\ndisable 1")
+    debugger.run(f"ignore 2 {IDLE_LAUNCHES}\ncontinue\nenable 1")
+    debugger.finish("delete 2\ncontinue")
+    assert frames_in(tmp_path, "s_*") == [2]
+
+
 def test_args_at_a_location_and_options_from_the_launchers_frame(debugger, tmp_path):
     load(debugger, 3)
     debugger.run("texwatch --args one_{name}.npy --break cuLaunchKernel --limit 1")
@@ -117,7 +130,7 @@ def test_a_capture_on_another_stream_survives_a_launch_on_the_threads_own(debugg
 
 @pytest.mark.only("gdb")
 def test_a_launch_is_never_looked_up_in_another_context(debugger):
-    debugger.scene(SCENE, 1, program="launcher", at="cuLaunchKernel")
+    debugger.scene(SCENE, 1, 1, program="launcher", at="cuLaunchKernel")
     debugger.run("set $spare = use_new_context(0)\ncall (int)cuCtxPopCurrent_v2(0)")
     assert "another context" in debugger.fails("texinfo --args --context $spare")
     debugger.finish()
@@ -145,7 +158,7 @@ def test_the_shell_program_writes_a_page_of_before_and_after(shell, tmp_path):
 
 
 def test_a_running_process_is_left_at_the_limit(run_program, standin, tmp_path):
-    command = [machine.program("launcher"), write_scene(tmp_path / "scene", SCENE), 4, "wait"]
+    command = [machine.program("launcher"), write_scene(tmp_path / "scene", SCENE), 4, 1, "wait"]
     program = Process(command, machine.driver_environment(standin), tmp_path)
     program.read_until("waiting\n")
     options = ["--kernel", "blur", "--args", "--limit", 2, "--out", "{name}.npy", "--verbose"]

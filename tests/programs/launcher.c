@@ -1,8 +1,8 @@
 /*
- * launcher SCENE FRAMES [wait]: launches kernels that do nothing, through the Driver API. Before
- * each frame it sets every float of the scene's first entry, which is linear, to the frame's
- * number. It prints how often it was stopped. Last, it launches `idle` on its thread's own stream
- * while another stream captures a graph.
+ * launcher SCENE FRAMES IDLE [wait]: launches kernels that do nothing, through the Driver API.
+ * Before each frame it sets every float of the scene's first entry, which is linear, to the frame's
+ * number. It prints how often it was stopped in the IDLE launches that end each frame. Last, it
+ * launches `idle` on its thread's own stream while another stream captures a graph.
  */
 #include "scene.h"
 
@@ -54,9 +54,9 @@ int main(int argc, char **argv)
     size_t count = scene.textures[2], size = 4 * sizeof(size_t);
     CUdeviceptr inside = scene.pointers[3] + 16;
     long idle_stops = 0;
-    if (argc > 3)
+    if (argc > 4)
         wait_for_debugger();
-    for (int frame = 0; argc > 2 && frame < strtol(argv[2], NULL, 10); frame++) {
+    for (int frame = 0; argc > 3 && frame < strtol(argv[2], NULL, 10); frame++) {
         union {
             float number;
             unsigned bits;
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
         CHECK(cuMemsetD32(scene.pointers[0], value.bits, 32));
         launch(blur, (void *[]){&source, &count, &inside, &scene.surfaces[1]}, NULL);
         idle_stops -= stops();
-        for (int i = 0; i < 50; i++)
+        for (int i = 0; i < strtol(argv[3], NULL, 10); i++)
             launch(idle, (void *[]){NULL}, NULL);
         idle_stops += stops();
     }

@@ -23,6 +23,7 @@ KNOWN = [
 ]
 _PID, _QUIT, _ROUNDS = range(3)
 _STOPS_A_FETCH = 13
+_SECONDS_TO_PRESS_AGAIN = 15
 _CANCELLED = r"(?s)SIGINT(?:(?!SIGINT).)*?from GDB"
 _PLACES = {"host": "round_done", "kernel": machine.marked_line("workers_o2")}
 
@@ -43,16 +44,25 @@ class Soak:
         with open(folder / "pulse", "r+b") as file:
             self._pulse = memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
 
+    def start(self):
+        self.debugger.load(*self._command, env=self._variables).run("set print thread-events off")
+        self.debugger.run("tbreak round_done\nrun")
+        return self
+
+    def finish(self):
+        self._pulse[_QUIT] = 1
+        self.debugger.finish()
+        return self
+
     def run(self, kind, stops):
         if kind == "attach":
             self._attach(stops)
             return self
-        self.debugger.load(*self._command, env=self._variables).run("set print thread-events off")
-        self.debugger.run("tbreak round_done\nrun")
+        self.start()
         if kind == "watch":
-            self._watch(stops)
+            self._hits(stops)
         if kind == "sync":
-            self._watch(stops, "--sync", burst=2)
+            self._hits(stops, "--sync", burst=2)
         if kind == "launch":
             self._launches(stops)
         while self.stops < stops:
@@ -61,9 +71,7 @@ class Soak:
                 output = self.debugger.run(f"tbreak {_PLACES[kind]}\ncontinue")
                 assert ("CUDA" in output) == (kind == "kernel"), output
             self._dump()
-        self._pulse[_QUIT] = 1
-        self.debugger.finish()
-        return self
+        return self.finish()
 
     def _rounds(self):
         return self._pulse[_ROUNDS : _ROUNDS + self.threads].tolist()
@@ -78,6 +86,11 @@ class Soak:
 
     def _interrupt(self):
         os.kill(self._pulse[_PID], signal.SIGINT)
+        if self.debugger.name == "cuda-gdb":
+            try:
+                self.debugger.process.wait_for("SIGINT", _SECONDS_TO_PRESS_AGAIN)
+            except AssertionError:  # it may drop one: see docs/support.md
+                os.kill(self._pulse[_PID], signal.SIGINT)
         output, error = self.debugger.wait()
         assert "SIGINT" in output and not error, f"another stop: {output}{error}"
         return output
@@ -128,7 +141,7 @@ class Soak:
         listed = output.count('"handle"')
         assert not listing or len(KNOWN) <= listed <= len(KNOWN) + self.threads, output
 
-    def _run_watch(self, command, counter, stops, burst=50):
+    def watch(self, command, counter, stops, burst=50):
         """Presses Ctrl-C after each `burst` of rounds, whose lines a pipe must hold."""
         debugger, output = self.debugger, ""
         debugger.run(command)
@@ -141,7 +154,9 @@ class Soak:
                 while sum(self._rounds()) == total:
                     assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
                     time.sleep(0.001)
-            time.sleep(random.uniform(0, 0.01))
+            # Under cuda-gdb, the other threads make a burst's rounds during a single launch's dump.
+            slow = debugger.name == "cuda-gdb" and "--kernel" in command
+            time.sleep(random.uniform(0.5, 0.8) if slow else random.uniform(0, 0.01))
             output += self._interrupt()
             self.stops = debugger.eval(
                 f"max(gdb.breakpoints(), key=lambda each: each.number).{counter}"
@@ -154,10 +169,10 @@ class Soak:
         for _ in range(count - len(re.findall(_CANCELLED, output))):
             self._refused(next((r for r in reasons if "from GDB" not in r), "with no reason"))
 
-    def _watch(self, stops, options="", burst=50):
+    def _hits(self, stops, options="", burst=50):
         folder = self.debugger.directory / "hits"
         command = f"texwatch textures[0] {folder}/{{hit}}.raw --break round_done {options}"
-        output, dumps = self._run_watch(command, "hit_count", stops, burst), list(folder.iterdir())
+        output, dumps = self.watch(command, "hit_count", stops, burst), list(folder.iterdir())
         assert all(path.read_bytes() == KNOWN[0].stored() for path in dumps), "wrong texels"
         self._missing(self.stops - len(dumps), output)
 
@@ -165,7 +180,8 @@ class Soak:
         """Each frame counts up, and the kernel turns it over."""
         folder = self.debugger.directory / "hits"
         command = f"texwatch --args {folder}/{{hit}}.{{name}}.raw --kernel turn_over --after"
-        output, dumps = self._run_watch(command, "hits", stops), list(folder.glob("*.out.raw"))
+        output, dumps = self.watch(command, "hits", stops), list(folder.glob("*.out.raw"))
+        assert len(dumps) >= self.stops // 4, f"{len(dumps)} dumps in {self.stops} launches"
         for path in dumps:
             out, frame = np.fromfile(path, "u4"), path.with_name(path.name.replace("out", "frame"))
             assert (np.diff(out.astype(int)) == -1).all(), f"wrong texels in {path.name}"

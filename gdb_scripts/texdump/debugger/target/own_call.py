@@ -19,8 +19,14 @@ from .threads import frames, on_thread
 _FRAMES_SEARCHED = 64
 _FAULTS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT")
 _MOST_RESUMPTIONS = 10
-_RETURN_SECONDS = 2
+_RETURN_SECONDS = 3
 _AGENT = re.compile(r"^(\w+)-[^/\n]*(/.*texdump_agent.*)$", re.M)
+_calls: list[lib.td_call] = []
+
+
+def holds(thread: int) -> bool:
+    """Whether a call is being made that keeps this thread where it is."""
+    return any(thread == call.thread or not cuda_gdb.present() for call in _calls)
 
 
 def _run(start: Callable[[], object], seconds: float) -> timed.Ending:
@@ -146,6 +152,8 @@ def make(call: lib.td_call) -> None:
     with contextlib.ExitStack() as undo:
         undo.enter_context(overridden(_settings(call)))
         undo.enter_context(on_thread(call.thread))
+        _calls.append(call)
+        undo.callback(_calls.pop)
         for breakpoint in gdb.breakpoints():
             if breakpoint.enabled:
                 breakpoint.enabled = False

@@ -25,7 +25,7 @@ from ..history import stacks
 from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import DRIVER_CALLS, RECORDER_CALL, Call, Launch
 from ..session import any_session, open_session
-from ..target import abi
+from ..target import abi, cuda_gdb, own_call
 from ..target.points import Point, defined
 from ..target.threads import frames, selected_thread
 
@@ -34,6 +34,10 @@ _GRAPH_CALLS = ("cuGraphLaunch", "cuGraphLaunch_ptsz")
 _GRAPHS = (
     "--kernel does not see the kernels that a graph runs; `--break cuGraphLaunch --all` dumps "
     "before each graph, and cuda-gdb stops inside its kernels"
+)
+_THREADS = (
+    "under cuda-gdb, --kernel misses the launches that other threads make while it deals with one; "
+    "gdb sees them all"
 )
 
 
@@ -93,6 +97,7 @@ class Launches(gdb.Breakpoint):
         self._points: dict[object, Point] = {}
         #: By thread: the launch's stream, and what to do after it.
         self._under_way: dict[int, tuple[int, Callable[[], None]]] = {}
+        self._last_thread = 0
         self._acting = False
         if gdb.selected_thread():
             self._arm()
@@ -114,6 +119,8 @@ class Launches(gdb.Breakpoint):
                 self._arm()
         for point in self._points.values():
             point.enabled = self.enabled
+        if not self.enabled:  # a launch may return unseen, and a later one be taken for it
+            self._under_way = {t: at for t, at in self._under_way.items() if own_call.holds(t)}
 
     def absence(self) -> str:
         """Why it has had no hit."""
@@ -135,7 +142,7 @@ class Launches(gdb.Breakpoint):
     def end_run(self) -> None:
         for point in self._points.values():
             point.retire()
-        self._points, self._under_way, self._told = {}, {}, set()
+        self._points, self._under_way, self._told, self._last_thread = {}, {}, set(), 0
         self._watcher.forget()
 
     def _arm(self) -> None:
@@ -187,8 +194,20 @@ class Launches(gdb.Breakpoint):
         pattern = self._pattern
         return any(name == pattern or fnmatch.fnmatchcase(name, pattern) for name in _names(kernel))
 
+    def _must_pass(self) -> bool:
+        """Under cuda-gdb, a call would let another thread's launch return unseen."""
+        thread = selected_thread()
+        last, self._last_thread = self._last_thread, thread
+        if not cuda_gdb.present():
+            return False
+        if last and last != thread:
+            self._tell(_THREADS)
+        return any(other != thread for each in _all() for other in each._under_way)
+
     def _entered(self, call: Call) -> None:
-        self._under_way.pop(selected_thread(), None)  # it returned while the points were disabled
+        self._under_way.pop(selected_thread(), None)  # the user may have jumped out of it
+        if self._must_pass():
+            return
         with open_session(self._watcher.route()) as session:
             signature = lib.td_signature_of(session.target, call.function)
             kernel = kernel_named(signature.symbol.decode(errors="replace"))
