@@ -73,7 +73,7 @@ def test_functions(debugger):
     debugger.run('break ready if $texstat(textures[0], "nan") == 0')
     debugger.run('break ready if $texel("textures[0]", 3, 1, "--channel g") == 11')
     debugger.run("continue")
-    assert debugger.eval("[each.hit_count for each in gdb.breakpoints()]") == [0, 1]
+    assert debugger.hit_counts() == [0, 1]
 
     faces = cubes.expected()
     for expression, expected in {

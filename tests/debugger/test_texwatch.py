@@ -55,6 +55,16 @@ def test_is_a_breakpoint_like_any_other(debugger, tmp_path):
     check_dumps(tmp_path, "s", frames(tmp_path)[[1, 3, 9, 12, 14, 16]])
 
 
+def test_a_script_can_count_and_delete_watches(debugger, tmp_path):
+    debugger.load("steps", 3)
+    debugger.run("texwatch state s.npy --break step_done\ntexwatch state t.npy --break step_done")
+    debugger.finish("run")
+    assert debugger.hit_counts() == [3, 3]
+    debugger.python("for each in gdb.breakpoints(): each.delete()")
+    assert "s_0000" not in debugger.finish("run")
+    assert debugger.eval("len(gdb.breakpoints())") == 0
+
+
 def test_leaves_stepping_alone(debugger, tmp_path):
     debugger.start("steps", 4, at="advance")
     debugger.run("texwatch state s.npy --break step_done")

@@ -49,4 +49,4 @@ def test_a_kernel_watch_fires_once_a_launch(debugger, tmp_path):
     check_dumps(tmp_path, "each", truth[:5])
     check_dumps(tmp_path, "late", truth[3:5])
     check_dumps(tmp_path, "one", truth[:5, 3:4, 7:8])
-    assert debugger.eval("[each.hit_count for each in gdb.breakpoints()]") == [5, 5, 5]
+    assert debugger.hit_counts() == [5, 5, 5]

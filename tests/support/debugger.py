@@ -148,6 +148,10 @@ class Debugger:
         """The value of an integer expression of the program's."""
         return self.eval(f"int(gdb.parse_and_eval({expression!r}))")
 
+    def hit_counts(self):
+        """Of the breakpoints that the user sees."""
+        return self.eval("[each.hit_count for each in gdb.breakpoints() if each.visible]")
+
     def json(self, command):
         """The first line of a command's output that starts a JSON object or list, decoded."""
         output = self.run(command)
