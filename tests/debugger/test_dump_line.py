@@ -143,7 +143,10 @@ def test_views_and_labels_of_shared_memory_stay_their_own(debugger, tmp_path):
         for name in names:
             debugger.run(f"texdump {name[3:]} alone.{extension}")
             alone, among = (tmp_path / f"{stem}.{extension}" for stem in ("alone", name))
-            assert among.read_bytes() == alone.read_bytes(), among
+            if extension == "png":  # how ISA-L compresses depends on its buffers' addresses
+                assert np.array_equal(picture(tmp_path, among), picture(tmp_path, alone)), among
+            else:
+                assert among.read_bytes() == alone.read_bytes(), among
     assert np.array_equal(np.load(tmp_path / f"{names[1]}.npy"), shared.expected())
 
     debugger.run("texdump --all all.html")
