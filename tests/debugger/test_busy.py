@@ -25,7 +25,7 @@ def test_ctrl_c_at_any_moment_of_a_watch_that_waits_for_the_gpu(debugger, tmp_pa
 
 @pytest.mark.gpu
 @pytest.mark.only("cuda-gdb")
-@pytest.mark.parametrize("kind", ["host", "kernel", "watch"])
+@pytest.mark.parametrize("kind", ["attach", "host", "kernel", "watch"])
 def test_a_pipeline_of_three_workers(debugger, kind):
     assert not Soak(debugger, "workers_o2", 3).run(kind, 4).refusals
 

@@ -230,6 +230,7 @@ def test_a_running_process_goes_on(texdump, start, debugger_name, tmp_path):
     witness.read_until("waiting\n")
     once = texdump("--pid", witness.pid, "--all", "--out", "all.npy", debugger=debugger_name)
     assert (once.returncode, once.stdout) == (0, ""), once.stderr
+    assert ("detach can crash" in once.stderr) == (debugger_name == "cuda-gdb")
     twice = texdump("--pid", witness.pid, *WATCH, "--limit", 2)
     assert twice.returncode == 0, twice.stderr
     assert names(tmp_path) == ["all_0.npy", "tex_0000.npy", "tex_0001.npy"]

@@ -49,6 +49,11 @@ class Process:
         )
         self.pid = self._popen.pid
 
+    @property
+    def status(self):
+        """None until it has ended."""
+        return self._popen.poll()
+
     def write(self, text):
         self._popen.stdin.write(text.encode())
 
@@ -89,7 +94,7 @@ class Process:
         self.end_input()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._popen.wait(grace)
-        if self._popen.poll() is None:
+        if self.status is None:
             os.killpg(self.pid, signal.SIGKILL)
             self._popen.wait(TIMEOUT)
         self._popen.stdout.close()

@@ -78,8 +78,9 @@ class Soak:
 
     def _await_rounds(self, before):
         """Every thread has to get on, and the stop then falls anywhere in a round."""
-        deadline = time.monotonic() + TIMEOUT
+        deadline, attached = time.monotonic() + TIMEOUT, self.debugger.attached
         while any(now <= then for now, then in zip(self._rounds(), before)):
+            assert not attached or attached.status is None, f"the program died: {attached.status}"
             assert time.monotonic() < deadline, f"the program hangs: {before}, {self._rounds()}"
             time.sleep(0.0005)
         time.sleep(random.uniform(0, 0.002))
@@ -198,6 +199,9 @@ class Soak:
             self._await_rounds(self._rounds())
             debugger.run(f"attach {debugger.attached.pid}")
             self._dump()
+            if debugger.name == "cuda-gdb":  # its detach can crash the program: see docs/support.md
+                self.finish()
+                return
             debugger.run("detach")
         self._await_rounds(self._rounds())
         self._pulse[_QUIT] = 1

@@ -32,6 +32,10 @@ from . import teardown
 _NUDGE_SECONDS = 0.002
 #: The second follows a fatal signal that cuda-gdb delivers while it steps past a breakpoint.
 _DYING = "No such process|without a live selected thread"
+_DETACH_RISK = (
+    "cuda-gdb's detach can crash a process whose threads are launching kernels; "
+    "--debugger gdb is enough, unless the stop is inside a kernel"
+)
 _SETTINGS = (
     "set breakpoint pending on",
     "set disable-randomization off",
@@ -193,6 +197,8 @@ class _Job:
         finally:
             self._exchange.leaving.touch()
             if _alive():
+                if cuda_gdb.present():
+                    output.say_notes([_DETACH_RISK])
                 gdb.execute("detach")
 
     def _announce(self) -> None:
