@@ -38,7 +38,7 @@ foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS ITEMS "${PROJECT_SOURCE_DIR}/dr
   string(SHA256 digest "${digest}${text}")
 endforeach()
 string(SUBSTRING "${digest}" 0 8 digest)
-add_compile_definitions(TD_PROTOCOL_VERSION=0x${digest}U)
+add_compile_definitions(TD_PROTOCOL_VERSION=0x${digest}U TD_RELEASE="${PROJECT_VERSION}")
 
 add_subdirectory(plugin)
 add_subdirectory(driver)

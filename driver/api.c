@@ -9,10 +9,20 @@
 struct td_driver td_driver;
 _Atomic uint32_t td_progress;
 
+/* The recorder has put its wrappers in the driver's symbol table. */
+static void *own_function(void *library, void *recorder, const char *name)
+{
+    void *(*unwrap)(void *) =
+        recorder ? (void *(*)(void *))dlsym(recorder, "texdump_unwrap") : NULL;
+    return unwrap ? unwrap(dlsym(library, name)) : dlsym(library, name);
+}
+
 void td_driver_resolve(void *library)
 {
+    void *recorder = dlopen("libtexdump_recorder.so", RTLD_LAZY | RTLD_NOLOAD);
 #define TEXT(name) #name
-#define RESOLVE(name) td_driver.name = (__typeof__(name) *)dlsym(library, TEXT(name));
+#define RESOLVE(name)                                                                              \
+    td_driver.name = (__typeof__(name) *)own_function(library, recorder, TEXT(name));
     TD_DRIVER_FUNCTIONS(RESOLVE)
 }
 

@@ -13,11 +13,11 @@
 
 enum td_journal_limit {
     TD_JOURNAL_ENTRIES = 0x20000,
-    TD_JOURNAL_DEAD = 0x1000, /* entries that are kept after their objects have gone */
+    TD_JOURNAL_CHUNK = 0x200,  /* entries whose memory is mapped at a time */
+    TD_JOURNAL_SPARE = 0x1000, /* entries of dead objects that are kept only for their history */
     TD_JOURNAL_BUCKETS = 0x8000,
     TD_JOURNAL_STACKS = 0x4000,
-    TD_JOURNAL_INCIDENTS = 0x400,
-    TD_JOURNAL_TEXT = 0x100000,
+    TD_JOURNAL_TEXT = 0x200000,
 };
 
 /* A call's arguments, as far as they say what was asked for. */
@@ -47,13 +47,19 @@ struct td_link_to_entry {
 struct td_entry {
     uint64_t key; /* its handle or address */
     uint64_t size;
+    uint64_t row_bytes; /* that a pitched allocation was asked for */
     uint64_t context;
-    uint32_t object; /* enum td_object */
-    uint32_t older;  /* the next in its bucket */
+    uint32_t index;        /* its own */
+    uint32_t live_handles; /* the textures and surfaces over it */
+    uint32_t object;       /* enum td_object */
+    uint32_t older;        /* the next in its bucket */
     bool has_texture : 1, has_surface : 1;
     bool is_open : 1;  /* the host or another process can write it unseen */
     bool is_part : 1;  /* a level or plane, which stands for `memory` */
     bool examined : 1; /* its first use has been reported */
+    bool outlives_context : 1;
+    bool ended_by_release : 1; /* the program left it to the last release of its context */
+    bool is_spare : 1;         /* its place may be used again */
     struct td_link_to_entry memory;
     struct td_link_to_entry part; /* the next of its levels or planes that has been asked for */
     struct td_event created, destroyed;
@@ -86,28 +92,39 @@ enum td_recorder_state {
 };
 
 struct td_journal_head {
+    /* These two stay as they are, so that any texdump can say which one made a core's journal. */
     uint32_t version;
+    char release[28];
     uint32_t state;   /* enum td_recorder_state */
     uint32_t entries; /* places that have ever been used */
     uint64_t serial;
-    uint64_t blind_copy;   /* the serial of the last call that may have written anything, */
-    uint64_t blind_launch; /* and of the last launch whose arguments are not known */
+    uint64_t blind_copy;      /* the serial of the last call that may have written anything, */
+    uint64_t blind_launch;    /* and of the last launch whose arguments are not known */
+    uint64_t unknown_call;    /* the serial of the last call that has no row, */
+    uint64_t unknown_handles; /* and of the last such call that may have made a handle */
     uint64_t last_launch, launch_before;
     uint64_t done; /* the work of every call up to this serial has finished */
-    uint32_t incidents, incidents_lost;
+    uint32_t incidents;
+    uint32_t may_be_capturing;
     uint32_t checking;  /* the debugger sets this */
     uint32_t watch;     /* and this, anew whenever it wants other kernels' launches */
-    uint32_t has_ended; /* the program's destructors have run, or it is about to run another */
+    uint32_t has_ended; /* the program's destructors have run */
+    uint64_t chunks[TD_JOURNAL_ENTRIES / TD_JOURNAL_CHUNK]; /* the addresses of the entries */
 };
 
 struct td_journal {
     struct td_journal_head head;
-    struct td_incident incidents[TD_JOURNAL_INCIDENTS];
+    struct td_incident incidents[TD_MOST_INCIDENTS];
     uint32_t buckets[TD_JOURNAL_BUCKETS]; /* the newest entry whose key has this hash */
     char text[TD_JOURNAL_TEXT];           /* names, each ending in 0; the first is empty */
     struct td_stack stacks[TD_JOURNAL_STACKS];
-    struct td_entry entries[TD_JOURNAL_ENTRIES];
 };
+
+static inline uint64_t td_entry_address(const struct td_journal_head *head, uint32_t index)
+{
+    return head->chunks[index / TD_JOURNAL_CHUNK] +
+           index % TD_JOURNAL_CHUNK * sizeof(struct td_entry);
+}
 
 static inline uint32_t td_hash(uint64_t key, uint32_t buckets)
 {

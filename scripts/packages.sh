@@ -24,14 +24,6 @@ wrap() {
     PATH=$build/tools/bin:$PATH
 }
 
-# On a cluster, even trying sudo may be reported.
-may_sudo() {
-    has sudo && case ${TEXDUMP_SUDO:-} in
-    "") [[ " $(id -nG) " =~ \ (sudo|admin|wheel)\  ]] ;;
-    0) false ;;
-    esac
-}
-
 # apt_install APT_GET... -- ARGUMENT...
 apt_install() {
     local apt_get=()
@@ -46,15 +38,15 @@ apt_install() {
     "${apt_get[@]}" -qq install -y --no-install-recommends "${@:2}" >/dev/null
 }
 
-# try_install PACKAGE...: for the whole machine.
+# try_install PACKAGE...: for the whole machine, so only as root or if sudo is asked for.
 try_install() {
     local command=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
     has apt-get || return
     if ((EUID == 0)); then
         say "installing $*"
     else
-        may_sudo || return
-        say "installing $* with sudo; TEXDUMP_SUDO=0 does without it"
+        [[ ${TEXDUMP_SUDO:-} == 1 ]] && has sudo || return
+        say "installing $* with sudo"
         command=(sudo "${command[@]}")
     fi
     apt_install "${command[@]}" -- "$@"
@@ -84,7 +76,7 @@ provide() {
         [[ $name == stb ]] || conda+=("${name/python3/python}")
     done
     try_install "${packages[@]}" || try_unpack "${packages[@]}" && return
-    say "missing: $*. Install them, or do this, which needs no root, and try again:"
+    say "missing: $*. Install them, set TEXDUMP_SUDO=1, or do this, which needs no root, and try again:"
     local verb=create
     [[ ! -d $deps/conda/conda-meta ]] || verb=install
     ((${#conda[@]} == 0)) ||

@@ -16,7 +16,7 @@ die() {
 # For what only some tests need. CI must not lose tests quietly.
 do_without() {
     [[ ${CI:-} != true ]] || die "cannot install $1"
-    say "cannot install $1, so the tests that need it are skipped"
+    say "skipping the tests that need $1, which cannot be installed (TEXDUMP_SUDO=1 allows sudo)"
 }
 
 has() {
@@ -66,6 +66,18 @@ need_cmocka() {
 want_opencv() {
     grep -q '^OPENCV_.*NOTFOUND' "$build/CMakeCache.txt" || return 0
     try_install libopencv-core-dev || do_without libopencv-core-dev
+    configure
+}
+
+# Programs that use these must run under texdump as they do without it.
+want_libraries_for_tests() {
+    local missing=()
+    [[ $("${CC:-cc}" -print-file-name=libjemalloc.so.2) == /* ]] || missing+=(libjemalloc2)
+    ! grep -qE '^OPENGL_(EGL_INCLUDE_DIR|opengl_LIBRARY):.*NOTFOUND' "$build/CMakeCache.txt" ||
+        missing+=(libegl-dev libopengl-dev libgl-dev)
+    ! grep -q '^Vulkan_INCLUDE_DIR:.*NOTFOUND' "$build/CMakeCache.txt" || missing+=(libvulkan-dev)
+    ((${#missing[@]})) || return 0
+    try_install "${missing[@]}" || do_without "${missing[*]}"
     configure
 }
 

@@ -11,9 +11,11 @@ pytest.register_assert_rewrite("support")
 
 from support import machine  # noqa: E402
 from support.debugger import Debugger  # noqa: E402
-from support.process import TIMEOUT  # noqa: E402
+from support.process import TIMEOUT, Process  # noqa: E402
 from texdump import locations  # noqa: E402
 
+#: The shell program says this if its debugger ends with any status but 0.
+_DEBUGGER_FAILED = "the debugger failed"
 _opened = pytest.StashKey[list]()
 
 
@@ -52,7 +54,7 @@ def pytest_collection_modifyitems(items):
 def gpu_turn(request, standin):
     """Several cuda-gdbs on one GPU stall each other and miss stops, with or without texdump."""
     with open(machine.BUILD / "gpu.lock", "w") as lock:
-        runs_programs = {"new_debugger", "run_program"} & set(request.fixturenames)
+        runs_programs = {"new_debugger", "run_program", "start"} & set(request.fixturenames)
         if runs_programs and machine.has_gpu() and not standin:
             fcntl.flock(lock, fcntl.LOCK_EX if is_alone(request.node) else fcntl.LOCK_SH)
         yield
@@ -88,8 +90,8 @@ def new_debugger(request, debugger_name, standin, tmp_path):
         return opened[-1]
 
     yield create
-    for debugger in opened:
-        debugger.close()
+    statuses = [debugger.close() for debugger in opened]
+    assert not any(statuses), f"a debugger has ended with a status of {statuses}"
 
 
 @pytest.fixture
@@ -103,7 +105,7 @@ def run_program(standin, tmp_path):
     """Runs a test program or any other command to its end, with the driver that the test gets."""
 
     def run(program, *arguments, env=None, **options):
-        return subprocess.run(
+        done = subprocess.run(
             [machine.program(program), *map(str, arguments)],
             env={**os.environ, **machine.driver_environment(standin), **(env or {})},
             **{
@@ -114,5 +116,22 @@ def run_program(standin, tmp_path):
                 **options,
             },
         )
+        assert _DEBUGGER_FAILED not in str(done.stderr), done.stderr
+        return done
 
     return run
+
+
+@pytest.fixture
+def start(tmp_path, standin):
+    """Starts a command whose input and output the test handles while it runs."""
+    started = []
+
+    def create(*command, **env):
+        started.append(Process(command, {**machine.driver_environment(standin), **env}, tmp_path))
+        return started[-1]
+
+    yield create
+    for process in started:
+        process.close()
+        assert _DEBUGGER_FAILED not in process.transcript, process.transcript

@@ -87,7 +87,7 @@ static sigset_t all_but_faults(void)
     return signals;
 }
 
-static bool create(void *(*function)(void *), pthread_t *thread)
+static bool create(td_thread_creator *creator, void *(*function)(void *), pthread_t *thread)
 {
     int saved_errno = errno;
     sigset_t blocked = all_but_faults(), before;
@@ -95,7 +95,7 @@ static bool create(void *(*function)(void *), pthread_t *thread)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    bool created = pthread_create(thread, &attributes, function, NULL) == 0;
+    bool created = creator(thread, &attributes, function, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
     return created;
@@ -120,7 +120,7 @@ static void *bequeath(void *unused)
 long td_prepare(void)
 {
     legacy.id = NULL;
-    if (!create(bequeath, &legacy.thread))
+    if (!create(td_create_vanishing_thread, bequeath, &legacy.thread))
         return 0;
     for (int i = 0; i < START_NAPS && id_of(legacy.thread); i++)
         nap();
@@ -134,11 +134,14 @@ static int end_at_once(void *unused)
     return 0;
 }
 
+/* The C library's other name for clone, which ThreadSanitizer would take for a fork. */
+__typeof__(clone) __clone; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 long td_spawn(void)
 {
     int saved_errno = errno;
-    int id = clone(end_at_once, legacy.stack, THREAD_FLAGS, NULL, legacy.id, (void *)legacy.thread,
-                   legacy.id);
+    int id = __clone(end_at_once, legacy.stack, THREAD_FLAGS, NULL, legacy.id,
+                     (void *)legacy.thread, legacy.id);
     errno = saved_errno;
     return id > 0 ? id : 0;
 }
@@ -152,14 +155,16 @@ static void *reside(void *unused)
 long td_settle(void)
 {
     pthread_t thread;
-    return texdump_agent.resident = create(reside, &thread) ? id_of(thread) : 0;
+    return texdump_agent.resident = create(pthread_create, reside, &thread) ? id_of(thread) : 0;
 }
 
 static void answer(void)
 {
     prctl(PR_SET_NAME, "texdump");
     texdump_agent.serving = id_of(pthread_self());
+    td_hide_from_sanitizers(true);
     td_answer();
+    td_hide_from_sanitizers(false);
 }
 
 /* Returns whether the call has been left, in which case it has nowhere to return to. */
@@ -204,7 +209,7 @@ void td_serve_together(void)
 {
     pthread_t thread;
     const volatile struct td_request *request = td_pointer(texdump_agent.mailbox);
-    if (!create(answer_once, &thread)) {
+    if (!create(pthread_create, answer_once, &thread)) {
         finish();
         return;
     }

@@ -1,20 +1,31 @@
-/* What only `texdump check` asks of the recorder: a debugger, stops, and handles held back. */
+/*
+ * The recorder's side of `texdump check`: getting a debugger, and stopping for it.
+ *
+ * Whenever the process has to wait for a debugger, it connects to a socket and reads until the
+ * other side hangs up. That also happens if the other side dies, so it cannot wait for ever. All of
+ * it is done by plain system calls, which a sanitizer does not see and a thread cannot be cancelled
+ * in.
+ */
 #include "recorder.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#define HELD 256
+/* Unlike atexit, this can leave out the library that a handler belongs to. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library); /* NOLINT */
 
-static struct {
-    struct td_link_to_entry entry;
-    uint64_t handle, context;
-    bool surface;
-} held[HELD];
-static uint32_t turn;
+static struct td_journal_head *const head = &texdump_journal.head;
+static struct td_tally unshared;
+struct td_tally *td_tally = &unshared;
+
+static const char *check_socket;
+/* The tally's file, which `texdump check` names. The debugger's socket has "=" after that. */
+static char own_path[sizeof(struct sockaddr_un){0}.sun_path];
 static pid_t checked;
 
 /* The debugger has a breakpoint here. */
@@ -24,82 +35,98 @@ void texdump_trap(void)
     __asm__ volatile("");
 }
 
+void td_set_check_socket(const char *path)
+{
+    check_socket = path;
+}
+
+/* Returns the length of the answer, or -1 if nobody listens. */
+static long ask(const char *path, char *answer, size_t room)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct ucred peer;
+    for (size_t i = 0; path[i] && i + 1 < sizeof address.sun_path; i++)
+        ((volatile char *)address.sun_path)[i] = path[i];
+    long socket = syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), length = -1, result;
+    if (socket < 0)
+        return -1;
+    while ((result = syscall(SYS_connect, socket, &address, sizeof address)) && errno == EINTR)
+        continue;
+    if (!result && !syscall(SYS_getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer,
+                            &(socklen_t){sizeof peer})) {
+        /* Under Yama, this lets the other side and its descendants attach. One byte says so. */
+        syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
+        syscall(SYS_sendto, socket, "!", 1, MSG_NOSIGNAL, NULL, 0);
+        length = 0;
+        while ((result = syscall(SYS_read, socket, answer + length, room - length)) > 0 ||
+               (result < 0 && errno == EINTR))
+            length += result > 0 ? result : 0;
+    }
+    syscall(SYS_close, socket);
+    return length;
+}
+
+void td_await_debugger(void)
+{
+    if (!check_socket || checked)
+        return;
+    checked = getpid();
+    td_guard_against_breakpoints();
+    long length = ask(check_socket, own_path, sizeof own_path - sizeof "=");
+    long file = length > 0 ? syscall(SYS_openat, AT_FDCWD, own_path, O_RDWR | O_CLOEXEC) : -1;
+    if (file < 0)
+        return;
+    own_path[length] = '=';
+    struct td_tally *shared = (struct td_tally *)syscall(
+        SYS_mmap, NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    syscall(SYS_close, file);
+    if (shared == MAP_FAILED)
+        return;
+    td_lock();
+    shared->gaps = td_tally->gaps;
+    shared->is_shared = true;
+    td_tally = shared;
+    td_unlock();
+}
+
+void td_stop_checking(void)
+{
+    head->checking = false;
+    td_tally = &unshared;
+}
+
 void td_report(bool at_exit)
 {
     static _Atomic uint32_t reported;
-    struct td_journal_head *head = &texdump_journal.head;
-    uint32_t count = head->incidents;
-    /* The child of a vfork shares this memory. */
-    if (at_exit && (!head->checking || TD_BORROWED(TD_LIBRARY_C, getpid)() != checked))
+    if (!head->checking)
         return;
+    uint32_t absence = *(volatile uint32_t *)&td_tally->absence, count = head->incidents;
+    if (absence == TD_ABSENT_UNTIL_EXIT && !at_exit)
+        return;
+    /* Nobody listens if the debugger is gone, or if it has just come back for another thread. */
+    if (absence && ask(own_path, &(char){0}, 1) < 0 && *(volatile uint32_t *)&td_tally->absence) {
+        head->checking = false;
+        return;
+    }
     head->has_ended |= at_exit;
-    if (head->checking && (count != reported || at_exit)) {
+    if (count != reported || at_exit) {
         void (*volatile trap)(void) = texdump_trap;
         trap();
         reported = count;
     }
 }
 
-/* `texdump check` listens beside the recorder's file, and hangs up once a debugger is attached. */
-void td_await_debugger(void)
+static void report_exit(void *unused)
 {
-    __typeof__(syscall) *call = TD_BORROWED(TD_LIBRARY_C, syscall);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const char *path = td_own_path();
-    size_t length = 0;
-    for (; path[length] && length + 2 < sizeof address.sun_path; length++)
-        ((volatile char *)address.sun_path)[length] = path[length];
-    address.sun_path[length] = '=';
-    long socket = call(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct ucred peer;
-    checked = TD_BORROWED(TD_LIBRARY_C, getpid)();
-    if (socket < 0)
-        return;
-    if (!call(SYS_connect, socket, &address, sizeof address) &&
-        !call(SYS_getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer})) {
-        /* Under Yama, this lets its descendants attach. */
-        call(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
-        call(SYS_sendto, socket, "", 1, MSG_NOSIGNAL, NULL, 0);
-        while (call(SYS_read, socket, &peer, 1) < 0 && *td_errno() == EINTR)
-            continue;
-    }
-    call(SYS_close, socket);
+    (void)unused;
+    /* The child of a vfork shares this memory. */
+    if (getpid() == checked)
+        td_report(true);
 }
 
-static void release(uint64_t handle, bool surface)
+/* Other libraries' destructors may follow, and destroy textures. This handler runs after them. */
+__attribute__((destructor)) static void await_destructors(void)
 {
-    if (surface)
-        TD_BORROWED(TD_LIBRARY_DRIVER, cuSurfObjectDestroy)(handle);
-    else
-        TD_BORROWED(TD_LIBRARY_DRIVER, cuTexObjectDestroy)(handle);
-}
-
-bool td_hold_back(struct td_link_to_entry link, uint32_t object, uint64_t context)
-{
-    td_lock();
-    const struct td_entry *entry = td_entry_at(link);
-    bool holds = entry && !entry->destroyed.serial && entry->object == object;
-    /* One that is destroyed a second time is let go first, so that the driver gives its answer. */
-    uint32_t place = holds ? turn++ % HELD : 0;
-    while (!holds && place < HELD && !(entry && td_entry_at(held[place].entry) == entry))
-        place++;
-    __typeof__(*held) oldest = {0};
-    if (place < HELD) {
-        oldest = held[place];
-        held[place] =
-            holds ? (__typeof__(oldest)){link, entry->key, context, object == TD_OBJECT_SURFACE}
-                  : (__typeof__(oldest)){0};
-    }
-    td_unlock();
-    /* One of another context stays until that ends. */
-    if (oldest.handle && oldest.context == context)
-        release(oldest.handle, oldest.surface);
-    return holds;
-}
-
-void td_drop_held(uint64_t context)
-{
-    for (size_t i = 0; i < HELD; i++)
-        if (held[i].context == context || !context)
-            held[i].handle = 0;
+    if (head->checking)
+        __cxa_atexit(report_exit, NULL, NULL);
 }

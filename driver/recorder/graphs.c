@@ -1,61 +1,157 @@
 /* The textures and surfaces in the kernel nodes of each executable graph. */
-#include "recorder.h"
+#include "calls.h"
 
-#define HANDLES 4096
-#define NODES 1024
-#define DRIVER(name) TD_BORROWED(TD_LIBRARY_DRIVER, name)
+#include <sys/mman.h>
 
-static struct {
-    uint64_t graph;
+#define HANDLES 16384
+/* CU_GRAPH_NODE_TYPE_CONDITIONAL, which older headers lack. No call gives such a node's graphs. */
+#define CONDITIONAL_NODE 13
+
+static struct kept {
+    struct td_node node;
     struct td_link_to_entry entry;
     uint32_t kernel;
     uint16_t parameter, offset;
+    bool is_switched_off;
 } kept[HANDLES];
 static uint32_t kept_count;
 
-void td_keep_for_graph(uint64_t graph, const struct td_entry *entry, const struct td_event *given)
+void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
+                       const struct td_event *given)
 {
-    if (kept_count < HANDLES)
-        kept[kept_count++] = (__typeof__(*kept)){graph, td_link_to(entry), given->kernel,
-                                                 given->parameter, given->offset};
+    if (kept_count == HANDLES)
+        td_note_gap(TD_GAP_GRAPH);
+    else
+        kept[kept_count++] = (struct kept){
+            node, td_link_to(entry), given->kernel, given->parameter, given->offset, false};
 }
 
 void td_forget_graph(uint64_t graph)
 {
     for (uint32_t i = kept_count; i--;)
-        if (kept[i].graph == graph)
+        if (kept[i].node.graph == graph)
             kept[i] = kept[--kept_count];
 }
 
-void td_learn_graph(uint64_t graph, CUgraph source, uint64_t context)
+/*
+ * The program names a node as it was when the graph was made. After an update from another graph,
+ * nothing tells which of the handles belong to that node, so those are given up.
+ */
+static void give_up_unnamed(uint64_t graph)
 {
-    CUgraphNode nodes[NODES];
-    size_t count = NODES;
-    if (td_libraries[TD_LIBRARY_DRIVER_DEBUGGER] || !DRIVER(cuGraphKernelNodeGetParams_v2) ||
-        DRIVER(cuGraphGetNodes)(source, nodes, &count))
+    for (uint32_t i = kept_count; i--;)
+        if (kept[i].node.graph == graph && !kept[i].node.handle) {
+            kept[i] = kept[--kept_count];
+            td_note_gap(TD_GAP_GRAPH);
+        }
+}
+
+static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t context,
+                        struct td_node node)
+{
+    CUfunction function = kernel->func ? kernel->func : (CUfunction)kernel->kern;
+    td_note_node(&(struct td_launch){function, kernel->kernelParams, kernel->extra}, context, node);
+}
+
+static void lose_nodes(void)
+{
+    td_lock();
+    if (td_tally->textures)
+        td_note_gap(TD_GAP_GRAPH);
+    td_unlock();
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): graphs hold graphs. */
+static void learn_nodes(uint64_t graph, CUgraph source, uint64_t context, bool has_names)
+{
+    size_t count = 0;
+    if (td_driver.cuGraphGetNodes(source, NULL, &count) || !count)
         return;
-    for (size_t i = 0; i < td_min(count, NODES); i++) {
-        CUgraphNodeType type;
-        CUDA_KERNEL_NODE_PARAMS_v2 node;
-        if (!DRIVER(cuGraphNodeGetType)(nodes[i], &type) && type == CU_GRAPH_NODE_TYPE_KERNEL &&
-            !DRIVER(cuGraphKernelNodeGetParams_v2)(nodes[i], &node))
-            td_note_node(&(struct td_launch){node.func ? node.func : (CUfunction)node.kern,
-                                             node.kernelParams, node.extra},
-                         context, graph);
+    size_t bytes = count * sizeof(CUgraphNode);
+    CUgraphNode *nodes = td_map_memory(bytes);
+    if (!nodes || td_driver.cuGraphGetNodes(source, nodes, &count)) {
+        lose_nodes();
+        count = 0;
     }
+    for (size_t i = 0; i < count; i++) {
+        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+        CUgraph child;
+        td_driver.cuGraphNodeGetType(nodes[i], &type);
+        if (type == CU_GRAPH_NODE_TYPE_KERNEL &&
+            !td_driver.cuGraphKernelNodeGetParams_v2(nodes[i], &kernel))
+            note_kernel(&kernel, context,
+                        (struct td_node){graph, has_names ? (uintptr_t)nodes[i] : 0});
+        else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
+                 !td_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child))
+            learn_nodes(graph, child, context, false);
+        else if (type == CU_GRAPH_NODE_TYPE_KERNEL || (int)type == CONDITIONAL_NODE)
+            lose_nodes();
+    }
+    if (nodes)
+        munmap(nodes, bytes);
+}
+
+void td_learn_graph(uint64_t graph, CUgraph source, uint64_t context, bool is_update)
+{
+    /* An update leaves a node that is switched off as it is, and nothing tells which that is. */
+    bool has_node_off = false;
+    td_lock();
+    for (uint32_t i = 0; is_update && i < kept_count; i++)
+        has_node_off |= kept[i].node.graph == graph && kept[i].is_switched_off;
+    td_forget_graph(graph);
+    td_unlock();
+    if (has_node_off)
+        lose_nodes();
+    else if (!td_debugger_library.segments && td_driver.cuGraphKernelNodeGetParams_v2)
+        learn_nodes(graph, source, context, !is_update);
+}
+
+void td_change_node(struct td_node node, const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t context)
+{
+    bool is_off = false;
+    td_lock();
+    give_up_unnamed(node.graph);
+    for (uint32_t i = kept_count; i--;)
+        if (kept[i].node.graph == node.graph && kept[i].node.handle == node.handle) {
+            is_off |= kept[i].is_switched_off;
+            kept[i] = kept[--kept_count];
+        }
+    td_unlock();
+    if (!kernel) {
+        lose_nodes();
+        return;
+    }
+    note_kernel(kernel, context, node);
+    td_switch_node(node, !is_off);
+}
+
+void td_switch_node(struct td_node node, bool on)
+{
+    td_lock();
+    give_up_unnamed(node.graph);
+    for (uint32_t i = 0; i < kept_count; i++)
+        if (kept[i].node.graph == node.graph && kept[i].node.handle == node.handle)
+            kept[i].is_switched_off = !on;
+    td_unlock();
 }
 
 void td_note_graph_launch(uint64_t graph, struct td_event event)
 {
     event.what = TD_WHAT_GIVEN;
     event.serial = ++texdump_journal.head.serial;
+    td_tally->launches++;
     for (uint32_t i = 0; i < kept_count; i++) {
-        struct td_entry *entry = kept[i].graph == graph ? td_entry_at(kept[i].entry) : NULL;
-        if (!entry)
+        if (kept[i].node.graph != graph || kept[i].is_switched_off)
             continue;
         event.kernel = kept[i].kernel;
         event.parameter = kept[i].parameter;
         event.offset = kept[i].offset;
+        struct td_entry *entry = td_entry_at(kept[i].entry);
+        if (!entry) {
+            td_note_gap(TD_GAP_GRAPH);
+            continue;
+        }
         td_entry_use(entry, &event);
         if (texdump_journal.head.checking)
             td_suspect_dead(entry, &event);

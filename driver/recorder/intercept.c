@@ -3,25 +3,25 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-
-/* glibc's own name for pthread_atfork. */
-int __register_atfork(void (*before)(void), void (*parent)(void), void (*child)(void), /* NOLINT */
-                      void *owner);
+#include <time.h>
 
 static struct td_journal_head *const head = &texdump_journal.head;
 static _Atomic bool has_started;
 
-static CUresult forward(const struct td_wrapped *wrapped, const uint64_t *a)
+static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
-    return wrapped->function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
-                             a[11]);
+    const uint64_t *w = passed->words;
+    const double *r = passed->reals;
+    return wrapped->function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10],
+                             w[11], w[12], w[13], w[14], w[15], r[0], r[1], r[2], r[3], r[4], r[5],
+                             r[6], r[7]);
 }
 
 /* A launch that the debugger may want to see. It sets `unwanted` for a kernel that it does not. */
 struct offer {
     uint64_t unwanted;
     const struct td_wrapped *wrapped;
-    const uint64_t *arguments;
+    const struct td_passed *passed;
 };
 
 /* The debugger has a breakpoint here, and reads the parameters. */
@@ -31,31 +31,36 @@ CUresult texdump_launch(void *function, void *parameters, void *extra, uint64_t 
                         struct offer *offer)
 {
     (void)function, (void)parameters, (void)extra, (void)stream;
-    return forward(offer->wrapped, offer->arguments);
+    return forward(offer->wrapped, offer->passed);
 }
 
-static CUresult offer_launch(const struct td_wrapped *wrapped, const struct call *call)
+static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                             const struct call *call)
 {
     __typeof__(texdump_launch) *volatile launch = texdump_launch;
-    struct offer offer = {false, wrapped, call->arguments};
+    struct offer offer = {false, wrapped, passed};
     CUresult result = launch(pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E'),
                              call->queue.stream, &offer);
-    int error = *td_errno();
+    int error = errno;
     if (offer.unwanted)
         td_pass_kernel(pointer(call, 'f'), call->watch);
-    *td_errno() = error;
+    errno = error;
     return result;
 }
 
-static CUresult look_up(const struct td_wrapped *wrapped, const uint64_t *arguments)
+/* cuGetProcAddress(name, function, cuda_version, flags) usually gives an exported function. */
+static CUresult look_up(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
-    CUresult result = forward(wrapped, arguments);
-    void **out = (void **)arguments[1];
-    if (result != CUDA_SUCCESS)
+    CUresult result = forward(wrapped, passed);
+    const char *name = (const char *)passed->words[0];
+    uintptr_t *function = (uintptr_t *)passed->words[1];
+    if (result != CUDA_SUCCESS || !*function)
         return result;
-    /* Before CUDA 3.2, addresses had 32 bits. */
-    const struct td_row *row = td_row_for((const char *)arguments[0], (int)arguments[2] < 3020);
-    *out = td_wrap(*out, row, arguments[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    uintptr_t wrapper = td_wrapper_of(*function);
+    const struct td_row *row = wrapper ? NULL : td_row_for_request(name, (int)passed->words[2]);
+    bool per_thread = passed->words[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    if (wrapper || row)
+        *function = wrapper ? wrapper : td_wrap(*function, row, name, per_thread);
     return result;
 }
 
@@ -63,18 +68,23 @@ static CUresult look_up(const struct td_wrapped *wrapped, const uint64_t *argume
 static void after_fork(void)
 {
     head->state = TD_RECORDER_DORMANT;
-    head->checking = false;
+    td_stop_checking();
 }
 
-static CUresult start(const struct td_wrapped *wrapped, const uint64_t *arguments)
+/* No thread goes on from cuInit before the debugger of `texdump check` has come. */
+static CUresult start(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
-    CUresult result = forward(wrapped, arguments);
-    int error = *td_errno();
+    static _Atomic bool is_ready;
+    CUresult result = forward(wrapped, passed);
+    int error = errno;
     if (result == CUDA_SUCCESS && !atomic_exchange(&has_started, true)) {
-        TD_BORROWED(TD_LIBRARY_C, __register_atfork)(NULL, NULL, after_fork, NULL);
+        pthread_atfork(NULL, NULL, after_fork);
         td_await_debugger();
+        is_ready = true;
     }
-    *td_errno() = error;
+    while (result == CUDA_SUCCESS && !is_ready)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    errno = error;
     return result;
 }
 
@@ -82,8 +92,7 @@ static CUresult start(const struct td_wrapped *wrapped, const uint64_t *argument
 static int32_t own_thread(void)
 {
     clockid_t clock = 0;
-    TD_BORROWED(TD_LIBRARY_C, pthread_getcpuclockid)
-    (TD_BORROWED(TD_LIBRARY_C, pthread_self)(), &clock);
+    pthread_getcpuclockid(pthread_self(), &clock);
     return ~(clock >> 3);
 }
 
@@ -94,25 +103,26 @@ static struct td_queue queue_of(const struct call *call, bool per_thread)
     struct td_queue queue = {.stream =
                                  !stream && per_thread ? (uintptr_t)CU_STREAM_PER_THREAD : stream,
                              .thread = own_thread()};
-    if (has_started)
-        TD_BORROWED(TD_LIBRARY_DRIVER, cuCtxGetCurrent)((CUcontext *)&queue.context);
+    if (!(queue.context = number(call, 'c')) && has_started)
+        td_driver.cuCtxGetCurrent((CUcontext *)&queue.context);
     return queue;
 }
 
 __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped,
-                                                const uint64_t *arguments)
+                                                const struct td_passed *passed, uintptr_t caller)
 {
     enum action action = wrapped->row->action;
+    if (head->state == TD_RECORDER_DORMANT || td_library_segment(&td_debugger_library, caller))
+        return forward(wrapped, passed);
     if (action == FINISH_ALL || action == AWAIT) /* these can hold a stream up */
         td_note_work(0);
-    if (head->state == TD_RECORDER_DORMANT ||
-        (action >= FINISH_ALL && action < START && !head->checking))
-        return forward(wrapped, arguments);
+    if (action >= FINISH_ALL && action < START && !head->checking)
+        return forward(wrapped, passed);
     if (action >= START)
-        return (action == START ? start : look_up)(wrapped, arguments);
+        return (action == START ? start : look_up)(wrapped, passed);
 
-    int error = *td_errno();
-    struct call call = {.row = wrapped->row, .arguments = arguments};
+    int error = errno;
+    struct call call = {.row = wrapped->row, .arguments = passed->words};
     call.queue = queue_of(&call, wrapped->per_thread);
     call.event = (struct td_event){.count = 1,
                                    .stream = call.queue.stream,
@@ -121,16 +131,16 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
                                    .call = wrapped->name};
     td_note_before(&call);
     td_report(false);
-    *td_errno() = error;
+    errno = error;
     if (action == LAUNCH)
-        return call.watch ? offer_launch(wrapped, &call) : forward(wrapped, arguments);
+        return call.watch ? offer_launch(wrapped, passed, &call) : forward(wrapped, passed);
 
     bool held = head->checking && action == DESTROY && call.row->object <= TD_OBJECT_SURFACE &&
                 td_hold_back(call.subject, call.row->object, call.queue.context);
-    call.event.result = held ? CUDA_SUCCESS : forward(wrapped, arguments);
-    error = *td_errno();
+    call.event.result = held ? CUDA_SUCCESS : forward(wrapped, passed);
+    error = errno;
     td_note_after(&call);
     td_report(false);
-    *td_errno() = error;
+    errno = error;
     return call.event.result;
 }

@@ -1,33 +1,79 @@
 /* The journal's tables. */
 #include "recorder.h"
 
+#include <string.h>
+#include <sys/mman.h>
+
+#define TEXTS 0x10000
+#define TEXT_PROBES 64
+
 __attribute__((visibility("default"))) struct td_journal texdump_journal;
 
 static struct td_journal *const journal = &texdump_journal;
+/* The offsets of the texts, by their hashes. */
+static uint32_t texts[TEXTS];
 static uint32_t text_used = 1;
 
-/* A ring of the dead, from which places are taken again once it is full. */
-static uint32_t dead[TD_JOURNAL_ENTRIES];
-static uint64_t dead_in, dead_out;
+/* A ring of the entries that no verdict needs any more. The oldest gives its place to a new one. */
+static uint32_t spare[TD_JOURNAL_ENTRIES];
+static uint64_t spare_in, spare_out;
 
 /* The live allocations, by address. */
 static uint32_t allocations[TD_JOURNAL_ENTRIES];
 static uint32_t allocation_count;
 
+void td_begin_journal(void)
+{
+    if (journal->head.version) {
+        td_lock();
+        td_end_all_contexts();
+        td_unlock();
+        return;
+    }
+    journal->head = (struct td_journal_head){
+        .version = TD_PROTOCOL_VERSION, .release = TD_RELEASE, .state = TD_RECORDER_COMPLETE};
+}
+
+void *td_map_memory(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void td_note_gap(uint32_t gap)
+{
+    td_tally->gaps |= gap;
+    if (gap == TD_GAP_NO_ROOM)
+        journal->head.state = TD_RECORDER_PARTIAL;
+}
+
 uint32_t td_text_add(const char *text)
 {
-    uint32_t start = text_used;
-    for (uint32_t at = start; at < TD_JOURNAL_TEXT; at++)
-        if (!(journal->text[at] = *text++)) {
-            text_used = at + 1;
-            return start;
+    size_t size = strlen(text) + 1;
+    uint64_t key = 0;
+    for (const char *letter = text; *letter; letter++)
+        key = key * 31 + (unsigned char)*letter;
+    for (uint32_t probe = 0; probe < TEXT_PROBES; probe++) {
+        uint32_t *offset = &texts[(td_hash(key, TEXTS) + probe) % TEXTS];
+        if (!*offset && size <= TD_JOURNAL_TEXT - text_used) {
+            memcpy(journal->text + text_used, text, size);
+            *offset = text_used;
+            text_used += size;
         }
+        if (!*offset || !strcmp(journal->text + *offset, text))
+            return *offset;
+    }
     return 0;
+}
+
+struct td_entry *td_entry_numbered(uint32_t index)
+{
+    return (struct td_entry *)td_entry_address(&journal->head, index);
 }
 
 static struct td_entry *allocation(uint32_t position)
 {
-    return &journal->entries[allocations[position]];
+    return td_entry_numbered(allocations[position]);
 }
 
 /* The position of the first that ends after an address. */
@@ -58,7 +104,7 @@ static void insert_allocation(const struct td_entry *entry)
         remove_allocation(position);
     for (uint32_t at = allocation_count++; at > position; at--)
         ((volatile uint32_t *)allocations)[at] = allocations[at - 1];
-    allocations[position] = entry - journal->entries;
+    allocations[position] = entry->index;
 }
 
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context)
@@ -69,20 +115,20 @@ struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context)
         return inside ? allocation(position) : NULL;
     }
     uint32_t index = journal->buckets[td_hash(key, TD_JOURNAL_BUCKETS)];
-    while (index && !td_entry_is(&journal->entries[index], object, key, context))
-        index = journal->entries[index].older;
-    return index ? &journal->entries[index] : NULL;
+    while (index && !td_entry_is(td_entry_numbered(index), object, key, context))
+        index = td_entry_numbered(index)->older;
+    return index ? td_entry_numbered(index) : NULL;
 }
 
 struct td_entry *td_entry_at(struct td_link_to_entry link)
 {
-    struct td_entry *entry = &journal->entries[link.index];
-    return link.index && entry->created.serial == link.serial ? entry : NULL;
+    struct td_entry *entry = link.index ? td_entry_numbered(link.index) : NULL;
+    return entry && entry->created.serial == link.serial ? entry : NULL;
 }
 
 struct td_link_to_entry td_link_to(const struct td_entry *entry)
 {
-    return entry ? (struct td_link_to_entry){entry - journal->entries, entry->created.serial}
+    return entry ? (struct td_link_to_entry){entry->index, entry->created.serial}
                  : (struct td_link_to_entry){0};
 }
 
@@ -93,18 +139,46 @@ struct td_entry *td_memory_of(struct td_entry *entry)
                : entry;
 }
 
+/* The memory for entries is mapped as it is needed. */
+static bool has_room(void)
+{
+    uint32_t next = journal->head.entries + 1;
+    if (next == TD_JOURNAL_ENTRIES)
+        return false;
+    uint64_t *chunk = &journal->head.chunks[next / TD_JOURNAL_CHUNK];
+    if (!*chunk)
+        *chunk = (uintptr_t)td_map_memory(TD_JOURNAL_CHUNK * sizeof(struct td_entry));
+    return *chunk;
+}
+
 static uint32_t take_place(void)
 {
-    bool room = journal->head.entries + 1 < TD_JOURNAL_ENTRIES;
-    if (dead_in - dead_out <= (room ? TD_JOURNAL_DEAD : 0))
-        return room ? ++journal->head.entries : 0;
-    uint32_t index = dead[dead_out++ % TD_JOURNAL_ENTRIES];
-    uint32_t *link = &journal->buckets[td_hash(journal->entries[index].key, TD_JOURNAL_BUCKETS)];
-    while (*link && *link != index)
-        link = &journal->entries[*link].older;
+    if (spare_in - spare_out <= TD_JOURNAL_SPARE && has_room())
+        return ++journal->head.entries;
+    if (spare_in == spare_out)
+        return 0;
+    const struct td_entry *old = td_entry_numbered(spare[spare_out++ % TD_JOURNAL_ENTRIES]);
+    uint32_t *link = &journal->buckets[td_hash(old->key, TD_JOURNAL_BUCKETS)];
+    while (*link && *link != old->index)
+        link = &td_entry_numbered(*link)->older;
     if (*link)
-        *link = journal->entries[index].older;
-    return index;
+        *link = old->older;
+    return old->index;
+}
+
+/*
+ * A kernel may be given a dead handle at any later time, or a live one over dead memory. So a
+ * handle is kept until its number has been given out again, and memory while a live handle is over
+ * it.
+ */
+static void spare_if_unneeded(struct td_entry *entry)
+{
+    if (!entry || !entry->destroyed.serial || entry->is_spare || entry->live_handles ||
+        (entry->object <= TD_OBJECT_SURFACE &&
+         td_entry_find(entry->object, entry->key, entry->context) == entry))
+        return;
+    entry->is_spare = true;
+    spare[spare_in++ % TD_JOURNAL_ENTRIES] = entry->index;
 }
 
 /* A key that is used over and over keeps only its latest few entries within reach. */
@@ -112,7 +186,7 @@ static void trim(struct td_entry *newest)
 {
     uint32_t kept = 0;
     for (uint32_t *link = &newest->older; *link;) {
-        struct td_entry *entry = &journal->entries[*link];
+        struct td_entry *entry = td_entry_numbered(*link);
         if (td_entry_is(entry, newest->object, newest->key, newest->context) && ++kept > 2)
             *link = entry->older;
         else
@@ -125,14 +199,21 @@ void td_entry_add(const struct td_entry *entry)
     uint32_t index = take_place();
     uint32_t *bucket = &journal->buckets[td_hash(entry->key, TD_JOURNAL_BUCKETS)];
     if (!index) {
-        journal->head.state = TD_RECORDER_PARTIAL;
+        td_note_gap(TD_GAP_NO_ROOM);
         return;
     }
-    struct td_entry *added = &journal->entries[index];
+    bool is_handle = entry->object <= TD_OBJECT_SURFACE;
+    struct td_entry *before =
+        is_handle ? td_entry_find(entry->object, entry->key, entry->context) : NULL;
+    struct td_entry *added = td_entry_numbered(index);
     *added = *entry;
+    added->index = index;
     added->older = *bucket;
     *bucket = index;
     trim(added);
+    spare_if_unneeded(before);
+    if (is_handle && td_memory_of(added))
+        td_memory_of(added)->live_handles++;
     if (added->object == TD_OBJECT_POINTER)
         insert_allocation(added);
 }
@@ -142,13 +223,18 @@ void td_entry_destroy(struct td_entry *entry, const struct td_event *event)
     if (!entry || entry->destroyed.serial)
         return;
     entry->destroyed = *event;
-    dead[dead_in++ % TD_JOURNAL_ENTRIES] = entry - journal->entries;
+    spare_if_unneeded(entry);
+    struct td_entry *memory = entry->object <= TD_OBJECT_SURFACE ? td_memory_of(entry) : NULL;
+    if (memory) {
+        memory->live_handles--;
+        spare_if_unneeded(memory);
+    }
     if (td_entry_find(TD_OBJECT_POINTER, entry->key, 0) == entry)
         remove_allocation(first_beyond(entry->key));
     for (struct td_entry *part = td_entry_at(entry->part); part; part = td_entry_at(part->part))
         if (!part->destroyed.serial) {
             part->destroyed = *event;
-            dead[dead_in++ % TD_JOURNAL_ENTRIES] = part - journal->entries;
+            spare_if_unneeded(part);
         }
 }
 

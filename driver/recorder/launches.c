@@ -7,7 +7,9 @@
 
 struct parameter {
     uint16_t offset, size;
-    bool is_number; /* it has been something that no handle ever was */
+    /* How often it has been a handle and some other number, and the stack of the last such launch.
+     */
+    uint32_t handles, numbers, number_stack;
 };
 
 struct kernel {
@@ -38,20 +40,21 @@ static struct kernel learn(CUfunction function, struct parameter *found, uint32_
                            const char **name)
 {
     struct kernel kernel = {.function = function};
-    __typeof__(cuFuncGetParamInfo) *ask = TD_BORROWED(TD_LIBRARY_DRIVER, cuFuncGetParamInfo);
-    if (!ask || !function || td_libraries[TD_LIBRARY_DRIVER_DEBUGGER])
+    if (!td_driver.cuFuncGetParamInfo || !function || td_debugger_library.segments)
         return kernel;
-    bool in_library = TD_BORROWED(TD_LIBRARY_DRIVER, cuFuncGetName)(name, function) != CUDA_SUCCESS;
-    if (in_library && TD_BORROWED(TD_LIBRARY_DRIVER, cuKernelGetName)(name, (CUkernel)function))
+    bool in_library = td_driver.cuFuncGetName(name, function) != CUDA_SUCCESS;
+    if (in_library && (!td_driver.cuKernelGetName ||
+                       td_driver.cuKernelGetName(name, (CUkernel)function) != CUDA_SUCCESS))
         return kernel;
     for (size_t offset = 0, size = 0; kernel.count < room; kernel.count++) {
-        CUresult result = in_library ? TD_BORROWED(TD_LIBRARY_DRIVER, cuKernelGetParamInfo)(
-                                           (CUkernel)function, kernel.count, &offset, &size)
-                                     : ask(function, kernel.count, &offset, &size);
+        CUresult result =
+            in_library
+                ? td_driver.cuKernelGetParamInfo((CUkernel)function, kernel.count, &offset, &size)
+                : td_driver.cuFuncGetParamInfo(function, kernel.count, &offset, &size);
         kernel.known = result == CUDA_ERROR_INVALID_VALUE;
         if (result != CUDA_SUCCESS)
             break;
-        found[kernel.count] = (struct parameter){offset, size, false};
+        found[kernel.count] = (struct parameter){.offset = offset, .size = size};
     }
     return kernel;
 }
@@ -84,9 +87,18 @@ static struct kernel *kernel_of(CUfunction function)
 struct pass {
     uint64_t context;
     struct td_event *event;
-    bool writers;   /* it notes what a kernel can write through, or else the textures */
-    uint64_t graph; /* it only keeps the handles, for this graph's launches */
+    bool writers;        /* it notes what a kernel can write through, or else the textures */
+    struct td_node node; /* with a graph, it only keeps the handles for that graph's launches */
 };
+
+/*
+ * A count or a seed passes through the handles' numbers too. It is known by having mostly been
+ * something else, at this same place. Elsewhere, that was a handle which had not been set yet.
+ */
+static bool seems_a_number(const struct parameter *parameter, const struct td_event *launch)
+{
+    return parameter->numbers > parameter->handles && parameter->number_stack == launch->stack;
+}
 
 /* Returns whether the word is anything that the journal knows. */
 static bool note_word(uint64_t word, const struct pass *pass)
@@ -95,10 +107,16 @@ static bool note_word(uint64_t word, const struct pass *pass)
     bool handle = word < LARGEST_HANDLE, writers = pass->writers;
     struct td_entry *entry =
         td_entry_find(handle ? TD_OBJECT_TEXTURE : TD_OBJECT_POINTER, word, pass->context);
-    if (entry && pass->graph)
-        td_keep_for_graph(pass->graph, entry, event);
-    if (!entry || pass->graph || (entry->object != TD_OBJECT_TEXTURE) != writers)
+    if (entry && pass->node.graph)
+        td_keep_for_graph(pass->node, entry, event);
+    if (!entry || pass->node.graph || (entry->object != TD_OBJECT_TEXTURE) != writers)
         return entry;
+    /* Its type may yet show that it is a handle, which only the debugger knows. */
+    if (event->is_doubtful) {
+        if (texdump_journal.head.checking)
+            td_suspect_dead(entry, event);
+        return true;
+    }
     event->address = handle ? 0 : word;
     entry->given = *event;
     td_entry_use(entry, event);
@@ -139,10 +157,16 @@ static void scan(const struct td_launch *launch, const struct kernel *kernel, st
              at += sizeof word) {
             __builtin_memcpy(&word, bytes + at, sizeof word);
             event->offset = at;
-            if (!word || (word < LARGEST_HANDLE ? parameter->is_number : !pass.writers))
+            if (!word || (word >= LARGEST_HANDLE && !pass.writers))
                 continue;
-            if (!note_word(word, &pass) && parameter->size == sizeof word)
-                parameter->is_number = true;
+            event->is_doubtful = word < LARGEST_HANDLE && seems_a_number(parameter, event);
+            bool is_known = note_word(word, &pass);
+            /* The first pass skips large words, so each launch is counted in the second. */
+            if (!pass.writers || parameter->size != sizeof word)
+                continue;
+            parameter->handles += is_known && parameter->handles < UINT32_MAX;
+            parameter->numbers += !is_known && parameter->numbers < UINT32_MAX;
+            parameter->number_stack = is_known ? parameter->number_stack : event->stack;
         }
     }
 }
@@ -156,12 +180,15 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
     event->kernel = kernel->name;
     td_enqueue(queue, event);
     td_note_work(queue->context);
-    scan(launch, kernel, (struct pass){queue->context, event, false, 0});
-    scan(launch, kernel, (struct pass){queue->context, event, true, 0});
+    scan(launch, kernel, (struct pass){queue->context, event, false, {0}});
+    scan(launch, kernel, (struct pass){queue->context, event, true, {0}});
     head->launch_before = head->last_launch;
     head->last_launch = event->serial;
-    if (!kernel->known)
+    td_tally->launches++;
+    if (!kernel->known) {
         head->blind_launch = event->serial;
+        td_note_gap(TD_GAP_ARGUMENTS);
+    }
     uint32_t watch = kernel->passed == head->watch ? 0 : head->watch;
     td_unlock();
     return watch;
@@ -173,10 +200,12 @@ void td_pass_kernel(CUfunction function, uint32_t watch)
     td_unlock();
 }
 
-void td_note_node(const struct td_launch *node, uint64_t context, uint64_t graph)
+void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node)
 {
-    const struct kernel *kernel = kernel_of(node->function);
-    scan(node, kernel,
-         (struct pass){context, &(struct td_event){.kernel = kernel->name}, false, graph});
+    const struct kernel *kernel = kernel_of(launch->function);
+    scan(launch, kernel,
+         (struct pass){context, &(struct td_event){.kernel = kernel->name}, false, node});
+    if (!kernel->known)
+        td_note_gap(TD_GAP_ARGUMENTS);
     td_unlock();
 }

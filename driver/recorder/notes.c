@@ -1,10 +1,18 @@
 /* What each kind of call means for the journal. */
 #include "calls.h"
 
+#include <string.h>
+
 #define ARRAY_OF_VIDEO 0x100
 
 static struct td_journal_head *const head = &texdump_journal.head;
-static bool has_own_contexts, has_switched_nodes;
+
+/* The start of a CUgraphNodeParams, which older headers lack. */
+struct node_parameters {
+    CUgraphNodeType type;
+    int reserved[3];
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+};
 
 /* A dead one's address now belongs to something that was not recorded. */
 static struct td_entry *live_memory(uint32_t object, uint64_t key)
@@ -21,6 +29,8 @@ static void note_creation(struct call *call)
                              .context = call->queue.context,
                              .object = call->row->object,
                              .is_open = td_argument(call, 'M'),
+                             .outlives_context = td_argument(call, 'L'),
+                             .row_bytes = number(call, 'w'),
                              .created = call->event,
                              .arguments = td_arguments_of(call)};
     /* A video decoder writes its arrays with no copy. */
@@ -34,6 +44,7 @@ static void note_creation(struct call *call)
         memory->has_surface |= entry.object == TD_OBJECT_SURFACE;
         memory->has_texture |= entry.object == TD_OBJECT_TEXTURE;
     }
+    td_tally->textures += entry.object <= TD_OBJECT_SURFACE;
     if (entry.size || entry.object != TD_OBJECT_POINTER)
         td_entry_add(&entry);
 }
@@ -129,17 +140,60 @@ static void note_blind(struct call *call)
     td_finish_all();
 }
 
-static void note_graph(struct call *call)
+/* Adds a name to the tally's list, if it is new and there is room. */
+static void list_unknown(const char *name)
+{
+    char *list = td_tally->unknown_calls, *word = list;
+    size_t length = strlen(name);
+    for (; *word; word += strcspn(word, " ") + 1)
+        if (!strncmp(word, name, length) && word[length] == ' ')
+            return;
+    if (word + length + sizeof " " <= list + sizeof td_tally->unknown_calls) {
+        word[length] = ' ';
+        memcpy(word, name, length);
+    }
+}
+
+/*
+ * It is noted both before and after, and whether or not it fails. Only its name tells whether it
+ * may do what cannot be left aside: launch a kernel, make or destroy a handle, or begin a capture.
+ */
+static void note_unknown(struct call *call)
+{
+    const char *name = texdump_journal.text + call->event.call;
+    head->unknown_call = call->event.serial = ++head->serial;
+    note_blind(call);
+    list_unknown(name);
+    if (strstr(name, "Object"))
+        head->unknown_handles = head->serial;
+    if (strstr(name, "Launch"))
+        head->blind_launch = head->serial;
+    if (strstr(name, "Object") || strstr(name, "Launch"))
+        td_note_gap(TD_GAP_UNKNOWN_CALL);
+    if (strstr(name, "apture"))
+        td_begin_capture(NULL);
+}
+
+/* This asks the driver, so it runs without the lock. */
+static void note_graph(const struct call *call)
 {
     const uint64_t *made = pointer(call, 'o');
-    uint64_t graph = made ? *made : number(call, 'k');
-    td_forget_graph(graph);
-    td_unlock();
-    /* An update leaves a node that has been switched off as it is. */
-    if (pointer(call, 'g') && (made || !has_switched_nodes))
-        td_learn_graph(graph, pointer(call, 'g'), call->queue.context);
-    td_lock();
-    has_switched_nodes |= td_same(call->row->name, "cuGraphNodeSetEnabled");
+    const struct node_parameters *any = pointer(call, 'G');
+    struct td_node node = {made ? *made : number(call, 'k'), number(call, 'N')};
+    if (call->row->action == SWITCH_NODE) {
+        td_switch_node(node, (uint32_t)number(call, 'n'));
+    } else if (any && any->type == CU_GRAPH_NODE_TYPE_KERNEL) {
+        td_change_node(node, &any->kernel, call->queue.context);
+    } else if (call->row->action == SET_NODE) {
+        if (!any || any->type == CU_GRAPH_NODE_TYPE_GRAPH)
+            td_change_node(node, pointer(call, 'F'), call->queue.context);
+    } else if (pointer(call, 'g')) {
+        td_learn_graph(node.graph, pointer(call, 'g'), call->queue.context, !made);
+    } else {
+        td_lock();
+        td_forget_graph(node.graph);
+        td_unlock();
+    }
 }
 
 static void note_wait(struct call *call)
@@ -150,15 +204,33 @@ static void note_wait(struct call *call)
 
 static void note_ending(struct call *call)
 {
-    for (uint32_t i = 1; i <= head->entries; i++)
-        if (texdump_journal.entries[i].context == call->ending)
-            td_entry_destroy(&texdump_journal.entries[i], &call->event);
-    /* Without it, nobody can tell which context has gone. */
-    if (!call->ending)
-        head->state = TD_RECORDER_PARTIAL;
-    td_drop_held(call->ending);
-    td_finish_all();
+    if (number(call, 'k'))
+        td_end_context(number(call, 'k'), &call->event, false);
+}
+
+/* Another thread may have begun the device's next context meanwhile, which has another id. */
+static void note_primary_ending(struct call *call)
+{
+    if (call->primary.address && td_primary_context(call->primary.device).id == call->primary.id)
+        td_end_context(call->primary.address, &call->event, call->row->action == RELEASE_DEVICE);
     td_forget_kernels();
+}
+
+/* Only the last release ends the context. */
+static bool is_still_active(int device)
+{
+    unsigned flags = 0;
+    int active = 0;
+    return td_driver.cuDevicePrimaryCtxGetState(device, &flags, &active) || active;
+}
+
+/* A capture also ends if it is found to be ruined, but not if the wrong thread tries to end it. */
+static void note_capture(const struct call *call)
+{
+    CUresult result = call->event.result;
+    if (call->row->action == BEGIN_CAPTURE ? result && call->begins_capture
+                                           : result != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
+        td_end_capture(&call->queue);
 }
 
 static void note_failure(const struct call *call)
@@ -191,10 +263,8 @@ static void note_order(const struct call *call)
         td_record_event(&call->queue, number(call, 'k'));
     else if (action == AWAIT)
         td_await_event(td_argument(call, 'S') ? &call->queue : NULL, number(call, 'k'));
-    else if (action == BEGIN_CAPTURE)
-        td_note_capture(true);
     else if (action == NEW_CONTEXT)
-        has_own_contexts = true;
+        td_note_own_context(*(const uint64_t *)pointer(call, 'o'));
     else if (action == UNLOAD)
         td_forget_kernels();
 }
@@ -202,7 +272,6 @@ static void note_order(const struct call *call)
 void td_note_before(struct call *call)
 {
     enum action action = call->row->action;
-    int device = -1;
     call->began = head->serial;
     if (action == LAUNCH) {
         call->event.what = TD_WHAT_GIVEN;
@@ -218,11 +287,18 @@ void td_note_before(struct call *call)
         td_unlock();
     } else if (action == BLIND) {
         head->blind_copy = head->serial + 1;
-    } else if (action == END_CONTEXT) {
-        call->ending = number(call, 'k');
-    } else if (action == RESET_DEVICE && call->queue.context && !has_own_contexts) {
-        TD_BORROWED(TD_LIBRARY_DRIVER, cuCtxGetDevice)(&device);
-        call->ending = device == (int)number(call, 'k') ? call->queue.context : 0;
+    } else if (action == UNKNOWN) {
+        td_lock();
+        note_unknown(call);
+        td_unlock();
+    } else if (action == BEGIN_CAPTURE) {
+        td_lock();
+        call->begins_capture = td_begin_capture(&call->queue);
+        td_unlock();
+    } else if (action == RESET_DEVICE || action == RELEASE_DEVICE) {
+        td_lock();
+        call->primary = td_primary_context((int)number(call, 'k'));
+        td_unlock();
     } else if (td_argument(call, 'K')) {
         /* Afterwards, another thread may have been given the same handle. */
         td_lock();
@@ -248,17 +324,27 @@ void td_note_after(struct call *call)
                         [SET] = {TD_WHAT_WRITTEN, note_write},
                         [BLIND] = {TD_WHAT_WRITTEN, note_blind},
                         [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_blind},
-                        [SET_GRAPH] = {TD_WHAT_NOTHING, note_graph},
                         [SYNCHRONISE] = {TD_WHAT_NOTHING, note_wait},
                         [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
-                        [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_ending}};
+                        [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending},
+                        [RELEASE_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending}};
     enum action action = call->row->action;
+    bool worked = call->event.result == CUDA_SUCCESS;
+    if (worked && action >= SET_GRAPH && action <= SWITCH_NODE)
+        note_graph(call);
+    if (worked && action == RELEASE_DEVICE && is_still_active((int)number(call, 'k')))
+        return;
+    struct td_context_identity current =
+        td_identify_context(worked && action == CREATE ? call->queue.context : 0);
     td_lock();
+    td_note_context(&current);
     call->event.serial = ++head->serial;
-    call->event.what = call->event.result ? TD_WHAT_FAILED : actions[action].what;
-    if (action == END_CAPTURE) /* even if it fails */
-        td_note_capture(false);
-    else if (call->event.result)
+    call->event.what = worked ? actions[action].what : TD_WHAT_FAILED;
+    if (action == UNKNOWN)
+        note_unknown(call);
+    else if (action == BEGIN_CAPTURE || action == END_CAPTURE)
+        note_capture(call);
+    else if (!worked)
         note_failure(call);
     else if (actions[action].note)
         actions[action].note(call);

@@ -28,7 +28,6 @@ static struct {
 static uint64_t non_blocking[FLAGS];
 static struct clock finished;
 static uint64_t all_finished;
-static uint32_t captures;
 
 static void join(struct clock *clock, const struct clock *other)
 {
@@ -78,7 +77,7 @@ void td_enqueue(const struct td_queue *queue, struct td_event *event)
     struct stream *stream = stream_of(queue);
     stream->clock.after[stream - streams] = event->serial;
     /* Captured work runs when its graph is launched, if ever. */
-    event->queue = captures ? 0 : stream - streams + 1;
+    event->queue = texdump_journal.head.may_be_capturing ? 0 : stream - streams + 1;
 }
 
 bool td_has_finished(const struct td_event *event)
@@ -118,14 +117,4 @@ void td_await_event(const struct td_queue *queue, uint64_t event)
 void td_note_stream(uint64_t stream, bool blocking)
 {
     non_blocking[td_hash(stream, FLAGS)] = blocking ? 0 : stream;
-}
-
-void td_note_capture(bool begins)
-{
-    captures += begins ? 1 : -(captures > 0);
-}
-
-bool td_is_capturing(void)
-{
-    return captures;
 }

@@ -1,11 +1,12 @@
 /*
- * The recorder notes the program's calls to the driver in a journal. It lives by these rules:
+ * The recorder notes the program's calls to the driver in a journal. The preloaded library loads it
+ * together with the driver. It runs inside other people's programs, so it lives by these rules:
  *
  * - A call's arguments, result and errno pass through unchanged, and the recorder's own calls to
- *   the driver only ask.
- * - It links nothing. LD_AUDIT gives it a namespace of its own, and a second C library there would
- *   confuse debuggers; so it borrows a few functions from the program's.
- * - It never allocates. When a table is full it forgets, and marks the journal as partial.
+ *   the driver only ask. The one exception is td_hold_back.
+ * - It never calls malloc, and has no thread-local data.
+ * - What it did not see is unknown. It draws no conclusion across a call that it has no row for,
+ *   and when a table is full it notes a gap.
  * - It holds its one lock only over its own tables, never over a call.
  */
 #ifndef TD_RECORDER_H
@@ -13,70 +14,61 @@
 
 #include "arithmetic.h"
 #include "journal.h"
+#include "preload/library.h"
 
 #include <errno.h>
 #include <stddef.h>
 
 extern struct td_journal texdump_journal;
 
-/* bare.c: what a C library would give. */
+/* bare.c */
 
-enum td_library {
-    TD_LIBRARY_PROGRAM,
-    TD_LIBRARY_C,
-    TD_LIBRARY_DRIVER,
-    TD_LIBRARY_DRIVER_DEBUGGER,
-    TD_LIBRARY_COUNT,
-};
-
-struct link_map;
-extern struct link_map *td_libraries[TD_LIBRARY_COUNT];
-
-/* What a loaded library exports under this name, or NULL. */
-void *td_borrow(enum td_library library, const char *name);
-/* A pointer to that function, with its declared type. Each use looks it up once. */
-#define TD_BORROWED(library, name)                                                                 \
-    (__extension__({                                                                               \
-        static void *_Atomic lent;                                                                 \
-        void *borrowed = lent;                                                                     \
-        if (!borrowed)                                                                             \
-            lent = borrowed = td_borrow(library, #name);                                           \
-        (__typeof__(name) *)borrowed;                                                              \
-    }))
-
-/* What follows `start` in `text`, or NULL if that does not start so. */
-const char *td_after(const char *text, const char *start);
-bool td_same(const char *text, const char *other);
-int *td_errno(void);
 void td_lock(void);
 void td_unlock(void);
 
-/* calls.c and intercept.c: the calls that are recorded. */
+/* driver.c */
 
-struct td_row;
-/* A function of the driver's that is wrapped. */
-struct td_wrapped {
-    CUresult (*function)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
-                         uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
-    const struct td_row *row;
-    uint32_t name;   /* in the journal's text */
-    bool per_thread; /* stream 0 is the thread's own */
-};
+/* The driver's functions that the recorder calls, unwrapped. An old driver lacks some. */
+#define TD_RECORDER_ASKS(X)                                                                        \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuCtxGetId)                                                                                  \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuGraphChildGraphNodeGetGraph)                                                               \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphKernelNodeGetParams_v2)                                                               \
+    X(cuGraphNodeGetType)                                                                          \
+    X(cuKernelGetName)                                                                             \
+    X(cuKernelGetParamInfo)                                                                        \
+    X(cuSurfObjectDestroy)                                                                         \
+    X(cuTexObjectDestroy)
 
-/* For an exported symbol, or a name as cuGetProcAddress takes it. NULL if it is not recorded. */
-const struct td_row *td_row_for(const char *name, bool exported);
-const char *td_row_name(const struct td_row *row);
-CUresult td_intercept(const struct td_wrapped *wrapped, const uint64_t *arguments);
+extern struct td_driver_calls {
+#define TD_MEMBER(name) __typeof__(name) *(name);
+    TD_RECORDER_ASKS(TD_MEMBER)
+#undef TD_MEMBER
+} td_driver;
 
-/* audit.c: the function to hand out in place of this one. */
-void *td_wrap(void *function, const struct td_row *row, bool per_thread);
+/* cuda-gdb's part of the driver. It has no segments unless it is loaded. */
+extern struct td_library td_debugger_library;
 
 /* stacks.c: the index of the caller's stack. Without the lock. */
 uint32_t td_stack_here(void);
 
-/* journal.c: all with the lock. */
+/* journal.c: all but the first two with the lock. */
 
+/* The driver has just been loaded, perhaps for the second time. */
+void td_begin_journal(void);
+/* Zeroed memory straight from the system, or NULL. */
+void *td_map_memory(size_t bytes);
+/* Something went unrecorded, for a reason from enum td_gap. */
+void td_note_gap(uint32_t gap);
+/* The offset of this text in the journal, where it is kept once; 0 if there is no room. */
 uint32_t td_text_add(const char *text);
+/* The entries are numbered from 1 up to the head's `entries`. */
+struct td_entry *td_entry_numbered(uint32_t index);
 /* The newest of that key, which may be dead; or for TD_OBJECT_POINTER the live one around it. */
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context);
 /* NULL if its place has been used again. */
@@ -89,6 +81,30 @@ void td_entry_destroy(struct td_entry *entry, const struct td_event *event);
 void td_entry_use(struct td_entry *entry, const struct td_event *event);
 /* Whether they come from the same place, and did the same. */
 bool td_repeats(const struct td_event *old, const struct td_event *event);
+
+/* contexts.c: with the lock, except for the two that ask the driver. */
+
+struct td_context_identity {
+    uint64_t address; /* 0 if there is no such context */
+    uint64_t id;
+    int device;
+};
+
+/* Asks the driver about the thread's current context. */
+struct td_context_identity td_identify_context(uint64_t address);
+/* If another context had that address before, it has ended. */
+void td_note_context(const struct td_context_identity *current);
+/* The program has created it. Any other context is a device's primary one. */
+void td_note_own_context(uint64_t address);
+struct td_context_identity td_primary_context(int device);
+/* Its objects end with it. */
+void td_end_context(uint64_t address, const struct td_event *event, bool by_release);
+void td_end_all_contexts(void);
+/*
+ * Returns whether a handle that the program destroys is kept alive, so that its number is not given
+ * out again and a stale use of it can be told. It destroys the oldest such handle in its place.
+ */
+bool td_hold_back(struct td_link_to_entry link, uint32_t object, uint64_t address);
 
 /* order.c: all with the lock. */
 
@@ -111,8 +127,14 @@ void td_record_event(const struct td_queue *queue, uint64_t event);
 void td_await_event(const struct td_queue *queue, uint64_t event);
 /* Asking the driver later would ruin a graph capture. */
 void td_note_stream(uint64_t stream, bool blocking);
-void td_note_capture(bool begins);
-bool td_is_capturing(void);
+
+/* captures.c: all with the lock. */
+
+/* Returns whether the stream was not capturing yet. NULL stands for one whose end goes unseen. */
+bool td_begin_capture(const struct td_queue *queue);
+void td_end_capture(const struct td_queue *queue);
+/* Those of a context; of all, for 0. */
+void td_end_captures(uint64_t context);
 
 /* done.c: with the lock, but td_note_work needs none. */
 
@@ -133,23 +155,20 @@ bool td_suspect_dead(struct td_entry *texture, const struct td_event *given);
 void td_suspect_given(struct td_entry *texture);
 void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event);
 
-/* check.c: without the lock, but for td_drop_held. */
+/* check.c and guard.c: without the lock. Outside `texdump check` they do nothing. */
 
+/* It is changed with the lock. */
+extern struct td_tally *td_tally;
+
+void td_set_check_socket(const char *path);
 void td_await_debugger(void);
-/* Stops in the debugger, if there is news for it. */
+/* For the child of a fork, which must leave its parent's tally alone. */
+void td_stop_checking(void);
+/* Stops in the debugger, if there is news for it. One that has detached is called back first. */
 void td_report(bool at_exit);
-/* Whether a handle that is being destroyed is kept alive, so that its number is not used again. */
-bool td_hold_back(struct td_link_to_entry link, uint32_t object, uint64_t context);
-/* Those of a context that has ended; of all, for 0. */
-void td_drop_held(uint64_t context);
+void td_guard_against_breakpoints(void);
 
-/* children.c */
-
-const char *td_own_path(void);
-/* The function to hand out in place of one of the C library's. */
-void *td_wrap_starter(const char *name, void *function);
-
-/* launches.c */
+/* launches.c and graphs.c */
 
 struct td_launch {
     CUfunction function;
@@ -157,18 +176,26 @@ struct td_launch {
     void **extra;
 };
 
+struct td_node {
+    uint64_t graph;  /* a CUgraphExec */
+    uint64_t handle; /* 0 if the program does not know the node by the handle that was seen */
+};
+
 /* Without the lock. The first returns the head's `watch` if that may want this kernel, or 0. */
 uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
                         struct td_event *event);
 void td_pass_kernel(CUfunction function, uint32_t watch);
-void td_note_node(const struct td_launch *node, uint64_t context, uint64_t graph);
-/* With it. A function's handle may now be given to another. */
+void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node);
+void td_learn_graph(uint64_t graph, CUgraph source, uint64_t context, bool is_update);
+/* `kernel` is NULL for a node that has become another graph. */
+void td_change_node(struct td_node node, const CUDA_KERNEL_NODE_PARAMS_v2 *kernel,
+                    uint64_t context);
+void td_switch_node(struct td_node node, bool on);
+
+/* With the lock. After the first, a function's handle may be given to another kernel. */
 void td_forget_kernels(void);
-
-/* graphs.c: `graph` is a CUgraphExec. With the lock, but for td_learn_graph. */
-
-void td_learn_graph(uint64_t graph, CUgraph source, uint64_t context);
-void td_keep_for_graph(uint64_t graph, const struct td_entry *entry, const struct td_event *given);
+void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
+                       const struct td_event *given);
 void td_forget_graph(uint64_t graph);
 void td_note_graph_launch(uint64_t graph, struct td_event event);
 

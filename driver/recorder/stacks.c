@@ -50,11 +50,9 @@ static void find_unwinder(struct climb *climb, __typeof__(_Unwind_Backtrace) **s
 {
     static void *_Atomic functions[3];
     static const char *const names[] = {"_Unwind_GetIP", "_Unwind_GetCFA", "_Unwind_Backtrace"};
-    void *library = functions[2]
-                        ? NULL
-                        : TD_BORROWED(TD_LIBRARY_C, dlmopen)(LM_ID_BASE, "libgcc_s.so.1", RTLD_NOW);
+    void *library = functions[2] ? NULL : dlopen("libgcc_s.so.1", RTLD_NOW);
     for (size_t i = 0; library && i < TD_COUNT(names); i++)
-        functions[i] = TD_BORROWED(TD_LIBRARY_C, dlsym)(library, names[i]);
+        functions[i] = dlsym(library, names[i]);
     *start = (__typeof__(*start))functions[2];
     climb->get_address = (__typeof__(climb->get_address))functions[0];
     climb->get_top = (__typeof__(climb->get_top))functions[1];

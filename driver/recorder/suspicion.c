@@ -9,7 +9,8 @@ static bool is_same(const struct td_incident *a, uint32_t kind, const struct td_
     if (a->kind != kind || a->created.stack != (entry ? entry->created.stack : 0))
         return false;
     return kind == TD_INCIDENT_FIRST_USE ||
-           (td_repeats(&a->event, event) && a->cause.stack == (cause ? cause->stack : 0));
+           (td_repeats(&a->event, event) && a->event.is_doubtful == event->is_doubtful &&
+            a->cause.stack == (cause ? cause->stack : 0));
 }
 
 struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
@@ -18,11 +19,11 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
     struct td_incident *incident = texdump_journal.incidents;
     for (; incident < texdump_journal.incidents + head->incidents; incident++)
         if (is_same(incident, kind, event, cause, entry)) {
-            incident->count++;
+            td_tally->repeats[incident - texdump_journal.incidents] = ++incident->count;
             return incident;
         }
-    if (head->incidents == TD_JOURNAL_INCIDENTS) {
-        head->incidents_lost++;
+    if (head->incidents == TD_MOST_INCIDENTS) {
+        td_note_gap(TD_GAP_NO_ROOM);
         return NULL;
     }
     incident->kind = kind;
@@ -53,7 +54,7 @@ void td_suspect_write(const struct td_entry *texture, const struct td_entry *mem
 /* Its texels can be judged once they are known to be there. */
 static void examine(struct td_entry *texture, const struct td_entry *memory)
 {
-    if (texture->examined || texture->object != TD_OBJECT_TEXTURE || td_is_capturing() ||
+    if (texture->examined || texture->object != TD_OBJECT_TEXTURE || head->may_be_capturing ||
         (memory && (memory->destroyed.serial || !td_has_finished(&memory->written))))
         return;
     texture->examined = true;
@@ -65,6 +66,9 @@ bool td_suspect_dead(struct td_entry *texture, const struct td_event *given)
     const struct td_entry *dead = texture->destroyed.serial ? texture : td_memory_of(texture);
     if (!dead || !dead->destroyed.serial)
         return false;
+    /* An unknown call may have given that handle to a new texture. */
+    if (dead->destroyed.serial < head->unknown_handles)
+        return true;
     td_incident_add(dead == texture ? TD_INCIDENT_DEAD_HANDLE : TD_INCIDENT_DEAD_MEMORY, given,
                     &dead->destroyed, texture);
     return true;
@@ -78,7 +82,7 @@ void td_suspect_given(struct td_entry *texture)
     if (memory && texture->object == TD_OBJECT_TEXTURE)
         td_suspect_write(texture, memory, td_range_of(texture), &texture->given);
     if (memory && texture->object == TD_OBJECT_TEXTURE && !memory->written.serial &&
-        td_sees_writes(head, memory) && !td_is_capturing())
+        td_sees_writes(head, memory) && !head->may_be_capturing)
         td_incident_add(TD_INCIDENT_UNWRITTEN, &texture->given, NULL, texture);
     examine(texture, memory);
 }

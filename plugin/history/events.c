@@ -115,6 +115,13 @@ struct td_live_memory td_allocation_after(struct td_target *target, uint32_t cur
     return (struct td_live_memory){0};
 }
 
+uint64_t td_recorded_row(struct td_target *target, uint64_t address)
+{
+    struct td_entry entry;
+    bool found = td_entry_look_up(target, TD_OBJECT_POINTER, address, 0, NULL, &entry);
+    return found && !entry.destroyed.serial ? entry.row_bytes : 0;
+}
+
 struct td_error *td_leaks_of(struct td_target *target, struct td_leaks *leaks)
 {
     const struct td_journal_head *head = td_journal_head(target);
@@ -123,7 +130,9 @@ struct td_error *td_leaks_of(struct td_target *target, struct td_leaks *leaks)
     for (uint32_t i = 1; head && head->state == TD_RECORDER_COMPLETE && i <= head->entries; i++) {
         if (!td_entry_read(target, (struct td_link_to_entry){i, 0}, &entry))
             break;
-        if (entry.destroyed.serial || entry.is_part ||
+        /* An unknown call may have destroyed it. */
+        if ((entry.destroyed.serial && !entry.ended_by_release) || entry.is_part ||
+            entry.created.serial < head->unknown_call ||
             (entry.object == TD_OBJECT_POINTER && !entry.has_texture))
             continue;
         struct td_episode *place = leaks->items;

@@ -7,6 +7,7 @@
 /* The journal as one command sees it. */
 struct td_journal_view {
     bool looked;
+    bool is_foreign; /* another version of texdump made it, so only its release is known */
     uint64_t library, address; /* 0 if there is no recorder */
     struct td_journal_head head;
 };

@@ -2,6 +2,8 @@
 #include "arithmetic.h"
 #include "target/target.h"
 
+#include <stdio.h>
+
 #define LONGEST_CHAIN 4096
 
 const struct td_journal_head *td_journal_head(struct td_target *target)
@@ -13,8 +15,10 @@ const struct td_journal_head *td_journal_head(struct td_target *target)
     if (region) {
         view->library = region->start;
         view->address = td_library_symbol(&target->program.host, region->start, "texdump_journal");
-        if (!td_journal_read(target, 0, &view->head, sizeof view->head) ||
-            view->head.version != TD_PROTOCOL_VERSION)
+        if (!td_journal_read(target, 0, &view->head, sizeof view->head))
+            view->address = 0;
+        view->is_foreign = view->address && view->head.version != TD_PROTOCOL_VERSION;
+        if (view->is_foreign)
             view->address = 0;
     }
     return view->address && view->head.state != TD_RECORDER_DORMANT ? &view->head : NULL;
@@ -27,17 +31,29 @@ bool td_journal_read(struct td_target *target, uint64_t offset, void *bytes, uin
                td_read(&target->program.host, target->journal.address + offset, bytes, size));
 }
 
+/* The journal of the first release did not name it. */
+static struct td_recording foreign_recording(const struct td_journal_head *head)
+{
+    struct td_recording recording = {0};
+    bool is_named = *head->release >= '0' && *head->release <= '9';
+    snprintf(recording.made_by, sizeof recording.made_by, "%.*s (build %08x)",
+             (int)sizeof head->release, is_named ? head->release : "0.1.0", head->version);
+    return recording;
+}
+
 struct td_recording td_recording_of(struct td_target *target)
 {
     const struct td_journal_head *head = td_journal_head(target);
+    if (target->journal.is_foreign)
+        return foreign_recording(&target->journal.head);
     if (!head)
-        return (struct td_recording){.dormant = target->journal.address};
+        return (struct td_recording){
+            .dormant = td_region_named(&target->program, "libtexdump_preload.so") != NULL};
     return (struct td_recording){.present = true,
-                                 .partial =
-                                     head->state == TD_RECORDER_PARTIAL || head->incidents_lost,
+                                 .partial = head->state == TD_RECORDER_PARTIAL,
                                  .blind = head->blind_launch,
                                  .has_ended = head->has_ended,
-                                 .incidents = td_min(head->incidents, TD_JOURNAL_INCIDENTS)};
+                                 .incidents = td_min(head->incidents, TD_MOST_INCIDENTS)};
 }
 
 const char *td_recorded_text(struct td_target *target, uint32_t offset)
@@ -61,10 +77,10 @@ struct td_stack td_recorded_stack(struct td_target *target, uint32_t index)
 
 bool td_entry_read(struct td_target *target, struct td_link_to_entry link, struct td_entry *entry)
 {
-    return link.index &&
-           td_journal_read(target,
-                           offsetof(struct td_journal, entries) + link.index * sizeof *entry, entry,
-                           sizeof *entry) &&
+    const struct td_journal_head *head = td_journal_head(target);
+    return head && link.index && link.index < TD_JOURNAL_ENTRIES &&
+           td_succeeded(td_read(&target->program.host, td_entry_address(head, link.index), entry,
+                                sizeof *entry)) &&
            entry->object <= TD_OBJECT_POINTER &&
            (!link.serial || entry->created.serial == link.serial);
 }

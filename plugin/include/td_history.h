@@ -7,9 +7,10 @@
 
 struct td_recording {
     bool present;
-    bool dormant; /* it is loaded, but cannot work with this C library, or after a fork */
-    bool partial; /* something did not fit */
-    bool blind;   /* some launches' arguments are not known */
+    bool dormant;     /* it was asked for, but the driver is not loaded, or it cannot work there */
+    char made_by[48]; /* empty, unless it is not present because another version made it */
+    bool partial;     /* something did not fit */
+    bool blind;       /* some launches' arguments are not known */
     bool has_ended;
     uint32_t incidents;
 };
@@ -73,6 +74,9 @@ struct td_live_memory {
 
 /* The live allocations, one at a time, from a cursor of 0. */
 TD_API struct td_live_memory td_allocation_after(struct td_target *target, uint32_t cursor);
+
+/* The bytes in a row that cudaMallocPitch or cudaMalloc3D was asked for there; 0 if not known. */
+TD_API uint64_t td_recorded_row(struct td_target *target, uint64_t address);
 
 struct td_leaks {
     uint32_t count;

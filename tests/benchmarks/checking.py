@@ -8,7 +8,7 @@ import time
 from measure import duration
 from support import machine
 
-RECORDED = ["env", f"LD_AUDIT={machine.BUILD / 'lib' / 'libtexdump_recorder.so'}"]
+RECORDED = ["env", f"LD_PRELOAD={machine.PRELOAD}"]
 WAYS = {
     "plain": [],
     "recorded": RECORDED,

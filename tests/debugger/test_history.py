@@ -95,11 +95,13 @@ def test_the_shell_program_records(debugger_name, run_program, options):
 
 
 def test_recording_is_off_until_it_is_asked_for(debugger):
-    debugger.load("lifetimes").run("set environment LD_AUDIT=other.so\nset texdump record on")
-    assert "libtexdump_recorder.so:other.so" in debugger.run("show environment LD_AUDIT")
+    debugger.load("lifetimes").run("set environment LD_PRELOAD=other.so")
+    before = debugger.run("show environment")
+    debugger.run("set texdump record on")
+    assert "libtexdump_preload.so:other.so" in debugger.run("show environment LD_PRELOAD")
     debugger.run("set texdump record off")
-    assert debugger.run("show environment LD_AUDIT") == "LD_AUDIT = other.so\n"
-    debugger.run("unset environment LD_AUDIT\ntbreak ready\nrun")
+    assert sorted(debugger.run("show environment").splitlines()) == sorted(before.splitlines())
+    debugger.run("unset environment LD_PRELOAD\ntbreak ready\nrun")
     assert "set texdump record on" in debugger.fails("texhistory texture")
     assert "set texdump record on" in debugger.fails("texinfo --buffers")
     assert "[never-written]" not in debugger.run("texdump blank a.png")
@@ -146,13 +148,14 @@ def test_each_rank_has_its_report(debugger_name, run_program, tmp_path):
 
 @pytest.mark.only("gdb")
 def test_check_leaves_the_program_its_own_ways(debugger_name, run_program, tmp_path):
-    variables = {"LD_AUDIT": "absent.so", "ODD": "a 'b'"}
+    variables = {"LD_PRELOAD": "libm.so.6", "ASAN_OPTIONS": "", "ODD": "a 'b'"}
     for env in ({}, variables):
-        script = ["sh", "-c", "env | grep -E '^(LD_|ODD|TEXDUMP)' | sort; cat"]
+        script = ["sh", "-c", "env | grep -E '^(LD_|ASAN|ODD|TEXDUMP)' | sort; cat"]
         plain = run_program("/usr/bin/env", *script, env=env, input="text")
-        checked = run_program(SHELL, "check", "--", *script, env=env, input="text")
+        checked = run_program(
+            SHELL, "check", "--allow-no-cuda", "--", *script, env=env, input="text"
+        )
         assert (checked.returncode, checked.stdout) == (0, plain.stdout)
-        assert "nothing was checked" in checked.stderr
     killed = run_program(SHELL, "check", "--report", "r.json", "--", PROGRAM, "kill -TERM $PPID")
     assert killed.returncode == -signal.SIGTERM
     assert len(json.loads((tmp_path / "r.json").read_text())["findings"]) == len(MISTAKES)

@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from support import machine
-from support.process import TIMEOUT, Process
+from support.process import TIMEOUT
 
 TEXDUMP = machine.BUILD / "texdump"
 WITNESS = machine.program("witness")
@@ -53,19 +53,6 @@ def texdump(run_program):
         return run_program(sys.executable, TEXDUMP, "--debugger", debugger, *arguments, **options)
 
     return run
-
-
-@pytest.fixture
-def start(tmp_path, standin):
-    started = []
-
-    def create(*command, **env):
-        started.append(Process(command, {**machine.driver_environment(standin), **env}, tmp_path))
-        return started[-1]
-
-    yield create
-    for process in started:
-        process.close()
 
 
 @both

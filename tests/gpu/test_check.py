@@ -65,7 +65,7 @@ def test_each_mistake_is_named(debugger_name, mistakes, run_program, tmp_path):
 @pytest.mark.only("gdb")
 def test_their_correct_twins_are_not(debugger_name, mistakes, run_program, tmp_path):
     result, found = check(run_program, tmp_path, mistakes, "good", options=["--error-exitcode=9"])
-    assert not result.stderr, result.stderr
+    assert result.stderr.count("\n") == 1 and "; no findings" in result.stderr, result.stderr
     assert (result.returncode, result.stdout, found) == (0, "OK\n", [])
 
 

@@ -78,7 +78,7 @@ int main(int argc, char **argv)
     CHECK(cuMemcpy2DAsync(&copy, NULL));
     ready();
     CHECK(cuArrayDestroy(late));
-    if (getenv("LD_AUDIT") || (argc > 1 && system(argv[1]))) /* NOLINT(cert-env33-c) */
+    if (getenv("LD_PRELOAD") || (argc > 1 && system(argv[1]))) /* NOLINT(cert-env33-c) */
         return 1;
     return puts("OK") < 0;
 }

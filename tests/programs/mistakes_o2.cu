@@ -113,8 +113,8 @@ static void lifetimes()
     cudaTextureObject_t fresh = make_texture(resource, clamping_sampler());
     for (int i = 0; i < 3; i++)
         blur<<<1, 1>>>(bad ? old : fresh, out, old); // stale
-    scatter<<<1, 1>>>(1000, out);
-    scatter<<<1, 1>>>(old, out);
+    for (volatile unsigned long long seed = 1000; seed; seed = seed == old ? 0 : old)
+        scatter<<<1, 1>>>(seed, out);
     shade<<<1, 1>>>(Bindings{1, bad ? old : fresh, 0}, out); // stale member
     blur<<<1, 1>>>(fresh, out, 1);                           // last use
     if (!bad)

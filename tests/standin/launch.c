@@ -52,3 +52,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             grid_x * grid_y * grid_z * block_x * block_y * block_z != 0);
     return CUDA_SUCCESS;
 }
+
+/* No real driver has these two. They stand for the calls that a future one adds. */
+#pragma GCC visibility push(default)
+CUresult cuMemcpyNovelty(const CUDA_MEMCPY2D *copy);
+CUresult cuLaunchNovelty(const CUDA_MEMCPY2D *copy);
+#pragma GCC visibility pop
+
+CUresult cuMemcpyNovelty(const CUDA_MEMCPY2D *copy)
+{
+    return cuMemcpy2D(copy);
+}
+
+CUresult cuLaunchNovelty(const CUDA_MEMCPY2D *copy)
+{
+    return cuMemcpy2D(copy);
+}

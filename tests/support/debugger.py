@@ -192,7 +192,9 @@ class Debugger:
         assert not warning, f"the debugger reported a driver error: {warning.group()}"
 
     def close(self):
+        """Returns the debugger's own exit status."""
         if self.process:
-            self.process.close(grace=5)
+            self.process.close(grace=30)
         if self.attached:
             self.attached.close()
+        return self.process and self.process.status

@@ -20,11 +20,16 @@ def marks(source):
     return mark
 
 
+def report_in(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
 def check(run_program, tmp_path, *command, options=()):
-    """The finished process, and its report's findings."""
+    """For a check that must be complete: the finished process, and its report's findings."""
     result = run_program(SHELL, "check", "--report", "report.json", *options, "--", *command)
     assert "Traceback" not in result.stderr and "texdump:" not in result.stderr, result.stderr
-    return result, json.loads((tmp_path / "report.json").read_text())["findings"]
+    assert report_in(tmp_path)["complete"]
+    return result, report_in(tmp_path)["findings"]
 
 
 def outline(findings, mark):

@@ -9,6 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEXDUMP_BUILD_DIR", ROOT / "build")).resolve()
 LOADER = BUILD / "texdump-gdb.py"
+PRELOAD = BUILD / "lib" / "libtexdump_preload.so"
 STANDIN = BUILD / "tests" / "standin"
 DEBUGGERS = os.environ.get("TEXDUMP_DEBUGGERS", "gdb,cuda-gdb").split(",")
 

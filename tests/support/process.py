@@ -21,16 +21,25 @@ def resident_bytes(pid):
         return int(file.read().split()[1]) * 4096
 
 
+def _fields(pid):
+    with open(f"/proc/{pid}/stat") as file:
+        return file.read().rpartition(")")[2].split()
+
+
+def await_state(pid, states, lasting=0):
+    """Waits for one of these letters of ps, and checks that the process keeps it for a while."""
+    deadline = time.monotonic() + TIMEOUT
+    while _fields(pid)[0] not in states:
+        assert time.monotonic() < deadline, f"process {pid} does not reach the state {states}"
+        time.sleep(0.01)
+    time.sleep(lasting)
+    assert _fields(pid)[0] in states
+
+
 def status_of_zombie(pid):
     """The wait status of a process that is ending, and that its tracer does not collect."""
-    deadline = time.monotonic() + TIMEOUT
-    while True:
-        with open(f"/proc/{pid}/stat") as file:
-            fields = file.read().rpartition(")")[2].split()
-        if fields[0] == "Z":
-            return int(fields[-1])
-        assert time.monotonic() < deadline, f"process {pid} does not end"
-        time.sleep(0.01)
+    await_state(pid, "Z")
+    return int(_fields(pid)[-1])
 
 
 class Process:

@@ -35,7 +35,7 @@ class Soak:
         self.debugger, self.threads = debugger, threads
         self.stops = 0
         # Half of the runs are recorded.
-        recorder = {"LD_AUDIT": str(machine.BUILD / "lib" / "libtexdump_recorder.so")}
+        recorder = {"LD_PRELOAD": str(machine.PRELOAD)}
         self._variables = {**debugger.program_env, **(recorder if threads % 2 == 0 else {})}
         self.refusals = collections.Counter()
         folder = debugger.directory

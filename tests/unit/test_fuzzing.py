@@ -47,7 +47,10 @@ def test_the_journal(debugger, fuzz, tmp_path):
     with open(f"{process}/maps") as file:
         lines = file.readlines()
     own = [i for i, line in enumerate(lines) if "libtexdump_recorder" in line]
-    lines, pages = lines[own[0] : own[-1] + 2], {}  # its variables follow it
+    # Its variables follow it, and its entries are in memory that has no name.
+    nameless = [each for each in lines if len(each.split()) == 5 and " rw-p " in each]
+    kept = {*lines[own[0] : own[-1] + 2], *nameless}
+    lines, pages = [each for each in lines if each in kept], {}
     with open(f"{process}/mem", "rb") as memory:
         for line in lines:
             start, end = (int(each, 16) for each in line.split()[0].split("-"))

@@ -12,6 +12,7 @@ from . import settings
 from .commands import base
 from .scripting import functions
 from .target import cuda_gdb
+from .target.names import file_of
 
 
 def _number(text: str) -> float:
@@ -20,15 +21,11 @@ def _number(text: str) -> float:
     return number(text)
 
 
-def _prepare() -> None:
-    with contextlib.suppress(Exception):  # the first command meets that again, and reports it
-        importlib.import_module(f"{__package__}.commands.texdump")
-
-
 def _on_library(event: gdb.NewObjFileEvent) -> None:
-    """The debugger is idle while CUDA starts, so the first command's modules load then."""
-    if "/libcuda.so" in str(event.new_objfile.filename):
-        gdb.post_event(_prepare)
+    """The first command's modules load while CUDA starts, so that it answers at once."""
+    if "/libcuda.so" in file_of(event.new_objfile):
+        with contextlib.suppress(Exception):  # the first command meets that again, and reports it
+            importlib.import_module(f"{__package__}.commands.texdump")
 
 
 @functools.lru_cache(maxsize=None)

@@ -24,6 +24,13 @@ _RANKS = (
     b"RANK",
     b"SLURM_PROCID",
 )
+_RANK_COUNTS = (
+    b"OMPI_COMM_WORLD_SIZE",
+    b"PMI_SIZE",
+    b"MV2_COMM_WORLD_SIZE",
+    b"WORLD_SIZE",
+    b"SLURM_STEP_NUM_TASKS",
+)
 
 
 Fields = Mapping[str, object]
@@ -35,9 +42,13 @@ def reduce_name(name: str) -> str:
     return "_".join(words).strip(".-")[:_LONGEST_NAME] or "texture"
 
 
-def rank_in(environment: Mapping[bytes, bytes]) -> int:
-    values = (environment.get(name, b"") for name in _RANKS)
+def _first_number(environment: Mapping[bytes, bytes], names: Sequence[bytes]) -> int:
+    values = (environment.get(name, b"") for name in names)
     return next((int(value) for value in values if value.isdigit()), 0)
+
+
+def rank_in(environment: Mapping[bytes, bytes]) -> int:
+    return _first_number(environment, _RANKS)
 
 
 def _placeholders(text: str) -> set[str]:
@@ -83,6 +94,14 @@ class Pattern:
     def suffixed(self, suffix: str) -> Pattern:
         stem = self.text[: len(self.text) - len(self.extension)]
         return Pattern(stem + suffix + self.extension)
+
+    def for_each_rank(self, environment: Mapping[bytes, bytes]) -> Pattern:
+        """With a suffix if this is one of several ranks, which would write the same file."""
+        several = _first_number(environment, _RANK_COUNTS) > 1 or rank_in(environment) > 0
+        is_device = os.path.exists(self.text) and not os.path.isfile(self.text)
+        if not several or is_device or self.placeholders & {"rank", "pid"}:
+            return self
+        return self.suffixed("_rank{rank}")
 
     def path(self, fields: Fields) -> str:
         return os.path.expanduser(self.text.format_map(fields))

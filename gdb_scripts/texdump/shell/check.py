@@ -1,151 +1,158 @@
-"""`texdump check`: runs a program with the recorder, and a gdb for each process that uses CUDA."""
+"""`texdump check`: runs a program with the recorder, and says what was found and what was seen."""
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
+import collections
 import json
 import os
 import signal
-import socket
-import struct
 import subprocess
 import tempfile
-from typing import Any, NamedTuple
+from typing import Any, Iterator, Sequence
 
-from .. import locations
+from .. import recording
 from ..errors import Error
 from ..language.filenames import Pattern, rank_in
 from ..native import lib
-from . import debuggers, inheritance, launch
-from .command_line import Check, Order
-from .exchange import Exchange, Outcome
+from ..text.words import counted, some_of
+from . import inheritance, launch, supervisor
+from .command_line import Check
+from .exchange import Found, Outcome
+from .supervisor import Checked
 
-_AWAITED = {*launch.FORWARDED, signal.SIGCHLD, signal.SIGIO}
-#: While a process waits for its debugger.
-_POLL_SECONDS = 0.002
-
-
-class _Watched(NamedTuple):
-    pid: int
-    #: The process goes on once this is closed.
-    connection: socket.socket
-    exchange: Exchange
-    debugger: subprocess.Popen[bytes]
-
-
-class _Run:
-    def __init__(self, check: Check, loader: str, folder: str, undo: contextlib.ExitStack) -> None:
-        self._check, self._loader, self._folder, self._undo = check, loader, folder, undo
-        self._debugger = debuggers.require(check.debugger or "gdb")
-        self.watched: list[_Watched] = []
-        # The recorder finds the socket beside its own file.
-        self.recorder = os.path.join(folder, launch.RECORDER)
-        os.symlink(locations.native(launch.RECORDER), self.recorder)
-        self._listener = undo.enter_context(socket.socket(socket.AF_UNIX))
-        self._listener.bind(self.recorder + "=")
-        self._listener.listen()
-        fcntl.fcntl(self._listener, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(self._listener, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
-
-    def _accept(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            while True:
-                connection = self._undo.enter_context(self._listener.accept()[0])
-                (pid,) = struct.unpack(
-                    "i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4)
-                )
-                connection.recv(1)  # it now lets itself be traced
-                exchange = Exchange(tempfile.mkdtemp(dir=self._folder))
-                order = Order(None, "", {}, [], pid, None, suppressed=self._check.suppressed)
-                errors = inheritance.spare_copy(2)
-                exchange.save_job(
-                    {"order": order, "inheritance": {"streams": [None, None, errors]}}
-                )
-                debugger = launch.start(self._debugger, self._loader, exchange, self._check.verbose)
-                if errors:
-                    os.close(errors)
-                self.watched.append(_Watched(pid, connection, exchange, debugger))
-
-    def _let_go(self) -> bool:
-        """Returns whether any process still waits."""
-        for each in self.watched:
-            outcome = each.exchange.outcome() if each.connection.fileno() >= 0 else None
-            if each.debugger.poll() is not None or (outcome and outcome.pid):
-                each.connection.close()
-        return any(each.connection.fileno() >= 0 for each in self.watched)
-
-    def serve(self, program: subprocess.Popen[bytes]) -> None:
-        while program.poll() is None:
-            self._accept()
-            waiting = self._let_go()
-            caught = (
-                signal.sigtimedwait(_AWAITED, _POLL_SECONDS)
-                if waiting
-                else signal.sigwaitinfo(_AWAITED)
-            )
-            # The terminal sends its signals to both.
-            if (
-                caught
-                and caught.si_signo in launch.FORWARDED
-                and caught.si_code != inheritance.SI_KERNEL
-            ):
-                program.send_signal(caught.si_signo)
-        self._listener.close()
-        for each in self.watched:
-            each.connection.close()
-            each.exchange.leave.touch()
-        for each in self.watched:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                each.debugger.wait(0.5)
-            # One that outlives the program is left to run.
-            if os.path.exists(f"/proc/{each.pid}"):
-                launch.dismiss(each.debugger, each.exchange)
-            each.debugger.wait()
+_INCOMPLETE = 1
+_MOST_PIDS_NAMED = 3
+_NOTHING_CHECKED = (
+    "nothing was checked: no process initialised CUDA, or the recorder could not get into it, as "
+    "with a setuid program; --allow-no-cuda accepts that"
+)
+_GAPS = {
+    "NO_ROOM": "the recorder's tables were full",
+    "ARGUMENTS": "the arguments of launches could not be read, which takes driver 550 and gdb",
+    "UNKNOWN_CALL": "it made a call that texdump does not know, and that may launch kernels or "
+    "make handles",
+    "GRAPH": "the handles in some of a graph's nodes could not be followed",
+}
 
 
-def _write_reports(pattern: Pattern, outcomes: dict[int, Outcome]) -> None:
-    reports: dict[str, list[Any]] = {}
-    for pid, outcome in outcomes.items():
-        path = pattern.path({"pid": pid, "rank": outcome.rank})
-        reports.setdefault(path, []).extend(outcome.findings)
-    for path, found in reports.items():
-        content = json.dumps({"findings": found}).encode() + b"\n"
+def _count(found: Found, tally: lib.td_tally) -> int:
+    """A call that the runtime passes on to the driver is seen in both ways."""
+    recorded = sum(1 if each is None else max(tally.repeats[each], 1) for each in found.incidents)
+    return max(found.sightings, recorded)
+
+
+def _findings(process: Checked) -> Iterator[tuple[dict[str, Any], str]]:
+    """Each as the report has it, with its place in words."""
+    for found in (Found(*each) for each in process.outcome.findings):
+        yield {**found.data, "count": _count(found, process.tally or lib.td_tally())}, found.place
+
+
+def _reasons(process: Checked) -> list[str]:
+    """Why a process has not been checked in full."""
+    outcome, tally = process.outcome, process.tally
+    reasons = [outcome.problem] if outcome.problem else []
+    if tally and not (tally.is_shared or reasons):
+        reasons.append("it ended before the check began, or cannot open files of texdump's")
+    gaps = tally.gaps if tally else 0
+    reasons += [words for name, words in _GAPS.items() if gaps & getattr(lib, "TD_GAP_" + name)]
+    return [*reasons, *outcome.missed]
+
+
+def _problems(processes: Sequence[Checked], check: Check) -> list[str]:
+    if not processes and not check.allows_no_cuda:
+        return [_NOTHING_CHECKED]
+    pids = collections.defaultdict(list)
+    for process in processes:
+        for reason in _reasons(process):
+            pids[reason].append(str(process.pid))
+    return [
+        f"process{'es' * (len(some) > 1)} {some_of(some, _MOST_PIDS_NAMED)}: {reason}"
+        for reason, some in pids.items()
+    ]
+
+
+def _report(processes: Sequence[Checked], check: Check) -> dict[str, Any]:
+    tallies, problems = (
+        [each.tally for each in processes if each.tally],
+        _problems(processes, check),
+    )
+    return {
+        "findings": [data for each in processes for data, _ in _findings(each)],
+        "complete": not problems,
+        "problems": problems,
+        "coverage": {
+            "launches": sum(each.launches for each in tallies),
+            "textures": sum(each.textures for each in tallies),
+            "examined": sum(each.outcome.examined for each in processes),
+        },
+    }
+
+
+def _write_reports(pattern: Pattern, processes: list[Checked], check: Check, pid: int) -> None:
+    """`pid` is the program's, for when no process has used CUDA."""
+    by_path = collections.defaultdict(list)
+    for each in processes:
+        rank = each.outcome.rank or rank_in(os.environb)
+        by_path[pattern.path({"pid": each.pid, "rank": rank})].append(each)
+    only = pattern.path({"pid": pid, "rank": rank_in(os.environb)})
+    for path, some in by_path.items() or [(only, [])]:
+        content = json.dumps(_report(some, check)).encode() + b"\n"
         lib.td_file_write_bytes(os.fsencode(path), content, len(content))
 
 
-def run(check: Check, loader: str) -> Outcome:
-    pattern = Pattern(check.report) if check.report else None
-    if pattern and not pattern.placeholders <= {"pid", "rank"}:
-        raise Error("--report takes only the placeholders {pid} and {rank}")
+def _closing_lines(processes: Sequence[Checked], report: dict[str, Any]) -> Iterator[str]:
+    for data, place in (found for each in processes for found in _findings(each)):
+        if data["count"] > 1 and data["id"] != "leaked":
+            yield f"[{data['id']}] {place} happened {data['count']} times"
+    names = b" ".join(each.tally.unknown_calls for each in processes if each.tally).decode()
+    if names.split():
+        yield (
+            f"note: texdump does not know {some_of(sorted(set(names.split())), 8)}, so it drew no "
+            "conclusion across such a call"
+        )
+    yield from (f"texdump: {problem}" for problem in report["problems"])
+    severities = collections.Counter(each["severity"] for each in report["findings"])
+    found = [counted(severities[n], n) for n in ("error", "warning", "note") if severities[n]]
+    launches, examined = (report["coverage"][key] for key in ("launches", "examined"))
+    yield (
+        f"texdump check: {launches:,} launch{'es' * (launches != 1)}, "
+        f"{examined:,} texture{'s' * (examined != 1)} examined; "
+        f"{', '.join(found) or 'no findings'}{'' if report['complete'] else '; incomplete'}"
+    )
+
+
+def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list[Checked]]:
     executable, arguments = launch.executable_of(check.program)
-    with contextlib.ExitStack() as undo:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
-        # A socket's path has at most 107 bytes, and LD_AUDIT is split at colons.
-        usual = tempfile.gettempdir()
-        parent = usual if len(os.fsencode(usual)) < 60 and ":" not in usual else "/tmp"
-        folder = undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-", dir=parent))
-        job = _Run(check, loader, folder, undo)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, supervisor.AWAITED)
+    # A socket's path has at most 107 bytes, and the recorder's variables are split at colons.
+    usual = tempfile.gettempdir()
+    parent = usual if len(os.fsencode(usual)) < 60 and ":" not in usual else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="texdump-", dir=parent) as folder:
+        server = supervisor.Supervisor(check, loader, folder)
         program = subprocess.Popen(
             arguments,
             executable=executable,
-            env=launch.recorded(inheritance.environment(), job.recorder),
+            env=recording.added(inheritance.environment(), {"TEXDUMP_CHECK": server.socket_path}),
             close_fds=False,
             preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, mask),
         )
-        job.serve(program)
-        outcomes = {each.pid: launch.outcome_of(each.exchange) for each in job.watched}
+        return program, server.serve(program)
 
-    problems = [f"process {pid}: {each.problem}" for pid, each in outcomes.items() if each.problem]
-    if not outcomes:
-        outcomes = {program.pid: Outcome(rank=rank_in(os.environb))}
-        problems.append(
-            "nothing was checked: no process initialised CUDA, or the recorder could not start "
-            "(it needs glibc 2.35, and a dynamically linked program)"
-        )
+
+def run(check: Check, loader: str) -> Outcome:
+    pattern = Pattern(check.report).for_each_rank(os.environb) if check.report else None
+    if pattern and not pattern.placeholders <= {"pid", "rank"}:
+        raise Error("--report takes only the placeholders {pid} and {rank}")
+    program, processes = _supervise(check, loader)
+    report = _report(processes, check)
+    for line in _closing_lines(processes, report):
+        launch.tell(line)
     if pattern:
-        _write_reports(pattern, outcomes)
-    grave = any(f["severity"] != "note" for each in outcomes.values() for f in each.findings)
-    status = check.error_status if grave and check.error_status else max(program.returncode, 0)
-    return Outcome(0, True, status, max(-program.returncode, 0), "; ".join(problems))
+        _write_reports(pattern, processes, check, program.pid)
+    status = max(program.returncode, 0)
+    if check.error_status and any(each["severity"] != "note" for each in report["findings"]):
+        status = check.error_status
+    elif not status and not report["complete"]:
+        status = check.error_status or _INCOMPLETE
+    return Outcome(0, True, status, max(-program.returncode, 0))

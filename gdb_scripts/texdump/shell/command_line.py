@@ -25,8 +25,11 @@ _CHECK = Group(
     "check",
     (
         Option("report", "FILE", "Write the findings as JSON. It may hold {pid} and {rank}."),
-        Option("error-exitcode", "N", "Exit with N after an error or a warning."),
+        Option(
+            "error-exitcode", "N", "Exit with N after an error, a warning or an incomplete check."
+        ),
         Option("suppress", "ID", "Leave out the findings of this id. It may be repeated."),
+        Option("allow-no-cuda", "", "Let a run pass in which no process uses CUDA."),
     ),
 )
 COMMAND = Command(
@@ -82,6 +85,7 @@ class Check(NamedTuple):
     suppressed: list[str]
     debugger: str | None
     verbose: bool
+    allows_no_cuda: bool
 
 
 def _split(
@@ -169,4 +173,5 @@ def parse_check(words: Sequence[str]) -> Check:
         suppressed,
         given.get("debugger"),
         "verbose" in given,
+        "allow-no-cuda" in given,
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import subprocess
 
@@ -34,13 +33,19 @@ def require(name: str) -> str:
 def candidates(wanted: str | None, location: str | None, attaching: bool) -> list[str]:
     """The debuggers to try, in order.
 
-    Only cuda-gdb stops inside kernels, and a function's name does not tell whether it is one. But
-    its attaching involves the driver and takes seconds, so that needs a location in a CUDA file.
+    Only cuda-gdb stops inside kernels, and a location does not tell whether it is in one. But its
+    detaching can crash a process that is launching kernels, so it attaches only if it is named.
     """
     if wanted:
         return [require(wanted)]
-    maybe_kernel = location and (not attaching or re.search(r"\.cuh?\b", location))
-    found = [path for path in map(find, NAMES[::-1] if maybe_kernel else NAMES) if path]
+    if attaching and not find("gdb"):
+        raise Error(
+            "--pid needs gdb, since cuda-gdb can crash a process when it detaches; install gdb, or "
+            "let texdump start the program with --kernel NAME, or take that risk with --debugger "
+            "cuda-gdb"
+        )
+    names = NAMES[:1] if attaching else NAMES[::-1] if location else NAMES
+    found = [path for path in map(find, names) if path]
     if not found:
         raise Error("cannot find gdb or cuda-gdb; install one, or name it with --debugger")
     return found

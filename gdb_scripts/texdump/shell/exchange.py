@@ -10,6 +10,18 @@ from typing import Any, NamedTuple, Sequence
 VARIABLE = "TEXDUMP_SHELL_FOLDER"
 
 
+class Found(NamedTuple):
+    """A finding of `texdump check`. It is counted at the end, from the process's tally."""
+
+    #: As the report has it.
+    data: dict[str, Any]
+    place: str
+    #: The recorder's incidents that show it; None for each one that counts only once.
+    incidents: list[int | None]
+    #: How often the debugger has seen it by itself.
+    sightings: int
+
+
 class Outcome(NamedTuple):
     """How far the debugger has come. It saves one at each step."""
 
@@ -21,9 +33,13 @@ class Outcome(NamedTuple):
     signal: int = 0
     #: Why the dumps are not all there.
     problem: str = ""
-    #: Of `texdump check`.
+    #: The rest is of `texdump check`. Each of these has the fields of a Found.
     findings: Sequence[Any] = ()
     rank: int = 0
+    #: How many textures have had their texels judged.
+    examined: int = 0
+    #: Why some things could not be judged.
+    missed: Sequence[str] = ()
 
 
 class Exchange:
@@ -35,6 +51,8 @@ class Exchange:
         self.leave = self.folder / "leave"
         #: Exists once the debugger is detaching, which must not be interrupted.
         self.leaving = self.folder / "leaving"
+        #: Under `texdump check`, the process's td_tally.
+        self.tally = self.folder / "tally"
         self._outcome = self.folder / "outcome.json"
 
     def save_job(self, job: dict[str, Any]) -> None:

@@ -30,8 +30,9 @@ def environment() -> dict[str, str]:
 
 
 def spare_copy(descriptor: int) -> int | None:
+    first = min(_FIRST_SPARE_DESCRIPTOR, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2)
     try:
-        return fcntl.fcntl(descriptor, fcntl.F_DUPFD, _FIRST_SPARE_DESCRIPTOR)
+        return fcntl.fcntl(descriptor, fcntl.F_DUPFD, first)
     except OSError:  # it is closed
         return None
 
@@ -45,6 +46,7 @@ def capture(executable: str, arguments: Sequence[str]) -> dict[str, Any]:
         "environment": environment(),
         "streams": [spare_copy(descriptor) for descriptor in range(3)],
         "group": os.getpgrp(),
+        "core_limits": resource.getrlimit(resource.RLIMIT_CORE),
         "ignored": [number for number in ignored if number not in IGNORED_BY_PYTHON],
         "blocked": list(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
     }
@@ -63,6 +65,7 @@ def _become(inherited: dict[str, Any]) -> NoReturn:
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_IGN if number in inherited["ignored"] else signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, inherited["blocked"])
+    resource.setrlimit(resource.RLIMIT_CORE, inherited["core_limits"])
     added = {k: v for k, v in environment().items() if k.startswith(_DEBUGGER_VARIABLES)}
     variables = {**inherited["environment"], **added}
     os.execve(inherited["executable"], inherited["arguments"], variables)

@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import errno
 import os
+import resource
 import shlex
 import shutil
 import signal
@@ -14,8 +15,9 @@ import sys
 import tempfile
 from typing import Any, Sequence
 
-from .. import locations
+from .. import recording
 from ..errors import Error
+from ..language.filenames import Pattern
 from ..native import cores
 from . import debuggers, inheritance
 from .command_line import Order
@@ -25,7 +27,6 @@ FORWARDED = {
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
 }
-RECORDER = "libtexdump_recorder.so"
 _PR_SET_PDEATHSIG = 1
 _SCRIPT_DEPTH = 4
 
@@ -54,13 +55,19 @@ def executable_of(program: Sequence[str]) -> tuple[str, list[str]]:
     raise NotRunnable(program[0], errno.ELOOP)
 
 
-def recorded(variables: dict[str, str], recorder: str) -> dict[str, str]:
-    audit = ":".join(filter(None, (recorder, variables.get("LD_AUDIT"))))
-    return variables if ":" in recorder else {**variables, "LD_AUDIT": audit}
+def tell(line: str) -> None:
+    """Prints on standard error, unless that is closed or nobody reads it any more."""
+    with contextlib.suppress(OSError):
+        if sys.stderr:  # else print would fall back on the program's standard output
+            print(line, file=sys.stderr, flush=True)
 
 
 def _detach_from_job() -> None:
-    """Keeps the terminal's signals from the debugger, and ends it if this process is killed."""
+    """Keeps the terminal's signals from the debugger, and ends it if this process is killed.
+
+    Nor may it write a core file, which would replace the program's.
+    """
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     os.setpgid(0, 0)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -115,19 +122,23 @@ def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool)
             exchange.save_outcome(Outcome(finished=True, signal=number))
 
 
-def _last_words(exchange: Exchange) -> str:
+def _last_words(debugger: subprocess.Popen[bytes], exchange: Exchange) -> str:
+    if debugger.returncode < 0:
+        return f" ({signal.strsignal(-debugger.returncode)})"
     lines = exchange.log.read_text(errors="replace").strip().splitlines()
     return f" ({lines[-1].strip()})" if lines else ""
 
 
-def outcome_of(exchange: Exchange) -> Outcome:
+def outcome_of(debugger: subprocess.Popen[bytes], exchange: Exchange) -> Outcome:
     """Of a debugger that has ended."""
     outcome = exchange.outcome() or Outcome()
-    return (
-        outcome
-        if outcome.finished
-        else outcome._replace(problem=f"gdb ended early{_last_words(exchange)}")
-    )
+    if not outcome.finished:
+        return outcome._replace(
+            problem=f"the debugger ended early{_last_words(debugger, exchange)}"
+        )
+    if debugger.returncode and not outcome.signal:
+        tell(f"note: the debugger failed after its work{_last_words(debugger, exchange)}")
+    return outcome
 
 
 def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
@@ -136,20 +147,22 @@ def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
     for path in debuggers.candidates(wanted, order.options.get("break"), attaching):
         with start(path, loader, exchange, order.verbose) as debugger:
             _wait(debugger, exchange, attaching)
-        outcome = exchange.outcome()
+        outcome, words = exchange.outcome(), _last_words(debugger, exchange)
         if outcome and outcome.finished:
-            return outcome
+            return outcome_of(debugger, exchange)
         if outcome:
-            raise Error(f"{path} ended early{_last_words(exchange)}; --verbose shows its output")
-    raise Error(f"{path} cannot load the plugin{_last_words(exchange)}; run texdump doctor")
+            raise Error(f"{path} ended early{words}; --verbose shows its output")
+    raise Error(f"{path} cannot load the plugin{words}; run texdump doctor")
 
 
 def run(order: Order, loader: str) -> Outcome:
     order = order._replace(cores=cores.in_order(order.cores))
     executable, arguments = executable_of(order.program) if order.program else ("", [])
     inherited = inheritance.capture(executable, arguments)
-    if order.record:
-        inherited["environment"] = recorded(inherited["environment"], locations.native(RECORDER))
+    if order.program and not order.cores:
+        order = order._replace(file=Pattern(order.file).for_each_rank(os.environb).text)
+        if order.record:
+            inherited["environment"] = recording.added(inherited["environment"])
     with contextlib.ExitStack() as undo:
         for copy in filter(None, inherited["streams"]):
             undo.callback(os.close, copy)

@@ -16,8 +16,7 @@ _USAGE_ERROR = 2
 
 
 def _complain(problem: object) -> None:
-    if sys.stderr:  # if that is closed, print would fall back on the program's standard output
-        print(f"texdump: {problem}", file=sys.stderr, flush=True)
+    launch.tell(f"texdump: {problem}")
 
 
 def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
@@ -40,7 +39,6 @@ def _dump(words: Sequence[str], loader: str) -> int:
     except Error as error:
         _complain(error)
         return _USAGE_ERROR
-    checking = isinstance(order, command_line.Check)
     outcome = (
         check.run(order, loader)
         if isinstance(order, command_line.Check)
@@ -50,7 +48,7 @@ def _dump(words: Sequence[str], loader: str) -> int:
         _complain(outcome.problem)
     if outcome.signal:
         inheritance.die_of(outcome.signal)
-    return outcome.status or (_FAILURE if outcome.problem and not checking else 0)
+    return outcome.status or (_FAILURE if outcome.problem else 0)
 
 
 def _dispatch(words: Sequence[str], loader: str) -> int:

@@ -191,9 +191,3 @@ def leak(each: lib.td_episode) -> str:
 def finding_lines(finding: Finding) -> list[str]:
     places = (f"  {each.what:<10} {place(each.stack)}" for each in finding.events)
     return [f"{finding.severity}: {finding.message} [{finding.id}]", *places]
-
-
-def repeats(findings: Sequence[Finding]) -> Iterator[str]:
-    for each in findings:
-        if each.count > 1 and each.id != "leaked":
-            yield f"[{each.id}] {place(each.events[0].stack)} happened {each.count} times"

@@ -8,6 +8,7 @@ import gdb
 
 from ...errors import Error
 from ...native import lib
+from ..target.names import file_of
 from .kinds import bare_name, data_members, is_reference
 
 #: Classes and built-in types whose bits alone do not say what they are.
@@ -89,7 +90,7 @@ def of_opencv(code: int, version: int) -> lib.td_format:
 def opencv_version() -> int:
     """From its library's name; where that is linked in, from a class that 5 added."""
     for objfile in gdb.objfiles():
-        match = re.search(r"libopencv_\w+\.so\.(\d)", objfile.filename or "")
+        match = re.search(r"libopencv_\w+\.so\.(\d)", file_of(objfile))
         if match:
             return int(match[1])
     return 5 if "MatShape" in gdb.execute("info types -q ^cv::MatShape$", to_string=True) else 4

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from typing import Collection, Iterator
+from typing import Callable, Collection, Iterator, Sequence
 
 import gdb
 
@@ -12,6 +12,7 @@ from ...errors import Error
 from ...language.request import Route
 from ...native import enum_name, lib
 from ...native.texture import Reference
+from ...shell.exchange import Found
 from ...text import findings, history, output
 from ...text.history import Event, Finding
 from ..failures import one_line_errors
@@ -20,6 +21,7 @@ from .journal import Journal
 
 #: Larger textures are judged by their first slices or layers.
 _MOST_BYTES = 64 << 20
+_MOST_MISSES = 8
 
 
 def _session(context: int = 0) -> contextlib.AbstractContextManager[Session]:
@@ -37,60 +39,72 @@ def _identity(finding: Finding) -> object:
 
 
 class Checker(gdb.Breakpoint):
-    def __init__(self, suppressed: Collection[str]) -> None:
-        self._suppressed = suppressed
-        self._found: dict[object, Finding] = {}
-        #: How often each has been seen: in each incident, and under None by a breakpoint.
-        self._counts: dict[object, dict[int | None, int]] = {}
+    """`save` is called whenever there is more to report, since the debugger may be killed."""
+
+    def __init__(self, suppressed: Collection[str], save: Callable[[], None]) -> None:
+        self._suppressed, self._save = suppressed, save
+        self._found: dict[object, Found] = {}
         self._incidents = 0
+        self._examined: set[int] = set()
         self.finished = False
-        self.problems: list[str] = []
+        #: Why some things could not be judged.
+        self.missed: list[str] = []
         with _session() as session:
             super().__init__(f"*{lib.td_check_begin(session.target)}", internal=True)
 
     @property
-    def findings(self) -> list[Finding]:
-        def count(seen: dict[int | None, int]) -> int:
-            """A call that the runtime passes on is seen in both ways."""
-            return max(seen.get(None, 0), sum(seen.values()) - seen.get(None, 0))
+    def found(self) -> list[Found]:
+        return list(self._found.values())
 
-        return [each._replace(count=count(self._counts[key])) for key, each in self._found.items()]
+    @property
+    def examined(self) -> int:
+        return len(self._examined)
 
-    def add(self, finding: Finding, incident: int | None = None) -> None:
-        """A repeat is counted."""
+    def add(self, finding: Finding, incidents: Sequence[int | None] = ()) -> None:
+        """A repeat is counted. Without an incident, the debugger has seen it by itself."""
         if finding.id in self._suppressed:
             return
         key = _identity(finding)
-        if key not in self._found:
-            self._found[key] = finding
-            output.say("\n".join(history.finding_lines(finding)))
-        seen = self._counts.setdefault(key, {})
-        seen[incident] = seen.get(incident, 0) + finding.count
+        is_new = key not in self._found
+        place = history.place(finding.events[0].stack)
+        old = self._found.get(key) or Found(finding.data(), place, [], 0)
+        self._found[key] = old._replace(
+            incidents=[*old.incidents, *incidents],
+            sightings=old.sightings + (0 if incidents else finding.count),
+        )
+        self._save()
+        if is_new:
+            with contextlib.suppress(OSError):  # nobody reads standard error, but the report counts
+                output.say("\n".join(history.finding_lines(finding)))
 
-    def stop(self) -> bool:
+    @contextlib.contextmanager
+    def _attempt(self, what: str) -> Iterator[None]:
+        """One failure makes the check incomplete, and does not end it."""
         try:
             with one_line_errors():
-                self._look()
+                yield
         except Error as error:
-            self.problems.append(str(error))
+            if len(self.missed) < _MOST_MISSES and f"{what}: {error}" not in self.missed:
+                self.missed.append(f"{what}: {error}")
+
+    def stop(self) -> bool:
+        with self._attempt("the recording could not be read"):
+            self._look()
+        self._save()
         return self.finished
 
     def _look(self) -> None:
         with _session() as session:
-            journal = Journal(session.target)
-            self.finished = journal.recording.has_ended
-            reports = [
-                lib.td_incident_read(session.target, i) for i in range(journal.recording.incidents)
-            ]
-        for seen in self._counts.values():
-            for index in seen:
-                if index is not None and reports[index].kind != lib.TD_INCIDENT_FIRST_USE:
-                    seen[index] = reports[index].count
-        while self._incidents < len(reports):
-            index, self._incidents = self._incidents, self._incidents + 1
-            with _session(reports[index].context) as session:
-                for finding in _judge(session, index, reports[index]):
-                    self.add(finding, index)
+            recording = lib.td_recording_of(session.target)
+            self.finished = recording.has_ended
+            new = range(self._incidents, recording.incidents)
+            reports = [lib.td_incident_read(session.target, index) for index in new]
+        for index, report in zip(new, reports):
+            self._incidents = index + 1
+            counted = None if report.kind == lib.TD_INCIDENT_FIRST_USE else index
+            with self._attempt("a call could not be judged"), _session(report.context) as session:
+                for finding in _judge(session, index, report, self._examined):
+                    self.add(finding, [counted])
         if self.finished:
             with _session() as session:
                 self._finish(Journal(session.target))
@@ -100,13 +114,12 @@ class Checker(gdb.Breakpoint):
         for each in leaks.items[: leaks.count]:
             created = [journal.event(each.event)]
             self.add(Finding("leaked", "note", history.leak(each), each.event.count, created))
-        if journal.recording.partial:
-            self.problems.append(
-                "the recorder could not follow everything, so mistakes may have been missed"
-            )
 
 
-def _judge(session: Session, index: int, report: lib.td_report) -> Iterator[Finding]:
+def _judge(
+    session: Session, index: int, report: lib.td_report, examined: set[int]
+) -> Iterator[Finding]:
+    """A texture whose texels are read joins `examined`, by the serial of its creation."""
     journal, kind = Journal(session.target), enum_name("TD_INCIDENT_", report.kind)
     if report.event.what == lib.TD_WHAT_FAILED:
         event = journal.failure(index, just_now=True)
@@ -122,9 +135,11 @@ def _judge(session: Session, index: int, report: lib.td_report) -> Iterator[Find
     foreign = not sure and journal.library(given) != journal.library(report.created)
     if sure is False or writes is False or foreign:
         return
+    if given.is_doubtful and not kernel.is_typed_as_handle(given.parameter, given.offset):
+        return
     events = [journal.event(each) for each in (given, cause, report.created) if each.what]
     if report.kind >= lib.TD_INCIDENT_UNWRITTEN:
-        yield from _examine(session, report, kernel.name, events, bool(sure))
+        yield from _examine(session, report, kernel.name, events, bool(sure), examined)
         return
     if report.kind == lib.TD_INCIDENT_UNORDERED:
         events[:2] = events[0]._replace(what="given"), events[1]._replace(what="written")
@@ -135,13 +150,18 @@ def _judge(session: Session, index: int, report: lib.td_report) -> Iterator[Find
 
 
 def _examine(
-    session: Session, report: lib.td_report, kernel: str, events: list[Event], sure: bool
+    session: Session,
+    report: lib.td_report,
+    kernel: str,
+    events: list[Event],
+    sure: bool,
+    examined: set[int],
 ) -> Iterator[Finding]:
     """The findings of an ordinary dump."""
     texture = session.find(Reference("handle", report.key, f"tex{report.key}"))
     found = texture.findings(False)
     levels: list[lib.td_stats] = []
-    with contextlib.suppress(Error):  # as for a sparse or compressed texture
+    try:
         source, part = lib.td_texture_stored(texture.native), texture.parts()[0]
         shrink = -(-lib.td_part_bytes(source.layout.format, part) // _MOST_BYTES)
         part.box.depth, part.layers = (
@@ -150,6 +170,11 @@ def _examine(
         )
         levels = [lib.td_stats_compute(source, part)]
         found = texture.findings(True, [part], levels)
+        examined.add(report.created.serial)
+    except Error as error:
+        # A sparse or compressed texture has no texels to judge, and is not counted as examined.
+        if error.code != lib.TD_ERROR_INPUT:
+            raise
     for record in findings.records(texture, found, levels):
         unwritten = record["id"] == "never-written"
         if unwritten == (report.kind == lib.TD_INCIDENT_UNWRITTEN) and (

@@ -22,10 +22,15 @@ class Journal:
         self._stacks: dict[tuple[int, str], list[Frame]] = {}
 
     def require(self) -> None:
+        if self.recording.made_by:
+            raise Error(
+                f"this recording was made by texdump {self.recording.made_by.decode()}, and only "
+                "that version reads it; the textures themselves can be dumped"
+            )
         if self.recording.dormant:
             raise Error(
-                "the recorder could not start: it needs glibc 2.35, and a "
-                "process that has not been forked from one that used CUDA"
+                "nothing is recorded: this process has not loaded CUDA's driver, or has been "
+                "forked from one that used it"
             )
         if not self.recording.present:
             raise Error("this run was not recorded: `set texdump record on`, and run it again")

@@ -11,6 +11,7 @@ from typing import Iterator, Sequence
 import gdb
 
 from ...text.history import Frame
+from ..target.names import answer, file_of, library_at
 
 _CUDAS_OWN = re.compile(
     r"(?:cudaError(?:_t)? )?(?:libcudart_static|_*cuda[A-Z]|__cudart|cudart::"
@@ -45,8 +46,8 @@ def _line_by_binutils(binary: str, offset: int) -> tuple[str | None, int]:
 
     command = ["addr2line", "--section=.text", f"--exe={binary}", hex(offset)]
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        answer = subprocess.run(command, capture_output=True, timeout=_SECONDS).stdout
-        found = re.match(r"(.+):([1-9]\d*)", os.fsdecode(answer))
+        printed = subprocess.run(command, capture_output=True, timeout=_SECONDS).stdout
+        found = re.match(r"(.+):([1-9]\d*)", os.fsdecode(printed))
         if found:
             return found[1], int(found[2])
     return None, 0
@@ -60,11 +61,11 @@ def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
     # An inlined function's symbol stands where it is called, but its variables are at home.
     inlined = block.superblock and not block.superblock.is_static
     home = next(iter(block), None) if inlined else block.function
-    if not home or not home.symtab or home.symtab.filename == place.symtab.filename:
-        return place.symtab.filename, place.line
-    for start, end in _TEXT.findall(gdb.execute("info files", to_string=True)):
+    if not home or not home.symtab or file_of(home.symtab) == file_of(place.symtab):
+        return file_of(place.symtab), place.line
+    for start, end in _TEXT.findall(answer("info files")):
         if int(start, 16) <= address < int(end, 16):
-            return _line_by_binutils(place.symtab.objfile.filename or "", address - int(start, 16))
+            return _line_by_binutils(file_of(place.symtab.objfile), address - int(start, 16))
     return None, 0
 
 
@@ -81,10 +82,10 @@ def _frames_at(address: int) -> Iterator[Frame]:
     file, line = _line_in(functions[0][0], address) if functions else (None, 0)
     for _, function in functions:
         yield Frame(short_name(function.print_name), file, line if file else None, address)
-        file, line = function.symtab.filename if function.symtab else None, function.line
+        file, line = file_of(function.symtab) or None, function.line
     if not functions:
-        symbol = _SYMBOL.match(gdb.execute(f"info symbol {address}", to_string=True))
-        library = os.path.basename(gdb.solib_name(address) or "")
+        symbol = _SYMBOL.match(answer(f"info symbol {address}"))
+        library = os.path.basename(library_at(address))
         unnamed = f"{address + 1:#x}" + (f" in {library}" if library else "")
         yield Frame(short_name(symbol[1]) if symbol else unnamed, None, None, address)
 
@@ -100,7 +101,7 @@ def frames(addresses: Sequence[int], kernel: str = "") -> list[Frame]:
 def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
     found: list[Frame] = []
     for address in filter(None, addresses):
-        in_runtime = "libcudart" in os.path.basename(gdb.solib_name(address) or "")
+        in_runtime = "libcudart" in os.path.basename(library_at(address))
         for frame in _frames_at(address - 1):
             if frame.function.startswith(_BEFORE_MAIN):
                 return found
@@ -116,5 +117,5 @@ def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
 
 def library(addresses: Sequence[int]) -> str:
     """The one that made the call into CUDA; empty for the program itself."""
-    names = (gdb.solib_name(each) or "" for each in addresses if each)
+    names = (library_at(each) for each in addresses if each)
     return next((each for each in names if "libcudart" not in os.path.basename(each)), "")

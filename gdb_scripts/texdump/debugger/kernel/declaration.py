@@ -17,6 +17,7 @@ from ..expressions import buffers, formats
 from ..expressions.kinds import data_members, is_erased_handle, kind_of
 from ..expressions.memory import space_of
 from ..history.stacks import short_name
+from ..target.names import decoded
 from ..target.points import defined
 
 _HANDLE = "unsigned long long"
@@ -208,6 +209,9 @@ class Kernel:
     def is_handle(self, position: int, offset: int) -> bool | None:
         return next((each.is_handle for each in self._words_at(position, offset)), False)
 
+    def is_typed_as_handle(self, position: int, offset: int) -> bool:
+        return any(each.is_certain for each in self._words_at(position, offset))
+
     def may_write(self, position: int, offset: int) -> bool | None:
         return next((each.may_write for each in self._words_at(position, offset)), False)
 
@@ -241,7 +245,8 @@ def kernel_named(symbol: str) -> Kernel:
 
 
 def _declaration(stub: gdb.Symbol) -> list[str]:
-    with contextlib.suppress(OSError), open(stub.symtab.fullname(), errors="replace") as file:
+    path = decoded(stub.symtab.fullname)
+    with contextlib.suppress(OSError), open(path, errors="replace") as file:
         lines = itertools.islice(file, max(stub.line - 3, 0), stub.line + _LONGEST_DECLARATION)
         text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(lines))
         name = re.sub(r"<.*", "", short_name(stub.print_name)).split("::")[-1].split()[-1]

@@ -15,6 +15,7 @@ from ..expressions import formats
 from ..expressions.evaluation import numbers_in
 from ..expressions.kinds import bare_name
 from ..target import points
+from ..target.names import file_of
 
 _SHAPES = {
     "1D": "1D",
@@ -41,7 +42,7 @@ _LAYERS = ("layer", "face", "layerface")
 
 def _name_of(function: gdb.Symbol | None) -> str:
     """Empty unless it is one of CUDA's."""
-    if function is None or not function.symtab or not function.symtab.filename.endswith(_HEADERS):
+    if function is None or not file_of(function.symtab).endswith(_HEADERS):
         return ""
     names = _NAME.findall(function.name)
     return next((name for name in names if name in _FUNCTIONS), "")
@@ -60,7 +61,7 @@ def starts() -> Iterator[int]:
 def is_cudas(frame: gdb.Frame) -> bool:
     """Also where the function is inlined."""
     file = frame.find_sal().symtab
-    return file is not None and file.filename.endswith(_HEADERS)
+    return file_of(file).endswith(_HEADERS)
 
 
 def frames() -> list[gdb.Frame]:

@@ -12,6 +12,7 @@ from ...errors import Error
 from ...native.access import Access
 from ..overrides import overridden
 from ..target import cuda_gdb, timed
+from ..target.names import file_of
 from ..target.threads import frames
 from . import code, functions, instructions
 from .instructions import Instruction
@@ -78,7 +79,7 @@ def place() -> str:
     thread = cuda_gdb.thread_in_focus().partition(" block ")[2].replace(" thread", ", thread")
     lines = (frame.find_sal() for frame in frames() if not functions.is_cudas(frame))
     found = next((each for each in lines if each.symtab), None)
-    where = f"{found.symtab.filename}:{found.line}" if found else hex(gdb.newest_frame().pc())
+    where = f"{file_of(found.symtab)}:{found.line}" if found else hex(gdb.newest_frame().pc())
     return f"block {thread} now stands at {where}"
 
 

@@ -13,6 +13,7 @@ import re
 import gdb
 
 from ..target import cuda_gdb
+from ..target.names import file_of, library_at
 from ..target.threads import frames
 
 _LIBRARY = "/libcudadebugger.so"
@@ -28,7 +29,7 @@ def watch() -> None:
 def _library_entry() -> int | None:
     """The level of the frame by which the C library entered the library, if the thread is in it."""
     for level, frame in enumerate(frames()):
-        library = gdb.solib_name(frame.pc()) or gdb.selected_inferior().progspace.filename or ""
+        library = library_at(frame.pc()) or file_of(gdb.selected_inferior().progspace)
         if _LIBRARY not in library:
             return level - 1 if level and _C_LIBRARY.search(library) else None
     return None

@@ -14,6 +14,7 @@ from ...language.grammar import quote
 from ...native import lib
 from ..overrides import overridden
 from . import cuda_gdb, proc, timed
+from .names import library_at
 from .threads import frames, on_thread
 
 _FRAMES_SEARCHED = 64
@@ -81,7 +82,7 @@ def _agent_known() -> Iterator[None]:
             f"/proc/{gdb.selected_inferior().pid}/maps"
         ) as maps:
             agent = _AGENT.search(maps.read())
-            if agent and not gdb.solib_name(int(agent[1], 16) + 0x2000):
+            if agent and not library_at(int(agent[1], 16) + 0x2000):
                 gdb.execute(f"add-symbol-file {quote(agent[2])} -o 0x{agent[1]}", to_string=True)
                 undo.callback(gdb.execute, f"remove-symbol-file {quote(agent[2])}", to_string=True)
         yield

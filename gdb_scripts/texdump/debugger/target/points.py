@@ -9,9 +9,11 @@ from typing import Callable, Iterable
 import gdb
 
 from ...errors import Error
+from .names import answer
 
 _LOCATION = re.compile(r"^(-\d+)(?:\.\d+)? .*?\b0x([0-9a-f]+)", re.M)
 _work: list[Callable[[], None]] = []
+_retired: list[Point] = []
 
 
 def defined(functions: Iterable[str]) -> list[str]:
@@ -29,7 +31,7 @@ def starts_of(functions: Iterable[str]) -> list[int]:
         probes = [gdb.Breakpoint(each, internal=True) for each in defined(functions)]
         for probe in probes:
             undo.callback(probe.delete)
-        rows = _LOCATION.findall(gdb.execute("maintenance info breakpoints", to_string=True))
+        rows = _LOCATION.findall(answer("maintenance info breakpoints"))
         numbers = {probe.number for probe in probes}
     return [int(address, 16) for number, address in rows if int(number) in numbers]
 
@@ -66,8 +68,16 @@ class Point(gdb.Breakpoint):
     def retire(self) -> None:
         """gdb may be walking its list of breakpoints, so the deletion waits."""
         self.enabled = False
-        gdb.post_event(self._delete)
+        _retired.append(self)
 
-    def _delete(self) -> None:
-        if self.is_valid():  # before gdb 13, `clear` takes it too
-            self.delete()
+
+def _delete_retired(*_: object) -> None:
+    """Not by gdb.post_event: gdb 13 crashes at its exit if such an event is still waiting."""
+    while _retired:
+        point = _retired.pop()
+        if point.is_valid():  # before gdb 13, `clear` takes it too
+            point.delete()
+
+
+gdb.events.stop.connect(_delete_retired)
+gdb.events.before_prompt.connect(_delete_retired)

@@ -12,6 +12,7 @@ import gdb
 from ...errors import Error
 from ...native import cores, lib
 from . import cuda_gdb
+from .names import answer, file_of
 from .threads import on_thread, selected_thread
 
 _CORE_FILE = re.compile(r"^Local core dump file:\s*`(.*)',\s+file type", re.M)
@@ -29,8 +30,8 @@ def _is_traced_here(pid: int) -> bool:
 
 def _check_program(core: str) -> None:
     """gdb takes any program with a core, and would read its variables from the wrong places."""
-    path = gdb.selected_inferior().progspace.filename
-    build = next((each.build_id for each in gdb.objfiles() if each.filename == path), None)
+    path = file_of(gdb.selected_inferior().progspace)
+    build = next((each.build_id for each in gdb.objfiles() if file_of(each) == path), None)
     with contextlib.suppress(gdb.error, OSError), on_thread(selected_thread()):
         headers = _HEADERS.search(gdb.execute("info auxv", to_string=True))
         if not (path and build and headers):
@@ -45,7 +46,7 @@ def _check_program(core: str) -> None:
 @functools.lru_cache(maxsize=1)
 def _core_file(connection: object) -> str | None:
     """Asking takes as long as listing every library's sections."""
-    match = _CORE_FILE.search(gdb.execute("info target", to_string=True))
+    match = _CORE_FILE.search(answer("info target"))
     if match:
         _check_program(match[1])
     return match and match[1]

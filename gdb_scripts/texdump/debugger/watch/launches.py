@@ -26,6 +26,7 @@ from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import DRIVER_CALLS, RECORDER_CALL, Call, Launch
 from ..session import any_session, open_session
 from ..target import abi, cuda_gdb, own_call
+from ..target.names import file_of, library_at
 from ..target.points import Point, defined
 from ..target.threads import frames, selected_thread
 
@@ -70,7 +71,7 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
     names = {name for text in texts for name in syntax.names(text)}
 
     def known(frame: gdb.Frame) -> int:
-        library = gdb.solib_name(frame.pc()) or ""
+        library = library_at(frame.pc())
         if re.search(r"/lib(cuda|texdump)", library) or stacks.is_cudas(frame.name() or ""):
             return -1
         with contextlib.suppress(RuntimeError):
@@ -146,7 +147,7 @@ class Launches(gdb.Breakpoint):
         self._watcher.forget()
 
     def _arm(self) -> None:
-        if self._points or not any("/libcuda.so" in str(each.filename) for each in gdb.objfiles()):
+        if self._points or not any("/libcuda.so" in file_of(each) for each in gdb.objfiles()):
             return
         with any_session() as session:
             through = lib.td_launches_watch(session.target)

@@ -1,0 +1,30 @@
+"""The names of files, which gdb fails to give if they do not suit the locale."""
+
+from __future__ import annotations
+
+import os
+from typing import Callable
+
+import gdb
+
+
+def decoded(ask: Callable[[], str | None]) -> str:
+    """What gdb answers, or else the bytes that it could not decode, read as a file name."""
+    try:
+        return ask() or ""
+    except UnicodeDecodeError as error:
+        return os.fsdecode(error.object)
+
+
+def answer(command: str) -> str:
+    """The output of a command that may name files."""
+    return decoded(lambda: gdb.execute(command, to_string=True))
+
+
+def file_of(owner: gdb.Symtab | gdb.Objfile | gdb.Progspace | None) -> str:
+    return decoded(lambda: owner.filename if owner else "")
+
+
+def library_at(address: int) -> str:
+    """Empty for the program itself."""
+    return decoded(lambda: gdb.solib_name(address))

@@ -1,0 +1,52 @@
+"""LeakSanitizer attaches to its own process, so it fails while a debugger is attached."""
+
+from __future__ import annotations
+
+import re
+
+import gdb
+
+from .names import file_of
+from .points import Point, defined
+
+_LIBRARY = re.compile(r"/lib(clang_rt\.)?(a|hwa|l)san[-.][^/]*$")
+#: A program may call these at any time.
+_CHECKS = ("__lsan_do_leak_check", "__lsan_do_recoverable_leak_check")
+
+
+def checks_leaks(file: gdb.Objfile) -> bool:
+    """Whether this is the sanitizer's library, or a program that has it built in."""
+    name = file_of(file)
+    if name == file_of(file.progspace):
+        return bool(defined(_CHECKS[:1]))
+    return bool(_LIBRARY.search(name))
+
+
+class LeakChecks:
+    """Stops a program that has the sanitizer just before each search for leaks."""
+
+    def __init__(self) -> None:
+        #: Whether one is about to begin. Whoever detaches for it clears this.
+        self.is_due = False
+        self.is_exiting = False
+        self._points: list[Point] = []
+        for file in gdb.objfiles():
+            self._notice(file)
+        gdb.events.new_objfile.connect(lambda event: self._notice(event.new_objfile))
+
+    def _notice(self, file: gdb.Objfile) -> None:
+        if not self._points and checks_leaks(file):
+            self._points = [
+                Point("-qualified exit", self._exiting),
+                # The search at exit comes no sooner, and the program's destructors have run by then.
+                Point("__cxa_finalize", lambda: self.is_exiting and self._stop()),
+                *(Point(name, self._stop) for name in _CHECKS),
+            ]
+
+    def _exiting(self) -> bool:
+        self.is_exiting = True
+        return False
+
+    def _stop(self) -> bool:
+        self.is_due = True
+        return True
