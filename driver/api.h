@@ -27,6 +27,7 @@
     X(cuDeviceGetUuid_v2)                                                                          \
     X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDevicePrimaryCtxRelease)                                                                   \
+    X(cuDevicePrimaryCtxReset)                                                                     \
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuDriverGetVersion)                                                                          \
     X(cuEventCreate)                                                                               \
@@ -41,6 +42,7 @@
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
     X(cuMemGetAddressRange)                                                                        \
+    X(cuMemGetInfo)                                                                                \
     X(cuMemHostGetDevicePointer)                                                                   \
     X(cuMemHostRegister)                                                                           \
     X(cuMemcpy3DAsync)                                                                             \

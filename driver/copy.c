@@ -19,6 +19,10 @@ static bool aim(struct td_request *request, CUDA_MEMCPY3D *copy)
         CUDA_ARRAY3D_DESCRIPTOR descriptor;
         if (!td_find_level(request, &texture, transfer->level, &copy->srcArray, &descriptor))
             return td_refuse(request, TD_STATUS_FREED);
+        if (descriptor.Flags & CUDA_ARRAY3D_CUBEMAP && !descriptor.Depth && transfer->z)
+            return td_fail(request, "CUDA copies only the first face of an OpenGL cubemap, and "
+                                    "with this driver texdump cannot find the others; give an "
+                                    "array from cudaGraphicsSubResourceGetMappedArray");
         copy->srcMemoryType = CU_MEMORYTYPE_ARRAY;
         copy->srcXInBytes = transfer->x;
         copy->srcY = transfer->y;

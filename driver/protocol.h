@@ -60,6 +60,14 @@ enum td_progress {
     TD_PROGRESS_LEFT, /* nobody waits for it: finish the driver call in hand, and make no other */
 };
 
+/* The byte that the helper is sent. It answers each with one, unless it ends instead. */
+enum td_bell {
+    TD_BELL_REQUEST,
+    TD_BELL_REST, /* until the next byte, it ends as soon as a GPU that it uses is short of memory
+                   */
+    TD_BELL_WAKE,
+};
+
 /* How a request gets a thread of the agent's to run on. */
 enum td_way {
     TD_WAY_FROZEN, /* by ptrace, on one that the debugger never sees, and that ends with the command

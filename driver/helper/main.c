@@ -3,16 +3,19 @@
  * a kernel launch has to happen in the stopped program.
  *
  * Its argument is the libcuda to use, and its standard input a socket to the plugin. It sends the
- * address of its mailbox; then each byte that arrives runs the request there, and one goes back.
+ * address of its mailbox; then each enum td_bell that arrives is answered with one byte.
  */
 #include "kernels.h"
 #include "operations.h"
 #include "replica.h"
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#define ROOM_POLL_MILLISECONDS 100
 
 static bool (*const operations[TD_OP_COUNT])(struct td_request *request) = {
     [TD_OP_COMPILE] = td_op_compile, [TD_OP_CREATE] = td_op_create, [TD_OP_UPLOAD] = td_op_upload,
@@ -43,6 +46,15 @@ static void serve(struct td_request *request, const char *driver_path)
         request->status = TD_STATUS_OK;
 }
 
+/* Waits for the next byte. Returns false if the room has run short before that. */
+static bool rest(void)
+{
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, ROOM_POLL_MILLISECONDS) <= 0)
+        if (!td_gpus_have_room())
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     static struct {
@@ -56,9 +68,13 @@ int main(int argc, char **argv)
     if (write(STDIN_FILENO, &address, sizeof address) != sizeof address)
         return 1;
     for (char bell; read(STDIN_FILENO, &bell, 1) == 1;) {
-        serve(&mailbox.request, argv[1]);
-        if (write(STDIN_FILENO, &bell, 1) != 1)
+        if (bell == TD_BELL_REQUEST)
+            serve(&mailbox.request, argv[1]);
+        if ((bell == TD_BELL_REST && !td_gpus_have_room()) || write(STDIN_FILENO, &bell, 1) != 1 ||
+            (bell == TD_BELL_REST && !rest()))
             break;
     }
+    /* The plugin takes the closing of the socket to mean that the memory is free. */
+    td_leave_gpus();
     return 0;
 }

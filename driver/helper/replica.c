@@ -6,20 +6,40 @@
 
 #include <string.h>
 
+#define MOST_GPUS 64
+#define AMPLE_BYTES ((size_t)4 << 30)
+
+/* By device; NULL where the helper has none. Each takes some hundreds of megabytes. */
+static CUcontext contexts[MOST_GPUS];
+
+bool td_gpus_have_room(void)
+{
+    for (CUdevice device = 0; device < MOST_GPUS; device++) {
+        size_t available = 0, total = 0;
+        if (contexts[device] &&
+            (TD_CU(cuCtxSetCurrent, contexts[device]) || TD_CU(cuMemGetInfo, &available, &total) ||
+             available < td_max(AMPLE_BYTES, total / 2)))
+            return false;
+    }
+    return true;
+}
+
+void td_leave_gpus(void)
+{
+    for (CUdevice device = 0; device < MOST_GPUS; device++)
+        if (contexts[device])
+            TD_CU(cuDevicePrimaryCtxReset, device);
+}
+
 /*
  * The driver carves small allocations out of blocks, and gives a block back to the kernel with its
  * last tenant. A tiny array and buffer that stay for good spare each replica that round trip.
  */
-static void anchor_blocks(CUdevice device)
+static void anchor_blocks(void)
 {
-    static uint64_t anchored;
     CUDA_ARRAY3D_DESCRIPTOR tiny = {1, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0};
     CUarray array = NULL;
     CUdeviceptr memory = 0;
-    uint64_t bit = (uint64_t)1 << (unsigned)device % 64;
-    if (anchored & bit)
-        return;
-    anchored |= bit;
     TD_CU(cuArray3DCreate, &array, &tiny);
     TD_CU(cuMemAlloc, &memory, 1);
 }
@@ -37,7 +57,7 @@ static bool find_gpu(struct td_request *request, CUdevice *found)
     int devices = 0;
     bool started = TD_CALL(request, cuInit, 0) && TD_CALL(request, cuDeviceGetCount, &devices);
     *found = -1;
-    for (CUdevice device = 0; device < devices; device++) {
+    for (CUdevice device = 0; device < devices && device < MOST_GPUS; device++) {
         CUuuid uuid;
         if (!TD_CALL(request, cuDeviceGetUuid_v2, &uuid, device))
             return false;
@@ -70,7 +90,9 @@ static bool enter_gpu(struct td_request *request)
     if (!td_check(request, "cuDevicePrimaryCtxRetain", result) ||
         !TD_CALL(request, cuCtxSetCurrent, context))
         return false;
-    anchor_blocks(device);
+    if (!contexts[device])
+        anchor_blocks();
+    contexts[device] = context;
     return true;
 }
 

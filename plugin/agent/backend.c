@@ -77,6 +77,16 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
                                  .impatient = hurried,
                                  .texture = *question->texture,
                                  .transfer = *transfer};
+    /* The driver copies only the first face from OpenGL's cubemap. */
+    uint64_t face =
+        request.texture.stored.shape == TD_SHAPE_CUBE && transfer->z
+            ? td_records_face(&target->records, &request.texture, transfer->level, transfer->z)
+            : 0;
+    if (face) {
+        request.texture.resource = TD_RESOURCE_ARRAY;
+        request.texture.address = face;
+        request.transfer.level = request.transfer.z = 0;
+    }
     TD_TRY(td_link_send(&target->link, &request));
     return td_read(&target->program.host, request.staging, question->answer,
                    transfer->row_bytes * transfer->rows * transfer->slices);

@@ -171,6 +171,15 @@ static bool is_near(const struct contest *contest, uint64_t stride)
            NEAR_TEXELS * (uint64_t)contest->series->channels;
 }
 
+/* Where the sign alternates along both axes, rows line up as well to one side as to the other. */
+static bool is_chequered(const struct contest *contest, uint64_t stride)
+{
+    uint64_t declared = contest->question->declared, off = off_multiple(stride, declared);
+    return off && is_near(contest, stride) && off < declared &&
+           fmax(misfit(contest, declared - off), misfit(contest, declared + off)) <
+               0.9 * contest->declared;
+}
+
 /* With no edge to go by, the picture itself may lean that way, or repeat every other row. */
 static bool convinces_without_edge(const struct contest *contest, const struct trial *best,
                                    bool explained, double chance)
@@ -207,7 +216,7 @@ static bool convinces(const struct contest *contest, const struct trial *best, d
         (stride % declared ? old_edge <= fmax(new_edge, CLEAR_SEAM) : !repeats))
         return true;
     if (repeats || old_edge > fmax(SEAM, new_edge / 2) || !develops(contest, stride) ||
-        alternates(contest, stride, chance))
+        alternates(contest, stride, chance) || (is_chequered(contest, stride) && !edge_moves))
         return false;
 
     bool is_pattern = has_rival(contest, best, chance) || td_series_slant(series, stride) > 0.8;

@@ -21,7 +21,7 @@ TD_API const char *td_recorded_text(struct td_target *target, uint32_t offset);
 TD_API struct td_stack td_recorded_stack(struct td_target *target, uint32_t index);
 
 /* Whether the recording shows that no work on the GPU can change its texels. */
-TD_API bool td_is_settled(struct td_target *target, const struct td_description *texture);
+bool td_is_settled(struct td_target *target, const struct td_description *texture);
 
 enum td_history_limit {
     TD_MOST_EPISODES = 32,

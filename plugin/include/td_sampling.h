@@ -63,9 +63,11 @@ struct td_query {
 /* Where one coordinate lands. */
 struct td_landing {
     uint32_t size;
-    double position; /* in texels: texel i covers i up to i + 1 */
-    uint32_t mode;   /* the enum td_address that takes effect */
-    bool outside;    /* it came into play */
+    double position;      /* in texels: texel i covers i up to i + 1 */
+    double filter_start;  /* where a linear filter's two texels begin, after all rounding */
+    uint32_t cut_to_bits; /* 0, unless the coordinate's limited precision has moved the fetch */
+    uint32_t mode;        /* the enum td_address that takes effect */
+    bool outside;         /* it came into play */
     uint32_t taps;
     int64_t texel[2]; /* -1 for the border */
     double weight[2];

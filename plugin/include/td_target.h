@@ -15,9 +15,11 @@ enum td_read_route {
 /* What the user has asked for. */
 struct td_options {
     double timeout;
-    uint32_t read_route; /* enum td_read_route */
-    bool live;           /* fetches run in the program */
-    bool sync;           /* its queued work finishes first */
+    uint32_t read_route;     /* enum td_read_route */
+    bool live;               /* fetches run in the program */
+    bool sync;               /* its queued work finishes first */
+    bool assumes_no_capture; /* for those two, where texdump cannot tell */
+    double patience;         /* without them: the seconds to wait for that work, where it is safe */
     bool has_context;
     uint64_t context;
     bool has_device;
@@ -105,10 +107,10 @@ enum td_activity {
 };
 
 /*
- * Before texels are read: notes the context's activity, once. With `sync` or `live` it sees to it
- * that there is none.
+ * Before a texture is read: waits a little for its context's work, and notes what is left, once.
+ * With `sync` or `live` it sees to it that there is none.
  */
-struct td_error *td_target_settle(struct td_target *target, uint64_t context);
+struct td_error *td_target_settle(struct td_target *target, const struct td_description *texture);
 /* The enum td_activity bits of every context that has been settled. */
 TD_API uint32_t td_target_activity(const struct td_target *target);
 
@@ -139,6 +141,12 @@ struct td_fetch {
 /* What the four registers of the result get. `hole` may be NULL. */
 struct td_error *td_fetch(struct td_source *sampler, const struct td_fetch *fetch, uint32_t bits[4],
                           bool *hole);
+
+/*
+ * For when the program runs again: the helper gives its GPU memory back, at once or as soon as
+ * there is no longer ample room.
+ */
+TD_API void td_helper_rest(void);
 
 /* Has the helper put a variant's cubin in its scratch, `size` bytes long. */
 TD_API struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,

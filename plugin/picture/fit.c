@@ -1,6 +1,8 @@
 /* Chooses the range and the fill value that suit the data. */
 #include "style.h"
 
+#include "arithmetic.h"
+
 #include <math.h>
 
 static unsigned colour_channels(const struct td_style *style)
@@ -63,6 +65,20 @@ static bool fills_a_channel(const struct td_ends *ends, enum td_side side, unsig
     return false;
 }
 
+/*
+ * A highlight or a light source is flat and far above the rest too. So a high fill must look like
+ * one: all nines, the limit of a type of number, or more than any brightness.
+ */
+static bool is_sentinel(double value)
+{
+    static const double limits[] = {INT16_MAX, UINT16_MAX, 65504};
+    for (size_t i = 0; i < TD_COUNT(limits); i++)
+        if (value == limits[i])
+            return true;
+    double digits = log10(value + 1);
+    return value >= 1e9 || (value >= 999 && pow(10, round(digits)) == value + 1);
+}
+
 static void find_fill(struct td_style *style, const struct td_ends *ends, enum td_side side)
 {
     unsigned channels = colour_channels(style);
@@ -70,7 +86,9 @@ static void find_fill(struct td_style *style, const struct td_ends *ends, enum t
     double value = side == TD_SIDE_LOW ? end.value : -end.value;
     /* A mask has two values, which leaves the others no spread. */
     double spread = -td_ends_get(ends, !side, channels).value - end.next;
-    if (end.count > 1 && spread > 0 &&
+    bool is_limit =
+        td_type_info(style->format.type)->bytes == 1 && (value == INT8_MAX || value == UINT8_MAX);
+    if (end.count > 1 && spread > 0 && (side == TD_SIDE_LOW || is_limit || is_sentinel(value)) &&
         end.next - end.value > wide_gap(style->format, value) * spread &&
         !fills_a_channel(ends, side, channels, end.value)) {
         style->mapping.has_fill = true;

@@ -3,13 +3,19 @@
 
 #define DEEPEST_TREE 64
 
+/* Any allocation leads to it, and a context has some of its own. */
+uint64_t td_tree_of(const struct td_records *records, uint64_t context)
+{
+    const struct td_driver_layout *at = records->layout;
+    return td_follow(records, td_follow(records, context, at->context.allocation),
+                     at->allocation.tree);
+}
+
 struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
                                     uint64_t address, struct td_allocation *allocation)
 {
-    /* Any allocation leads to the tree, and a context has some of its own. */
     const struct td_driver_layout *at = records->layout;
-    uint64_t tree = td_follow(records, td_follow(records, context, at->context.allocation),
-                              at->allocation.tree);
+    uint64_t tree = td_tree_of(records, context);
     uint64_t node = td_follow(records, tree, at->node.root), parent = 0;
     for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
         struct td_record record;

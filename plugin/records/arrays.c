@@ -4,6 +4,7 @@
 #include "translate.h"
 
 #define MOST_LEVELS 18
+#define MOST_FACE_ARRAYS (7 * MOST_LEVELS)
 
 /* The hardware header of a texture or surface, TEXHEAD_V2_BL in NVIDIA's open-gpu-doc. */
 #define HEADER_ADDRESS_MASK 0x01fffffffffffe00U
@@ -58,17 +59,51 @@ struct td_error *td_describe_array(const struct td_records *records, struct td_d
     return NULL;
 }
 
-/* The array's allocation, if the tree of live ones has it. */
+/*
+ * The array's allocation, if that is live. The tree has CUDA's own. OpenGL's has no address there,
+ * but has its range, and names the tree until it is released.
+ */
 static struct td_error *find_memory(const struct td_records *records, const struct td_record *array,
                                     struct td_allocation *memory)
 {
     const struct td_driver_layout *at = records->layout;
-    uint64_t named = td_word(array, at->array.allocation);
-    TD_TRY(td_find_allocation(records, td_word(array, at->array.context),
-                              td_follow(records, named, at->allocation.address), memory));
+    uint64_t named = td_word(array, at->array.allocation),
+             context = td_word(array, at->array.context);
+    uint64_t address = td_follow(records, named, at->allocation.address);
+    if (!address && named &&
+        td_follow(records, named, at->allocation.tree) == td_tree_of(records, context))
+        TD_TRY(td_read(records->host, named + at->allocation.range, memory, sizeof *memory));
+    else
+        TD_TRY(td_find_allocation(records, context, address, memory));
     if (memory->record != named)
         memory->record = 0;
     return NULL;
+}
+
+uint64_t td_records_face(const struct td_records *records, const struct td_description *texture,
+                         uint32_t level, uint32_t face)
+{
+    const struct td_driver_layout *at = records->layout;
+    struct td_record cube, other;
+    uint32_t levels = 0;
+    uint64_t array =
+        at ? find_level(records, texture->resource, texture->address, level, &levels, &cube) : 0;
+    if (!array || td_number(&cube, at->array.depth))
+        return 0;
+    uint64_t offset =
+        td_word(&cube, at->array.offset) + face * td_word(&cube, at->array.layer_stride);
+    for (uint32_t step = 0; step < MOST_FACE_ARRAYS; step++) {
+        array = td_follow(records, array, at->array.next);
+        if (!td_record_read(records, array, at->array.size, &other))
+            break;
+        CUDA_ARRAY3D_DESCRIPTOR wanted = descriptor_of(at, &cube),
+                                found = descriptor_of(at, &other);
+        if (td_word(&other, at->array.allocation) == td_word(&cube, at->array.allocation) &&
+            td_word(&other, at->array.offset) == offset && found.Width == wanted.Width &&
+            found.Format == wanted.Format && !(found.Flags & CUDA_ARRAY3D_CUBEMAP))
+            return array;
+    }
+    return 0;
 }
 
 uint64_t td_records_owner(const struct td_records *records, enum td_object object, uint64_t handle)

@@ -52,6 +52,7 @@ struct td_driver_layout {
         uint16_t size, context, width, height, depth, format, channels, flags;
         uint16_t block_log2, blocks; /* three of each: x, y and z */
         uint16_t image_bytes, allocation, offset, layer_stride, mipmapped;
+        uint16_t next; /* an OpenGL cubemap is followed by an array for each of its faces */
         uint16_t plane_count, planes, whole; /* a video array's; and a plane's video array */
     } array;
     struct {
@@ -60,6 +61,7 @@ struct td_driver_layout {
     struct {
         uint16_t size, address, bytes, block, host_address, tree;
         uint16_t placed; /* 0 in a range that the program reserved and mapped */
+        uint16_t range;  /* its own td_allocation */
         uint16_t block_flags;
         uint32_t place_mask, on_host, use_mask, managed, array; /* in those flags */
     } allocation;

@@ -56,6 +56,9 @@ struct td_error *td_records_describe(const struct td_records *records,
 void td_records_add_border(const struct td_records *records, struct td_description *texture);
 /* The context of a live array, mipmapped array or texture reference, or 0. */
 uint64_t td_records_owner(const struct td_records *records, enum td_object object, uint64_t handle);
+/* The plain array that is one face of an OpenGL cubemap's level; 0 for any other cubemap. */
+uint64_t td_records_face(const struct td_records *records, const struct td_description *texture,
+                         uint32_t level, uint32_t face);
 /* Where one level of an array lies in device memory. */
 struct td_error *td_records_locate(const struct td_records *records,
                                    const struct td_description *texture, uint32_t level,
@@ -110,6 +113,8 @@ struct td_allocation {
     uint64_t start, size, record;
 };
 
+/* The tree of all allocations. */
+uint64_t td_tree_of(const struct td_records *records, uint64_t context);
 /* The allocation that holds a device address. Its record is 0 if there is none. */
 struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
                                     uint64_t address, struct td_allocation *allocation);

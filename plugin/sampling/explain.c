@@ -113,7 +113,7 @@ static struct td_error *explain_fetch(struct td_texture *texture,
     struct td_fetch fetch = fetch_for(description, &explanation->query);
     bool fits = !(explanation->mismatches & TD_MISMATCH_GEOMETRY);
     uint32_t bits[4];
-    TD_TRY(td_target_settle(texture->target, description->context));
+    TD_TRY(td_target_settle(texture->target, description));
     if (!texture->sampler)
         TD_TRY(td_open_sampler(texture->target, description, &texture->sampler));
     /* Residency is asked at a level of detail, and the one that gradients pick is not known. */

@@ -38,6 +38,7 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
     double share = start - floor(start);
     struct td_landing landing = {.size = size,
                                  .position = position,
+                                 .filter_start = filter_start(position),
                                  .mode = mode,
                                  .taps = share > 0 ? 2 : 1,
                                  .weight = {1 - share, share}};
@@ -47,6 +48,16 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
         landing.texel[i] = addressed(index, size, mode);
     }
     return landing;
+}
+
+/*
+ * The fractional bits of a normalised coordinate that the hardware keeps, as measured on Hopper.
+ * A texture with a long side gets more.
+ */
+static int coordinate_bits(const struct td_layout *layout)
+{
+    uint32_t longest = td_max(layout->width, td_max(layout->height, layout->depth));
+    return 21 + (longest > (layout->shape == TD_SHAPE_3D ? 2048 : 8192)) + (longest > 65536);
 }
 
 static struct td_landing land_on_axis(const struct td_description *texture, uint32_t level,
@@ -61,7 +72,16 @@ static struct td_landing land_on_axis(const struct td_description *texture, uint
     if ((!normalized && mode != TD_ADDRESS_BORDER) ||
         (texture->layout.shape == TD_SHAPE_CUBE && sampler->seamless_cubemap))
         mode = TD_ADDRESS_CLAMP;
-    return land(size, normalized ? at * size : at, mode, sampler->filter == TD_FILTER_LINEAR);
+    bool linear = sampler->filter == TD_FILTER_LINEAR;
+    struct td_landing exact = land(size, normalized ? at * size : at, mode, linear);
+    if (!normalized)
+        return exact;
+    int bits = coordinate_bits(&texture->layout);
+    struct td_landing cut = land(size, ldexp(floor(ldexp(at, bits)), -bits) * size, mode, linear);
+    if (cut.texel[0] != exact.texel[0] || cut.weight[0] != exact.weight[0])
+        cut.cut_to_bits = bits;
+    cut.position = exact.position;
+    return cut;
 }
 
 /* Turns a direction into a place from 0 to 1 on the face that it points at. */
@@ -91,18 +111,36 @@ static void add_tap(struct td_footprint *footprint, struct td_tap tap)
     footprint->tap[footprint->taps++] = tap;
 }
 
+/*
+ * The hardware does not multiply the axes' weights. It splits 256 steps along z, each part along x,
+ * and each of those along y, and rounds at every split. `upper` tells the corner on each axis.
+ */
+static double corner_weight(const struct td_landing *landings, uint32_t axes, const bool upper[3])
+{
+    static const uint32_t order[] = {2, 0, 1};
+    double steps = TD_WEIGHT_STEPS;
+    for (size_t i = 0; i < TD_COUNT(order); i++) {
+        uint32_t axis = order[i];
+        double share = axis < axes ? steps * landings[axis].weight[1] : 0;
+        share = axis == 1 && !upper[0] ? ceil(share - 0.5) : floor(share + 0.5);
+        steps = upper[axis] ? share : steps - share;
+    }
+    return steps / TD_WEIGHT_STEPS;
+}
+
 static void add_level(struct td_footprint *footprint, const struct td_landing *landings,
                       uint32_t level, double weight)
 {
     uint32_t axes = footprint->axes;
     for (uint32_t corner = 0; corner < 1U << axes; corner++) {
-        struct td_tap tap = {.level = level, .weight = weight};
-        for (uint32_t axis = 0; axis < axes; axis++) {
-            uint32_t i = corner >> (axes - 1 - axis) & 1;
-            tap.weight *= landings[axis].weight[i];
-            tap.border |= landings[axis].texel[i] < 0;
-            tap.texel[axis] = landings[axis].texel[i];
+        struct td_tap tap = {.level = level};
+        bool upper[3] = {false};
+        for (uint32_t axis = 0; axis < axes && axis < TD_COUNT(upper); axis++) {
+            upper[axis] = corner >> (axes - 1 - axis) & 1;
+            tap.border |= landings[axis].texel[upper[axis]] < 0;
+            tap.texel[axis] = landings[axis].texel[upper[axis]];
         }
+        tap.weight = weight * corner_weight(landings, axes, upper);
         if (tap.weight > 0)
             add_tap(footprint, tap);
     }
@@ -116,7 +154,7 @@ static void add_gathered(struct td_footprint *footprint)
         const uint32_t steps[] = {corner == 1 || corner == 2, corner < 2};
         for (uint32_t axis = 0; axis < 2; axis++) {
             const struct td_landing *at = &footprint->landing[axis];
-            double first = floor(filter_start(at->position));
+            double first = floor(at->filter_start);
             int64_t texel = addressed((int64_t)first + steps[axis], at->size, at->mode);
             tap.border |= texel < 0;
             tap.texel[axis] = texel;

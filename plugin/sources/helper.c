@@ -21,6 +21,7 @@ static struct {
     pid_t pid;
     int socket;
     uint64_t mailbox;
+    bool is_resting;
 } helper;
 
 static bool is_running(void)
@@ -58,12 +59,23 @@ static struct td_error *receive(void *bytes, size_t size, double timeout)
     return error;
 }
 
+static struct td_error *ring(char bell, double timeout)
+{
+    send(helper.socket, &bell, 1, MSG_NOSIGNAL);
+    helper.is_resting = bell == TD_BELL_REST;
+    return receive(&bell, 1, timeout);
+}
+
 static struct td_error *run(void *context, double timeout)
 {
     (void)context;
-    char bell = 0;
-    send(helper.socket, &bell, 1, MSG_NOSIGNAL);
-    return receive(&bell, 1, timeout);
+    return ring(TD_BELL_REQUEST, timeout);
+}
+
+void td_helper_rest(void)
+{
+    if (!helper.is_resting && is_running())
+        td_error_destroy(ring(TD_BELL_REST, START_SECONDS));
 }
 
 /* The replica's GPU is chosen by UUID, so none may be hidden. */
@@ -123,6 +135,9 @@ static struct td_error *start(const char *path, const char *driver_path)
 struct td_error *td_helper_start(const struct td_options *options, const char *driver_path,
                                  struct td_mailbox *mailbox)
 {
+    if (helper.is_resting && is_running())
+        td_error_destroy(ring(TD_BELL_WAKE, START_SECONDS));
+    helper.is_resting = false;
     if (!is_running()) {
         stop();
         TD_TRY(start(options->helper_path, driver_path));

@@ -2,6 +2,8 @@
 #include "cleanup.h"
 #include "target.h"
 
+#include <math.h>
+
 #define POLL_SECONDS 0.01 /* enough for the tail of an upload that has returned to the program */
 #define IDLE_SECONDS 0.5
 
@@ -16,6 +18,25 @@ static struct td_error *still_busy(const struct td_options *options)
                                              "leave it out, or add --sync");
 }
 
+enum capture {
+    CAPTURE_NONE,
+    CAPTURE_UNDER_WAY,
+    CAPTURE_UNKNOWN,
+};
+
+/* A wait for the whole context ruins any graph capture, and no call tells whether there is one. */
+static enum capture find_streams(struct td_target *target, uint64_t context,
+                                 struct td_streams *streams)
+{
+    td_records_streams(&target->records, context, streams);
+    if (streams->capturing || streams->complete)
+        return streams->capturing ? CAPTURE_UNDER_WAY : CAPTURE_NONE;
+    const struct td_journal_head *journal = td_journal_head(target);
+    if (!journal || journal->state != TD_RECORDER_COMPLETE)
+        return CAPTURE_UNKNOWN;
+    return journal->may_be_capturing ? CAPTURE_UNDER_WAY : CAPTURE_NONE;
+}
+
 static struct td_error *wait_until_idle(struct td_target *target, uint64_t context,
                                         struct td_streams *streams)
 {
@@ -28,9 +49,15 @@ static struct td_error *wait_until_idle(struct td_target *target, uint64_t conte
     if (stop->kernels_stopped && !options->sync && !stop->core)
         return still_busy(options);
     TD_TRY(td_target_connect(target, TD_NEED_GPU));
-    td_records_streams(&target->records, context, streams);
-    if (streams->capturing)
+    enum capture capture = find_streams(target, context, streams);
+    if (capture == CAPTURE_UNDER_WAY)
         return td_refusal(TD_STATUS_CAPTURING);
+    if (capture == CAPTURE_UNKNOWN && !options->assumes_no_capture)
+        return td_error_create(TD_ERROR_INPUT,
+                               "%s would ruin a graph capture, and here only a recording tells "
+                               "whether there is one; `set texdump record on` and run again, or "
+                               "add --assume-no-capture",
+                               options->sync ? "--sync" : "--live");
     struct td_request request = {
         .operation = TD_OP_SYNC,
         .context = context,
@@ -42,27 +69,45 @@ static struct td_error *wait_until_idle(struct td_target *target, uint64_t conte
     return still_busy(options);
 }
 
+/* Returns the request's status. */
+static uint32_t send(struct td_target *target, struct td_request request)
+{
+    struct td_error *error = td_link_send(&target->link, &request);
+    td_target_note(target, error);
+    return td_succeeded(error) || request.status != TD_STATUS_OK ? request.status
+                                                                 : TD_STATUS_UNSURE;
+}
+
 static struct td_error *poll_streams(struct td_target *target, uint64_t context,
                                      struct td_streams *streams, uint32_t *activity)
 {
     const struct td_mailbox *mailbox = &target->link.mailbox;
     TD_TRY(td_target_connect(target, TD_NEED_ACTIVITY));
-    td_records_streams(&target->records, context, streams);
+    enum capture capture = find_streams(target, context, streams);
     TD_TRY(td_write(&mailbox->space, td_mailbox_scratch(mailbox), streams->non_blocking,
                     streams->count * sizeof *streams->non_blocking));
+    /* Threads that run meanwhile may queue more, or begin a capture. */
+    bool is_still = !target->link.company.others_run;
+    double wait = fmax(is_still ? target->options.patience : 0, POLL_SECONDS);
     struct td_request request = {
-        .operation = TD_OP_POLL, .context = context, .wait = POLL_SECONDS, .limit = streams->count};
-    struct td_error *error = td_link_send(&target->link, &request);
-    if (request.status == TD_STATUS_BUSY)
+        .operation = TD_OP_POLL, .context = context, .wait = wait, .limit = streams->count};
+    uint32_t status = send(target, request);
+    bool has_seen_all = streams->complete;
+    if (status == TD_STATUS_OK && !has_seen_all && capture == CAPTURE_NONE && is_still) {
+        request.operation = TD_OP_SYNC;
+        uint32_t of_all = send(target, request); /* an older driver refuses this */
+        has_seen_all = of_all == TD_STATUS_OK;
+        status = of_all == TD_STATUS_BUSY ? of_all : status;
+    }
+    if (status == TD_STATUS_BUSY)
         *activity = TD_ACTIVITY_QUEUED;
-    else if (request.status == TD_STATUS_CAPTURING)
+    else if (status == TD_STATUS_CAPTURING)
         *activity = TD_ACTIVITY_CAPTURING;
-    else if (!error && streams->complete)
+    else if (status == TD_STATUS_OK && has_seen_all)
         *activity = 0;
-    else if (!error && !target->records.layout)
+    else if (status == TD_STATUS_OK && !target->records.layout)
         *activity = TD_ACTIVITY_UNSEEN;
-    td_target_note(target, error);
-    return error;
+    return NULL;
 }
 
 static struct td_error *settle(struct td_target *target, uint64_t context, uint32_t *activity)
@@ -75,7 +120,6 @@ static struct td_error *settle(struct td_target *target, uint64_t context, uint3
         return wait_until_idle(target, context, streams);
     if (stop->core)
         return NULL;
-    td_records_streams(&target->records, context, streams);
     if (stop->kernels_stopped) {
         *activity = stop->at_kernel_stop ? 0 : TD_ACTIVITY_QUEUED;
     } else {
@@ -83,14 +127,19 @@ static struct td_error *settle(struct td_target *target, uint64_t context, uint3
         *activity = TD_ACTIVITY_UNASKED;
         td_error_destroy(poll_streams(target, context, streams, activity));
     }
-    *activity |= streams->capturing ? TD_ACTIVITY_CAPTURING : 0;
+    if (find_streams(target, context, streams) == CAPTURE_UNDER_WAY)
+        *activity |= TD_ACTIVITY_CAPTURING;
     return NULL;
 }
 
-struct td_error *td_target_settle(struct td_target *target, uint64_t context)
+struct td_error *td_target_settle(struct td_target *target, const struct td_description *texture)
 {
+    uint64_t context = texture->context;
     uint32_t activity = 0;
     if (!context || td_has_context(&target->settled, context))
+        return NULL;
+    if (!target->options.sync && !target->options.live && td_is_settled(target, texture) &&
+        !td_journal_head(target)->may_be_capturing)
         return NULL;
     TD_TRY(settle(target, context, &activity));
     target->activity |= activity;

@@ -29,7 +29,7 @@ void td_texture_init(struct td_target *target, const struct td_description *desc
 
 static struct td_error *settle(const struct td_texture *texture)
 {
-    return td_target_settle(texture->target, texture->description.context);
+    return td_target_settle(texture->target, &texture->description);
 }
 
 struct td_error *td_texture_find(struct td_target *target, const struct td_reference *reference,

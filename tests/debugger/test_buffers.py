@@ -1,5 +1,6 @@
 """Images in plain memory, named by their types; and values that lie in device memory."""
 
+import re
 import subprocess
 
 import numpy as np
@@ -292,3 +293,19 @@ def test_whole_video_arrays(debugger, tmp_path):
     cv2 = pytest.importorskip("cv2")
     expected = cv2.cvtColor(view("u1", 33, 38), cv2.COLOR_YUV2RGB_NV12)
     assert abs(np.asarray(Image.open(tmp_path / "colours.png"), int) - expected).max() <= 1
+
+
+def test_a_recording_tells_what_xsize_counts(debugger, tmp_path):
+    def dump(name):
+        output = debugger.run(f"texdump {name} out.npy --as float32")
+        return np.load(tmp_path / "out.npy").tolist(), output
+
+    texels = np.add.outer(1000 * np.arange(4), np.arange(128))
+    debugger.start("pitched")
+    assert re.search(r"note: wide is 32x4 .* but 128x4 .* --size 128,4", dump("wide")[1])
+    debugger.finish()
+    debugger.run("set texdump record on\ntbreak ready\nrun")
+    for name, width in (("wide", 128), ("narrow", 32)):
+        found, output = dump(name)
+        assert found == texels[:, :width].tolist() and "note" not in output
+    debugger.finish()

@@ -221,6 +221,8 @@ def test_queued_work_gets_a_note_or_is_waited_for(debugger):
     assert "may still change" not in debugger.run("texprint textures[0]")
     debugger.run("set var *(int *)&standin_busy = 1")
     assert "may still change" in debugger.run("texprint textures[0]")
-    assert "still busy" in debugger.fails("texinfo textures[0] --sync --timeout 0.1")
+    assert "still busy" in debugger.fails(
+        "texinfo textures[0] --sync --assume-no-capture --timeout 0.1"
+    )
     debugger.run("set var *(int *)&standin_busy = 0")
     debugger.finish()

@@ -89,12 +89,14 @@ def test_a_signal_on_any_thread_during_sync_leaves_no_call_behind(debugger, tmp_
     debugger.run("set var *(int *)&standin_busy = 1\nup")
     threads = sorted(debugger.eval("[each.ptid[1] for each in gdb.selected_inferior().threads()]"))
     before = debugger.run("frame\nbacktrace\ninfo registers")
-    debugger.send("texdump textures[0] a.npy --sync --timeout 100")
+    debugger.send("texdump textures[0] a.npy --sync --assume-no-capture --timeout 100")
     await_running(threads[1])
     ctypes.CDLL(None).tgkill(threads[0], threads[victim], signal.SIGINT)
     assert "call into the program failed" in debugger.wait()[1]
     assert debugger.run("frame\nbacktrace\ninfo registers") == before
-    debugger.run("set var *(int *)&standin_busy = 0\ntexdump textures[0] a.npy --sync")
+    debugger.run(
+        "set var *(int *)&standin_busy = 0\ntexdump textures[0] a.npy --sync --assume-no-capture"
+    )
     assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
     debugger.finish()
 
@@ -119,7 +121,9 @@ def interrupt_call(debugger, victim, number):
 def test_a_signal_during_a_watchs_call_stops_at_the_hit(debugger, tmp_path, victim, number):
     texture = Texture()
     debugger.scene([texture], "repeat", program="traps")
-    debugger.run("set var payload = -1\ntexwatch 1 {hit}.npy --break ready --sync --timeout 100")
+    debugger.run(
+        "set var payload = -1\ntexwatch 1 {hit}.npy --break ready --sync --assume-no-capture --timeout 100"
+    )
     interrupt_call(debugger, victim, number)
     assert debugger.eval("gdb.newest_frame().name()") == "ready"
     assert debugger.value("payload") == -1

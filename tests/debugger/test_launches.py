@@ -204,3 +204,13 @@ def test_texfetch_needs_a_thread_or_a_texture(debugger):
     ):
         assert reason in debugger.fails(f"texfetch {line}"), line
     debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_a_buffer_below_4_gib_is_listed(debugger, tmp_path):
+    debugger.start("habits", "low-buffer", at="cuLaunchKernel")
+    _, buffer = debugger.json("texinfo --args --json")
+    assert buffer["handle"] < 1 << 32 and buffer["certain"]
+    debugger.run("texdump --args {name}.npy")
+    assert np.load(tmp_path / "arg1.npy")[:128].tolist() == list(range(128))
+    debugger.finish()

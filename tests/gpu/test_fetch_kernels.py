@@ -144,7 +144,7 @@ def test_texfetch_equals_the_programs_fetch(debugger, options, count):
     random = np.random.default_rng(3)
     batches = [random_points(i, texture, random, count) for i, texture in enumerate(textures)]
     assert options or sum(map(len, batches)) >= 1000
-    wrong = []
+    wrong, unexplained = [], []
     for texture, points, values in zip(
         textures, batches, fetches.start(debugger, textures, batches)
     ):
@@ -159,7 +159,36 @@ def test_texfetch_equals_the_programs_fetch(debugger, options, count):
             plain_floats = texture.format.startswith("float") and not texture.sampler.seamless
             if plain_floats and not np.allclose(explained(texture, answer), got, atol=0.04):
                 wrong.append(f"{texture.name} {texture.sampler}: {line}: misexplained: {answer}")
+            if "do not give this value" in str(answer["explanation"]):
+                unexplained.append(f"{texture.name} {texture.sampler}: {line}: {answer}")
     assert not wrong, "\n".join(wrong[:40])
+    assert len(unexplained) <= 0.01 * count * len(textures), "\n".join(unexplained[:40])
+    debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_the_weights_are_the_hardwares(debugger):
+    """In tables this long, a normalised coordinate has too few bits for every weight."""
+    sampler = Sampler("clamp", "linear", True)
+    sizes = [(96, 12008), (5000, 9), (37, 21), (3, 5, 5000), (2100, 3, 4), (1500, 5, 3), (100000,)]
+    textures = [Texture("float32", size, sampler=sampler) for size in sizes]
+    random = np.random.default_rng(4)
+    batches = [random_points(i, texture, random, 60) for i, texture in enumerate(textures)]
+    for points in batches:
+        points["at"] = random.random((60, 3))
+    batches[0]["at"][0] = 0.5 / 96, 4.5 / 12008, 0
+    wrong, remarks = [], []
+    for texture, points, values in zip(
+        textures, batches, fetches.start(debugger, textures, batches)
+    ):
+        for point, value in zip(points, values):
+            answer = debugger.json(texfetch_line(texture, point))
+            remarks.append(" ".join(answer["explanation"]))
+            size = max(abs(each["stored"][0]) for each in answer["texels"])
+            if abs(explained(texture, answer)[0] - value) > 1e-6 * size:
+                wrong.append(f"{texture.name}: {answer}")
+    assert not wrong, f"{len(wrong)}\n" + "\n".join(wrong[:: len(wrong) // 12 + 1])
+    assert "fractional bits" in remarks[0] and "do not give" not in " ".join(remarks)
     debugger.finish()
 
 

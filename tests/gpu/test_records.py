@@ -153,11 +153,7 @@ def test_a_host_core_alone_lists_the_textures(debugger, tmp_path):
 def test_a_driver_of_unknown_version(debugger, tmp_path):
     """Its records are not read: handles are tried, and a destroyed array may crash the driver."""
     scene = [FIRST, Texture(freed=True), Texture(freed=True, levels=3)]
-    debugger.scene(scene)
-    maps = debugger.run("info proc mappings").split()
-    shutil.copy(next(word for word in maps if "/libcuda.so" in word), tmp_path / "libcuda.so.1")
-    debugger.finish()
-    debugger.scene(scene, env={"LD_LIBRARY_PATH": tmp_path})
+    debugger.scene(scene, env={"LD_LIBRARY_PATH": debugger.copy_of_the_driver()})
     assert "cannot see work" in debugger.run("texdump textures[0] a.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "a.npy"), FIRST.expected())
     assert len(debugger.json("texinfo --json")) == len(scene)

@@ -75,7 +75,9 @@ def step_and_finish(debugger):
 @pytest.mark.parametrize("mode", KERNEL_MODES)
 def test_kernel_breakpoint(debugger, mode):
     debugger.scene(SCENE, mode, program="stops", at="reached")
+    said = len(debugger.transcript)
     assert "may still change" not in check_scene(debugger)
+    assert "[Switching" not in debugger.transcript[said:]
     check_canvas(debugger)
     debugger.run("up")
     with nothing_moves(debugger):
@@ -142,6 +144,16 @@ def test_a_watch_inside_a_capture_says_so(debugger, mode):
     debugger.scene(SCENE, mode, program="stops", at="main")
     output = debugger.finish("texwatch canvas {hit}.npy --break ready\ncontinue")
     assert "a stream is capturing a graph" in output
+
+
+@pytest.mark.parametrize("record", ["on", "off"])
+def test_sync_spares_a_capture_that_the_drivers_records_do_not_show(debugger, record):
+    debugger.program_env = {"LD_LIBRARY_PATH": debugger.copy_of_the_driver()}
+    debugger.run(f"set texdump record {record}")
+    debugger.scene([PLAIN[0]], "capture-non-blocking", program="stops")
+    assert "captur" in debugger.fails("texdump textures[0] out.npy --sync")
+    np.testing.assert_array_equal(load(debugger, "texdump 1 {}")[0], PLAIN[0].expected())
+    debugger.finish()
 
 
 def test_sync_waits_for_a_long_kernel(debugger):

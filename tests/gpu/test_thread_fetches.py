@@ -151,6 +151,16 @@ def test_an_access_that_would_fault_is_named_beforehand(debugger, run_program, p
         assert alone.returncode and "cuCtxSynchronize" in alone.stderr
 
 
+@pytest.mark.only("cuda-gdb")
+def test_at_a_fault_the_lane_that_caused_it_is_shown(debugger):
+    step = Step("surf2Dread<float>", surface("float32"), (0, 2), spread=4)
+    accesses.start(debugger, "accesses", [step])
+    assert "CUDA_EXCEPTION" in debugger.run("continue")
+    answer = debugger.json("texfetch --json")
+    assert answer["at"] == [64, 2] and messages(answer) and "lane 16" in answer["notes"][0]
+    assert debugger.value("threadIdx.x") == 0
+
+
 @both_builds
 def test_a_warp_in_a_large_grid_with_a_handle_for_each_lane(debugger, program):
     even, odd = (Texture("float32x4", (64, 2), seed=seed) for seed in (1, 2))

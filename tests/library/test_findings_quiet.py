@@ -88,6 +88,20 @@ def test_mosaics_and_dithering():
     assert not alarms({"interlaced": interlaced, "bayer": bayer, "dithered": dithered})
 
 
+@pytest.mark.parametrize("size", [(97, 61), (128, 96), (256, 256), (451, 300)], ids=str)
+def test_a_solver_that_blows_up(size):
+    """Its sign alternates from texel to texel, so its rows are most alike one texel apart."""
+    y, x = np.mgrid[: size[1], : size[0]]
+    field = np.random.default_rng(size[0]).random(x.shape)
+    for _ in range(20):
+        around = np.pad(field, 1, "edge")
+        sides = around[:-2, 1:-1] + around[2:, 1:-1] + around[1:-1, :-2] + around[1:-1, 2:]
+        field += 0.27 * (sides - 4 * field)
+    mode = np.sin(np.pi * (x + 1) / (size[0] + 1)) * np.sin(np.pi * (y + 1) / (size[1] + 1))
+    rippled = mode + 0.3 * (-1.0) ** (x + y) * np.sin(x / 9) * np.cos(y / 13)
+    assert not alarms({"noise": np.float32(field), "rippled": np.float32(rippled)})
+
+
 @pytest.mark.parametrize("axes", ["zyx", "lyx", "fyx"])
 def test_stacks_of_pictures(axes):
     z, y, x = np.mgrid[:6, :48, :48]

@@ -41,6 +41,14 @@ def test_address_modes_and_filters(mode, normalized, linear):
         assert blend([IMAGE], locate(texture, *at)) == pytest.approx(expected), (x, y)
 
 
+def test_a_long_side_shows_the_coordinates_precision():
+    """The GPU's fetch at this row's centre has 1/256 of the row before it."""
+    texture = HostTexture(np.zeros((12008, 96), "f4"), normalized_coords=1, filter=1)
+    footprint = locate(texture, 0.5 / 96, float(np.float32(4.5 / 12008)))
+    weights = {tap.texel[1]: tap.weight * 256 for tap in footprint.tap[: footprint.taps]}
+    assert weights == {3: 1, 4: 255} and footprint.landing[1].cut_to_bits
+
+
 @pytest.mark.parametrize(
     ("sampler", "lod", "level"),
     [

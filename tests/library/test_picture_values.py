@@ -203,6 +203,13 @@ def test_no_fill_is_found(texels):
     assert not source.mapping.has_fill
 
 
+@pytest.mark.parametrize("brightness", [6, 50, 1000])
+def test_a_flat_highlight_is_drawn_bright(brightness):
+    texels = with_value(uniform(0, 1, 3), np.s_[:9, :9], (brightness, brightness, 0))
+    source = ArraySource(texels)
+    assert (source.picture()[:9, :9] == (255, 255, 0)).all() and not source.mapping.has_fill
+
+
 def test_fill_options():
     texels = with_value(uniform(2, 3, 1), np.s_[:9], -1000)
     source = ArraySource(texels)

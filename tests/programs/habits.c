@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -234,6 +235,30 @@ static void stop_here(long unused)
     ready();
 }
 
+/* A capture that has been ruined meanwhile fails to end. */
+static void stop_in_capture(long unused)
+{
+    (void)unused;
+    CUstream stream;
+    CUgraph graph;
+    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    ready();
+    CHECK(cuStreamEndCapture(stream, &graph));
+    CHECK(cuGraphDestroy(graph));
+}
+
+static void launch_with_low_buffer(long unused)
+{
+    (void)unused;
+    void *low =
+        mmap((void *)0x28000000, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(low, texels, sizeof texels);
+    CHECK(cuMemHostRegister(low, 4096, CU_MEMHOSTREGISTER_DEVICEMAP));
+    CHECK(cuLaunchKernel(shade, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&table, &low}, NULL));
+    CHECK(cuCtxSynchronize());
+}
+
 static void leak(long bytes)
 {
     for (int i = 0; i < 8; i++)
@@ -283,6 +308,8 @@ static const struct step {
     {"look-up", look_up, true},
     {"novelty", call_novelty, true},
     {"ready", stop_here, true},
+    {"capture", stop_in_capture, true},
+    {"low-buffer", launch_with_low_buffer, true},
     {"threads", add_threads, false},
     {"exec-fails", fail_to_exec, false},
     {"exec", replace, false},

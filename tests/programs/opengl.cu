@@ -94,7 +94,7 @@ static void map_objects(int index)
     } else {
         CUDA(cudaGraphicsSubResourceGetMappedArray(&arrays[index], resources[index], 0, 0));
     }
-    make_objects(index, true);
+    make_objects(index, shape);
 }
 
 int main(int argc, char **argv)

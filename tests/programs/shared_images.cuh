@@ -45,32 +45,30 @@ static std::vector<unsigned char> bytes_of(int image, const Shape &shape, unsign
     return bytes;
 }
 
-static cudaTextureObject_t texture_over(const cudaResourceDesc &resource)
+static cudaTextureObject_t texture_over(const cudaResourceDesc &resource, unsigned levels)
 {
     cudaTextureDesc sampler{};
     cudaTextureObject_t texture;
     sampler.normalizedCoords = 1;
-    sampler.maxMipmapLevelClamp = 15;
+    sampler.maxMipmapLevelClamp = levels - 1;
     std::fill_n(sampler.addressMode, 3, cudaAddressModeClamp);
     CUDA(cudaCreateTextureObject(&texture, &resource, &sampler, nullptr));
     return texture;
 }
 
-static void make_objects(int image, bool with_surface)
+static void make_objects(int image, const Shape &shape)
 {
     cudaResourceDesc first{}, all{cudaResourceTypeMipmappedArray};
     first.res.array.array = arrays[image];
     all.res.mipmap.mipmap = mipmapped[image];
-    textures[image] = texture_over(mipmapped[image] ? all : first);
-    if (with_surface)
-        CUDA(cudaCreateSurfaceObject(&surfaces[image], &first));
+    textures[image] = texture_over(mipmapped[image] ? all : first, shape.levels);
+    CUDA(cudaCreateSurfaceObject(&surfaces[image], &first));
 }
 
 static void destroy_objects(int image)
 {
     CUDA(cudaDestroyTextureObject(textures[image]));
-    if (surfaces[image])
-        CUDA(cudaDestroySurfaceObject(surfaces[image]));
+    CUDA(cudaDestroySurfaceObject(surfaces[image]));
 }
 
 extern "C" __attribute__((noinline)) void ready()

@@ -23,9 +23,9 @@ static const Image images[] = {
     {VK_FORMAT_R32G32B32A32_UINT, {32, 32, 32, 32, UNSIGNED}, false, {33, 21, 0, 1, 1, 16}},
     {VK_FORMAT_R8G8B8A8_UNORM, RGBA, false, {300, 0, 0, 1, 2, 4}},
     {VK_FORMAT_R8G8B8A8_UNORM, RGBA, false, {40, 24, 10, 1, 3, 4}},
-    {VK_FORMAT_R8G8B8A8_UNORM, RGBA, false, {48, 20, 0, 5, 3, 4}},
+    {VK_FORMAT_R8G8B8A8_UNORM, RGBA, false, {48, 20, 0, 5, 6, 4}},
     {VK_FORMAT_R8G8B8A8_UNORM, RGBA, true, {64, 64, 0, 6, 1, 4}},
-    {VK_FORMAT_R8G8B8A8_UNORM, RGBA, true, {40, 40, 0, 12, 3, 4}},
+    {VK_FORMAT_R8G8B8A8_UNORM, RGBA, true, {40, 40, 0, 12, 6, 4}},
     {VK_FORMAT_R8G8B8A8_UNORM, RGBA, false, {70, 0, 0, 3, 1, 4}},
 };
 constexpr int COUNT = sizeof images / sizeof *images;
@@ -202,7 +202,7 @@ static void share_image(int index)
     mapping.numLevels = shape.levels;
     CUDA(cudaExternalMemoryGetMappedMipmappedArray(&mipmapped[index], imported.back(), &mapping));
     CUDA(cudaGetMipmappedArrayLevel(&arrays[index], mipmapped[index], 0));
-    make_objects(index, true);
+    make_objects(index, shape);
 }
 
 static void share_buffer()

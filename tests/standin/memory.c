@@ -2,6 +2,7 @@
 #include "standin.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 static struct allocation *allocations;
 
@@ -230,4 +231,14 @@ CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t count)
 CUresult cuMemsetD32(CUdeviceptr address, unsigned value, size_t count)
 {
     return fill(address, &value, sizeof value, count);
+}
+
+/* A GPU of 16 GiB, which is full while the file that STANDIN_FULL_IF names exists. */
+CUresult cuMemGetInfo(size_t *available, size_t *total)
+{
+    ENTER_CONTEXT(context);
+    const char *sign = getenv("STANDIN_FULL_IF");
+    *total = (size_t)16 << 30;
+    *available = sign && access(sign, F_OK) == 0 ? 0 : *total;
+    return CUDA_SUCCESS;
 }

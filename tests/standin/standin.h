@@ -11,7 +11,7 @@
 
 /* Switches, set from a debugger or by the environment variable of the same name in capitals. */
 extern volatile int standin_stall;   /* asynchronous copies stay queued */
-extern volatile int standin_busy;    /* the program seems to have GPU work queued */
+extern volatile int standin_busy;    /* GPU work seems queued; if negative, for so many more ms */
 extern volatile int standin_slow;    /* the next query of an event takes this many seconds */
 extern volatile int standin_fragile; /* asking about a destroyed array crashes */
 extern volatile int standin_error;   /* every call that needs a context fails with this */

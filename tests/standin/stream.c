@@ -120,6 +120,8 @@ static CUresult progress(CUstream stream)
     for (const struct queued *queued = queue; queued; queued = queued->next)
         if (queued->stream == stream)
             return CUDA_ERROR_NOT_READY;
+    if (standin_busy < 0 && !ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, NULL))
+        standin_busy++;
     return is_default(stream) && standin_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 

@@ -62,7 +62,7 @@ class Soak:
         if kind == "watch":
             self._hits(stops)
         if kind == "sync":
-            self._hits(stops, "--sync", burst=2)
+            self._hits(stops, "--sync --assume-no-capture", burst=2)
         if kind == "launch":
             self._launches(stops)
         while self.stops < stops:

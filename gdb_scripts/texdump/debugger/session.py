@@ -6,6 +6,8 @@ import contextlib
 import os
 from typing import Iterable, Iterator
 
+import gdb
+
 from .. import locations
 from ..errors import Error
 from ..language.request import Route
@@ -23,17 +25,26 @@ _told: set[int] = set()
 _open: list[Session] = []
 #: A device's values are read in pieces of this size, since their neighbours tend to follow.
 _WINDOW = 16 << 10
+#: How long a command waits for the GPU's queued work.
+_PATIENCE_SECONDS = 1.0
+#: Work that outlasts one wait may well be waiting for the program. So there is no other wait until
+#: the next real stop, however many hits of a watch or a condition come before.
+_has_waited_in_vain = False
 
 
 def options_for(route: Route) -> lib.td_options:
     device, context = route.device, route.context
     if device is None and context is None:
         device, context = settings.device(), settings.context()
+    timeout = route.timeout or settings.timeout()
+    waits = route.waits and not _has_waited_in_vain
     return lib.td_options(
-        timeout=route.timeout or settings.timeout(),
+        timeout=timeout,
         read_route=getattr(lib, "TD_READ_" + settings.read_route().upper()),
         live=route.live,
         sync=route.sync,
+        assumes_no_capture=route.assumes_no_capture,
+        patience=min(_PATIENCE_SECONDS, timeout / 2) if waits else 0,
         has_context=context is not None,
         context=context or 0,
         has_device=device is not None,
@@ -64,20 +75,21 @@ class Session:
         self._window = (0, b"")
 
     def close(self) -> None:
+        global _has_waited_in_vain
         for texture in self._textures:
             lib.td_texture_release(texture.native)
         if lib.td_target_activity(self.target) & lib.TD_ACTIVITY_UNSEEN:
             _told.add(self.pid)
+        if lib.td_target_activity(self.target) & lib.TD_ACTIVITY_QUEUED:
+            _has_waited_in_vain = True
         lib.td_target_destroy(self.target)
+        if self._stop.others_may_run and not _open:  # the program goes on, with no event to say so
+            lib.td_helper_rest()
 
     @property
     def notes(self) -> list[str]:
         told = lib.TD_ACTIVITY_UNSEEN if self.pid in _told else 0
-        activity = lib.td_target_activity(self.target) & ~told
-        settled = (lib.td_is_settled(self.target, each.description) for each in self._textures)
-        if activity and all(settled):
-            activity &= ~(lib.TD_ACTIVITY_QUEUED | lib.TD_ACTIVITY_UNASKED)
-        return activity_notes(activity)
+        return activity_notes(lib.td_target_activity(self.target) & ~told)
 
     def find(self, reference: Reference) -> Texture:
         wanted = wanted_for(reference)
@@ -151,4 +163,20 @@ def any_session() -> contextlib.AbstractContextManager[Session]:
     """The command's own, or one for the moment while its options are read."""
     if _open:
         return contextlib.nullcontext(_open[-1])
-    return open_session(Route(False, False, None, None, None))
+    return open_session(Route())
+
+
+def _on_resume(_: object) -> None:
+    if not _open:  # else this is a call of texdump's own
+        lib.td_helper_rest()
+
+
+def _on_stop(_: object) -> None:
+    global _has_waited_in_vain
+    if not _open:
+        _has_waited_in_vain = False
+
+
+gdb.events.cont.connect(_on_resume)
+gdb.events.exited.connect(_on_resume)
+gdb.events.stop.connect(_on_stop)

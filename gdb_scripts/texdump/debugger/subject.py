@@ -50,6 +50,9 @@ class Subject:
         """Those of the work that has been done so far."""
         return list(dict.fromkeys([*self._notes, *self.session.notes]))
 
+    def add_note(self, note: str) -> None:
+        self._notes.append(note)
+
     def open(self, reference: Reference) -> Texture:
         if self.descriptor and not reference.value:
             raise Error(f"{reference.name} names no memory: stop after it has been filled in")
@@ -59,6 +62,7 @@ class Subject:
             with journal.explaining(self.session.target, reference):
                 texture = self.session.find(reference)
             self._notes += journal.notes_for(self.session.target, texture)
+        self._notes += filter(None, [reference.doubt])
         lib.td_texture_select(texture.native, self._request.selection)
         return texture
 

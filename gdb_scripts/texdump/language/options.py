@@ -136,10 +136,15 @@ ROUTE = Group(
         Option(
             "live",
             "",
-            "Run fetches on the program's own handle instead of a replica. The GPU must be idle, "
-            "and testing for that ends a graph capture.",
+            "Run fetches on the program's own handle instead of a replica. The GPU must be idle.",
         ),
-        Option("sync", "", "Let the program's queued GPU work finish first. Ends a graph capture."),
+        Option("sync", "", "Let the program's queued GPU work finish first."),
+        Option(
+            "assume-no-capture",
+            "",
+            "Allow --sync and --live where texdump cannot tell whether a graph is being captured. "
+            "If one is, they ruin it.",
+        ),
         Option("device", "N", "The GPU that holds the texture."),
         Option("context", "C", "The CUcontext that holds the texture."),
         Option("timeout", "SECONDS", "How long to wait for the program or the GPU."),

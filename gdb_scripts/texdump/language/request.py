@@ -14,11 +14,14 @@ from .reader import Reader
 class Route(NamedTuple):
     """How to reach the texels. The settings stand in for what is None."""
 
-    live: bool
-    sync: bool
-    device: int | None
-    context: int | None
-    timeout: float | None
+    live: bool = False
+    sync: bool = False
+    device: int | None = None
+    context: int | None = None
+    timeout: float | None = None
+    assumes_no_capture: bool = False
+    #: Whether to wait a little for the program's queued work.
+    waits: bool = True
 
 
 class Request(NamedTuple):
@@ -40,6 +43,7 @@ def route(line: Line, read: Reader) -> Route:
         line.value("device", read.device),
         line.value("context", read.wide),
         line.value("timeout", read.seconds),
+        line.has("assume-no-capture"),
     )
 
 

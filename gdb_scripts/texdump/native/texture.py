@@ -45,6 +45,8 @@ class Reference(NamedTuple):
     given: Given | None = None
     #: Whether a pointer must be into memory that CUDA has allocated or pinned.
     cudas_only: bool = False
+    #: What to tell the user, if its type can be read in another way too.
+    doubt: str = ""
 
     @property
     def is_guess(self) -> bool:

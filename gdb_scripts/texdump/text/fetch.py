@@ -63,6 +63,11 @@ class Explanation:
         self._at = [int(at) if whole else at for at in found.query.at[: found.query.axes]]
         self._axes = found.footprint.landing[: found.footprint.axes]
 
+    @property
+    def faults(self) -> bool:
+        """Whether this access ends the kernel."""
+        return bool(self._found.mismatches & (lib.TD_MISMATCH_TRAP | lib.TD_MISMATCH_OFFSET))
+
     def _texels(self) -> Iterator[dict[str, Any]]:
         found, place = self._found, self._place
         for tap, stored in zip(place.tap[: place.taps], found.stored):
@@ -141,6 +146,31 @@ class Explanation:
             f"without those it would give {value}",
         }[trial]
 
+    def _adds_up(self) -> bool:
+        """False if the listed texels are known not to give the fetched value."""
+        found, description = self._found, self._description
+        taps, values, mask = list(self._texels()), _numbers(found.fetched), self._own.mask
+        is_srgb = description.sampler.srgb or lib.td_type_info(description.layout.format.type).srgb
+        is_special = self._on_surface or self._own.shape == lib.TD_FETCH_GATHER or is_srgb
+        if is_special or found.mismatches or found.hole or not values or mask & (mask + 1):
+            return True
+        if not taps or any(tap["stored"] is None for tap in taps):
+            return True
+        type_ = lib.td_type_info(found.stored_format.type)
+        is_promoted = type_.number != lib.TD_NUMBER_FLOAT and lib.td_is_promoted(description)
+        top = 2 ** (8 * type_.bytes - (type_.number == lib.TD_NUMBER_SIGNED)) - 1
+        # The filter works in full precision only on 32-bit floats that are stored as such.
+        is_full = description.layout.format.type == lib.TD_TYPE_FLOAT32
+        is_full = is_full and self._place.level.is_integer()
+        for channel, value in enumerate(values[: found.stored_format.channels]):
+            stored = [tap["stored"][channel] for tap in taps]
+            stored = [max(each / top, -1) for each in stored] if is_promoted else stored
+            blend = sum(each * tap["weight"] for each, tap in zip(stored, taps))
+            size = 1 if is_promoted else max(map(abs, stored))
+            if abs(blend - value) > size * (1e-6 if is_full else 1 / 64) + 1e-37:
+                return False
+        return True
+
     def _remarks(self) -> list[str]:
         found, remarks = self._found, self._edge_remarks()
         for trial, tried in enumerate(found.tried):
@@ -150,6 +180,17 @@ class Explanation:
             remarks.append(
                 f"the gradients reach about level {self._place.level:.2g}; only the hardware "
                 "knows the texels and weights"
+            )
+        remarks += [
+            f"the hardware keeps {axis.cut_to_bits} fractional bits of a normalised coordinate, "
+            f"which moves {name} from {axis.position:.4f} to the texels and weights above"
+            for name, axis in zip("xyz", self._axes)
+            if axis.cut_to_bits
+        ]
+        if not self._adds_up():
+            remarks.append(
+                "the texels and weights above do not give this value, so the hardware has used "
+                "others; the value itself is the hardware's"
             )
         if found.hole:
             remarks.append("no memory is mapped there: it is a hole in a sparse texture")

@@ -160,9 +160,10 @@ class _Job:
     def _line(self, texture: Texture, start: str, change: Change) -> str:
         name = texture.reference.name
         owner = self._owners.setdefault(texture.memory_key(), name)
+        guessed = "an address" if texture.reference.kind == "pointer" else "a handle"
         clauses = (
             start,
-            "a guess: only its value suggests a handle" if texture.reference.is_guess else "",
+            f"a guess: only its value suggests {guessed}" if texture.reference.is_guess else "",
             f"shares its memory with {owner}" if owner != name else "",
             change.text,
         )

@@ -16,6 +16,7 @@ from .. import settings
 from ..expressions import READ
 from ..kernel import thread
 from ..subject import Subject, opened
+from ..target import cuda_gdb
 
 _OF_A_TEXTURE = ("at", "layer", "lod", "grad", "kind")
 _OF_A_THREAD = ("next", "warp")
@@ -45,7 +46,8 @@ def _of_thread(line: Line, wanted: request.Request) -> None:
         if not line.has("json"):
             output.say(thread.place())
     own = thread.access()
-    others = list(thread.warp()) if line.has("warp") else []
+    at_fault = cuda_gdb.has_exception()
+    others = list(thread.warp()) if line.has("warp") or at_fault else []
     with opened(wanted._replace(texture=own.handle), quiet=line.has("json")) as subject:
         textures: dict[int, Texture] = {}
 
@@ -57,7 +59,18 @@ def _of_thread(line: Line, wanted: request.Request) -> None:
             return Explanation(textures[handle], found, access.call)
 
         lanes = [Lane(lane, index, explained(access)) for lane, index, access in others]
-        _report(line, subject, explained(own), lanes)
+        shown = explained(own)
+        if at_fault and not shown.faults:
+            # cuda-gdb knows only the warp that faulted, and puts its first lane in focus.
+            culprit = next((each for each in lanes if each.explanation.faults), None)
+            shown = culprit.explanation if culprit else shown
+            subject.add_note(
+                f"this is the access of lane {culprit.number}, thread {culprit.thread}, which "
+                f"faults; `cuda lane {culprit.number}` puts it in focus"
+                if culprit
+                else "no lane of this warp faults at this access; the GPU may report a fault late"
+            )
+        _report(line, subject, shown, lanes if line.has("warp") else [])
 
 
 def run(line: Line) -> None:

@@ -11,6 +11,7 @@ from ...errors import Error
 from ...language import grammar, reader
 from ...native import lib
 from ...native.texture import Reference
+from ..session import any_session
 from ..target import cuda_gdb
 from . import containers, formats, mdspans, syntax, textypes
 from .kinds import CLASSES, bare_name, code, data_members
@@ -94,9 +95,36 @@ def of_image(value: gdb.Value, name: str, reading: Reading) -> Reference:
     for row in rows:
         if "$bytes" in "".join(row.values()):
             members.variables["$bytes"] = _texel_bytes(row, members, name, reading)
+        if "$row" in "".join(row.values()):
+            members.variables["$row"] = _recorded_row(row, members)
         if "if" not in row or members.of(row["if"]):
-            return _by_row(row, members, name, reading)
+            reference = _by_row(row, members, name, reading)
+            is_guess = row is textypes.built_in()["cudaPitchedPtr"][-1] and not reading.sized
+            return reference._replace(doubt=_other_reading(members, name) if is_guess else "")
     raise Error(f"{name} is not a {bare_name(value.type)} that texdump can read: {_UNSET}")
+
+
+def _recorded_row(row: textypes.Row, members: Evaluator) -> int:
+    """The bytes in a row that the allocation was asked for, or 0 if no recording tells."""
+    pointer, _ = members.start(row["pointer"])
+    if pointer is None or code(pointer) not in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_INT):
+        return 0
+    with any_session() as session:
+        return lib.td_recorded_row(session.target, int(pointer))
+
+
+def _other_reading(members: Evaluator, name: str) -> str:
+    """For a cudaPitchedPtr whose xsize is taken to count bytes."""
+    width, height, pitch, texel = (
+        int(members.of(each)) for each in ("xsize", "ysize", "pitch", "$bytes")
+    )
+    if texel == 1 or width * texel > pitch:
+        return ""
+    return (
+        f"{name} is {width // texel}x{height} if its xsize counts bytes, as cudaMalloc3D's does "
+        f"and as is assumed here, but {width}x{height} if it counts elements: for that, give "
+        f"--size {width},{height}. A recording tells which it is"
+    )
 
 
 def _row_format(row: textypes.Row, members: Evaluator, reading: Reading) -> lib.td_format | None:

@@ -18,7 +18,9 @@ Row = Mapping[str, str]
 _MAT = "--pointer data --opencv flags --if (flags & 0xffff0000) == 0x42ff0000"
 _WHOLE_MAT = f"{_MAT} && flags & 0x4000"
 #: cudaMalloc3D counts xsize in bytes and pads it to 512; programs count it in elements.
-_XSIZE = "pitch % 512 || pitch - xsize >= 512 ? xsize : xsize / $bytes"
+_IN_ELEMENTS = "--pointer ptr --size xsize, ysize --pitch pitch"
+_IN_BYTES = "--pointer ptr --size xsize / $bytes, ysize --pitch pitch"
+_NOT_PADDED = "xsize * $bytes <= pitch && (pitch % 512 || pitch - xsize >= 512)"
 #: Types, and their rows. Of a type's rows, the first serves whose members exist and --if holds.
 _LIBRARIES = {
     "std::vector": (
@@ -37,8 +39,10 @@ _LIBRARIES = {
         "--pointer m_iterator --size m_size",
     ),
     "cudaPitchedPtr": (
-        f"--pointer ptr --size {_XSIZE}, ysize --pitch pitch --if xsize * $bytes <= pitch",
-        "--pointer ptr --size xsize / $bytes, ysize --pitch pitch",
+        f"{_IN_ELEMENTS} --if xsize * $bytes == $row",
+        f"{_IN_BYTES} --if xsize == $row",
+        f"{_IN_ELEMENTS} --if {_NOT_PADDED}",
+        _IN_BYTES,
     ),
     "cv::cuda::GpuMat cv::cudev::GpuMat_ cv::cuda::HostMem": (
         f"{_MAT} || !data --size cols, rows --pitch step",

@@ -25,7 +25,7 @@ _MOST_MISSES = 8
 
 
 def _session(context: int = 0) -> contextlib.AbstractContextManager[Session]:
-    return open_session(Route(False, False, None, context or None, None))
+    return open_session(Route(context=context or None, waits=False))
 
 
 def _identity(finding: Finding) -> object:

@@ -18,7 +18,8 @@ from ..target import cuda_gdb, kernel_memory
 from .declaration import Kernel, Word, kernel_named, words_of
 from .launch import Launch
 
-_LOWEST_ADDRESS = 1 << 32
+#: Below this, an address could as well be a count. CUDA has memory there in some processes.
+_SURELY_AN_ADDRESS = 1 << 32
 _HIGHEST_ADDRESS = 1 << 57
 
 
@@ -70,7 +71,8 @@ class _Search:
             else:
                 reference = self._plain(word, data)
             if reference:
-                certain = reference.kind == "pointer" or word.is_certain
+                is_typed = word.is_certain or word.is_pointer or word.is_image
+                certain = is_typed or reference.value >= _SURELY_AN_ADDRESS
                 self.found.append(reference._replace(given=Given(position, word.offset, certain)))
                 end = word.offset + (word.type.sizeof if word.type else 8)
 
@@ -100,8 +102,9 @@ class _Search:
             return Reference("handle", value, word.name)
         elif 0 < value < lib.TD_HANDLE_LIMIT and word.is_handle is not False:
             return Reference("handle", value, word.name) if self._look_up("handle", value) else None
-        elif _LOWEST_ADDRESS <= value < _HIGHEST_ADDRESS:
-            return self._buffer(word, value)
+        elif lib.TD_HANDLE_LIMIT <= value < _HIGHEST_ADDRESS:
+            is_a_count = value < _SURELY_AN_ADDRESS and word.is_handle is False
+            return self._buffer(word, value) if word.is_pointer or not is_a_count else None
         return None
 
     def _buffer(self, word: Word, address: int) -> Reference | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import struct
-from typing import Sequence, TypeVar
+from typing import Iterator, Sequence, TypeVar
 
 import gdb
 
@@ -14,15 +15,17 @@ from ...language.line import Line, parse_options
 from ...language.options import BYTES, CHANNEL, PART, ROUTE, Option
 from ...native import lib, texels
 from ...native.texture import Texture
-from ...text import summary, words
+from ...text import output, summary, words
 from ..expressions import READ, corrected, explained, kinds
-from ..subject import opened
+from ..subject import Subject, opened
 
 _STATISTICS = ("min", "max", "mean", "nan", "inf", "zero")
 _TEXSTAT_OPTIONS = (CHANNEL, *PART.options, *BYTES.options, *ROUTE.options)
 _TEXEL_OPTIONS = tuple(each for each in _TEXSTAT_OPTIONS if each.name not in ("slice", "region"))
 _NUMBERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_FLT)
 _Item = TypeVar("_Item")
+_said: set[str] = set()
+gdb.events.stop.connect(lambda _: _said.clear())
 
 
 def _string(value: gdb.Value) -> str | None:
@@ -45,6 +48,15 @@ def _line(function: str, allowed: Sequence[Option], texture: gdb.Value, text: st
         raise _misuse(function, f"'{stray}' is not an option")
     expression = _string(texture)
     return Line(texture if expression is None else expression, "", options)
+
+
+@contextlib.contextmanager
+def _opened(line: Line) -> Iterator[Subject]:
+    """A condition calls a function at every hit, so a note is not repeated until the next stop."""
+    with opened(request.of(line, READ), quiet=True) as subject:
+        yield subject
+        output.say_notes(note for note in subject.notes if note not in _said)
+        _said.update(subject.notes)
 
 
 def _channel(channels: Sequence[_Item], index: int) -> _Item:
@@ -95,7 +107,7 @@ def texel(values: Sequence[gdb.Value]) -> gdb.Value:
         raise _misuse("texel", "give a texture and one to three coordinates")
     line = _line("texel", _TEXEL_OPTIONS, values[0], text or "")
     channel = line.value("channel", READ.channel)
-    with opened(request.of(line, READ), quiet=True) as subject:
+    with _opened(line) as subject:
         texture = subject.one()
         found = texels.read(texture.values(), _one_texel(texture, place))
     numbers = found.flat()
@@ -108,7 +120,7 @@ def texstat(values: Sequence[gdb.Value]) -> gdb.Value:
         raise _misuse("texstat", "give a texture, then a statistic's name in quotes")
     line = _line("texstat", _TEXSTAT_OPTIONS, values[0], text)
     channel = line.value("channel", READ.channel)
-    with opened(request.of(line, READ), quiet=True) as subject:
+    with _opened(line) as subject:
         texture = subject.one()
         source = texture.values()
         levels = [lib.td_stats_compute(source, part) for part in texture.parts()]

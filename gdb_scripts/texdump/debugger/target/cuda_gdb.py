@@ -15,8 +15,9 @@ _CONTEXT_ROW = re.compile(r"^(\*?)\s*(0x[0-9a-f]+)\s+\d+", re.M)
 _KERNEL_ROW = re.compile(r"^\*?\s*\d+\s+\S+\s+\d+\s+-?\d+\s+\w", re.M)
 _LANE_ROW = re.compile(r"^(\*?) *(\d+) +active +0x\w+ +\((\d+),(\d+),(\d+)\)", re.M)
 
-#: While texdump probes handles, failing driver calls are neither reported nor collected.
-QUIET = {"cuda api_failures": "hide", "cuda driver_logs": "off"}
+#: While texdump probes handles, failing driver calls are neither reported nor collected. Nor is
+#: the user told of the threads that it visits.
+QUIET = {"cuda api_failures": "hide", "cuda driver_logs": "off", "suppress-cli-notifications": "on"}
 
 _stopped_in_kernel = False
 
@@ -100,6 +101,11 @@ def active_lanes() -> list[tuple[int, tuple[int, ...]]]:
 
 def is_active() -> bool:
     return any(mark for mark, *_ in _LANE_ROW.findall(_info("lanes")))
+
+
+def has_exception() -> bool:
+    """Whether the warp in focus has faulted."""
+    return bool(re.search(r"^\*.*\)\s+(?!None)\w", _info("lanes"), re.M))
 
 
 def architecture() -> str:

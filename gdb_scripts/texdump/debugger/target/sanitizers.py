@@ -38,7 +38,7 @@ class LeakChecks:
         if not self._points and checks_leaks(file):
             self._points = [
                 Point("-qualified exit", self._exiting),
-                # The search at exit comes no sooner, and the program's destructors have run by then.
+                # The search at exit comes no sooner, and the destructors have run by then.
                 Point("__cxa_finalize", lambda: self.is_exiting and self._stop()),
                 *(Point(name, self._stop) for name in _CHECKS),
             ]
