@@ -4,7 +4,8 @@
 
 void td_inspect_pointer(struct td_description *texture)
 {
-    unsigned type = 0, managed = 0;
+    unsigned type = 0, managed = 0, shareable = 0;
+    CUmemoryPool pool = NULL;
     int device = 0;
     CUcontext context = NULL;
     CUdeviceptr range = 0;
@@ -14,9 +15,11 @@ void td_inspect_pointer(struct td_description *texture)
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-        CU_POINTER_ATTRIBUTE_HOST_POINTER,
+        CU_POINTER_ATTRIBUTE_HOST_POINTER,     CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
     };
-    void *answers[] = {&type, &managed, &device, &context, &range, &range_size, &host};
+    void *answers[] = {&type,       &managed, &device,    &context, &range,
+                       &range_size, &host,    &shareable, &pool};
     texture->storage = TD_STORAGE_FREED;
     texture->capacity = 0;
     if (TD_CU(cuPointerGetAttributes, TD_COUNT(attributes), attributes, answers,
@@ -36,6 +39,7 @@ void td_inspect_pointer(struct td_description *texture)
         return;
 
     texture->capacity = end - texture->address;
+    texture->may_be_imported = !managed && !shareable && !pool;
     texture->storage = managed ? TD_STORAGE_MANAGED : TD_STORAGE_DEVICE;
     if (!managed && type == CU_MEMORYTYPE_HOST) {
         texture->storage = TD_STORAGE_HOST;

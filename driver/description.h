@@ -193,6 +193,7 @@ struct td_description {
     struct td_layout layout; /* the resource as the view shows it */
     struct td_view view;
     uint32_t destroyed; /* after the launch of the stopped kernel; this is from the recording */
+    uint32_t may_be_imported; /* no call has shown that linear memory is CUDA's own */
     uint32_t has_sampler;
     struct td_sampler sampler;
 };

@@ -34,6 +34,15 @@ struct td_error *td_find_allocation(const struct td_records *records, uint64_t c
     return node || !parent ? td_records_disagree("its allocations") : NULL;
 }
 
+bool td_is_imported(const struct td_records *records, const struct td_allocation *allocation)
+{
+    const struct td_driver_layout *at = records->layout;
+    uint64_t block = td_follow(records, allocation->record, at->allocation.block);
+    uint32_t origin =
+        td_count_at(records, block, at->allocation.block_origin) & at->allocation.origin_mask;
+    return origin == at->allocation.from_graphics || origin == at->allocation.from_outside;
+}
+
 /* Unlike the pieces of a reserved range, an allocation of the driver's own placing ends there. */
 static struct td_error *extend(const struct td_records *records, uint64_t context, uint64_t *end)
 {

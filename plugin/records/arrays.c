@@ -200,6 +200,7 @@ struct td_error *td_records_locate(const struct td_records *records,
     if (!memory.record || !read_tiling(records->layout, &record, &memory, tiling) ||
         !header_agrees(records, texture, level, memory.start, tiling))
         return td_records_disagree("this array's memory");
+    tiling->is_imported = td_is_imported(records, &memory);
     struct td_box found = td_level_part(&tiling->layout, 0).box;
     struct td_box described = td_level_part(&texture->stored, level).box;
     if (memcmp(&found, &described, sizeof found) != 0 ||

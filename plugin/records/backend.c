@@ -81,19 +81,43 @@ static struct td_error *list(struct td_target *target, const struct td_question 
     return NULL;
 }
 
+/* It reads from the start of the other API's memory, wherever in that the texels begin. */
+static struct td_error *refuse_imported(void)
+{
+    return td_error_create(TD_ERROR_DRIVER,
+                           "cuda-gdb misreads memory that another API, such as OpenGL or Vulkan, "
+                           "may own; texdump needs a stop at which the driver can copy it");
+}
+
+static struct td_error *read_linear(struct td_target *target, const struct td_space *device,
+                                    const struct td_question *question)
+{
+    const struct td_description *texture = question->texture;
+    struct td_allocation found = {0};
+    bool is_known = target->records.layout &&
+                    td_succeeded(td_find_allocation(&target->records, question->context,
+                                                    texture->address, &found));
+    if (is_known ? td_is_imported(&target->records, &found) : texture->may_be_imported)
+        return refuse_imported();
+    return td_read_rows(device, texture->address, question->transfer, question->answer);
+}
+
 static struct td_error *read_box(struct td_target *target, const struct td_question *question)
 {
     struct td_space device = {&(struct device){target, question->context}, read_device, NULL};
     const struct td_description *texture = question->texture;
     if (!td_is_array(texture))
-        return td_read_rows(&device, texture->address, question->transfer, question->answer);
+        return read_linear(target, &device, question);
     struct td_tiling tiling;
     struct td_error *error = NULL;
     int tries = 0;
     do
         error = td_records_locate(&target->records, texture, question->transfer->level, &tiling);
     while (may_pass(target, error, &tries));
-    return error ? error : td_untile(&tiling, &device, question->transfer, question->answer);
+    if (error)
+        return error;
+    return tiling.is_imported ? refuse_imported()
+                              : td_untile(&tiling, &device, question->transfer, question->answer);
 }
 
 static struct td_error *find_gpu(struct td_target *target, const struct td_question *question)

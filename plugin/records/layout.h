@@ -64,6 +64,8 @@ struct td_driver_layout {
         uint16_t range;  /* its own td_allocation */
         uint16_t block_flags;
         uint32_t place_mask, on_host, use_mask, managed, array; /* in those flags */
+        uint16_t block_origin;
+        uint32_t origin_mask, from_graphics, from_outside;
     } allocation;
     struct {
         uint16_t root; /* in the tree of all allocations; the rest are in a node */

@@ -118,6 +118,8 @@ uint64_t td_tree_of(const struct td_records *records, uint64_t context);
 /* The allocation that holds a device address. Its record is 0 if there is none. */
 struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
                                     uint64_t address, struct td_allocation *allocation);
+/* Whether its memory belongs to another API, such as OpenGL or Vulkan. */
+bool td_is_imported(const struct td_records *records, const struct td_allocation *allocation);
 /* Sets the storage, capacity and host address from the texture's address. */
 struct td_error *td_describe_storage(const struct td_records *records,
                                      struct td_description *texture);

@@ -16,6 +16,7 @@
 /* One level. */
 struct td_tiling {
     uint64_t address;
+    bool is_imported; /* its memory belongs to another API */
     struct td_layout layout;
     uint32_t height_log2; /* of a block, in GOBs */
     uint32_t depth_log2;

@@ -47,6 +47,11 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
         landing.outside |= index < 0 || index >= size;
         landing.texel[i] = addressed(index, size, mode);
     }
+    /* The hardware clamps the coordinate itself, so it has nothing to split. */
+    if (mode == TD_ADDRESS_CLAMP && landing.outside) {
+        landing.weight[0] = 1;
+        landing.weight[1] = 0;
+    }
     return landing;
 }
 
@@ -56,8 +61,8 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
  */
 static int coordinate_bits(const struct td_layout *layout)
 {
-    uint32_t longest = td_max(layout->width, td_max(layout->height, layout->depth));
-    return 21 + (longest > (layout->shape == TD_SHAPE_3D ? 2048 : 8192)) + (longest > 65536);
+    uint32_t longest = td_max(layout->width, layout->height);
+    return 21 + (longest > 8192 || layout->depth > 4096) + (longest > 65536);
 }
 
 static struct td_landing land_on_axis(const struct td_description *texture, uint32_t level,

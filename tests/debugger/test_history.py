@@ -168,3 +168,13 @@ def test_check_leaves_the_program_its_own_ways(debugger_name, run_program, tmp_p
         result = run_program(SHELL, "check", *words)
         assert result.returncode == status and reason in result.stderr
     assert not any(name.startswith("core") for name in os.listdir(tmp_path))
+
+
+@pytest.mark.only("gdb")
+def test_a_recording_of_another_version_is_named(debugger):
+    debugger.load("lifetimes").run("set texdump record on\ntbreak ready\nrun")
+    debugger.run("set var *(unsigned *)&texdump_journal = 0x1234")
+    error = debugger.fails("texhistory texture")
+    assert re.search(r"made by texdump \d\S* \(build 00001234\)", error)
+    assert "values 0..127" in debugger.run("texdump texture a.npy")
+    debugger.run_to_exit()

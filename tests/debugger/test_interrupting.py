@@ -122,7 +122,8 @@ def test_a_signal_during_a_watchs_call_stops_at_the_hit(debugger, tmp_path, vict
     texture = Texture()
     debugger.scene([texture], "repeat", program="traps")
     debugger.run(
-        "set var payload = -1\ntexwatch 1 {hit}.npy --break ready --sync --assume-no-capture --timeout 100"
+        "set var payload = -1\n"
+        "texwatch 1 {hit}.npy --break ready --sync --assume-no-capture --timeout 100"
     )
     interrupt_call(debugger, victim, number)
     assert debugger.eval("gdb.newest_frame().name()") == "ready"

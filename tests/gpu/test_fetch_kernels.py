@@ -170,7 +170,16 @@ def test_texfetch_equals_the_programs_fetch(debugger, options, count):
 def test_the_weights_are_the_hardwares(debugger):
     """In tables this long, a normalised coordinate has too few bits for every weight."""
     sampler = Sampler("clamp", "linear", True)
-    sizes = [(96, 12008), (5000, 9), (37, 21), (3, 5, 5000), (2100, 3, 4), (1500, 5, 3), (100000,)]
+    sizes = [
+        (96, 12008),
+        (5000, 9),
+        (37, 21),
+        (3, 5, 5000),
+        (2100, 3, 4),
+        (5, 3, 4000),
+        (5, 3, 4200),
+        (100000,),
+    ]
     textures = [Texture("float32", size, sampler=sampler) for size in sizes]
     random = np.random.default_rng(4)
     batches = [random_points(i, texture, random, 60) for i, texture in enumerate(textures)]

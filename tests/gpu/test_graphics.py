@@ -1,5 +1,6 @@
 """Images that OpenGL and Vulkan own, mapped into CUDA, with no window."""
 
+import os
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ def uploaded(api, image, level=0):
 
 
 def wrong_dumps(debugger, api):
-    cases = [("buffer --as uint8x4 --size 500,300", uploaded(api, 0))]
+    cases = [(f"buffers[{i}] --size {uploaded(api, i).size}", uploaded(api, i)) for i in range(4)]
     for image, shape in enumerate(Shape(*each) for each in SHAPES[api]):
         cases += [(f"{name}[{image}]", uploaded(api, image)) for name in ("surfaces", "arrays")]
         for level in range(shape.levels):
@@ -83,7 +84,7 @@ def wrong_dumps(debugger, api):
         name, _, options = words.partition(" ")
         output, error = debugger.attempt(f"texdump {name} out.npy {options}")
         if error or np.load(debugger.directory / "out.npy").tobytes() != expected.tobytes():
-            wrong.append(f"{words}: {error or output}")
+            wrong.append(f"{words}: {error or output.strip()}")
     return wrong
 
 
@@ -101,8 +102,20 @@ def test_every_shape_at_a_host_stop(debugger, api, record):
 @pytest.mark.only("cuda-gdb")
 def test_every_shape_in_a_kernel(debugger, api):
     debugger.start(api, at="look")
+    for name in ("arrays[1]", "buffers[1] --size 64"):
+        assert "misreads" in debugger.fails(f"set texdump read debugger\ntexdump {name} out.npy")
+    debugger.run("set texdump read auto")
     assert "freed" not in debugger.run("texinfo surface\ntexinfo --args")
     wrong = wrong_dumps(debugger, api)
+    assert not wrong, "\n".join(wrong)
+    debugger.finish()
+
+
+@pytest.mark.only("cuda-gdb")
+def test_a_driver_with_unknown_records_gives_no_wrong_texels(debugger, api):
+    folders = f"{debugger.copy_of_the_driver()}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    debugger.start(api, at="look", env={"LD_LIBRARY_PATH": folders})
+    wrong = [each for each in wrong_dumps(debugger, api) if "of an OpenGL cubemap" not in each]
     assert not wrong, "\n".join(wrong)
     debugger.finish()
 

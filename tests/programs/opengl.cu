@@ -27,7 +27,7 @@ static const Image images[] = {
     {GL_RENDERBUFFER, GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, {90, 44, 0, 1, 1, 4}},
 };
 constexpr int COUNT = sizeof images / sizeof *images;
-cudaGraphicsResource_t resources[COUNT + 1];
+cudaGraphicsResource_t resources[COUNT + BUFFERS];
 // One face of the last cubemap, and one layer of the layered image, as CUDA maps them alone.
 cudaArray_t face, layer;
 
@@ -104,16 +104,20 @@ int main(int argc, char **argv)
     for (int i = 0; i < COUNT; i++)
         CUDA(cudaGraphicsGLRegisterImage(&resources[i], make_image(i), images[i].target,
                                          cudaGraphicsRegisterFlagsSurfaceLoadStore));
-    auto bytes = bytes_of(0, images[0].shape, 0);
-    size_t size = bytes.size();
-    GLuint pixels;
-    glCreateBuffers(1, &pixels);
-    glNamedBufferData(pixels, size, bytes.data(), GL_STATIC_DRAW);
-    CUDA(cudaGraphicsGLRegisterBuffer(&resources[COUNT], pixels, cudaGraphicsRegisterFlagsNone));
+    for (int i = 0; i < BUFFERS; i++) {
+        auto bytes = bytes_of(i, images[i].shape, 0);
+        GLuint pixels;
+        glCreateBuffers(1, &pixels);
+        glNamedBufferData(pixels, bytes.size(), bytes.data(), GL_STATIC_DRAW);
+        CUDA(cudaGraphicsGLRegisterBuffer(&resources[COUNT + i], pixels,
+                                          cudaGraphicsRegisterFlagsNone));
+    }
     REQUIRE(glGetError() == GL_NO_ERROR);
 
-    CUDA(cudaGraphicsMapResources(COUNT + 1, resources));
-    CUDA(cudaGraphicsResourceGetMappedPointer((void **)&buffer, &size, resources[COUNT]));
+    CUDA(cudaGraphicsMapResources(COUNT + BUFFERS, resources));
+    for (size_t i = 0, size; i < BUFFERS; i++)
+        CUDA(cudaGraphicsResourceGetMappedPointer((void **)&buffers[i], &size,
+                                                  resources[COUNT + i]));
     for (int i = 0; i < COUNT; i++)
         map_objects(i);
     CUDA(cudaGraphicsSubResourceGetMappedArray(&layer, resources[6], 3, 1));
@@ -122,8 +126,8 @@ int main(int argc, char **argv)
     check_first_texels(images[0].shape);
     for (int i = 0; i < COUNT; i++)
         destroy_objects(i);
-    CUDA(cudaGraphicsUnmapResources(COUNT + 1, resources));
-    for (int i = 1; i <= COUNT; i++)
+    CUDA(cudaGraphicsUnmapResources(COUNT + BUFFERS, resources));
+    for (int i = 1; i < COUNT + BUFFERS; i++)
         CUDA(cudaGraphicsUnregisterResource(resources[i]));
 
     for (int frame = 0; argc > 1 && frame < atoi(argv[1]); frame++) {

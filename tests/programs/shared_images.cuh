@@ -31,8 +31,9 @@ cudaTextureObject_t textures[MOST_IMAGES];
 cudaSurfaceObject_t surfaces[MOST_IMAGES];
 cudaMipmappedArray_t mipmapped[MOST_IMAGES];
 cudaArray_t arrays[MOST_IMAGES];
-// A buffer of the graphics API, with the bytes of image 0.
-unsigned char *buffer;
+// Buffers of the graphics API, with the bytes of the first images.
+constexpr int BUFFERS = 4;
+unsigned char *buffers[BUFFERS];
 
 // The tests work out the same bytes.
 static std::vector<unsigned char> bytes_of(int image, const Shape &shape, unsigned level)

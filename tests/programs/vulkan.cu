@@ -31,6 +31,7 @@ static const Image images[] = {
 constexpr int COUNT = sizeof images / sizeof *images;
 constexpr auto SHARED = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
 constexpr size_t STAGING_BYTES = 1 << 20;
+constexpr size_t INNER_OFFSET = 3 << 16;
 
 static VkPhysicalDevice gpu;
 static VkDevice device;
@@ -86,18 +87,21 @@ static VkDeviceMemory allocate(const VkMemoryRequirements &needs, VkMemoryProper
     return memory;
 }
 
-// Allocates the memory of one image or buffer, and imports it into CUDA.
-static VkDeviceMemory share(const VkMemoryRequirements &needs, VkImage image, VkBuffer owner)
+// Allocates the memory of one image or buffer, and imports it into CUDA. With an offset, that is
+// only a part of the memory, as under an allocator.
+static VkDeviceMemory share(VkMemoryRequirements needs, VkImage image, VkBuffer owner,
+                            size_t offset)
 {
+    needs.size += offset;
     VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO,
                                             nullptr, image, owner};
-    VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated,
-                                        SHARED};
+    VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+                                        offset ? nullptr : &dedicated, SHARED};
     VkDeviceMemory memory = allocate(needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, &exported);
     VkMemoryGetFdInfoKHR request{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, memory, SHARED};
     cudaExternalMemoryHandleDesc handle{cudaExternalMemoryHandleTypeOpaqueFd};
     handle.size = needs.size;
-    handle.flags = cudaExternalMemoryDedicated;
+    handle.flags = offset ? 0 : cudaExternalMemoryDedicated;
     auto get_descriptor = (PFN_vkGetMemoryFdKHR)vkGetDeviceProcAddr(device, "vkGetMemoryFdKHR");
     VULKAN(get_descriptor(device, &request, &handle.handle.fd));
     CUDA(cudaImportExternalMemory(&imported.emplace_back(), &handle));
@@ -190,11 +194,12 @@ static void share_image(int index)
     VkMemoryRequirements needs;
     VULKAN(vkCreateImage(device, &info, nullptr, &image));
     vkGetImageMemoryRequirements(device, image, &needs);
-    VULKAN(vkBindImageMemory(device, image, share(needs, image, VK_NULL_HANDLE), 0));
+    size_t offset = index % 2 * INNER_OFFSET;
+    VULKAN(vkBindImageMemory(device, image, share(needs, image, VK_NULL_HANDLE, offset), offset));
     for (unsigned level = 0; level < shape.levels; level++)
         fill_level(image, index, level);
 
-    cudaExternalMemoryMipmappedArrayDesc mapping{};
+    cudaExternalMemoryMipmappedArrayDesc mapping{offset};
     mapping.formatDesc = channels;
     mapping.extent = {shape.width, shape.height, shape.layers > 1 ? shape.layers : shape.depth};
     mapping.flags = cudaArraySurfaceLoadStore | (cube ? cudaArrayCubemap : 0) |
@@ -205,18 +210,20 @@ static void share_image(int index)
     make_objects(index, shape);
 }
 
-static void share_buffer()
+static unsigned char *share_buffer(int image, size_t offset)
 {
     VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
                                               nullptr, SHARED};
     VkMemoryRequirements needs;
     VkBuffer made = make_buffer(&external, &needs);
-    VULKAN(vkBindBufferMemory(device, made, share(needs, VK_NULL_HANDLE, made), 0));
+    VULKAN(vkBindBufferMemory(device, made, share(needs, VK_NULL_HANDLE, made, offset), offset));
     VkBufferCopy whole{0, 0, STAGING_BYTES};
-    upload(bytes_of(0, images[0].shape, 0),
+    upload(bytes_of(image, images[image].shape, 0),
            [&] { vkCmdCopyBuffer(commands, staging, made, 1, &whole); });
-    cudaExternalMemoryBufferDesc mapping{0, STAGING_BYTES};
-    CUDA(cudaExternalMemoryGetMappedBuffer((void **)&buffer, imported.back(), &mapping));
+    cudaExternalMemoryBufferDesc mapping{offset, STAGING_BYTES};
+    void *mapped;
+    CUDA(cudaExternalMemoryGetMappedBuffer(&mapped, imported.back(), &mapping));
+    return static_cast<unsigned char *>(mapped);
 }
 
 int main()
@@ -226,14 +233,16 @@ int main()
     prepare_uploads();
     for (int i = 0; i < COUNT; i++)
         share_image(i);
-    share_buffer();
+    for (int i = 0; i < BUFFERS; i++)
+        buffers[i] = share_buffer(i, i * INNER_OFFSET);
     ready();
     check_first_texels(images[0].shape);
     for (int i = 0; i < COUNT; i++) {
         destroy_objects(i);
         CUDA(cudaFreeMipmappedArray(mipmapped[i]));
     }
-    CUDA(cudaFree(buffer));
+    for (unsigned char *buffer : buffers)
+        CUDA(cudaFree(buffer));
     for (cudaExternalMemory_t each : imported)
         CUDA(cudaDestroyExternalMemory(each));
     return puts("OK") < 0; // unregistered

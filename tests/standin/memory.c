@@ -191,6 +191,12 @@ static CUresult get_attribute(const struct allocation *allocation, CUdeviceptr a
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         *(size_t *)value = found->size;
         break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        *(unsigned *)value = allocation && found->kind == MEMORY_DEVICE;
+        break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(CUmemoryPool *)value = NULL;
+        break;
     default:
         return CUDA_ERROR_INVALID_VALUE;
     }
