@@ -1,7 +1,7 @@
 # `cpack` in the build folder writes a .tar.gz and, where dpkg is at hand, a .deb.
 install(DIRECTORY docs DESTINATION share/doc/texdump)
 install(FILES LICENSE DESTINATION share/doc/texdump RENAME copyright)
-install(FILES README.md DESTINATION share/doc/texdump OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/texdump OPTIONAL)
 
 # The libraries that not every Linux has go beside the plugin. A .deb depends on them instead.
 install(CODE [[

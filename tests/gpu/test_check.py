@@ -70,6 +70,18 @@ def test_their_correct_twins_are_not(debugger_name, mistakes, run_program, tmp_p
 
 
 @pytest.mark.only("gdb")
+def test_graphs_are_followed_into_children_and_through_changes(
+    debugger_name, run_program, tmp_path
+):
+    program = machine.program("graphs_o2")
+    assert check(run_program, tmp_path, program, "good")[1] == []
+    assert outline(check(run_program, tmp_path, program, "bad")[1], marks("graphs_o2.cu")) == [
+        ("dead-handle", "error", 1, {"given": place})
+        for place in ("in a child graph", "in a changed node")
+    ]
+
+
+@pytest.mark.only("gdb")
 def test_cupy(debugger_name, run_program, tmp_path):
     pytest.importorskip("cupy")
     script = """if True:

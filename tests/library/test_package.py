@@ -8,7 +8,17 @@ from texdump.native import lib
 
 ROOT = machine.ROOT / "gdb_scripts"
 #: Each may import only those before it.
-LAYERS = ["errors", "locations", "native", "language", "text", "page", "shell", "debugger"]
+LAYERS = [
+    "errors",
+    "locations",
+    "native",
+    "language",
+    "text",
+    "page",
+    "recording",
+    "shell",
+    "debugger",
+]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).replace(".__init__", ""): path
     for path in (ROOT / "texdump").rglob("*.py")
