@@ -198,7 +198,7 @@ void td_footprint_locate(const struct td_description *texture, const struct td_q
         .axes = cube ? 2 : td_min(query->axes, 3)};
     uint32_t finest = (uint32_t)footprint->level;
     double share = footprint->level - finest;
-    struct td_landing coarser[3];
+    struct td_landing coarser[3] = {0};
     for (uint32_t axis = 0; axis < TD_COUNT(at) && axis < footprint->axes; axis++) {
         footprint->landing[axis] = land_on_axis(texture, finest, axis, at[axis]);
         coarser[axis] = land_on_axis(texture, finest + 1, axis, at[axis]);

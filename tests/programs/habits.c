@@ -211,7 +211,6 @@ static void fail_to_exec(long unused)
 /* The rest of the steps are taken by a new image, which comes by the C library or without it. */
 static void replace(long directly)
 {
-    extern char **environ;
     fflush(stdout);
     if (directly)
         syscall(SYS_execve, "/proc/self/exe", arguments, environ);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import fcntl
 import os
 import resource
@@ -47,6 +46,10 @@ class _Watched(NamedTuple):
     debugger: subprocess.Popen[bytes]
 
 
+def _read_tally(exchange: Exchange) -> lib.td_tally:
+    return lib.td_tally.from_buffer_copy(exchange.tally.read_bytes())
+
+
 class Supervisor:
     def __init__(self, check: Check, loader: str, folder: str) -> None:
         self._check, self._loader, self._folder = check, loader, folder
@@ -74,11 +77,7 @@ class Supervisor:
         self._listener.close()
         self._dismiss()
         return [
-            Checked(
-                pid,
-                outcome,
-                exchange and lib.td_tally.from_buffer_copy(exchange.tally.read_bytes()),
-            )
+            Checked(pid, outcome, _read_tally(exchange) if exchange else None)
             for pid, outcome, exchange in self._ended
         ]
 
@@ -103,7 +102,7 @@ class Supervisor:
     def _watch(self, pid: int, connection: socket.socket) -> None:
         exchange = Exchange(tempfile.mkdtemp(dir=self._folder))
         # A file with holes would end the process with SIGBUS once the disk is full.
-        exchange.tally.write_bytes(bytes(ctypes.sizeof(lib.td_tally)))
+        exchange.tally.write_bytes(bytes(lib.td_tally()))
         order = Order(None, "", {}, [], pid, None, suppressed=self._check.suppressed)
         errors = inheritance.spare_copy(2)
         try:
