@@ -1,4 +1,11 @@
+# For the two headers that need no library: arithmetic.h and clock.h.
+include_directories(../plugin/base)
+
+# The calls that the agent and the helper make.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+set(recorder_sources call_table.c launch.c)
+list(TRANSFORM recorder_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+list(REMOVE_ITEM sources ${recorder_sources})
 add_library(texdump_driver OBJECT ${sources})
 target_include_directories(texdump_driver PUBLIC . ../nvrtc_kernels)
 target_include_directories(texdump_driver SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
@@ -17,8 +24,8 @@ target_link_libraries(texdump_preload PRIVATE -Wl,--no-as-needed -l:libdl.so.2)
 target_link_options(texdump_preload PRIVATE -nostdlib)
 
 file(GLOB sources CONFIGURE_DEPENDS recorder/*.c)
-add_library(texdump_recorder SHARED ${sources} preload/library.c)
-target_include_directories(texdump_recorder PRIVATE .)
+add_library(texdump_recorder SHARED ${sources} ${recorder_sources} preload/library.c)
+target_include_directories(texdump_recorder PRIVATE . ../nvrtc_kernels)
 target_include_directories(texdump_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(texdump_recorder PRIVATE LINKER:--no-undefined LINKER:--hash-style=gnu

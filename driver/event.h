@@ -71,7 +71,7 @@ enum td_absence {
  * Under `texdump check`, this is a file that the process maps. So its counts are there however the
  * process ends.
  */
-struct td_tally {
+struct td_counters {
     uint32_t is_shared; /* the process has mapped it */
     uint32_t absence;   /* enum td_absence; the debugger sets this */
     uint32_t gaps;      /* enum td_gap */

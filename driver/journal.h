@@ -21,7 +21,7 @@ enum td_journal_limit {
 };
 
 /* A call's arguments, as far as they say what was asked for. */
-struct td_arguments {
+struct td_call_arguments {
     union {
         struct {
             CUDA_RESOURCE_DESC resource;
@@ -38,7 +38,7 @@ struct td_arguments {
 };
 
 /* An entry's place is used again, so the serial of its creation has to match too. */
-struct td_link_to_entry {
+struct td_entry_ref {
     uint32_t index; /* 0 for none */
     uint64_t serial;
 };
@@ -60,8 +60,8 @@ struct td_entry {
     bool outlives_context : 1;
     bool ended_by_release : 1; /* the program left it to the last release of its context */
     bool is_spare : 1;         /* its place may be used again */
-    struct td_link_to_entry memory;
-    struct td_link_to_entry part; /* the next of its levels or planes that has been asked for */
+    struct td_entry_ref memory;
+    struct td_entry_ref part; /* the next of its levels or planes that has been asked for */
     struct td_event created, destroyed;
     struct td_event given;              /* the last launch that had it */
     struct td_event written;            /* the last copy into it, or launch that could write it */
@@ -70,7 +70,7 @@ struct td_entry {
     uint32_t writing; /* copies into it that have been called, and are not noted yet */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
-    struct td_arguments arguments;
+    struct td_call_arguments arguments;
 };
 
 /* The first of its kind from some places in the program. */
@@ -80,9 +80,9 @@ struct td_incident {
     uint64_t count;
     uint64_t key; /* after a failed creation, where the handle would have gone */
     uint64_t context;
-    struct td_link_to_entry entry;
+    struct td_entry_ref entry;
     struct td_event event, cause, created;
-    struct td_arguments arguments; /* of the last call that failed */
+    struct td_call_arguments arguments; /* of the last call that failed */
 };
 
 enum td_recorder_state {

@@ -92,8 +92,8 @@ struct td_agent {
     /* Functions with no parameters, for such a call. The first three return 0 if they fail. */
     uint64_t prepare; /* for `spawn`, once; it takes malloc's and the loader's locks */
     uint64_t spawn;   /* returns a new thread, traced and stopped, that ends when it is let go */
-    uint64_t settle;  /* starts the resident thread */
-    uint64_t current; /* returns the calling thread's context */
+    uint64_t start_resident;      /* starts the resident thread */
+    uint64_t current;             /* returns the calling thread's context */
     uint64_t serve[TD_WAY_COUNT]; /* answers the request in the mailbox */
 };
 

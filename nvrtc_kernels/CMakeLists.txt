@@ -1,3 +1,4 @@
+include_directories(../plugin/base)
 add_library(texdump_kernels STATIC cache.c compile.c)
 texdump_embed(texdump_kernels td_fetch_source ${CMAKE_CURRENT_SOURCE_DIR}/fetch.cu)
 texdump_embed(texdump_kernels td_fetch_header ${CMAKE_CURRENT_SOURCE_DIR}/fetch_job.h)

@@ -1,13 +1,16 @@
 add_library(texdump_dependencies INTERFACE)
 target_include_directories(texdump_dependencies INTERFACE
-  . include core ../driver ../nvrtc_kernels)
+  . include base ../driver ../nvrtc_kernels)
 target_include_directories(texdump_dependencies SYSTEM INTERFACE
   ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_dependencies INTERFACE
   ${ISAL_LIBRARY} OpenEXR::OpenEXRCore ZLIB::ZLIB Threads::Threads m)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(APPEND sources ${PROJECT_SOURCE_DIR}/driver/translate.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+# These are built into the libraries that run in the program too.
+foreach(shared translate.c call_table.c launch.c)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/driver/${shared})
+endforeach()
 file(GLOB headers CONFIGURE_DEPENDS include/*.h)
 set(TEXDUMP_PLUGIN_SOURCES ${sources} PARENT_SCOPE)
 

@@ -113,7 +113,7 @@ struct td_agent texdump_agent = {
     .stack = (uintptr_t)(spare_stack + sizeof spare_stack),
     .prepare = (uintptr_t)td_prepare,
     .spawn = (uintptr_t)td_spawn,
-    .settle = (uintptr_t)td_settle,
+    .start_resident = (uintptr_t)td_start_resident,
     .current = (uintptr_t)current,
     .serve = {(uintptr_t)td_serve_frozen, (uintptr_t)td_serve_alone, (uintptr_t)td_serve_together},
 };

@@ -13,7 +13,7 @@ void td_answer(void);
 
 long td_prepare(void);
 long td_spawn(void);
-long td_settle(void);
+long td_start_resident(void);
 void td_serve_frozen(void);
 void td_serve_alone(void);
 void td_serve_together(void);

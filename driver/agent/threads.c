@@ -152,7 +152,7 @@ static void *reside(void *unused)
     rest();
 }
 
-long td_settle(void)
+long td_start_resident(void)
 {
     pthread_t thread;
     return texdump_agent.resident = create(pthread_create, reside, &thread) ? id_of(thread) : 0;

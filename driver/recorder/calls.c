@@ -1,4 +1,4 @@
-/* Reads a call's arguments by the letters of its row. */
+/* Reads a call's arguments into the structs that the journal keeps. */
 #include "calls.h"
 
 static CUDA_MEMCPY3D from_2d(const CUDA_MEMCPY2D *flat)
@@ -22,62 +22,59 @@ static CUDA_MEMCPY3D from_2d(const CUDA_MEMCPY2D *flat)
                            .Depth = 1};
 }
 
-const uint64_t *td_argument(const struct call *call, char letter)
+/* Which of the four roles from `host` on the call has, as a kind of memory; 0 for none. */
+static CUmemorytype side_of(const struct call *call, enum role host, uint64_t *address)
 {
-    for (const char *each = call->row->arguments; *each; each++)
-        if (*each == letter)
-            return &call->arguments[each - call->row->arguments];
-    return NULL;
-}
-
-static CUmemorytype side_of(const struct call *call, const char letters[4], uint64_t *address)
-{
-    for (CUmemorytype type = CU_MEMORYTYPE_HOST; type <= CU_MEMORYTYPE_UNIFIED; type++)
-        if (td_argument(call, letters[type - 1])) {
-            *address = number(call, letters[type - 1]);
+    for (CUmemorytype type = CU_MEMORYTYPE_HOST; type <= CU_MEMORYTYPE_UNIFIED; type++) {
+        enum role role = (enum role)(host + type - CU_MEMORYTYPE_HOST);
+        if (has(call, role)) {
+            *address = number(call, role);
             return type;
         }
+    }
     return 0;
 }
 
 CUDA_MEMCPY3D td_copy_of(const struct call *call)
 {
-    if (pointer(call, '2'))
-        return from_2d(pointer(call, '2'));
-    if (pointer(call, '3'))
-        return *(const CUDA_MEMCPY3D *)pointer(call, '3');
+    if (pointer(call, ARG_COPY_2D))
+        return from_2d(pointer(call, ARG_COPY_2D));
+    if (pointer(call, ARG_COPY_3D))
+        return *(const CUDA_MEMCPY3D *)pointer(call, ARG_COPY_3D);
     uint64_t to = 0, from = 0;
-    CUDA_MEMCPY3D copy = {.dstMemoryType = side_of(call, "HDAU", &to),
-                          .srcMemoryType = side_of(call, "hdau", &from),
-                          .dstXInBytes = number(call, 'X'),
-                          .srcXInBytes = number(call, 'x'),
-                          .dstPitch = number(call, 'p'),
-                          .WidthInBytes = number(call, 'n') * td_max(call->row->object, 1),
-                          .Height = td_argument(call, 'r') ? number(call, 'r') : 1,
+    CUDA_MEMCPY3D copy = {.dstMemoryType = side_of(call, ARG_TO_HOST, &to),
+                          .srcMemoryType = side_of(call, ARG_FROM_HOST, &from),
+                          .dstXInBytes = number(call, ARG_TO_OFFSET),
+                          .srcXInBytes = number(call, ARG_FROM_OFFSET),
+                          .dstPitch = number(call, ARG_PITCH),
+                          .WidthInBytes =
+                              number(call, ARG_COUNT) * td_max(call->made.row->element_bytes, 1),
+                          .Height = has(call, ARG_ROWS) ? number(call, ARG_ROWS) : 1,
                           .Depth = 1};
     copy.dstHost = copy.dstArray = (void *)(copy.dstDevice = to);
     copy.srcHost = copy.srcArray = (void *)(copy.srcDevice = from);
     return copy;
 }
 
-struct td_arguments td_arguments_of(const struct call *call)
+struct td_call_arguments td_arguments_of(const struct call *call)
 {
-    struct td_arguments found = {.has_sampler = pointer(call, 'T'), .has_view = pointer(call, 'V')};
-    const CUDA_ARRAY_DESCRIPTOR *flat = pointer(call, 'y');
-    if (call->row->action == COPY)
+    struct td_call_arguments found = {.has_sampler = pointer(call, ARG_SAMPLER),
+                                      .has_view = pointer(call, ARG_VIEW)};
+    const CUDA_ARRAY_DESCRIPTOR *flat = pointer(call, ARG_ARRAY_2D);
+    if (call->made.row->action == COPY)
         found.copy = td_copy_of(call);
-    if (pointer(call, 'R'))
-        found.resource = *(const CUDA_RESOURCE_DESC *)pointer(call, 'R');
+    if (pointer(call, ARG_RESOURCE))
+        found.resource = *(const CUDA_RESOURCE_DESC *)pointer(call, ARG_RESOURCE);
     if (found.has_sampler)
-        found.sampler = *(const CUDA_TEXTURE_DESC *)pointer(call, 'T');
+        found.sampler = *(const CUDA_TEXTURE_DESC *)pointer(call, ARG_SAMPLER);
     if (found.has_view)
-        found.view = *(const CUDA_RESOURCE_VIEW_DESC *)pointer(call, 'V');
-    if (pointer(call, 'Y'))
-        found.array = *(const CUDA_ARRAY3D_DESCRIPTOR *)pointer(call, 'Y');
+        found.view = *(const CUDA_RESOURCE_VIEW_DESC *)pointer(call, ARG_VIEW);
+    if (pointer(call, ARG_ARRAY_3D))
+        found.array = *(const CUDA_ARRAY3D_DESCRIPTOR *)pointer(call, ARG_ARRAY_3D);
     if (flat)
         found.array = (CUDA_ARRAY3D_DESCRIPTOR){flat->Width,  flat->Height,      0,
                                                 flat->Format, flat->NumChannels, 0};
-    if (td_argument(call, 'l'))
-        found.levels = number(call, 'l');
+    if (has(call, ARG_LEVELS))
+        found.levels = number(call, ARG_LEVELS);
     return found;
 }

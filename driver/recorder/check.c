@@ -20,11 +20,11 @@
 int __cxa_atexit(void (*handler)(void *), void *argument, void *library); /* NOLINT */
 
 static struct td_journal_head *const head = &texdump_journal.head;
-static struct td_tally unshared;
-struct td_tally *td_tally = &unshared;
+static struct td_counters unshared;
+struct td_counters *td_counters = &unshared;
 
 static const char *check_socket;
-/* The tally's file, which `texdump check` names. The debugger's socket has "=" after that. */
+/* The counters' file, which `texdump check` names. The debugger's socket has "=" after that. */
 static char own_path[sizeof(struct sockaddr_un){0}.sun_path];
 static pid_t checked;
 
@@ -77,34 +77,35 @@ void td_await_debugger(void)
     if (file < 0)
         return;
     own_path[length] = '=';
-    struct td_tally *shared = (struct td_tally *)syscall(
+    struct td_counters *shared = (struct td_counters *)syscall(
         SYS_mmap, NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     syscall(SYS_close, file);
     if (shared == MAP_FAILED)
         return;
     td_lock();
-    shared->gaps = td_tally->gaps;
+    shared->gaps = td_counters->gaps;
     shared->is_shared = true;
-    td_tally = shared;
+    td_counters = shared;
     td_unlock();
 }
 
 void td_stop_checking(void)
 {
     head->checking = false;
-    td_tally = &unshared;
+    td_counters = &unshared;
 }
 
-void td_report(bool at_exit)
+void td_tell_debugger(bool at_exit)
 {
     static _Atomic uint32_t reported;
     if (!head->checking)
         return;
-    uint32_t absence = *(volatile uint32_t *)&td_tally->absence, count = head->incidents;
+    uint32_t absence = *(volatile uint32_t *)&td_counters->absence, count = head->incidents;
     if (absence == TD_ABSENT_UNTIL_EXIT && !at_exit)
         return;
     /* Nobody listens if the debugger is gone, or if it has just come back for another thread. */
-    if (absence && ask(own_path, &(char){0}, 1) < 0 && *(volatile uint32_t *)&td_tally->absence) {
+    if (absence && ask(own_path, &(char){0}, 1) < 0 &&
+        *(volatile uint32_t *)&td_counters->absence) {
         head->checking = false;
         return;
     }
@@ -121,7 +122,7 @@ static void report_exit(void *unused)
     (void)unused;
     /* The child of a vfork shares this memory. */
     if (getpid() == checked)
-        td_report(true);
+        td_tell_debugger(true);
 }
 
 /* Other libraries' destructors may follow, and destroy textures. This handler runs after them. */

@@ -129,7 +129,7 @@ static struct held *place_for(struct context *context, const struct td_entry *en
     return NULL;
 }
 
-bool td_hold_back(struct td_link_to_entry link, uint32_t object, uint64_t address)
+bool td_hold_back(struct td_entry_ref link, uint32_t object, uint64_t address)
 {
     struct td_context_identity current = td_identify_context(address);
     struct held released = {0};

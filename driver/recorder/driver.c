@@ -29,11 +29,12 @@ static bool redirect_symbols(void)
     bool done = true;
     for (ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
         const char *name = symbols.names + symbol->st_name;
-        const struct td_row *row = td_is_exported_function(symbol) ? td_row_for_symbol(name) : NULL;
+        const struct td_call_row *row =
+            td_is_exported_function(symbol) ? td_row_for_symbol(name) : NULL;
         if (row)
             done &= td_library_redirect(
                 &driver, symbol,
-                td_wrap(driver.base + symbol->st_value, row, name, strstr(name, "_pt")));
+                td_wrap(driver.base + symbol->st_value, row, name, td_is_per_thread(name)));
     }
     return done;
 }

@@ -9,7 +9,7 @@
 
 static struct kept {
     struct td_node node;
-    struct td_link_to_entry entry;
+    struct td_entry_ref entry;
     uint32_t kernel;
     uint16_t parameter, offset;
     bool is_switched_off;
@@ -23,7 +23,7 @@ void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
         td_note_gap(TD_GAP_GRAPH);
     else
         kept[kept_count++] = (struct kept){
-            node, td_link_to(entry), given->kernel, given->parameter, given->offset, false};
+            node, td_ref_to(entry), given->kernel, given->parameter, given->offset, false};
 }
 
 void td_forget_graph(uint64_t graph)
@@ -50,13 +50,16 @@ static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t conte
                         struct td_node node)
 {
     CUfunction function = kernel->func ? kernel->func : (CUfunction)kernel->kern;
-    td_note_node(&(struct td_launch){function, kernel->kernelParams, kernel->extra}, context, node);
+    struct td_launch launch = {.function = (uintptr_t)function,
+                               .parameters = (uintptr_t)kernel->kernelParams,
+                               .extra = (uintptr_t)kernel->extra};
+    td_note_node(&launch, context, node);
 }
 
 static void lose_nodes(void)
 {
     td_lock();
-    if (td_tally->textures)
+    if (td_counters->textures)
         td_note_gap(TD_GAP_GRAPH);
     td_unlock();
 }
@@ -140,7 +143,7 @@ void td_note_graph_launch(uint64_t graph, struct td_event event)
 {
     event.what = TD_WHAT_GIVEN;
     event.serial = ++texdump_journal.head.serial;
-    td_tally->launches++;
+    td_counters->launches++;
     for (uint32_t i = 0; i < kept_count; i++) {
         if (kept[i].node.graph != graph || kept[i].is_switched_off)
             continue;

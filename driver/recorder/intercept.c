@@ -17,33 +17,30 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
                              r[6], r[7]);
 }
 
-/* A launch that the debugger may want to see. It sets `unwanted` for a kernel that it does not. */
-struct offer {
-    uint64_t unwanted;
-    const struct td_wrapped *wrapped;
-    const struct td_passed *passed;
-};
-
-/* The debugger has a breakpoint here, and reads the parameters. */
+/*
+ * For `--kernel`, the debugger has a breakpoint here. It reads the offer, and may wait for this to
+ * return, so the launch itself has to be made inside.
+ */
 __attribute__((visibility("default"), noinline)) CUresult
-texdump_launch(void *function, void *parameters, void *extra, uint64_t stream, struct offer *offer);
-CUresult texdump_launch(void *function, void *parameters, void *extra, uint64_t stream,
-                        struct offer *offer)
+texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,
+               const struct td_passed *passed);
+CUresult texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,
+                        const struct td_passed *passed)
 {
-    (void)function, (void)parameters, (void)extra, (void)stream;
-    return forward(offer->wrapped, offer->passed);
+    (void)offer;
+    return forward(wrapped, passed);
 }
 
 static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_passed *passed,
                              const struct call *call)
 {
+    /* Through this pointer, the compiler cannot tell that only the debugger touches the offer. */
     __typeof__(texdump_launch) *volatile launch = texdump_launch;
-    struct offer offer = {false, wrapped, passed};
-    CUresult result = launch(pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E'),
-                             call->queue.stream, &offer);
+    struct td_launch_offer offer = {.launch = td_call_launch(&call->made, &td_own_memory)};
+    CUresult result = launch(&offer, wrapped, passed);
     int error = errno;
-    if (offer.unwanted)
-        td_pass_kernel(pointer(call, 'f'), call->watch);
+    if (offer.is_unwanted)
+        td_pass_kernel((CUfunction)offer.launch.function, call->watch);
     errno = error;
     return result;
 }
@@ -57,7 +54,8 @@ static CUresult look_up(const struct td_wrapped *wrapped, const struct td_passed
     if (result != CUDA_SUCCESS || !*function)
         return result;
     uintptr_t wrapper = td_wrapper_of(*function);
-    const struct td_row *row = wrapper ? NULL : td_row_for_request(name, (int)passed->words[2]);
+    const struct td_call_row *row =
+        wrapper ? NULL : td_row_for_request(name, (int)passed->words[2]);
     bool per_thread = passed->words[3] & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     if (wrapper || row)
         *function = wrapper ? wrapper : td_wrap(*function, row, name, per_thread);
@@ -96,14 +94,11 @@ static int32_t own_thread(void)
     return ~(clock >> 3);
 }
 
-static struct td_queue queue_of(const struct call *call, bool per_thread)
+static struct td_queue queue_of(const struct call *call)
 {
-    const CUlaunchConfig *configuration = pointer(call, 'C');
-    uint64_t stream = configuration ? (uintptr_t)configuration->hStream : number(call, 'S');
-    struct td_queue queue = {.stream =
-                                 !stream && per_thread ? (uintptr_t)CU_STREAM_PER_THREAD : stream,
+    struct td_queue queue = {.stream = td_call_stream(&call->made, &td_own_memory),
                              .thread = own_thread()};
-    if (!(queue.context = number(call, 'c')) && has_started)
+    if (!(queue.context = number(call, ARG_CONTEXT)) && has_started)
         td_driver.cuCtxGetCurrent((CUcontext *)&queue.context);
     return queue;
 }
@@ -122,25 +117,25 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
         return (action == START ? start : look_up)(wrapped, passed);
 
     int error = errno;
-    struct call call = {.row = wrapped->row, .arguments = passed->words};
-    call.queue = queue_of(&call, wrapped->per_thread);
+    struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread}};
+    call.queue = queue_of(&call);
     call.event = (struct td_event){.count = 1,
                                    .stream = call.queue.stream,
                                    .thread = call.queue.thread,
                                    .stack = action < UNLOAD ? td_stack_here() : 0,
                                    .call = wrapped->name};
     td_note_before(&call);
-    td_report(false);
+    td_tell_debugger(false);
     errno = error;
     if (action == LAUNCH)
         return call.watch ? offer_launch(wrapped, passed, &call) : forward(wrapped, passed);
 
-    bool held = head->checking && action == DESTROY && call.row->object <= TD_OBJECT_SURFACE &&
-                td_hold_back(call.subject, call.row->object, call.queue.context);
+    bool held = head->checking && action == DESTROY && call.made.row->object <= TD_OBJECT_SURFACE &&
+                td_hold_back(call.subject, call.made.row->object, call.queue.context);
     call.event.result = held ? CUDA_SUCCESS : forward(wrapped, passed);
     error = errno;
     td_note_after(&call);
-    td_report(false);
+    td_tell_debugger(false);
     errno = error;
     return call.event.result;
 }

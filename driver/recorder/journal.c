@@ -42,7 +42,7 @@ void *td_map_memory(size_t bytes)
 
 void td_note_gap(uint32_t gap)
 {
-    td_tally->gaps |= gap;
+    td_counters->gaps |= gap;
     if (gap == TD_GAP_NO_ROOM)
         journal->head.state = TD_RECORDER_PARTIAL;
 }
@@ -120,16 +120,16 @@ struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context)
     return index ? td_entry_numbered(index) : NULL;
 }
 
-struct td_entry *td_entry_at(struct td_link_to_entry link)
+struct td_entry *td_entry_at(struct td_entry_ref link)
 {
     struct td_entry *entry = link.index ? td_entry_numbered(link.index) : NULL;
     return entry && entry->created.serial == link.serial ? entry : NULL;
 }
 
-struct td_link_to_entry td_link_to(const struct td_entry *entry)
+struct td_entry_ref td_ref_to(const struct td_entry *entry)
 {
-    return entry ? (struct td_link_to_entry){entry->index, entry->created.serial}
-                 : (struct td_link_to_entry){0};
+    return entry ? (struct td_entry_ref){entry->index, entry->created.serial}
+                 : (struct td_entry_ref){0};
 }
 
 struct td_entry *td_memory_of(struct td_entry *entry)

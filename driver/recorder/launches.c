@@ -1,15 +1,21 @@
-/* What a launch was given: each aligned word of its arguments that is a handle or an address. */
+/*
+ * Notes what each launch was given. The recorder has no types, so every aligned word of the
+ * arguments that equals a handle, or lies in an allocation, counts as a use of it. The debugger
+ * later drops those that the kernel's declaration rules out.
+ */
 #include "recorder.h"
 
 #define KERNELS 4096
 #define PARAMETERS 0x10000
-#define LARGEST_HANDLE 0x100000
+#define MOST_PARAMETERS_OF_A_KERNEL 256
+/* CUDA allows a kernel 32,764 bytes of arguments. */
+#define MOST_USES (0x8000 / TD_WORD_BYTES)
 
 struct parameter {
     uint16_t offset, size;
-    /* How often it has been a handle and some other number, and the stack of the last such launch.
-     */
-    uint32_t handles, numbers, number_stack;
+    /* How often it has named something known, and how often it has been some other number. */
+    uint32_t handles, numbers;
+    uint32_t number_stack; /* The place of the last launch in which it was such a number. */
 };
 
 struct kernel {
@@ -69,7 +75,7 @@ static struct kernel *kernel_of(CUfunction function)
     if (kept->function == function)
         return kept;
     td_unlock();
-    struct parameter found[256];
+    struct parameter found[MOST_PARAMETERS_OF_A_KERNEL];
     const char *name = "";
     struct kernel kernel = learn(function, found, TD_COUNT(found), &name);
     td_lock();
@@ -83,13 +89,26 @@ static struct kernel *kernel_of(CUfunction function)
     return kept;
 }
 
-/* One pass over the arguments. */
-struct pass {
-    uint64_t context;
-    struct td_event *event;
-    bool writers;        /* it notes what a kernel can write through, or else the textures */
-    struct td_node node; /* with a graph, it only keeps the handles for that graph's launches */
-};
+static uint64_t read_own_word(const void *context, uint64_t address)
+{
+    (void)context;
+    uint64_t word;
+    __builtin_memcpy(&word, (const void *)address, sizeof word);
+    return word;
+}
+
+const struct td_word_reader td_own_memory = {read_own_word, NULL};
+
+/*
+ * The uses of the launch in hand that the journal knows. They are too many for the stack of a
+ * thread that is not ours, so there is one list, which the lock guards.
+ */
+static struct {
+    struct td_use uses[MOST_USES];
+    struct td_entry *entries[MOST_USES];
+    bool is_doubtful[MOST_USES];
+    uint32_t count;
+} given;
 
 /*
  * A count or a seed passes through the handles' numbers too. It is known by having mostly been
@@ -100,91 +119,103 @@ static bool seems_a_number(const struct parameter *parameter, const struct td_ev
     return parameter->numbers > parameter->handles && parameter->number_stack == launch->stack;
 }
 
-/* Returns whether the word is anything that the journal knows. */
-static bool note_word(uint64_t word, const struct pass *pass)
+/* Keeps count for seems_a_number. `word` is all of an argument. */
+static void count_value(struct parameter *parameter, uint64_t word, bool is_known,
+                        const struct td_event *launch)
 {
-    struct td_event *event = pass->event;
-    bool handle = word < LARGEST_HANDLE, writers = pass->writers;
-    struct td_entry *entry =
-        td_entry_find(handle ? TD_OBJECT_TEXTURE : TD_OBJECT_POINTER, word, pass->context);
-    if (entry && pass->node.graph)
-        td_keep_for_graph(pass->node, entry, event);
-    if (!entry || pass->node.graph || (entry->object != TD_OBJECT_TEXTURE) != writers)
-        return entry;
+    if (is_known) {
+        parameter->handles += parameter->handles < UINT32_MAX;
+    } else if (word) {
+        parameter->numbers += parameter->numbers < UINT32_MAX;
+        parameter->number_stack = launch->stack;
+    }
+}
+
+/* Fills `given`. `event` is NULL for a graph's node, which is not being launched yet. */
+static void find_given(const struct td_launch *launch, const struct kernel *kernel,
+                       uint64_t context, const struct td_event *event)
+{
+    given.count = 0;
+    for (uint32_t position = 0; position < kernel->count; position++) {
+        struct parameter *parameter = &parameters[kernel->first + position];
+        struct td_parameter place = {parameter->offset, parameter->size};
+        uint32_t first = given.count;
+        if (place.offset % TD_WORD_BYTES || place.size < TD_WORD_BYTES ||
+            first + place.size / TD_WORD_BYTES > MOST_USES)
+            continue;
+        uint64_t address = td_argument_address(launch, position, place, &td_own_memory);
+        if (!address)
+            continue;
+        struct td_argument argument = {.bytes = (const char *)address, .size = place.size};
+        uint32_t end = first + td_find_uses(&argument, position, given.uses + first);
+        for (uint32_t i = first; i < end; i++) {
+            struct td_use use = given.uses[i];
+            given.uses[given.count] = use;
+            given.entries[given.count] = td_entry_find(use.object, use.value, context);
+            given.is_doubtful[given.count] =
+                event && use.object == TD_OBJECT_TEXTURE && seems_a_number(parameter, event);
+            given.count += given.entries[given.count] != NULL;
+        }
+        if (event && place.size == TD_WORD_BYTES)
+            count_value(parameter, read_own_word(NULL, address), given.count > first, event);
+    }
+}
+
+static struct td_event event_of_use(struct td_event launch, uint32_t index)
+{
+    const struct td_use *use = &given.uses[index];
+    launch.parameter = use->argument;
+    launch.offset = use->offset;
+    launch.address = use->object == TD_OBJECT_POINTER ? use->value : 0;
+    launch.is_doubtful = given.is_doubtful[index];
+    return launch;
+}
+
+static void note_use(struct td_entry *entry, const struct td_event *event)
+{
+    bool checking = texdump_journal.head.checking;
     /* Its type may yet show that it is a handle, which only the debugger knows. */
     if (event->is_doubtful) {
-        if (texdump_journal.head.checking)
+        if (checking)
             td_suspect_dead(entry, event);
-        return true;
+        return;
     }
-    event->address = handle ? 0 : word;
     entry->given = *event;
     td_entry_use(entry, event);
-    if (handle && texdump_journal.head.checking)
+    if (checking && entry->object != TD_OBJECT_POINTER)
         td_suspect_given(entry);
-    struct td_entry *memory = writers && !entry->destroyed.serial ? td_memory_of(entry) : NULL;
+    bool may_write = entry->object != TD_OBJECT_TEXTURE && !entry->destroyed.serial;
+    struct td_entry *memory = may_write ? td_memory_of(entry) : NULL;
     if (memory)
         memory->written = *event;
-    return true;
 }
 
-/* The arguments may come packed in one buffer. */
-static const char *packed_arguments(void **extra, size_t *size)
+/* Notes either the textures in `given`, or all else. */
+static void note_uses(const struct td_event *launch, bool textures)
 {
-    const char *buffer = NULL;
-    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
-        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
-            buffer = extra[1];
-        else if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE)
-            *size = *(const size_t *)extra[1];
-    return buffer;
-}
-
-static void scan(const struct td_launch *launch, const struct kernel *kernel, struct pass pass)
-{
-    struct td_event *event = pass.event;
-    size_t packed_size = 0;
-    const char *packed = packed_arguments(launch->extra, &packed_size);
-    for (uint32_t i = 0; i < kernel->count; i++) {
-        struct parameter *parameter = &parameters[kernel->first + i];
-        uint64_t word;
-        if (!launch->parameters && (!packed || parameter->offset + parameter->size > packed_size))
-            return;
-        const char *bytes = launch->parameters ? launch->parameters[i] : packed + parameter->offset;
-        event->parameter = i;
-        for (size_t at = 0;
-             bytes && parameter->offset % sizeof word == 0 && at + sizeof word <= parameter->size;
-             at += sizeof word) {
-            __builtin_memcpy(&word, bytes + at, sizeof word);
-            event->offset = at;
-            if (!word || (word >= LARGEST_HANDLE && !pass.writers))
-                continue;
-            event->is_doubtful = word < LARGEST_HANDLE && seems_a_number(parameter, event);
-            bool is_known = note_word(word, &pass);
-            /* The first pass skips large words, so each launch is counted in the second. */
-            if (!pass.writers || parameter->size != sizeof word)
-                continue;
-            parameter->handles += is_known && parameter->handles < UINT32_MAX;
-            parameter->numbers += !is_known && parameter->numbers < UINT32_MAX;
-            parameter->number_stack = is_known ? parameter->number_stack : event->stack;
+    for (uint32_t i = 0; i < given.count; i++)
+        if ((given.entries[i]->object == TD_OBJECT_TEXTURE) == textures) {
+            struct td_event event = event_of_use(*launch, i);
+            note_use(given.entries[i], &event);
         }
-    }
 }
 
 uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
                         struct td_event *event)
 {
     struct td_journal_head *head = &texdump_journal.head;
-    const struct kernel *kernel = kernel_of(launch->function);
+    const struct kernel *kernel = kernel_of((CUfunction)launch->function);
     event->serial = ++head->serial;
     event->kernel = kernel->name;
     td_enqueue(queue, event);
     td_note_work(queue->context);
-    scan(launch, kernel, (struct pass){queue->context, event, false, {0}});
-    scan(launch, kernel, (struct pass){queue->context, event, true, {0}});
+    find_given(launch, kernel, queue->context, event);
+    /* Its textures are judged by the writes before this launch, so they come first. */
+    note_uses(event, true);
+    note_uses(event, false);
     head->launch_before = head->last_launch;
     head->last_launch = event->serial;
-    td_tally->launches++;
+    td_counters->launches++;
     if (!kernel->known) {
         head->blind_launch = event->serial;
         td_note_gap(TD_GAP_ARGUMENTS);
@@ -202,9 +233,13 @@ void td_pass_kernel(CUfunction function, uint32_t watch)
 
 void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node)
 {
-    const struct kernel *kernel = kernel_of(launch->function);
-    scan(launch, kernel,
-         (struct pass){context, &(struct td_event){.kernel = kernel->name}, false, node});
+    const struct kernel *kernel = kernel_of((CUfunction)launch->function);
+    find_given(launch, kernel, context, NULL);
+    for (uint32_t i = 0; i < given.count; i++) {
+        struct td_event event = event_of_use((struct td_event){.kernel = kernel->name}, i);
+        if (given.uses[i].object == TD_OBJECT_TEXTURE)
+            td_keep_for_graph(node, given.entries[i], &event);
+    }
     if (!kernel->known)
         td_note_gap(TD_GAP_ARGUMENTS);
     td_unlock();

@@ -23,35 +23,36 @@ static struct td_entry *live_memory(uint32_t object, uint64_t key)
 
 static void note_creation(struct call *call)
 {
-    const uint64_t *out = pointer(call, 'o'), *pitch = pointer(call, 'q');
-    struct td_entry entry = {.key = out ? *out : number(call, 'k'),
-                             .size = pitch ? *pitch * number(call, 'r') : number(call, 'n'),
+    const uint64_t *out = pointer(call, ARG_RESULT), *pitch = pointer(call, ARG_PITCH_RESULT);
+    struct td_entry entry = {.key = out ? *out : number(call, ARG_ADDRESS),
+                             .size =
+                                 pitch ? *pitch * number(call, ARG_ROWS) : number(call, ARG_COUNT),
                              .context = call->queue.context,
-                             .object = call->row->object,
-                             .is_open = td_argument(call, 'M'),
-                             .outlives_context = td_argument(call, 'L'),
-                             .row_bytes = number(call, 'w'),
+                             .object = call->made.row->object,
+                             .is_open = call->made.row->traits & IS_OPEN,
+                             .outlives_context = call->made.row->traits & OUTLIVES_CONTEXT,
+                             .row_bytes = number(call, ARG_ROW_BYTES),
                              .created = call->event,
                              .arguments = td_arguments_of(call)};
     /* A video decoder writes its arrays with no copy. */
     entry.is_open |=
-        call->row->object == TD_OBJECT_ARRAY && entry.arguments.array.Flags & ARRAY_OF_VIDEO;
-    const CUDA_RESOURCE_DESC *resource = pointer(call, 'R');
+        call->made.row->object == TD_OBJECT_ARRAY && entry.arguments.array.Flags & ARRAY_OF_VIDEO;
+    const CUDA_RESOURCE_DESC *resource = pointer(call, ARG_RESOURCE);
     struct td_entry *memory =
         resource ? live_memory(td_object_behind(resource), resource->res.linear.devPtr) : NULL;
-    entry.memory = td_link_to(memory);
+    entry.memory = td_ref_to(memory);
     if (memory) {
         memory->has_surface |= entry.object == TD_OBJECT_SURFACE;
         memory->has_texture |= entry.object == TD_OBJECT_TEXTURE;
     }
-    td_tally->textures += entry.object <= TD_OBJECT_SURFACE;
+    td_counters->textures += entry.object <= TD_OBJECT_SURFACE;
     if (entry.size || entry.object != TD_OBJECT_POINTER)
         td_entry_add(&entry);
 }
 
 static void note_part(struct call *call)
 {
-    uint64_t key = *(const uint64_t *)pointer(call, 'o');
+    uint64_t key = *(const uint64_t *)pointer(call, ARG_RESULT);
     struct td_entry *whole = td_entry_at(call->subject);
     if (!whole || whole->destroyed.serial || live_memory(TD_OBJECT_ARRAY, key))
         return;
@@ -59,17 +60,17 @@ static void note_part(struct call *call)
                                     .context = whole->context,
                                     .object = TD_OBJECT_ARRAY,
                                     .is_part = true,
-                                    .memory = td_link_to(td_memory_of(whole)),
+                                    .memory = td_ref_to(td_memory_of(whole)),
                                     .part = whole->part,
                                     .created = call->event});
-    whole->part = td_link_to(td_entry_find(TD_OBJECT_ARRAY, key, 0));
+    whole->part = td_ref_to(td_entry_find(TD_OBJECT_ARRAY, key, 0));
 }
 
 static void note_destruction(struct call *call)
 {
     td_entry_destroy(td_entry_at(call->subject), &call->event);
     /* Freeing waits for the GPU. */
-    if (call->row->object > TD_OBJECT_SURFACE && !td_argument(call, 'S'))
+    if (call->made.row->object > TD_OBJECT_SURFACE && !has(call, ARG_STREAM))
         td_finish_all();
 }
 
@@ -94,7 +95,7 @@ static void note_destination(struct call *call)
     struct td_entry *memory = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY
                                   ? live_memory(TD_OBJECT_ARRAY, (uintptr_t)copy.dstArray)
                                   : live_memory(TD_OBJECT_POINTER, range_of(&copy, false).start);
-    call->subject = td_link_to(memory);
+    call->subject = td_ref_to(memory);
     if (memory)
         memory->writing++;
     td_unlock();
@@ -123,7 +124,7 @@ static void note_write(struct call *call)
         memory->written = *event;
         td_entry_use(memory, event);
     }
-    bool waits = !td_argument(call, 'S') && call->row->action == COPY;
+    bool waits = !has(call, ARG_STREAM) && call->made.row->action == COPY;
     if (waits)
         td_finish_stream(&call->queue);
     if (waits && td_is_idle() &&
@@ -140,15 +141,15 @@ static void note_blind(struct call *call)
     td_finish_all();
 }
 
-/* Adds a name to the tally's list, if it is new and there is room. */
+/* Adds a name to the counters' list, if it is new and there is room. */
 static void list_unknown(const char *name)
 {
-    char *list = td_tally->unknown_calls, *word = list;
+    char *list = td_counters->unknown_calls, *word = list;
     size_t length = strlen(name);
     for (; *word; word += strcspn(word, " ") + 1)
         if (!strncmp(word, name, length) && word[length] == ' ')
             return;
-    if (word + length + sizeof " " <= list + sizeof td_tally->unknown_calls) {
+    if (word + length + sizeof " " <= list + sizeof td_counters->unknown_calls) {
         word[length] = ' ';
         memcpy(word, name, length);
     }
@@ -177,18 +178,18 @@ static void note_unknown(struct call *call)
 /* This asks the driver, so it runs without the lock. */
 static void note_graph(const struct call *call)
 {
-    const uint64_t *made = pointer(call, 'o');
-    const struct node_parameters *any = pointer(call, 'G');
-    struct td_node node = {made ? *made : number(call, 'k'), number(call, 'N')};
-    if (call->row->action == SWITCH_NODE) {
-        td_switch_node(node, (uint32_t)number(call, 'n'));
+    const uint64_t *made = pointer(call, ARG_RESULT);
+    const struct node_parameters *any = pointer(call, ARG_ANY_NODE);
+    struct td_node node = {made ? *made : number(call, ARG_EXECUTABLE), number(call, ARG_NODE)};
+    if (call->made.row->action == SWITCH_NODE) {
+        td_switch_node(node, (uint32_t)number(call, ARG_IS_ENABLED));
     } else if (any && any->type == CU_GRAPH_NODE_TYPE_KERNEL) {
         td_change_node(node, &any->kernel, call->queue.context);
-    } else if (call->row->action == SET_NODE) {
+    } else if (call->made.row->action == SET_NODE) {
         if (!any || any->type == CU_GRAPH_NODE_TYPE_GRAPH)
-            td_change_node(node, pointer(call, 'F'), call->queue.context);
-    } else if (pointer(call, 'g')) {
-        td_learn_graph(node.graph, pointer(call, 'g'), call->queue.context, !made);
+            td_change_node(node, pointer(call, ARG_KERNEL_NODE), call->queue.context);
+    } else if (pointer(call, ARG_GRAPH)) {
+        td_learn_graph(node.graph, pointer(call, ARG_GRAPH), call->queue.context, !made);
     } else {
         td_lock();
         td_forget_graph(node.graph);
@@ -204,15 +205,16 @@ static void note_wait(struct call *call)
 
 static void note_ending(struct call *call)
 {
-    if (number(call, 'k'))
-        td_end_context(number(call, 'k'), &call->event, false);
+    if (number(call, ARG_ENDING_CONTEXT))
+        td_end_context(number(call, ARG_ENDING_CONTEXT), &call->event, false);
 }
 
 /* Another thread may have begun the device's next context meanwhile, which has another id. */
 static void note_primary_ending(struct call *call)
 {
     if (call->primary.address && td_primary_context(call->primary.device).id == call->primary.id)
-        td_end_context(call->primary.address, &call->event, call->row->action == RELEASE_DEVICE);
+        td_end_context(call->primary.address, &call->event,
+                       call->made.row->action == RELEASE_DEVICE);
     td_forget_kernels();
 }
 
@@ -228,61 +230,60 @@ static bool is_still_active(int device)
 static void note_capture(const struct call *call)
 {
     CUresult result = call->event.result;
-    if (call->row->action == BEGIN_CAPTURE ? result && call->begins_capture
-                                           : result != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
+    if (call->made.row->action == BEGIN_CAPTURE ? result && call->begins_capture
+                                                : result != CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
         td_end_capture(&call->queue);
 }
 
 static void note_failure(const struct call *call)
 {
-    enum action action = call->row->action;
+    enum action action = call->made.row->action;
     struct td_incident *incident =
-        action == COPY || (action == CREATE && call->row->object != TD_OBJECT_POINTER)
+        action == COPY || (action == CREATE && call->made.row->object != TD_OBJECT_POINTER)
             ? td_incident_add(action == COPY ? TD_INCIDENT_COPY_FAILED : TD_INCIDENT_CREATE_FAILED,
                               &call->event, NULL, NULL)
             : NULL;
     if (!incident)
         return;
     incident->context = call->queue.context;
-    incident->object = call->row->object;
-    incident->key = number(call, 'o');
+    incident->object = call->made.row->object;
+    incident->key = number(call, ARG_RESULT);
     incident->arguments = td_arguments_of(call);
 }
 
 static void note_order(const struct call *call)
 {
-    enum action action = call->row->action;
+    enum action action = call->made.row->action;
     if (action == FINISH_ALL)
         td_finish_all();
     else if (action == NEW_STREAM)
-        td_note_stream(*(const uint64_t *)pointer(call, 'o'),
-                       !(number(call, 'n') & CU_STREAM_NON_BLOCKING));
+        td_note_stream(*(const uint64_t *)pointer(call, ARG_RESULT),
+                       !(number(call, ARG_FLAGS) & CU_STREAM_NON_BLOCKING));
     else if (action == FINISH_STREAM)
         td_finish_stream(&call->queue);
     else if (action == RECORD)
-        td_record_event(&call->queue, number(call, 'k'));
+        td_record_event(&call->queue, number(call, ARG_EVENT));
     else if (action == AWAIT)
-        td_await_event(td_argument(call, 'S') ? &call->queue : NULL, number(call, 'k'));
+        td_await_event(has(call, ARG_STREAM) ? &call->queue : NULL, number(call, ARG_EVENT));
     else if (action == NEW_CONTEXT)
-        td_note_own_context(*(const uint64_t *)pointer(call, 'o'));
+        td_note_own_context(*(const uint64_t *)pointer(call, ARG_RESULT));
     else if (action == UNLOAD)
         td_forget_kernels();
 }
 
 void td_note_before(struct call *call)
 {
-    enum action action = call->row->action;
+    enum action action = call->made.row->action;
     call->began = head->serial;
     if (action == LAUNCH) {
         call->event.what = TD_WHAT_GIVEN;
-        call->watch = td_note_launch(
-            &(struct td_launch){pointer(call, 'f'), pointer(call, 'P'), pointer(call, 'E')},
-            &call->queue, &call->event);
+        struct td_launch launch = td_call_launch(&call->made, &td_own_memory);
+        call->watch = td_note_launch(&launch, &call->queue, &call->event);
     } else if (action == COPY || action == SET) {
         note_destination(call);
     } else if (action == LAUNCH_GRAPH) {
         td_lock();
-        td_note_graph_launch(number(call, 'k'), call->event);
+        td_note_graph_launch(number(call, ARG_EXECUTABLE), call->event);
         head->blind_copy = head->serial + 1;
         td_unlock();
     } else if (action == BLIND) {
@@ -297,16 +298,16 @@ void td_note_before(struct call *call)
         td_unlock();
     } else if (action == RESET_DEVICE || action == RELEASE_DEVICE) {
         td_lock();
-        call->primary = td_primary_context((int)number(call, 'k'));
+        call->primary = td_primary_context((int)number(call, ARG_DEVICE));
         td_unlock();
-    } else if (td_argument(call, 'K')) {
+    } else if (has(call, ARG_EXISTING)) {
         /* Afterwards, another thread may have been given the same handle. */
         td_lock();
         struct td_entry *entry =
-            td_entry_find(call->row->object, number(call, 'K'), call->queue.context);
-        call->subject = td_link_to(entry);
+            td_entry_find(call->made.row->object, number(call, ARG_EXISTING), call->queue.context);
+        call->subject = td_ref_to(entry);
         call->event.what = TD_WHAT_DESTROYED;
-        if (entry && head->checking && call->row->object <= TD_OBJECT_SURFACE)
+        if (entry && head->checking && call->made.row->object <= TD_OBJECT_SURFACE)
             td_suspect_destroyed(entry, &call->event);
         td_unlock();
     }
@@ -328,11 +329,11 @@ void td_note_after(struct call *call)
                         [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
                         [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending},
                         [RELEASE_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending}};
-    enum action action = call->row->action;
+    enum action action = call->made.row->action;
     bool worked = call->event.result == CUDA_SUCCESS;
     if (worked && action >= SET_GRAPH && action <= SWITCH_NODE)
         note_graph(call);
-    if (worked && action == RELEASE_DEVICE && is_still_active((int)number(call, 'k')))
+    if (worked && action == RELEASE_DEVICE && is_still_active((int)number(call, ARG_DEVICE)))
         return;
     struct td_context_identity current =
         td_identify_context(worked && action == CREATE ? call->queue.context : 0);

@@ -14,6 +14,7 @@
 
 #include "arithmetic.h"
 #include "journal.h"
+#include "launch.h"
 #include "preload/library.h"
 
 #include <errno.h>
@@ -72,8 +73,8 @@ struct td_entry *td_entry_numbered(uint32_t index);
 /* The newest of that key, which may be dead; or for TD_OBJECT_POINTER the live one around it. */
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context);
 /* NULL if its place has been used again. */
-struct td_entry *td_entry_at(struct td_link_to_entry link);
-struct td_link_to_entry td_link_to(const struct td_entry *entry);
+struct td_entry *td_entry_at(struct td_entry_ref link);
+struct td_entry_ref td_ref_to(const struct td_entry *entry);
 /* The array or allocation that holds its texels, which may be itself. NULL if that is not known. */
 struct td_entry *td_memory_of(struct td_entry *entry);
 void td_entry_add(const struct td_entry *entry);
@@ -104,7 +105,7 @@ void td_end_all_contexts(void);
  * Returns whether a handle that the program destroys is kept alive, so that its number is not given
  * out again and a stale use of it can be told. It destroys the oldest such handle in its place.
  */
-bool td_hold_back(struct td_link_to_entry link, uint32_t object, uint64_t address);
+bool td_hold_back(struct td_entry_ref link, uint32_t object, uint64_t address);
 
 /* order.c: all with the lock. */
 
@@ -158,23 +159,20 @@ void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event
 /* check.c and guard.c: without the lock. Outside `texdump check` they do nothing. */
 
 /* It is changed with the lock. */
-extern struct td_tally *td_tally;
+extern struct td_counters *td_counters;
 
 void td_set_check_socket(const char *path);
 void td_await_debugger(void);
-/* For the child of a fork, which must leave its parent's tally alone. */
+/* For the child of a fork, which must leave its parent's counters alone. */
 void td_stop_checking(void);
 /* Stops in the debugger, if there is news for it. One that has detached is called back first. */
-void td_report(bool at_exit);
+void td_tell_debugger(bool at_exit);
 void td_guard_against_breakpoints(void);
 
 /* launches.c and graphs.c */
 
-struct td_launch {
-    CUfunction function;
-    void **parameters;
-    void **extra;
-};
+/* Reads the program's memory, which is the recorder's own. */
+extern const struct td_word_reader td_own_memory;
 
 struct td_node {
     uint64_t graph;  /* a CUgraphExec */

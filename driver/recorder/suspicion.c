@@ -19,7 +19,7 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
     struct td_incident *incident = texdump_journal.incidents;
     for (; incident < texdump_journal.incidents + head->incidents; incident++)
         if (is_same(incident, kind, event, cause, entry)) {
-            td_tally->repeats[incident - texdump_journal.incidents] = ++incident->count;
+            td_counters->repeats[incident - texdump_journal.incidents] = ++incident->count;
             return incident;
         }
     if (head->incidents == TD_MOST_INCIDENTS) {
@@ -32,7 +32,7 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
     if (cause)
         incident->cause = *cause;
     if (entry) {
-        incident->entry = td_link_to(entry);
+        incident->entry = td_ref_to(entry);
         incident->created = entry->created;
         incident->object = entry->object;
         incident->key = entry->key;

@@ -40,7 +40,8 @@ static uint32_t index_of(uintptr_t function)
     return i;
 }
 
-uintptr_t td_wrap(uintptr_t function, const struct td_row *row, const char *name, bool per_thread)
+uintptr_t td_wrap(uintptr_t function, const struct td_call_row *row, const char *name,
+                  bool per_thread)
 {
     td_lock();
     uint32_t i = index_of(function);

@@ -73,9 +73,6 @@ struct td_difference {
 TD_API struct td_error *td_compare(const struct td_comparison *comparison,
                                    TD_OUT struct td_difference *difference);
 
-/* A regular file's bytes. */
-TD_API struct td_error *td_memory_over_file(const char *path, TD_OUT struct td_memory **memory);
-
 struct td_diff_request {
     const char *name;           /* the texture's, for messages */
     const char *reference_name; /* without `other`, the path of a file */

@@ -30,5 +30,7 @@ TD_API struct td_error *td_file_write(const char *path, struct td_source *source
                                       struct td_stats stats[], TD_OUT struct td_mapping *mapping);
 /* Writes finished bytes with the same guarantees. */
 TD_API struct td_error *td_file_write_bytes(const char *path, const void *bytes, uint64_t size);
+/* A regular file's bytes. */
+TD_API struct td_error *td_memory_over_file(const char *path, TD_OUT struct td_memory **memory);
 
 #endif

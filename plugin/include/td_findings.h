@@ -1,71 +1,96 @@
-/* What looks wrong with a texture. Each rule reads a bounded sample, whatever the size. */
+/*
+ * Findings: everything that texdump says is, or may be, wrong.
+ *
+ * They come from looking at a texture (below), from a fetch (td_fetch.h), and from the recorded
+ * calls (td_check.h). All give the same record, and take their ids and severities from one table,
+ * findings/table.h. The Python package only puts them into words.
+ */
 #ifndef TD_FINDINGS_H
 #define TD_FINDINGS_H
 
+#include "event.h"
+#include "launch.h"
+#include "td_rejections.h"
 #include "td_stats.h"
 #include "td_texture.h"
 
-/* The gravest first. Several may share an id. */
-enum td_rule {
-    TD_RULE_FREED,
-    TD_RULE_OVERRUN,
-    TD_RULE_NEVER_WRITTEN,
-    TD_RULE_PARTLY_WRITTEN,
-    TD_RULE_NON_FINITE,
-    TD_RULE_ELEMENT_TYPE,
-    TD_RULE_EMPTY_TAIL,
-    TD_RULE_CHANNELS,
-    TD_RULE_PLANES,
-    TD_RULE_TRANSPOSED,
-    TD_RULE_ROW_STRIDE,
-    TD_RULE_EMPTY_LEVELS,
-    TD_RULE_OR_SWAPPED,
-    TD_RULE_OR_TRANSPOSED,
-    TD_RULE_EMPTY_PART,
-    TD_RULE_MIXED_MODES,
-    TD_RULE_PERHAPS_UNWRITTEN,
-    TD_RULE_CONSTANT,
-    TD_RULE_PACKED_RGB,
-    TD_RULE_HOLES,
-    TD_RULE_LINEAR_IGNORES,
-    TD_RULE_CANNOT_REPEAT,
-    TD_RULE_LEVELS_CLAMPED,
-    TD_RULE_COUNT,
+enum td_severity {
+    TD_SEVERITY_REMARK, /* It is only a clause in a dump's own line. */
+    TD_SEVERITY_NOTE,
+    TD_SEVERITY_WARNING,
+    TD_SEVERITY_ERROR,
+};
+
+/* What has to be true for a finding to hold, where a kernel's types do not show it. */
+enum td_assumption {
+    TD_ASSUMES_NOTHING,
+    TD_ASSUMES_HANDLE, /* The argument in `event` is a handle, and not just such a number. */
+    TD_ASSUMES_WRITE,  /* The kernel in `cause` writes through its argument. */
 };
 
 struct td_finding {
-    uint32_t rule; /* enum td_rule */
-    const char *id;
-    const char *severity; /* "error", "warning" or "note" */
-    uint32_t part;        /* the index of the one that it was seen in */
-    /* What was seen, as far as the rule has these: */
+    uint32_t kind;       /* Its row in the table, */
+    const char *name;    /* and that row's name, by which Python finds its words. */
+    const char *id;      /* What users see and suppress. Several kinds may share one. */
+    uint32_t severity;   /* enum td_severity */
+    uint32_t basis;      /* enum td_basis */
+    uint32_t assumption; /* enum td_assumption */
+    uint64_t count;      /* How often it has happened, or how many objects it is about. */
+
+    /* The rest are the figures for its words. Each kind fills in those that it has. */
+
+    /* For a texture's contents and description: */
+    uint32_t part;       /* The index of the one that it was seen in. */
     uint32_t axes;       /* enum td_axis bits */
-    uint32_t levels;     /* a bit for each */
-    uint64_t reach;      /* in bytes */
-    uint32_t filled[2];  /* a share: numerator and denominator */
-    bool whole;          /* it holds for all of the level */
-    uint64_t pitches[2]; /* between rows, or columns: as declared, and as they line up */
-    bool reordered;      /* the sides that line up are the declared ones in another order */
+    uint32_t levels;     /* A bit for each. */
+    uint64_t reach;      /* In bytes. */
+    uint32_t filled[2];  /* A share, as its numerator and denominator. */
+    bool whole;          /* It holds for all of the level. */
+    uint64_t pitches[2]; /* Between rows, or columns: as declared, and as they line up. */
+    bool reordered;      /* The sides that line up are the declared ones in another order. */
+    double fetched[2];   /* The lowest and the highest value that a fetch sees. */
     /* How the bytes really lie, with nothing left to the texture. */
     bool has_reading;
     struct td_selection reading;
-    /* How to look at the texture so as to settle it. */
+    /* How to look at the texture so as to see whether it is so. */
     bool has_remedy;
     struct td_selection remedy;
+
+    /* For calls. An event whose `what` is 0 is absent; each of the others has its stack. */
+    uint32_t object;         /* enum td_object */
+    uint64_t key;            /* That object's handle or address. */
+    struct td_event event;   /* A call that failed, a launch, or a copy that reads. */
+    struct td_event cause;   /* A destruction, or a write. */
+    struct td_event created; /* The object's creation. */
+    struct td_rejection rejection;
+};
+
+enum td_findings_limit {
+    TD_MOST_FINDINGS = 32, /* No one look at a texture, a fetch or an incident has more kinds. */
 };
 
 struct td_findings {
     uint32_t count;
-    struct td_finding items[TD_RULE_COUNT];
+    struct td_finding items[TD_MOST_FINDINGS];
 };
 
-/* Those that need no texels. */
+/* What looks wrong with a texture, as far as that needs no texels. */
 TD_API void td_findings_of_description(struct td_texture *texture, bool notes,
                                        TD_OUT struct td_findings *findings);
-/* Each id from the first part that has it. Notes are for the first part only. */
+/*
+ * All that looks wrong with it. Each kind comes from the first part that has it, and notes are for
+ * the first part only. Each rule reads a bounded sample, whatever the texture's size.
+ */
 TD_API struct td_error *td_findings_of_parts(struct td_texture *texture,
                                              const struct td_part parts[],
                                              const struct td_stats stats[], uint32_t count,
                                              bool notes, TD_OUT struct td_findings *findings);
+/* What a dump's own line says beyond the size and the range. `stats` has one entry for each part.
+ */
+TD_API void td_remarks_of(struct td_texture *texture, const struct td_part parts[],
+                          const struct td_stats stats[], uint32_t count,
+                          TD_OUT struct td_findings *remarks);
+/* The finding that stands in for the others when td_findings_of_parts has failed. */
+TD_API struct td_finding td_finding_of_no_check(void);
 
 #endif

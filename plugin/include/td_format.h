@@ -39,4 +39,10 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
  * alone. */
 TD_API void td_round_to(uint32_t type, double *values, size_t count);
 
+static inline bool td_is_array(const struct td_description *texture)
+{
+    return texture->resource == TD_RESOURCE_ARRAY ||
+           texture->resource == TD_RESOURCE_MIPMAPPED_ARRAY;
+}
+
 #endif

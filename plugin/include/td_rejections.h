@@ -105,6 +105,13 @@ TD_API struct td_error *td_runtime_array_rejection(struct td_target *target, uin
                                                    uint32_t flags, uint32_t levels,
                                                    TD_OUT struct td_rejection *rejection);
 
+/* A 2D copy's rows of `width` bytes, and one of its pitches, with the name of that argument. */
+TD_API struct td_rejection td_runtime_pitch_rejection(const char *name, uint64_t pitch,
+                                                      uint64_t width);
+/* Whether a cudaError_t is one that a call earns by its own arguments, and not by an earlier fault.
+ */
+TD_API bool td_runtime_error_is_own(uint32_t error);
+
 /* The memory that either API's resource descriptor names. Its value is 0 if that is none. */
 TD_API struct td_reference td_resource_reference(bool runtime, const void *resource);
 

@@ -1,4 +1,10 @@
-/* The stopped program, and the sources of texels in it. */
+/*
+ * The stopped program: what textures it has, and the sources of their texels.
+ *
+ * A td_target is opaque. Behind it, texdump either has an agent inside the program ask the driver,
+ * or reads the driver's own records, whichever is safe at this stop. Nothing that uses this header
+ * can tell which.
+ */
 #ifndef TD_TARGET_H
 #define TD_TARGET_H
 
@@ -36,6 +42,22 @@ TD_API struct td_error *td_target_open(const struct td_debugger *debugger,
                                        const struct td_stop *stop, const struct td_options *options,
                                        TD_OUT struct td_target **target);
 TD_API void td_target_destroy(struct td_target *target);
+const struct td_options *td_target_options(const struct td_target *target);
+
+struct td_contexts {
+    uint64_t items[TD_MOST_CONTEXTS];
+    uint32_t count;
+};
+
+/*
+ * Gives the context where the user stands, if there is one and the options allow it. Otherwise it
+ * gives all that the options allow.
+ */
+struct td_error *td_contexts_likely(struct td_target *target, struct td_contexts *contexts);
+/* Whether it is safe to ask about a context. The driver follows that pointer unchecked. */
+bool td_target_may_be_context(const struct td_target *target, uint64_t context);
+struct td_error *td_target_limits(struct td_target *target, uint64_t context,
+                                  struct td_limits *limits);
 
 enum td_typed_limit {
     TD_MOST_INDICES = 4,
@@ -71,8 +93,26 @@ struct td_reference {
     TD_OR_NULL struct td_memory *memory;
 };
 
+/* Finds what the user has named, in whichever context it is, or says why it cannot. */
 struct td_error *td_target_find(struct td_target *target, const struct td_reference *reference,
                                 struct td_description *description);
+/* Fills in a description from its object, handle and context, which the caller has checked. */
+struct td_error *td_target_describe(struct td_target *target, struct td_description *description);
+
+/*
+ * The handle of an array, a mipmapped array or a texture reference points into the driver's heap,
+ * and the driver follows it unchecked. This gives the contexts in which it is safe to ask about
+ * one. Where its owner cannot be known, that is `context`, or for 0 the likely ones.
+ */
+struct td_error *td_target_owners(struct td_target *target, uint32_t object, uint64_t address,
+                                  uint64_t context, struct td_contexts *owners);
+/*
+ * Gives TD_OBJECT_ARRAY or TD_OBJECT_MIPMAPPED if a host address is known to be the handle of one,
+ * and otherwise 0. With some drivers only the textures of `context` can tell, and listing those
+ * takes calls into the program. For a context of 0, no call is made.
+ */
+struct td_error *td_target_array_at(struct td_target *target, uint64_t address, uint64_t context,
+                                    uint32_t *object);
 
 /* Whether an address is in ordinary memory, which the debugger itself reads truly. */
 TD_API bool td_target_is_host(const struct td_target *target, uint64_t address);
@@ -110,8 +150,9 @@ enum td_activity {
  * Before a texture is read: waits a little for its context's work, and notes what is left, once.
  * With `sync` or `live` it sees to it that there is none.
  */
-struct td_error *td_target_settle(struct td_target *target, const struct td_description *texture);
-/* The enum td_activity bits of every context that has been settled. */
+struct td_error *td_target_await_work(struct td_target *target,
+                                      const struct td_description *texture);
+/* The enum td_activity bits of every context that has been waited for. */
 TD_API uint32_t td_target_activity(const struct td_target *target);
 
 /* The following borrow the target, and copy the description. */
@@ -122,6 +163,8 @@ struct td_error *td_open_memory(struct td_target *target, const struct td_descri
 /* The stored bytes, as the view shows them. */
 struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
                                 struct td_source **source);
+/* The texture whose stored bytes these are, or NULL for any other source. */
+const struct td_description *td_stored_description(const struct td_source *source);
 /* Numbers from the texture unit: decoded, or through the program's sampler. */
 struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
                                  bool sampled, struct td_source **source);

@@ -15,13 +15,13 @@ REPEATS = 9
 _TIMED_INSIDE = """
 import time
 from texdump.text import findings
-taken, untimed = [], findings.warnings
+taken, untimed = [], findings.after_dump
 def timed_warnings(*arguments):
     start = time.perf_counter()
     found = untimed(*arguments)
     taken.append(time.perf_counter() - start)
     return found
-findings.warnings = timed_warnings
+findings.after_dump = timed_warnings
 """
 
 

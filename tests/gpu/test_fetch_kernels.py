@@ -176,8 +176,9 @@ def test_the_weights_are_the_hardwares(debugger):
         (37, 21),
         (3, 5, 5000),
         (2100, 3, 4),
+        (5, 3, 2048),
+        (5, 3, 2100),
         (5, 3, 4000),
-        (5, 3, 4200),
         (100000,),
     ]
     textures = [Texture("float32", size, sampler=sampler) for size in sizes]

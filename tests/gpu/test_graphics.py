@@ -102,8 +102,9 @@ def test_every_shape_at_a_host_stop(debugger, api, record):
 @pytest.mark.only("cuda-gdb")
 def test_every_shape_in_a_kernel(debugger, api):
     debugger.start(api, at="look")
-    for name in ("arrays[1]", "buffers[1] --size 64"):
-        assert "misreads" in debugger.fails(f"set texdump read debugger\ntexdump {name} out.npy")
+    debugger.run("set texdump read debugger")
+    for arguments in ("arrays[1] out.npy", "buffers[1] out.npy --size 64"):
+        assert "misreads" in debugger.fails(f"texdump {arguments}")
     debugger.run("set texdump read auto")
     assert "freed" not in debugger.run("texinfo surface\ntexinfo --args")
     wrong = wrong_dumps(debugger, api)

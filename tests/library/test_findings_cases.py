@@ -6,7 +6,7 @@ from support import corpus
 from support.host_texture import HostTexture, Upload
 from support.photos import photo
 from texdump.native import lib
-from texdump.text import records
+from texdump.text import as_json
 
 GREY = photo("camera.png", "L", (300, 200))
 MATRIX = GREY / np.float32(255)
@@ -126,7 +126,7 @@ def test_plane_waves(a):
 def test_integers_that_are_never_promoted(dtype):
     texture = HostTexture(GREY.astype(dtype), normalized_read=1)
     assert not texture.messages(notes=True)
-    assert records.describe(texture)["sampler"]["read_mode"] == "element"
+    assert as_json.describe(texture)["sampler"]["read_mode"] == "element"
 
 
 def test_a_zeroed_descriptor_gets_no_advice():
@@ -143,7 +143,7 @@ def test_a_zeroed_descriptor_gets_no_advice():
 def test_no_fetch_fits_what_only_buffers_hold(format_):
     description = HostTexture(GREY).description
     description.layout.format = lib.td_format_parse(format_.encode())
-    assert records.fitting_fetch(description) is None
+    assert as_json.fitting_fetch(description) is None
 
 
 def landscape(width, height):

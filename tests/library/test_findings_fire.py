@@ -194,8 +194,8 @@ def test_several_levels_give_each_finding_once():
     levels = [np.arange(64, dtype=np.float32).reshape(8, 8)]
     levels += [np.full((side, side), np.nan, np.float32) for side in (4, 2)]
     texture = HostTexture(levels).select("--level all")
-    survey = texture.survey()
-    (found,) = findings.records(texture, survey.findings, survey.levels)
+    inspection = texture.inspect()
+    (found,) = findings.records(texture, inspection.findings, inspection.levels)
     assert found["message"].startswith("16 NaN") and "--level 1 " in found["message"]
 
 

@@ -5,13 +5,13 @@ import types
 import numpy as np
 import pytest
 from support.array_source import ArraySource
-from texdump.debugger.watch import history
+from texdump.debugger.watch import changes
 from texdump.native.texture import Reference
 
 
 @pytest.mark.parametrize("room", [0, 1 << 20], ids=["in a file", "in memory"])
 def test_a_kept_part_is_not_read_again(tmp_path, monkeypatch, room):
-    monkeypatch.setattr(history, "_MOST_BYTES_IN_MEMORY", room)
+    monkeypatch.setattr(changes, "_MOST_BYTES_IN_MEMORY", room)
     texels = np.random.default_rng(0).random((3, 6, 1, 9, 9, 2), "f4")
     cubes, before = ArraySource(texels, shape="cube", layered=True), texels.copy()
     texture = types.SimpleNamespace(
@@ -19,7 +19,7 @@ def test_a_kept_part_is_not_read_again(tmp_path, monkeypatch, room):
     )
     part = cubes.part(x=range(2, 7), y=range(1, 8))
     part.first_layer, part.layers = 1, 2
-    watch = history.History()
+    watch = changes.Baseline()
     assert watch.keep(texture, [part]).text == "first dump"
     reads, texels[...] = cubes.reads, -1
     inside = cubes.part(layer=2, face=4, x=range(3, 7), y=range(5, 8))

@@ -1,12 +1,14 @@
 """The lines that the Python package keeps to, and its boundary with the plugin."""
 
 import ast
+import re
 
 import pytest
 from support import machine
 from texdump.native import lib
 
 ROOT = machine.ROOT / "gdb_scripts"
+ARCHITECTURE = (machine.ROOT / "docs/architecture.md").read_text()
 #: Each may import only those before it.
 LAYERS = [
     "errors",
@@ -19,6 +21,12 @@ LAYERS = [
     "shell",
     "debugger",
 ]
+#: The same inside the debugger package, where the manual lists them from the top down.
+DEBUGGER_LAYERS = [
+    name
+    for cell in re.findall(r"^\| (`debugger/\w.*?) \|", ARCHITECTURE, re.M)
+    for name in re.findall(r"`debugger/(\w+)", cell)
+][::-1]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).replace(".__init__", ""): path
     for path in (ROOT / "texdump").rglob("*.py")
@@ -53,6 +61,15 @@ def test_imports_go_down_the_layers():
     for module in MODULES.keys() - {"texdump"}:
         for other in MODULES.keys() & imports_of(module):
             assert layer(other) <= layer(module), f"{module} imports {other}"
+
+
+def test_imports_go_down_the_layers_inside_the_debugger():
+    inside = {name: name.split(".")[2] for name in MODULES if name.startswith("texdump.debugger.")}
+    assert sorted(DEBUGGER_LAYERS) == sorted(set(inside.values()))
+    level = {module: DEBUGGER_LAYERS.index(part) for module, part in inside.items()}
+    for module in inside:
+        for other in inside.keys() & imports_of(module):
+            assert level[other] <= level[module], f"{module} imports {other}"
 
 
 def test_there_is_no_cycle():

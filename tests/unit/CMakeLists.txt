@@ -10,7 +10,7 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_library(texdump_sanitized STATIC EXCLUDE_FROM_ALL ${TEXDUMP_PLUGIN_SOURCES})
 target_compile_options(texdump_sanitized PUBLIC ${sanitizers} -O1 -g -UNDEBUG)
 # stb's JPEG encoder shifts bits into an int's sign, which GCC and clang define.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/plugin/files/stb.c PROPERTIES
+set_source_files_properties(${PROJECT_SOURCE_DIR}/plugin/texels/files/stb.c PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=shift-base)
 target_link_options(texdump_sanitized PUBLIC ${sanitizers})
 target_link_libraries(texdump_sanitized PUBLIC texdump_dependencies ${CMOCKA_LIBRARY})

@@ -5,7 +5,7 @@
  * It prints how many answers the undamaged input gives, and in how many rounds they were fewer.
  */
 #include "cases.h"
-#include "td_findings.h"
+#include "td_check.h"
 #include "td_history.h"
 #include "td_launch.h"
 
@@ -94,7 +94,7 @@ static unsigned events_of(struct td_target *target, uint32_t object, uint64_t va
     unsigned whole = 0;
     td_error_destroy(
         td_history_of(target, &(struct td_reference){object, .value = value}, &history));
-    for (const struct td_episode *each = history.items; each < history.items + history.count;
+    for (const struct td_object_event *each = history.items; each < history.items + history.count;
          each++)
         whole += *td_recorded_text(target, each->event.call) &&
                  td_recorded_stack(target, each->event.stack).frames[0];
@@ -104,12 +104,13 @@ static unsigned events_of(struct td_target *target, uint32_t object, uint64_t va
 static unsigned ask_journal(struct td_target *target)
 {
     static struct td_leaks leaks;
-    struct td_report report;
-    struct td_rejection rejection;
-    unsigned answers = td_succeeded(td_leaks_of(target, &leaks)) ? leaks.count : 0;
+    struct td_incident_summary summary;
+    struct td_finding failure;
+    td_leaks_of(target, &leaks);
+    unsigned answers = leaks.count;
     for (uint32_t i = 0; i < td_recording_of(target).incidents; i++) {
-        answers += td_succeeded(td_incident_read(target, i, &report));
-        td_error_destroy(td_incident_rejection(target, i, false, &rejection));
+        answers += td_succeeded(td_incident_summarise(target, i, &summary));
+        td_error_destroy(td_past_failure(target, i, &failure));
     }
     for (struct td_live_memory each = {0};
          (each = td_allocation_after(target, each.cursor)).cursor;)

@@ -1,6 +1,6 @@
 /* Which backend serves at which kind of stop. */
 #include "cases.h"
-#include "target/choice.h"
+#include "target/backends/choice.h"
 
 enum outcome {
     FROZEN = TD_WAY_FROZEN,

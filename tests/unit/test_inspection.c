@@ -1,6 +1,6 @@
 /* The findings' samples and the comparison on seeded random layouts. */
 #include "cases.h"
-#include "findings/strips.h"
+#include "findings/texture/strips.h"
 #include "td_diff.h"
 #include "td_findings.h"
 

@@ -1,6 +1,6 @@
 /* The .npy reader on seeded random files: whole, cut short and damaged. */
 #include "cases.h"
-#include "diff/array.h"
+#include "texels/files/array.h"
 
 #include <stdio.h>
 

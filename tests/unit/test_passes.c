@@ -1,6 +1,6 @@
 /* Passes, statistics and the buffer cache, on random bytes. */
 #include "cases.h"
-#include "stats/tally.h"
+#include "texels/stats/tally.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* The readers of .png, .exr and .dds on texdump's own files: whole, cut short and damaged. */
 #include "cases.h"
-#include "diff/array.h"
 #include "td_files.h"
+#include "texels/files/array.h"
 
 #include <stdio.h>
 #include <unistd.h>

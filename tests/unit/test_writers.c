@@ -1,8 +1,8 @@
 /* Pictures and files of random shapes, formats and options, mainly for the sanitizers to watch. */
 #include "cases.h"
 #include "cleanup.h"
-#include "picture/grid.h"
 #include "td_files.h"
+#include "texels/picture/grid.h"
 
 #include <stdio.h>
 

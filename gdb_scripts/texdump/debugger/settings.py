@@ -121,7 +121,7 @@ class _Parameter(gdb.Parameter):
         try:
             with one_line_errors():
                 if setting.name == "record":
-                    from .history.recording import switch
+                    from .record_setting import switch
 
                     switch(text == "on")
                 if text in ("", setting.default):

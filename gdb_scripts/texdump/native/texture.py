@@ -53,7 +53,7 @@ class Reference(NamedTuple):
         return self.given is not None and not self.given.certain
 
 
-class Survey(NamedTuple):
+class Inspection(NamedTuple):
     parts: list[lib.td_part]
     #: One for each part; none if the texels cannot be read.
     levels: list[lib.td_stats]
@@ -104,16 +104,16 @@ class Texture:
             found = lib.td_findings_of_description(self.native, notes)
         return found.items[: found.count]
 
-    def survey(self) -> Survey:
+    def inspect(self) -> Inspection:
         """Fails for a part that is out of range, but not for texels that cannot be read."""
         if self.description.storage == lib.TD_STORAGE_FREED:
-            return Survey([], [], self.findings(True), "its memory has been freed")
+            return Inspection([], [], self.findings(True), "its memory has been freed")
         parts = self.parts()
         try:
             levels = [lib.td_stats_compute(self.values(), part) for part in parts]
-            return Survey(parts, levels, self.findings(True, parts, levels))
+            return Inspection(parts, levels, self.findings(True, parts, levels))
         except Error as error:
-            return Survey(parts, [], self.findings(True), str(error))
+            return Inspection(parts, [], self.findings(True), str(error))
 
     def suited(self, options: lib.td_picture_options) -> lib.td_picture_options:
         """A picture gets bfloat16 as floats, so it cannot round the fill value to it."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Sequence
 from ..errors import Error
 from ..native import lib, texels
 from ..native.texture import Texture
-from . import markup, records
+from . import entries, markup
 
 #: Bytes of texels in one page. A browser holds several times as much once it has decoded them.
 LIMIT = 256 << 20
@@ -40,10 +40,10 @@ class Page:
         size = self.check_room(source, parts)
         with texture.painted(parts, options) as (picture, levels):
             mapping = picture.mapping.copy()
-        record: dict[str, Any] = {"look": records.look_record(mapping, options), "parts": []}
+        record: dict[str, Any] = {"look": entries.look_entry(mapping, options), "parts": []}
         chunks: list[bytes] = []
         for part in parts:
-            entry = records.part_record(part, mapping.fold)
+            entry = entries.part_entry(part, mapping.fold)
             for kind, data in _read(source, part).items():
                 entry[kind] = f"bytes{len(self._chunks) + len(chunks)}"
                 chunks += markup.bytes_element(entry[kind], data)
@@ -54,7 +54,7 @@ class Page:
 
     def add(self, texture: Texture, contents: Contents, labels: dict[str, Any]) -> None:
         """`labels` has its name, title and variables, and whether a kernel has changed it."""
-        record = records.texture_record(texture, contents.parts, contents.levels)
+        record = entries.texture_entry(texture, contents.parts, contents.levels)
         record.update(contents.record, **labels)
         self._chunks.append(markup.dump_element(record))
 

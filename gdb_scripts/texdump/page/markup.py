@@ -9,7 +9,7 @@ import pathlib
 import string
 
 from ..text.output import strict
-from .records import palette
+from .entries import palette
 
 _SCRIPTS = ("texels", "statistics", "colours", "viewport", "panels", "range", "viewer")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import json
 import os
-import signal
 import subprocess
 import tempfile
 from typing import Any, Iterator, Sequence
@@ -35,25 +34,28 @@ _GAPS = {
 }
 
 
-def _count(found: Found, tally: lib.td_tally) -> int:
+def _count(found: Found, counters: lib.td_counters) -> int:
     """A call that the runtime passes on to the driver is seen in both ways."""
-    recorded = sum(1 if each is None else max(tally.repeats[each], 1) for each in found.incidents)
+    recorded = sum(
+        1 if each is None else max(counters.repeats[each], 1) for each in found.incidents
+    )
     return max(found.sightings, recorded)
 
 
-def _findings(process: Checked) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each as the report has it, with its place in words."""
+def _findings(process: Checked) -> Iterator[Found]:
+    """Each with its final count in its data."""
     for found in (Found(*each) for each in process.outcome.findings):
-        yield {**found.data, "count": _count(found, process.tally or lib.td_tally())}, found.place
+        count = _count(found, process.counters or lib.td_counters())
+        yield found._replace(data={**found.data, "count": count})
 
 
 def _reasons(process: Checked) -> list[str]:
     """Why a process has not been checked in full."""
-    outcome, tally = process.outcome, process.tally
+    outcome, counters = process.outcome, process.counters
     reasons = [outcome.problem] if outcome.problem else []
-    if tally and not (tally.is_shared or reasons):
+    if counters and not (counters.is_shared or reasons):
         reasons.append("it ended before the check began, or cannot open files of texdump's")
-    gaps = tally.gaps if tally else 0
+    gaps = counters.gaps if counters else 0
     reasons += [words for name, words in _GAPS.items() if gaps & getattr(lib, "TD_GAP_" + name)]
     return [*reasons, *outcome.missed]
 
@@ -72,17 +74,17 @@ def _problems(processes: Sequence[Checked], check: Check) -> list[str]:
 
 
 def _report(processes: Sequence[Checked], check: Check) -> dict[str, Any]:
-    tallies, problems = (
-        [each.tally for each in processes if each.tally],
+    all_counters, problems = (
+        [each.counters for each in processes if each.counters],
         _problems(processes, check),
     )
     return {
-        "findings": [data for each in processes for data, _ in _findings(each)],
+        "findings": [found.data for each in processes for found in _findings(each)],
         "complete": not problems,
         "problems": problems,
         "coverage": {
-            "launches": sum(each.launches for each in tallies),
-            "textures": sum(each.textures for each in tallies),
+            "launches": sum(each.launches for each in all_counters),
+            "textures": sum(each.textures for each in all_counters),
             "examined": sum(each.outcome.examined for each in processes),
         },
     }
@@ -101,10 +103,10 @@ def _write_reports(pattern: Pattern, processes: list[Checked], check: Check, pid
 
 
 def _closing_lines(processes: Sequence[Checked], report: dict[str, Any]) -> Iterator[str]:
-    for data, place in (found for each in processes for found in _findings(each)):
-        if data["count"] > 1 and data["id"] != "leaked":
-            yield f"[{data['id']}] {place} happened {data['count']} times"
-    names = b" ".join(each.tally.unknown_calls for each in processes if each.tally).decode()
+    for found in (found for each in processes for found in _findings(each)):
+        if found.data["count"] > 1 and not found.counts_objects:
+            yield f"[{found.data['id']}] {found.place} happened {found.data['count']} times"
+    names = b" ".join(each.counters.unknown_calls for each in processes if each.counters).decode()
     if names.split():
         yield (
             f"note: texdump does not know {some_of(sorted(set(names.split())), 8)}, so it drew no "
@@ -112,19 +114,17 @@ def _closing_lines(processes: Sequence[Checked], report: dict[str, Any]) -> Iter
         )
     yield from (f"texdump: {problem}" for problem in report["problems"])
     severities = collections.Counter(each["severity"] for each in report["findings"])
-    found = [counted(severities[n], n) for n in ("error", "warning", "note") if severities[n]]
+    totals = [counted(severities[n], n) for n in ("error", "warning", "note") if severities[n]]
     launches, examined = (report["coverage"][key] for key in ("launches", "examined"))
     yield (
         f"texdump check: {launches:,} launch{'es' * (launches != 1)}, "
         f"{examined:,} texture{'s' * (examined != 1)} examined; "
-        f"{', '.join(found) or 'no findings'}{'' if report['complete'] else '; incomplete'}"
+        f"{', '.join(totals) or 'no findings'}{'' if report['complete'] else '; incomplete'}"
     )
 
 
 def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list[Checked]]:
     executable, arguments = launch.executable_of(check.program)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, supervisor.AWAITED)
     # A socket's path has at most 107 bytes, and the recorder's variables are split at colons.
     usual = tempfile.gettempdir()
     parent = usual if len(os.fsencode(usual)) < 60 and ":" not in usual else "/tmp"
@@ -135,7 +135,7 @@ def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list
             executable=executable,
             env=recording.added(inheritance.environment(), {"TEXDUMP_CHECK": server.socket_path}),
             close_fds=False,
-            preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, mask),
+            preexec_fn=server.relay.unblock,
         )
         return program, server.serve(program)
 

@@ -11,7 +11,7 @@ VARIABLE = "TEXDUMP_SHELL_FOLDER"
 
 
 class Found(NamedTuple):
-    """A finding of `texdump check`. It is counted at the end, from the process's tally."""
+    """A finding of `texdump check`. It is counted at the end, from the process's counters."""
 
     #: As the report has it.
     data: dict[str, Any]
@@ -20,6 +20,8 @@ class Found(NamedTuple):
     incidents: list[int | None]
     #: How often the debugger has seen it by itself.
     sightings: int
+    #: Whether its count is of objects, as for a leak, and not of the times that it happened.
+    counts_objects: bool
 
 
 class Outcome(NamedTuple):
@@ -51,8 +53,8 @@ class Exchange:
         self.leave = self.folder / "leave"
         #: Exists once the debugger is detaching, which must not be interrupted.
         self.leaving = self.folder / "leaving"
-        #: Under `texdump check`, the process's td_tally.
-        self.tally = self.folder / "tally"
+        #: Under `texdump check`, the process's td_counters.
+        self.counters = self.folder / "counters"
         self._outcome = self.folder / "outcome.json"
 
     def save_job(self, job: dict[str, Any]) -> None:

@@ -22,11 +22,8 @@ from ..native import cores
 from . import debuggers, inheritance
 from .command_line import Order
 from .exchange import VARIABLE, Exchange, Outcome
+from .signals import FORWARDED, Relay
 
-FORWARDED = {
-    *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
-    *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGALRM),
-}
 _PR_SET_PDEATHSIG = 1
 _SCRIPT_DEPTH = 4
 
@@ -100,21 +97,18 @@ def dismiss(debugger: subprocess.Popen[bytes], exchange: Exchange) -> None:
             debugger.wait(1)
 
 
-def _wait(debugger: subprocess.Popen[bytes], exchange: Exchange, attached: bool) -> None:
+def _wait(
+    debugger: subprocess.Popen[bytes], exchange: Exchange, relay: Relay, attached: bool
+) -> None:
     """Meanwhile a signal goes to a program that we started, or detaches from one that we found."""
-    while debugger.poll() is None:
-        caught = signal.sigwaitinfo({*FORWARDED, signal.SIGCHLD})
-        number = caught.si_signo
-        if number == signal.SIGCHLD:
+
+    def pid() -> int:
+        return (exchange.outcome() or Outcome()).pid
+
+    for number, is_undelivered in relay.until_exit(debugger, lambda: 0 if attached else pid()):
+        if not is_undelivered or signal.getsignal(number) == signal.SIG_IGN:
             continue
-        outcome = exchange.outcome()
-        if outcome and outcome.pid and not attached:
-            if caught.si_code != inheritance.SI_KERNEL:  # else the terminal sent it to both
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(outcome.pid, number)
-        elif signal.getsignal(number) == signal.SIG_IGN:
-            continue
-        elif outcome and outcome.pid:
+        if attached and pid():
             dismiss(debugger, exchange)
         else:
             debugger.terminate()
@@ -141,12 +135,12 @@ def outcome_of(debugger: subprocess.Popen[bytes], exchange: Exchange) -> Outcome
     return outcome
 
 
-def _supervise(order: Order, loader: str, exchange: Exchange) -> Outcome:
+def _supervise(order: Order, loader: str, exchange: Exchange, relay: Relay) -> Outcome:
     attaching = bool(order.pid)
     wanted = order.debugger or ("cuda-gdb" if len(order.cores) > 1 else None)
     for path in debuggers.candidates(wanted, order.options.get("break"), attaching):
         with start(path, loader, exchange, order.verbose) as debugger:
-            _wait(debugger, exchange, attaching)
+            _wait(debugger, exchange, relay, attaching)
         outcome, words = exchange.outcome(), _last_words(debugger, exchange)
         if outcome and outcome.finished:
             return outcome_of(debugger, exchange)
@@ -166,12 +160,11 @@ def run(order: Order, loader: str) -> Outcome:
     with contextlib.ExitStack() as undo:
         for copy in filter(None, inherited["streams"]):
             undo.callback(os.close, copy)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*FORWARDED, signal.SIGCHLD})
-        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        relay = Relay(FORWARDED)
+        undo.callback(relay.unblock)
         exchange = Exchange(undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-")))
         exchange.save_job(_job(order, inherited, exchange))
-        return _supervise(order, loader, exchange)
+        return _supervise(order, loader, exchange, relay)
 
 
 def _job(order: Order, inherited: dict[str, Any], exchange: Exchange) -> dict[str, Any]:

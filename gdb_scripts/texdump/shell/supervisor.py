@@ -19,10 +19,8 @@ from . import debuggers, inheritance, launch
 from .command_line import Check, Order
 from .exchange import Exchange, Outcome
 from .pausing import SUSPENDING, Pause
+from .signals import FORWARDED, Relay
 
-_FORWARDED = {*launch.FORWARDED, *SUSPENDING, signal.SIGCONT}
-#: The caller blocks these.
-AWAITED = {*_FORWARDED, signal.SIGCHLD, signal.SIGIO}
 #: While a process waits for its debugger.
 _POLL_SECONDS = 0.002
 #: For the processes that end just after the program.
@@ -35,7 +33,7 @@ class Checked(NamedTuple):
     pid: int
     outcome: Outcome
     #: None if it has not been recorded.
-    tally: lib.td_tally | None = None
+    counters: lib.td_counters | None = None
 
 
 class _Watched(NamedTuple):
@@ -46,8 +44,8 @@ class _Watched(NamedTuple):
     debugger: subprocess.Popen[bytes]
 
 
-def _read_tally(exchange: Exchange) -> lib.td_tally:
-    return lib.td_tally.from_buffer_copy(exchange.tally.read_bytes())
+def _read_counters(exchange: Exchange) -> lib.td_counters:
+    return lib.td_counters.from_buffer_copy(exchange.counters.read_bytes())
 
 
 class Supervisor:
@@ -57,6 +55,8 @@ class Supervisor:
         self._watched: list[_Watched] = []
         self._ended: list[tuple[int, Outcome, Exchange | None]] = []
         self._pause: Pause | None = None
+        #: The socket raises SIGIO when a process connects.
+        self.relay = Relay({*FORWARDED, *SUSPENDING, signal.SIGCONT}, wakers=[signal.SIGIO])
         self.socket_path = os.path.join(folder, "socket")
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.socket_path)
@@ -67,17 +67,15 @@ class Supervisor:
     def serve(self, program: subprocess.Popen[bytes]) -> list[Checked]:
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        while program.poll() is None:
+        for caught in self.relay.until_exit(program, lambda: program.pid, self._timeout):
+            self._follow_pause(program, caught.number)
             self._accept()
             self._collect()
-            self._await_signal(
-                program, self._let_go() or bool(self._pause and self._pause.is_recent)
-            )
         self._accept()
         self._listener.close()
         self._dismiss()
         return [
-            Checked(pid, outcome, _read_tally(exchange) if exchange else None)
+            Checked(pid, outcome, _read_counters(exchange) if exchange else None)
             for pid, outcome, exchange in self._ended
         ]
 
@@ -102,7 +100,7 @@ class Supervisor:
     def _watch(self, pid: int, connection: socket.socket) -> None:
         exchange = Exchange(tempfile.mkdtemp(dir=self._folder))
         # A file with holes would end the process with SIGBUS once the disk is full.
-        exchange.tally.write_bytes(bytes(lib.td_tally()))
+        exchange.counters.write_bytes(bytes(lib.td_counters()))
         order = Order(None, "", {}, [], pid, None, suppressed=self._check.suppressed)
         errors = inheritance.spare_copy(2)
         try:
@@ -120,7 +118,7 @@ class Supervisor:
             outcome = each.exchange.outcome()
             if outcome and outcome.pid:
                 with each.connection, contextlib.suppress(OSError):
-                    each.connection.send(os.fsencode(each.exchange.tally))
+                    each.connection.send(os.fsencode(each.exchange.counters))
         return any(each.connection.fileno() >= 0 for each in waiting)
 
     def _collect(self) -> None:
@@ -134,14 +132,12 @@ class Supervisor:
                         os.kill(each.pid, signal.SIGCONT)
             self._ended.append((each.pid, outcome, each.exchange))
 
-    def _await_signal(self, program: subprocess.Popen[bytes], briefly: bool) -> None:
-        caught = (
-            signal.sigtimedwait(AWAITED, _POLL_SECONDS) if briefly else signal.sigwaitinfo(AWAITED)
-        )
-        number = caught.si_signo if caught else 0
-        # The terminal sends its signals to both.
-        if caught and number in _FORWARDED and caught.si_code != inheritance.SI_KERNEL:
-            program.send_signal(number)
+    def _timeout(self) -> float | None:
+        """No signal tells that a debugger has attached, or that a process has been suspended."""
+        is_waiting = self._let_go() or bool(self._pause and self._pause.is_recent)
+        return _POLL_SECONDS if is_waiting else None
+
+    def _follow_pause(self, program: subprocess.Popen[bytes], number: int) -> None:
         if number in SUSPENDING:
             self._pause = self._pause or Pause(number)
         if self._pause and number == signal.SIGCONT:

@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from ..native import lib
 from ..native.texture import Texture
-from . import findings, output, records, summary
+from . import as_json, findings, output, summary
 from .words import channel_names, counted, format_name, number
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -86,7 +86,7 @@ def _fetch(fetch: str, description: lib.td_description) -> str:
 
 
 def _fields(texture: Texture) -> Iterator[tuple[str, str]]:
-    data, description = records.describe(texture), texture.description
+    data, description = as_json.describe(texture), texture.description
     if data["device"] >= 0 and description.context:
         yield "device", f"{data['device']}, context {data['context']}"
     yield "memory", _memory(data, description)
@@ -151,10 +151,10 @@ def _row(label: str, text: str) -> str:
 
 
 def lines(texture: Texture) -> list[str]:
-    survey = texture.survey()
+    inspection = texture.inspect()
     found = [summary.title(texture), *(_row(*field) for field in _fields(texture))]
-    for part, stats in zip(survey.parts, survey.levels):
+    for part, stats in zip(inspection.parts, inspection.levels):
         found += _statistics(texture, part, stats)
-    if survey.obstacle:
-        found.append(_row("statistics", f"none: {survey.obstacle}"))
-    return found + findings.lines(findings.records(texture, survey.findings, survey.levels))
+    if inspection.obstacle:
+        found.append(_row("statistics", f"none: {inspection.obstacle}"))
+    return found + findings.lines(findings.records(texture, inspection.findings, inspection.levels))

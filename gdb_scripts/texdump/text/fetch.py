@@ -9,7 +9,7 @@ from typing import Any, Iterator, NamedTuple, Sequence
 from ..language.options import FACES
 from ..native import enum_name, lib, texels
 from ..native.texture import Texture
-from . import findings, mismatches, output, records
+from . import as_json, findings, mismatches, output
 from .words import number_text, texel_numbers, texel_text
 
 _OUTSIDE = {"clamp": "was clamped", "wrap": "was wrapped", "mirror": "was mirrored"}
@@ -66,7 +66,7 @@ class Explanation:
     @property
     def faults(self) -> bool:
         """Whether this access ends the kernel."""
-        return bool(self._found.mismatches & (lib.TD_MISMATCH_TRAP | lib.TD_MISMATCH_OFFSET))
+        return self._found.faults
 
     def _texels(self) -> Iterator[dict[str, Any]]:
         found, place = self._found, self._place
@@ -86,7 +86,7 @@ class Explanation:
             kind = "gather" if self._own.shape == lib.TD_FETCH_GATHER else "fetch"
             kind = enum_name("TD_ACCESS_", self._own.access) if self._on_surface else kind
             return f"{self._call} {'indexed ' * self._indexed}{kind}"
-        fitting = (records.fitting_fetch(self._description) or "tex<>").replace("Lod", "")
+        fitting = (as_json.fitting_fetch(self._description) or "tex<>").replace("Lod", "")
         return fitting.replace(
             "<", "Grad<" if query.has_gradient else "Lod<" if query.has_lod else "<"
         )
@@ -110,7 +110,7 @@ class Explanation:
             return [
                 f"the index is outside 0..{a.size - 1}, which gives 0" for a in axes if a.outside
             ]
-        if self._found.mismatches & lib.TD_MISMATCH_TRAP:
+        if self._found.traps:
             return []
         outside = [_axis_remark(name, axis) for name, axis in zip("xyz", axes) if axis.outside]
         cube = description.layout.shape == lib.TD_SHAPE_CUBE
@@ -131,20 +131,21 @@ class Explanation:
             f"values cover only a sliver, the first {part}; {remedy}"
         )
 
-    def _trial_remark(self, trial: int, value: str) -> str:
+    def _alternative_remark(self, alternative: int, value: str) -> str:
         sampler, place = self._description.sampler, self._place
-        if trial == lib.TD_TRIAL_NORMALIZED:
+        if alternative == lib.TD_ALTERNATIVE_NORMALIZED:
             return self._sliver(value)
         return {
-            lib.TD_TRIAL_TEXELS: "these look like texel coordinates, but the sampler takes "
+            lib.TD_ALTERNATIVE_TEXELS: "these look like texel coordinates, but the sampler takes "
             f"normalised ones; without normalizedCoords they would give {value}",
-            lib.TD_TRIAL_CENTRE: "whole coordinates lie between texels, which the filter blends; "
-            f"+0.5 texels is a centre, and would give {value}",
-            lib.TD_TRIAL_LINEAR: f"colour is decoded from sRGB; with that off it would be {value}",
-            lib.TD_TRIAL_LEVEL: f"the sampler moves the fetch to level {place.level:g} (bias "
+            lib.TD_ALTERNATIVE_CENTRE: "whole coordinates lie between texels, which the filter "
+            f"blends; +0.5 texels is a centre, and would give {value}",
+            lib.TD_ALTERNATIVE_LINEAR: "colour is decoded from sRGB; with that off it would be "
+            f"{value}",
+            lib.TD_ALTERNATIVE_LEVEL: f"the sampler moves the fetch to level {place.level:g} (bias "
             f"{sampler.mip_bias:g}, clamp {sampler.mip_min:g}..{sampler.mip_max:g}); "
             f"without those it would give {value}",
-        }[trial]
+        }[alternative]
 
     def _adds_up(self) -> bool:
         """False if the listed texels are known not to give the fetched value."""
@@ -152,7 +153,7 @@ class Explanation:
         taps, values, mask = list(self._texels()), _numbers(found.fetched), self._own.mask
         is_srgb = description.sampler.srgb or lib.td_type_info(description.layout.format.type).srgb
         is_special = self._on_surface or self._own.shape == lib.TD_FETCH_GATHER or is_srgb
-        if is_special or found.mismatches or found.hole or not values or mask & (mask + 1):
+        if is_special or found.mismatches.count or found.hole or not values or mask & (mask + 1):
             return True
         if not taps or any(tap["stored"] is None for tap in taps):
             return True
@@ -173,9 +174,9 @@ class Explanation:
 
     def _remarks(self) -> list[str]:
         found, remarks = self._found, self._edge_remarks()
-        for trial, tried in enumerate(found.tried):
-            if found.trials >> trial & 1:
-                remarks.append(self._trial_remark(trial, _text(tried)))
+        for alternative, tried in enumerate(found.tried):
+            if found.alternatives >> alternative & 1:
+                remarks.append(self._alternative_remark(alternative, _text(tried)))
         if self._axes and self._query.has_gradient and not self._place.taps:
             remarks.append(
                 f"the gradients reach about level {self._place.level:.2g}; only the hardware "
@@ -198,14 +199,13 @@ class Explanation:
 
     def _findings(self, lanes: Sequence[Lane]) -> list[findings.Record]:
         """Each kind once; another lane's only if this thread has none of it."""
-        messages: dict[int, str] = {}
+        by_kind: dict[int, findings.Record] = {}
         for whose, each in (("", self), *((f"in lane {n}, ", e) for n, _, e in lanes)):
-            for kind, text in mismatches.messages(each._description, each._found, each._function()):
-                messages.setdefault(kind, whose + text)
-        return [
-            {"id": "fetch-mismatch", "severity": "error", "message": message}
-            for message in messages.values()
-        ]
+            for found, text in mismatches.messages(
+                each._description, each._found, each._function()
+            ):
+                by_kind.setdefault(found.kind, findings.record(found, whose + text))
+        return list(by_kind.values())
 
     def _brief(self) -> dict[str, Any]:
         value = _numbers(self._found.fetched)

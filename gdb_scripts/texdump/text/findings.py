@@ -1,4 +1,9 @@
-"""The words for the plugin's findings, and the commands that they offer."""
+"""Findings as users see them, and the words for those about one texture.
+
+The plugin decides what is found, with its id and severity (plugin/findings/table.h). Here each kind
+only gets its message, from the method that has the name of its row. The words for a fetch are in
+`mismatches`, and those for recorded calls in `calls`.
+"""
 
 from __future__ import annotations
 
@@ -47,8 +52,28 @@ def _options(how: lib.td_selection) -> list[str]:
     return [option for given, option in options if given]
 
 
-class _Message:
-    """Has a method for each `enum td_rule`."""
+def items(found: lib.td_findings) -> Sequence[lib.td_finding]:
+    return found.items[: found.count]
+
+
+def message(finding: lib.td_finding, words: object) -> str:
+    """What the method of `words` for this kind says."""
+    text: str = getattr(words, finding.name.decode().lower())()
+    return text
+
+
+def record(finding: lib.td_finding, text: str) -> Record:
+    """The finding with its message, as JSON has it."""
+    return {
+        "id": finding.id.decode(),
+        "severity": enum_name("TD_SEVERITY_", finding.severity),
+        "message": text,
+        **({"options": " ".join(_options(finding.reading))} if finding.has_reading else {}),
+    }
+
+
+class _TextureWords:
+    """Has a method for each RULE in the table of findings."""
 
     def __init__(self, texture: Texture, finding: lib.td_finding, stats: lib.td_stats) -> None:
         self._texture, self._finding, self._stats = texture, finding, stats
@@ -285,33 +310,50 @@ class _Message:
             f"maxMipmapLevelClamp = {count - 1}"
         )
 
+    def untouched(self) -> str:
+        return "every texel is the same, so perhaps it was never written"
+
+    def faint(self) -> str:
+        low, high = map(_brief, self._finding.fetched)
+        return f"a fetch sees {low}..{high}"
+
+    def channels_first(self) -> str:
+        return "read in the order cnhw (--layout nchw if each image has its planes together)"
+
+    def unshaped(self) -> str:
+        return " (--size W,H gives its own rows)"
+
+
+def _brief(share: float) -> str:
+    """Three decimals, unless they would show nothing."""
+    return f"{round(share, 3):g}" if abs(share) >= 0.001 else f"{share:.1g}"
+
+
+def of_texture(
+    texture: Texture, finding: lib.td_finding, levels: Sequence[lib.td_stats] = ()
+) -> str:
+    """A finding's message. `levels` are the statistics that it was found with."""
+    stats = levels[finding.part] if levels else lib.td_stats()
+    return message(finding, _TextureWords(texture, finding, stats))
+
 
 def records(
     texture: Texture, found: Iterable[lib.td_finding], levels: Sequence[lib.td_stats] = ()
 ) -> list[Record]:
-    """`levels` are the statistics that they were found with."""
-
-    def record(finding: lib.td_finding) -> Record:
-        words = _Message(texture, finding, levels[finding.part] if levels else lib.td_stats())
-        return {
-            "id": finding.id.decode(),
-            "severity": finding.severity.decode(),
-            "message": getattr(words, enum_name("TD_RULE_", finding.rule))(),
-            **({"options": " ".join(_options(finding.reading))} if finding.has_reading else {}),
-        }
-
-    return [record(each) for each in found]
+    return [record(each, of_texture(texture, each, levels)) for each in found]
 
 
-def warnings(
-    texture: Texture, parts: Sequence[lib.td_part], levels: Sequence[lib.td_stats]
+def after_dump(
+    texture: Texture,
+    parts: Sequence[lib.td_part],
+    levels: Sequence[lib.td_stats],
+    notes: bool = False,
 ) -> list[Record]:
-    """What follows a picture or a file. That work is done, so a failure here is only a note."""
+    """What goes with a picture, a file or a page. That is done, so a failure is only a note."""
     try:
-        return records(texture, texture.findings(False, parts, levels), levels)
+        return records(texture, texture.findings(notes, parts, levels), levels)
     except Error as error:
-        message = f"the texels could not be checked: {error}"
-        return [{"id": "unchecked", "severity": "note", "message": message}]
+        return [record(lib.td_finding_of_no_check(), f"the texels could not be checked: {error}")]
 
 
 def lines(found: Iterable[Record]) -> list[str]:

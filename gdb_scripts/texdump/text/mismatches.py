@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator
 
 from ..native import enum_name, lib
-from . import records
+from . import as_json, findings
 from .words import counted, format_name
 
 _SHAPES = {"1d": "1D", "2d": "2D", "3d": "3D", "cube": "cubemap"}
@@ -19,41 +19,63 @@ def _geometry(description: lib.td_description) -> str:
     return f"a {layered}{shape} {enum_name('TD_OBJECT_', description.object)}"
 
 
-def messages(
-    description: lib.td_description, found: lib.td_explanation, function: str
-) -> Iterator[tuple[int, str]]:
-    """For each `enum td_mismatch_kind` that it has."""
-    call, format_ = found.query.call, description.layout.format
-    name = format_name(format_)
-    x = int(found.query.at[0]) if call.access > lib.TD_ACCESS_FETCH else 0
-    fitting = records.fitting_fetch(description) or "no call"
-    fits = (
-        f"{fitting.replace('read', 'write' if call.access == lib.TD_ACCESS_WRITE else 'read')} fits"
-    )
-    floats = lib.td_type_info(call.type.type).number == lib.TD_NUMBER_FLOAT
-    channels = call.type.channels or call.mask.bit_length()
-    wanted = f"delivers {counted(channels, 'channel')}"
-    if call.shape == lib.TD_FETCH_GATHER:
-        wanted = f"gathers channel {call.component}"
-    texts = {
-        lib.TD_MISMATCH_OBJECT: f"is given handle {description.handle}, which is a "
-        f"{enum_name('TD_OBJECT_', description.object)}; {fits}",
-        lib.TD_MISMATCH_GEOMETRY: f"is given {_geometry(description)}; {fits}",
-        lib.TD_MISMATCH_NUMBER: (
-            f"takes the bits of {name} for floats"
-            if floats
-            else "takes the bits of floats for integers"
+class _FetchWords:
+    """Has a method for each kind of mismatch. Each goes on from the name of the function."""
+
+    def __init__(self, description: lib.td_description, query: lib.td_query) -> None:
+        self._description, self._query, self._call = description, query, query.call
+        self._format = description.layout.format
+        self._name = format_name(self._format)
+        fitting = as_json.fitting_fetch(description) or "no call"
+        is_write = self._call.access == lib.TD_ACCESS_WRITE
+        self._remedy = f"{fitting.replace('read', 'write') if is_write else fitting} fits"
+
+    def wrong_object(self) -> str:
+        kind = enum_name("TD_OBJECT_", self._description.object)
+        return f"is given handle {self._description.handle}, which is a {kind}; {self._remedy}"
+
+    def wrong_geometry(self) -> str:
+        return f"is given {_geometry(self._description)}; {self._remedy}"
+
+    def wrong_number(self) -> str:
+        if lib.td_type_info(self._call.type.type).number == lib.TD_NUMBER_FLOAT:
+            return f"takes the bits of {self._name} for floats; {self._remedy}"
+        return f"takes the bits of floats for integers; {self._remedy}"
+
+    def narrow_type(self) -> str:
+        return f"keeps only the low bits of {self._name}; {self._remedy}"
+
+    def wrong_sign(self) -> str:
+        return f"changes the sign of this {self._name} value; {self._remedy}"
+
+    def wrong_channels(self) -> str:
+        call = self._call
+        wanted = f"delivers {counted(call.type.channels or call.mask.bit_length(), 'channel')}"
+        if call.shape == lib.TD_FETCH_GATHER:
+            wanted = f"gathers channel {call.component}"
+        return f"{wanted}, but {self._name} has {self._format.channels}; {self._remedy}"
+
+    def wrong_size(self) -> str:
+        return (
+            f"moves {counted(self._call.bytes, 'byte')}, but a texel of {self._name} has "
+            f"{lib.td_format_bytes(self._format)}; {self._remedy}"
         )
-        + f"; {fits}",
-        lib.TD_MISMATCH_NARROW: f"keeps only the low bits of {name}; {fits}",
-        lib.TD_MISMATCH_SIGN: f"changes the sign of this {name} value; {fits}",
-        lib.TD_MISMATCH_CHANNELS: f"{wanted}, but {name} has {format_.channels}; {fits}",
-        lib.TD_MISMATCH_SIZE: f"moves {counted(call.bytes, 'byte')}, but a texel of {name} has "
-        f"{lib.td_format_bytes(format_)}; {fits}",
-        lib.TD_MISMATCH_OFFSET: f"has an x of {x}, which counts bytes and is no multiple of "
-        f"{call.bytes}; for element {x}, give {x * call.bytes}",
-        lib.TD_MISMATCH_TRAP: "lies outside the surface, and its boundary mode is to trap",
-    }
-    for kind, text in texts.items():
-        if found.mismatches & kind:
-            yield kind, f"{function} {text}"
+
+    def wrong_offset(self) -> str:
+        x, size = int(self._query.at[0]), self._call.bytes
+        return (
+            f"has an x of {x}, which counts bytes and is no multiple of {size}; "
+            f"for element {x}, give {x * size}"
+        )
+
+    def traps(self) -> str:
+        return "lies outside the surface, and its boundary mode is to trap"
+
+
+def messages(
+    description: lib.td_description, explanation: lib.td_explanation, function: str
+) -> Iterator[tuple[lib.td_finding, str]]:
+    """Each of its mismatches, with its message."""
+    words = _FetchWords(description, explanation.query)
+    for each in sorted(findings.items(explanation.mismatches), key=lambda each: each.kind):
+        yield each, f"{function} {findings.message(each, words)}"

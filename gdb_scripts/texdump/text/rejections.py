@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..native import enum_name, lib
-from .findings import Record
+from . import findings
 from .words import format_name
 
 #: By `enum td_reject`. {is} is "FIELD = VALUE", and {at} the same with the value in hexadecimal.
@@ -107,7 +107,11 @@ def verdict(rejection: lib.td_rejection, has_sampler: bool) -> str:
     return message(rejection) + ("" if has_sampler else "; --sampler checks the sampler too")
 
 
-def creation_findings(rejection: lib.td_rejection) -> list[Record]:
+def creation_findings(rejection: lib.td_rejection) -> list[findings.Record]:
+    """For a texture that has yet to be made."""
     if not rejection.rule:
         return []
-    return [{"id": "create-failed", "severity": "error", "message": verdict(rejection, True)}]
+    found = lib.td_finding_of_failure(
+        lib.TD_INCIDENT_CREATE_FAILED, lib.TD_OBJECT_TEXTURE, 0, rejection
+    )
+    return [findings.record(found, verdict(rejection, True))]

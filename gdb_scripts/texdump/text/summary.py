@@ -8,6 +8,7 @@ from typing import Iterator, Sequence
 from ..language.options import FACES, MATRICES
 from ..native import enum_name, lib
 from ..native.texture import Texture, channels
+from . import findings
 from . import mapping as mapping_text
 from .words import channel_names, counted, dimensions, format_name, number
 
@@ -98,23 +99,15 @@ def _non_finite(found: Sequence[lib.td_channel_stats]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
-def _remarks(remarks: lib.td_remarks, mapping: lib.td_mapping) -> Iterator[str]:
-    if remarks.constant:
-        yield "every texel is the same, so perhaps it was never written"
-    if remarks.faint:
-        yield f"a fetch sees {_brief(remarks.fetched_low)}..{_brief(remarks.fetched_high)}"
-    if remarks.channels_first:
-        yield "read in the order cnhw (--layout nchw if each image has its planes together)"
-    advice = " (--size W,H gives its own rows)" if remarks.unshaped else ""
+def _remarks(texture: Texture, found: lib.td_findings, mapping: lib.td_mapping) -> Iterator[str]:
+    remarks = {each.name: findings.of_texture(texture, each) for each in findings.items(found)}
+    # This one goes with the words for how the row is drawn.
+    advice = remarks.pop(b"UNSHAPED", "")
+    yield from remarks.values()
     if mapping.fold:
         yield f"folded into rows of {mapping.fold}{advice}"
     elif advice and mapping.scaling != lib.TD_SCALING_EXACT:
         yield f"drawn as one row{advice}"
-
-
-def _brief(share: float) -> str:
-    """Three decimals, unless they would show nothing."""
-    return f"{round(share, 3):g}" if abs(share) >= 0.001 else f"{share:.1g}"
 
 
 def summary(
@@ -138,7 +131,7 @@ def summary(
         _ranges(found, bool(texture.native.video) and mapping.scaling == lib.TD_SCALING_EXACT),
         _non_finite(found),
         f"{counted(holes, 'texel')} unmapped" if holes else "",
-        *_remarks(lib.td_remarks_of(texture.native, parts, levels, len(parts)), mapping),
+        *_remarks(texture, lib.td_remarks_of(texture.native, parts, levels, len(parts)), mapping),
     )
     return "; ".join(filter(None, clauses))
 

@@ -19,7 +19,7 @@ from ..expressions import READ, variables_by_handle
 from ..kernel.declaration import kernel_named
 from ..subject import Subject, opened
 from ..target.proc import rank
-from ..watch.history import Change
+from ..watch.changes import Change
 from ..watch.series import Hit, Series
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ class _Job:
         if self._hit:
             self._series.keep_range(name, levels, mapping)
         line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
-        found = findings.warnings(texture, parts, levels)
+        found = findings.after_dump(texture, parts, levels)
         news = (each for each in found if self._series.is_news((name, each["id"])))
         lines = [line, *findings.lines(news)]
         if self._is_page:
@@ -152,8 +152,8 @@ class _Job:
             output.say("\n".join(lines))
 
     def _keep(self, texture: Texture, parts: list[lib.td_part]) -> Change:
-        history = self._hit.history if self._hit else None
-        change = history.keep(texture, parts) if history else Change()
+        baseline = self._hit.baseline if self._hit else None
+        change = baseline.keep(texture, parts) if baseline else Change()
         texts = {"before": "before the kernel", "after": f"after it, {change.text}"}
         return change._replace(text=texts.get(self._phase, change.text))
 

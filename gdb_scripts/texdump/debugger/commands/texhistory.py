@@ -19,7 +19,7 @@ def run(line: Line) -> None:
         journal, forgotten = Journal(session.target), 0
         journal.require()
         if line.texture is None:
-            events = [journal.failure(index) for index, _ in journal.failures()]
+            events = journal.failures()
         else:
             reference, *others = Subject(session, wanted).references
             if others:

@@ -11,7 +11,7 @@ from ...language.line import Line
 from ...language.options import BYTES, PART, SAMPLED
 from ...native import lib
 from ...native.texture import Texture
-from ...text import description, findings, listing, output, records, rejections
+from ...text import as_json, description, findings, listing, output, rejections
 from ...text.history import Allocation
 from ..expressions import READ, descriptors, variables_by_handle
 from ..history.journal import Journal
@@ -47,7 +47,7 @@ def _rejection(subject: Subject, line: Line, resource: descriptors.Descriptor) -
 def _descriptor_data(subject: Subject, line: Line, resource: descriptors.Descriptor) -> Any:
     rejection = _rejection(subject, line, resource)
     try:
-        data = records.in_full(subject.one())
+        data = as_json.in_full(subject.one())
     except Error as error:
         if _selection_option(line) and not rejection.rule:
             raise
@@ -82,11 +82,11 @@ def _data(subject: Subject, line: Line) -> Any:
     """One object for one texture; a list for a container, or for all textures."""
     if line.texture is None:
         names = variables_by_handle()
-        listed = [records.listed(t, names.get(t.reference.value, [])) for t in _listed(subject)]
+        listed = [as_json.listed(t, names.get(t.reference.value, [])) for t in _listed(subject)]
         return listed + [each.data() for each in _allocations(subject, line)]
     if subject.descriptor:
         return _descriptor_data(subject, line, subject.descriptor)
-    found = subject.each(records.in_full)
+    found = subject.each(as_json.in_full)
     for data in found:
         data["notes"] = subject.notes
     return found if subject.many else found[0]

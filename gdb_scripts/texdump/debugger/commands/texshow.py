@@ -49,7 +49,7 @@ def _show(texture: Texture, options: lib.td_picture_options, window: terminal.Wi
     with texture.painted(parts, options) as (picture, levels):
         text = terminal.render(picture, window, options.zoom)
         line = summary.summary(texture, parts, levels, picture.mapping)
-    warnings = findings.lines(findings.warnings(texture, parts, levels))
+    warnings = findings.lines(findings.after_dump(texture, parts, levels))
     with overridden({} if _behind_mi() else _UNPAGED):
         gdb.write(text)
         output.say("\n".join([line, *warnings]))

@@ -22,7 +22,7 @@ from .. import expressions
 from ..failures import one_line_errors
 from ..kernel.launch import Launch
 from ..target import cuda_gdb
-from ..watch.history import History
+from ..watch.changes import Baseline
 from ..watch.launches import Launches, launchers_frame
 from ..watch.series import Hit, Series
 from ..watch.tripwire import Tripwire
@@ -31,7 +31,7 @@ from .texdump import dump
 _OWN_OPTIONS = ("break", "kernel", "if", "limit")
 #: In a row, of those that are slow: in a kernel, or after waiting for the GPU in vain.
 _MOST_SLOW_FAILURES = 3
-_MOST_HISTORIES = 8
+_MOST_BASELINES = 8
 _ON_THE_HOST = "--kernel NAME, in place of --break, dumps on the host at one stop a launch"
 
 
@@ -67,7 +67,7 @@ class Watch:
     def forget(self) -> None:
         self._series = Series()
         #: By kernel, since its arguments' names are its own.
-        self._histories: dict[str, History] = {}
+        self._baselines: dict[str, Baseline] = {}
         self._last_failure = ""
         self._slow_failures = 0
 
@@ -80,10 +80,10 @@ class Watch:
     def halts(self) -> bool:
         return self.halts_when_over and self.finished
 
-    def _history(self, kernel: str) -> History | None:
-        if kernel not in self._histories and len(self._histories) < _MOST_HISTORIES:
-            self._histories[kernel] = History()
-        return self._histories.get(kernel)
+    def _baseline(self, kernel: str) -> Baseline | None:
+        if kernel not in self._baselines and len(self._baselines) < _MOST_BASELINES:
+            self._baselines[kernel] = Baseline()
+        return self._baselines.get(kernel)
 
     def route(self) -> request.Route:
         with launchers_frame([self._line.options.get(each.name, "") for each in ROUTE.options]):
@@ -98,13 +98,13 @@ class Watch:
             except gdb.error as error:
                 raise Error(f"--if {condition}: {error}") from None
 
-    def before(self, launch: Launch) -> Callable[[], None] | None:
-        hit = Hit(self._series, self._history(launch.symbol), launch)
+    def before(self, given: Launch) -> Callable[[], None] | None:
+        hit = Hit(self._series, self._baseline(given.symbol), given)
         if not self._line.has("after"):
             self.hit(hit)
             return None
         if Pattern(self._line.file).extension.lower() == PAGE:
-            hit = Hit(self._series, History(), launch, "after")
+            hit = Hit(self._series, Baseline(), given, "after")
             with contextlib.suppress(Error):  # the second dump reports what still fails
                 self._dump(hit._replace(phase="before"))
         return functools.partial(self.hit, hit)
@@ -114,12 +114,12 @@ class Watch:
             with one_line_errors(), launchers_frame(self._expressions if hit.launch else []):
                 dump(self._line, hit)
         finally:
-            if hit.history:
-                hit.history.end_hit()
+            if hit.baseline:
+                hit.baseline.end_hit()
 
     def hit(self, hit: Hit | None = None) -> None:
         try:
-            self._dump(hit or Hit(self._series, self._history("")))
+            self._dump(hit or Hit(self._series, self._baseline("")))
         except Error as error:
             self.fail(error)
             return

@@ -1,1 +1,1 @@
-"""The recorder's journal, in the terms of the program's source."""
+"""The recorded calls, with their stacks as the program's own functions and lines."""

@@ -8,6 +8,7 @@ from typing import Iterator
 from ...errors import Error
 from ...native import enum_name, lib
 from ...native.texture import Reference, Texture
+from ...text import calls
 from ...text import history as words
 from ...text.history import Allocation, Event, Frame
 from ..kernel.declaration import Kernel, kernel_named
@@ -41,6 +42,12 @@ class Journal:
     def kernel(self, event: lib.td_event) -> Kernel:
         return kernel_named(self._text(event.kernel))
 
+    def word_type(self, event: lib.td_event) -> int:
+        """What the kernel's declaration says of the argument in a launch's event."""
+        if event.what != lib.TD_WHAT_GIVEN:
+            return lib.TD_WORD_UNKNOWN
+        return self.kernel(event).word_type(event.parameter, event.offset)
+
     def event(self, event: lib.td_event, message: str = "") -> Event:
         kernel = self.kernel(event).name if event.what == lib.TD_WHAT_GIVEN else ""
         if (event.stack, kernel) not in self._stacks:
@@ -58,11 +65,11 @@ class Journal:
         for each in history.items[: history.count]:
             kernel, sure = self.kernel(each.event), True
             if each.event.what == lib.TD_WHAT_GIVEN and each.object != lib.TD_OBJECT_POINTER:
-                is_handle = kernel.is_handle(each.event.parameter, each.event.offset)
-                if is_handle is False:
+                basis = lib.td_basis_of_handle(self.word_type(each.event))
+                if basis == lib.TD_BASIS_NONE:
                     continue
-                sure = bool(is_handle)
-            yield self.event(each.event, words.episode(each, kernel.name, sure))
+                sure = basis > lib.TD_BASIS_GUESSED
+            yield self.event(each.event, words.event_words(each, kernel.name, sure))
 
     def allocations(self) -> list[Allocation]:
         """The live ones, oldest first."""
@@ -75,21 +82,20 @@ class Journal:
             for each in sorted(found[:-1], key=lambda each: each.created.serial)
         ]
 
-    def failure(self, index: int, just_now: bool = False) -> Event:
-        report = lib.td_incident_read(self.target, index)
-        try:
-            rejection = lib.td_incident_rejection(self.target, index, just_now)
-        except Error:
-            rejection = lib.td_rejection()
-        return self.event(report.event, words.failure(report, rejection))._replace(
-            count=report.count
-        )
+    def failure(self, finding: lib.td_finding) -> Event:
+        """The call that failed, with the reason as its message."""
+        return self.event(finding.event, calls.message(finding))._replace(count=finding.count)
 
-    def failures(self) -> Iterator[tuple[int, lib.td_report]]:
-        for index in range(self.recording.incidents):
-            report = lib.td_incident_read(self.target, index)
-            if report.event.what == lib.TD_WHAT_FAILED:
-                yield index, report
+    def _incidents(self, *kinds: int) -> list[int]:
+        return [
+            index
+            for index in range(self.recording.incidents)
+            if lib.td_incident_summarise(self.target, index).kind in kinds
+        ]
+
+    def failures(self) -> list[Event]:
+        failed = self._incidents(lib.TD_INCIDENT_CREATE_FAILED, lib.TD_INCIDENT_COPY_FAILED)
+        return [self.failure(lib.td_past_failure(self.target, index)) for index in failed]
 
     def destruction(self, reference: lib.td_reference, earlier: bool = False) -> str:
         """Where it was destroyed, or its memory freed; empty if the journal does not say."""
@@ -102,13 +108,12 @@ class Journal:
         return words.place(self.event(ends[-1].event).stack) if ends else ""
 
     def last_failed_creation(self) -> str:
-        failed = [
-            index for index, each in self.failures() if each.kind == lib.TD_INCIDENT_CREATE_FAILED
-        ]
+        failed = self._incidents(lib.TD_INCIDENT_CREATE_FAILED)
         if not failed:
             return ""
-        event = self.failure(failed[-1])
-        return f"Earlier, {words.place(event.stack)}, {event.message} [create-failed]"
+        finding = lib.td_past_failure(self.target, failed[-1])
+        event = self.failure(finding)
+        return f"Earlier, {words.place(event.stack)}, {event.message} [{finding.id.decode()}]"
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from typing import Iterator, Sequence
 import gdb
 
 from ...text.history import Frame
-from ..target.names import answer, file_of, library_at
+from ..target.names import answer, file_of, library_at, short_name
 
 _CUDAS_OWN = re.compile(
     r"(?:cudaError(?:_t)? )?(?:libcudart_static|_*cuda[A-Z]|__cudart|cudart::"
@@ -28,16 +28,6 @@ _STARTS_THREADS = re.compile(
 
 def is_cudas(function: str) -> bool:
     return bool(_CUDAS_OWN.match(function))
-
-
-def short_name(function: str) -> str:
-    """Without its parameters."""
-    depth = 0
-    for at in reversed(range(len(function))) if function.endswith((")", ") const")) else ():
-        depth += {")": 1, "(": -1}.get(function[at], 0)
-        if function[at] == "(" and not depth:
-            return function[:at]
-    return function
 
 
 @functools.lru_cache(maxsize=None)
@@ -71,10 +61,7 @@ def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
 
 def _frames_at(address: int) -> Iterator[Frame]:
     """Several, where functions are inlined."""
-    try:
-        block = gdb.block_for_pc(address)
-    except RuntimeError:  # older versions, where there is no debug information
-        block = None
+    block = gdb.block_for_pc(address)
     functions = []
     while block:
         functions += [(block, block.function)] if block.function else []

@@ -1,16 +1,19 @@
-"""The textures, surfaces and buffers among a launch's arguments."""
+"""The textures, surfaces and buffers that a launch is given, as references.
+
+The plugin lists a launch's uses. This hands it the bytes and what their types say, and gives the
+uses their names.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import struct
 from typing import Iterator
 
 import gdb
 
 from ...errors import Error
 from ...native import lib
-from ...native.texture import Given, Reference, Texture
+from ...native.texture import Given, Reference
 from ..expressions import Reading, Resolved, buffers, twins
 from ..expressions.memory import space_of
 from ..session import Session
@@ -18,19 +21,82 @@ from ..target import cuda_gdb, kernel_memory
 from .declaration import Kernel, Word, kernel_named, words_of
 from .launch import Launch
 
-#: Below this, an address could as well be a count. CUDA has memory there in some processes.
-_SURELY_AN_ADDRESS = 1 << 32
-_HIGHEST_ADDRESS = 1 << 57
+
+class _Argument:
+    """An argument of the kernel's, or a __constant__ variable, whose `position` is None."""
+
+    def __init__(self, position: int | None, data: bytes, words: list[Word]) -> None:
+        self._position = position
+        #: The words that count, each with its image if it is one.
+        self._words = list(_with_images(data, words))
+        table = lib.td_word.array(len(self._words))
+        for entry, (word, image) in zip(table, self._words):
+            entry.offset = word.offset
+            entry.type = lib.TD_WORD_IMAGE if image else word.word_type
+            entry.element = word.element or lib.td_format()
+        self.native = lib.td_argument(data, len(data), table, len(table))
+
+    def name(self, use: lib.td_use) -> str:
+        return self._words[use.word][0].name
+
+    def reference(self, found: lib.td_found_use) -> Reference:
+        use = found.use
+        word, image = self._words[use.word]
+        given = Given(self._position, use.offset, certain=use.basis >= lib.TD_BASIS_ADDRESS)
+        if image:
+            return image._replace(given=given)
+        if use.object == lib.TD_OBJECT_TEXTURE:
+            return Reference("handle", use.value, word.name, given=given)
+        return Reference(
+            "pointer",
+            use.value,
+            word.name,
+            None,
+            found.size,
+            found.shape,
+            given=given,
+            cudas_only=True,
+        )
 
 
 def references(session: Session, launch: Launch) -> Resolved:
-    kernel, search = kernel_named(launch.symbol), _Search(session)
-    for position, words in enumerate(kernel.arguments(list(map(len, launch.parameters)))):
-        search.among(launch.parameters[position], words, position)
-    for name, type_, data in _constants(session, kernel, search.notes):
-        search.among(data, list(words_of(type_, name)), None)
-    found = [each._replace(position=i) for i, each in enumerate(search.found)]
-    return Resolved(found, True, search.notes)
+    kernel = kernel_named(launch.symbol)
+    notes: list[str] = []
+    declared = kernel.arguments([len(each) for each in launch.arguments])
+    arguments = [_Argument(i, launch.arguments[i], words) for i, words in enumerate(declared)]
+    for name, type_, data in _constants(session, kernel, notes):
+        arguments.append(_Argument(None, data, list(words_of(type_, name))))
+
+    natives = [each.native for each in arguments]
+    uses = lib.td_found_use.array(sum(each.word_count for each in natives))
+    count = lib.td_uses_of(session.target, natives, len(natives), uses)
+    found: list[Reference] = []
+    for each in uses[:count]:
+        argument, value = arguments[each.use.argument], each.use.value
+        if each.is_missing:
+            why = f"{value:#x} is in no CUDA allocation" if value else "zero"
+            notes.append(f"skipped {argument.name(each.use)}: {why}")
+        else:
+            found.append(argument.reference(each)._replace(position=len(found)))
+    return Resolved(found, True, notes)
+
+
+def _with_images(data: bytes, words: list[Word]) -> Iterator[tuple[Word, Reference | None]]:
+    """An image stands for its members. If its class does not tell all, they stand alone."""
+    end = 0
+    for word in words:
+        if word.offset < end:
+            continue
+        if word.type is None or not word.is_image:
+            yield word, None
+            continue
+        with contextlib.suppress(Error, gdb.error):
+            image = buffers.of_image(
+                gdb.Value(data[word.offset :], word.type), word.name, Reading()
+            )
+            if image.typed and image.typed.format.channels:
+                end = word.offset + word.type.sizeof
+                yield word, image._replace(space=None)
 
 
 def _constants(
@@ -52,72 +118,3 @@ def _constants(
             continue
         if data:
             yield symbol.print_name, value.type, data
-
-
-class _Search:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._live: dict[int, Texture | None] = {}
-        self.found: list[Reference] = []
-        self.notes: list[str] = []
-
-    def among(self, data: bytes, words: list[Word], position: int | None) -> None:
-        end = 0
-        for word in words:
-            if word.offset < end or word.offset + 8 > len(data):
-                continue
-            if word.type is not None and word.is_image:
-                reference = self._image(word.name, word.type, data[word.offset :])
-            else:
-                reference = self._plain(word, data)
-            if reference:
-                is_typed = word.is_certain or word.is_pointer or word.is_image
-                certain = is_typed or reference.value >= _SURELY_AN_ADDRESS
-                self.found.append(reference._replace(given=Given(position, word.offset, certain)))
-                end = word.offset + (word.type.sizeof if word.type else 8)
-
-    def _look_up(self, kind: str, value: int) -> Texture | None:
-        if value not in self._live:
-            try:
-                self._live[value] = self._session.find(Reference(kind, value, "", cudas_only=True))
-            except Error as error:
-                if error.code != lib.TD_ERROR_NOT_FOUND:
-                    raise
-                self._live[value] = None
-        return self._live[value]
-
-    def _image(self, name: str, type_: gdb.Type, data: bytes) -> Reference | None:
-        """If its class does not tell all, its pointer is found as any other."""
-        with contextlib.suppress(Error, gdb.error):
-            image = buffers.of_image(gdb.Value(data, type_), name, Reading())
-            if image.typed and image.typed.format.channels:
-                return image._replace(space=None)
-        return None
-
-    def _plain(self, word: Word, data: bytes) -> Reference | None:
-        (value,) = struct.unpack_from("<Q", data, word.offset)
-        if word.is_certain and not value:
-            self.notes.append(f"skipped {word.name}: zero")
-        elif word.is_certain:  # reading it says why, if it is not live
-            return Reference("handle", value, word.name)
-        elif 0 < value < lib.TD_HANDLE_LIMIT and word.is_handle is not False:
-            return Reference("handle", value, word.name) if self._look_up("handle", value) else None
-        elif lib.TD_HANDLE_LIMIT <= value < _HIGHEST_ADDRESS:
-            is_a_count = value < _SURELY_AN_ADDRESS and word.is_handle is False
-            return self._buffer(word, value) if word.is_pointer or not is_a_count else None
-        return None
-
-    def _buffer(self, word: Word, address: int) -> Reference | None:
-        """Nothing tells its shape, so it is one row, up to its allocation's end."""
-        memory = self._look_up("pointer", address)
-        if not memory:
-            if word.is_pointer:
-                self.notes.append(f"skipped {word.name}: {address:#x} is in no CUDA allocation")
-            return None
-        capacity, format_ = memory.description.capacity, word.element
-        if not format_ or lib.td_format_bytes(format_) > capacity:
-            format_ = lib.td_format(lib.TD_TYPE_UINT8, 1)
-        step = lib.td_format_bytes(format_)
-        length = min(capacity // step, (1 << 32) - 1)
-        typed = lib.td_typed(format_, rank=1, extents=(length,), strides=(step,))
-        return Reference("pointer", address, word.name, None, capacity, typed, cudas_only=True)

@@ -16,8 +16,7 @@ from ...native import lib
 from ..expressions import buffers, formats
 from ..expressions.kinds import data_members, is_erased_handle, kind_of
 from ..expressions.memory import space_of
-from ..history.stacks import short_name
-from ..target.names import decoded
+from ..target.names import decoded, short_name
 from ..target.points import defined
 
 _HANDLE = "unsigned long long"
@@ -47,25 +46,27 @@ class Word(NamedTuple):
         return self.type is not None and buffers.is_image(self.type)
 
     @property
-    def is_certain(self) -> bool:
-        """Whether a handle's own type is what it is declared with."""
+    def word_type(self) -> int:
+        """What the plugin is told of it, as an `enum td_word_type`. It is not taken as an image."""
+        if self._has_handles_type():
+            return lib.TD_WORD_HANDLE
+        if self.is_pointer:
+            return lib.TD_WORD_CONST_POINTER if self._points_to_const() else lib.TD_WORD_POINTER
+        # nvcc leaves a parameter, though not a member, with only the type behind the typedef.
+        if self.spelt == _HANDLE:
+            is_written_plainly = re.search(r"\blong\b|int64_t", self.written)
+            return lib.TD_WORD_UNKNOWN if is_written_plainly else lib.TD_WORD_HANDLE_BY_SYMBOL
+        if self.type is None:
+            is_number = bool(re.fullmatch(r"(unsigned )?long( long)?|double", self.spelt))
+        else:
+            is_number = not (is_erased_handle(self.type) or "uint64_t" in str(self.type))
+        return lib.TD_WORD_NUMBER if is_number else lib.TD_WORD_UNKNOWN
+
+    def _has_handles_type(self) -> bool:
         if self.type is not None and kind_of(self.type) in ("texture", "surface"):
             return True
         named = re.search(r"\b(cuda(Texture|Surface)Object_t|CU(tex|surf)Object)\b", self.written)
         return bool(named) and self.type is not None and is_erased_handle(self.type)
-
-    @property
-    def is_handle(self) -> bool | None:
-        """None where that would be a guess."""
-        # nvcc leaves a parameter, though not a member, with only the type behind the typedef.
-        if self.spelt == _HANDLE:
-            return None if re.search(r"\blong\b|int64_t", self.written) else True
-        if self.type is None:
-            other = re.fullmatch(r".*\*|(unsigned )?long( long)?|double", self.spelt)
-            return False if other else None
-        if self.is_certain:
-            return True
-        return None if is_erased_handle(self.type) or "uint64_t" in str(self.type) else False
 
     @property
     def is_pointer(self) -> bool:
@@ -86,15 +87,11 @@ class Word(NamedTuple):
             return format_ if format_.type <= lib.TD_TYPE_BFLOAT16 else None
         return None
 
-    @property
-    def may_write(self) -> bool | None:
-        """Through a pointer or a surface there."""
-        if not self.is_pointer:
-            return self.is_handle or None
+    def _points_to_const(self) -> bool:
         if self.type is None:
-            return not self.spelt.endswith(" const*")
+            return self.spelt.endswith(" const*")
         target = self.type.strip_typedefs().target().strip_typedefs()
-        return target != target.const()
+        return target == target.const()
 
 
 def _untyped(name: str, start: int, size: int) -> Iterator[Word]:
@@ -202,18 +199,11 @@ class Kernel:
         found = _untyped(name, 0, size) if type_ is None else words_of(type_, name)
         return [each._replace(spelt=spelt, written=written) for each in found]
 
-    def _words_at(self, position: int, offset: int) -> Iterator[Word]:
-        words = self._words(position, offset + 8)
-        return (each for each in words if each.offset == offset and not each.is_image)
-
-    def is_handle(self, position: int, offset: int) -> bool | None:
-        return next((each.is_handle for each in self._words_at(position, offset)), False)
-
-    def is_typed_as_handle(self, position: int, offset: int) -> bool:
-        return any(each.is_certain for each in self._words_at(position, offset))
-
-    def may_write(self, position: int, offset: int) -> bool | None:
-        return next((each.may_write for each in self._words_at(position, offset)), False)
+    def word_type(self, position: int, offset: int) -> int:
+        """The `enum td_word_type` of the word at an offset in an argument."""
+        words = self._words(position, offset + lib.TD_WORD_BYTES)
+        there = (each for each in words if each.offset == offset and not each.is_image)
+        return next((each.word_type for each in there), lib.TD_WORD_ABSENT)
 
     @functools.cached_property
     def variables(self) -> list[gdb.Symbol]:
@@ -224,7 +214,9 @@ class Kernel:
                 type_ = symbol.type if symbol.addr_class == gdb.SYMBOL_LOC_STATIC else None
                 if type_ is None or type_.sizeof > _LARGEST_CONSTANT or symbol.name[:2] == "__":
                     continue
-                if any(w.is_certain or w.is_pointer for w in words_of(type_, "")):
+                if any(
+                    w.word_type == lib.TD_WORD_HANDLE or w.is_pointer for w in words_of(type_, "")
+                ):
                     found[symbol.print_name] = symbol
         return [found[name] for name in sorted(found)]
 

@@ -20,9 +20,9 @@ from ...errors import Error
 from ...native import lib
 from ...shell.exchange import Exchange, Outcome
 from ...shell.pausing import is_suspended
+from ..check.checker import Checker
+from ..check.runtime_calls import RuntimeCalls
 from ..failures import one_line_errors
-from ..history import runtime_calls
-from ..history.checker import Checker
 from ..target.points import Point, defined
 from ..target.proc import rank
 from ..target.sanitizers import LeakChecks
@@ -33,15 +33,15 @@ _POLL_SECONDS = 0.05
 _OUTLIVED = "it was still running when the program ended, and was not checked from then on"
 
 
-class Visit:
+class CheckedProcess:
     def __init__(self, exchange: Exchange, pid: int, suppressed: Collection[str]) -> None:
         self._exchange, self._pid, self._suppressed = exchange, pid, suppressed
         self._runner = running.Runner()
         self._checker: Checker | None = None
         self._rank = 0
         self._is_replacing = False
-        with exchange.tally.open("r+b") as file:
-            self._tally = lib.td_tally.from_buffer(mmap.mmap(file.fileno(), 0))
+        with exchange.counters.open("r+b") as file:
+            self._counters = lib.td_counters.from_buffer(mmap.mmap(file.fileno(), 0))
 
     def run(self) -> Outcome:
         problem = ""
@@ -76,7 +76,7 @@ class Visit:
             self._rank = rank(self._pid)
         running.attach(self._pid)
         checker = self._checker = Checker(self._suppressed, self._save)
-        runtime_calls.Watcher(checker)
+        RuntimeCalls(checker)
         leak_checks = LeakChecks()
         for name in defined(_REPLACING):
             Point(f"-qualified {name}", self._replacing)
@@ -103,33 +103,33 @@ class Visit:
         return True
 
     def _is_gone(self) -> bool:
-        """Whether the process has ended or become another program, which unmaps its tally."""
-        if not self._tally.is_shared:
+        """Whether the process has ended or become another program, which unmaps its counters."""
+        if not self._counters.is_shared:
             return False
         for path in glob.iglob(f"/proc/{self._pid}/task/*/maps"):
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 regions = file.read()
                 if regions:  # else this thread has ended
-                    return os.fsencode(self._exchange.tally.resolve()) not in regions
+                    return os.fsencode(self._exchange.counters.resolve()) not in regions
         return True
 
     def _stand_back(self, absence: int) -> None:
         """Detaches until the process calls. It is an error if that never happens."""
-        if not self._tally.is_shared:  # it has not been told yet where to call
+        if not self._counters.is_shared:  # it has not been told yet where to call
             return
-        path = f"{self._exchange.tally}="
+        path = f"{self._exchange.counters}="
         with contextlib.ExitStack() as undo:
             listener = undo.enter_context(socket.socket(socket.AF_UNIX))
             listener.bind(path)
             undo.callback(os.unlink, path)
             listener.listen(socket.SOMAXCONN)
-            self._tally.absence = absence
+            self._counters.absence = absence
             gdb.execute("detach")
             self._runner.signal = ""
             self._await_call(listener)
             undo.enter_context(listener.accept()[0]).recv(1)
             running.attach(self._pid)
-            self._tally.absence = lib.TD_ABSENT_NOT
+            self._counters.absence = lib.TD_ABSENT_NOT
 
     def _await_call(self, listener: socket.socket) -> None:
         while not (self._is_gone() or self._exchange.leave.exists()):

@@ -1,4 +1,4 @@
-"""The names of files, which gdb fails to give if they do not suit the locale."""
+"""The names of files and functions. gdb fails to give those that do not suit the locale."""
 
 from __future__ import annotations
 
@@ -28,3 +28,13 @@ def file_of(owner: gdb.Symtab | gdb.Objfile | gdb.Progspace | None) -> str:
 def library_at(address: int) -> str:
     """Empty for the program itself."""
     return decoded(lambda: gdb.solib_name(address))
+
+
+def short_name(function: str) -> str:
+    """A function's name without its parameters."""
+    depth = 0
+    for at in reversed(range(len(function))) if function.endswith((")", ") const")) else ():
+        depth += {")": 1, "(": -1}.get(function[at], 0)
+        if function[at] == "(" and not depth:
+            return function[:at]
+    return function

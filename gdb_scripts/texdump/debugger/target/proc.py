@@ -34,7 +34,7 @@ def guards_faults(thread: int) -> bool:
 
 
 def _read_on_target(path: str) -> bytes:
-    connection = getattr(gdb.selected_inferior(), "connection", None)  # new in gdb 11
+    connection = gdb.selected_inferior().connection
     if connection and "core" in connection.type:
         raise OSError("this is a core file")
     if connection is None or "remote" not in connection.type:

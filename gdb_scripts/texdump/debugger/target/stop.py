@@ -72,11 +72,9 @@ def _thread_pointer() -> int:
 def current_stop() -> lib.td_stop:
     inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
     traced = _is_traced_here(inferior.pid)
-    connection = getattr(inferior, "connection", None)  # since gdb 12
-    core = None
-    if "core" in connection.type if connection else not traced:
-        core = _core_file(connection or object())
-    if connection and "core" in connection.type and not core:
+    is_core = inferior.connection is not None and "core" in inferior.connection.type
+    core = _core_file(inferior.connection) if is_core else None
+    if is_core and not core:
         raise Error(
             "a GPU's core file does not describe its textures; open the host's core file with it: "
             "target core HOST-CORE GPU-CORE"

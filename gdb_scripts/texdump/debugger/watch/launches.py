@@ -22,13 +22,15 @@ from ...text.words import some_of
 from ..expressions import syntax
 from ..failures import one_line_errors
 from ..history import stacks
+from ..kernel import launch
 from ..kernel.declaration import Kernel, kernel_named
-from ..kernel.launch import DRIVER_CALLS, RECORDER_CALL, Call, Launch
+from ..kernel.launch import Launch, launching_functions
 from ..session import any_session, open_session
 from ..target import abi, cuda_gdb, own_call
 from ..target.names import file_of, library_at
-from ..target.points import Point, defined
+from ..target.points import defined
 from ..target.threads import frames, selected_thread
+from . import visible
 
 _KERNELS_LISTED = 40
 _GRAPH_CALLS = ("cuGraphLaunch", "cuGraphLaunch_ptsz")
@@ -47,7 +49,7 @@ class Watcher(Protocol):
     failures: int
 
     def route(self) -> Route: ...
-    def before(self, launch: Launch) -> Callable[[], None] | None:
+    def before(self, given: Launch) -> Callable[[], None] | None:
         """May return what to do once the kernel has ended."""
 
     def holds(self) -> bool: ...
@@ -85,7 +87,7 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
         yield
 
 
-class Launches(gdb.Breakpoint):
+class Launches(visible.Visible):
     """The breakpoint that the user sees. Its own place is where the others can first be set."""
 
     def __init__(self, pattern: str, watcher: Watcher, interactive: bool) -> None:
@@ -95,31 +97,29 @@ class Launches(gdb.Breakpoint):
         self._graphs = False
         self.hits = 0
         self._told: set[str] = set()
-        self._points: dict[object, Point] = {}
         #: By thread: the launch's stream, and what to do after it.
         self._under_way: dict[int, tuple[int, Callable[[], None]]] = {}
         self._last_thread = 0
-        self._acting = False
-        if gdb.selected_thread():
-            self._arm()
         super().__init__("cuInit")
 
+    def prepare(self) -> None:
+        if gdb.selected_thread():
+            self._arm()
+
     def stop(self) -> bool:
-        if not self._acting:
+        if not self.is_acting:
             with self._reported():
                 if self.ignore_count:  # gdb takes one off here, and they are for launches
                     self.ignore_count += 1
                 self._arm()
         return False
 
-    def follow(self) -> None:
-        """The others are enabled when this one is."""
+    def on_change(self) -> None:
         thread = gdb.selected_thread()
-        if self.enabled and not self._acting and thread and thread.is_stopped():
+        if self.enabled and not self.is_acting and thread and thread.is_stopped():
             with self._reported():
                 self._arm()
-        for point in self._points.values():
-            point.enabled = self.enabled
+        super().on_change()
         if not self.enabled:  # a launch may return unseen, and a later one be taken for it
             self._under_way = {t: at for t, at in self._under_way.items() if own_call.holds(t)}
 
@@ -132,63 +132,62 @@ class Launches(gdb.Breakpoint):
             f"{some_of(list(self._seen), _KERNELS_LISTED) or 'none'}"
         )
 
-    def exited(self) -> None:
+    def on_exit(self) -> None:
         """The shell program reads the run's counts afterwards, and reports for itself."""
         if self._interactive:
             if self.enabled and not self.hits and not self._watcher.failures:
                 output.say(f"texwatch {self.number}: {self.absence()}")
             self._seen, self._graphs, self.hits = {}, False, 0
-        self.end_run()
+        self._end_run()
 
-    def end_run(self) -> None:
-        for point in self._points.values():
-            point.retire()
-        self._points, self._under_way, self._told, self._last_thread = {}, {}, set(), 0
+    def on_delete(self) -> None:
+        self._end_run()
+
+    def on_exec(self) -> None:
+        self._end_run()
+
+    def _end_run(self) -> None:
+        self.retire_hidden()
+        self._under_way, self._told, self._last_thread = {}, set(), 0
         self._watcher.forget()
 
     def _arm(self) -> None:
-        if self._points or not any("/libcuda.so" in file_of(each) for each in gdb.objfiles()):
+        if self.hidden or not any("/libcuda.so" in file_of(each) for each in gdb.objfiles()):
             return
         with any_session() as session:
             through = lib.td_launches_watch(session.target)
         if through:
-            self._add(f"*{through}", lambda: self._entered(Call.here(RECORDER_CALL)))
-        for name in defined((*_GRAPH_CALLS, *(() if through else DRIVER_CALLS))):
-            self._add(name, functools.partial(self._called, name))
+            self._add(f"*{through}", self._entered)
+        for name in defined(() if through else launching_functions()):
+            self._add(name, functools.partial(self._entered, name))
+        for name in defined(_GRAPH_CALLS):
+            self._add(name, functools.partial(self._graph_launched, name))
 
     def _add(self, location: str, act: Callable[[], None]) -> None:
         def on_hit() -> bool:
-            if not self._acting:  # the work itself may make a call that comes here
+            if not self.is_acting:
                 with self._reported():
                     act()
             return self._watcher.halts
 
-        if location not in self._points:
-            self._points[location] = Point(location, on_hit)
+        self.hide(location, on_hit)
 
     @contextlib.contextmanager
     def _reported(self) -> Iterator[None]:
-        self._acting = True
-        try:
-            with one_line_errors():
-                yield
-        except Error as error:
-            self._watcher.fail(error)
-        except KeyboardInterrupt:  # gdb would drop it here, and run on
-            gdb.post_event(lambda: gdb.execute("interrupt"))
-        finally:
-            self._acting = False
+        with self.acting():
+            try:
+                with one_line_errors():
+                    yield
+            except Error as error:
+                self._watcher.fail(error)
 
     def _tell(self, note: str) -> None:
         if note not in self._told:
             self._told.add(note)
             output.say_notes([note])
 
-    def _called(self, name: str) -> None:
-        if name in DRIVER_CALLS:
-            self._entered(Call.of_driver(name))
-            return
-        self._graphs, self._points[name].enabled = True, False
+    def _graph_launched(self, name: str) -> None:
+        self._graphs, self.hidden[name].enabled = True, False
         self._tell(f"the program launches a graph. {_GRAPHS}")
 
     def _wants(self, kernel: Kernel) -> bool:
@@ -205,17 +204,23 @@ class Launches(gdb.Breakpoint):
             self._tell(_THREADS)
         return any(other != thread for each in _all() for other in each._under_way)
 
-    def _entered(self, call: Call) -> None:
+    def _entered(self, function: str | None = None) -> None:
+        """At the start of one of the driver's functions; or with None, of the recorder's."""
         self._under_way.pop(selected_thread(), None)  # the user may have jumped out of it
         if self._must_pass():
             return
         with open_session(self._watcher.route()) as session:
+            offer = 0 if function else abi.arguments()[0]
+            if function:
+                call = launch.call_here(session, function)
+            else:
+                call = lib.td_launch_offered(session.target, offer)
             signature = lib.td_signature_of(session.target, call.function)
             kernel = kernel_named(signature.symbol.decode(errors="replace"))
             self._seen[kernel.name] = None
             if not self._wants(kernel):
-                if call.offer and not any(each._wants(kernel) for each in _all()):
-                    gdb.selected_inferior().write_memory(call.offer, b"\1")
+                if offer and not any(each._wants(kernel) for each in _all()):
+                    lib.td_launch_decline(session.target, offer)
                 return
             if not self._watcher.holds():
                 return
@@ -227,7 +232,8 @@ class Launches(gdb.Breakpoint):
                 self._graphs = True
                 self._tell(f"{kernel.name} is launched while a graph is being captured: no dump")
                 return
-        after = self._watcher.before(call.launch(signature))
+            given = launch.read(session, call, signature)
+        after = self._watcher.before(given)
         if after:
             self._under_way[selected_thread()] = (call.stream, after)
             self._add(f"*{abi.return_address()}", self._returned)
@@ -245,30 +251,4 @@ class Launches(gdb.Breakpoint):
 
 
 def _all() -> list[Launches]:
-    return [each for each in gdb.breakpoints() if isinstance(each, Launches)]
-
-
-def _on_change(changed: gdb.Breakpoint) -> None:
-    if isinstance(changed, Launches):
-        changed.follow()
-
-
-def _on_delete(deleted: gdb.Breakpoint) -> None:
-    if isinstance(deleted, Launches):
-        deleted.end_run()
-
-
-def _on_exit(_: gdb.ExitedEvent) -> None:
-    for each in _all():
-        each.exited()
-
-
-def _on_exec(_: gdb.ClearObjFilesEvent) -> None:
-    for each in _all():
-        each.end_run()
-
-
-gdb.events.clear_objfiles.connect(_on_exec)
-gdb.events.breakpoint_modified.connect(_on_change)
-gdb.events.breakpoint_deleted.connect(_on_delete)
-gdb.events.exited.connect(_on_exit)
+    return [each for each in visible.every() if isinstance(each, Launches)]

@@ -10,7 +10,7 @@ from ...native.texture import channels
 if TYPE_CHECKING:
     from ...page import Page
     from ..kernel.launch import Launch
-    from .history import History
+    from .changes import Baseline
 
 
 class Series:
@@ -55,7 +55,7 @@ class Hit(NamedTuple):
     """One dump of a watch."""
 
     series: Series
-    history: History | None
+    baseline: Baseline | None
     launch: Launch | None = None
     #: "before" or "after", where a page has both sides of a launch.
     phase: str = ""

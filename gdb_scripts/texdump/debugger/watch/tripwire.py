@@ -17,14 +17,15 @@ from typing import Callable, Hashable
 import gdb
 
 from ..target import cuda_gdb
-from ..target.points import Point, must_stop_after, quietly
+from ..target.points import must_stop_after, quietly
+from . import visible
 
 _MOST_KERNELS = 1024
 #: cuda-gdb moves each warp past a breakpoint by itself, which takes seconds for some thousands.
 _MOST_WARPS = 4000
 
 
-class Tripwire(gdb.Breakpoint):
+class Tripwire(visible.Visible):
     #: How many calls by the debugger into the program are under way.
     calls = 0
 
@@ -37,12 +38,11 @@ class Tripwire(gdb.Breakpoint):
     ) -> None:
         """`act` says whether to stop. `forget` is called at a run's end, and at the deletion."""
         self._act = act
-        self.forget = forget
+        self._forget = forget
         self._give_up = give_up
         #: The launch of the last stop; and whether the user has been told that one is too large.
         self._last: Hashable = None
         self._warned = False
-        self._acting = False
         self._deferred_condition: str | None = None
         #: The user's own count of crossings to ignore, while another stands in for it.
         self._to_ignore: int | None = None
@@ -51,9 +51,8 @@ class Tripwire(gdb.Breakpoint):
         #: More than the last, since the warps of concurrent kernels arrive in any order.
         self._launches: collections.deque[Hashable] = collections.deque(maxlen=_MOST_KERNELS)
         self._stops = False
-        self._brake: Point | None = None
         super().__init__(location)
-        quietly(lambda: setattr(self, "_brake", Point(location, self._brakes)))
+        quietly(lambda: self.hide(location, self._takes_stop))
 
     def __getattr__(self, name: str) -> Callable[[], bool]:
         # gdb refuses `condition` on a breakpoint that has a `stop`, so it has one only at a hit.
@@ -81,7 +80,7 @@ class Tripwire(gdb.Breakpoint):
 
     def _reached(self) -> bool:
         self._set_deferred_condition()
-        if self._acting or not self.enabled:  # the work itself may make a call that comes here
+        if self.is_acting or not self.enabled:
             return False
         if self._to_ignore is None:
             self._to_ignore = self.ignore_count
@@ -108,70 +107,39 @@ class Tripwire(gdb.Breakpoint):
         if self.ignore_count != count:
             self.ignore_count = count
 
-    def _brakes(self) -> bool:
+    def _takes_stop(self) -> bool:
+        """The hidden breakpoint asks this just after the work of a hit."""
         stops, self._stops = self._stops, False
         return stops
 
-    def changed(self) -> None:
-        if self._brake and self._brake.enabled != self.enabled:
-            self._brake.enabled = self.enabled
+    def on_change(self) -> None:
+        super().on_change()
         if self._awaited != self.hit_count:
             return
         ignored, self._to_ignore, self._awaited = self._to_ignore, None, None
         self._launches.append(cuda_gdb.launch_id())
         if ignored:
             return
-        self._acting = True
-        try:
+        with self.acting():
             self._stops = must_stop_after(self._act)
             if self._last and self.enabled:
                 self._is_too_slow()
-        except KeyboardInterrupt:  # gdb would drop it here, and run on
-            gdb.post_event(lambda: gdb.execute("interrupt"))
-        finally:
-            self._acting = False
 
-    def settle(self) -> None:
+    def on_stop(self) -> None:
         """Takes back a crossing that was lent and not used, before the user can see it."""
         count, self._to_ignore, self._awaited = self._to_ignore, None, None
         if count is not None:
             self._set_ignored(count)
 
-    def end_run(self) -> None:
-        self.settle()
+    def on_exit(self) -> None:
+        self.on_stop()
         self._launches.clear()
         self._last = None
-        self.forget()
+        self._forget()
 
-    def deleted(self) -> None:
-        if self._brake:
-            self._brake.retire()
-        self.forget()
-
-
-def _tripwires() -> list[Tripwire]:
-    return [each for each in gdb.breakpoints() if isinstance(each, Tripwire)]
-
-
-def _on_change(changed: gdb.Breakpoint) -> None:
-    if isinstance(changed, Tripwire):
-        changed.changed()
-
-
-def _on_delete(gone: gdb.Breakpoint) -> None:
-    if isinstance(gone, Tripwire):
-        gone.deleted()
-
-
-def _on_stop(_: gdb.StopEvent) -> None:
-    for tripwire in _tripwires():
-        tripwire.settle()
-
-
-def _on_exit(_: gdb.ExitedEvent) -> None:
-    Tripwire.calls = 0
-    for tripwire in _tripwires():
-        tripwire.end_run()
+    def on_delete(self) -> None:
+        super().on_delete()
+        self._forget()
 
 
 def _on_call(event: object) -> None:
@@ -182,12 +150,9 @@ def _on_call(event: object) -> None:
     Tripwire.calls = max(Tripwire.calls - 1, 0)
     thread = gdb.selected_thread()
     if not Tripwire.calls and thread is not None and not thread.is_running():
-        for tripwire in _tripwires():
-            tripwire.settle()
+        for each in visible.every():
+            each.on_stop()
 
 
-gdb.events.breakpoint_modified.connect(_on_change)
-gdb.events.breakpoint_deleted.connect(_on_delete)
-gdb.events.stop.connect(_on_stop)
-gdb.events.exited.connect(_on_exit)
 gdb.events.inferior_call.connect(_on_call)
+gdb.events.exited.connect(lambda _: setattr(Tripwire, "calls", 0))

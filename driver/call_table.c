@@ -1,0 +1,290 @@
+#include "call_table.h"
+
+#include "arithmetic.h"
+#include "newer.h"
+
+#include <fnmatch.h>
+#include <stddef.h>
+#include <string.h>
+
+/* The newest CUDA whose functions the rows have been compared with. */
+#define NEWEST_CUDA 13010
+/* Before this one, addresses had 32 bits. */
+#define OLDEST_CUDA 3020
+
+enum {
+    V1 = 1 << 1, /* the symbol with no number */
+    V2 = 1 << 2,
+    V3 = 1 << 3,
+    V4 = 1 << 4,
+};
+
+/* Three sides of the grid, three of the block, and the bytes of shared memory. */
+#define GRID_BLOCK_AND_SHARED_BYTES                                                                \
+    ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER
+
+/* The four ways to set memory to an element of this many bits. ARG_OTHER is the element's value. */
+/* clang-format off */
+#define SETS(bits)                                                                                 \
+    {"cuMemsetD" #bits, V2, SET, {ARG_TO_DEVICE, ARG_OTHER, ARG_COUNT},                            \
+     .element_bytes = (bits) / 8},                                                                 \
+    {"cuMemsetD" #bits "Async", V1, SET, {ARG_TO_DEVICE, ARG_OTHER, ARG_COUNT, ARG_STREAM},        \
+     .element_bytes = (bits) / 8},                                                                 \
+    {"cuMemsetD2D" #bits, V2, SET, {ARG_TO_DEVICE, ARG_PITCH, ARG_OTHER, ARG_COUNT, ARG_ROWS},     \
+     .element_bytes = (bits) / 8},                                                                 \
+    {"cuMemsetD2D" #bits "Async", V1, SET,                                                         \
+     {ARG_TO_DEVICE, ARG_PITCH, ARG_OTHER, ARG_COUNT, ARG_ROWS, ARG_STREAM},                       \
+     .element_bytes = (bits) / 8}
+
+static const struct td_call_row rows[] = {
+    {"cuTexObjectCreate", V1, CREATE,
+     {ARG_RESULT, ARG_RESOURCE, ARG_SAMPLER, ARG_VIEW}, .object = TD_OBJECT_TEXTURE},
+    {"cuSurfObjectCreate", V1, CREATE, {ARG_RESULT, ARG_RESOURCE}, .object = TD_OBJECT_SURFACE},
+    {"cuArrayCreate", V2, CREATE, {ARG_RESULT, ARG_ARRAY_2D}, .object = TD_OBJECT_ARRAY},
+    {"cuArray3DCreate", V2, CREATE, {ARG_RESULT, ARG_ARRAY_3D}, .object = TD_OBJECT_ARRAY},
+    {"cuMipmappedArrayCreate", V1, CREATE,
+     {ARG_RESULT, ARG_ARRAY_3D, ARG_LEVELS}, .object = TD_OBJECT_MIPMAPPED},
+    {"cuMemAlloc", V2, CREATE, {ARG_RESULT, ARG_COUNT}, .object = TD_OBJECT_POINTER},
+    {"cuMemAllocPitch", V2, CREATE,
+     {ARG_RESULT, ARG_PITCH_RESULT, ARG_ROW_BYTES, ARG_ROWS}, .object = TD_OBJECT_POINTER},
+    {"cuMemAllocManaged", V1, CREATE,
+     {ARG_RESULT, ARG_COUNT}, .object = TD_OBJECT_POINTER, .traits = IS_OPEN},
+    {"cuMemAllocAsync", V1, CREATE,
+     {ARG_RESULT, ARG_COUNT, ARG_STREAM}, .object = TD_OBJECT_POINTER, .traits = OUTLIVES_CONTEXT},
+    {"cuMemAllocFromPoolAsync", V1, CREATE,
+     {ARG_RESULT, ARG_COUNT, ARG_OTHER, ARG_STREAM},
+     .object = TD_OBJECT_POINTER, .traits = OUTLIVES_CONTEXT},
+    {"cuMemMap", V1, CREATE,
+     {ARG_ADDRESS, ARG_COUNT}, .object = TD_OBJECT_POINTER, .traits = IS_OPEN | OUTLIVES_CONTEXT},
+    {"cuMipmappedArrayGetLevel", V1, ALIAS,
+     {ARG_RESULT, ARG_EXISTING}, .object = TD_OBJECT_MIPMAPPED},
+    {"cuArrayGetPlane", V1, ALIAS, {ARG_RESULT, ARG_EXISTING}, .object = TD_OBJECT_ARRAY},
+
+    {"cuTexObjectDestroy", V1, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_TEXTURE},
+    {"cuSurfObjectDestroy", V1, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_SURFACE},
+    {"cuArrayDestroy", V1, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_ARRAY},
+    {"cuMipmappedArrayDestroy", V1, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_MIPMAPPED},
+    {"cuMemFree", V2, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_POINTER},
+    {"cuMemFreeAsync", V1, DESTROY, {ARG_EXISTING, ARG_STREAM}, .object = TD_OBJECT_POINTER},
+    {"cuMemUnmap", V1, DESTROY, {ARG_EXISTING}, .object = TD_OBJECT_POINTER},
+    {"cuCtxDestroy", V1 | V2, END_CONTEXT, .arguments = {ARG_ENDING_CONTEXT}},
+    {"cuDevicePrimaryCtxReset", V1 | V2, RESET_DEVICE, .arguments = {ARG_DEVICE}},
+    {"cuDevicePrimaryCtxRelease", V1 | V2, RELEASE_DEVICE, .arguments = {ARG_DEVICE}},
+    {"cuCtxCreate", V1 | V2 | V3 | V4, NEW_CONTEXT, .arguments = {ARG_RESULT}},
+    {"cuGLCtxCreate", V1 | V2, NEW_CONTEXT, .arguments = {ARG_RESULT}},
+    {"cuVDPAUCtxCreate", V1 | V2, NEW_CONTEXT, .arguments = {ARG_RESULT}},
+    {"cuCtxFromGreenCtx", V1, NEW_CONTEXT, .arguments = {ARG_RESULT}},
+    {"cuModuleUnload", V1, UNLOAD, .arguments = {ARG_OTHER}},
+    {"cuLibraryUnload", V1, UNLOAD, .arguments = {ARG_OTHER}},
+
+    {"cuMemcpy", V1, COPY, .arguments = {ARG_TO_EITHER, ARG_FROM_EITHER, ARG_COUNT}},
+    {"cuMemcpyAsync", V1, COPY,
+     .arguments = {ARG_TO_EITHER, ARG_FROM_EITHER, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyPeer", V1, COPY,
+     .arguments = {ARG_TO_DEVICE, ARG_OTHER, ARG_FROM_DEVICE, ARG_OTHER, ARG_COUNT}},
+    {"cuMemcpyPeerAsync", V1, COPY,
+     .arguments = {ARG_TO_DEVICE, ARG_OTHER, ARG_FROM_DEVICE, ARG_OTHER, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyHtoD", V2, COPY, .arguments = {ARG_TO_DEVICE, ARG_FROM_HOST, ARG_COUNT}},
+    {"cuMemcpyHtoDAsync", V2, COPY,
+     .arguments = {ARG_TO_DEVICE, ARG_FROM_HOST, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyDtoD", V2, COPY, .arguments = {ARG_TO_DEVICE, ARG_FROM_DEVICE, ARG_COUNT}},
+    {"cuMemcpyDtoDAsync", V2, COPY,
+     .arguments = {ARG_TO_DEVICE, ARG_FROM_DEVICE, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyDtoH", V2, COPY, .arguments = {ARG_TO_HOST, ARG_FROM_DEVICE, ARG_COUNT}},
+    {"cuMemcpyDtoHAsync", V2, COPY,
+     .arguments = {ARG_TO_HOST, ARG_FROM_DEVICE, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyHtoA", V2, COPY,
+     .arguments = {ARG_TO_ARRAY, ARG_TO_OFFSET, ARG_FROM_HOST, ARG_COUNT}},
+    {"cuMemcpyHtoAAsync", V2, COPY,
+     .arguments = {ARG_TO_ARRAY, ARG_TO_OFFSET, ARG_FROM_HOST, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpyDtoA", V2, COPY,
+     .arguments = {ARG_TO_ARRAY, ARG_TO_OFFSET, ARG_FROM_DEVICE, ARG_COUNT}},
+    {"cuMemcpyAtoA", V2, COPY,
+     .arguments = {ARG_TO_ARRAY, ARG_TO_OFFSET, ARG_FROM_ARRAY, ARG_FROM_OFFSET, ARG_COUNT}},
+    {"cuMemcpyAtoD", V2, COPY,
+     .arguments = {ARG_TO_DEVICE, ARG_FROM_ARRAY, ARG_FROM_OFFSET, ARG_COUNT}},
+    {"cuMemcpyAtoH", V2, COPY,
+     .arguments = {ARG_TO_HOST, ARG_FROM_ARRAY, ARG_FROM_OFFSET, ARG_COUNT}},
+    {"cuMemcpyAtoHAsync", V2, COPY,
+     .arguments = {ARG_TO_HOST, ARG_FROM_ARRAY, ARG_FROM_OFFSET, ARG_COUNT, ARG_STREAM}},
+    {"cuMemcpy2D", V2, COPY, .arguments = {ARG_COPY_2D}},
+    {"cuMemcpy2DUnaligned", V2, COPY, .arguments = {ARG_COPY_2D}},
+    {"cuMemcpy2DAsync", V2, COPY, .arguments = {ARG_COPY_2D, ARG_STREAM}},
+    {"cuMemcpy3D", V2, COPY, .arguments = {ARG_COPY_3D}},
+    {"cuMemcpy3DAsync", V2, COPY, .arguments = {ARG_COPY_3D, ARG_STREAM}},
+    {"cuMemcpy3DPeer", V1, COPY, .arguments = {ARG_COPY_3D}},
+    {"cuMemcpy3DPeerAsync", V1, COPY, .arguments = {ARG_COPY_3D, ARG_STREAM}},
+    SETS(8),
+    SETS(16),
+    SETS(32),
+    {"cuMemcpyBatchAsync", V1 | V2, BLIND, .arguments = {ARG_OTHER}},
+    {"cuMemcpy3DBatchAsync", V1 | V2, BLIND, .arguments = {ARG_OTHER}},
+    {"cuMemMapArrayAsync", V1, BLIND, .arguments = {ARG_OTHER}},
+    {"cuMemBatchDecompressAsync", V1, BLIND, .arguments = {ARG_OTHER}},
+    {"cuIpcGetMemHandle", V1, BLIND, .arguments = {ARG_OTHER}},
+    {"cuMemGetHandleForAddressRange", V1, BLIND, .arguments = {ARG_OTHER}},
+    {"cuMemPoolExportPointer", V1, BLIND, .arguments = {ARG_OTHER}},
+    {"cuSurfRefSetArray", V1, BLIND, .arguments = {ARG_OTHER}},
+
+    {"cuLaunchKernel", V1, LAUNCH,
+     .arguments = {ARG_FUNCTION, GRID_BLOCK_AND_SHARED_BYTES, ARG_STREAM, ARG_PARAMETERS, ARG_EXTRA}},
+    {"cuLaunchKernelEx", V1, LAUNCH,
+     .arguments = {ARG_CONFIGURATION, ARG_FUNCTION, ARG_PARAMETERS, ARG_EXTRA}},
+    {"cuLaunchCooperativeKernel", V1, LAUNCH,
+     .arguments = {ARG_FUNCTION, GRID_BLOCK_AND_SHARED_BYTES, ARG_STREAM, ARG_PARAMETERS}},
+    {"cuGraphLaunch", V1, LAUNCH_GRAPH, .arguments = {ARG_EXECUTABLE, ARG_STREAM}},
+    {"cuGraphInstantiate", V1 | V2, SET_GRAPH, .arguments = {ARG_RESULT, ARG_GRAPH}},
+    {"cuGraphInstantiateWithFlags", V1, SET_GRAPH, .arguments = {ARG_RESULT, ARG_GRAPH}},
+    {"cuGraphInstantiateWithParams", V1, SET_GRAPH, .arguments = {ARG_RESULT, ARG_GRAPH}},
+    {"cuGraphExecUpdate", V1 | V2, SET_GRAPH, .arguments = {ARG_EXECUTABLE, ARG_GRAPH}},
+    {"cuGraphExecKernelNodeSetParams", V1 | V2, SET_NODE,
+     .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_KERNEL_NODE}},
+    {"cuGraphExecNodeSetParams", V1, SET_NODE,
+     .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_ANY_NODE}},
+    {"cuGraphExecChildGraphNodeSetParams", V1, SET_NODE, .arguments = {ARG_EXECUTABLE, ARG_NODE}},
+    {"cuGraphNodeSetEnabled", V1, SWITCH_NODE,
+     .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_IS_ENABLED}},
+    {"cuGraphExecDestroy", V1, SET_GRAPH, .arguments = {ARG_EXECUTABLE}},
+
+    {"cuStreamCreate", V1, NEW_STREAM, .arguments = {ARG_RESULT, ARG_FLAGS}},
+    {"cuStreamCreateWithPriority", V1, NEW_STREAM, .arguments = {ARG_RESULT, ARG_FLAGS}},
+    {"cuGreenCtxStreamCreate", V1, NEW_STREAM, .arguments = {ARG_RESULT, ARG_OTHER, ARG_FLAGS}},
+    {"cuStreamSynchronize", V1, FINISH_STREAM, .arguments = {ARG_STREAM}},
+    {"cuStreamQuery", V1, FINISH_STREAM, .arguments = {ARG_STREAM}},
+    {"cuEventRecord", V1, RECORD, .arguments = {ARG_EVENT, ARG_STREAM}},
+    {"cuEventRecordWithFlags", V1, RECORD, .arguments = {ARG_EVENT, ARG_STREAM}},
+    {"cuStreamWaitEvent", V1, AWAIT, .arguments = {ARG_STREAM, ARG_EVENT}},
+    {"cuEventSynchronize", V1, AWAIT, .arguments = {ARG_EVENT}},
+    {"cuEventQuery", V1, AWAIT, .arguments = {ARG_EVENT}},
+    {"cuStreamBeginCapture", V1 | V2, BEGIN_CAPTURE, .arguments = {ARG_STREAM}},
+    {"cuStreamBeginCaptureToGraph", V1, BEGIN_CAPTURE, .arguments = {ARG_STREAM}},
+    {"cuStreamEndCapture", V1, END_CAPTURE, .arguments = {ARG_STREAM}},
+    {"cuStreamDestroy", V1 | V2, END_CAPTURE, .arguments = {ARG_STREAM}},
+    {"cuCtxSynchronize", V1, SYNCHRONISE, .arguments = {ARG_OTHER}},
+    {"cuCtxSynchronize", V2, SYNCHRONISE, .arguments = {ARG_CONTEXT}},
+    {"cuCtxRecordEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuCtxWaitEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuGreenCtxRecordEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuGreenCtxWaitEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuGraphicsMapResources", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuGraphicsUnmapResources", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuEventElapsedTime", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuLaunchHostFunc", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamAddCallback", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamWriteValue32", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamWriteValue64", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamWaitValue32", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamWaitValue64", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuStreamBatchMemOp", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuSignalExternalSemaphoresAsync", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuWaitExternalSemaphoresAsync", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuMemFreeHost", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+    {"cuMemHostUnregister", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
+
+    {"cuInit", V1, START, .arguments = {ARG_OTHER}},
+    {"cuGetProcAddress", V1 | V2, LOOK_UP, .arguments = {ARG_OTHER}},
+};
+/* clang-format on */
+
+static const struct td_call_row unknown = {.action = UNKNOWN};
+
+/* These neither change texels, nor end an object that is recorded, nor order the GPU's work. */
+/* clang-format off */
+static const char *const harmless[] = {
+    "cu*Get*", "cudbg*", "cuCoredump*", "cuLogs*", "cuProfiler*", "cuDev*",
+    "cuCtxAttach", "cuCtx*Current*", "cuCtxSet*", "cuCtx*PeerAccess", "cuCtxResetPersistingL2Cache",
+    "cuGreenCtxCreate", "cuThreadExchangeStreamCaptureMode*",
+    "cuFunc*", "cuKernel*", "cuLibrary*", "cuLink*", "cuModule*", "cuOccupancy*", "cuParam*",
+    "cuMemAddress*", "cuMemAdvise*", "cuMemAllocHost*", "cuMemCreate", "cuMemHost*", "cuMemPool*",
+    "cuMemPrefetch*", "cuMemRe*", "cuMemSet*", "cuMem*ShareableHandle", "cuMulticast*",
+    "cuPointer*", "cuIpc*", "cuTensorMap*", "cuTexRef*",
+    "cuEventCreate", "cuEventDestroy*", "cuStream*Attribute*", "cuStreamAttachMemAsync*",
+    "cuStreamIsCapturing*", "cuStreamUpdateCaptureDependencies*", "cuUserObject*",
+    "cuGraph*", "cuGL*", "cuEGLApiInit", "cuImportExternal*", "cuDestroyExternal*",
+};
+/* clang-format on */
+/* A function in one of those families is unknown all the same if its name has one of these. */
+static const char *const telling[] = {"Launch", "Memcpy", "Memset", "Query", "Synchronize", "Wait"};
+
+static bool is_harmless(const char *name)
+{
+    /* A graph's node does its work only when the graph is launched. */
+    for (size_t i = 0; i < TD_COUNT(telling); i++)
+        if (strstr(name, telling[i]) && !strstr(name, "Node"))
+            return false;
+    for (size_t i = 0; i < TD_COUNT(harmless); i++)
+        if (fnmatch(harmless[i], name, 0) == 0)
+            return true;
+    return strncmp(name, "cu", 2) != 0;
+}
+
+/* The bit for the end of a symbol, such as "_v2_ptsz"; 0 if that is not such an end. */
+static unsigned version_in(const char *end)
+{
+    bool is_numbered = end[0] == '_' && end[1] == 'v' && end[2] >= '2' && end[2] <= '9';
+    const char *rest = is_numbered ? end + sizeof "_v2" - 1 : end;
+    if (*rest && strcmp(rest, "_ptds") != 0 && strcmp(rest, "_ptsz") != 0)
+        return 0;
+    return is_numbered ? 1U << (end[2] - '0') : V1;
+}
+
+const struct td_call_row *td_row_for_symbol(const char *name)
+{
+    bool has_other_version = false;
+    for (const struct td_call_row *row = rows; row < rows + TD_COUNT(rows); row++) {
+        size_t length = strlen(row->name);
+        unsigned version = strncmp(name, row->name, length) ? 0 : version_in(name + length);
+        if (version & row->versions)
+            return row;
+        has_other_version |= version != 0;
+    }
+    return has_other_version || !is_harmless(name) ? &unknown : NULL;
+}
+
+const struct td_call_row *td_row_for_request(const char *name, int cuda_version)
+{
+    for (const struct td_call_row *row = rows; row < rows + TD_COUNT(rows); row++)
+        if (!strcmp(name, row->name)) {
+            bool is_known =
+                cuda_version <= NEWEST_CUDA && (cuda_version >= OLDEST_CUDA || row->versions & V1);
+            return is_known ? row : &unknown;
+        }
+    return is_harmless(name) ? NULL : &unknown;
+}
+
+const struct td_call_row *td_row_at(uint32_t index)
+{
+    return index < TD_COUNT(rows) ? &rows[index] : NULL;
+}
+
+bool td_is_per_thread(const char *symbol)
+{
+    return strstr(symbol, "_ptds") || strstr(symbol, "_ptsz");
+}
+
+const uint64_t *td_call_argument(const struct td_driver_call *call, enum role role)
+{
+    for (size_t i = 0; i < TD_MOST_CALL_ARGUMENTS; i++)
+        if (call->row->arguments[i] == role)
+            return &call->arguments[i];
+    return NULL;
+}
+
+uint64_t td_call_stream(const struct td_driver_call *call, const struct td_word_reader *memory)
+{
+    uint64_t configuration = td_call_number(call, ARG_CONFIGURATION);
+    uint64_t stream =
+        configuration
+            ? memory->read(memory->context, configuration + offsetof(CUlaunchConfig, hStream))
+            : td_call_number(call, ARG_STREAM);
+    return !stream && call->is_per_thread ? (uintptr_t)CU_STREAM_PER_THREAD : stream;
+}
+
+struct td_launch td_call_launch(const struct td_driver_call *call,
+                                const struct td_word_reader *memory)
+{
+    return (struct td_launch){.function = td_call_number(call, ARG_FUNCTION),
+                              .parameters = td_call_number(call, ARG_PARAMETERS),
+                              .extra = td_call_number(call, ARG_EXTRA),
+                              .stream = td_call_stream(call, memory)};
+}

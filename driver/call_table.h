@@ -1,0 +1,158 @@
+/*
+ * The one table of the driver's functions that texdump follows. Each row says what a function does
+ * and what each of its arguments is. The recorder reads every call by it, and the plugin reads a
+ * launch by it when the debugger stops in one.
+ *
+ * The table sorts the driver's functions into three kinds: those with a row; those that are known
+ * not to matter, which are left alone; and all others, which are unknown. A new driver's new
+ * functions, and new versions of old ones, are unknown until they are listed.
+ */
+#ifndef TD_CALL_TABLE_H
+#define TD_CALL_TABLE_H
+
+#include "launch.h"
+
+#include <stdbool.h>
+
+/* What a function does. The recorder relies on the order of these groups. */
+enum action {
+    /* These are recorded with the stack of their caller. */
+    CREATE,
+    ALIAS, /* It gives a level or a plane of an array. */
+    DESTROY,
+    COPY,
+    SET,
+    LAUNCH,
+    LAUNCH_GRAPH,
+    END_CONTEXT,
+    RESET_DEVICE,
+    RELEASE_DEVICE,
+    /* These are recorded without a stack. */
+    UNLOAD,
+    BLIND,   /* It may write, and order, what its arguments do not show. */
+    UNKNOWN, /* It has no row, so it may have done anything. */
+    NEW_CONTEXT,
+    SET_GRAPH, /* It sets an executable graph from a CUgraph, or destroys it. */
+    SET_NODE,
+    SWITCH_NODE,
+    SYNCHRONISE,
+    BEGIN_CAPTURE,
+    END_CAPTURE,
+    /* These order the GPU's work, which matters only to `texdump check`. */
+    FINISH_ALL, /* It orders work in a way that is not followed, so all counts as finished. */
+    NEW_STREAM,
+    FINISH_STREAM,
+    RECORD,
+    AWAIT,
+    /* These are intercepted, but not recorded. */
+    START,
+    LOOK_UP,
+};
+
+/* What an argument is. */
+enum role {
+    ARG_OTHER,    /* One that does not matter. */
+    ARG_RESULT,   /* Where the new handle or address goes. */
+    ARG_EXISTING, /* The handle or address of the row's object, which exists already. */
+    ARG_STREAM,
+    ARG_EVENT,
+    ARG_CONTEXT,        /* The one that it works in, in place of the current one. */
+    ARG_ENDING_CONTEXT, /* The one that it destroys. */
+    ARG_DEVICE,
+    ARG_FLAGS,
+
+    /* The arguments of a creation. */
+    ARG_RESOURCE, /* A CUDA_RESOURCE_DESC. */
+    ARG_SAMPLER,  /* A CUDA_TEXTURE_DESC. */
+    ARG_VIEW,     /* A CUDA_RESOURCE_VIEW_DESC. */
+    ARG_ARRAY_2D, /* A CUDA_ARRAY_DESCRIPTOR. */
+    ARG_ARRAY_3D, /* A CUDA_ARRAY3D_DESCRIPTOR. */
+    ARG_LEVELS,
+    ARG_ADDRESS, /* Where the caller wants new memory to be. */
+    ARG_PITCH_RESULT,
+    ARG_ROW_BYTES,
+
+    /* Sizes. ARG_COUNT is in bytes, or for a set in its elements. */
+    ARG_COUNT,
+    ARG_ROWS,
+    ARG_PITCH,
+
+    /* The two sides of a copy, each in the order of CUmemorytype. */
+    ARG_TO_HOST,
+    ARG_TO_DEVICE,
+    ARG_TO_ARRAY,
+    ARG_TO_EITHER, /* Host or device memory. */
+    ARG_TO_OFFSET,
+    ARG_FROM_HOST,
+    ARG_FROM_DEVICE,
+    ARG_FROM_ARRAY,
+    ARG_FROM_EITHER,
+    ARG_FROM_OFFSET,
+    ARG_COPY_2D, /* A CUDA_MEMCPY2D. */
+    ARG_COPY_3D, /* A CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER, whose fields lie in the same places.
+                  */
+
+    /* The arguments of a launch. */
+    ARG_FUNCTION,
+    ARG_PARAMETERS,
+    ARG_EXTRA,
+    ARG_CONFIGURATION, /* A CUlaunchConfig, which holds the stream. */
+
+    /* Graphs. */
+    ARG_EXECUTABLE, /* A CUgraphExec. */
+    ARG_GRAPH,      /* A CUgraph. */
+    ARG_NODE,
+    ARG_KERNEL_NODE, /* A CUDA_KERNEL_NODE_PARAMS. */
+    ARG_ANY_NODE,    /* A CUgraphNodeParams. */
+    ARG_IS_ENABLED,
+};
+
+/* What is special about the memory that a function allocates. */
+enum trait {
+    IS_OPEN = 1, /* The host or another process can write it with no call. */
+    OUTLIVES_CONTEXT = 2,
+};
+
+struct td_call_row {
+    const char *name;
+    uint16_t versions; /* A bit for each N of the symbols NAME_vN that take these arguments. */
+    uint8_t action;    /* enum action */
+    uint8_t
+        arguments[TD_MOST_CALL_ARGUMENTS]; /* The enum role of each, up to the last that matters. */
+    uint8_t object;        /* The enum td_object that it creates, destroys or gives a part of. */
+    uint8_t element_bytes; /* Of a set. */
+    uint8_t traits;        /* enum trait bits */
+};
+
+/* Gives NULL for a function that does not matter, and a row with no name for an unknown one. */
+const struct td_call_row *td_row_for_symbol(const char *name);
+/* The same for a function that cuGetProcAddress has given, and that the driver does not export. */
+const struct td_call_row *td_row_for_request(const char *name, int cuda_version);
+/* Gives NULL past the last. */
+const struct td_call_row *td_row_at(uint32_t index);
+/* Whether an exported function is the variant for which stream 0 is the calling thread's own. */
+bool td_is_per_thread(const char *symbol);
+
+/* A call that is being made. `arguments` has room for TD_MOST_CALL_ARGUMENTS. */
+struct td_driver_call {
+    const struct td_call_row *row;
+    const uint64_t *arguments;
+    bool is_per_thread;
+};
+
+/* Gives NULL if the call has no such argument. */
+const uint64_t *td_call_argument(const struct td_driver_call *call, enum role role);
+
+static inline uint64_t td_call_number(const struct td_driver_call *call, enum role role)
+{
+    const uint64_t *found = td_call_argument(call, role);
+    return found ? *found : 0;
+}
+
+/* The stream that it puts its work in. The legacy stream may come as 0. */
+uint64_t td_call_stream(const struct td_driver_call *call, const struct td_word_reader *memory);
+/* The call's action must be LAUNCH. */
+struct td_launch td_call_launch(const struct td_driver_call *call,
+                                const struct td_word_reader *memory);
+
+#endif

@@ -1,0 +1,149 @@
+"""Collects the findings of one process.
+
+The recorder calls a function of its own whenever it has put aside a new incident. At that stop,
+this tells the plugin what the kernels' declarations say, has it judge the incident, and prints the
+result.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import Callable, Collection, Iterator, Sequence
+
+from ...errors import Error
+from ...language.request import Route
+from ...native import lib
+from ...native.texture import Reference, Texture
+from ...shell.exchange import Found
+from ...text import calls, findings, history, output
+from ...text.calls import Reported
+from ..failures import one_line_errors
+from ..history.journal import Journal
+from ..session import Session, open_session
+from ..target.points import Point
+
+_MOST_MISSES = 8
+#: A call that failed is known by this many of its innermost frames.
+_FRAMES_OF_A_FAILURE = 4
+
+
+def _session(context: int = 0) -> contextlib.AbstractContextManager[Session]:
+    return open_session(Route(context=context or None, waits=False))
+
+
+def _identity(finding: Reported) -> object:
+    """The same lines are the same mistake, whoever called them."""
+    first, *others = finding.events
+    id_ = finding.record["id"]
+    if first.what == "failed":  # Its words depend on whether the runtime or the driver was seen.
+        frames = first.stack[:_FRAMES_OF_A_FAILURE]
+        return id_, *((each[:3] if each.file else each.address) for each in frames)
+    places = (each.stack[: 1 if others else None] for each in finding.events)
+    words = re.sub(r"0x\w+|\b\d+s?\b", "", finding.record["message"])
+    return id_, words, *(frame[:3] for stack in places for frame in stack)
+
+
+class Checker:
+    """`save` is called whenever there is more to report, since the debugger may be killed."""
+
+    def __init__(self, suppressed: Collection[str], save: Callable[[], None]) -> None:
+        self._suppressed, self._save = suppressed, save
+        self._found: dict[object, Found] = {}
+        self._incidents = 0
+        #: The textures whose texels have been read, by the serials of their creation.
+        self._examined: set[int] = set()
+        self.finished = False
+        #: Why some things could not be judged.
+        self.missed: list[str] = []
+        with _session() as session:
+            Point(f"*{lib.td_check_begin(session.target)}", self._on_news)
+
+    @property
+    def found(self) -> list[Found]:
+        return list(self._found.values())
+
+    @property
+    def examined(self) -> int:
+        return len(self._examined)
+
+    def add(self, finding: Reported, incidents: Sequence[int | None] = ()) -> None:
+        """A repeat is counted. Without an incident, the debugger has seen it by itself."""
+        if finding.record["id"] in self._suppressed:
+            return
+        key, first = _identity(finding), finding.events[0]
+        is_new = key not in self._found
+        old = self._found.get(key) or Found(
+            finding.data(), history.place(first.stack), [], 0, first.what == "created"
+        )
+        self._found[key] = old._replace(
+            incidents=[*old.incidents, *incidents],
+            sightings=old.sightings + (0 if incidents else finding.count),
+        )
+        self._save()
+        if is_new:
+            with contextlib.suppress(OSError):  # Nobody reads the lines, but the report counts.
+                output.say("\n".join(finding.lines()))
+
+    @contextlib.contextmanager
+    def _attempt(self, what: str) -> Iterator[None]:
+        """One failure makes the check incomplete, and does not end it."""
+        try:
+            with one_line_errors():
+                yield
+        except Error as error:
+            if len(self.missed) < _MOST_MISSES and f"{what}: {error}" not in self.missed:
+                self.missed.append(f"{what}: {error}")
+
+    def _on_news(self) -> bool:
+        """Returns whether the program has ended, and so is to stop."""
+        with self._attempt("the recording could not be read"):
+            self._read_news()
+        self._save()
+        return self.finished
+
+    def _read_news(self) -> None:
+        with _session() as session:
+            recording = lib.td_recording_of(session.target)
+            self.finished = recording.has_ended
+            new = range(self._incidents, recording.incidents)
+            incidents = [lib.td_incident_summarise(session.target, index) for index in new]
+        for index, incident in zip(new, incidents):
+            self._incidents = index + 1
+            counted = None if incident.kind == lib.TD_INCIDENT_FIRST_USE else index
+            with self._attempt("a call could not be judged"), _session(incident.context) as session:
+                for finding in self._judge(Journal(session.target), index, incident):
+                    self.add(finding, [counted])
+        if self.finished:
+            with _session() as session:
+                journal, leaks = Journal(session.target), lib.td_leaks_of(session.target)
+                for leak in leaks.items[: leaks.count]:
+                    self.add(_reported(journal, leak, calls.message(leak)))
+
+    def _judge(
+        self, journal: Journal, index: int, incident: lib.td_incident_summary
+    ) -> Iterator[Reported]:
+        event, cause = incident.event, incident.cause
+        declared = lib.td_declared(
+            event_type=journal.word_type(event),
+            cause_type=journal.word_type(cause),
+            is_from_another_library=journal.library(event) != journal.library(incident.created),
+        )
+        judgement = lib.td_incident_judge(journal.target, index, declared)
+        if judgement.has_read_texels:
+            self._examined.add(incident.created.serial)
+        kernel = journal.kernel(event).name
+        writer = journal.kernel(cause).name if cause.what == lib.TD_WHAT_GIVEN else ""
+        for each in findings.items(judgement.findings):
+            if judgement.is_of_texture:
+                reference = Reference("handle", each.key, f"tex{each.key}")
+                texture = Texture(reference, lib.td_texture_init(journal.target, judgement.texture))
+                text = calls.message_of_texture(each, kernel, texture, judgement.stats)
+            else:
+                text = calls.message(each, kernel, writer)
+            yield _reported(journal, each, text)
+
+
+def _reported(journal: Journal, finding: lib.td_finding, text: str) -> Reported:
+    events = (finding.event, finding.cause, finding.created)
+    return calls.reported(finding, text, [journal.event(each) for each in events if each.what])

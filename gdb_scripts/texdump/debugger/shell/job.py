@@ -1,0 +1,58 @@
+"""What the shell program has asked this debugger to dump, as the three ways of dumping share it."""
+
+from __future__ import annotations
+
+import os
+
+import gdb
+
+from ...errors import Error
+from ...language import grammar
+from ...language.line import Line
+from ...shell.command_line import Order
+from ...shell.exchange import Exchange, Outcome
+from ..commands.texwatch import Watch
+from ..watch.launches import Launches
+
+
+class Job:
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+        saved = exchange.job()
+        self.order = Order(*saved["order"])
+        #: The command that restores the program's surroundings, and then becomes the program.
+        self.wrapper: str = saved["wrapper"]
+        self._executable: str = saved["inheritance"]["executable"]
+        # It goes in as data, so that no text of the user's is parsed as a gdb command.
+        options = dict(self.order.options)
+        if "kernel" in options:
+            options["kernel"] = grammar.quote(options["kernel"])
+        self.line = Line(self.order.texture, self.order.file, options)
+
+    def open_program(self) -> None:
+        # Only these need a backslash in the arguments of gdb's `file`.
+        escaped = "".join(
+            "\\" * (each in "\\\"' \t") + each for each in os.path.abspath(self._executable)
+        )
+        gdb.execute(f"file {escaped}")
+
+    def announce_process(self) -> None:
+        """Tells the shell program where to send the signals that it gets."""
+        self.exchange.save_outcome(Outcome(gdb.selected_inferior().pid))
+
+    def require_dumps(self, watch: Watch) -> None:
+        """At a watch's end: it is an error unless there were dumps, and all of them worked."""
+        options = self.order.options
+        held = f" with {options['if']}" if "if" in options else ""
+        if watch.abandoned:
+            raise Error(f"the watch gave up: {watch.abandoned}")
+        if watch.failures:
+            raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
+        if not watch.dumps and isinstance(watch.breakpoint, Launches):
+            raise Error(f"nothing was dumped: {watch.breakpoint.absence()}")
+        if not watch.dumps:
+            raise Error(
+                f"nothing was dumped: the program never reached {options['break']}{held}; check "
+                "the spelling and build with -g, or for a kernel use --kernel NAME --args, which "
+                "needs no debug information"
+            )

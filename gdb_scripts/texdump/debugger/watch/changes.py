@@ -1,0 +1,104 @@
+"""The texels of a watch's last hit, kept in bounded memory to count what the next one changes."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import weakref
+from typing import NamedTuple, Sequence
+
+from ...errors import Error
+from ...native import lib
+from ...native.texture import Texture
+
+#: For one hit. Past the first, texels go to unlinked files; past the second, they are not kept.
+_MOST_BYTES_IN_MEMORY = 32 << 20
+_MOST_FILES = 64
+
+
+class Change(NamedTuple):
+    text: str = ""
+    #: Whether some texels are known to differ.
+    differs: bool = False
+
+
+class _Snapshot:
+    """A copy of a part, as one volume. The source reads that part from here afterwards."""
+
+    def __init__(self, source: lib.td_source, part: lib.td_part, in_memory: bool) -> None:
+        format_, box = source.layout.format, part.box
+        planes = box.depth * part.faces * part.layers
+        layout = lib.td_layout(lib.TD_SHAPE_3D, box.width, box.height, planes, 0, 1, format_)
+        #: Snapshots can be compared if they agree in this.
+        self.form = bytes(layout)
+        self.part = lib.td_level_part(layout, 0)
+        memory = self._in_memory(source, part) if in_memory else self._in_file(source, part)
+        weakref.finalize(self, lib.td_memory_destroy, memory)
+        self.source = lib.td_source_over_memory(memory, layout)
+        weakref.finalize(self, lib.td_source_destroy, self.source)
+        self._kept = lib.td_kept(part, self.source.pointer(), source.kept)
+        source.kept = self._kept.pointer()
+
+    def _in_memory(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
+        size = lib.td_part_bytes(source.layout.format, part)
+        self._bytes = ctypes.create_string_buffer(size)
+        lib.td_source_read_part(source, part, self._bytes)
+        return lib.td_memory_over_buffer(self._bytes, size)
+
+    def _in_file(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="texwatch-") as folder:
+            path = os.fsencode(os.path.join(folder, "last.raw"))
+            lib.td_file_write(path, source, [part], 1, lib.td_picture_options(), [lib.td_stats()])
+            return lib.td_memory_over_file(path)
+
+    def changes_since(self, earlier: _Snapshot) -> int:
+        both = self.source.pointer(), self.part, earlier.source.pointer(), self.part
+        return lib.td_compare(lib.td_comparison(*both)).mismatches
+
+
+class Baseline:
+    def __init__(self) -> None:
+        #: By the texture's name, since a name may alternate between handles, and by level.
+        self._last: dict[tuple[str, int], _Snapshot] = {}
+        self._current: dict[tuple[str, int], _Snapshot] = {}
+        #: All of this hit's, which its sources read from.
+        self._in_use: list[_Snapshot] = []
+        self._bytes = self._files = 0
+
+    def end_hit(self) -> None:
+        """A hit that read nothing leaves the last one standing."""
+        if self._current:
+            self._last, self._current = self._current, {}
+        self._in_use, self._bytes, self._files = [], 0, 0
+
+    def keep(self, texture: Texture, parts: Sequence[lib.td_part]) -> Change:
+        """Reads these parts for the dump that follows, and compares them with the last hit's."""
+        keys = [(texture.reference.name, part.level) for part in parts]
+        try:
+            source = texture.values()
+            now = [self._snapshot(source, part) for part in parts]
+            self._current.update(zip(keys, now))
+            before = [self._last[key] for key in keys if key in self._last]
+            if not before:
+                return Change("first dump")
+            if [each.form for each in before] != [each.form for each in now]:
+                return Change("size or format changed", True)
+            changed = sum(new.changes_since(old) for new, old in zip(now, before))
+        except (Error, OSError) as error:  # the dump itself may still work
+            return Change(f"changes not counted: {error}")
+        total = sum(map(lib.td_part_texels, parts))
+        return Change(f"{changed} of {total} texels changed", changed > 0)
+
+    def _snapshot(self, source: lib.td_source, part: lib.td_part) -> _Snapshot:
+        size = lib.td_part_bytes(source.layout.format, part)
+        in_memory = self._bytes + size <= _MOST_BYTES_IN_MEMORY
+        if in_memory:
+            self._bytes += size
+        elif self._files < _MOST_FILES:
+            self._files += 1
+        else:
+            raise Error("too many large textures in one watch")
+        self._in_use.append(_Snapshot(source, part, in_memory))
+        return self._in_use[-1]

@@ -1,0 +1,122 @@
+"""The words for findings about recorded calls, which are most of what `texdump check` reports."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple, Sequence
+
+from ..native import lib
+from ..native.texture import Texture
+from . import findings, rejections
+from .history import Event, noun, object_name, place
+from .words import counted
+
+#: What the numbers mean that the driver and the runtime give most often. They agree on these.
+_RESULTS = {
+    1: "an invalid value",
+    2: "out of memory",
+    12: "a pitch that is less than a row; both count bytes",
+    20: "an invalid channel descriptor",
+    21: "a direction that does not suit the memory",
+    201: "no current context",
+    400: "an invalid handle",
+    801: "not supported",
+}
+
+
+class Reported(NamedTuple):
+    """A finding in words, with the calls that it rests on."""
+
+    record: findings.Record
+    events: Sequence[Event]
+    count: int  # type: ignore[assignment]
+
+    def data(self) -> dict[str, Any]:
+        stacks = {each.what: each.data()["stack"] for each in self.events}
+        return {**self.record, "count": self.count, "stacks": stacks}
+
+    def lines(self) -> list[str]:
+        places = (f"  {each.what:<10} {place(each.stack)}" for each in self.events)
+        return [*findings.lines([self.record]), *places]
+
+
+class _CallWords:
+    """Has a method for each kind of finding about recorded calls."""
+
+    def __init__(self, finding: lib.td_finding, kernel: str, writer: str) -> None:
+        self._finding, self._kernel, self._writer = finding, kernel, writer
+        self._object = object_name(finding.object, finding.key)
+
+    def _refusal(self) -> str:
+        rejection, result = self._finding.rejection, self._finding.event.result
+        if rejection.rule:
+            return rejections.broken(rejection)
+        meaning = f" ({_RESULTS[result]})" if result in _RESULTS else ""
+        doubt = f", perhaps because {rejections.broken(rejection)}" if rejection.doubt else ""
+        return f"CUDA gave error {result}{meaning}{doubt}"
+
+    def create_failed(self) -> str:
+        return f"no {noun(self._finding.object)} was made: {self._refusal()}"
+
+    def copy_failed(self) -> str:
+        return f"a copy failed: {self._refusal()}"
+
+    def dead_handle(self) -> str:
+        return f"{self._kernel} was given {self._object}, which had been destroyed"
+
+    def dead_memory(self) -> str:
+        return f"{self._kernel} was given {self._object}, whose memory had been freed"
+
+    def destroyed_in_use(self) -> str:
+        return (
+            f"{self._object} was given to {self._kernel} and then destroyed, with no wait between; "
+            "synchronise its stream first"
+        )
+
+    def unordered(self) -> str:
+        reads = f"a copy into {self._object} reads what"
+        if self._finding.event.what == lib.TD_WHAT_GIVEN:
+            reads = f"{self._kernel} was given {self._object}, whose memory"
+        return (
+            f"{reads} {self._writer or 'a copy'} may still be writing on another stream, and no "
+            "call orders the two; use one stream, or an event"
+        )
+
+    def leaked(self) -> str:
+        count = self._finding.count
+        verb = "was" if count == 1 else "were"
+        return f"{counted(count, noun(self._finding.object))} {verb} never destroyed"
+
+
+def _assumption(finding: lib.td_finding) -> str:
+    if finding.assumption == lib.TD_ASSUMES_HANDLE:
+        guess = f"{finding.event.parameter} is a handle, and not just such a number"
+    elif finding.assumption == lib.TD_ASSUMES_WRITE:
+        guess = f"{finding.cause.parameter} is written through"
+    else:
+        return ""
+    return f" (if argument {guess}, which its type does not show)"
+
+
+def message(finding: lib.td_finding, kernel: str = "", writer: str = "") -> str:
+    """`kernel` is that of the finding's event, and `writer` that of its cause, if they have one."""
+    return findings.message(finding, _CallWords(finding, kernel, writer)) + _assumption(finding)
+
+
+def message_of_texture(
+    finding: lib.td_finding, kernel: str, texture: Texture, stats: lib.td_stats
+) -> str:
+    """For what a dump would have found in a texture that a kernel is given."""
+    # There is no prompt at which to type a command.
+    seen = re.sub(r"; `tex[^`]*` shows it$", "", findings.of_texture(texture, finding, [stats]))
+    return f"{kernel} was given texture {finding.key}: {seen}{_assumption(finding)}"
+
+
+def reported(finding: lib.td_finding, text: str, events: Sequence[Event]) -> Reported:
+    if finding.cause.what in (lib.TD_WHAT_GIVEN, lib.TD_WHAT_WRITTEN):
+        # Either side of a race may be a launch or a copy, so they are named by their parts in it.
+        reading, writing, *others = events
+        events = [reading._replace(what="given"), writing._replace(what="written"), *others]
+    record = findings.record(finding, text)
+    record.pop("options", None)  # The report has no use for them, since there is no prompt.
+    return Reported(record, events, finding.count)

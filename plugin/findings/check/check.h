@@ -1,0 +1,19 @@
+/* What the files that judge incidents share. td_check.h says what they are for. */
+#ifndef TD_CHECK_PRIVATE_H
+#define TD_CHECK_PRIVATE_H
+
+#include "findings/table.h"
+#include "journal.h"
+#include "td_check.h"
+
+/* Copies the incident's object, events and count into a finding. */
+void td_cite_incident(struct td_finding *finding, const struct td_incident *incident);
+/* Says why a call failed. Unless that was `just_now`, memory may have changed, and is not judged.
+ */
+struct td_error *td_judge_failure(struct td_target *target, const struct td_incident *incident,
+                                  bool just_now, struct td_finding *finding);
+/* Looks at a texture that a launch is given for the first time, or with nothing written to it. */
+struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
+                                   bool is_guess, struct td_judgement *judgement);
+
+#endif

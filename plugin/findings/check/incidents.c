@@ -1,0 +1,76 @@
+/* Decides whether an incident is a mistake, and how sure that is. */
+#include "check.h"
+
+void td_cite_incident(struct td_finding *finding, const struct td_incident *incident)
+{
+    finding->count = incident->count;
+    finding->object = incident->object;
+    finding->key = incident->key;
+    finding->event = incident->event;
+    finding->cause = incident->cause;
+    finding->created = incident->created;
+}
+
+/* The enum td_basis for taking it that the incident's event uses its object. */
+static uint32_t basis_of_use(const struct td_incident *incident, const struct td_declared *declared)
+{
+    if (incident->event.what != TD_WHAT_GIVEN)
+        return TD_BASIS_OBSERVED; /* A copy names what it reads. */
+    uint32_t basis = td_use_of_word(declared->event_type, incident->key).basis;
+    /* A library's own kernels are full of small numbers. */
+    if (basis == TD_BASIS_GUESSED && declared->is_from_another_library)
+        return TD_BASIS_NONE;
+    /* An argument that has mostly been some other number needs a handle's own type. */
+    return incident->event.is_doubtful && basis < TD_BASIS_TYPED ? TD_BASIS_NONE : basis;
+}
+
+struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
+                                   const struct td_declared *declared,
+                                   struct td_judgement *judgement)
+{
+    static const enum td_finding_kind kinds[] = {
+        [TD_INCIDENT_DEAD_HANDLE] = TD_FINDING_DEAD_HANDLE,
+        [TD_INCIDENT_DEAD_MEMORY] = TD_FINDING_DEAD_MEMORY,
+        [TD_INCIDENT_IN_USE] = TD_FINDING_DESTROYED_IN_USE,
+        [TD_INCIDENT_UNORDERED] = TD_FINDING_UNORDERED,
+    };
+    struct td_incident incident;
+    struct td_findings *findings = &judgement->findings;
+    *judgement = (struct td_judgement){0};
+    TD_TRY(td_incident_read(target, index, &incident));
+    if (incident.kind == TD_INCIDENT_CREATE_FAILED || incident.kind == TD_INCIDENT_COPY_FAILED)
+        return td_judge_failure(target, &incident, true, &findings->items[findings->count++]);
+
+    uint32_t basis = basis_of_use(&incident, declared);
+    uint32_t writing = incident.cause.what == TD_WHAT_GIVEN
+                           ? td_writing_through(declared->cause_type)
+                           : TD_WRITES_BY_TYPE;
+    if (basis == TD_BASIS_NONE || writing == TD_WRITES_NEVER)
+        return NULL;
+    if (incident.kind == TD_INCIDENT_UNWRITTEN || incident.kind == TD_INCIDENT_FIRST_USE)
+        return td_judge_contents(target, &incident, basis == TD_BASIS_GUESSED, judgement);
+
+    struct td_finding *finding = td_findings_add(findings, kinds[incident.kind]);
+    td_cite_incident(finding, &incident);
+    finding->basis = basis;
+    if (basis == TD_BASIS_GUESSED)
+        td_finding_assume(finding, TD_ASSUMES_HANDLE);
+    else if (writing == TD_WRITES_PERHAPS)
+        td_finding_assume(finding, TD_ASSUMES_WRITE);
+    return NULL;
+}
+
+void td_leaks_of(struct td_target *target, struct td_leaks *leaks)
+{
+    struct td_undestroyed live;
+    td_find_undestroyed(target, &live);
+    for (leaks->count = 0; leaks->count < live.count; leaks->count++) {
+        const struct td_object_event *creation = &live.items[leaks->count];
+        struct td_finding *leak = &leaks->items[leaks->count];
+        *leak = td_finding_of(TD_FINDING_LEAKED);
+        leak->count = creation->event.count;
+        leak->object = creation->object;
+        leak->key = creation->key;
+        leak->created = creation->event;
+    }
+}

@@ -1,0 +1,92 @@
+/* Rules about the memory behind a texture, and about what the program asked of its sampler. */
+#include "arithmetic.h"
+#include "rules.h"
+#include "td_sampler.h"
+
+bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
+{
+    (void)finding;
+    return evidence->description->storage == TD_STORAGE_FREED;
+}
+
+/* Whether the texels lie row by row, so that those which exist are a box. */
+static bool lies_in_rows(const struct td_layout *layout, const struct td_strides *strides)
+{
+    return (layout->format.channels == 1 ||
+            strides->channel == td_type_info(layout->format.type)->bytes) &&
+           (layout->height == 1 || strides->x <= strides->y) &&
+           (layout->depth == 1 || strides->image == td_multiply(strides->y, layout->height));
+}
+
+bool td_sees_overrun(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_texture *texture = evidence->texture;
+    const struct td_layout *layout = evidence->layout;
+    const struct td_strides *strides = &texture->strides;
+    uint64_t capacity = evidence->description->capacity;
+    if (!capacity || td_sees_freed(evidence, finding))
+        return false;
+    finding->reach = td_texture_reach(texture);
+    if (finding->reach <= capacity)
+        return false;
+    uint64_t first = strides->offset + td_format_bytes(layout->format);
+    if (texture->video || first > capacity || !lies_in_rows(layout, strides))
+        return true;
+    uint64_t row_bytes = td_span(strides->x, first, layout->width);
+    uint64_t rows = (capacity - td_min(capacity, row_bytes)) / td_max(strides->y, 1) + 1;
+    struct td_box box = {.width =
+                             td_min(layout->width, (capacity - first) / td_max(strides->x, 1) + 1),
+                         .height = td_min(rows, layout->height),
+                         .depth = td_max(rows / layout->height, 1)};
+    td_offer_region(finding, layout->depth > 1 ? 3 : 2, box);
+    return true;
+}
+
+/* Without normalised coordinates, wrap acts as clamp. */
+bool td_sees_mixed_modes(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    const uint32_t *modes = texture->sampler.address;
+    (void)finding;
+    return texture->has_sampler && texture->layout.shape == TD_SHAPE_3D &&
+           texture->sampler.normalized_coords && modes[2] == TD_ADDRESS_WRAP &&
+           modes[0] == modes[1] && (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
+}
+
+static bool samples(const struct td_description *texture, bool by_index)
+{
+    return texture->has_sampler && texture->storage != TD_STORAGE_FREED &&
+           (texture->resource == TD_RESOURCE_LINEAR) == by_index;
+}
+
+bool td_sees_linear_ignores(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_sampler *sampler = &evidence->description->sampler;
+    (void)finding;
+    /* Wrap is what a zeroed descriptor says, and a border of zeros is what takes effect. */
+    return samples(evidence->description, true) &&
+           (sampler->filter == TD_FILTER_LINEAR || sampler->address[0] == TD_ADDRESS_CLAMP ||
+            sampler->address[0] == TD_ADDRESS_MIRROR);
+}
+
+/* Wrap is 0, so it was asked for only if a later axis was set too, or another axis mirrors. */
+bool td_sees_cannot_repeat(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    uint32_t axes = td_level_part(&texture->layout, 0).axes;
+    bool meant = false;
+    for (uint32_t axis = 0; axis < 3 && axes >> axis & 1; axis++) {
+        uint32_t mode = texture->sampler.address[axis];
+        meant |= mode == TD_ADDRESS_MIRROR || (finding->axes && mode != TD_ADDRESS_WRAP);
+        finding->axes |= (mode == TD_ADDRESS_WRAP || mode == TD_ADDRESS_MIRROR) << axis;
+    }
+    return samples(texture, false) && meant && !td_is_normalized(texture);
+}
+
+bool td_sees_levels_clamped(struct td_evidence *evidence, struct td_finding *finding)
+{
+    const struct td_description *texture = evidence->description;
+    finding->levels = td_reachable_levels(texture);
+    return samples(texture, false) &&
+           (uint32_t)__builtin_popcount(finding->levels) < texture->layout.levels;
+}

@@ -1,0 +1,40 @@
+/*
+ * The rules that look at one texture. The table of findings names each rule's function, and this
+ * declares them from it. A rule gets the evidence, and returns whether its finding applies.
+ */
+#ifndef TD_RULES_H
+#define TD_RULES_H
+
+#include "findings/layout/search.h"
+#include "findings/table.h"
+
+struct td_evidence {
+    struct td_texture *texture;
+    const struct td_description *description;
+    const struct td_layout *layout;
+    const struct td_part *part; /* this and the statistics are for rules that need texels */
+    const struct td_stats *stats;
+    struct td_error *error; /* of a read that a rule made */
+    bool has_searched;
+    struct td_layout_search search;
+};
+
+/* Returns whether it applies. The remedy comes in as the way in which the texture is being read. */
+typedef bool td_rule_check(struct td_evidence *evidence, struct td_finding *finding);
+
+#define TD_DECLARE_RULE(name, id, severity, basis, need, check) td_rule_check check;
+#define TD_NO_RULE(...)
+/* NOLINTNEXTLINE(readability-redundant-declaration): several kinds may share a check. */
+TD_FINDINGS(TD_DECLARE_RULE, TD_NO_RULE)
+
+static inline void td_offer_region(struct td_finding *finding, uint32_t axes, struct td_box box)
+{
+    finding->has_remedy = true;
+    finding->remedy.region_axes = axes;
+    for (uint32_t axis = 0; axis < axes; axis++) {
+        finding->remedy.corner[axis] = *td_box_side(&box, axis).start;
+        finding->remedy.extent[axis] = *td_box_side(&box, axis).length;
+    }
+}
+
+#endif

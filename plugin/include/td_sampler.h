@@ -1,0 +1,31 @@
+/*
+ * What takes effect of a sampler's settings. A program may ask for things that the hardware
+ * ignores or overrides, so everything that reasons about a fetch asks here first. These functions
+ * look only at a description.
+ */
+#ifndef TD_SAMPLER_H
+#define TD_SAMPLER_H
+
+#include "td_format.h"
+
+enum td_sampler_limit {
+    TD_WEIGHT_STEPS = 256, /* Filter weights have 8 fractional bits. */
+};
+
+/* Whether a fetch turns the stored integers into floats of 0..1 or -1..1. */
+TD_API bool td_is_promoted(const struct td_description *texture);
+/* Whether coordinates run from 0 to 1, as a mipmapped texture's do whatever its sampler says. */
+TD_API bool td_is_normalized(const struct td_description *texture);
+/* After the sampler's bias and clamps. A fraction blends two levels. */
+TD_API double td_reached_level(const struct td_description *texture, double lod);
+/* A bit for each level that the clamps leave. */
+uint32_t td_reachable_levels(const struct td_description *texture);
+
+/* What a fetch returns. */
+struct td_format td_fetched_format(const struct td_description *texture);
+/* The enum td_fetch_shape of the fetch that suits it. */
+uint32_t td_fitting_shape(const struct td_description *texture);
+/* Whether a fetch may meet the border, and its colour is not known. */
+bool td_lacks_border(const struct td_description *texture);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * Reads the recorder's journal (driver/journal.h) out of the program's memory, with no call.
+ *
+ * A stopped thread may be half-way through a change, and the program may have overwritten any of
+ * it. So no index is taken on trust, and whatever cannot be read counts as not recorded.
+ */
+#ifndef TD_JOURNAL_READER_H
+#define TD_JOURNAL_READER_H
+
+#include "journal.h"
+#include "target/program/program.h"
+#include "td_history.h"
+
+/* The journal as one command sees it. Only `program` has to be set; the rest is found when needed.
+ */
+struct td_journal_reader {
+    const struct td_program *program;
+    bool looked;
+    bool is_foreign;           /* Another version made it, so only its release is known. */
+    uint64_t library, address; /* Both are 0 if there is no recorder. */
+    struct td_journal_head head;
+};
+
+/* Gives NULL unless the program is being recorded. The next three need it to have succeeded. */
+const struct td_journal_head *td_journal_head(struct td_journal_reader *journal);
+bool td_journal_read(struct td_journal_reader *journal, uint64_t offset, void *bytes,
+                     uint64_t size);
+/* Writes one of the fields in the head by which the debugger steers the recorder. */
+struct td_error *td_journal_set(struct td_journal_reader *journal, size_t offset, uint32_t value);
+/* The address of something that the recorder exports. */
+uint64_t td_recorder_symbol(const struct td_journal_reader *journal, const char *name);
+
+bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
+                   struct td_entry *entry);
+/* Finds the newest entry of a key, live or not; with `before`, the newest that is older than that.
+ */
+bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64_t key,
+                      uint64_t context, const struct td_entry *before, struct td_entry *entry);
+
+/* The rest say what a recording knows of a texture that the driver does not. */
+
+/* Marks a texture whose array has been freed, even if a new array has taken its address. */
+void td_journal_correct(struct td_journal_reader *journal, struct td_description *texture);
+/*
+ * Finds a texture that was destroyed after the last launch, and whose memory is still there. Its
+ * handle may have been given to another since.
+ */
+bool td_destroyed_after_launch(struct td_journal_reader *journal, uint64_t handle, uint64_t context,
+                               struct td_entry *entry);
+/* Turns the description of such a texture's memory into that of the texture. */
+void td_describe_destroyed(const struct td_entry *entry, struct td_description *texture);
+struct td_writes td_journal_writes(struct td_journal_reader *journal,
+                                   const struct td_description *texture);
+/* Whether the recording shows that no work on the GPU can still change its texels. */
+bool td_texels_are_final(struct td_journal_reader *journal, const struct td_description *texture);
+
+#endif

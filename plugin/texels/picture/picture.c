@@ -1,0 +1,182 @@
+/* Reads the parts, and paints each into its place. */
+#include "arithmetic.h"
+#include "parallel.h"
+#include "passes.h"
+#include "shade.h"
+#include "texels/stats/tally.h"
+
+#define GAP_SQUARE 8
+
+struct picture {
+    struct td_picture base;
+    struct td_buffer pixels;
+};
+
+struct painter {
+    struct td_passes passes;
+    struct td_grid grid;
+    struct td_style style;
+    struct td_buffer pixels;
+    struct td_picture picture;
+    td_row_taker take; /* or NULL */
+    void *taker;
+};
+
+static void release_buffers(struct painter *self)
+{
+    td_passes_release(&self->passes);
+    td_buffer_release(&self->pixels);
+}
+
+static size_t row_bytes(const struct painter *self)
+{
+    return (size_t)self->grid.width * self->style.pixel_bytes;
+}
+
+/* A chequer, so that cells without an image are not taken for black texels. */
+static void paint_gaps(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const struct painter *self = context;
+    size_t size = self->style.pixel_bytes, stride = row_bytes(self);
+    size_t rows = td_min(GAP_SQUARE, self->grid.height - index * GAP_SQUARE);
+    uint8_t *first = self->pixels.bytes + index * GAP_SQUARE * stride;
+    for (size_t x = 0; x < self->grid.width; x++) {
+        uint8_t grey = (x / GAP_SQUARE + index) % 2 ? 72 : 48;
+        memcpy(first + x * size, (uint8_t[]){grey, grey, grey, 255}, size);
+    }
+    for (size_t row = 1; row < rows; row++)
+        memcpy(first + row * stride, first, stride);
+}
+
+static void put_line(const struct painter *self, uint64_t x, uint64_t y, const uint8_t *pixels,
+                     size_t count)
+{
+    size_t size = self->style.pixel_bytes, zoom = self->grid.zoom, stride = row_bytes(self);
+    uint8_t *out =
+        self->pixels.bytes + y * zoom % self->picture.rows_held * stride + x * size * zoom;
+    if (zoom == 1) {
+        memcpy(out, pixels, count * size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t copy = 0; copy < zoom; copy++)
+            memcpy(out + (i * zoom + copy) * size, pixels + i * size, size);
+    for (size_t copy = 1; copy < zoom; copy++)
+        memcpy(out + copy * stride, out, count * zoom * size);
+}
+
+/* `texel` is the first one's index in the part. */
+static void put_pixels(const struct painter *self, uint64_t texel, const uint8_t *pixels,
+                       size_t count)
+{
+    const struct td_block *block = &self->grid.blocks[self->passes.part];
+    uint64_t width = block->images.width, height = block->images.height;
+    while (count) {
+        uint64_t image = texel / block->image_texels, within = texel % block->image_texels;
+        uint64_t x = within % width, y = within / width;
+        if (self->style.options.flip)
+            y = height - 1 - y;
+        size_t length = td_min(count, td_min(width - x, block->image_texels - within));
+        put_line(self, block->x + image % block->columns * width + x,
+                 block->y + image / block->columns * height + y, pixels, length);
+        pixels += length * self->style.pixel_bytes;
+        texel += length;
+        count -= length;
+    }
+}
+
+static void paint_run(void *context, const struct td_run *run)
+{
+    const struct painter *self = context;
+    uint8_t pixels[TD_CHUNK * 4];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK)
+        put_pixels(self, run->first + at, pixels, td_shade(&self->style, run, at, pixels));
+}
+
+/* Whether the texels come in the order of the picture's rows. */
+static bool is_in_order(const struct painter *self)
+{
+    return self->passes.count == 1 && self->grid.blocks->images.count == 1 &&
+           !self->grid.has_gaps && !self->style.options.flip;
+}
+
+/* The rows before a band are done, while the band itself is being painted. */
+static struct td_error *give_rows(void *context, const struct td_band *band, const void *bytes)
+{
+    (void)bytes;
+    const struct painter *self = context;
+    uint64_t texels = band->offset / td_format_bytes(self->style.format);
+    return self->take(self->taker, &self->picture,
+                      texels / self->grid.blocks->images.width * self->grid.zoom);
+}
+
+/* Those of two bands, the rows that they share with their neighbours, and the one above. */
+static uint32_t rows_in_flight(const struct painter *self)
+{
+    uint64_t texels = 2 * TD_BAND_BYTES / td_format_bytes(self->style.format);
+    uint64_t rows = (texels / self->grid.blocks->images.width + 3) * self->grid.zoom;
+    return td_min(rows, self->grid.height);
+}
+
+static struct td_error *paint(struct painter *self, const struct td_picture_options *options,
+                              struct td_stats *stats)
+{
+    struct td_passes *passes = &self->passes;
+    passes->style = &self->style;
+    TD_TRY(td_require_numbers(passes->source));
+    TD_TRY(td_style_parse(passes->source->layout.format, options, &self->style));
+    TD_TRY(td_grid_lay_out(passes->parts, passes->count, options->zoom, &self->grid));
+    self->style.mapping.fold = self->grid.fold;
+    TD_TRY(td_passes_begin(passes, stats));
+
+    bool streams = self->take && is_in_order(self);
+    uint32_t rows = streams ? rows_in_flight(self) : self->grid.height;
+    TD_TRY(td_buffer_acquire(row_bytes(self) * rows, &self->pixels));
+    td_buffer_touch(&self->pixels, row_bytes(self) * rows);
+    self->picture =
+        (struct td_picture){self->grid.width, self->grid.height, self->style.pixel_bytes,
+                            self->pixels.bytes, .rows_held = rows};
+    if (self->grid.has_gaps)
+        td_parallel_for(td_divide_up(self->grid.height, GAP_SQUARE), paint_gaps, self);
+    TD_TRY(td_passes_finish(passes, paint_run, streams ? give_rows : NULL, self));
+    self->picture.mapping = self->style.mapping;
+    return NULL;
+}
+
+struct td_error *td_picture_stream(struct td_source *source, const struct td_part *parts,
+                                   uint32_t count, const struct td_picture_options *options,
+                                   struct td_stats *stats, td_row_taker take, void *context,
+                                   struct td_mapping *mapping)
+{
+    TD_CLEANUP(release_buffers)
+    struct painter self = {.passes = {.source = source, .parts = parts, .count = count},
+                           .take = take,
+                           .taker = context};
+    TD_TRY(paint(&self, options, stats));
+    *mapping = self.picture.mapping;
+    return take(context, &self.picture, self.picture.height);
+}
+
+struct td_error *td_picture_create(struct td_source *source, const struct td_part *parts,
+                                   uint32_t count, const struct td_picture_options *options,
+                                   struct td_stats *stats, struct td_picture **picture)
+{
+    TD_CLEANUP(release_buffers)
+    struct painter self = {.passes = {.source = source, .parts = parts, .count = count}};
+    TD_TRY(paint(&self, options, stats));
+    struct picture *result = malloc(sizeof *result);
+    if (!result)
+        return td_error_no_memory();
+    *result = (struct picture){self.picture, self.pixels};
+    self.pixels = (struct td_buffer){0};
+    *picture = &result->base;
+    return NULL;
+}
+
+void td_picture_destroy(struct td_picture *picture)
+{
+    if (picture)
+        td_buffer_release(&((struct picture *)picture)->pixels);
+    free(picture);
+}
