@@ -1,6 +1,8 @@
 /* Primary and created contexts, and each thread's stack of them. */
 #include "standin.h"
 
+#include <unistd.h>
+
 #define MAX_DEPTH 64
 
 static struct CUctx_st primaries[MAX_DEVICES];
@@ -138,6 +140,8 @@ CUresult cuCtxSetCurrent(CUcontext context)
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
     TRY(driver_initialised());
+    if (standin_drowsy)
+        usleep(1);
     *context = top();
     return CUDA_SUCCESS;
 }

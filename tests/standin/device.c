@@ -7,6 +7,7 @@
 volatile int standin_stall;
 volatile int standin_busy;
 volatile int standin_slow;
+volatile int standin_drowsy;
 volatile int standin_fragile;
 volatile int standin_error;
 
@@ -61,6 +62,7 @@ CUresult cuInit(unsigned flags)
     standin_stall = setting("STANDIN_STALL", 0);
     standin_busy = setting("STANDIN_BUSY", 0);
     standin_slow = setting("STANDIN_SLOW", 0);
+    standin_drowsy = setting("STANDIN_DROWSY", 0);
     standin_fragile = setting("STANDIN_FRAGILE", 0);
     device_count = count;
     return CUDA_SUCCESS;

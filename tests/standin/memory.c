@@ -45,6 +45,7 @@ static CUresult allocate(enum memory_kind kind, size_t size, CUdeviceptr *addres
 static void discard(struct allocation *allocation)
 {
     finish_transfers();
+    finish_kernels();
     if (allocation->kind == MEMORY_DEVICE)
         munmap((void *)allocation->base, allocation->size);
     if (allocation->kind != MEMORY_REGISTERED)

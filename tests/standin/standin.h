@@ -1,6 +1,6 @@
 /*
- * A stand-in for libcuda.so.1 that keeps textures in host memory and runs no kernels. It copies the
- * real driver's answers and traps; programs/contract.c holds both to the same expectations.
+ * A stand-in for libcuda.so.1 that keeps textures in host memory and runs no GPU code. It copies
+ * the real driver's answers and traps; programs/contract.c holds both to the same expectations.
  */
 #ifndef STANDIN_H
 #define STANDIN_H
@@ -13,8 +13,11 @@
 extern volatile int standin_stall;   /* asynchronous copies stay queued */
 extern volatile int standin_busy;    /* GPU work seems queued; if negative, for so many more ms */
 extern volatile int standin_slow;    /* the next query of an event takes this many seconds */
+extern volatile int standin_drowsy;  /* asking for the thread's context sleeps for a moment */
 extern volatile int standin_fragile; /* asking about a destroyed array crashes */
 extern volatile int standin_error;   /* every call that needs a context fails with this */
+/* A program may set this. Each launch calls it just before it returns, without the lock. */
+extern void (*standin_in_launch)(void);
 #pragma GCC visibility pop
 
 #include <stdbool.h>
@@ -108,6 +111,9 @@ struct transfer {
 void run_transfer(const struct transfer *transfer);
 CUresult queue_transfer(CUstream stream, const struct transfer *transfer);
 void finish_transfers(void);
+/* It runs only once something waits for its stream, or for the whole context. */
+CUresult queue_kernel(CUstream stream, const struct transfer *transfer);
+void finish_kernels(void);
 /* Ruins the graph captures that forbid this thread to allocate or query. */
 CUresult check_capture(void);
 void release_streams(CUcontext context);

@@ -26,7 +26,7 @@ struct queued {
 };
 
 static CUstream streams;
-static struct queued *queue;
+static struct queued *queue, *kernels;
 static _Thread_local CUstreamCaptureMode thread_mode;
 
 static bool is_default(CUstream stream)
@@ -96,6 +96,14 @@ void finish_transfers(void)
     }
 }
 
+static void append(struct queued **last, CUstream stream, const struct transfer *transfer)
+{
+    while (*last)
+        last = &(*last)->next;
+    *last = must_allocate(sizeof **last);
+    **last = (struct queued){*transfer, stream, NULL};
+}
+
 CUresult queue_transfer(CUstream stream, const struct transfer *transfer)
 {
     TRY(check_stream(stream));
@@ -103,18 +111,44 @@ CUresult queue_transfer(CUstream stream, const struct transfer *transfer)
         return CUDA_SUCCESS;
     while (transfer->blocks && standin_stall)
         ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, NULL);
-    struct queued **last = &queue;
-    while (*last)
-        last = &(*last)->next;
-    *last = must_allocate(sizeof **last);
-    **last = (struct queued){*transfer, stream, NULL};
+    append(&queue, stream, transfer);
     if (transfer->blocks)
         finish_transfers();
     return CUDA_SUCCESS;
 }
 
+CUresult queue_kernel(CUstream stream, const struct transfer *transfer)
+{
+    TRY(check_stream(stream));
+    if (is_default(stream) || !any_capture(stream))
+        append(&kernels, stream, transfer);
+    return CUDA_SUCCESS;
+}
+
+/* A default stream waits for every blocking one. */
+static void finish_kernels_of(CUstream stream)
+{
+    for (struct queued **link = &kernels, *kernel; (kernel = *link);) {
+        bool blocking = is_default(kernel->stream) || kernel->stream->blocking;
+        if (kernel->stream != stream && !(is_default(stream) && blocking)) {
+            link = &kernel->next;
+            continue;
+        }
+        *link = kernel->next;
+        run_transfer(&kernel->transfer);
+        free(kernel);
+    }
+}
+
+void finish_kernels(void)
+{
+    while (kernels)
+        finish_kernels_of(kernels->stream);
+}
+
 static CUresult progress(CUstream stream)
 {
+    finish_kernels_of(stream);
     if (!standin_stall)
         finish_transfers();
     for (const struct queued *queued = queue; queued; queued = queued->next)
@@ -166,6 +200,7 @@ CUresult cuCtxSynchronize(void)
 {
     ENTER_CONTEXT(context);
     finish_transfers();
+    finish_kernels();
     return ruin_captures(any_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
@@ -260,6 +295,27 @@ CUresult cuEventQuery(CUevent event)
         sleep(standin_slow);
     standin_slow = 0;
     TRY(check_capture());
+    if (event->whole_context)
+        finish_kernels();
     TRY(progress(event->stream));
     return event->whole_context && queue ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    ENTER();
+    CUresult result = cuEventQuery(event);
+    finish_transfers();
+    return result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
+}
+
+/* The event's work is done at once, which is one of the orders that a GPU may take. */
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    (void)flags;
+    ENTER();
+    TRY(check_stream(stream));
+    finish_transfers();
+    finish_kernels_of(event->stream);
+    return CUDA_SUCCESS;
 }
