@@ -36,7 +36,7 @@ def test_the_launches_of_three_workers(debugger):
 
 
 @pytest.mark.parametrize("record", ["on", "off"])
-def test_after_shows_each_threads_own_launch(debugger, tmp_path, record):
+def test_after_dumps_before_a_busy_thread_goes_on(debugger, tmp_path, record):
     debugger.launch().run(f"set texdump record {record}")
     soak = Soak(debugger, "crowd_launching", 3).start()
     output = soak.watch("texwatch --args hits/{hit}.raw --kernel take --after", "hits", 20)
