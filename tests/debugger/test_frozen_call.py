@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.process import TIMEOUT
 from support.scene import Texture
 from support.stillness import nothing_moves
 
@@ -53,14 +54,29 @@ def test_the_stops_own_signal_keeps_its_payload(debugger):
     debugger.finish()
 
 
-def test_an_interrupted_sleep_goes_on(debugger):
+def await_sleep(pid):
+    deadline = time.monotonic() + TIMEOUT
+    while Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "S":
+        assert time.monotonic() < deadline, "the program does not sleep"
+        time.sleep(0.001)
+
+
+@pytest.mark.parametrize("drowsy", [False, pytest.param(True, marks=pytest.mark.standin)])
+def test_an_interrupted_sleep_goes_on(debugger, drowsy):
+    """If texdump's call on that thread sleeps too, Linux forgets the rest of the first sleep."""
     start(debugger, "sleeping", at="main")
+    pid = debugger.eval("gdb.selected_inferior().pid")
     debugger.send("continue")
     debugger.process.wait_for("sleeping")
-    time.sleep(0.2)
+    await_sleep(pid)
     debugger.interrupt()
     debugger.run("thread 1")
-    check_dump(debugger)
+    if drowsy:
+        debugger.run("set var *(int *)&standin_drowsy = 1")
+        debugger.run(DUMP)  # which has to change a register, so that the sleep starts again
+        check_file(debugger)
+    else:
+        check_dump(debugger)
     debugger.finish()
 
 
