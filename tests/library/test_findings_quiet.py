@@ -102,6 +102,22 @@ def test_a_solver_that_blows_up(size):
     assert not alarms({"noise": np.float32(field), "rippled": np.float32(rippled)})
 
 
+@pytest.mark.parametrize("size", [(128, 96), (255, 200), (300, 200)], ids=str)
+def test_slanted_stripes_with_noise(size):
+    """Their rows line up best at the stride that stands them upright."""
+    y, x = np.mgrid[: size[1], : size[0]]
+    grain = np.random.default_rng(0).normal(size=x.shape).clip(-3.75, 3.75)
+    images = {
+        (slope, period, noise): np.uint8(
+            np.where((x + slope * y) % period < period / 2, 218, 38) + noise * grain
+        )
+        for slope in (1, 2, -3, 5)
+        for period in (16, 37, 90)
+        for noise in (2, 8)
+    }
+    assert not alarms(images)
+
+
 @pytest.mark.parametrize("axes", ["zyx", "lyx", "fyx"])
 def test_stacks_of_pictures(axes):
     z, y, x = np.mgrid[:6, :48, :48]
