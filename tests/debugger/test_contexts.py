@@ -54,5 +54,6 @@ def test_several_devices(debugger):
     debugger.run("tbreak ready\ncontinue")
     assert "--device" in debugger.fails("texdump 1 out.npy")
     check(debugger, "1 out.npy --device 0", FIRST[0])
+    assert "on device 1, not 0" in debugger.fails("texdump 1 out.npy --context second --device 0")
     assert "device 5" in debugger.fails("texdump 1 out.npy --device 5")
     debugger.finish()
