@@ -1,6 +1,7 @@
 """Each mistake gets one clear line and leaves no file, and the program goes on."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,6 +42,22 @@ def test_a_core_file(debugger):
     debugger.finish()
     debugger.run("core-file core")
     check_refusals(debugger, {"textures[0] out/a.png": "core file.*does not know this driver"})
+
+
+@pytest.mark.standin
+def test_memory_that_a_core_file_lacks(debugger, tmp_path):
+    """The upload lies in a mapped file, which this filter leaves out of the core."""
+    texture = Texture("uint8", (512, 16), resource="pitch2d", memory="host")
+    debugger.scene([texture])
+    pid = debugger.eval("gdb.selected_inferior().pid")
+    Path(f"/proc/{pid}/coredump_filter").write_text("0x13")
+    debugger.run("generate-core-file core")
+    debugger.finish()
+    debugger.run("core-file core")
+    shape = "--as uint8 --size 512,16"
+    check_refusals(debugger, {f"uploads[0] out/a.npy {shape}": "not in the host's core file"})
+    debugger.run(f"texdump (char*)pointers[0] pinned.raw {shape}")
+    assert (tmp_path / "pinned.raw").read_bytes() == texture.stored()
 
 
 def test_an_optimised_out_value(debugger):

@@ -6,13 +6,19 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import images
+from support import cores, images
 from texdump.errors import Error
 from texdump.native import lib
 
 IMAGE = Path(__file__).with_name("images") / "driver-580-sm90.json.gz"
 SCENE = images.SCENE
 READABLE = [i for i, each in enumerate(SCENE) if not (each.freed or each.destroyed or each.view)]
+PITCHED, MANAGED, PINNED = (
+    next(
+        i for i, each in enumerate(SCENE) if each.memory == memory and "array" not in each.resource
+    )
+    for memory in ("device", "managed", "host")
+)
 
 
 class Program:
@@ -145,3 +151,46 @@ def test_no_wrong_word_in_an_arrays_record_gives_wrong_texels(program):
                 refused += 1
         host.write(address, before)
     assert refused > 30
+
+
+def open_cores(program, folder, without=range(0), thread=cores.THREAD):
+    """Turns the program into its two core files, which lack the addresses in `without`."""
+    image = program.image
+    host, gpu = folder / "core", folder / "gpu.core"
+    managed = image["pointers"][MANAGED]
+    cores.write_host(host, image["maps"], image["host"].pages, without)
+    cores.write_gpu(gpu, image["device"].pages, managed, without, thread)
+    program.debugger, program.stop.remote = lib.td_debugger(), False
+    program.stop.core, program.stop.gpu_core = bytes(host), bytes(gpu)
+
+
+def test_core_files_give_what_was_uploaded(program, tmp_path):
+    open_cores(program, tmp_path)
+    for index in READABLE:
+        assert program.read(program.find(program.handle(index))) == SCENE[index].stored()
+
+
+@pytest.mark.parametrize(
+    ("index", "file"), [(PITCHED, "GPU's"), (MANAGED, "GPU's"), (PINNED, "host's")]
+)
+@pytest.mark.parametrize("kept", [0, 100])
+def test_memory_that_a_core_lacks_is_refused(program, tmp_path, index, file, kept):
+    first = program.find(program.handle(index)).address + kept
+    open_cores(program, tmp_path, without=range(first, (first | images.PAGE - 1) + 1))
+    with pytest.raises(Error, match=f"memory at {first:#x} is not in the {file} core file"):
+        program.read(program.find(program.handle(index)))
+    assert program.read(program.find(program.handle(0))) == SCENE[0].stored()
+
+
+def test_the_cores_of_two_runs_are_refused(program, tmp_path):
+    open_cores(program, tmp_path, thread=cores.THREAD + 1)
+    with pytest.raises(Error, match="not from the same run"):
+        program.find(1)
+
+
+@pytest.mark.parametrize("name", ["core", "gpu.core"])
+def test_a_truncated_core_is_refused(program, tmp_path, name):
+    open_cores(program, tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-1])
+    with pytest.raises(Error, match=f"/{name} is truncated"):
+        program.find(1)
