@@ -46,10 +46,14 @@ class _Stubs:
         named = name in self._all.structs or name in self._all.callbacks
         return name if named else _SCALARS.get(name, "int")
 
-    def _field(self, field: Declarator, sequence: str = "Sequence[{}]") -> str:
+    def _field(self, field: Declarator, is_given: bool = False) -> str:
+        """What a field gives when it is read, or what a constructor takes for it."""
+        sequence = "tuple[{}, ...]" if is_given else "Sequence[{}]"
         found = self._value(field.type)
-        if field.type.endswith("*") and found != "Bytes":
-            found = f"Pointer[{found}]" if found in self._all.structs else "ctypes._Pointer[Any]"
+        if field.type.endswith("*") and found in self._all.structs:
+            found = f"Pointer[{found}]" + f" | Sequence[{found}]" * is_given
+        elif field.type.endswith("*") and found != "Bytes":
+            found = "ctypes._Pointer[Any]"
         for _ in field.lengths[field.type == "char" :]:
             found = sequence.format(found)
         return found + (" | None" if field.mark else "")
@@ -64,9 +68,7 @@ class _Stubs:
 
     def _struct(self, name: str) -> Iterator[str]:
         fields = self._all.parse(self._all.structs[name])
-        given = "".join(
-            f", {each.name}: {self._field(each, 'tuple[{}, ...]')} = ..." for each in fields
-        )
+        given = "".join(f", {each.name}: {self._field(each, True)} = ..." for each in fields)
         yield f"class {name}(Struct):"
         yield from (f"    {each.name}: {self._field(each)}" for each in fields)
         yield f"    def __init__(self{given}) -> None: ..."

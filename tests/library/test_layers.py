@@ -44,7 +44,7 @@ def uses():
     """Each file with a folder that it uses, by a call or by a private header, and what it uses."""
     defined = homes()
     for path, code in SOURCES.items():
-        # The table of findings names the rules, but only the folder of the rules expands those rows.
+        # The table of findings names the rules, but only their own folder expands those rows.
         called = re.sub(r"(?m)^ +RULE\(.*", "", code)
         for name in set(re.findall(r"(?<!struct )(?<!enum )\btd_\w+", called)) & defined.keys():
             yield path, defined[name], name

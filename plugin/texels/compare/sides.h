@@ -2,6 +2,7 @@
 #ifndef TD_SIDES_H
 #define TD_SIDES_H
 
+#include "td_diff.h"
 #include "texels/files/array.h"
 
 #include <string.h>

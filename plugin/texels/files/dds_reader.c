@@ -2,6 +2,7 @@
 #include "arithmetic.h"
 #include "array.h"
 #include "dds.h"
+#include "td_texture.h"
 
 #include <string.h>
 
