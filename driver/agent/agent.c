@@ -1,9 +1,6 @@
 /*
- * The agent runs in someone else's process, stopped at an arbitrary instruction. So:
- * - it links only libc, uses the program's own libcuda, and never initialises CUDA;
- * - it does not print, abort or install handlers, and its threads take no signals;
- * - it never synchronises or frees, and every wait for the GPU has a deadline;
- * - it serves requests on threads of its own (see threads.c).
+ * The agent's mailbox, and the steps around every operation: checking the driver, and entering the
+ * request's context. agent.h has the rules that this code keeps to.
  */
 #include "agent.h"
 #include "operations.h"
@@ -11,8 +8,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+/* Versions are 1000 * major + 10 * minor. texdump needs the driver of CUDA 12.0. */
 #define OLDEST_DRIVER 12000
+/* This is the lowest API version that cuCtxGetApiVersion gives for a context. */
 #define OLDEST_CONTEXT 3010
+#define SPARE_STACK_BYTES (1 << 18)
 
 static const struct operation {
     bool (*run)(struct td_request *request);
@@ -36,11 +36,12 @@ static struct {
     char scratch[TD_SCRATCH_BYTES];
 } mailbox;
 
-static _Alignas(16) char spare_stack[1 << 18];
+/* A call on a borrowed thread runs on this stack, since the thread's own may be too small. */
+static _Alignas(TD_STACK_ALIGNMENT) char spare_stack[SPARE_STACK_BYTES];
 static bool has_driver;
 static int driver_version;
 
-/* Here the loader's lock is already ours. */
+/* The driver is looked up now, while this thread holds the loader's lock anyway. */
 __attribute__((constructor)) static void find_driver(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -58,7 +59,10 @@ static bool check_driver(struct td_request *request)
     return driver_version >= OLDEST_DRIVER || td_refuse(request, TD_STATUS_OLD_DRIVER);
 }
 
-/* The driver would take any memory for a context, and write to it. This call only reads. */
+/*
+ * The driver would take any address for a context, and write to it. cuCtxGetApiVersion only reads,
+ * so a plausible version is asked for first.
+ */
 static bool is_context(struct td_request *request)
 {
     unsigned version = 0;
@@ -67,7 +71,10 @@ static bool is_context(struct td_request *request)
             td_refuse(request, TD_STATUS_DEAD_CONTEXT));
 }
 
-/* While cuda-gdb has a kernel stopped, only a thread with no context can take one up. */
+/*
+ * The thread has no context before or after. While cuda-gdb has a kernel stopped, only such a
+ * thread can make one current.
+ */
 static bool run_in_context(struct td_request *request, const struct operation *operation)
 {
     /* In any other mode, allocating or querying a stream would ruin a capture in progress. */
@@ -76,8 +83,9 @@ static bool run_in_context(struct td_request *request, const struct operation *o
         !TD_CALL(request, cuCtxSetCurrent, td_pointer(request->context)))
         return false;
     /*
-     * This takes the context's lock and no more. If the request has to be left waiting, let it be
-     * here, in a call that succeeds and that names nothing which the program might destroy.
+     * This call takes the context's lock and does no more, and its result is not needed. If a
+     * stopped thread holds the lock, the request is left waiting here, in a call that will succeed
+     * and that names nothing which the program might destroy.
      */
     size_t limit = 0;
     TD_CU(cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE);
@@ -97,6 +105,7 @@ void td_answer(void)
         request->status = TD_STATUS_OK;
 }
 
+/* This runs on a thread of the program's. */
 static CUcontext current(void)
 {
     int saved_errno = errno;

@@ -6,7 +6,7 @@
 
 #include <dlfcn.h>
 
-/* Each is NULL in a program without that sanitizer. */
+/* Each of these is NULL in a program without that sanitizer. */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 __attribute__((weak)) void __lsan_disable(void);
 __attribute__((weak)) void __lsan_enable(void);
@@ -18,8 +18,9 @@ __attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
 td_thread_creator *td_create_vanishing_thread = pthread_create;
 
 /*
- * LeakSanitizer complains of a thread that it knows and cannot find. ThreadSanitizer does not look
- * for threads, and crashes on one that it does not know.
+ * LeakSanitizer complains of a thread that it knows and cannot find, so the C library's own
+ * pthread_create is used, behind the sanitizer's. ThreadSanitizer is the exception: it does not
+ * look for threads, and crashes on one that it does not know.
  */
 __attribute__((constructor)) static void choose_creator(void)
 {

@@ -1,11 +1,19 @@
 /*
- * The agent's threads. A driver call that meets a lock cannot be cut off, but on a thread of our
- * own it can be left to finish once the program runs again.
+ * The agent's threads. A driver call that meets a lock cannot be cut off, but on a thread of the
+ * agent's own it can be left to finish once the program runs again. Each enum td_way has its kind
+ * of thread.
  *
- * The usual one is hidden from the debugger, so it must be gone when the program ends: gdb would
- * lose the exit. And it must start at any stop, whoever holds the C library's locks. So one real
- * pthread is made to leave its stack and thread-local data behind, and each command's thread is a
- * bare clone that takes them up.
+ * TD_WAY_FROZEN is the usual one. Its thread is hidden from the debugger, so it must be gone when
+ * the program ends, or gdb would lose the exit. Each command therefore has a new thread. That has
+ * to start at any stop, whoever holds the C library's locks, which pthread_create cannot do. So
+ * td_prepare makes one real pthread, which exits without the C library's knowledge and leaves its
+ * stack and thread-local data behind. td_spawn then makes each command's thread as a bare clone
+ * that takes them up.
+ *
+ * TD_WAY_ALONE uses the resident thread, an ordinary pthread that sleeps for good, and on which gdb
+ * makes its own calls.
+ *
+ * TD_WAY_TOGETHER starts an ordinary pthread for each request, from a thread of the program's.
  *
  * Functions that run on a thread of the program's keep errno, and avoid cancellation points.
  */
@@ -22,35 +30,53 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* These are the flags of pthread_create, and CLONE_PTRACE, by which the thread starts traced. */
 #define THREAD_FLAGS                                                                               \
     (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |            \
      CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | CLONE_PTRACE)
+/* This is the usual default for a thread on Linux. */
 #define STACK_BYTES ((size_t)8 << 20)
-#define DESCRIPTOR_WORDS 256 /* of struct pthread, among which is the thread's id */
+/* The thread's id is looked for among this many words at the start of its struct pthread. */
+#define DESCRIPTOR_WORDS 256
+#define NAP_NANOSECONDS 50000
+/* td_prepare waits for its thread for this many naps, which is at least two seconds. */
 #define START_NAPS 40000
+/* A request that has been given up gets this long to end. */
 #define GRACE_SECONDS 1
+/* Linux names a thread's CPU clock by the complement of its id, above this many bits. */
+#define CLOCK_TYPE_BITS 3
 
+/* What td_prepare's thread has left behind, for each thread from td_spawn to use. */
 static struct {
     pthread_t thread;
-    pid_t *id; /* which the C library takes for the owner of a lock, and the kernel clears */
+    /*
+     * This is where the C library keeps the thread's id, which it takes for the owner of a lock.
+     * The kernel sets it when a clone starts, and clears it when that ends.
+     */
+    pid_t *id;
     char *stack;
 } legacy;
 
-/* Unlike a sleep, ppoll leaves alone the kernel's note of the thread's interrupted one. */
+/*
+ * The thread may have been stopped in a sleep, whose remaining time the kernel has noted. Another
+ * sleep would overwrite that note, and ppoll does not.
+ */
 static void nap(void)
 {
     int saved_errno = errno;
-    syscall(SYS_ppoll, NULL, 0, &(struct timespec){.tv_nsec = 50000}, NULL, 0);
+    syscall(SYS_ppoll, NULL, 0, &(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL, 0);
     errno = saved_errno;
 }
 
+/* Gives the id that the C library has for a thread, which is 0 once the thread has ended. */
 static pid_t id_of(pthread_t thread)
 {
     clockid_t clock = -1;
     pthread_getcpuclockid(thread, &clock);
-    return ~(clock >> 3); /* how Linux names a thread's clock */
+    return ~(clock >> CLOCK_TYPE_BITS);
 }
 
+/* Ends the thread without the C library's clean-up, so its stack and thread-local data stay. */
 static _Noreturn void vanish(void)
 {
     for (;;)
@@ -87,6 +113,7 @@ static sigset_t all_but_faults(void)
     return signals;
 }
 
+/* The new thread inherits the signal mask, so it takes no signal even as it starts. */
 static bool create(td_thread_creator *creator, void *(*function)(void *), pthread_t *thread)
 {
     int saved_errno = errno;
@@ -101,12 +128,16 @@ static bool create(td_thread_creator *creator, void *(*function)(void *), pthrea
     return created;
 }
 
+/* This is all that td_prepare's thread does: it fills in `leftover`, and exits. */
 static void *bequeath(void *unused)
 {
     pthread_t self = pthread_self();
     pid_t id = id_of(self), *words = (pid_t *)self;
-    legacy.stack = (char *)((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)15);
-    /* The word that holds the id is the one whose change the library notices. */
+    legacy.stack = (char *)((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)(TD_STACK_ALIGNMENT - 1));
+    /*
+     * The layout of struct pthread is private, and several words may equal the id. The right one is
+     * the word whose change the C library notices.
+     */
     for (volatile pid_t *word = words; word < words + DESCRIPTOR_WORDS && !legacy.id; word++)
         if (*word == id) {
             *word = id + 1;
@@ -134,7 +165,7 @@ static int end_at_once(void *unused)
     return 0;
 }
 
-/* The C library's other name for clone, which ThreadSanitizer would take for a fork. */
+/* This is the C library's other name for clone. ThreadSanitizer would take clone for a fork. */
 __typeof__(clone) __clone; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 long td_spawn(void)
@@ -167,7 +198,10 @@ static void answer(void)
     td_hide_from_sanitizers(false);
 }
 
-/* Returns whether the call has been left, in which case it has nowhere to return to. */
+/*
+ * Marks the request as over. Returns whether the plugin had left it, in which case the calling
+ * function has nowhere to return to.
+ */
 static bool finish(void)
 {
     return atomic_exchange(&td_progress, TD_PROGRESS_IDLE) == TD_PROGRESS_LEFT;
@@ -181,9 +215,9 @@ void td_serve_frozen(void)
 }
 
 /*
- * Only SIGINT can end gdb's wait, and no other thread is running to take it. The thread may have
- * been stopped at birth, with no locale yet and every signal blocked; and gdb's call ends in a
- * fault.
+ * SIGINT is accepted during the request, because only that can end gdb's wait, and no other thread
+ * is running to take it. The locale and the mask are set each time: the thread may have been
+ * stopped at birth, with no locale yet and every signal blocked, and gdb's call ends in a fault.
  */
 void td_serve_alone(void)
 {
@@ -204,7 +238,10 @@ static void *answer_once(void *unused)
     return unused;
 }
 
-/* A request that is given up may still end: cuda-gdb would report its errors once it was left. */
+/*
+ * This runs on a thread of the program's, which waits for the agent's. A request that has been
+ * given up still gets a moment to end, because cuda-gdb would report its errors once it was left.
+ */
 void td_serve_together(void)
 {
     pthread_t thread;

@@ -1,6 +1,7 @@
 /*
  * Stands in for the C library's functions that run a program, to give that program the variables
- * which were hidden from this one. All of it works on the stack, as the child of a vfork must.
+ * which were hidden from this one. All memory here is on the stack, because the caller may be the
+ * child of a vfork.
  */
 #include "preload.h"
 
@@ -17,6 +18,7 @@
 #define STARTERS(X)                                                                                \
     X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(system) X(popen)
 
+/* The functions that the program would have called without this library. */
 static struct {
 #define MEMBER(name) __typeof__(name) *(name);
     STARTERS(MEMBER)
@@ -28,7 +30,7 @@ void td_find_starters(void)
     STARTERS(FIND)
 }
 
-/* A call of one of the starters, less its variables. */
+/* A call that runs a program, with all of its arguments but the environment. */
 struct start {
     enum {
         BY_PATH,
@@ -56,11 +58,12 @@ static int start_with(const struct start *start, char *const *variables)
         start->pid, start->file, start->actions, start->attributes, start->words, variables);
 }
 
+/* Makes the call with a copy of `variables` that has texdump's items in front again. */
 static int run(struct start start, char *const *variables)
 {
     td_prepare();
     const char *list = td_added_list();
-    /* Where texdump runs texdump, the inner one has added its own. */
+    /* If the list is there already, this process is itself a texdump, and has added its own. */
     if (!list || td_variable_like(variables, TD_ADDED))
         return start_with(&start, variables);
 
@@ -87,6 +90,10 @@ static int run(struct start start, char *const *variables)
     return start_with(&start, given);
 }
 
+/*
+ * Serves the execl functions, whose arguments are a list that ends in NULL. With `with_variables`,
+ * the environment follows that NULL.
+ */
 static int run_listed(struct start start, bool with_variables, const char *first, va_list rest)
 {
     size_t count = 0;
@@ -142,7 +149,10 @@ EXPORTED int fexecve(int descriptor, char *const *words, char *const *variables)
                variables);
 }
 
-/* Appends `export 'NAME=item'`, or with `in_front` also `"${NAME+:$NAME}"`. */
+/*
+ * Appends the shell command `export 'NAME=item'`, and returns the new end. With `in_front` it adds
+ * `"${NAME+:$NAME}"`, which keeps the variable's own value after the item.
+ */
 static char *add_export(char *end, const char *entry, bool in_front)
 {
     size_t name = strcspn(entry, "=");
@@ -157,10 +167,14 @@ static char *add_export(char *end, const char *entry, bool in_front)
     return stpcpy(end, "; ");
 }
 
-/* These two start their shell from inside the C library, so the shell has to set the variables. */
+/*
+ * system and popen start their shell from inside the C library, where the functions above are not
+ * called. So the command is prefixed with exports, and the shell sets the variables. `status` is
+ * NULL for popen.
+ */
 static FILE *run_shell(const char *command, const char *mode, int *status)
 {
-    /* No byte of the list takes more than this to spell, the words around it included. */
+    /* No byte of the list grows to more than this many, with quoting and the export commands. */
     enum {
         GROWTH = 16
     };

@@ -9,6 +9,7 @@ struct td_library td_library_from(const struct dl_phdr_info *info)
     return (struct td_library){info->dlpi_addr, info->dlpi_name, info->dlpi_phdr, info->dlpi_phnum};
 }
 
+/* Finds the first segment of a type. The address matters only for PT_LOAD. */
 static const ElfW(Phdr) *
     segment_of(const struct td_library *library, uint32_t type, uintptr_t address)
 {
@@ -70,7 +71,10 @@ void *td_library_table(const struct td_library *library, ElfW(Sxword) tag)
     return (void *)(address && address < library->base ? library->base + address : address);
 }
 
-/* Only a hash table tells how many symbols there are. GNU's ends with its last chain. */
+/*
+ * Only a hash table tells how many symbols there are. DT_HASH has the count as its second word. In
+ * DT_GNU_HASH the symbols end with the last chain, whose last entry has its lowest bit set.
+ */
 static size_t count_symbols(const struct td_library *library)
 {
     const uint32_t *plain = td_library_table(library, DT_HASH);
@@ -110,7 +114,10 @@ ElfW(Sym) * td_library_export(const struct td_library *library, const char *name
     return NULL;
 }
 
-/* The loader protects only the whole pages of the part that is read-only after relocation. */
+/*
+ * Works out the protection that the loader has given a page. Of the part that is read-only after
+ * relocation (RELRO), the loader protects only whole pages.
+ */
 static int protection_of(const struct td_library *library, const ElfW(Phdr) * segment,
                          uintptr_t page, uintptr_t page_size)
 {

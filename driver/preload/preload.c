@@ -1,9 +1,10 @@
 /*
- * Notices when the driver is loaded.
+ * Notices when the driver is loaded, and then loads the recorder.
  *
  * The start-up code of nearly every library, the driver among them, calls __gmon_start__ if anyone
  * defines it. That happens after the loader has bound the library and before its constructors,
- * however it came to be loaded. The name is meant for gprof.
+ * however it came to be loaded. The name is meant for gprof, but this library defines it to hear of
+ * each new library.
  */
 #include "preload.h"
 
@@ -29,6 +30,7 @@ void td_prepare(void)
     td_find_starters();
 }
 
+/* Every library reports the loader's count of loads, so the first one is enough. */
 static int count_loads(struct dl_phdr_info *info, size_t size, void *count)
 {
     (void)size;
@@ -36,7 +38,7 @@ static int count_loads(struct dl_phdr_info *info, size_t size, void *count)
     return true;
 }
 
-/* It lies beside this library. Without it the program runs unrecorded. */
+/* The recorder lies in the same folder as this library. Without it the program runs unrecorded. */
 static __typeof__(texdump_follow_driver) *load_recorder(void)
 {
     char path[PATH_MAX + sizeof RECORDER];
@@ -53,7 +55,10 @@ static __typeof__(texdump_follow_driver) *load_recorder(void)
     return (__typeof__(texdump_follow_driver) *)function;
 }
 
-/* `texdump check` takes a caller that hangs up without a word for one that it cannot record. */
+/*
+ * Connects to `texdump check` and hangs up without sending anything, which tells it that this
+ * process cannot be recorded.
+ */
 static void report_failure(const char *check_socket)
 {
     static bool has_reported;
@@ -68,7 +73,10 @@ static void report_failure(const char *check_socket)
     close(connection);
 }
 
-/* The loader runs one library's start-up code at a time, so this needs no lock. */
+/*
+ * The loader runs one library's start-up code at a time, so this needs no lock. But loading the
+ * recorder runs start-up code too, which comes back here; `is_loading` ends that recursion.
+ */
 static void notice_libraries(void)
 {
     static __typeof__(texdump_follow_driver) *follow_driver;
@@ -100,8 +108,9 @@ void __gmon_start__(void)
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /*
- * A program that is built with -pg defines that function itself. Its own call, which starts the
- * profiler, does not go through its symbol table, so later libraries can be sent here.
+ * A program that is built with -pg defines __gmon_start__ itself, and libraries would call that
+ * one. The program's own call, which starts the profiler, does not go through its symbol table. So
+ * the symbol can be changed to send later libraries here.
  */
 __attribute__((constructor)) static void start(void)
 {

@@ -6,9 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* This leaves room to spare: recording.py adds two items, and its callers a few more. */
 #define MOST_ITEMS 8
 
-/* The entry of TD_ADDED as it came, and a copy of its value that is cut into the items. */
+/* `list` is the entry of TD_ADDED as it came. `items` point into `cut`, a copy of its value. */
 static char list[PATH_MAX], cut[PATH_MAX];
 static const char *items[MOST_ITEMS + 1];
 
@@ -27,7 +28,10 @@ static void remove_entry(char **entry)
         entry[0] = entry[1];
 }
 
-/* The old text stays as it is, since sanitizers read their options from /proc/self/environ. */
+/*
+ * Takes "NAME=item" off the front of that variable. What remains goes into new memory and the old
+ * text stays as it is, since sanitizers read their options from /proc/self/environ.
+ */
 static void remove_item(const char *item)
 {
     char **entry = (char **)td_variable_like(environ, item);
@@ -76,8 +80,9 @@ const char *td_added_to(const char *name)
 }
 
 /*
- * The loader would complain in every child of a library that it cannot read: after a change of user
- * or of the root folder, or once texdump has been removed.
+ * Nothing is handed on once this library cannot be read, since the loader would complain in every
+ * child. That happens after a change of user or of the root folder, or when texdump has been
+ * removed.
  */
 const char *td_added_list(void)
 {

@@ -1,6 +1,7 @@
 /*
  * The recorder's own copying and locking. ThreadSanitizer watches the C library's memcpy, but
- * cannot see this lock, so it would report the journal as a race in the program.
+ * cannot see this lock, so it would report the journal as a race in the program. exports.map keeps
+ * this memcpy and memset from replacing the program's.
  */
 #include "recorder.h"
 
@@ -10,7 +11,10 @@
 
 static atomic_flag held = ATOMIC_FLAG_INIT;
 
-/* The compiler calls these two for structs. `volatile` keeps it from doing so here. */
+/*
+ * The compiler calls memcpy and memset to copy and clear structs. `volatile` keeps it from turning
+ * these two loops into such calls as well.
+ */
 void *memcpy(void *restrict dest, const void *restrict src, size_t n)
 {
     for (size_t i = 0; i < n; i++)

@@ -22,7 +22,10 @@ static CUDA_MEMCPY3D from_2d(const CUDA_MEMCPY2D *flat)
                            .Depth = 1};
 }
 
-/* Which of the four roles from `host` on the call has, as a kind of memory; 0 for none. */
+/*
+ * Gives the kind of memory on one side of a copy, and its address; 0 if the call has no such side.
+ * `host` is the first of that side's four roles, which are in the order of CUmemorytype.
+ */
 static CUmemorytype side_of(const struct call *call, enum role host, uint64_t *address)
 {
     for (CUmemorytype type = CU_MEMORYTYPE_HOST; type <= CU_MEMORYTYPE_UNIFIED; type++) {
@@ -51,6 +54,7 @@ CUDA_MEMCPY3D td_copy_of(const struct call *call)
                               number(call, ARG_COUNT) * td_max(call->made.row->element_bytes, 1),
                           .Height = has(call, ARG_ROWS) ? number(call, ARG_ROWS) : 1,
                           .Depth = 1};
+    /* The memory type says which of the three fields counts, so all of them get the address. */
     copy.dstHost = copy.dstArray = (void *)(copy.dstDevice = to);
     copy.srcHost = copy.srcArray = (void *)(copy.srcDevice = from);
     return copy;

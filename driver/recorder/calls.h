@@ -1,7 +1,9 @@
 /*
- * The path of one call through the recorder. A wrapper (wrappers.c) takes it in place of the
- * driver, intercept.c makes it, calls.c reads its arguments by its row in the table, and notes.c
- * writes what it means into the journal.
+ * The path of one call through the recorder. The program calls a wrapper (wrappers.c) in place of
+ * the driver's function. intercept.c makes the real call, calls.c reads its arguments by its row in
+ * call_table.c, and notes.c writes what it means into the journal. The call's state is a struct
+ * call on the calling thread's stack. No function here is called with the lock, except those that
+ * only read a struct call.
  */
 #ifndef TD_CALLS_H
 #define TD_CALLS_H
@@ -9,7 +11,10 @@
 #include "call_table.h"
 #include "recorder.h"
 
-/* Whatever a function may have been given. */
+/*
+ * Whatever a driver function may have been given: integers and pointers, from registers and the
+ * stack, and the floating-point registers. Those beyond its real parameters hold garbage.
+ */
 struct td_passed {
     uint64_t words[16];
     double reals[8];
@@ -24,19 +29,20 @@ struct td_passed {
 #define TD_ANY_ARGUMENTS {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p}, {q, r, s, t, u, v, w, x}
 /* clang-format on */
 
-/* A function of the driver's that is wrapped. */
+/* A driver function that has a wrapper. */
 struct td_wrapped {
     CUresult (*function)(TD_ANY_PARAMETERS);
     const struct td_call_row *row;
-    uint32_t name;   /* in the journal's text */
+    uint32_t name; /* an offset in the journal's text */
     bool per_thread; /* stream 0 is the thread's own */
 };
 
-/* Gives the function to hand out in place of this one. Without the lock. */
+/* Gives the wrapper to hand out in place of a function, or the function itself if none is left. */
 uintptr_t td_wrap(uintptr_t function, const struct td_call_row *row, const char *name,
                   bool per_thread);
-/* 0 if it has none. */
+/* Gives a function's wrapper, or 0 if it has none. A wrapper gives itself. */
 uintptr_t td_wrapper_of(uintptr_t function);
+/* Frees all wrappers, for a driver that has been loaded anew. */
 void td_forget_wrappers(void);
 /* Makes the call, and notes what it did. `caller` is the address to which it returns. */
 CUresult td_intercept(const struct td_wrapped *wrapped, const struct td_passed *passed,
@@ -44,13 +50,13 @@ CUresult td_intercept(const struct td_wrapped *wrapped, const struct td_passed *
 
 /* One call, with what has to be kept from before it until after it. */
 struct call {
-    struct td_driver_call made;
+    struct td_driver_call made; /* its row and its arguments */
     struct td_queue queue;
-    struct td_context_identity primary; /* the one that it may end */
+    struct td_context_identity primary; /* the primary context that it may end */
     bool begins_capture;
-    uint64_t began;              /* the last serial before it */
-    uint32_t watch;              /* that may want this launch */
-    struct td_entry_ref subject; /* what ARG_EXISTING named before the call */
+    uint64_t began; /* the last serial before it */
+    uint32_t watch; /* the result of td_note_launch */
+    struct td_entry_ref subject; /* what ARG_EXISTING named beforehand, or a copy's target */
     struct td_event event;
 };
 
@@ -71,10 +77,14 @@ static inline void *pointer(const struct call *call, enum role role)
     return (void *)number(call, role);
 }
 
-/* A set is a copy from nowhere. */
+/* Puts any copy in the most general form. A memset is a copy with no source. */
 CUDA_MEMCPY3D td_copy_of(const struct call *call);
+/* Copies the descriptors that a creation or a copy was given. */
 struct td_call_arguments td_arguments_of(const struct call *call);
 
+/*
+ * These write the journal before and after the driver's function runs. A launch has only the first.
+ */
 void td_note_before(struct call *call);
 void td_note_after(struct call *call);
 

@@ -1,7 +1,7 @@
 /*
- * The streams that may be capturing a graph. A wait for the whole context would ruin any capture,
- * and no call tells whether there is one. So a stream counts from before its capture begins until
- * that has surely ended.
+ * Keeps a list of the streams that may be capturing a graph. If the plugin waited for the whole
+ * context, it would ruin any capture, and no call tells whether there is one. So a stream is listed
+ * from before its capture begins until that has surely ended.
  */
 #include "recorder.h"
 
@@ -10,7 +10,7 @@
 static struct td_journal_head *const head = &texdump_journal.head;
 static struct td_queue capturing[CAPTURES];
 static uint32_t count;
-static bool has_lost_track;
+static bool has_lost_track; /* a capture is not in the list, so its end will not be seen */
 
 static uint32_t position_of(const struct td_queue *queue)
 {

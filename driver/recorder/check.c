@@ -2,9 +2,9 @@
  * The recorder's side of `texdump check`: getting a debugger, and stopping for it.
  *
  * Whenever the process has to wait for a debugger, it connects to a socket and reads until the
- * other side hangs up. That also happens if the other side dies, so it cannot wait for ever. All of
- * it is done by plain system calls, which a sanitizer does not see and a thread cannot be cancelled
- * in.
+ * other side hangs up. That also happens if the other side dies, so the process cannot wait for
+ * ever. All of it is done by plain system calls, which a sanitizer does not see and in which a
+ * thread cannot be cancelled.
  */
 #include "recorder.h"
 
@@ -16,7 +16,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Unlike atexit, this can leave out the library that a handler belongs to. */
+/* Unlike atexit, this can register a handler that belongs to no library. */
 int __cxa_atexit(void (*handler)(void *), void *argument, void *library); /* NOLINT */
 
 static struct td_journal_head *const head = &texdump_journal.head;
@@ -24,11 +24,14 @@ static struct td_counters unshared;
 struct td_counters *td_counters = &unshared;
 
 static const char *check_socket;
-/* The counters' file, which `texdump check` names. The debugger's socket has "=" after that. */
+/*
+ * `texdump check` answers with the path of this process's counters. With "=" appended, as it is
+ * kept here, it is the path of the socket by which a detached debugger is called back.
+ */
 static char own_path[sizeof(struct sockaddr_un){0}.sun_path];
-static pid_t checked;
+static pid_t checked; /* the process that has asked for a debugger */
 
-/* The debugger has a breakpoint here. */
+/* The debugger has a breakpoint here, at which it reads the new incidents. */
 __attribute__((visibility("default"), noinline)) void texdump_trap(void);
 void texdump_trap(void)
 {
@@ -40,7 +43,10 @@ void td_set_check_socket(const char *path)
     check_socket = path;
 }
 
-/* Returns the length of the answer, or -1 if nobody listens. */
+/*
+ * Connects to a socket, and reads its answer until the other side hangs up. Returns the answer's
+ * length, or -1 if nobody listens.
+ */
 static long ask(const char *path, char *answer, size_t room)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -54,7 +60,10 @@ static long ask(const char *path, char *answer, size_t room)
         continue;
     if (!result && !syscall(SYS_getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer,
                             &(socklen_t){sizeof peer})) {
-        /* Under Yama, this lets the other side and its descendants attach. One byte says so. */
+        /*
+         * Under Yama, this lets the other side and its descendants attach. The byte tells the other
+         * side that they now can.
+         */
         syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
         syscall(SYS_sendto, socket, "!", 1, MSG_NOSIGNAL, NULL, 0);
         length = 0;
@@ -120,12 +129,15 @@ void td_tell_debugger(bool at_exit)
 static void report_exit(void *unused)
 {
     (void)unused;
-    /* The child of a vfork shares this memory. */
+    /* The child of a vfork shares this memory, and its exit is not the program's. */
     if (getpid() == checked)
         td_tell_debugger(true);
 }
 
-/* Other libraries' destructors may follow, and destroy textures. This handler runs after them. */
+/*
+ * Other libraries' destructors may follow this one, and destroy textures. So the exit is reported
+ * from a handler that is registered now, and runs after them.
+ */
 __attribute__((destructor)) static void await_destructors(void)
 {
     if (head->checking)

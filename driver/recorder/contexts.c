@@ -1,18 +1,19 @@
 /*
  * The program's contexts, and the handles that `texdump check` holds back in each.
  *
- * A context can end in many ways, and the next one may have the same address and gives out the same
+ * A context can end in many ways, and the next one may have the same address and give out the same
  * handles. Only its id is never used again. So the known ways of ending are noted as they happen,
  * and the id is compared before anything is done that would harm another context.
  */
 #include "recorder.h"
 
 #define CONTEXTS 64
+/* This many destroyed handles are kept alive in each context, as docs/history.md says. */
 #define HELD 256
 
 struct held {
     uint64_t handle; /* 0 for none */
-    uint64_t created;
+    uint64_t created; /* the serial of its creation */
     bool is_surface;
 };
 
@@ -21,10 +22,11 @@ static struct context {
     uint64_t id;      /* 0 until the first object is made in it */
     int device;
     bool is_primary;
-    uint32_t turn;
+    uint32_t turn; /* counts the handles ever held; `held` is a ring */
     struct held held[HELD];
 } contexts[CONTEXTS];
 
+/* Address 0 finds a free place. */
 static struct context *context_at(uint64_t address)
 {
     for (struct context *each = contexts; each < contexts + CONTEXTS; each++)
@@ -61,6 +63,7 @@ void td_end_context(uint64_t address, const struct td_event *event, bool by_rele
     td_forget_kernels();
 }
 
+/* Ends a context, or with 0 all of them, when the call that did so was not recorded. */
 static void end_unseen(uint64_t address)
 {
     struct td_event unseen = {.serial = ++texdump_journal.head.serial,
@@ -82,7 +85,7 @@ static struct context *add_context(uint64_t address, bool is_primary)
     struct context *added = context_at(0);
     if (added)
         *added = (struct context){.address = address, .is_primary = is_primary};
-    else if (is_primary) /* nothing else tells when that ends */
+    else if (is_primary) /* only this table tells when a primary context ends */
         td_note_gap(TD_GAP_NO_ROOM);
     return added;
 }
@@ -118,7 +121,11 @@ struct td_context_identity td_primary_context(int device)
     return (struct td_context_identity){0};
 }
 
-/* One that is destroyed a second time is let go first, so that the driver gives its own answer. */
+/*
+ * Gives the place whose handle is now to be really destroyed. For a handle that is to be held, that
+ * is the oldest place. If the program destroys a held handle a second time, it is that handle's own
+ * place, so that the program's call then gets the driver's own answer.
+ */
 static struct held *place_for(struct context *context, const struct td_entry *entry, bool holds)
 {
     if (holds)

@@ -1,11 +1,15 @@
-/* How much of the program's work has surely finished. Unlike order.c, this never overstates it. */
+/*
+ * Follows how much of the program's work has surely finished. Unlike order.c, this never overstates
+ * it.
+ */
 #include "recorder.h"
 
 static struct td_journal_head *const head = &texdump_journal.head;
+/* `last_work` is the serial of the last call that may have left work on the GPU. */
 static _Atomic uint64_t last_work, only_context;
 static _Atomic bool has_several;
 
-/* A wait covers one context. */
+/* A wait covers only one context, so `done` stops advancing once a second has been used. */
 static void meet(uint64_t context)
 {
     if (context && context != only_context) {

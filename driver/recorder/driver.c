@@ -1,5 +1,5 @@
 /*
- * Gets between the program and the driver, as soon as that is loaded.
+ * Puts the wrappers between the program and the driver, as soon as that is loaded.
  *
  * The driver's own symbol table is changed to name the wrappers, so that every later look-up gives
  * one: dlsym, a lazy call, or a library that is loaded afterwards. The pointers that the loader has
@@ -14,9 +14,13 @@ struct td_driver_calls td_driver;
 struct td_library td_debugger_library;
 
 static struct td_library driver;
-/* What cuInit's symbol has been changed to. A driver that is loaded anew has its own value. */
+/*
+ * This is the value that cuInit's symbol was changed to. A driver that has been loaded anew has its
+ * own value again, which shows that it has to be wrapped.
+ */
 static ElfW(Addr) changed_start;
 
+/* This gives the driver's own function only until the symbols are redirected. */
 static void *own_function(const char *name)
 {
     const ElfW(Sym) *symbol = td_library_export(&driver, name);
@@ -39,11 +43,12 @@ static bool redirect_symbols(void)
     return done;
 }
 
+/* Goes through one table of a library's relocations, and wraps each pointer into the driver. */
 static bool rebind(const struct td_library *library, ElfW(Sxword) table, ElfW(Sxword) size)
 {
     const ElfW(Rela) *relocations = td_library_table(library, table);
     size_t count = td_library_number(library, size) / sizeof *relocations;
-    /* The first ones are relative to the library itself, and most are of that kind. */
+    /* The first DT_RELACOUNT point into the library itself. Most are of that kind. */
     size_t first = table == DT_RELA ? td_library_number(library, DT_RELACOUNT) : 0;
     bool done = true;
     for (size_t i = first; relocations && i < count; i++) {

@@ -1,12 +1,21 @@
-/* The textures and surfaces in the kernel nodes of each executable graph. */
+/*
+ * Remembers the textures and surfaces in the kernel nodes of each executable graph, so that a
+ * launch of the graph counts as a use of them. Where a node's handles cannot be known, it notes
+ * TD_GAP_GRAPH.
+ */
 #include "calls.h"
 
 #include <sys/mman.h>
 
+/* This is the room for all graphs together. */
 #define HANDLES 16384
-/* CU_GRAPH_NODE_TYPE_CONDITIONAL, which older headers lack. No call gives such a node's graphs. */
+/*
+ * This is CU_GRAPH_NODE_TYPE_CONDITIONAL, which older headers lack. No call gives the graphs inside
+ * such a node.
+ */
 #define CONDITIONAL_NODE 13
 
+/* Each of these is one handle in one node's arguments. */
 static struct kept {
     struct td_node node;
     struct td_entry_ref entry;
@@ -34,8 +43,9 @@ void td_forget_graph(uint64_t graph)
 }
 
 /*
- * The program names a node as it was when the graph was made. After an update from another graph,
- * nothing tells which of the handles belong to that node, so those are given up.
+ * The program names a node by the handle that it had when the executable graph was made. After an
+ * update from another graph, and inside a child graph, the recorder does not have that handle. So
+ * when the program changes a node, any such use may be that node's, and all of them are dropped.
  */
 static void give_up_unnamed(uint64_t graph)
 {
@@ -56,6 +66,7 @@ static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t conte
     td_note_node(&launch, context, node);
 }
 
+/* Notes that some nodes could not be read, which matters only if the program has made a handle. */
 static void lose_nodes(void)
 {
     td_lock();

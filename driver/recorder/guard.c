@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define BREAKPOINT 0xcc
+#define BREAKPOINT 0xcc /* the instruction int3 */
 #define LONG_BREAKPOINT_START 0xcd /* `int $3` has a second form, of two bytes */
 #define LONG_BREAKPOINT_END 0x03
 
@@ -33,6 +33,7 @@ static bool read_original(const struct td_library *library, uintptr_t address, u
     return has_read;
 }
 
+/* Returns false if the trap is the program's own, since its file has one there too. */
 static bool remove_breakpoint(uintptr_t address)
 {
     static atomic_flag writing = ATOMIC_FLAG_INIT;

@@ -1,12 +1,19 @@
-/* Makes a call, and notes what it did. */
+/*
+ * Every wrapper calls td_intercept, which decides what its call needs, makes it, and has it noted.
+ */
 #include "calls.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 
+/* Threads that wait in cuInit for the debugger look again at this interval. */
+#define READY_POLL_NANOSECONDS 1000000
+/* Linux names a thread's CPU clock by the complement of its id, above this many bits. */
+#define CLOCK_TYPE_BITS 3
+
 static struct td_journal_head *const head = &texdump_journal.head;
-static _Atomic bool has_started;
+static _Atomic bool has_started; /* a cuInit has succeeded */
 
 static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
@@ -45,7 +52,10 @@ static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_p
     return result;
 }
 
-/* cuGetProcAddress(name, function, cuda_version, flags) usually gives an exported function. */
+/*
+ * Serves cuGetProcAddress(name, function, cuda_version, flags), and replaces its answer with a
+ * wrapper. The answer is usually an exported function, which has one already.
+ */
 static CUresult look_up(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     CUresult result = forward(wrapped, passed);
@@ -62,14 +72,17 @@ static CUresult look_up(const struct td_wrapped *wrapped, const struct td_passed
     return result;
 }
 
-/* CUDA does not work there, and another thread may have been in the middle of a change. */
+/*
+ * The child stops recording. CUDA does not work there, and another thread may have been in the
+ * middle of a change.
+ */
 static void after_fork(void)
 {
     head->state = TD_RECORDER_DORMANT;
     td_stop_checking();
 }
 
-/* No thread goes on from cuInit before the debugger of `texdump check` has come. */
+/* Serves cuInit. No thread returns from it before the debugger of `texdump check` has come. */
 static CUresult start(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     static _Atomic bool is_ready;
@@ -81,17 +94,17 @@ static CUresult start(const struct td_wrapped *wrapped, const struct td_passed *
         is_ready = true;
     }
     while (result == CUDA_SUCCESS && !is_ready)
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = READY_POLL_NANOSECONDS}, NULL);
     errno = error;
     return result;
 }
 
-/* A thread's clock is named after its id, which this gets with no system call. */
+/* Gives the thread's id with no system call, from the name of its clock. */
 static int32_t own_thread(void)
 {
     clockid_t clock = 0;
     pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(clock >> 3);
+    return ~(clock >> CLOCK_TYPE_BITS);
 }
 
 static struct td_queue queue_of(const struct call *call)
@@ -107,9 +120,10 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
                                                 const struct td_passed *passed, uintptr_t caller)
 {
     enum action action = wrapped->row->action;
+    /* Calls that cuda-gdb's library makes are not the program's. */
     if (head->state == TD_RECORDER_DORMANT || td_library_segment(&td_debugger_library, caller))
         return forward(wrapped, passed);
-    if (action == FINISH_ALL || action == AWAIT) /* these can hold a stream up */
+    if (action == FINISH_ALL || action == AWAIT) /* these can make a stream wait */
         td_note_work(0);
     if (action >= FINISH_ALL && action < START && !head->checking)
         return forward(wrapped, passed);

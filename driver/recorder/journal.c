@@ -1,11 +1,17 @@
-/* The journal's tables. */
+/*
+ * Keeps the journal's entries and texts. The indices that only the recorder needs are here too,
+ * outside the journal.
+ */
 #include "recorder.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
+/* These give the size of the hash table of texts, and how many places are tried for one. */
 #define TEXTS 0x10000
 #define TEXT_PROBES 64
+/* A look-up can reach this many older entries with the same key, besides the newest. */
+#define OLDER_ENTRIES_KEPT 2
 
 __attribute__((visibility("default"))) struct td_journal texdump_journal;
 
@@ -14,11 +20,14 @@ static struct td_journal *const journal = &texdump_journal;
 static uint32_t texts[TEXTS];
 static uint32_t text_used = 1;
 
-/* A ring of the entries that no verdict needs any more. The oldest gives its place to a new one. */
+/*
+ * This is a ring of the dead entries that no verdict needs any more. They stay for their history,
+ * until the oldest gives its place to a new entry.
+ */
 static uint32_t spare[TD_JOURNAL_ENTRIES];
 static uint64_t spare_in, spare_out;
 
-/* The live allocations, by address. */
+/* These are the indices of the live allocations' entries, sorted by address. */
 static uint32_t allocations[TD_JOURNAL_ENTRIES];
 static uint32_t allocation_count;
 
@@ -52,7 +61,7 @@ uint32_t td_text_add(const char *text)
     size_t size = strlen(text) + 1;
     uint64_t key = 0;
     for (const char *letter = text; *letter; letter++)
-        key = key * 31 + (unsigned char)*letter;
+        key = key * TD_HASH_FACTOR + (unsigned char)*letter;
     for (uint32_t probe = 0; probe < TEXT_PROBES; probe++) {
         uint32_t *offset = &texts[(td_hash(key, TEXTS) + probe) % TEXTS];
         if (!*offset && size <= TD_JOURNAL_TEXT - text_used) {
@@ -76,7 +85,7 @@ static struct td_entry *allocation(uint32_t position)
     return td_entry_numbered(allocations[position]);
 }
 
-/* The position of the first that ends after an address. */
+/* Gives the position of the first allocation that ends after an address. */
 static uint32_t first_beyond(uint64_t address)
 {
     uint32_t low = 0, high = allocation_count;
@@ -96,7 +105,10 @@ static void remove_allocation(uint32_t position)
         ((volatile uint32_t *)allocations)[position] = allocations[position + 1];
 }
 
-/* One that it overlaps is being freed by another thread, or went with its context. */
+/*
+ * Allocations that the new one overlaps are dropped: each is being freed by another thread, or went
+ * with its context.
+ */
 static void insert_allocation(const struct td_entry *entry)
 {
     uint32_t position = first_beyond(entry->key);
@@ -139,7 +151,7 @@ struct td_entry *td_memory_of(struct td_entry *entry)
                : entry;
 }
 
-/* The memory for entries is mapped as it is needed. */
+/* Tells whether there is a place that has never been used, and maps its memory if need be. */
 static bool has_room(void)
 {
     uint32_t next = journal->head.entries + 1;
@@ -151,6 +163,10 @@ static bool has_room(void)
     return *chunk;
 }
 
+/*
+ * Gives the index for a new entry, or 0 if there is none. The oldest spare entry is replaced once
+ * there are more than TD_JOURNAL_SPARE of them, or when there is no other room.
+ */
 static uint32_t take_place(void)
 {
     if (spare_in - spare_out <= TD_JOURNAL_SPARE && has_room())
@@ -167,9 +183,9 @@ static uint32_t take_place(void)
 }
 
 /*
- * A kernel may be given a dead handle at any later time, or a live one over dead memory. So a
- * handle is kept until its number has been given out again, and memory while a live handle is over
- * it.
+ * Lets a dead entry's place be used again, unless a verdict may still need it. A kernel may be
+ * given a dead handle at any later time, or a live one over dead memory. So a handle is kept until
+ * its number has been given out again, and memory while a live handle is over it.
  */
 static void spare_if_unneeded(struct td_entry *entry)
 {
@@ -181,13 +197,16 @@ static void spare_if_unneeded(struct td_entry *entry)
     spare[spare_in++ % TD_JOURNAL_ENTRIES] = entry->index;
 }
 
-/* A key that is used over and over keeps only its latest few entries within reach. */
+/*
+ * Unlinks all but the latest few entries of a key, so that one which is used over and over does not
+ * make its bucket's list long.
+ */
 static void trim(struct td_entry *newest)
 {
     uint32_t kept = 0;
     for (uint32_t *link = &newest->older; *link;) {
         struct td_entry *entry = td_entry_numbered(*link);
-        if (td_entry_is(entry, newest->object, newest->key, newest->context) && ++kept > 2)
+        if (td_entry_is(entry, newest->object, newest->key, newest->context) && ++kept > OLDER_ENTRIES_KEPT)
             *link = entry->older;
         else
             link = &entry->older;

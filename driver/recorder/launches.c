@@ -5,15 +5,17 @@
  */
 #include "recorder.h"
 
+/* These size the cache of kernels, and the pool of their parameters. A full pool empties both. */
 #define KERNELS 4096
 #define PARAMETERS 0x10000
+/* A kernel with this many or more counts as one whose arguments are not known. */
 #define MOST_PARAMETERS_OF_A_KERNEL 256
 /* CUDA allows a kernel 32,764 bytes of arguments. */
 #define MOST_USES (0x8000 / TD_WORD_BYTES)
 
 struct parameter {
     uint16_t offset, size;
-    /* How often it has named something known, and how often it has been some other number. */
+    /* These count the launches in which it named a known object, and some other number. */
     uint32_t handles, numbers;
     uint32_t number_stack; /* The place of the last launch in which it was such a number. */
 };
@@ -22,8 +24,8 @@ struct kernel {
     CUfunction function;
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
-    bool known;
-    uint32_t passed; /* the watch that does not want it */
+    bool known; /* the driver has told all of its parameters */
+    uint32_t passed; /* the head's `watch` when the debugger declined it */
 };
 
 static struct kernel kernels[KERNELS];
@@ -39,8 +41,9 @@ void td_forget_kernels(void)
 }
 
 /*
- * The driver takes a CUfunction or a CUkernel, and says only by failing which it is and how many
- * parameters it has. cuda-gdb would report those failures as the program's.
+ * Asks the driver for a kernel's name and parameters. A launch takes a CUfunction or a CUkernel,
+ * and the driver says only by failing which it is and how many parameters it has. cuda-gdb would
+ * report those failures as the program's, so under it nothing is asked.
  */
 static struct kernel learn(CUfunction function, struct parameter *found, uint32_t room,
                            const char **name)
@@ -65,11 +68,14 @@ static struct kernel learn(CUfunction function, struct parameter *found, uint32_
     return kernel;
 }
 
-/* Returns with the lock. */
+/*
+ * Finds a kernel in the cache, or adds it. It is called without the lock, and returns holding it.
+ */
 static struct kernel *kernel_of(CUfunction function)
 {
     struct kernel *kept = &kernels[td_hash((uintptr_t)function, KERNELS / 2) * 2];
     td_lock();
+    /* A kernel has two possible places. If others have both, they are replaced by turns. */
     kept += kept[1].function == function ||
             (kept->function && kept->function != function && (!kept[1].function || turn++ % 2));
     if (kept->function == function)
@@ -100,8 +106,8 @@ static uint64_t read_own_word(const void *context, uint64_t address)
 const struct td_word_reader td_own_memory = {read_own_word, NULL};
 
 /*
- * The uses of the launch in hand that the journal knows. They are too many for the stack of a
- * thread that is not ours, so there is one list, which the lock guards.
+ * These are the current launch's uses of objects that the journal knows. They are too many for the
+ * stack of one of the program's threads, so there is one list, which the lock guards.
  */
 static struct {
     struct td_use uses[MOST_USES];
@@ -111,15 +117,16 @@ static struct {
 } given;
 
 /*
- * A count or a seed passes through the handles' numbers too. It is known by having mostly been
- * something else, at this same place. Elsewhere, that was a handle which had not been set yet.
+ * A count or a seed may happen to equal a live handle. A parameter is taken for such a number if it
+ * has mostly held other values, and last did so at this same place in the program. If that was
+ * elsewhere, the other value was a handle which had not been set yet.
  */
 static bool seems_a_number(const struct parameter *parameter, const struct td_event *launch)
 {
     return parameter->numbers > parameter->handles && parameter->number_stack == launch->stack;
 }
 
-/* Keeps count for seems_a_number. `word` is all of an argument. */
+/* Keeps the counts for seems_a_number. `word` is the whole of an argument. */
 static void count_value(struct parameter *parameter, uint64_t word, bool is_known,
                         const struct td_event *launch)
 {
@@ -174,7 +181,7 @@ static struct td_event event_of_use(struct td_event launch, uint32_t index)
 static void note_use(struct td_entry *entry, const struct td_event *event)
 {
     bool checking = texdump_journal.head.checking;
-    /* Its type may yet show that it is a handle, which only the debugger knows. */
+    /* The parameter's type may yet show that it is a handle, which only the debugger knows. */
     if (event->is_doubtful) {
         if (checking)
             td_suspect_dead(entry, event);
@@ -190,7 +197,7 @@ static void note_use(struct td_entry *entry, const struct td_event *event)
         memory->written = *event;
 }
 
-/* Notes either the textures in `given`, or all else. */
+/* Notes either the textures in `given`, or everything else in it. */
 static void note_uses(const struct td_event *launch, bool textures)
 {
     for (uint32_t i = 0; i < given.count; i++)
@@ -210,7 +217,7 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
     td_enqueue(queue, event);
     td_note_work(queue->context);
     find_given(launch, kernel, queue->context, event);
-    /* Its textures are judged by the writes before this launch, so they come first. */
+    /* Textures are judged by the writes before this launch, so they come before its own. */
     note_uses(event, true);
     note_uses(event, false);
     head->launch_before = head->last_launch;

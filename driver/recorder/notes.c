@@ -1,8 +1,13 @@
-/* What each kind of call means for the journal. */
+/*
+ * What each kind of call means for the journal. td_note_before and td_note_after, at the end,
+ * choose among the functions here by the call's action. Those run with the lock, except for
+ * note_destination, note_graph and is_still_active.
+ */
 #include "calls.h"
 
 #include <string.h>
 
+/* This is CUDA_ARRAY3D_VIDEO_ENCODE_DECODE, which older headers lack. */
 #define ARRAY_OF_VIDEO 0x100
 
 static struct td_journal_head *const head = &texdump_journal.head;
@@ -14,7 +19,10 @@ struct node_parameters {
     CUDA_KERNEL_NODE_PARAMS_v2 kernel;
 };
 
-/* A dead one's address now belongs to something that was not recorded. */
+/*
+ * Finds the live array or allocation with this key. A dead entry does not count, since its address
+ * now belongs to something that was not recorded.
+ */
 static struct td_entry *live_memory(uint32_t object, uint64_t key)
 {
     struct td_entry *found = td_entry_find(object, key, 0);
@@ -50,6 +58,7 @@ static void note_creation(struct call *call)
         td_entry_add(&entry);
 }
 
+/* Notes the array that stands for a level or a plane, the first time that it is asked for. */
 static void note_part(struct call *call)
 {
     uint64_t key = *(const uint64_t *)pointer(call, ARG_RESULT);
@@ -74,7 +83,7 @@ static void note_destruction(struct call *call)
         td_finish_all();
 }
 
-/* One side of a copy, in linear memory. */
+/* Gives the bytes that one side of a copy spans, if that side is linear memory. */
 static struct td_range range_of(const CUDA_MEMCPY3D *copy, bool source)
 {
     bool host = (source ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_HOST;
@@ -88,6 +97,9 @@ static struct td_range range_of(const CUDA_MEMCPY3D *copy, bool source)
         start, td_span(slice, td_span(pitch, copy->WidthInBytes, copy->Height), copy->Depth)};
 }
 
+/*
+ * Before a copy or a memset, this finds the memory that it writes, and marks that as being written.
+ */
 static void note_destination(struct call *call)
 {
     CUDA_MEMCPY3D copy = td_copy_of(call);
@@ -124,6 +136,10 @@ static void note_write(struct call *call)
         memory->written = *event;
         td_entry_use(memory, event);
     }
+    /*
+     * A copy with no stream argument is taken to wait for its stream. It surely does so only if one
+     * side is host memory, which td_note_done needs.
+     */
     bool waits = !has(call, ARG_STREAM) && call->made.row->action == COPY;
     if (waits)
         td_finish_stream(&call->queue);
@@ -134,6 +150,7 @@ static void note_write(struct call *call)
         td_note_work(call->queue.context);
 }
 
+/* Notes a call that may have written any memory, and ordered any work. */
 static void note_blind(struct call *call)
 {
     head->blind_copy = call->event.serial;
@@ -156,8 +173,9 @@ static void list_unknown(const char *name)
 }
 
 /*
- * It is noted both before and after, and whether or not it fails. Only its name tells whether it
- * may do what cannot be left aside: launch a kernel, make or destroy a handle, or begin a capture.
+ * An unknown call is noted both before and after, and whether or not it fails. Only its name tells
+ * whether it may also launch a kernel, make or destroy a handle, or begin a capture, none of which
+ * can be ignored.
  */
 static void note_unknown(struct call *call)
 {
@@ -175,7 +193,10 @@ static void note_unknown(struct call *call)
         td_begin_capture(NULL);
 }
 
-/* This asks the driver, so it runs without the lock. */
+/*
+ * Notes a call that makes, changes or destroys an executable graph. This asks the driver, so it
+ * runs without the lock.
+ */
 static void note_graph(const struct call *call)
 {
     const uint64_t *made = pointer(call, ARG_RESULT);
@@ -209,7 +230,10 @@ static void note_ending(struct call *call)
         td_end_context(number(call, ARG_ENDING_CONTEXT), &call->event, false);
 }
 
-/* Another thread may have begun the device's next context meanwhile, which has another id. */
+/*
+ * The ids are compared because another thread may have begun the device's next primary context
+ * during the call.
+ */
 static void note_primary_ending(struct call *call)
 {
     if (call->primary.address && td_primary_context(call->primary.device).id == call->primary.id)
@@ -218,7 +242,7 @@ static void note_primary_ending(struct call *call)
     td_forget_kernels();
 }
 
-/* Only the last release ends the context. */
+/* Only the last release ends a primary context, so the driver is asked after each. */
 static bool is_still_active(int device)
 {
     unsigned flags = 0;
@@ -226,7 +250,10 @@ static bool is_still_active(int device)
     return td_driver.cuDevicePrimaryCtxGetState(device, &flags, &active) || active;
 }
 
-/* A capture also ends if it is found to be ruined, but not if the wrong thread tries to end it. */
+/*
+ * A capture that has failed to begin is taken back. A call that ends one does so even if it finds
+ * the capture ruined, but not if the wrong thread makes it.
+ */
 static void note_capture(const struct call *call)
 {
     CUresult result = call->event.result;
@@ -235,6 +262,7 @@ static void note_capture(const struct call *call)
         td_end_capture(&call->queue);
 }
 
+/* A failed copy, or a failed creation of anything but linear memory, becomes an incident. */
 static void note_failure(const struct call *call)
 {
     enum action action = call->made.row->action;
@@ -251,6 +279,7 @@ static void note_failure(const struct call *call)
     incident->arguments = td_arguments_of(call);
 }
 
+/* Notes the calls that make no entry and write no memory: most of them order the GPU's work. */
 static void note_order(const struct call *call)
 {
     enum action action = call->made.row->action;
@@ -301,7 +330,7 @@ void td_note_before(struct call *call)
         call->primary = td_primary_context((int)number(call, ARG_DEVICE));
         td_unlock();
     } else if (has(call, ARG_EXISTING)) {
-        /* Afterwards, another thread may have been given the same handle. */
+        /* The entry is found now: after the call, another thread may have the same handle. */
         td_lock();
         struct td_entry *entry =
             td_entry_find(call->made.row->object, number(call, ARG_EXISTING), call->queue.context);

@@ -1,15 +1,21 @@
 /*
- * Which work is known to come before which. Each stream has a vector clock of serials. Whatever is
- * not understood counts as ordering everything, so a lack of order is never a guess of this file's.
+ * Follows which work is known to come before which. Each stream has a vector clock: for every
+ * stream, the serial of the last work there that this one's next work will come after. Whatever is
+ * not understood, or has no room in these tables, counts as ordering everything. So when this file
+ * says that two calls are unordered, that is never a guess.
  */
 #include "recorder.h"
 
+/*
+ * These are the sizes of the three tables. Forgetting an item only makes more work count as
+ * ordered.
+ */
 #define STREAMS 32
 #define EVENTS 512
 #define FLAGS 4096
 
 struct clock {
-    uint64_t after[STREAMS];
+    uint64_t after[STREAMS]; /* by position in `streams` */
 };
 
 static struct stream {
@@ -20,12 +26,15 @@ static struct stream {
 } streams[STREAMS];
 static uint32_t stream_count, turn;
 
+/* By hash, the clock that each CUevent's stream had when it was last recorded. */
 static struct {
     uint64_t handle;
     struct clock clock;
 } events[EVENTS];
 
+/* By hash, the handles of non-blocking streams. Any other stream counts as blocking. */
 static uint64_t non_blocking[FLAGS];
+/* The host has waited for the work in this clock, and for all work up to `all_finished`. */
 static struct clock finished;
 static uint64_t all_finished;
 
@@ -45,6 +54,10 @@ static bool is_legacy(const struct stream *stream)
     return !stream->handle;
 }
 
+/*
+ * Finds or adds a stream, and brings its clock up to date with the legacy stream's implicit waits.
+ * If the table is full, another stream is forgotten, and all work so far counts as finished.
+ */
 static struct stream *stream_of(const struct td_queue *queue)
 {
     uint64_t handle = queue->stream == (uintptr_t)CU_STREAM_LEGACY ? 0 : queue->stream;

@@ -1,13 +1,71 @@
 /*
- * The recorder notes the program's calls to the driver in a journal. The preloaded library loads it
- * together with the driver. It runs inside other people's programs, so it lives by these rules:
+ * The recorder, libtexdump_recorder.so, notes the program's calls to the driver in a journal
+ * (journal.h), which the plugin reads for `texhistory` and `texdump check`. The preloaded library
+ * loads it as soon as the driver is loaded. driver.c then puts a wrapper in place of each driver
+ * function that matters, and calls.h follows one call from there. This header declares the parts
+ * that keep the tables.
  *
- * - A call's arguments, result and errno pass through unchanged, and the recorder's own calls to
- *   the driver only ask. The one exception is td_hold_back.
- * - It never calls malloc, and has no thread-local data.
- * - What it did not see is unknown. It draws no conclusion across a call that it has no row for,
- *   and when a table is full it notes a gap.
- * - It holds its one lock only over its own tables, never over a call.
+ * The recorder runs inside other people's programs, on their threads, in the middle of their CUDA
+ * calls. Whoever changes it has to keep to the rules below.
+ *
+ * WHAT IT MAY NEVER DO
+ *
+ * - It never changes what the program sees. A call's arguments, result and errno pass through
+ *   unchanged, and the recorder's own calls to the driver only ask. The one exception is
+ *   td_hold_back, which under `texdump check` delays the destruction of a handle.
+ * - It never asks the driver anything that could disturb the program. Asking for a stream's flags
+ *   would ruin a graph capture, so they are noted at its creation. cuda-gdb reports every failing
+ *   call as the program's, so under it the recorder does not ask for a kernel's parameters.
+ * - It never calls malloc, which allocators and sanitizers replace, and has no thread-local data.
+ *   Its tables are static or come from td_map_memory, and nothing large goes on the stack, whose
+ *   size the program has chosen.
+ * - It does not write its tables through the C library. ThreadSanitizer watches those functions but
+ *   cannot see the recorder's lock, so it would report races in the program. bare.c has a memcpy
+ *   and a memset for the recorder alone. Loops that move data store through `volatile`, which keeps
+ *   the compiler from turning them into library calls.
+ * - It never guesses. What it did not see is unknown: it draws no conclusion across a call that has
+ *   no row in call_table.c. When a table is full, it notes a gap (td_note_gap) and lets the call go
+ *   on.
+ * - It does not judge. Only the debugger knows a kernel's types, so the recorder puts what looks
+ *   wrong aside as an incident, for plugin/findings/check/ to decide.
+ *
+ * THREADS AND THE LOCK
+ *
+ * The recorder starts no thread, and any number of the program's may be in it at once. One spin
+ * lock guards all of its tables. That lock is not recursive. It is held only over those tables, and
+ * never over a call to the driver, the unwinder or the debugger, any of which may block while other
+ * threads need to go on. So other threads' calls can come between the notes before a call and those
+ * after it, and an entry has to be kept across that time as a td_entry_ref, never as a pointer.
+ *
+ * The caller must hold the lock for:
+ * - journal.c's functions, except td_begin_journal and td_map_memory;
+ * - contexts.c's, except td_identify_context and td_hold_back;
+ * - done.c's, except td_note_work;
+ * - all those of order.c, captures.c and suspicion.c;
+ * - td_forget_kernels, td_keep_for_graph, td_forget_graph and td_note_graph_launch;
+ * - any change to td_counters or to what it points to.
+ *
+ * td_map_memory and td_note_work may be called with or without it. For every other function here
+ * the caller must not hold the lock, since the function may take it itself, or block.
+ *
+ * The plugin takes no lock. It reads the journal while the program is stopped or from a core file,
+ * when a thread may be half-way through a change. Nor does the agent, which calls the driver's
+ * functions behind the wrappers (texdump_unwrap).
+ *
+ * SIGNALS AND CANCELLATION
+ *
+ * The recorder blocks no signal. A handler that called the driver while its thread held the lock
+ * would wait for ever. The recorder has one handler of its own, for SIGTRAP, only under `texdump
+ * check` and only if the program has none (guard.c). That handler does not take the lock. The waits
+ * for a debugger are plain system calls, which are repeated after a signal, and in which a thread
+ * cannot be cancelled (check.c).
+ *
+ * FORK
+ *
+ * CUDA does not work in the child of a process that has initialised it, and another thread may have
+ * held the lock at the fork. So a fork handler, installed at the first successful cuInit, makes the
+ * child's recorder dormant: it passes every call straight on, and leaves the parent's counters
+ * alone. A child that is forked before cuInit is recorded as a process of its own.
  */
 #ifndef TD_RECORDER_H
 #define TD_RECORDER_H
@@ -20,16 +78,22 @@
 #include <errno.h>
 #include <stddef.h>
 
+/* Texts and stacks are hashed as polynomials in this customary small prime. */
+#define TD_HASH_FACTOR 31
+
 extern struct td_journal texdump_journal;
 
-/* bare.c */
+/* bare.c has the lock, and the recorder's own memcpy and memset. */
 
 void td_lock(void);
 void td_unlock(void);
 
-/* driver.c */
+/* driver.c finds the driver, and puts the wrappers between it and the program. */
 
-/* The driver's functions that the recorder calls, unwrapped. An old driver lacks some. */
+/*
+ * These are the driver's functions that the recorder calls itself. td_driver has the address of
+ * each, with no wrapper, or NULL where an old driver lacks it.
+ */
 #define TD_RECORDER_ASKS(X)                                                                        \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
@@ -52,38 +116,58 @@ extern struct td_driver_calls {
 #undef TD_MEMBER
 } td_driver;
 
-/* cuda-gdb's part of the driver. It has no segments unless it is loaded. */
+/*
+ * This is libcudadebugger, cuda-gdb's part of the driver. `segments` is NULL unless it is loaded.
+ */
 extern struct td_library td_debugger_library;
 
-/* stacks.c: the index of the caller's stack. Without the lock. */
+/* stacks.c takes the program's call stacks. Call it without the lock. */
+
+/*
+ * Gives the index in the journal of the stack that called the wrapper, or 0 if it cannot be kept.
+ * Only td_intercept may call this, since a fixed number of frames is skipped.
+ */
 uint32_t td_stack_here(void);
 
-/* journal.c: all but the first two with the lock. */
+/*
+ * journal.c keeps the journal's entries, one for each object, and its texts. All but the first two
+ * functions need the lock, and a pointer to an entry is good only while that is held.
+ */
 
-/* The driver has just been loaded, perhaps for the second time. */
+/* Starts the journal when the driver is loaded. If it was loaded before, all objects have ended. */
 void td_begin_journal(void);
-/* Zeroed memory straight from the system, or NULL. */
+/* Gives zeroed memory straight from the system, or NULL. */
 void *td_map_memory(size_t bytes);
-/* Something went unrecorded, for a reason from enum td_gap. */
+/* Notes that something went unrecorded, for a reason from enum td_gap. */
 void td_note_gap(uint32_t gap);
-/* The offset of this text in the journal, where it is kept once; 0 if there is no room. */
+/* Gives the offset of this text in the journal, which keeps each once; 0 if there is no room. */
 uint32_t td_text_add(const char *text);
 /* The entries are numbered from 1 up to the head's `entries`. */
 struct td_entry *td_entry_numbered(uint32_t index);
-/* The newest of that key, which may be dead; or for TD_OBJECT_POINTER the live one around it. */
+/*
+ * Finds the newest entry with that key, which may be dead. For TD_OBJECT_POINTER it finds the live
+ * allocation that holds the address. Only textures and surfaces need the context.
+ */
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context);
-/* NULL if its place has been used again. */
+/* Gives NULL for an empty reference, and if the entry's place has been used again. */
 struct td_entry *td_entry_at(struct td_entry_ref link);
 struct td_entry_ref td_ref_to(const struct td_entry *entry);
-/* The array or allocation that holds its texels, which may be itself. NULL if that is not known. */
+/* Gives the array or allocation with an entry's texels, which may be itself; NULL if unknown. */
 struct td_entry *td_memory_of(struct td_entry *entry);
+/* Copies the entry into the journal, or notes a gap if there is no room. */
 void td_entry_add(const struct td_entry *entry);
+/* Marks an entry as destroyed, with its levels or planes. It may be NULL, or dead already. */
 void td_entry_destroy(struct td_entry *entry, const struct td_event *event);
+/* Adds an event to an entry's uses. A repeat is counted, and a new one replaces the oldest. */
 void td_entry_use(struct td_entry *entry, const struct td_event *event);
-/* Whether they come from the same place, and did the same. */
+/* Tells whether two events come from the same place in the program, and did the same. */
 bool td_repeats(const struct td_event *old, const struct td_event *event);
 
-/* contexts.c: with the lock, except for the two that ask the driver. */
+/*
+ * contexts.c follows the lives of the program's contexts, since their objects end with them.
+ * td_identify_context and td_hold_back call the driver, so call them without the lock. The others
+ * need it.
+ */
 
 struct td_context_identity {
     uint64_t address; /* 0 if there is no such context */
@@ -91,110 +175,171 @@ struct td_context_identity {
     int device;
 };
 
-/* Asks the driver about the thread's current context. */
+/* Asks the driver for the id and the device of the thread's current context, at `address`. */
 struct td_context_identity td_identify_context(uint64_t address);
-/* If another context had that address before, it has ended. */
+/* Notes a context that is in use. If another one had its address before, that one has ended. */
 void td_note_context(const struct td_context_identity *current);
-/* The program has created it. Any other context is a device's primary one. */
+/* Notes a context that the program has created. Any other counts as a device's primary one. */
 void td_note_own_context(uint64_t address);
 struct td_context_identity td_primary_context(int device);
-/* Its objects end with it. */
+/* Ends a context and its objects. `by_release` says that the last release of a primary one did. */
 void td_end_context(uint64_t address, const struct td_event *event, bool by_release);
 void td_end_all_contexts(void);
 /*
- * Returns whether a handle that the program destroys is kept alive, so that its number is not given
- * out again and a stale use of it can be told. It destroys the oldest such handle in its place.
+ * Keeps alive a handle that the program is destroying, so that the driver does not give its number
+ * out again, and a stale use of it can be told from a use of its successor. To make room it
+ * destroys the oldest such handle. If it returns true, the program's call must not be made.
  */
 bool td_hold_back(struct td_entry_ref link, uint32_t object, uint64_t address);
 
-/* order.c: all with the lock. */
+/*
+ * order.c works out which of the GPU's work is ordered before which, for `texdump check`. In doubt
+ * it says that work is ordered or has finished, so that no finding rests on a guess. All of its
+ * functions need the lock.
+ */
 
-/* Where a call puts its work. */
+/*
+ * Where a call puts its work. A stream's handle alone does not say that: each context has its own
+ * legacy stream, and each thread its own CU_STREAM_PER_THREAD.
+ */
 struct td_queue {
     uint64_t stream, context;
     int32_t thread;
 };
 
-/* Sets the event's `queue`. */
+/* Makes the event the latest work in a stream, and sets its `queue`. */
 void td_enqueue(const struct td_queue *queue, struct td_event *event);
-/* Whether the host has waited for it. */
+/* Tells whether the host has waited for the event's work. */
 bool td_has_finished(const struct td_event *event);
-/* The second must be the latest in its stream. */
+/* Tells whether the first is ordered before the second, which must be the latest in its stream. */
 bool td_comes_before(const struct td_event *first, const struct td_event *second);
+/* These count all work so far as finished: everywhere, or in one stream and what it waits for. */
 void td_finish_all(void);
 void td_finish_stream(const struct td_queue *queue);
+/* These two follow a CUevent. With no queue, it is the host that waits for it. */
 void td_record_event(const struct td_queue *queue, uint64_t event);
-/* With no queue, it is the host that waits. */
 void td_await_event(const struct td_queue *queue, uint64_t event);
-/* Asking the driver later would ruin a graph capture. */
+/* Notes a new stream's kind, since asking the driver later would ruin a graph capture. */
 void td_note_stream(uint64_t stream, bool blocking);
 
-/* captures.c: all with the lock. */
+/*
+ * captures.c keeps the head's `may_be_capturing` true while any stream may be capturing a graph.
+ * All of its functions need the lock.
+ */
 
-/* Returns whether the stream was not capturing yet. NULL stands for one whose end goes unseen. */
+/*
+ * Returns whether the stream has been added to those that capture. NULL stands for a capture whose
+ * end will go unseen, after which there may always be one.
+ */
 bool td_begin_capture(const struct td_queue *queue);
 void td_end_capture(const struct td_queue *queue);
-/* Those of a context; of all, for 0. */
+/* Ends the captures of one context, or with 0 those of all. */
 void td_end_captures(uint64_t context);
 
-/* done.c: with the lock, but td_note_work needs none. */
+/*
+ * done.c keeps the head's `done`, which tells the plugin that a copy has surely arrived. In doubt
+ * it says that work has not finished, the opposite of order.c. td_note_work needs no lock, and the
+ * other two do.
+ */
 
-/* The latest call may have left work on the GPU. */
+/* Notes that the latest call may have left work on the GPU. Give 0 for a call with no serial. */
 void td_note_work(uint64_t context);
+/* Notes that the host has waited for all of a context's work, up to this serial. */
 void td_note_done(uint64_t serial, uint64_t context);
+/* Tells whether all the work that has been noted is done. */
 bool td_is_idle(void);
 
-/* suspicion.c: all with the lock. */
+/*
+ * suspicion.c adds an incident to the journal for each call that may be a mistake. Where it says
+ * "texture", a surface will do as well. All of its functions need the lock.
+ */
 
-/* A repeat is only counted. NULL if there is no room. */
+/* Adds an incident, or counts a repeat of one. Gives NULL if there is no room. */
 struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
                                     const struct td_event *cause, const struct td_entry *entry);
-/* A call reads a range of `memory`, for a texture or for the memory of one. */
+/*
+ * Checks that a call which reads a range of `memory` is ordered after the last write to it.
+ * `texture` is the texture that is read, or the memory of one that is being copied into.
+ */
 void td_suspect_write(const struct td_entry *texture, const struct td_entry *memory,
                       struct td_range range, const struct td_event *reading);
+/* Checks a texture that a kernel is given. Returns whether it or its memory has been destroyed. */
 bool td_suspect_dead(struct td_entry *texture, const struct td_event *given);
+/* Makes every check of a texture whose `given` has just been set to a launch. */
 void td_suspect_given(struct td_entry *texture);
+/* Checks that the last kernel which was given a texture has finished before it is destroyed. */
 void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event);
 
-/* check.c and guard.c: without the lock. Outside `texdump check` they do nothing. */
+/*
+ * check.c gets a debugger for `texdump check` and stops for it, and guard.c lets the program
+ * survive that debugger's death. Call them without the lock. Outside `texdump check` they do
+ * nothing.
+ */
 
-/* It is changed with the lock. */
+/* This is never NULL. It points to private memory until `texdump check` has named a file. */
 extern struct td_counters *td_counters;
 
 void td_set_check_socket(const char *path);
+/* Waits until a debugger has attached, or `texdump check` has given up on that. */
 void td_await_debugger(void);
-/* For the child of a fork, which must leave its parent's counters alone. */
+/* The child of a fork calls this, since it must leave its parent's counters alone. */
 void td_stop_checking(void);
-/* Stops in the debugger, if there is news for it. One that has detached is called back first. */
+/*
+ * Stops in the debugger if there are new incidents, or at exit. A debugger that has detached is
+ * called back first.
+ */
 void td_tell_debugger(bool at_exit);
+/* Installs the handler that removes the breakpoints of a debugger that was killed. */
 void td_guard_against_breakpoints(void);
 
-/* launches.c and graphs.c */
+/*
+ * launches.c finds the handles and addresses among a kernel's arguments. graphs.c remembers the
+ * handles in the kernel nodes of each executable graph, until it is launched.
+ */
 
-/* Reads the program's memory, which is the recorder's own. */
+/* This reads the program's memory directly, since the recorder is in the same process. */
 extern const struct td_word_reader td_own_memory;
 
+/* A node of an executable graph. */
 struct td_node {
     uint64_t graph;  /* a CUgraphExec */
     uint64_t handle; /* 0 if the program does not know the node by the handle that was seen */
 };
 
-/* Without the lock. The first returns the head's `watch` if that may want this kernel, or 0. */
+/*
+ * Call the next six without the lock.
+ *
+ * This one notes what a launch is given, and completes its event. It returns the head's `watch` if
+ * the debugger may want to stop at this kernel, and otherwise 0.
+ */
 uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
                         struct td_event *event);
+/*
+ * Notes that the debugger has declined a kernel, for as long as the head's `watch` stays the same.
+ */
 void td_pass_kernel(CUfunction function, uint32_t watch);
+/* Keeps the handles among a kernel node's arguments. */
 void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node);
+/* Reads the nodes of the graph from which an executable one has been made or updated. */
 void td_learn_graph(uint64_t graph, CUgraph source, uint64_t context, bool is_update);
-/* `kernel` is NULL for a node that has become another graph. */
+/* Replaces a node's handles. `kernel` is NULL for a node that has become another graph. */
 void td_change_node(struct td_node node, const CUDA_KERNEL_NODE_PARAMS_v2 *kernel,
                     uint64_t context);
+/* Enables or disables a node. A launch of the graph does not use a disabled node's handles. */
 void td_switch_node(struct td_node node, bool on);
 
-/* With the lock. After the first, a function's handle may be given to another kernel. */
+/*
+ * The last four need the lock.
+ *
+ * This one empties the cache of kernels' parameters. It is called when a module or a context ends,
+ * since the driver may then give a function's handle to another kernel.
+ */
 void td_forget_kernels(void);
+/* Remembers that a node is given this texture or surface. */
 void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
                        const struct td_event *given);
 void td_forget_graph(uint64_t graph);
+/* Notes a use of each handle that is remembered for the graph. */
 void td_note_graph_launch(uint64_t graph, struct td_event event);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * Call stacks. Unwinding takes microseconds, so a stack is remembered with the places of its return
- * addresses: if a later call has the same ones in the same places, it has the same stack.
+ * Takes the call stack of a recorded call. Unwinding takes microseconds, so a stack is cached with
+ * the places of its return addresses: if a later call has the same ones in the same places, it has
+ * the same stack.
  */
 #include "recorder.h"
 
@@ -8,24 +9,28 @@
 #include <unwind.h>
 
 #define OWN_FRAMES 3 /* td_stack_here, td_intercept and a wrapper */
+/* The cache is set-associative, by the address of the innermost frame. */
 #define SETS 256
 #define WAYS 8
+/* A stack is not kept if this many places in a row in the journal's table have other stacks. */
+#define STACK_PROBES 64
 
 struct sighting {
-    uintptr_t top;
-    uint32_t stack;
-    uint32_t offsets[TD_MOST_FRAMES]; /* from `top` */
+    uintptr_t top; /* the frame of td_stack_here */
+    uint32_t stack; /* an index in the journal's stacks */
+    uint32_t offsets[TD_MOST_FRAMES]; /* of each return address, from `top` */
 };
 
 static struct sighting seen[SETS][WAYS];
 static uint32_t turn;
 
+/* The state of one walk up the stack. */
 struct climb {
     __typeof__(_Unwind_GetIP) *get_address;
     __typeof__(_Unwind_GetCFA) *get_top;
     struct td_stack stack;
     struct sighting sighting;
-    bool checkable;
+    bool checkable; /* each return address lies just below its frame, so `matches` can find it */
     int depth;
 };
 
@@ -45,7 +50,7 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *context)
     return _URC_NO_REASON;
 }
 
-/* The program's own unwinder, which the C library would load in the same way. */
+/* Uses the program's own unwinder, which the C library would load in the same way. */
 static void find_unwinder(struct climb *climb, __typeof__(_Unwind_Backtrace) **start)
 {
     static void *_Atomic functions[3];
@@ -58,13 +63,16 @@ static void find_unwinder(struct climb *climb, __typeof__(_Unwind_Backtrace) **s
     climb->get_top = (__typeof__(climb->get_top))functions[1];
 }
 
+/*
+ * Gives the stack's index in the journal, adding it if it is new; 0 if it is empty or has no room.
+ */
 static uint32_t intern(const struct td_stack *stack)
 {
     uint64_t key = 0;
     for (size_t i = 0; i < TD_MOST_FRAMES; i++)
-        key = key * 31 + stack->frames[i];
+        key = key * TD_HASH_FACTOR + stack->frames[i];
     uint32_t first = td_hash(key, TD_JOURNAL_STACKS);
-    for (uint32_t probe = 0; *stack->frames && probe < 64; probe++) {
+    for (uint32_t probe = 0; *stack->frames && probe < STACK_PROBES; probe++) {
         uint32_t index = (first + probe) % (TD_JOURNAL_STACKS - 1) + 1;
         struct td_stack *kept = &texdump_journal.stacks[index];
         size_t same = 0;
@@ -78,7 +86,10 @@ static uint32_t intern(const struct td_stack *stack)
     return 0;
 }
 
-/* Each frame that matches shows that the next is still on the stack. */
+/*
+ * The frames are compared from the innermost. Each one that matches shows that the next is still on
+ * the stack, and so is safe to read.
+ */
 static bool matches(const struct sighting *sighting, uintptr_t top)
 {
     const uint64_t *frames = texdump_journal.stacks[sighting->stack].frames;

@@ -1,8 +1,15 @@
-/* What a debugger should look at. It decides whether any of this is a mistake. */
+/*
+ * Notes the calls that may be mistakes as incidents. The debugger decides whether they are, since
+ * only it knows a kernel's types.
+ */
 #include "recorder.h"
 
 static struct td_journal_head *const head = &texdump_journal.head;
 
+/*
+ * Two incidents are the same if their kind and their places in the program are. For a first use,
+ * only the place that created the texture counts.
+ */
 static bool is_same(const struct td_incident *a, uint32_t kind, const struct td_event *event,
                     const struct td_event *cause, const struct td_entry *entry)
 {
@@ -51,7 +58,7 @@ void td_suspect_write(const struct td_entry *texture, const struct td_entry *mem
         td_incident_add(TD_INCIDENT_UNORDERED, reading, written, texture);
 }
 
-/* Its texels can be judged once they are known to be there. */
+/* Asks the debugger to look at a texture's texels, once, when they are known to have arrived. */
 static void examine(struct td_entry *texture, const struct td_entry *memory)
 {
     if (texture->examined || texture->object != TD_OBJECT_TEXTURE || head->may_be_capturing ||

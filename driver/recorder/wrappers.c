@@ -1,6 +1,11 @@
-/* The functions that the program gets in place of the driver's. Each stands for one of those. */
+/*
+ * The functions that the program gets in place of the driver's. Code is not generated at run time:
+ * there is a fixed pool of wrappers, which differ only in their index, and td_wrap gives the next
+ * free one to a driver function.
+ */
 #include "calls.h"
 
+/* This must equal the number of wrappers that TIMES_1024 makes. */
 #define WRAPPERS 1024
 
 static struct td_wrapped wrapped[WRAPPERS];
@@ -17,7 +22,7 @@ static uint32_t wrapped_count;
                             (uintptr_t)__builtin_return_address(0));                               \
     }
 #define ADDRESS(index) (uintptr_t) wrapper_##index,
-/* The indices are in octal. */
+/* These paste digits together into every index from 00000 to 01777, which C reads as octal. */
 #define TIMES_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
 /* clang-format off */
 #define TIMES_64(X, n) TIMES_8(X, n##0) TIMES_8(X, n##1) TIMES_8(X, n##2) TIMES_8(X, n##3) \
@@ -30,7 +35,7 @@ static uint32_t wrapped_count;
 TIMES_1024(WRAPPER)
 static const uintptr_t wrappers[WRAPPERS] = {TIMES_1024(ADDRESS)};
 
-/* Gives the count if this is neither a wrapped function nor a wrapper. */
+/* Finds a wrapped function or its wrapper. Gives `wrapped_count` if it is neither. */
 static uint32_t index_of(uintptr_t function)
 {
     uint32_t i = 0;
