@@ -1,4 +1,7 @@
-/* Size arithmetic. Sums and products saturate, so an overflow fails every later bounds check. */
+/*
+ * These functions do arithmetic on sizes. Sums and products saturate, so an overflow fails every
+ * later bounds check.
+ */
 #ifndef TD_ARITHMETIC_H
 #define TD_ARITHMETIC_H
 
@@ -33,13 +36,13 @@ static inline uint64_t td_divide_up(uint64_t a, uint64_t b)
     return a / b + (a % b != 0);
 }
 
-/* One side of a mip level. */
+/* Returns the length of one side at a mip level. A shift by 32 or more would be undefined. */
 static inline uint32_t td_level_size(uint32_t size, uint32_t level)
 {
     return level < 32 && size >> level ? size >> level : 1;
 }
 
-/* The bytes from the first row's start to the last row's end. */
+/* Returns the bytes from the first row's start to the last row's end. */
 static inline uint64_t td_span(uint64_t pitch, uint64_t row_bytes, uint64_t rows)
 {
     return rows ? td_add(td_multiply(pitch, rows - 1), row_bytes) : 0;

@@ -1,13 +1,16 @@
 /*
- * Cuts a part into bands of bounded size, in file order. A band is some whole slices, some whole
- * rows of one slice, or a piece of one row, so it is contiguous in a tightly packed file.
+ * This module cuts a part of a texture into bands of bounded size, in file order, so that any
+ * texture can be processed in little memory. A band is some whole slices, some whole rows of one
+ * slice, or a piece of one row, so it is contiguous in a tightly packed file.
+ *
+ * Call td_bands_begin, and then td_bands_next until it returns false. Nothing is allocated.
  */
 #ifndef TD_BANDS_H
 #define TD_BANDS_H
 
 #include "td_source.h"
 
-#define TD_BAND_BYTES ((uint64_t)8 << 20)
+#define TD_BAND_BYTES ((uint64_t)8 << 20) /* the usual limit */
 
 struct td_band {
     struct td_plane plane;
@@ -20,9 +23,9 @@ struct td_bands {
     struct td_format format;
     struct td_part part;
     uint32_t step_x, step_y, step_z;
-    struct td_position at; /* relative to the part */
-    uint64_t offset;
-    uint64_t total;
+    struct td_position at; /* where the next band starts, relative to the part */
+    uint64_t offset;       /* of the next band */
+    uint64_t total;        /* the bytes in the whole part */
 };
 
 /* No band is larger than `limit`, which must hold a texel. */

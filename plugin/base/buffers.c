@@ -13,12 +13,17 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size)
 #endif
 
-#define PAGE ((size_t)4 << 10)
+#define PAGE ((size_t)4 << 10) /* These two are x86-64's page sizes. */
 #define HUGE_PAGE ((size_t)2 << 20)
+#define GRANULE (16 * PAGE) /* Smaller sizes than a huge page are rounded up to this. */
+
+/* These limits of the cache are a matter of tuning. */
 #define CACHE_BYTES ((size_t)160 << 20)
+#define CACHE_BUFFERS 12
+#define MOST_OVERSIZE 4 /* A buffer is reused for a request up to this many times smaller. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct td_buffer cache[12]; /* the oldest first */
+static struct td_buffer cache[CACHE_BUFFERS]; /* the oldest first */
 static size_t cached, cached_bytes;
 
 static struct td_buffer remove_cached(size_t index)
@@ -29,13 +34,13 @@ static struct td_buffer remove_cached(size_t index)
     return buffer;
 }
 
-/* The tightest fit; a much larger buffer is left for the request that it was made for. */
+/* Takes the tightest fit. A much larger buffer is left for the request that it was made for. */
 static bool reuse(size_t size, struct td_buffer *buffer)
 {
     pthread_mutex_lock(&lock);
     size_t best = cached;
     for (size_t i = 0; i < cached; i++) {
-        bool fits = cache[i].capacity >= size && cache[i].capacity / 4 <= size;
+        bool fits = cache[i].capacity >= size && cache[i].capacity / MOST_OVERSIZE <= size;
         if (fits && (best == cached || cache[i].capacity <= cache[best].capacity))
             best = i;
     }
@@ -46,6 +51,9 @@ static bool reuse(size_t size, struct td_buffer *buffer)
     return found;
 }
 
+/*
+ * A large buffer is mapped with room to spare and then trimmed, so that it starts on a huge page.
+ */
 static bool map(size_t size, struct td_buffer *buffer)
 {
     size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
@@ -73,7 +81,7 @@ static void unmap(struct td_buffer buffer)
 
 struct td_error *td_buffer_acquire(uint64_t size, struct td_buffer *buffer)
 {
-    size_t unit = size >= HUGE_PAGE ? HUGE_PAGE : 16 * PAGE;
+    size_t unit = size >= HUGE_PAGE ? HUGE_PAGE : GRANULE;
     size_t rounded = td_multiply(td_divide_up(td_max(size, 1), unit), unit);
     if (rounded > PTRDIFF_MAX || !(reuse(rounded, buffer) || map(rounded, buffer)))
         return td_error_no_memory();
@@ -82,7 +90,7 @@ struct td_error *td_buffer_acquire(uint64_t size, struct td_buffer *buffer)
     return NULL;
 }
 
-static void touch_stretch(void *context, size_t index, unsigned worker)
+static void touch_huge_page(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     const struct td_buffer *buffer = context;
@@ -96,7 +104,7 @@ void td_buffer_touch(struct td_buffer *buffer, size_t size)
     if (size <= buffer->touched)
         return;
     buffer->touched = size;
-    td_parallel_for(td_divide_up(size, HUGE_PAGE), touch_stretch, buffer);
+    td_parallel_for(td_divide_up(size, HUGE_PAGE), touch_huge_page, buffer);
 }
 
 void td_buffer_release(struct td_buffer *buffer)

@@ -1,4 +1,8 @@
-/* Large buffers. A bounded cache keeps them between commands, since fresh pages are slow. */
+/*
+ * This module provides large buffers. Fresh pages are slow, so a bounded cache keeps released
+ * buffers between commands. Whoever acquires a buffer releases it, usually by declaring it
+ * TD_AUTO_RELEASE. Any thread may do either.
+ */
 #ifndef TD_BUFFERS_H
 #define TD_BUFFERS_H
 
@@ -16,7 +20,7 @@ struct td_buffer {
 struct td_error *td_buffer_acquire(uint64_t size, struct td_buffer *buffer);
 /* Faults in the first `size` bytes on all cores, for a buffer that one thread is about to fill. */
 void td_buffer_touch(struct td_buffer *buffer, size_t size);
-/* Also takes a buffer that is all zero. */
+/* It is safe to release a td_buffer whose fields are all 0. */
 void td_buffer_release(struct td_buffer *buffer);
 
 #endif

@@ -1,4 +1,7 @@
-/* Clean-up at the end of a scope. */
+/*
+ * These attributes release what a local variable holds when it goes out of scope, so that TD_TRY
+ * can return from anywhere. Such a variable must be initialised where it is declared.
+ */
 #ifndef TD_CLEANUP_H
 #define TD_CLEANUP_H
 

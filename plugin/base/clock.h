@@ -1,9 +1,10 @@
+/* This is the clock by which deadlines and durations are measured. */
 #ifndef TD_CLOCK_H
 #define TD_CLOCK_H
 
 #include <time.h>
 
-/* Seconds on a clock that only goes forward. */
+/* Returns seconds on a clock that only goes forward. */
 static inline double td_now(void)
 {
     struct timespec now;

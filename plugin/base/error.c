@@ -1,3 +1,4 @@
+/* This file creates and destroys the errors of td_base.h. */
 #include "td_debugger.h"
 
 #include <errno.h>
@@ -6,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SUBJECT_BYTES 900 /* This leaves room in a message for the text of errno. */
+
+/* This error is static, since there may be no memory to allocate one. */
 static struct td_error no_memory = {TD_ERROR_SYSTEM, "the debugger is out of memory"};
 
 struct td_error *td_error_no_memory(void)
@@ -41,7 +45,7 @@ bool td_succeeded(struct td_error *error)
 struct td_error *td_error_from_errno(const char *format, ...)
 {
     const char *reason = strerror(errno);
-    char subject[900];
+    char subject[SUBJECT_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(subject, sizeof subject, format, arguments);

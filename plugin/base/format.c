@@ -8,6 +8,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NAME_BYTES 32        /* This holds any format's name. */
+#define NAME_BUFFERS 4       /* One message can name this many formats. */
+#define MOST_CUDA_CHANNELS 4 /* CUDA's vector types end at the likes of float4. */
+#define VIDEO_CHANNELS 3     /* Y, U and V */
+
+/* Each 16-bit float type has this many significant bits, and this largest exponent. */
+#define FLOAT16_BITS 11
+#define FLOAT16_TOP_EXPONENT 15
+#define BFLOAT16_BITS 8
+#define BFLOAT16_TOP_EXPONENT 127
+
+/* The columns are: name, kind of number, bytes, block side, normalized and sRGB. */
 static const struct td_type_traits types[TD_TYPE_COUNT] = {
     [TD_TYPE_UNKNOWN] = {"unknown", TD_NUMBER_ENCODED, 1, 1, 0, 0},
     [TD_TYPE_UINT8] = {"uint8", TD_NUMBER_UNSIGNED, 1, 1, 0, 0},
@@ -87,7 +99,7 @@ uint32_t td_format_bytes(struct td_format format)
 
 const char *td_format_name(struct td_format format)
 {
-    static _Thread_local char names[4][32];
+    static _Thread_local char names[NAME_BUFFERS][NAME_BYTES];
     static _Thread_local unsigned next;
     const struct td_type_traits *info = td_type_info(format.type);
     if (info->number == TD_NUMBER_ENCODED || format.channels == 1)
@@ -97,12 +109,16 @@ const char *td_format_name(struct td_format format)
     return name;
 }
 
-/* The channel count, if `name` is `stem` alone or with `joint` and a number; otherwise 0. */
-static uint32_t channels_after(const char *name, const char *stem, const char *joint, uint32_t most)
+/*
+ * Returns the channel count if `name` is `stem`, alone or followed by `separator` and a number.
+ * Otherwise it returns 0.
+ */
+static uint32_t channels_after(const char *name, const char *stem, const char *separator,
+                               uint32_t most)
 {
-    char spelt[32];
+    char spelt[NAME_BYTES];
     for (uint32_t channels = 1; stem && channels <= most; channels++) {
-        snprintf(spelt, sizeof spelt, "%s%s%u", stem, joint, channels);
+        snprintf(spelt, sizeof spelt, "%s%s%u", stem, separator, channels);
         if (!strcmp(name, stem) || !strcmp(name, spelt))
             return channels;
     }
@@ -113,7 +129,7 @@ struct td_error *td_format_parse(const char *name, struct td_format *format)
 {
     for (uint32_t type = TD_TYPE_UINT8; type <= TD_TYPE_BFLOAT16; type++) {
         uint32_t channels = td_max(channels_after(name, types[type].name, "x", TD_MOST_CHANNELS),
-                                   channels_after(name, cuda_names[type], "", 4));
+                                   channels_after(name, cuda_names[type], "", MOST_CUDA_CHANNELS));
         if (channels) {
             *format = (struct td_format){type, channels};
             return NULL;
@@ -121,7 +137,7 @@ struct td_error *td_format_parse(const char *name, struct td_format *format)
     }
     for (uint32_t type = TD_TYPE_NV12; type < TD_TYPE_COUNT; type++)
         if (!strcmp(name, types[type].name)) {
-            *format = (struct td_format){type, 3};
+            *format = (struct td_format){type, VIDEO_CHANNELS};
             return NULL;
         }
     return td_error_create(TD_ERROR_INPUT,
@@ -183,7 +199,10 @@ void td_to_doubles(uint32_t type, const void *numbers, size_t count, double *val
     widen(type, numbers, count, values);
 }
 
-/* In a float type with this many significant bits, whose largest exponent is `top`. */
+/*
+ * Returns the nearest value of a float type that has this many significant bits, and whose largest
+ * exponent is `top`.
+ */
 static double nearest(double value, int bits, int top)
 {
     int exponent;
@@ -199,7 +218,7 @@ void td_round_to(uint32_t type, double *values, size_t count)
         if (type == TD_TYPE_FLOAT32)
             values[i] = (float)values[i];
         else if (type == TD_TYPE_FLOAT16)
-            values[i] = nearest(values[i], 11, 15);
+            values[i] = nearest(values[i], FLOAT16_BITS, FLOAT16_TOP_EXPONENT);
         else if (type == TD_TYPE_BFLOAT16)
-            values[i] = nearest(values[i], 8, 127);
+            values[i] = nearest(values[i], BFLOAT16_BITS, BFLOAT16_TOP_EXPONENT);
 }

@@ -1,7 +1,9 @@
-/* The sizes of levels and parts. */
+/* This file computes the sizes of levels, boxes and parts, for td_source.h. */
 #include "td_source.h"
 
 #include "arithmetic.h"
+
+#define CUBE_FACES 6
 
 struct td_extent td_box_side(struct td_box *box, uint32_t axis)
 {
@@ -21,7 +23,7 @@ struct td_part td_level_part(const struct td_layout *layout, uint32_t level)
     return (struct td_part){
         .level = level,
         .layers = layout->layers ? layout->layers : 1,
-        .faces = layout->shape == TD_SHAPE_CUBE ? 6 : 1,
+        .faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1,
         .box = {0, 0, 0, td_level_size(layout->width, level), td_level_size(layout->height, level),
                 td_level_size(layout->depth, level)},
         .axes =

@@ -1,4 +1,8 @@
-/* A pool of threads, started on first use. */
+/*
+ * This is the pool of threads, which is started on first use. Each call of td_parallel_for is a
+ * job, with some vacancies for threads of the pool. The caller and those who join it take tasks
+ * from a shared counter until none is left.
+ */
 #include "parallel.h"
 
 #include "arithmetic.h"
@@ -8,7 +12,10 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-/* Jobs follow one another more closely than this, and waking a thread takes about as long. */
+/*
+ * An idle thread spins for this long before it sleeps. Jobs follow one another more closely than
+ * this, and waking a thread takes about as long.
+ */
 #define AWAKE_SECONDS 0.0003
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
@@ -20,16 +27,16 @@ struct job {
     td_task task;
     void *context;
     size_t count;
-    atomic_size_t next;
-    unsigned seats; /* threads that may still join */
-    atomic_uint busy;
-    const struct job *parent; /* whose task has started it */
+    atomic_size_t next;       /* the index of the next task to be taken */
+    unsigned vacancies;       /* how many threads may still join */
+    atomic_uint busy;         /* how many have joined, and not yet finished */
+    const struct job *parent; /* the job whose task has started this one */
     struct job *older;
 };
 
-/* The newest first: a job inside another's task is what that one waits for. */
+/* The newest job comes first, because the task that has started a nested job is waiting for it. */
 static struct job *jobs;
-static atomic_uint free_seats;
+static atomic_uint all_vacancies; /* the sum over all jobs, which can be read without the lock */
 static _Thread_local const struct job *current;
 
 static void run_tasks(struct job *job, unsigned worker)
@@ -41,26 +48,26 @@ static void run_tasks(struct job *job, unsigned worker)
     current = before;
 }
 
-/* Joins a job, or waits for a change. One who waits for a job joins only those inside it. */
-static void help(const struct job *awaited)
+/* Joins a job, or waits for a change. A thread that awaits a job joins only those nested in it. */
+static void join_or_wait(const struct job *awaited)
 {
     double end = td_now() + AWAKE_SECONDS;
-    while (!free_seats && (!awaited || awaited->busy) && td_now() < end)
+    while (!all_vacancies && (!awaited || awaited->busy) && td_now() < end)
         sched_yield();
     pthread_mutex_lock(&lock);
     struct job *job = jobs;
-    while (job && (!job->seats || (awaited && job->parent != awaited)))
+    while (job && (!job->vacancies || (awaited && job->parent != awaited)))
         job = job->older;
     if (job) {
-        unsigned worker = job->seats--;
-        free_seats--;
+        unsigned worker = job->vacancies--;
+        all_vacancies--;
         job->busy++;
         pthread_mutex_unlock(&lock);
         run_tasks(job, worker);
         pthread_mutex_lock(&lock);
-        /* Its tasks are all taken. */
-        free_seats -= job->seats;
-        job->seats = 0;
+        /* The job's tasks are all taken, so no other thread need join it. */
+        all_vacancies -= job->vacancies;
+        job->vacancies = 0;
         if (!--job->busy)
             pthread_cond_broadcast(&changed);
     } else if (awaited ? awaited->busy : td_now() >= end) {
@@ -69,10 +76,10 @@ static void help(const struct job *awaited)
     pthread_mutex_unlock(&lock);
 }
 
-static void *serve(void *unused)
+static void *run_worker(void *unused)
 {
     for (;;)
-        help(NULL);
+        join_or_wait(NULL);
     return unused;
 }
 
@@ -91,7 +98,8 @@ static void start(void)
     cpu_set_t cpus;
     unsigned wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     pthread_t thread;
-    for (; workers < td_min(wanted, TD_MAX_WORKERS) && td_start_thread(serve, &thread); workers++)
+    for (; workers < td_min(wanted, TD_MAX_WORKERS) && td_start_thread(run_worker, &thread);
+         workers++)
         pthread_detach(thread);
 }
 
@@ -109,8 +117,8 @@ void td_parallel_for(size_t count, td_task task, void *context)
         return;
     }
     pthread_mutex_lock(&lock);
-    job.seats = td_min(count, workers) - 1;
-    free_seats += job.seats;
+    job.vacancies = td_min(count, workers) - 1;
+    all_vacancies += job.vacancies;
     job.older = jobs;
     jobs = &job;
     pthread_mutex_unlock(&lock);
@@ -123,9 +131,9 @@ void td_parallel_for(size_t count, td_task task, void *context)
     while (*link != &job)
         link = &(*link)->older;
     *link = job.older;
-    free_seats -= job.seats;
-    job.seats = 0;
+    all_vacancies -= job.vacancies;
+    job.vacancies = 0;
     pthread_mutex_unlock(&lock);
     while (job.busy)
-        help(&job);
+        join_or_wait(&job);
 }

@@ -1,3 +1,7 @@
+/*
+ * This module spreads work over a pool of threads, one for each core. The pool starts on first use,
+ * and lasts as long as the process.
+ */
 #ifndef TD_PARALLEL_H
 #define TD_PARALLEL_H
 
@@ -10,7 +14,7 @@
 /* `worker` is below td_worker_count(), and no two running tasks of one call share it. */
 typedef void (*td_task)(void *context, size_t index, unsigned worker);
 
-/* The thread takes no signals, which belong to the debugger. */
+/* Starts a thread outside the pool. It takes no signals, which belong to the debugger. */
 bool td_start_thread(void *(*run)(void *), pthread_t *thread);
 
 unsigned td_worker_count(void);

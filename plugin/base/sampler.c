@@ -1,4 +1,4 @@
-/* What takes effect of a sampler's settings. */
+/* This file works out which of a sampler's settings take effect. */
 #include "td_sampler.h"
 
 #include "arithmetic.h"
@@ -6,6 +6,8 @@
 #include "td_source.h"
 
 #include <math.h>
+
+#define MOST_LEVELS 32 /* A side of 32 bits has no more, and their mask fits a uint32_t. */
 
 bool td_is_promoted(const struct td_description *texture)
 {
@@ -54,7 +56,7 @@ bool td_lacks_border(const struct td_description *texture)
 
 static double within_levels(const struct td_description *texture, double level)
 {
-    return fmin(fmax(level, 0), (double)td_min(td_max(texture->layout.levels, 1), 32) - 1);
+    return fmin(fmax(level, 0), (double)td_min(td_max(texture->layout.levels, 1), MOST_LEVELS) - 1);
 }
 
 double td_reached_level(const struct td_description *texture, double lod)

@@ -1,10 +1,12 @@
-/* The bounds checks in front of every source and memory. */
+/* These are the bounds checks that stand in front of every source and memory. */
 #include "td_source.h"
 
 #include "arithmetic.h"
 #include "bands.h"
 
 #include <inttypes.h>
+
+#define LARGEST_TEXEL_BYTES 16 /* A texture's texel has at most four channels of four bytes. */
 
 static bool inside(uint32_t start, uint32_t length, uint32_t size)
 {
@@ -16,7 +18,7 @@ static bool on_blocks(uint32_t start, uint32_t length, uint32_t size, uint32_t b
     return start % block == 0 && (length % block == 0 || start + length == size);
 }
 
-/* Returns whether the box lies in the part. If so, `place` is where its copy has that. */
+/* Returns whether the box lies in the part. If so, `place` is where the part's copy has it. */
 static bool find_kept(const struct td_part *part, const struct td_plane *plane,
                       const struct td_box *box, struct td_box *place)
 {
@@ -70,7 +72,7 @@ struct td_error *td_source_read_holes(struct td_source *source, const struct td_
                                       uint8_t *holes)
 {
     struct td_format one_byte = {TD_TYPE_UINT8, 1};
-    struct td_bands bands = td_bands_begin(one_byte, part, TD_BAND_BYTES / 16);
+    struct td_bands bands = td_bands_begin(one_byte, part, TD_BAND_BYTES / LARGEST_TEXEL_BYTES);
     for (struct td_band band; td_bands_next(&bands, &band);) {
         TD_TRY(td_work_check());
         TD_TRY(source->read_holes(source, &band.plane, &band.box, holes + band.offset));

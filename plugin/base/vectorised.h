@@ -1,3 +1,4 @@
+/* This header lets a hot loop use AVX2 where the CPU has it, with no special build. */
 #ifndef TD_VECTORISED_H
 #define TD_VECTORISED_H
 

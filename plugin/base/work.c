@@ -1,4 +1,4 @@
-/* Ctrl-C, the signals that end the debugger, and the progress line. */
+/* This file handles Ctrl-C, the signals that end the debugger, and the progress line. */
 #include "arithmetic.h"
 #include "clock.h"
 #include "td_base.h"
@@ -8,12 +8,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define REPORT_SECONDS 0.2 /* between two updates of the progress line */
+
 static atomic_bool interrupted;
-static atomic_int ending; /* the signal, once one has come */
-static unsigned depth;
+static atomic_int ending; /* SIGTERM or SIGHUP, once one has come */
+static unsigned depth;    /* of nested calls of td_work_begin */
 static struct sigaction debugger_action;
 static double next_report;
-static bool reported;
+static bool reported; /* A progress line is on the terminal. */
 
 static void note_interrupt(int signal_number)
 {
@@ -83,7 +85,7 @@ struct td_error *td_work_progress(uint64_t done, uint64_t total)
         dprintf(STDERR_FILENO, "\rtexdump: %.0f%% (Ctrl-C cancels)\033[K",
                 100.0 * (double)done / (double)total);
         reported = true;
-        next_report = td_now() + 0.2;
+        next_report = td_now() + REPORT_SECONDS;
     }
     return td_work_check();
 }

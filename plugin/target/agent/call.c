@@ -1,4 +1,4 @@
-/* One call into the program: the frozen call where it serves, or else the debugger's own. */
+/* This file makes one call into the program: a frozen call if possible, or else the debugger's. */
 #include "link.h"
 
 double td_link_lock_wait(const struct td_link *link)
@@ -7,7 +7,7 @@ double td_link_lock_wait(const struct td_link *link)
     return stop->others_may_run && !stop->under_cuda_gdb ? TD_SHARED_LOCK_SECONDS : TD_LOCK_SECONDS;
 }
 
-/* cuda-gdb holds the GPU still, so a thread that waits for it waits in vain. */
+/* cuda-gdb holds the GPU still, so under it a thread that waits for the GPU waits in vain. */
 static double others_wait(const struct td_link *link)
 {
     return link->program->stop->under_cuda_gdb ? TD_LOCK_SECONDS : link->options->timeout;
@@ -34,7 +34,7 @@ struct td_frozen td_link_frozen(struct td_link *link, struct td_call *call, uint
 struct td_error *td_link_call(struct td_link *link, struct td_call *call, uint64_t stack)
 {
     call->timeout = link->options->timeout;
-    if (!td_frozen_serves(link->program))
+    if (!td_frozen_is_possible(link->program))
         return td_link_call_by_debugger(link, call);
     struct td_frozen frozen = td_link_frozen(link, call, stack);
     /* A thread cannot both make this call and finish its own. */

@@ -1,4 +1,7 @@
-/* Gets requests served on a thread of the agent's, with the program's threads out of the way. */
+/*
+ * This file gets requests served on a thread of the agent's, with the program's threads out of the
+ * way.
+ */
 #include "link.h"
 
 #include "clock.h"
@@ -6,7 +9,11 @@
 #include <sched.h>
 #include <string.h>
 
-#define FINISH_SECONDS 0.01 /* most driver calls end well within it; the rest wait for the GPU */
+/*
+ * The threads that are inside the driver get this long to finish. Most driver calls end well within
+ * it, and the rest are waiting for the GPU.
+ */
+#define FINISH_SECONDS 0.01
 
 static struct td_error *reread_agent(struct td_link *link)
 {
@@ -18,7 +25,7 @@ static struct td_error *no_thread(void)
     return td_error_create(TD_ERROR_SYSTEM, "the program cannot start a thread for texdump");
 }
 
-/* For the two functions that call pthread_create. */
+/* Runs one of the agent's two functions that call pthread_create, and so need malloc's locks. */
 static struct td_error *create_thread(struct td_link *link, uint64_t function)
 {
     struct td_call call = {.function = function};
@@ -27,6 +34,7 @@ static struct td_error *create_thread(struct td_link *link, uint64_t function)
     return call.result ? reread_agent(link) : no_thread();
 }
 
+/* Starts the thread for TD_WAY_FROZEN, which we trace and the debugger never sees. */
 static struct td_error *spawn(struct td_link *link)
 {
     if (!link->agent.prepared)
@@ -56,13 +64,17 @@ static struct td_error *set_progress(const struct td_link *link, uint32_t value)
     return td_write(&link->program->host, link->agent.progress, &value, sizeof value);
 }
 
+/* Whether an earlier call was left unfinished, or an earlier command's thread still exists. */
 static bool is_in_use(const struct td_link *link)
 {
     return word_at(link, link->agent.progress) == TD_PROGRESS_LEFT ||
            (!link->spawned && word_at(link, link->agent.spawned));
 }
 
-/* A call that was left has the mailbox until it ends, and its thread may need us to run it. */
+/*
+ * A call that was left unfinished has the mailbox until it ends. Its thread may be stopped, and
+ * then needs us to run it.
+ */
 static struct td_error *await_left_call(struct td_link *link)
 {
     struct td_other_threads *others = &link->others;
@@ -90,13 +102,15 @@ static struct td_error *await_left_call(struct td_link *link)
                            "again");
 }
 
-/* Unless it was left in a call, it ends at once; and gdb loses the exit of a program that has it.
+/*
+ * Once it is detached, the spawned thread ends at once, unless it was left in a call. We wait for
+ * that, because gdb loses the exit of a program that still has the thread.
  */
 void td_link_close(struct td_link *link)
 {
     if (!link->spawned)
         return;
-    td_thread_dismiss(link->spawned);
+    td_thread_detach(link->spawned);
     link->spawned = 0;
     for (double deadline = td_now() + TD_SHARED_LOCK_SECONDS;
          word_at(link, link->agent.progress) != TD_PROGRESS_LEFT && is_in_use(link) &&
@@ -104,10 +118,12 @@ void td_link_close(struct td_link *link)
         sched_yield();
 }
 
+/* This is the mailbox's `run`. It has the agent answer the request that has been written there. */
 static struct td_error *serve(void *context, double timeout)
 {
     struct td_link *link = context;
-    const int32_t threads[] = {link->spawned, link->agent.resident, link->program->stop->thread};
+    const int32_t threads[] = {link->spawned, link->agent.resident,
+                               link->program->stop->thread}; /* by enum td_way */
     struct td_call call = {.thread = threads[link->way],
                            .function = link->agent.serve[link->way],
                            .timeout = timeout,
@@ -139,12 +155,12 @@ static void let_others_finish(struct td_other_threads *others)
 struct td_error *td_link_connect(struct td_link *link, enum td_way way, bool moves_gpu)
 {
     TD_TRY(td_others_find(&link->others));
-    if (link->others.parked && way != TD_WAY_TOGETHER)
+    if (link->others.waits_for_debugger && way != TD_WAY_TOGETHER)
         return td_error_create(TD_ERROR_BLOCKED,
                                "a stopped thread is inside the CUDA driver, where it waits for "
                                "cuda-gdb to resume the program; continue to another stop, and try "
                                "again");
-    /* Under cuda-gdb they might only get as far as that wait. */
+    /* Under cuda-gdb, the other threads might only get as far as that same wait. */
     if (!link->others_have_run && !link->program->stop->under_cuda_gdb)
         let_others_finish(&link->others);
     link->others_have_run = true;
@@ -158,7 +174,7 @@ struct td_error *td_link_connect(struct td_link *link, enum td_way way, bool mov
         TD_TRY(create_thread(link, link->agent.start_resident));
     if (way == TD_WAY_TOGETHER) {
         td_link_close(link);
-        if (!td_thread_is_free(link->program, link->program->stop->thread))
+        if (!td_thread_can_allocate(link->program, link->program->stop->thread))
             return td_error_create(TD_ERROR_BLOCKED,
                                    "the selected thread is inside malloc, the loader or a caught "
                                    "system call; step or continue to another stop");
@@ -174,7 +190,7 @@ struct td_error *td_link_send(struct td_link *link, struct td_request *request)
     struct td_error *error = td_mailbox_send(&link->mailbox, request);
     /* Every thread has run, so their stacks are not as they were. */
     if (link->way == TD_WAY_TOGETHER) {
-        link->others.searched = link->others.parked = false;
+        link->others.searched = link->others.waits_for_debugger = false;
         link->others.count = link->others.inside = 0;
     }
     return error;
@@ -184,7 +200,7 @@ struct td_error *td_link_current(struct td_link *link, int32_t thread, uint64_t 
 {
     struct td_call call = {.thread = thread, .function = link->agent.current};
     *context = 0;
-    if (!td_thread_is_free(link->program, thread))
+    if (!td_thread_can_allocate(link->program, thread))
         return NULL;
     TD_TRY(td_link_call(link, &call, link->agent.stack));
     *context = call.result;

@@ -1,4 +1,4 @@
-/* Loads the agent, by calls into the program's C library. */
+/* This file loads the agent, by calls into the program's C library. */
 #include "arithmetic.h"
 #include "link.h"
 
@@ -7,16 +7,20 @@
 #include <sys/mman.h>
 
 #define SYMBOL "texdump_agent"
-#define STACK_BYTES ((uint64_t)2 << 20)
-#define TEXT_BYTES 8192
-#define LOADER_STATE 24    /* r_state in struct r_debug: 0 while the list of libraries is whole */
-#define UNCACHED_SIZE 4096 /* too large for the thread's own cache, so malloc takes its lock */
+#define STACK_BYTES ((uint64_t)2 << 20) /* of the stack on which the loader runs */
+#define TEXT_BYTES 8192                 /* for the strings that the calls take */
+/*
+ * This is the offset of r_state in struct r_debug, which is 0 while the list of libraries is whole.
+ */
+#define LOADER_STATE 24
+#define UNCACHED_SIZE 4096 /* This is too large for the thread's cache, so malloc takes its lock.  \
+                            */
 
 struct loader {
     struct td_link *link;
     int32_t thread;
-    uint64_t stack; /* its top, above which lies room for text */
-    uint64_t result;
+    uint64_t stack;  /* its top, above which lies room for text */
+    uint64_t result; /* of the last call */
 };
 
 static struct td_error *call_with(struct loader *loader, const char *name, struct td_call call)
@@ -39,7 +43,10 @@ static struct td_error *write_text(const struct loader *loader, const char *text
     return td_write(&loader->link->program->host, loader->stack, text, strlen(text) + 1);
 }
 
-/* Giving up on a lock here is harmless. Inside dlopen it would leave the loader locked. */
+/*
+ * Checks that the locks of the loader and of malloc are free, by calls that take them. Giving up on
+ * a lock here is harmless, whereas inside dlopen it would leave the loader locked.
+ */
 static struct td_error *try_locks(struct loader *loader)
 {
     const struct td_program *program = loader->link->program;
@@ -48,6 +55,9 @@ static struct td_error *try_locks(struct loader *loader)
     if (td_peek(&program->host, debug + LOADER_STATE, sizeof(int)))
         return td_error_create(TD_ERROR_BLOCKED, "the program is in the middle of loading a "
                                                  "library; continue past that");
+    /*
+     * dl_iterate_phdr needs a callback. getpid ignores its arguments, and its result ends the walk.
+     */
     TD_TRY(td_libc_symbol(program, "getpid", &harmless));
     TD_TRY(CALL(loader, "dl_iterate_phdr", harmless));
     TD_TRY(CALL(loader, "malloc", UNCACHED_SIZE));
@@ -110,7 +120,7 @@ struct td_error *td_link_load(struct td_link *link)
     if (link->address)
         return NULL;
     if (!td_region_named(program, "libcuda.so"))
-        return td_refusal(TD_STATUS_NO_DRIVER);
+        return td_status_error(TD_STATUS_NO_DRIVER);
     const struct td_region *loaded = td_region_named(program, link->options->agent_path);
     if (loaded)
         link->address = td_library_symbol(&program->host, loaded->start, SYMBOL);
@@ -119,7 +129,7 @@ struct td_error *td_link_load(struct td_link *link)
     struct td_error *error =
         td_read(&program->host, link->address, &link->agent, sizeof link->agent);
     if (!error && link->agent.version != TD_PROTOCOL_VERSION)
-        error = td_refusal(TD_STATUS_VERSION);
+        error = td_status_error(TD_STATUS_VERSION);
     if (error)
         link->address = 0;
     return error;

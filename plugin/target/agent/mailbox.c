@@ -1,4 +1,4 @@
-/* Requests through a mailbox, and what their refusals mean to the user. */
+/* This file sends requests through a mailbox, and words their refusals for the user. */
 #include "mailbox.h"
 
 #include "arithmetic.h"
@@ -37,13 +37,16 @@ static const struct {
          "the CUDA context is not live; choose another with --context or --device"},
 };
 
-struct td_error *td_refusal(uint32_t status)
+struct td_error *td_status_error(uint32_t status)
 {
     status = status < TD_COUNT(refusals) && refusals[status].message ? status : TD_STATUS_VERSION;
     return td_error_with_message(refusals[status].code, refusals[status].message);
 }
 
-/* Asked about a destroyed array, the driver fails or crashes, as the heap happens to lie. */
+/*
+ * When the driver is asked about a destroyed array it fails or crashes, depending on what the heap
+ * holds. After such a crash this marks the array as dead in the request, which can be sent again.
+ */
 static bool crashed_on_array(const struct td_mailbox *mailbox, const struct td_error *error,
                              struct td_request *request)
 {
@@ -63,7 +66,7 @@ struct td_error *td_mailbox_send(const struct td_mailbox *mailbox, struct td_req
     for (struct td_error *error;; td_error_destroy(error)) {
         TD_TRY(td_work_check());
         TD_TRY(td_write(&mailbox->space, mailbox->address, request, sizeof *request));
-        /* The request's own waits end first. */
+        /* The timeout is added to the request's own wait, so that the latter ends first. */
         error = mailbox->run(mailbox->context, mailbox->timeout + request->wait);
         if (!error)
             break;
@@ -74,5 +77,5 @@ struct td_error *td_mailbox_send(const struct td_mailbox *mailbox, struct td_req
     if (request->status == TD_STATUS_FAILED)
         return td_error_create(TD_ERROR_DRIVER, "%.*s", (int)sizeof request->detail,
                                request->detail);
-    return request->status == TD_STATUS_OK ? NULL : td_refusal(request->status);
+    return request->status == TD_STATUS_OK ? NULL : td_status_error(request->status);
 }

@@ -1,6 +1,7 @@
 /*
- * What the other folders of the target's group may ask of a td_target, beyond td_target.h. They
- * build sources of texels, histories and launches on these.
+ * This header has what the other folders under target/ may ask of a td_target, beyond td_target.h.
+ * They build sources of texels, histories and launches on these functions. The target owns whatever
+ * they return a pointer to.
  */
 #ifndef TD_TARGET_ACCESS_H
 #define TD_TARGET_ACCESS_H
@@ -8,10 +9,10 @@
 #include "choice.h"
 #include "target/program/program.h"
 
-/* The program's host side, with the stop at which it stands. */
+/* Returns the program's host side, with the stop at which it stands. */
 const struct td_program *td_target_program(const struct td_target *target);
 struct td_journal_reader *td_target_journal(struct td_target *target);
-/* The file of the program's driver, if this machine has it; otherwise the usual name. */
+/* Returns the file of the program's driver if it can be read here, and otherwise the usual name. */
 const char *td_target_driver(const struct td_target *target);
 
 /* Gives the context of the stopped kernel or the selected thread, or 0. */
@@ -30,9 +31,9 @@ struct td_payload {
 };
 
 /*
- * Has the agent do what no other backend can. This is the only way to it from outside its backend,
- * so that once a stopped thread has blocked one request, no other is tried at this stop. The
- * agent's answer is left in `request`, also after an error.
+ * Has the agent do what no other backend can. This is the only way to the agent from outside its
+ * backend, so that once a stopped thread has blocked one request, no other is tried at this stop.
+ * The agent's answer is left in `request`, also after an error.
  */
 struct td_error *td_target_send(struct td_target *target, enum td_need need,
                                 struct td_request *request, struct td_payload payload);

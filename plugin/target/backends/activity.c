@@ -1,11 +1,15 @@
-/* Whether a context has work that may yet change its textures, and waiting for that work. */
+/*
+ * This file finds out whether a context has work that may yet change its textures, and waits for
+ * that work.
+ */
 #include "cleanup.h"
 #include "internal.h"
 
 #include <math.h>
 
-#define POLL_SECONDS 0.01 /* enough for the tail of an upload that has returned to the program */
-#define IDLE_SECONDS 0.5
+/* This is the shortest wait. It is enough for the tail of an upload whose call has returned. */
+#define POLL_SECONDS 0.01
+#define IDLE_SECONDS 0.5 /* Without --sync, --live gives the GPU this long to become idle. */
 
 static struct td_error *still_busy(const struct td_options *options)
 {
@@ -24,7 +28,10 @@ enum capture {
     CAPTURE_UNKNOWN,
 };
 
-/* A wait for the whole context ruins any graph capture, and no call tells whether there is one. */
+/*
+ * Lists the streams, and says whether a graph is being captured. A wait for the whole context ruins
+ * any capture, and no call tells whether there is one, so we ask the records or the journal.
+ */
 static enum capture find_streams(struct td_target *target, uint64_t context,
                                  struct td_streams *streams)
 {
@@ -37,6 +44,7 @@ static enum capture find_streams(struct td_target *target, uint64_t context,
     return journal->may_be_capturing ? CAPTURE_UNDER_WAY : CAPTURE_NONE;
 }
 
+/* This is the wait of --sync and --live, which fails unless the whole context becomes idle. */
 static struct td_error *wait_until_idle(struct td_target *target, uint64_t context,
                                         struct td_streams *streams)
 {
@@ -51,7 +59,7 @@ static struct td_error *wait_until_idle(struct td_target *target, uint64_t conte
     TD_TRY(td_target_connect(target, TD_NEED_GPU));
     enum capture capture = find_streams(target, context, streams);
     if (capture == CAPTURE_UNDER_WAY)
-        return td_refusal(TD_STATUS_CAPTURING);
+        return td_status_error(TD_STATUS_CAPTURING);
     if (capture == CAPTURE_UNKNOWN && !options->assumes_no_capture)
         return td_error_create(TD_ERROR_INPUT,
                                "%s would ruin a graph capture, and here only a recording tells "
@@ -80,6 +88,7 @@ static uint32_t poll_status(struct td_target *target, struct td_request request,
                                                                  : TD_STATUS_UNSURE;
 }
 
+/* This is the ordinary, short wait. It leaves `activity` alone if the agent cannot tell. */
 static struct td_error *poll_streams(struct td_target *target, uint64_t context,
                                      struct td_streams *streams, uint32_t *activity)
 {
@@ -95,7 +104,7 @@ static struct td_error *poll_streams(struct td_target *target, uint64_t context,
     bool has_seen_all = streams->complete;
     if (status == TD_STATUS_OK && !has_seen_all && capture == CAPTURE_NONE && is_still) {
         request.operation = TD_OP_SYNC;
-        uint32_t of_all = poll_status(target, request, streams); /* an older driver refuses this */
+        uint32_t of_all = poll_status(target, request, streams); /* An older driver refuses this. */
         has_seen_all = of_all == TD_STATUS_OK;
         status = of_all == TD_STATUS_BUSY ? of_all : status;
     }
@@ -106,7 +115,7 @@ static struct td_error *poll_streams(struct td_target *target, uint64_t context,
     else if (status == TD_STATUS_OK && has_seen_all)
         *activity = 0;
     else if (status == TD_STATUS_OK)
-        *activity = td_directory(target)->unlisted_streams;
+        *activity = td_lookup_backend(target)->unlisted_streams;
     return NULL;
 }
 
@@ -124,7 +133,9 @@ static struct td_error *await_context(struct td_target *target, uint64_t context
     if (stop->kernels_stopped) {
         *activity = stop->at_kernel_stop ? 0 : TD_ACTIVITY_QUEUED;
     } else {
-        /* Whatever keeps the question from being asked, the read will meet and report. */
+        /*
+         * An error is dropped here, since the read that follows will meet its cause and report it.
+         */
         *activity = TD_ACTIVITY_UNASKED;
         td_error_destroy(poll_streams(target, context, streams, activity));
     }

@@ -1,6 +1,6 @@
 /*
- * The backend that asks the driver, through the agent. For a question, td_target_ask has connected
- * the link already.
+ * This backend asks the driver, through the agent. By the time that one of its `answer` functions
+ * is called, td_target_ask has connected the link.
  */
 #include "arithmetic.h"
 #include "cleanup.h"
@@ -9,12 +9,13 @@
 /*
  * No call says which handles are live, and each wrong guess costs a microsecond or two. Numbers are
  * reused, so handle N means that N objects once existed together, each taking at least this much of
- * the heap. Measured with driver 580: 1,260 bytes a texture, and 1,005 a surface.
+ * the heap. The process's peak memory therefore bounds the handles to try. Measured with driver
+ * 580, a texture takes 1,260 bytes and a surface 1,005.
  */
 #define OBJECT_BYTES 768
-#define HANDLES_PER_CALL 65536
-#define WIDEST_GAP 256     /* of dead handles, that is cheaper to try than to make a call for */
-#define STALL_SECONDS 0.05 /* for a copy, where the debugger can read instead */
+#define HANDLES_PER_CALL 65536 /* the most that one request tries */
+#define WIDEST_GAP 256     /* Trying this many dead handles is cheaper than making another call. */
+#define STALL_SECONDS 0.05 /* the wait for a copy, where the debugger can read instead */
 
 static struct td_error *list_range(struct td_target *target, const struct td_question *question,
                                    uint32_t cursor, uint32_t limit)
@@ -57,7 +58,7 @@ static struct td_error *list(struct td_target *target, const struct td_question 
         td_succeeded(td_records_handles(&target->records, question->context, &handles, &count)))
         return list_handles(target, question, handles, count);
     const struct td_program *program = &target->program;
-    uint64_t peak = td_is_traced(program) ? td_process_peak(program->stop->pid) : 0;
+    uint64_t peak = td_is_traced(program) ? td_process_peak_bytes(program->stop->pid) : 0;
     return list_range(target, question, 1,
                       peak ? td_min(peak / OBJECT_BYTES, TD_HANDLE_LIMIT) : TD_HANDLE_LIMIT);
 }
@@ -104,7 +105,10 @@ static struct td_error *find_gpu(struct td_target *target, const struct td_quest
     return NULL;
 }
 
-/* No call lists contexts. These are the primary ones, cuda-gdb's, and each thread's current one. */
+/*
+ * No call lists contexts, so this gathers the primary ones, those that cuda-gdb knows, and each
+ * thread's current one.
+ */
 static struct td_error *find_contexts(struct td_target *target)
 {
     const struct td_stop *stop = target->program.stop;
@@ -145,7 +149,7 @@ static struct td_error *find_current(struct td_target *target, uint64_t *context
     return NULL;
 }
 
-/* Only a call could tell more. */
+/* Only a call could tell whether the address is a context, so it is taken as it is. */
 static uint64_t context_at(const struct td_target *target, uint64_t address)
 {
     (void)target;

@@ -1,4 +1,4 @@
-/* What both backends use to put their answers together. */
+/* Both backends use these functions to put their answers together. */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "internal.h"
@@ -14,7 +14,7 @@ struct td_error *td_list_add(struct td_list *list, const struct td_description *
     return NULL;
 }
 
-/* Each read has a high fixed cost, so rows that lie close are read together. */
+/* Each read has a high fixed cost, so rows that lie close are read together, with their padding. */
 struct td_error *td_read_rows(const struct td_space *space, uint64_t address,
                               const struct td_transfer *rows, void *buffer)
 {

@@ -1,8 +1,15 @@
-/* Finds the description behind a reference, and lists the live handles. */
+/*
+ * This file finds the description behind what the user has named, or words why there is none. It
+ * also lists the live handles.
+ */
 #include "internal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+/* These are the sizes of the parts of messages. */
+#define ADVICE_BYTES 600 /* This holds a list of contexts, and a sentence around it. */
+#define EXPLANATION_BYTES 160
 
 static const char *const nouns[] = {
     [TD_OBJECT_TEXTURE] = "texture",
@@ -13,7 +20,7 @@ static const char *const nouns[] = {
 };
 
 /* Adds what no driver call tells. */
-static void complete(const struct td_target *target, struct td_description *texture)
+static void add_details(const struct td_target *target, struct td_description *texture)
 {
     if (texture->resource == TD_RESOURCE_LINEAR && td_format_bytes(texture->stored.format))
         texture->stored.width = texture->layout.width =
@@ -31,16 +38,16 @@ struct td_error *td_target_list(struct td_target *target, struct td_list *list)
         TD_TRY(td_target_ask(target, TD_ASK_LIST, &question));
     }
     for (uint32_t i = 0; i < target->list.count; i++)
-        complete(target, &target->list.items[i]);
+        add_details(target, &target->list.items[i]);
     *list = target->list;
     return NULL;
 }
 
-/* Where a value names something. */
+/* The contexts in which a value names something. */
 struct matches {
     uint32_t count;
     struct td_description first;
-    char places[512];
+    char places[TD_CONTEXTS_TEXT_BYTES]; /* their list, for a message */
 };
 
 static struct td_error *search(struct td_target *target, const struct td_reference *reference,
@@ -68,7 +75,7 @@ static struct td_error *not_live(struct td_target *target, const struct td_refer
 {
     struct td_contexts all;
     struct matches elsewhere = {0};
-    char advice[600] = "it was destroyed or never created; texinfo lists the live ones";
+    char advice[ADVICE_BYTES] = "it was destroyed or never created; texinfo lists the live ones";
     if (target->program.stop->at_kernel_stop && !td_journal_head(&target->journal))
         snprintf(advice, sizeof advice,
                  "it was never created, or destroyed after the launch; for the latter, run again "
@@ -86,10 +93,10 @@ struct td_error *td_target_array_at(struct td_target *target, uint64_t address, 
                                     uint32_t *object)
 {
     *object = 0;
-    return td_directory(target)->array_at(target, address, context, object);
+    return td_lookup_backend(target)->array_at(target, address, context, object);
 }
 
-/* The kind of array that is known with no call to be at an address, or 0. */
+/* Returns the kind of array that is known, without a call, to be at an address, or 0. */
 static uint32_t array_at(struct td_target *target, uint64_t address)
 {
     uint32_t object;
@@ -115,12 +122,12 @@ static bool is_live(struct td_target *target, uint32_t object, uint64_t value,
            (object != TD_OBJECT_POINTER || found->first.storage != TD_STORAGE_FREED);
 }
 
-/* Says what else a value is that cannot be a handle. */
+/* Returns the error for a value that is too large for a handle, and says what else it may be. */
 static struct td_error *not_a_handle(struct td_target *target, const struct td_reference *reference)
 {
     struct matches found;
     uint64_t value = reference->value, held = 0;
-    char what[160] = "it may be uninitialised or overwritten";
+    char what[EXPLANATION_BYTES] = "it may be uninitialised or overwritten";
     if (array_at(target, value))
         return is_an_array(reference, array_at(target, value));
     if (td_target_is_host(target, value)) {
@@ -220,7 +227,7 @@ struct td_error *td_target_owners(struct td_target *target, uint32_t object, uin
                                   uint64_t context, struct td_contexts *owners)
 {
     owners->count = 0;
-    return td_directory(target)->find_owners(target, object, address, context, owners);
+    return td_lookup_backend(target)->find_owners(target, object, address, context, owners);
 }
 
 /* Finds an array, a mipmapped array or a texture reference. */
@@ -261,8 +268,8 @@ struct td_error *td_target_find(struct td_target *target, const struct td_refere
     else
         TD_TRY(find_object(target, reference, &found));
     *description = found.first;
-    complete(target, description);
-    td_journal_correct(&target->journal, description);
+    add_details(target, description);
+    td_journal_mark_freed(&target->journal, description);
     return NULL;
 }
 
@@ -275,7 +282,7 @@ struct td_error *td_target_variable(struct td_target *target, const char *symbol
                                     const char *kernels, struct td_variable *found)
 {
     *found = (struct td_variable){0};
-    TD_TRY(td_directory(target)->find_variable(target, symbol, kernels, found));
+    TD_TRY(td_lookup_backend(target)->find_variable(target, symbol, kernels, found));
     if (found->matches > 1)
         return td_error_create(TD_ERROR_INPUT, "%u modules or contexts have one of that name",
                                found->matches);

@@ -5,7 +5,10 @@ static bool reads_bytes(enum td_need need)
     return need == TD_NEED_ARRAY || need == TD_NEED_MEMORY || need == TD_NEED_MANAGED_MEMORY;
 }
 
-/* Why the records cannot answer, or NULL. Plain memory needs none of them, only its address. */
+/*
+ * Returns why the records cannot answer, or NULL. Reading plain memory takes only its address, so
+ * that does not need their layout.
+ */
 static const char *against_records(const struct td_situation *at)
 {
     bool needs_layout = at->need == TD_NEED_DESCRIPTION || at->need == TD_NEED_ARRAY;
@@ -23,7 +26,7 @@ static const char *against_records(const struct td_situation *at)
     return at->records_failed ? "the driver's records did not serve" : NULL;
 }
 
-/* Why the agent may not be called, or NULL. */
+/* Returns why the agent may not be called, or NULL. */
 static const char *against_agent(const struct td_situation *at)
 {
     if (at->core)

@@ -1,4 +1,4 @@
-/* Which CUDA contexts the program has, and which of them a command means. */
+/* This file finds which CUDA contexts the program has, and which of them a command means. */
 #include "arithmetic.h"
 #include "internal.h"
 
@@ -43,22 +43,23 @@ struct td_error *td_contexts_add_if_live(struct td_target *target, uint64_t cont
 bool td_target_may_be_context(const struct td_target *target, uint64_t context)
 {
     return td_target_is_host(target, context) &&
-           td_directory(target)->context_at(target, context) == context;
+           td_lookup_backend(target)->context_at(target, context) == context;
 }
 
 struct td_error *td_contexts_current(struct td_target *target, uint64_t *context)
 {
     if (!target->has_current)
-        TD_TRY(td_directory(target)->find_current(target, &target->current));
+        TD_TRY(td_lookup_backend(target)->find_current(target, &target->current));
     target->has_current = true;
     *context = target->current;
     return NULL;
 }
 
+/* Checks the context that the user has given with --context. */
 static struct td_error *find_given(struct td_target *target, struct td_contexts *contexts)
 {
     const struct td_options *options = &target->options;
-    uint64_t context = td_directory(target)->context_at(target, options->context);
+    uint64_t context = td_lookup_backend(target)->context_at(target, options->context);
     int32_t device = -1;
     struct td_error *error = td_device_of(target, context, &device);
     /* The driver may also crash on an address that is no context. */
@@ -66,8 +67,8 @@ static struct td_error *find_given(struct td_target *target, struct td_contexts 
         return error;
     td_error_destroy(error);
     if (device < 0) {
-        char known[512];
-        TD_TRY(td_directory(target)->find_contexts(target));
+        char known[TD_CONTEXTS_TEXT_BYTES];
+        TD_TRY(td_lookup_backend(target)->find_contexts(target));
         td_contexts_text(&target->known, known, sizeof known);
         return td_error_create(TD_ERROR_CONTEXT,
                                "0x%" PRIx64 " is not a live CUDA context; those known are: %s",
@@ -96,7 +97,7 @@ struct td_error *td_contexts_allowed(struct td_target *target, struct td_context
     contexts->count = 0;
     if (target->options.has_context)
         return find_given(target, contexts);
-    TD_TRY(td_directory(target)->find_contexts(target));
+    TD_TRY(td_lookup_backend(target)->find_contexts(target));
     for (uint32_t i = 0; i < target->known.count; i++)
         TD_TRY(add_if_allowed(target, target->known.items[i], contexts));
     if (contexts->count)

@@ -1,5 +1,5 @@
 /*
- * The inside of a td_target, which no other folder sees.
+ * This is the inside of a td_target, which no other folder sees.
  *
  * There are two backends. One has the agent ask the driver, and works with any driver. The other
  * reads the driver's own records and makes no call, so it works at any stop and in core files, but
@@ -14,6 +14,8 @@
 #include "target/journal/reader.h"
 #include "target/records/records.h"
 
+#define TD_CONTEXTS_TEXT_BYTES 512 /* A message's list of contexts is cut to this. */
+
 struct td_target {
     struct td_program program;
     struct td_options options;
@@ -21,12 +23,12 @@ struct td_target {
     struct td_records records;
     struct td_journal_reader journal;
     /* The first error that blocked a call. Its code is 0 while there has been none. */
-    struct td_error obstacle;
-    bool copy_stalled;
-    uint64_t bytes_read;
-    struct td_list list;        /* What td_target_list last gave out. */
+    struct td_error blocking_error;
+    bool copy_stalled;   /* A copy has timed out during this command. */
+    uint64_t bytes_read; /* The total for this command, which decides whether a read is large. */
+    struct td_list list; /* What td_target_list last gave out. */
     struct td_contexts awaited; /* Those whose queued work has been waited for. */
-    uint32_t activity;
+    uint32_t activity;          /* The enum td_activity bits of those. */
     /* These are found once, when they are first asked for. */
     bool has_current, has_known;
     uint64_t current;
@@ -57,7 +59,7 @@ struct td_backend {
 
     /*
      * The rest say what exists. The driver has no calls for that, so the agent's answers are only
-     * the best that can be had, and td_directory prefers the records whenever they are known.
+     * the best that can be had, and td_lookup_backend prefers the records whenever they are known.
      */
 
     /* Sets the target's `known` to the program's live contexts. */
@@ -79,8 +81,8 @@ struct td_backend {
 
 extern const struct td_backend td_agent_backend, td_records_backend;
 
-/* The backend to ask what exists. */
-const struct td_backend *td_directory(const struct td_target *target);
+/* Returns the backend to ask what exists. */
+const struct td_backend *td_lookup_backend(const struct td_target *target);
 /* Tries the backends that the stop allows, the best first. */
 struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
                                const struct td_question *question);

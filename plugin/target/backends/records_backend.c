@@ -1,4 +1,6 @@
-/* The backend that makes no call: it reads the driver's records, and has the debugger read bytes.
+/*
+ * This backend makes no call. It reads the driver's records, and has the debugger or the GPU's core
+ * file supply the bytes.
  */
 #include "cleanup.h"
 #include "internal.h"
@@ -7,16 +9,22 @@
 #include <inttypes.h>
 #include <time.h>
 
-#define TRIES 20 /* while running threads may be changing the records */
+/* While running threads may be changing the records, we try this often, and pause in between. */
+#define TRIES 20
+#define PAUSE_NANOSECONDS 100000
+
 #define PAGE_BYTES 4096
-#define LARGEST_SHARING ((uint64_t)2 << 20) /* a larger allocation has a block to itself */
+#define LARGEST_SHARING ((uint64_t)2 << 20) /* A larger allocation has a block to itself. */
 
 struct device {
     const struct td_target *target;
     uint64_t context;
 };
 
-/* With driver 580, the debugger reaches only the whole pages of a block. */
+/*
+ * With driver 580, the debugger reaches only the whole pages of a block of device memory. A read
+ * that fails on the last, partial page gets an error that explains this.
+ */
 static struct td_error *read_device(void *context, uint64_t address, void *bytes, uint64_t size)
 {
     const struct device *device = context;
@@ -42,14 +50,14 @@ static struct td_error *read_device(void *context, uint64_t address, void *bytes
         tail);
 }
 
-/* Whether to ask again, in which case the error is destroyed. */
-static bool may_pass(const struct td_target *target, struct td_error *error, int *tries)
+/* Returns whether to ask again after a pause, in which case the error has been destroyed. */
+static bool should_retry(const struct td_target *target, struct td_error *error, int *tries)
 {
     if (!error || error->code != TD_ERROR_BLOCKED || !target->program.stop->others_may_run ||
         ++*tries == TRIES)
         return false;
     td_error_destroy(error);
-    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
     return true;
 }
 
@@ -59,7 +67,7 @@ static struct td_error *describe(struct td_target *target, const struct td_quest
     int tries = 0;
     do
         error = td_records_describe(&target->records, question->texture);
-    while (may_pass(target, error, &tries));
+    while (should_retry(target, error, &tries));
     return error;
 }
 
@@ -81,7 +89,7 @@ static struct td_error *list(struct td_target *target, const struct td_question 
     return NULL;
 }
 
-/* It reads from the start of the other API's memory, wherever in that the texels begin. */
+/* cuda-gdb reads from the start of the other API's memory, wherever in that the texels begin. */
 static struct td_error *refuse_imported(void)
 {
     return td_error_create(TD_ERROR_DRIVER,
@@ -113,7 +121,7 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
     int tries = 0;
     do
         error = td_records_locate(&target->records, texture, question->transfer->level, &tiling);
-    while (may_pass(target, error, &tries));
+    while (should_retry(target, error, &tries));
     if (error)
         return error;
     return tiling.is_imported ? refuse_imported()
@@ -123,7 +131,7 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
 static struct td_error *find_gpu(struct td_target *target, const struct td_question *question)
 {
     if (!td_has_context(&target->records.contexts, question->context))
-        return td_refusal(TD_STATUS_DEAD_CONTEXT);
+        return td_status_error(TD_STATUS_DEAD_CONTEXT);
     *(struct td_gpu *)question->answer = td_records_gpu(&target->records, question->context);
     return NULL;
 }

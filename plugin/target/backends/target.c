@@ -1,4 +1,7 @@
-/* Opens a target, and passes each question to the backend that can answer it at this stop. */
+/*
+ * This file opens a target, and passes each question to the backend that can answer it at this
+ * stop.
+ */
 #include "internal.h"
 
 #include "target/program/core.h"
@@ -6,17 +9,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The debugger reads about 100 MB of device memory a second. */
+/* A read counts as large from here. The debugger reads about 100 MB of device memory a second. */
 #define LARGE_BYTES ((uint64_t)1 << 20)
 
-const struct td_backend *td_directory(const struct td_target *target)
+const struct td_backend *td_lookup_backend(const struct td_target *target)
 {
     return target->records.layout ? &td_records_backend : &td_agent_backend;
 }
 
 /*
- * cuda-gdb opens any two cores together. Both know a context by its address; and where addresses
- * repeat from run to run, the ids of threads do not.
+ * cuda-gdb opens any two core files together, so we check that they are from one run. Both know a
+ * context by its address. Addresses may repeat from run to run, but the ids of threads do not.
  */
 static struct td_error *check_cores(const struct td_target *target)
 {
@@ -27,7 +30,7 @@ static struct td_error *check_cores(const struct td_target *target)
                  (gpu->last_thread >= program->core->first_thread &&
                   gpu->last_thread <= program->core->last_thread);
     for (uint32_t i = 0; gpu && i < stop->device_context_count; i++)
-        match &= td_directory(target)->context_at(target, stop->device_contexts[i]) != 0;
+        match &= td_lookup_backend(target)->context_at(target, stop->device_contexts[i]) != 0;
     return match ? NULL
                  : td_error_create(TD_ERROR_INPUT,
                                    "%s and %s are not from the same run; open the two core files "
@@ -83,7 +86,7 @@ struct td_journal_reader *td_target_journal(struct td_target *target)
     return &target->journal;
 }
 
-/* With no such context, cuda-gdb's read succeeds and gives garbage. */
+/* For a context that it does not list, cuda-gdb's read succeeds and gives garbage. */
 static bool is_device_readable(const struct td_target *target, uint64_t context)
 {
     const struct td_stop *stop = target->program.stop;
@@ -96,6 +99,7 @@ static bool is_device_readable(const struct td_target *target, uint64_t context)
     return false;
 }
 
+/* States the situation for td_choose. */
 static struct td_error *assess(struct td_target *target, enum td_need need, uint64_t context,
                                struct td_situation *situation)
 {
@@ -110,13 +114,13 @@ static struct td_error *assess(struct td_target *target, enum td_need need, uint
                  need != TD_NEED_ACTIVITY,
         .route = target->options.read_route,
         .core = stop->core,
-        .traced = td_frozen_serves(&target->program),
+        .traced = td_frozen_is_possible(&target->program),
         .under_cuda_gdb = stop->under_cuda_gdb,
         .threads_inside = stop->at_kernel_stop || others->inside,
         .others_run = others->some_run,
         .records_known = target->records.complete,
         .device_readable = is_device_readable(target, context),
-        .agent_blocked = target->obstacle.code,
+        .agent_blocked = target->blocking_error.code,
         .copy_stalled = target->copy_stalled,
     };
     return NULL;
@@ -138,19 +142,19 @@ static bool can_do_without_copy(const struct td_target *target,
 }
 
 /* Once a stopped thread has been in the way of a call, no other is tried at this stop. */
-static void note_obstacle(struct td_target *target, const struct td_error *error)
+static void note_if_blocked(struct td_target *target, const struct td_error *error)
 {
-    if (error && error->code == TD_ERROR_BLOCKED && !target->obstacle.code)
-        target->obstacle = *error;
+    if (error && error->code == TD_ERROR_BLOCKED && !target->blocking_error.code)
+        target->blocking_error = *error;
 }
 
-/* A refusal that follows from an obstacle names that. */
+/* Calls td_choose. If that refuses because a call was blocked earlier, this gives that error. */
 static struct td_error *choose(const struct td_target *target, const struct td_situation *situation,
                                struct td_choice *choice)
 {
     struct td_error *error = td_choose(situation, choice);
     if (error && error->code == TD_ERROR_BLOCKED)
-        *error = target->obstacle;
+        *error = target->blocking_error;
     return error;
 }
 
@@ -161,7 +165,7 @@ static struct td_error *connect_as(struct td_target *target, const struct td_cho
     /* A call that has finished meanwhile may have made or destroyed a context. */
     if (first && target->link.others.count)
         td_records_open(&target->program, &target->records);
-    note_obstacle(target, error);
+    note_if_blocked(target, error);
     return error;
 }
 
@@ -170,7 +174,7 @@ struct td_error *td_target_connect(struct td_target *target, enum td_need need)
     struct td_situation situation;
     struct td_choice choice;
     TD_TRY(assess(target, need, 0, &situation));
-    situation.records_failed = true;
+    situation.records_failed = true; /* Only the agent will do. */
     TD_TRY(choose(target, &situation, &choice));
     return connect_as(target, &choice);
 }
@@ -184,7 +188,7 @@ struct td_error *td_target_send(struct td_target *target, enum td_need need,
     if (payload.sent_bytes)
         TD_TRY(td_write(&mailbox->space, scratch, payload.sent, payload.sent_bytes));
     struct td_error *error = td_link_send(&target->link, request);
-    note_obstacle(target, error);
+    note_if_blocked(target, error);
     if (error || !payload.received_bytes)
         return error;
     return td_read(&mailbox->space, scratch, payload.received, payload.received_bytes);
@@ -197,8 +201,8 @@ static bool rules_out(struct td_target *target, const struct td_choice *choice,
     if (choice->by_records)
         return situation->records_failed =
                    error->code == TD_ERROR_BLOCKED || error->code == TD_ERROR_DRIVER;
-    note_obstacle(target, error);
-    situation->agent_blocked = target->obstacle.code;
+    note_if_blocked(target, error);
+    situation->agent_blocked = target->blocking_error.code;
     situation->copy_stalled = target->copy_stalled |= error->code == TD_ERROR_STALLED;
     return error->code == TD_ERROR_BLOCKED || error->code == TD_ERROR_STALLED;
 }
@@ -241,7 +245,7 @@ struct td_error *td_target_describe(struct td_target *target, struct td_descript
     return td_target_ask(target, TD_ASK_DESCRIBE, &question);
 }
 
-/* As with the GPU's activity, the answer is not worth a call that may have to wait. */
+/* As with the GPU's activity, the limits are not worth a call that may have to wait. */
 struct td_error *td_target_limits(struct td_target *target, uint64_t context,
                                   struct td_limits *limits)
 {

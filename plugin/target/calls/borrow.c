@@ -1,4 +1,8 @@
-/* Chooses a thread of the program's for a call into the C library. */
+/*
+ * This file chooses a thread of the program's for a call into the C library. A thread that was
+ * stopped inside malloc or the loader may hold their locks, or have left their data half changed,
+ * so it must not enter them again.
+ */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "frozen.h"
@@ -6,8 +10,9 @@
 #include <regex.h>
 #include <sys/syscall.h>
 
-#define FRAMES_CHECKED 24
+#define FRAMES_CHECKED 24 /* the innermost ones, in each thread */
 
+/* This matches the functions of the allocators and of the loader, and fork. */
 static const char allocator[] =
     "^((__GI_)?(__libc_|_int_|je_|tc_)?((m|c|re|v|sysm)alloc(_.+)?|c?free(_.+)?|(posix_)?memalign|"
     "aligned_alloc|fork)$|_dl_|dlopen)";
@@ -19,7 +24,7 @@ static const char no_thread[] =
 struct search {
     regex_t pattern;
     unsigned depth;
-    bool nameless_suspect; /* the allocator's inner functions may have no symbol */
+    bool nameless_suspect; /* The allocator's inner functions may have no symbol. */
     bool found;
 };
 
@@ -44,7 +49,7 @@ static bool is_allocating(const struct td_program *program, int32_t thread, bool
     return search.found;
 }
 
-/* malloc and fork make these in the middle of a change. */
+/* malloc and fork make these system calls while their data is half changed. */
 static bool changes_memory(int64_t system_call)
 {
     static const long calls[] = {SYS_mmap,   SYS_mprotect, SYS_munmap, SYS_brk,
@@ -57,15 +62,16 @@ static bool changes_memory(int64_t system_call)
 
 enum fitness {
     UNFIT,
-    DOUBTFUL, /* in the C library, though no frame names the allocator */
+    DOUBTFUL, /* The thread is in the C library, though no frame names the allocator. */
     FIT,
 };
 
+/* A thread that cannot be as fit as `least` may be called UNFIT, which spares unwinding it. */
 static enum fitness fitness_of(const struct td_program *program, int32_t thread, enum fitness least)
 {
     bool selected = thread == program->stop->thread;
     struct td_thread_state state;
-    if (!td_frozen_serves(program))
+    if (!td_frozen_is_possible(program))
         return selected && is_allocating(program, thread, false) ? UNFIT : FIT;
     if (!td_succeeded(td_thread_inspect(thread, &state)))
         return UNFIT;
@@ -78,7 +84,7 @@ static enum fitness fitness_of(const struct td_program *program, int32_t thread,
                : DOUBTFUL;
 }
 
-bool td_thread_is_free(const struct td_program *program, int32_t thread)
+bool td_thread_can_allocate(const struct td_program *program, int32_t thread)
 {
     return fitness_of(program, thread, DOUBTFUL) != UNFIT;
 }
@@ -91,7 +97,7 @@ struct td_error *td_thread_borrow(const struct td_program *program, int32_t *thr
     /* The debugger's own call is made on the selected thread or on none. */
     TD_AUTO_FREE int32_t *threads = NULL;
     uint32_t count = 0;
-    if (td_frozen_serves(program))
+    if (td_frozen_is_possible(program))
         TD_TRY(td_program_threads(program, &threads, &count));
     for (enum fitness least = FIT; least > UNFIT; least--)
         for (uint32_t i = 0; i < count; i++)

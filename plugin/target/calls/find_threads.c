@@ -1,4 +1,4 @@
-/* Finds the threads that are inside the driver. */
+/* This file finds the program's threads that are stopped inside the driver, for other_threads.h. */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "frozen.h"
@@ -7,15 +7,15 @@
 #include <fnmatch.h>
 #include <sys/syscall.h>
 
-#define DEEPEST_CALL 200
-#define STACK_SEARCHED 1024 /* words: the C library's frames are smaller */
+#define DEEPEST_CALL 200    /* the most frames that are unwound */
+#define STACK_SEARCHED 1024 /* in words; the C library's frames are smaller than this */
 
 static bool is_driver(enum td_owner owner)
 {
     return owner == TD_OWNER_DRIVER || owner == TD_OWNER_DRIVER_DEBUGGER;
 }
 
-/* The driver's and the agent's own threads, as far as they can be told without unwinding. */
+/* Recognises the driver's and the agent's own threads, as far as is possible without unwinding. */
 static bool is_background_thread(const struct td_program *program, int32_t thread)
 {
     char name[32];
@@ -26,14 +26,17 @@ static bool is_background_thread(const struct td_program *program, int32_t threa
         !fnmatch("cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n", name, 0))
         return true;
 #ifdef SYS_epoll_wait
-    /* libcudadebugger's has no name. */
+    /* The thread of libcudadebugger has no name, so it is known by the call in which it waits. */
     return program->stop->under_cuda_gdb && td_thread_system_call(pid, thread) == SYS_epoll_wait;
 #else
     return false;
 #endif
 }
 
-/* Unwinding is slow, and most threads can be ruled out without it. */
+/*
+ * Unwinding is slow, and most threads can be ruled out without it. One that is in the C library can
+ * be inside the driver only if the top of its stack holds an address of the driver's.
+ */
 static bool may_be_inside(const struct td_program *program, const struct td_thread_state *state)
 {
     enum td_owner owner = td_owner_at(program, state->pc);
@@ -53,7 +56,7 @@ struct stack_walk {
     const struct td_program *program;
     unsigned depth;
     enum td_owner last;
-    bool parked;
+    bool waits_for_debugger;
     uint64_t pc, sp; /* of the program's frame, if that called the driver */
 };
 
@@ -66,7 +69,7 @@ static bool visit_frame(void *visit, uint64_t pc, uint64_t sp, const char *funct
         stack_walk->pc = pc;
         stack_walk->sp = sp;
     }
-    stack_walk->parked |= owner == TD_OWNER_DRIVER_DEBUGGER;
+    stack_walk->waits_for_debugger |= owner == TD_OWNER_DRIVER_DEBUGGER;
     stack_walk->last = owner;
     return owner != TD_OWNER_PROGRAM && ++stack_walk->depth < DEEPEST_CALL;
 }
@@ -98,10 +101,10 @@ static struct td_error *examine_thread(struct td_other_threads *others, int32_t 
     if (!stack_walk.pc)
         return NULL;
     others->inside++;
-    others->parked |= stack_walk.parked;
-    /* The unwinder may be wrong, so its answer has to be a return address, in its place. */
+    others->waits_for_debugger |= stack_walk.waits_for_debugger;
+    /* The unwinder may be wrong, so we check that the stack holds that return address there. */
     uint64_t slot = stack_walk.sp - sizeof(uint64_t);
-    if (!state.may_run || stack_walk.parked || !td_region_at(program, stack_walk.pc) ||
+    if (!state.may_run || stack_walk.waits_for_debugger || !td_region_at(program, stack_walk.pc) ||
         td_peek(&program->host, slot, sizeof slot) != stack_walk.pc)
         return NULL;
     return td_others_add(others, (struct td_other_thread){
@@ -114,7 +117,7 @@ struct td_error *td_others_find(struct td_other_threads *others)
     if (others->searched)
         return NULL;
     others->searched = true;
-    if (!td_frozen_serves(program)) {
+    if (!td_frozen_is_possible(program)) {
         others->some_run = program->stop->others_may_run;
         return NULL;
     }

@@ -1,4 +1,7 @@
-/* Runs a prepared thread until its call returns, dealing with whatever stops it on the way. */
+/*
+ * This file runs a prepared thread until its call returns, and deals with whatever stops it on the
+ * way. The call returns to address 0, so its end shows as a fault there.
+ */
 #include "frozen.h"
 
 #ifdef __x86_64__
@@ -13,25 +16,30 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define BREAKPOINT 0xcc
+#define BREAKPOINT 0xcc       /* the instruction int3 */
 #define SHADOW_STACK_FAULT 10 /* SEGV_CPERR */
-#define SPIN_SECONDS 0.002
-#define ALONE_SECONDS 0.02 /* after which the call may be spinning for a stopped thread */
-#define GRACE_SECONDS 0.5  /* for a call to finish after Ctrl-C */
 
+/* These times are a matter of tuning. */
+#define SPIN_SECONDS 0.002     /* We poll without sleeping for this long. */
+#define NAP_NANOSECONDS 100000 /* After that, we sleep this long between polls. */
+#define ALONE_SECONDS 0.02     /* After this, the call may be spinning for a stopped thread. */
+#define GRACE_SECONDS 0.5      /* A call has this long to finish after Ctrl-C. */
+
+/* The state of one frozen call. */
 struct run {
     struct td_frozen *frozen;
     struct td_call *call;
     int pid;
     struct td_thread thread;
     double start, deadline;
-    double futex_since, alone_since;
+    double futex_since; /* when the thread was last seen outside a futex wait */
+    double alone_since; /* the same, or when another thread last ran */
     bool returned, crashed;
-    bool stop_sent;
-    bool lost;            /* the thread has gone, or cannot be stopped */
-    bool timer_forgotten; /* see td_thread_restart_timer */
-    sigset_t to_resend;
-    uint64_t lifted; /* a breakpoint that is being stepped over */
+    bool stop_sent;       /* We have sent the thread SIGSTOP, to give the call up. */
+    bool lost;            /* The thread has gone, or cannot be stopped. */
+    bool timer_forgotten; /* See td_thread_restart_timer. */
+    sigset_t to_resend;   /* signals that arrived during the call, and are not ours */
+    uint64_t lifted;      /* the address of a breakpoint that is being stepped over, or 0 */
     struct td_error *error;
 };
 
@@ -40,6 +48,7 @@ static void send_signal(const struct run *run, int number)
     syscall(SYS_tgkill, run->pid, run->call->thread, number);
 }
 
+/* Only the first error is kept. */
 static void fail(struct run *run, struct td_error *error)
 {
     if (run->error)
@@ -48,7 +57,10 @@ static void fail(struct run *run, struct td_error *error)
         run->error = error;
 }
 
-/* Lets the others run once the call seems to wait for it. Returns whether it waits in vain. */
+/*
+ * Lets the other threads run once the call seems to be waiting for one of them. Returns whether it
+ * has waited too long.
+ */
 static bool is_blocked(struct run *run, double now)
 {
     const struct td_frozen *frozen = run->frozen;
@@ -63,7 +75,7 @@ static bool is_blocked(struct run *run, double now)
            (frozen->others && now - run->futex_since > frozen->others_wait);
 }
 
-/* Why the call should be given up now, or NULL. */
+/* Returns why the call should be given up now, or NULL. */
 static struct td_error *overdue(struct run *run, double now)
 {
     if (is_blocked(run, now))
@@ -86,11 +98,11 @@ static bool await_stop(struct run *run, int *status)
 {
     double start = run->futex_since = run->alone_since = td_now();
     for (;;) {
-        enum td_thread_news event = td_thread_poll(run->call->thread, status);
-        if (event == TD_NEWS_GONE)
+        enum td_thread_change event = td_thread_poll(run->call->thread, status);
+        if (event == TD_THREAD_GONE)
             fail(run, td_error_create(TD_ERROR_SYSTEM, "the program ended during the command"));
-        if (event != TD_NEWS_NONE)
-            return event == TD_NEWS_STOP;
+        if (event != TD_THREAD_UNCHANGED)
+            return event == TD_THREAD_STOPPED;
         double now = td_now();
         if (now - start < SPIN_SECONDS) {
             sched_yield();
@@ -103,17 +115,17 @@ static bool await_stop(struct run *run, int *status)
             run->stop_sent = run->timer_forgotten = true;
             run->deadline = now + TD_STOP_SECONDS;
         }
-        /* Each system call of theirs needs us. */
+        /* The other threads stop at each system call until we resume them, so we must not sleep. */
         if (run->frozen->others && td_others_poll(run->frozen->others))
             sched_yield();
         else
-            nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+            nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
     }
 }
 
 static void write_code(int id, uint64_t address, uint8_t byte)
 {
-    uint64_t aligned = address & ~(uint64_t)7;
+    uint64_t aligned = address & ~(uint64_t)(sizeof(long) - 1);
     uint8_t bytes[sizeof(long)];
     long word = ptrace(PTRACE_PEEKTEXT, id, aligned, 0);
     memcpy(bytes, &word, sizeof word);
@@ -122,7 +134,11 @@ static void write_code(int id, uint64_t address, uint8_t byte)
     ptrace(PTRACE_POKETEXT, id, aligned, word);
 }
 
-/* In a condition, or with always-inserted, the debugger's breakpoints are in place. */
+/*
+ * While gdb evaluates a condition, or with `breakpoint always-inserted`, its breakpoints are in the
+ * code. This puts the original instruction back for one step. It returns false if the trap is not
+ * one of those breakpoints.
+ */
 static bool lift_breakpoint(struct run *run, struct user_regs_struct *registers)
 {
     const struct td_debugger *debugger = run->frozen->program->debugger;
@@ -151,13 +167,13 @@ static void take_child(const struct run *run)
         return;
     run->frozen->child = (int32_t)child;
     if (!run->frozen->keeps_child && td_thread_adopt((int32_t)child))
-        td_thread_dismiss((int32_t)child);
+        td_thread_detach((int32_t)child);
 }
 
 /* Returns whether the call goes on. */
 static bool handle_stop(struct run *run, int status)
 {
-    int id = run->call->thread, number = WSTOPSIG(status), event = status >> 16;
+    int id = run->call->thread, number = WSTOPSIG(status), event = TD_PTRACE_EVENT(status);
     struct user_regs_struct registers;
     siginfo_t signal;
     if (ptrace(PTRACE_GETREGS, id, 0, &registers) != 0 ||
@@ -172,7 +188,10 @@ static bool handle_stop(struct run *run, int status)
         return true;
     if (number == SIGSTOP && run->stop_sent)
         return false;
-    /* Sent rather than caused: the debugger may have a SIGSTOP of its own on the way. */
+    /*
+     * A signal that was sent, and not caused by the call, is sent again afterwards. The debugger
+     * may have a SIGSTOP of its own on the way.
+     */
     bool aborted = number == SIGABRT && signal.si_pid == run->pid;
     if (number == SIGSTOP || (signal.si_code <= 0 && !aborted)) {
         sigaddset(&run->to_resend, number);
@@ -185,7 +204,7 @@ static bool handle_stop(struct run *run, int status)
     if (number == SIGTRAP && lift_breakpoint(run, &registers))
         return true;
 
-    /* A shadow stack faults at the return itself. */
+    /* With a shadow stack, the fault comes at the return instruction and not at address 0. */
     run->returned =
         number == SIGSEGV && (registers.rip == 0 || (signal.si_code == SHADOW_STACK_FAULT &&
                                                      registers.rsp == run->thread.call_top));
@@ -213,8 +232,11 @@ static void run_to_end(struct run *run)
     replace_breakpoint(run);
 }
 
-/* Returns whether the thread stays in its call, as it does unless that has ended by now. */
-static bool leave(struct run *run)
+/*
+ * Leaves a thread of the agent's in its call, unless that has ended by now. Returns whether it has
+ * been left.
+ */
+static bool leave_in_call(struct run *run)
 {
     const struct td_space *host = &run->frozen->program->host;
     uint32_t left = TD_PROGRESS_LEFT;
@@ -236,7 +258,7 @@ static struct td_error *make_call(struct run *run)
         return run->error ? run->error : td_error_from_errno("lost the program's thread");
     if (run->timer_forgotten)
         td_thread_restart_timer(&run->thread);
-    bool stays = leave(run);
+    bool stays = leave_in_call(run);
     if (run->returned) {
         td_error_destroy(run->error);
         run->error = NULL;
@@ -254,12 +276,12 @@ bool td_thread_adopt(int32_t thread)
     return waitpid(thread, &status, __WALL) == thread && WIFSTOPPED(status);
 }
 
-void td_thread_dismiss(int32_t thread)
+void td_thread_detach(int32_t thread)
 {
     ptrace(PTRACE_DETACH, thread, 0, 0);
 }
 
-bool td_frozen_serves(const struct td_program *program)
+bool td_frozen_is_possible(const struct td_program *program)
 {
     return td_is_traced(program);
 }
@@ -293,12 +315,12 @@ bool td_thread_adopt(int32_t thread)
     return false;
 }
 
-void td_thread_dismiss(int32_t thread)
+void td_thread_detach(int32_t thread)
 {
     (void)thread;
 }
 
-bool td_frozen_serves(const struct td_program *program)
+bool td_frozen_is_possible(const struct td_program *program)
 {
     (void)program;
     return false;

@@ -1,3 +1,7 @@
+/*
+ * This file runs the threads that are inside the driver until their calls return. They run under
+ * PTRACE_SYSCALL, so that we see one that is about to start a thread.
+ */
 #include "other_threads.h"
 
 #ifdef __x86_64__
@@ -8,10 +12,11 @@
 #include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef SYS_clone3
-#define SYS_clone3 435
+#define SYS_clone3 435 /* Older headers lack x86-64's number for it. */
 #endif
 
 static void send_stop(const struct td_other_threads *others, struct td_other_thread *other)
@@ -50,7 +55,7 @@ static void change_mask(int id, uint64_t block, uint64_t unblock)
     ptrace(PTRACE_SETSIGMASK, id, sizeof mask, &mask);
 }
 
-/* Leaves it as the debugger had it, but for where it stands. */
+/* Leaves the thread as the debugger had it, except for how far it has run. */
 static void hand_back(struct td_other_threads *others, struct td_other_thread *other)
 {
     struct user_regs_struct registers;
@@ -70,20 +75,23 @@ static void hand_back(struct td_other_threads *others, struct td_other_thread *o
     other->deferred = 0;
 }
 
-/* The debugger would never learn of a thread that started now. A pending signal puts that off. */
+/*
+ * The debugger would never learn of a thread that started now, so the caller puts such a system
+ * call off with a pending signal.
+ */
 static bool starts_thread(const struct user_regs_struct *registers)
 {
     return registers->orig_rax == SYS_clone || registers->orig_rax == SYS_clone3 ||
            registers->orig_rax == SYS_fork || registers->orig_rax == SYS_vfork;
 }
 
-/* Returns the signal to resume it with, or -1 if it stays. */
+/* Returns the signal with which to resume the thread, 0 for none, or -1 if it stays stopped. */
 static int handle_stop(struct td_other_threads *others, struct td_other_thread *other, int status)
 {
-    int number = status >> 8 & 0xff;
+    int number = WSTOPSIG(status);
     struct user_regs_struct registers;
     siginfo_t signal;
-    if (status >> 16 || ptrace(PTRACE_GETREGS, other->id, 0, &registers) != 0 ||
+    if (TD_PTRACE_EVENT(status) || ptrace(PTRACE_GETREGS, other->id, 0, &registers) != 0 ||
         ptrace(PTRACE_GETSIGINFO, other->id, 0, &signal) != 0)
         return 0;
     if (number == TD_SYSCALL_STOP) {
@@ -97,7 +105,7 @@ static int handle_stop(struct td_other_threads *others, struct td_other_thread *
         other->stop_owed |= !other->stop_sent;
         return other->stop_sent ? -1 : 0;
     }
-    /* Blocked and handed back, a signal returns to its queue with its payload. */
+    /* A signal that is blocked and then delivered returns to its queue, with its payload. */
     if (!td_is_fault(&signal)) {
         other->deferred |= TD_SIGNAL_BIT(number);
         change_mask(other->id, TD_SIGNAL_BIT(number), 0);
@@ -107,8 +115,9 @@ static int handle_stop(struct td_other_threads *others, struct td_other_thread *
         return number;
     }
     /*
-     * It has returned; or met a breakpoint, a shadow stack's check or a bug, each of which it
-     * meets again when the program resumes. A SIGSTOP of ours arrives before anything more runs.
+     * The thread has returned; or it has met a breakpoint, a shadow stack's check or a bug, each of
+     * which it meets again when the program resumes. If we have sent a SIGSTOP, it is resumed to
+     * take that, which arrives before anything more runs.
      */
     if (number == SIGTRAP && signal.si_code == SI_KERNEL) {
         registers.rip--;
@@ -124,13 +133,13 @@ bool td_others_poll(struct td_other_threads *others)
     for (size_t i = 0; i < others->count; i++) {
         struct td_other_thread *other = &others->items[i];
         int status = 0;
-        enum td_thread_news event =
-            other->running ? td_thread_poll(other->id, &status) : TD_NEWS_NONE;
-        int resume = event == TD_NEWS_STOP ? handle_stop(others, other, status) : -1;
-        other->done |= event == TD_NEWS_GONE;
+        enum td_thread_change event =
+            other->running ? td_thread_poll(other->id, &status) : TD_THREAD_UNCHANGED;
+        int resume = event == TD_THREAD_STOPPED ? handle_stop(others, other, status) : -1;
+        other->done |= event == TD_THREAD_GONE;
         if (resume >= 0)
             ptrace(PTRACE_SYSCALL, other->id, 0, resume);
-        else if (event != TD_NEWS_NONE)
+        else if (event != TD_THREAD_UNCHANGED)
             hand_back(others, other);
         any |= other->running;
     }

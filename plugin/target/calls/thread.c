@@ -11,28 +11,37 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-/* The kernel's private results for an interrupted system call. */
-#define RESTART_UNLESS_HANDLED (-514)
-#define RESTART_WITH_TIMER (-516)
+/* Linux gives an interrupted system call these results, which programs never see. */
+#define RESTART_UNLESS_HANDLED (-514) /* ERESTARTNOHAND */
+#define RESTART_WITH_TIMER (-516)     /* ERESTART_RESTARTBLOCK */
 
-#define RED_ZONE 128
-#define TRAP_AND_DIRECTION_FLAGS 0x500U
+/* These come from the System V ABI for x86-64. The last two mask all floating-point exceptions. */
+#define RED_ZONE 128 /* the bytes below the stack pointer that a function may be using */
+#define STACK_ALIGNMENT 16
+#define DEFAULT_X87_CONTROL 0x37f
+#define DEFAULT_MXCSR 0x1f80
+
+#define TRAP_AND_DIRECTION_FLAGS 0x500U /* in EFLAGS */
 #define DEBUG_REGISTER(n) offsetof(struct user, u_debugreg[n])
+#define DEBUG_STATUS DEBUG_REGISTER(6)
+#define DEBUG_CONTROL DEBUG_REGISTER(7)
 #define SHADOW_STACK_REGISTERS 0x204 /* NT_X86_SHSTK */
-#define ENABLED_WATCHPOINTS 0xff
+#define ENABLED_WATCHPOINTS 0xff     /* the bits of DEBUG_CONTROL that enable them */
+#define EVENT_SHIFT 8 /* A siginfo has a ptrace event's number above that of the signal. */
 #define FAULTS                                                                                     \
     (TD_SIGNAL_BIT(SIGSEGV) | TD_SIGNAL_BIT(SIGBUS) | TD_SIGNAL_BIT(SIGILL) |                      \
      TD_SIGNAL_BIT(SIGFPE) | TD_SIGNAL_BIT(SIGTRAP) | TD_SIGNAL_BIT(SIGSYS))
 
-enum td_thread_news td_thread_poll(int id, int *status)
+enum td_thread_change td_thread_poll(int id, int *status)
 {
     siginfo_t event = {0};
     if (waitid(P_PID, id, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)
-        return TD_NEWS_GONE;
+        return TD_THREAD_GONE;
     if (!event.si_pid)
-        return TD_NEWS_NONE;
-    bool stopped = event.si_code == CLD_TRAPPED && event.si_status >> 8 != PTRACE_EVENT_EXIT;
-    return stopped && waitpid(id, status, __WALL) == id ? TD_NEWS_STOP : TD_NEWS_GONE;
+        return TD_THREAD_UNCHANGED;
+    bool stopped =
+        event.si_code == CLD_TRAPPED && event.si_status >> EVENT_SHIFT != PTRACE_EVENT_EXIT;
+    return stopped && waitpid(id, status, __WALL) == id ? TD_THREAD_STOPPED : TD_THREAD_GONE;
 }
 
 bool td_is_fault(const siginfo_t *signal)
@@ -49,7 +58,7 @@ static struct td_error *read_stop(int id, struct user_regs_struct *registers, si
         uncollected.si_pid || ptrace(PTRACE_GETSIGINFO, id, 0, signal) != 0)
         return td_error_create(TD_ERROR_UNUSABLE, "the thread is not stopped");
     if (signal->si_signo == SIGTRAP &&
-        (signal->si_code >> 8 > 0 || signal->si_code == TD_SYSCALL_STOP))
+        (signal->si_code >> EVENT_SHIFT > 0 || signal->si_code == TD_SYSCALL_STOP))
         return td_error_create(TD_ERROR_UNUSABLE, "the thread is stopped inside a system call");
     return NULL;
 }
@@ -60,7 +69,7 @@ struct td_error *td_thread_inspect(int32_t thread, struct td_thread_state *state
     siginfo_t signal = {.si_signo = SIGTRAP};
     TD_TRY(read_stop(thread, &registers, &signal));
     errno = 0;
-    long watchpoints = ptrace(PTRACE_PEEKUSER, thread, DEBUG_REGISTER(7), 0);
+    long watchpoints = ptrace(PTRACE_PEEKUSER, thread, DEBUG_CONTROL, 0);
     bool watched = !errno && watchpoints & ENABLED_WATCHPOINTS;
     *state = (struct td_thread_state){
         registers.rip, registers.rsp, (int64_t)registers.orig_rax,
@@ -82,8 +91,8 @@ struct td_error *td_thread_save(int id, struct td_thread *thread)
     if (ptrace(PTRACE_GETREGSET, id, SHADOW_STACK_REGISTERS, &shadow) != 0)
         thread->shadow_stack = 0;
     errno = 0;
-    thread->debug_status = ptrace(PTRACE_PEEKUSER, id, DEBUG_REGISTER(6), 0);
-    thread->debug_control = ptrace(PTRACE_PEEKUSER, id, DEBUG_REGISTER(7), 0);
+    thread->debug_status = ptrace(PTRACE_PEEKUSER, id, DEBUG_STATUS, 0);
+    thread->debug_control = ptrace(PTRACE_PEEKUSER, id, DEBUG_CONTROL, 0);
     if (errno)
         thread->debug_control = 0;
     return NULL;
@@ -94,7 +103,10 @@ static uint64_t borrowed_word(const struct td_thread *thread, size_t index)
     return thread->return_slot - index * sizeof(long);
 }
 
-/* The bytes are kept, since beyond a small stack may lie something else. */
+/*
+ * Saves the words that the call will overwrite first, since something else may lie beyond a small
+ * stack. Returns false if they cannot be read.
+ */
 static bool borrow_stack(struct td_thread *thread, uint64_t slot)
 {
     thread->return_slot = slot;
@@ -113,9 +125,9 @@ static bool reset_floating_point(int id)
     struct user_fpregs_struct state;
     if (ptrace(PTRACE_GETFPREGS, id, 0, &state) != 0)
         return false;
-    state.cwd = 0x37f;
+    state.cwd = DEFAULT_X87_CONTROL;
     state.swd = state.ftw = 0;
-    state.mxcsr = 0x1f80;
+    state.mxcsr = DEFAULT_MXCSR;
     return ptrace(PTRACE_SETFPREGS, id, 0, &state) == 0;
 }
 
@@ -124,7 +136,7 @@ struct td_error *td_thread_prepare(struct td_thread *thread, const struct td_fro
     const struct td_call *call = frozen->call;
     struct user_regs_struct registers = thread->registers;
     uint64_t top = frozen->stack ? frozen->stack : registers.rsp - RED_ZONE;
-    registers.rsp = (top & ~(uint64_t)15) - sizeof(long);
+    registers.rsp = (top & ~(uint64_t)(STACK_ALIGNMENT - 1)) - sizeof(long);
     if (!frozen->stack && !borrow_stack(thread, registers.rsp))
         return td_error_create(TD_ERROR_UNUSABLE, "the thread's stack has overflowed");
     thread->call_top = registers.rsp;
@@ -136,7 +148,7 @@ struct td_error *td_thread_prepare(struct td_thread *thread, const struct td_fro
     registers.r8 = call->arguments[4];
     registers.r9 = call->arguments[5];
     registers.rax = 0;
-    registers.orig_rax = -1; /* no system call to restart */
+    registers.orig_rax = -1; /* There is no system call to restart. */
     registers.eflags &= ~(uint64_t)TRAP_AND_DIRECTION_FLAGS;
 
     /*
@@ -147,7 +159,7 @@ struct td_error *td_thread_prepare(struct td_thread *thread, const struct td_fro
     int id = thread->id;
     if (ptrace(PTRACE_POKEDATA, id, registers.rsp, 0) != 0 ||
         ptrace(PTRACE_SETSIGMASK, id, sizeof blocked, &blocked) != 0 ||
-        (thread->debug_control && ptrace(PTRACE_POKEUSER, id, DEBUG_REGISTER(7), 0) != 0) ||
+        (thread->debug_control && ptrace(PTRACE_POKEUSER, id, DEBUG_CONTROL, 0) != 0) ||
         !reset_floating_point(id) || ptrace(PTRACE_SETREGS, id, 0, &registers) != 0)
         return td_error_from_errno("cannot set up a call in the program");
     return NULL;
@@ -159,8 +171,8 @@ struct td_error *td_thread_restore_signals(struct td_thread *thread)
     long failed = ptrace(PTRACE_SETSIGINFO, id, 0, &thread->signal);
     failed |= ptrace(PTRACE_SETSIGMASK, id, sizeof thread->blocked, &thread->blocked);
     if (thread->debug_control) {
-        failed |= ptrace(PTRACE_POKEUSER, id, DEBUG_REGISTER(6), thread->debug_status);
-        failed |= ptrace(PTRACE_POKEUSER, id, DEBUG_REGISTER(7), thread->debug_control);
+        failed |= ptrace(PTRACE_POKEUSER, id, DEBUG_STATUS, thread->debug_status);
+        failed |= ptrace(PTRACE_POKEUSER, id, DEBUG_CONTROL, thread->debug_control);
     }
     return failed ? td_error_from_errno("cannot restore thread %d", id) : NULL;
 }

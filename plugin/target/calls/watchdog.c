@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 static pthread_t watcher;
-static struct pollfd ended = {.events = POLLIN};
-static struct timespec patience;
+static struct pollfd ended = {.events = POLLIN}; /* an eventfd that td_watchdog_stop signals */
+static struct timespec time_limit;
 static _Atomic enum td_watchdog state;
 
 static void *watch(void *unused)
 {
-    if (ppoll(&ended, 1, &patience, NULL) == 0) {
+    if (ppoll(&ended, 1, &time_limit, NULL) == 0) {
         state = TD_WATCHDOG_EXPIRED;
         kill(getpid(), SIGINT);
     }
@@ -24,8 +24,8 @@ static void *watch(void *unused)
 
 bool td_watchdog_start(double seconds)
 {
-    patience.tv_sec = (time_t)seconds;
-    patience.tv_nsec = (long)((seconds - (double)patience.tv_sec) * 1e9);
+    time_limit.tv_sec = (time_t)seconds;
+    time_limit.tv_nsec = (long)((seconds - (double)time_limit.tv_sec) * 1e9);
     ended.fd = eventfd(0, EFD_CLOEXEC);
     if (ended.fd < 0)
         return false;

@@ -1,4 +1,4 @@
-/* The lists that the journal gives: one object's events, the incidents, and what is still live. */
+/* This file makes lists from the journal: one object's events, the incidents, and what is live. */
 #include "arithmetic.h"
 #include "target/backends/access.h"
 #include "target/journal/reader.h"
@@ -13,9 +13,9 @@ static void add(struct td_history *history, const struct td_entry *entry,
             (struct td_object_event){*event, entry->object, entry->key, earlier};
 }
 
-/* Only the uses that touch a range of its memory. */
-static void add_life(struct td_history *history, const struct td_entry *entry,
-                     struct td_range range)
+/* Adds an entry's creation and destruction, and those of its uses that touch `range`. */
+static void add_events_of(struct td_history *history, const struct td_entry *entry,
+                          struct td_range range)
 {
     add(history, entry, &entry->created, false);
     for (size_t i = 0; i < TD_USES_KEPT; i++)
@@ -40,16 +40,16 @@ struct td_error *td_history_of(struct td_target *target, const struct td_referen
     struct td_entry entry, other;
     bool handle = reference->object <= TD_OBJECT_SURFACE;
     *history = (struct td_history){0};
-    /* Where none is left, or several are, any context will do. */
+    /* If no context is left, or several are likely, a handle in any context will do. */
     if (handle && td_journal_head(journal) &&
         (!td_succeeded(td_contexts_likely(target, &likely)) || likely.count != 1))
         likely.items[0] = 0;
     if (!td_entry_look_up(journal, reference->object, reference->value, likely.items[0], NULL,
                           &entry))
         return NULL;
-    add_life(history, &entry, (struct td_range){0});
+    add_events_of(history, &entry, (struct td_range){0});
     if (td_entry_read(journal, entry.memory, &other))
-        add_life(history, &other, td_range_of(&entry));
+        add_events_of(history, &other, td_range_of(&entry));
     if (handle &&
         td_entry_look_up(journal, entry.object, entry.key, entry.context, &entry, &other)) {
         add(history, &other, &other.created, true);
@@ -111,7 +111,10 @@ void td_find_undestroyed(struct td_target *target, struct td_undestroyed *leaks)
     for (uint32_t i = 1; head && head->state == TD_RECORDER_COMPLETE && i <= head->entries; i++) {
         if (!td_entry_read(journal, (struct td_entry_ref){i, 0}, &entry))
             break;
-        /* An unknown call may have destroyed it. */
+        /*
+         * An object that is older than an unknown call is skipped, since that may have destroyed
+         * it.
+         */
         if ((entry.destroyed.serial && !entry.ended_by_release) || entry.is_part ||
             entry.created.serial < head->unknown_call ||
             (entry.object == TD_OBJECT_POINTER && !entry.has_texture))

@@ -1,4 +1,7 @@
-/* The state of the recording as a whole, and the names and stacks that its events refer to. */
+/*
+ * This file gives the state of the recording as a whole, and the names and stacks that its events
+ * refer to.
+ */
 #include "arithmetic.h"
 #include "target/backends/access.h"
 #include "target/journal/reader.h"
@@ -6,8 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The journal of the first release did not name it. */
-static struct td_recording foreign_recording(const struct td_journal_head *head)
+#define TEXT_BYTES 4096 /* A longer name is cut short. */
+
+/* Describes another version's recording. A journal that names no release is from 0.1.0. */
+static struct td_recording other_versions_recording(const struct td_journal_head *head)
 {
     struct td_recording recording = {0};
     bool is_named = *head->release >= '0' && *head->release <= '9';
@@ -20,8 +25,8 @@ struct td_recording td_recording_of(struct td_target *target)
 {
     struct td_journal_reader *journal = td_target_journal(target);
     const struct td_journal_head *head = td_journal_head(journal);
-    if (journal->is_foreign)
-        return foreign_recording(&journal->head);
+    if (journal->is_other_version)
+        return other_versions_recording(&journal->head);
     if (!head)
         return (struct td_recording){
             .dormant = td_region_named(journal->program, "libtexdump_preload.so") != NULL};
@@ -35,7 +40,7 @@ struct td_recording td_recording_of(struct td_target *target)
 const char *td_recorded_text(struct td_target *target, uint32_t offset)
 {
     struct td_journal_reader *journal = td_target_journal(target);
-    static _Thread_local char text[4096];
+    static _Thread_local char text[TEXT_BYTES];
     memset(text, 0, sizeof text);
     if (td_journal_head(journal) && offset < TD_JOURNAL_TEXT)
         td_journal_read(journal, offsetof(struct td_journal, text) + offset, text,

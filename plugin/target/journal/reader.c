@@ -2,7 +2,7 @@
 
 #include "arithmetic.h"
 
-/* A damaged chain of entries may be a loop. */
+/* This bounds a look-up, since a damaged chain of entries may be a loop. */
 #define LONGEST_CHAIN 4096
 
 const struct td_journal_head *td_journal_head(struct td_journal_reader *journal)
@@ -15,8 +15,9 @@ const struct td_journal_head *td_journal_head(struct td_journal_reader *journal)
         journal->address = td_recorder_symbol(journal, "texdump_journal");
         if (!td_journal_read(journal, 0, &journal->head, sizeof journal->head))
             journal->address = 0;
-        journal->is_foreign = journal->address && journal->head.version != TD_PROTOCOL_VERSION;
-        if (journal->is_foreign)
+        journal->is_other_version =
+            journal->address && journal->head.version != TD_PROTOCOL_VERSION;
+        if (journal->is_other_version)
             journal->address = 0;
     }
     return journal->address && journal->head.state != TD_RECORDER_DORMANT ? &journal->head : NULL;
@@ -49,7 +50,10 @@ bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
            (!link.serial || entry->created.serial == link.serial);
 }
 
-/* An address may lie anywhere inside an allocation, which no bucket shows. */
+/*
+ * An address may lie anywhere inside an allocation, so the hash table cannot find it. This takes
+ * the newest of all the entries that hold it.
+ */
 static bool look_up_allocation(struct td_journal_reader *journal, uint64_t address,
                                struct td_entry *entry)
 {

@@ -1,8 +1,9 @@
 /*
- * Reads the recorder's journal (driver/journal.h) out of the program's memory, with no call.
+ * This module reads the recorder's journal (driver/journal.h) out of the program's memory, with no
+ * call. The target owns the reader, which holds nothing that has to be freed.
  *
  * A stopped thread may be half-way through a change, and the program may have overwritten any of
- * it. So no index is taken on trust, and whatever cannot be read counts as not recorded.
+ * the journal. So no index is taken on trust, and whatever cannot be read counts as not recorded.
  */
 #ifndef TD_JOURNAL_READER_H
 #define TD_JOURNAL_READER_H
@@ -11,12 +12,11 @@
 #include "target/program/program.h"
 #include "td_history.h"
 
-/* The journal as one command sees it. Only `program` has to be set; the rest is found when needed.
- */
+/* The journal as one command sees it. Set `program`, and the rest is found when it is needed. */
 struct td_journal_reader {
     const struct td_program *program;
-    bool looked;
-    bool is_foreign;           /* Another version made it, so only its release is known. */
+    bool looked;               /* The recorder has been looked for. */
+    bool is_other_version;     /* Another version made it, so only its release is known. */
     uint64_t library, address; /* Both are 0 if there is no recorder. */
     struct td_journal_head head;
 };
@@ -30,9 +30,12 @@ struct td_error *td_journal_set(struct td_journal_reader *journal, size_t offset
 /* The address of something that the recorder exports. */
 uint64_t td_recorder_symbol(const struct td_journal_reader *journal, const char *name);
 
+/* Returns false if there is no such entry, or if its place has been given to another since. */
 bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
                    struct td_entry *entry);
-/* Finds the newest entry of a key, live or not; with `before`, the newest that is older than that.
+/*
+ * Finds the newest entry of a key, live or not. With `before`, it finds the newest that is older
+ * than that one. A context of 0 matches any.
  */
 bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64_t key,
                       uint64_t context, const struct td_entry *before, struct td_entry *entry);
@@ -40,7 +43,7 @@ bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64
 /* The rest say what a recording knows of a texture that the driver does not. */
 
 /* Marks a texture whose array has been freed, even if a new array has taken its address. */
-void td_journal_correct(struct td_journal_reader *journal, struct td_description *texture);
+void td_journal_mark_freed(struct td_journal_reader *journal, struct td_description *texture);
 /*
  * Finds a texture that was destroyed after the last launch, and whose memory is still there. Its
  * handle may have been given to another since.

@@ -1,11 +1,11 @@
-/* What a recording knows of a texture that the driver does not. */
+/* This file adds what a recording knows of a texture that the driver does not. */
 #include "arithmetic.h"
 #include "reader.h"
 #include "translate.h"
 
 #include <string.h>
 
-/* The entry of the memory behind something that the driver has just described. */
+/* Finds the entry of the memory behind something that the driver has just described. */
 static bool memory_of(struct td_journal_reader *journal, const struct td_description *texture,
                       struct td_entry *memory)
 {
@@ -23,10 +23,12 @@ static bool memory_of(struct td_journal_reader *journal, const struct td_descrip
     return !entry.is_part || td_entry_read(journal, entry.memory, memory);
 }
 
-void td_journal_correct(struct td_journal_reader *journal, struct td_description *texture)
+void td_journal_mark_freed(struct td_journal_reader *journal, struct td_description *texture)
 {
     struct td_entry memory;
-    /* Linear memory that is allocated again is what a fetch reads, but an array's address is not.
+    /*
+     * This is only for arrays. If linear memory is allocated again at the same address, a fetch
+     * does read the new memory.
      */
     if (texture->object <= TD_OBJECT_SURFACE && td_is_array(texture) &&
         memory_of(journal, texture, &memory) && memory.destroyed.serial) {
@@ -67,7 +69,7 @@ bool td_destroyed_after_launch(struct td_journal_reader *journal, uint64_t handl
     const struct td_journal_head *head = td_journal_head(journal);
     if (!head || !td_entry_look_up(journal, TD_OBJECT_TEXTURE, handle, context, NULL, &newest))
         return false;
-    /* The kernel was launched no later than the last, so one made after that is not its own. */
+    /* The running kernel is no later than the last launch, so it has no texture made after that. */
     uint64_t launch = td_max(head->last_launch, head->blind_copy);
     *entry = newest;
     if (newest.created.serial > launch &&

@@ -1,4 +1,4 @@
-/* A kernel's parameters, from the attributes in its cubin's .nv.info section. */
+/* This file reads a kernel's parameters from the attributes in its cubin's .nv.info section. */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "file.h"
@@ -8,12 +8,24 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-/* An attribute is a format, a kind and 16 bits: its value, or the size of what follows. */
+/*
+ * An attribute starts with a byte for its format, a byte for its kind, and 16 bits. Those are its
+ * value or, in the format SIZED, the size of the data that follows.
+ */
+#define ATTRIBUTE_HEAD 4
 #define SIZED 0x04
-#define BANK 0x0a           /* a symbol, and then 16 bits each for the start and the size */
-#define PARAMETER 0x17      /* an index, 16 bits each for the position and the offset, and a word */
-#define WIDE_PARAMETER 0x45 /* whose size is the low 16 bits of that word, not the top 14 */
 
+/*
+ * These are the kinds that we read. BANK locates the parameters in constant memory: its data is a
+ * symbol, and then 16 bits each for the start and the size. A parameter's data is an index, 16 bits
+ * each for its position and its offset, and a word that holds its size.
+ */
+#define BANK 0x0a
+#define PARAMETER 0x17 /* The size is the top 14 bits of that word. */
+#define PARAMETER_SIZE_SHIFT 18
+#define WIDE_PARAMETER 0x45 /* The size is its low 16 bits. */
+
+/* These bound what a damaged file can make us allocate. */
 #define MOST_SECTIONS 0x100000
 #define MOST_INFO_BYTES 0x1000000
 
@@ -55,12 +67,12 @@ static const Elf64_Shdr *section_of(const struct cubin *cubin, const char *kind,
 static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signature *signature)
 {
     uint32_t start = 0, length = 0;
-    for (size_t at = 0, follows; at + 4 <= size; at += 4 + follows) {
+    for (size_t at = 0, follows; at + ATTRIBUTE_HEAD <= size; at += ATTRIBUTE_HEAD + follows) {
         uint32_t words[3] = {0}, kind = bytes[at + 1];
         follows = bytes[at] == SIZED ? bytes[at + 2] | (size_t)bytes[at + 3] << 8 : 0;
-        if (at + 4 + follows > size)
+        if (at + ATTRIBUTE_HEAD + follows > size)
             return false;
-        memcpy(words, bytes + at + 4, td_min(follows, sizeof words));
+        memcpy(words, bytes + at + ATTRIBUTE_HEAD, td_min(follows, sizeof words));
         uint32_t low = words[1] & 0xFFFF, high = words[1] >> 16;
         if (kind == BANK) {
             start = low;
@@ -69,8 +81,8 @@ static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signatu
             if (low >= TD_MOST_PARAMETERS)
                 return false;
             signature->count = td_max(signature->count, low + 1);
-            signature->parameters[low] =
-                (struct td_parameter){high, kind == PARAMETER ? words[2] >> 18 : words[2] & 0xFFFF};
+            signature->parameters[low] = (struct td_parameter){
+                high, kind == PARAMETER ? words[2] >> PARAMETER_SIZE_SHIFT : words[2] & 0xFFFF};
         }
     }
     for (uint32_t i = 0; i < signature->count; i++) {

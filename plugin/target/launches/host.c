@@ -1,4 +1,4 @@
-/* A launch as the host sees it, inside the call that makes it. */
+/* This file deals with a launch as the host sees it, inside the call that makes it. */
 #include "arithmetic.h"
 #include "call_table.h"
 #include "target/backends/access.h"
@@ -48,7 +48,9 @@ struct td_error *td_launch_arguments(struct td_target *target, const struct td_l
     return NULL;
 }
 
-/* Sends a request in the launching thread's context. In any other, its handles name other things.
+/*
+ * Sends a request in the launching thread's context, since in any other the launch's handles would
+ * name other things.
  */
 static struct td_error *send(struct td_target *target, enum td_need need,
                              struct td_request *request, struct td_payload payload)

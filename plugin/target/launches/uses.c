@@ -1,4 +1,6 @@
-/* Turns a launch's arguments into the list of its uses, by asking the driver about each candidate.
+/*
+ * This file turns a launch's arguments into the list of its uses, by asking the driver about each
+ * word that may be one.
  */
 #include "arithmetic.h"
 #include "cleanup.h"
@@ -21,7 +23,9 @@ static void shape_as_one_row(struct td_found_use *found, struct td_format elemen
                                      .strides = {step}};
 }
 
-/* Looks up the last of `count` uses. A table often holds one value many times, and asking is slow.
+/*
+ * Looks up the last of `count` uses. A table often holds one value many times, and asking is slow,
+ * so an earlier answer for the same value is used again.
  */
 static struct td_error *look_up(struct td_target *target, struct td_found_use *asked,
                                 uint32_t count)

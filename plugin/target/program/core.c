@@ -1,6 +1,6 @@
 /*
- * A host core file. The debugger would do for reading it, but for what the kernel left out of the
- * file it gives zeros, or the bytes of whatever file now has the mapped one's name.
+ * This file reads a host core file. The debugger could read it too, but for memory that the kernel
+ * left out of the file it gives zeros, or the bytes of whatever file now has the mapped one's name.
  */
 #include "core.h"
 
@@ -13,28 +13,33 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define THREAD_ID_OFFSET 32 /* in the note NT_PRSTATUS */
-#define MOST_NOTE_BYTES ((uint64_t)1 << 30)
+#define THREAD_ID_OFFSET 32                 /* of pr_pid, in the note NT_PRSTATUS */
+#define NOTE_ALIGNMENT 4                    /* ELF pads a note's name and its body to this. */
+#define FILE_NOTE_HEAD 16                   /* the bytes of NT_FILE's count and page size */
+#define MOST_NOTE_BYTES ((uint64_t)1 << 30) /* a bound on what a damaged file can ask for */
 
-/* The note NT_FILE: a count, a page size, that many of these, and then their paths. */
+/* The note NT_FILE holds a count, a page size, that many of these, and then their paths. */
 struct mapped_file {
     uint64_t start, end, page;
 };
 
+/* A cursor over that note. */
 struct files {
     const char *next_entry, *next_path, *end;
     uint64_t remaining;
 };
 
-/* Also finds the range of the threads' ids. */
+/* Finds the note of the mapped files, and sets the core's range of thread ids on the way. */
 static struct files read_notes(struct td_core *core, const char *notes, uint64_t size)
 {
     struct files files = {0};
     Elf64_Nhdr note;
     for (uint64_t at = 0; at + sizeof note <= size;) {
         memcpy(&note, notes + at, sizeof note);
-        uint64_t body = at + sizeof note + td_divide_up(note.n_namesz, 4) * 4, number = 0;
-        at = body + td_divide_up(note.n_descsz, 4) * 4;
+        uint64_t body = at + sizeof note +
+                        td_divide_up(note.n_namesz, NOTE_ALIGNMENT) * NOTE_ALIGNMENT,
+                 number = 0;
+        at = body + td_divide_up(note.n_descsz, NOTE_ALIGNMENT) * NOTE_ALIGNMENT;
         if (body + note.n_descsz > size || note.n_descsz < THREAD_ID_OFFSET + sizeof number)
             continue;
         if (note.n_type == NT_PRSTATUS) {
@@ -43,15 +48,20 @@ static struct files read_notes(struct td_core *core, const char *notes, uint64_t
             core->last_thread = td_max(core->last_thread, number);
         }
         memcpy(&number, notes + body, sizeof number);
-        const char *entries = notes + body + 16;
-        if (note.n_type == NT_FILE && number <= (note.n_descsz - 16) / sizeof(struct mapped_file))
+        const char *entries = notes + body + FILE_NOTE_HEAD;
+        if (note.n_type == NT_FILE &&
+            number <= (note.n_descsz - FILE_NOTE_HEAD) / sizeof(struct mapped_file))
             files = (struct files){entries, entries + number * sizeof(struct mapped_file),
                                    notes + body + note.n_descsz, number};
     }
     return files;
 }
 
-/* Writes the files that end before `limit`, which a debugger's core leaves out if unchanged. */
+/*
+ * Returns the path of the file that is mapped at `limit`, or "". It first adds to `maps` the files
+ * that end before that address, since a debugger's core has no segment for those that are
+ * unchanged.
+ */
 static const char *path_at(struct files *files, uint64_t limit, FILE *maps)
 {
     for (struct mapped_file file; files->remaining && files->next_path < files->end;) {
@@ -104,6 +114,7 @@ static struct td_error *read_segments(const char *path, uint64_t size, struct td
     if (!td_read_at(file, 0, &head, sizeof head) || memcmp(head.e_ident, ELFMAG, SELFMAG) != 0 ||
         head.e_ident[EI_CLASS] != ELFCLASS64 || head.e_type != ET_CORE)
         return td_error_create(TD_ERROR_INPUT, "%s is not a 64-bit core file", path);
+    /* A count of segments that is too large for the ELF header is in the first section's. */
     if (head.e_phnum == PN_XNUM)
         td_read_at(file, head.e_shoff, &overflow, sizeof overflow);
     uint64_t count = overflow.sh_info ? overflow.sh_info : head.e_phnum;
@@ -155,7 +166,7 @@ struct td_error *td_core_read(void *context, uint64_t address, void *bytes, uint
         address += piece;
         bytes = (char *)bytes + piece;
         size -= piece;
-        i = SIZE_MAX; /* the next piece may be in an earlier segment */
+        i = SIZE_MAX; /* Start again, since the next piece may be in an earlier segment. */
     }
     if (!size)
         return NULL;

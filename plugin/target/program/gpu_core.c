@@ -1,17 +1,19 @@
 /*
- * A GPU's core file, as the Toolkit's cudacoredump.h describes it. cuda-gdb reads no managed memory
- * from one, though the file has it.
+ * This file finds the memory in a GPU's core file, whose format the Toolkit's cudacoredump.h
+ * describes. We read it ourselves because cuda-gdb reads no managed memory from one, though the
+ * file has it.
  */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "core.h"
 #include "file.h"
 
+/* These are the types of the sections that we read. */
 #define MANAGED_MEMORY (SHT_LOUSER + 1)
 #define GLOBAL_MEMORY (SHT_LOUSER + 2)
 #define CONTEXT_TABLE (SHT_LOUSER + 10)
-#define CONTEXT_THREAD_OFFSET 36
-#define SECTIONS_AT_ONCE 512 /* each thread of a kernel has several */
+#define CONTEXT_THREAD_OFFSET 36 /* of the host thread's id, in an entry of that table */
+#define SECTIONS_AT_ONCE 512     /* There may be many, since each thread of a kernel has several. */
 
 static struct td_error *damaged(const char *path)
 {
@@ -23,7 +25,8 @@ static struct td_error *damaged(const char *path)
 
 static struct td_error *take_section(const Elf64_Shdr *section, struct td_core **core)
 {
-    if (section->sh_type == CONTEXT_TABLE && section->sh_size >= CONTEXT_THREAD_OFFSET + 4)
+    if (section->sh_type == CONTEXT_TABLE &&
+        section->sh_size >= CONTEXT_THREAD_OFFSET + sizeof(uint32_t))
         td_read_at((*core)->file, section->sh_offset + CONTEXT_THREAD_OFFSET, &(*core)->last_thread,
                    sizeof(uint32_t));
     if (section->sh_type != MANAGED_MEMORY && section->sh_type != GLOBAL_MEMORY)

@@ -1,4 +1,7 @@
-/* A process on this machine. Unlike /proc/PID/mem, reading it fails on a device address. */
+/*
+ * This file reaches a local process: its memory, and what /proc says of it. It uses
+ * process_vm_readv, which unlike /proc/PID/mem fails on a device address.
+ */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "parallel.h"
@@ -11,7 +14,7 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
-#define PIECE_BYTES ((uint64_t)1 << 19)
+#define PIECE_BYTES ((uint64_t)1 << 19) /* A larger move is shared out among the workers. */
 
 struct move {
     __typeof__(process_vm_readv) *function;
@@ -59,14 +62,15 @@ struct td_space td_process_space(int32_t pid)
     return (struct td_space){(void *)(intptr_t)pid, read_process, write_process};
 }
 
-uint64_t td_process_peak(int32_t pid)
+uint64_t td_process_peak_bytes(int32_t pid)
 {
-    char path[64], line[256];
+    char path[TD_PROC_PATH_BYTES], line[256];
     uint64_t kibibytes = 0;
     snprintf(path, sizeof path, "/proc/%d/status", pid);
     FILE *status = fopen(path, "re");
     while (status && fgets(line, sizeof line, status))
-        if (!strncmp(line, "VmHWM:", 6) || !strncmp(line, "VmSwap:", 7))
+        if (!strncmp(line, "VmHWM:", strlen("VmHWM:")) ||
+            !strncmp(line, "VmSwap:", strlen("VmSwap:")))
             kibibytes += strtoull(strchr(line, ':') + 1, NULL, 10);
     if (status)
         fclose(status);
@@ -75,7 +79,7 @@ uint64_t td_process_peak(int32_t pid)
 
 bool td_thread_file(int32_t pid, int32_t thread, const char *name, char *text, size_t size)
 {
-    char path[64];
+    char path[TD_PROC_PATH_BYTES];
     snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, thread, name);
     TD_AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
@@ -85,6 +89,7 @@ bool td_thread_file(int32_t pid, int32_t thread, const char *name, char *text, s
 
 long td_thread_system_call(int32_t pid, int32_t thread)
 {
+    /* The file starts with the call's number, or else says "running". */
     char text[16];
     bool known = td_thread_file(pid, thread, "syscall", text, sizeof text) && text[0] != 'r';
     return known ? strtol(text, NULL, 10) : -1;

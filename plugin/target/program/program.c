@@ -8,9 +8,10 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#define MOST_THREADS 32768
+#define MOST_THREADS 32768   /* Any more are left out of the list. */
+#define FIELDS_BEFORE_PATH 4 /* in a line of /proc/PID/maps, after the addresses */
 
-static const char *own_name(const char *path)
+static const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -32,12 +33,12 @@ static enum td_owner owner_of(const char *path)
     if (!strncmp(path, "/dev/nvidia", strlen("/dev/nvidia")))
         return TD_OWNER_GPU;
     for (size_t i = 0; *path && i < TD_COUNT(owners); i++)
-        if (!fnmatch(owners[i].pattern, own_name(path), 0))
+        if (!fnmatch(owners[i].pattern, base_name(path), 0))
             return owners[i].owner;
     return TD_OWNER_PROGRAM;
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
+/* Parses a line of the form START-END PERMISSIONS OFFSET DEVICE INODE PATH. */
 static struct td_region parse_region(char *line, const struct td_region *previous)
 {
     struct td_region region = {.start = strtoull(line, &line, 16)};
@@ -45,7 +46,7 @@ static struct td_region parse_region(char *line, const struct td_region *previou
     line += strspn(line, " ");
     region.readable = line[0] == 'r';
     region.writable = line[0] && line[1] == 'w';
-    for (int field = 0; field < 4; field++) {
+    for (int field = 0; field < FIELDS_BEFORE_PATH; field++) {
         line += strcspn(line, " ");
         line += strspn(line, " ");
     }
@@ -54,7 +55,7 @@ static struct td_region parse_region(char *line, const struct td_region *previou
     return region;
 }
 
-/* Takes the text over. */
+/* The program takes ownership of the text, into which the regions' paths point. */
 static struct td_error *parse_maps(struct td_program *program, char *text)
 {
     size_t lines = 1;
@@ -78,7 +79,7 @@ static struct td_error *read_maps(struct td_program *program)
         TD_TRY(program->debugger->read_maps(program->debugger->context, &text));
         return parse_maps(program, strdup(text));
     }
-    char path[64], *text = NULL;
+    char path[TD_PROC_PATH_BYTES], *text = NULL;
     size_t size = 0;
     snprintf(path, sizeof path, "/proc/%d/maps", program->stop->pid);
     FILE *file = fopen(path, "re");
@@ -137,7 +138,7 @@ struct td_error *td_program_threads(const struct td_program *program, int32_t **
         *count = MOST_THREADS;
         return program->debugger->list_threads(program->debugger->context, *threads, count);
     }
-    char path[64];
+    char path[TD_PROC_PATH_BYTES];
     snprintf(path, sizeof path, "/proc/%d/task", program->stop->pid);
     DIR *folder = opendir(path);
     if (!folder)
@@ -165,7 +166,7 @@ const struct td_region *td_region_at(const struct td_program *program, uint64_t 
 const struct td_region *td_region_named(const struct td_program *program, const char *name)
 {
     for (size_t i = 0; i < program->region_count; i++)
-        if (!strncmp(own_name(program->regions[i].path), own_name(name), strlen(own_name(name))))
+        if (!strncmp(base_name(program->regions[i].path), base_name(name), strlen(base_name(name))))
             return &program->regions[i];
     return NULL;
 }

@@ -1,11 +1,19 @@
 /*
- * Looks up a library's symbols in the process's own memory. The debugger's look-up would depend on
- * the language, the frame and the symbols loaded, and might find a variable of the program's.
+ * This file looks up a library's symbols in the process's own memory, through its GNU hash table.
+ * The debugger's look-up would depend on the language, the frame and the symbols loaded, and might
+ * find a variable of the program's.
  */
 #include "program.h"
 
 #include <elf.h>
 #include <string.h>
+
+#define MOST_DYNAMIC_ENTRIES 64 /* We read no further in the dynamic section. */
+#define NAME_BYTES 64           /* A longer name is never found. */
+
+/* These define the hash function of DT_GNU_HASH. */
+#define GNU_HASH_SEED 5381
+#define GNU_HASH_FACTOR 33
 
 struct tables {
     uint64_t hash, symbols, names;
@@ -23,7 +31,7 @@ static struct tables read_tables(const struct td_space *host, uint64_t base)
         if (!td_succeeded(
                 td_read(host, base + file.e_phoff + i * sizeof segment, &segment, sizeof segment)))
             return tables;
-    Elf64_Dyn entries[64];
+    Elf64_Dyn entries[MOST_DYNAMIC_ENTRIES];
     size_t size = segment.p_memsz < sizeof entries ? segment.p_memsz : sizeof entries;
     if (segment.p_type != PT_DYNAMIC ||
         !td_succeeded(td_read(host, base + segment.p_vaddr, entries, size)))
@@ -48,14 +56,15 @@ uint64_t td_library_symbol(const struct td_space *host, uint64_t base, const cha
     if (tables.hash < base || !td_succeeded(td_read(host, tables.hash, &head, sizeof head)) ||
         !head.buckets)
         return 0;
-    uint32_t hash = 5381;
+    uint32_t hash = GNU_HASH_SEED;
     for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (unsigned char)*letter;
+        hash = hash * GNU_HASH_FACTOR + (unsigned char)*letter;
     uint64_t buckets = tables.hash + sizeof head + head.filter_words * sizeof(uint64_t);
     uint64_t index = td_peek(host, buckets + hash % head.buckets * sizeof hash, sizeof hash);
+    /* The lowest bit of a link marks the last symbol in its bucket's chain. */
     for (uint64_t link = 0; index >= head.first_symbol && !(link & 1); index++) {
         Elf64_Sym symbol;
-        char text[64];
+        char text[NAME_BYTES];
         size_t size = strlen(name) + 1;
         if (size > sizeof text ||
             !td_succeeded(

@@ -1,34 +1,35 @@
-/* The driver's tree of all allocations, by device address. */
+/* This file reads the driver's tree of all allocations, which is ordered by device address. */
 #include "records.h"
 
-#define DEEPEST_TREE 64
+#define DEEPEST_TREE 64 /* This bounds the walk, since a damaged tree may have a loop. */
 
-/* Any allocation leads to it, and a context has some of its own. */
-uint64_t td_tree_of(const struct td_records *records, uint64_t context)
+/* Every allocation points to the tree, and a context always has some allocations of its own. */
+uint64_t td_allocation_tree(const struct td_records *records, uint64_t context)
 {
     const struct td_driver_layout *at = records->layout;
-    return td_follow(records, td_follow(records, context, at->context.allocation),
-                     at->allocation.tree);
+    return td_pointer_at(records, td_pointer_at(records, context, at->context.allocation),
+                         at->allocation.tree);
 }
 
 struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
                                     uint64_t address, struct td_allocation *allocation)
 {
     const struct td_driver_layout *at = records->layout;
-    uint64_t tree = td_tree_of(records, context);
-    uint64_t node = td_follow(records, tree, at->node.root), parent = 0;
+    uint64_t tree = td_allocation_tree(records, context);
+    uint64_t node = td_pointer_at(records, tree, at->node.root), parent = 0;
     for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
         struct td_record record;
         if (!td_record_read(records, node, at->node.size, &record) ||
-            td_word(&record, at->node.tree) != tree ||
-            td_word(&record, at->node.parent) != parent ||
-            !td_succeeded(td_read(records->host, td_word(&record, at->node.range), allocation,
+            td_field_u64(&record, at->node.tree) != tree ||
+            td_field_u64(&record, at->node.parent) != parent ||
+            !td_succeeded(td_read(records->host, td_field_u64(&record, at->node.range), allocation,
                                   sizeof *allocation)))
             break;
         if (address - allocation->start < allocation->size)
             return NULL;
         parent = node;
-        node = td_word(&record, address < allocation->start ? at->node.lower : at->node.higher);
+        node =
+            td_field_u64(&record, address < allocation->start ? at->node.lower : at->node.higher);
     }
     *allocation = (struct td_allocation){0};
     return node || !parent ? td_records_disagree("its allocations") : NULL;
@@ -37,19 +38,23 @@ struct td_error *td_find_allocation(const struct td_records *records, uint64_t c
 bool td_is_imported(const struct td_records *records, const struct td_allocation *allocation)
 {
     const struct td_driver_layout *at = records->layout;
-    uint64_t block = td_follow(records, allocation->record, at->allocation.block);
+    uint64_t block = td_pointer_at(records, allocation->record, at->allocation.block);
     uint32_t origin =
-        td_count_at(records, block, at->allocation.block_origin) & at->allocation.origin_mask;
+        td_u32_at(records, block, at->allocation.block_origin) & at->allocation.origin_mask;
     return origin == at->allocation.from_graphics || origin == at->allocation.from_outside;
 }
 
-/* Unlike the pieces of a reserved range, an allocation of the driver's own placing ends there. */
-static struct td_error *extend(const struct td_records *records, uint64_t context, uint64_t *end)
+/*
+ * Moves `end` past the pieces that follow in a range that the program has reserved and mapped. An
+ * allocation that the driver has placed itself is no such piece, and ends the range.
+ */
+static struct td_error *extend_over_pieces(const struct td_records *records, uint64_t context,
+                                           uint64_t *end)
 {
     const struct td_driver_layout *at = records->layout;
     for (struct td_allocation next;; *end += next.size) {
         TD_TRY(td_find_allocation(records, context, *end, &next));
-        if (!next.record || td_follow(records, next.record, at->allocation.placed))
+        if (!next.record || td_pointer_at(records, next.record, at->allocation.placed))
             return NULL;
     }
 }
@@ -65,21 +70,21 @@ struct td_error *td_describe_storage(const struct td_records *records,
     if (!found.record)
         return NULL;
     if (!td_record_read(records, found.record, at->allocation.size, &record) ||
-        td_word(&record, at->allocation.bytes) != found.size)
+        td_field_u64(&record, at->allocation.bytes) != found.size)
         return td_records_disagree("this allocation");
     uint32_t flags =
-        td_count_at(records, td_word(&record, at->allocation.block), at->allocation.block_flags);
+        td_u32_at(records, td_field_u64(&record, at->allocation.block), at->allocation.block_flags);
     uint32_t use = flags & at->allocation.use_mask;
     if (use == at->allocation.array)
         return NULL;
 
     uint64_t end = found.start + found.size;
-    if (!td_word(&record, at->allocation.placed))
-        TD_TRY(extend(records, texture->context, &end));
+    if (!td_field_u64(&record, at->allocation.placed))
+        TD_TRY(extend_over_pieces(records, texture->context, &end));
     texture->capacity = end - texture->address;
     texture->storage = use == at->allocation.managed ? TD_STORAGE_MANAGED : TD_STORAGE_DEVICE;
-    uint64_t host = td_word(&record, at->allocation.host_address);
-    if (texture->storage == TD_STORAGE_DEVICE && td_word(&record, at->allocation.placed) &&
+    uint64_t host = td_field_u64(&record, at->allocation.host_address);
+    if (texture->storage == TD_STORAGE_DEVICE && td_field_u64(&record, at->allocation.placed) &&
         (flags & at->allocation.place_mask) == at->allocation.on_host) {
         texture->storage = TD_STORAGE_HOST;
         texture->host_address = host + (texture->address - found.start);

@@ -1,29 +1,43 @@
-/* Arrays: what they hold, and where it lies. Each level of a mipmapped array is an array. */
+/*
+ * This file reads the records of arrays: what they hold, and where it lies. Each level of a
+ * mipmapped array is an array with a record of its own.
+ */
 #include "arithmetic.h"
 #include "records.h"
 #include "translate.h"
 
+/* A side of 131,072 texels has this many levels. A record with more is not believed. */
 #define MOST_LEVELS 18
-#define MOST_FACE_ARRAYS (7 * MOST_LEVELS)
+#define MOST_FACE_ARRAYS (7 * MOST_LEVELS) /* Each level has a cubemap and its six faces. */
+#define MOST_ARRAY_CHANNELS 4
 
-/* The hardware header of a texture or surface, TEXHEAD_V2_BL in NVIDIA's open-gpu-doc. */
+/*
+ * These describe the hardware header of a texture or surface, which is TEXHEAD_V2_BL in NVIDIA's
+ * open-gpu-doc. A field is given as its lowest and its highest bit.
+ */
 #define HEADER_ADDRESS_MASK 0x01fffffffffffe00U
-#define HEADER_TILED 3
+#define HEADER_TILED 3 /* the version of a header for tiled memory */
+#define HEADER_HEIGHT_LOG2_BITS 67, 69
+#define HEADER_DEPTH_LOG2_BITS 70, 72
+#define HEADER_VERSION_BITS 124, 127
+#define HEADER_WIDTH_BITS 128, 144 /* This and the next hold the size less one. */
+#define HEADER_HEIGHT_BITS 160, 176
 
-/* The array of one level, and how many there are. */
+/* Returns the array of one level, or 0. It also gives that array's record and the level count. */
 static uint64_t find_level(const struct td_records *records, uint32_t resource, uint64_t handle,
                            uint32_t level, uint32_t *levels, struct td_record *record)
 {
     const struct td_driver_layout *at = records->layout;
     bool mipmapped = resource == TD_RESOURCE_MIPMAPPED_ARRAY;
     uint64_t array = handle;
-    *levels = mipmapped ? td_count_at(records, handle, at->mipmapped.levels) : 1;
+    *levels = mipmapped ? td_u32_at(records, handle, at->mipmapped.levels) : 1;
     if (mipmapped)
-        array = td_follow(records, td_follow(records, handle, at->mipmapped.arrays), level * 8);
+        array = td_pointer_at(records, td_pointer_at(records, handle, at->mipmapped.arrays),
+                              level * TD_POINTER_BYTES);
     bool found = level < *levels && *levels <= MOST_LEVELS &&
                  td_record_read(records, array, at->array.size, record) &&
-                 td_has_context(&records->contexts, td_word(record, at->array.context)) &&
-                 (!mipmapped || td_word(record, at->array.mipmapped) == handle);
+                 td_has_context(&records->contexts, td_field_u64(record, at->array.context)) &&
+                 (!mipmapped || td_field_u64(record, at->array.mipmapped) == handle);
     return found ? array : 0;
 }
 
@@ -31,9 +45,9 @@ static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(const struct td_driver_layout *at,
                                              const struct td_record *record)
 {
     return (CUDA_ARRAY3D_DESCRIPTOR){
-        td_number(record, at->array.width),    td_number(record, at->array.height),
-        td_number(record, at->array.depth),    td_number(record, at->array.format),
-        td_number(record, at->array.channels), td_number(record, at->array.flags)};
+        td_field_u32(record, at->array.width),    td_field_u32(record, at->array.height),
+        td_field_u32(record, at->array.depth),    td_field_u32(record, at->array.format),
+        td_field_u32(record, at->array.channels), td_field_u32(record, at->array.flags)};
 }
 
 struct td_error *td_describe_array(const struct td_records *records, struct td_description *texture)
@@ -45,33 +59,35 @@ struct td_error *td_describe_array(const struct td_records *records, struct td_d
     if (!texture->first_array)
         return td_records_disagree("this array");
     CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(records->layout, &record);
-    if (!descriptor.Width || descriptor.NumChannels - 1 >= 4)
+    if (!descriptor.Width || descriptor.NumChannels - 1 >= MOST_ARRAY_CHANNELS)
         return td_records_disagree("this array");
     td_array_from_driver(&descriptor, texture);
     texture->stored.levels = levels;
     const struct td_driver_layout *at = records->layout;
     uint32_t planes = td_is_video(texture->stored.format.type) ? TD_MOST_PLANES : 0;
-    for (size_t i = 0; i < td_min(planes, td_number(&record, at->array.plane_count)); i++) {
-        texture->planes[i] = td_follow(records, td_word(&record, at->array.planes), i * 8);
-        if (td_follow(records, texture->planes[i], at->array.whole) != texture->first_array)
+    for (size_t i = 0; i < td_min(planes, td_field_u32(&record, at->array.plane_count)); i++) {
+        texture->planes[i] =
+            td_pointer_at(records, td_field_u64(&record, at->array.planes), i * TD_POINTER_BYTES);
+        if (td_pointer_at(records, texture->planes[i], at->array.whole) != texture->first_array)
             return td_records_disagree("this array's planes");
     }
     return NULL;
 }
 
 /*
- * The array's allocation, if that is live. The tree has CUDA's own. OpenGL's has no address there,
- * but has its range, and names the tree until it is released.
+ * Finds the array's allocation, whose record is given as 0 unless it is live. CUDA's own
+ * allocations are in the tree. One of OpenGL's has no address there, but it has its range, and
+ * points to the tree until it is released.
  */
 static struct td_error *find_memory(const struct td_records *records, const struct td_record *array,
                                     struct td_allocation *memory)
 {
     const struct td_driver_layout *at = records->layout;
-    uint64_t named = td_word(array, at->array.allocation),
-             context = td_word(array, at->array.context);
-    uint64_t address = td_follow(records, named, at->allocation.address);
+    uint64_t named = td_field_u64(array, at->array.allocation),
+             context = td_field_u64(array, at->array.context);
+    uint64_t address = td_pointer_at(records, named, at->allocation.address);
     if (!address && named &&
-        td_follow(records, named, at->allocation.tree) == td_tree_of(records, context))
+        td_pointer_at(records, named, at->allocation.tree) == td_allocation_tree(records, context))
         TD_TRY(td_read(records->host, named + at->allocation.range, memory, sizeof *memory));
     else
         TD_TRY(td_find_allocation(records, context, address, memory));
@@ -88,18 +104,19 @@ uint64_t td_records_face(const struct td_records *records, const struct td_descr
     uint32_t levels = 0;
     uint64_t array =
         at ? find_level(records, texture->resource, texture->address, level, &levels, &cube) : 0;
-    if (!array || td_number(&cube, at->array.depth))
+    if (!array || td_field_u32(&cube, at->array.depth))
         return 0;
     uint64_t offset =
-        td_word(&cube, at->array.offset) + face * td_word(&cube, at->array.layer_stride);
+        td_field_u64(&cube, at->array.offset) + face * td_field_u64(&cube, at->array.layer_stride);
     for (uint32_t step = 0; step < MOST_FACE_ARRAYS; step++) {
-        array = td_follow(records, array, at->array.next);
+        array = td_pointer_at(records, array, at->array.next);
         if (!td_record_read(records, array, at->array.size, &other))
             break;
         CUDA_ARRAY3D_DESCRIPTOR wanted = descriptor_of(at, &cube),
                                 found = descriptor_of(at, &other);
-        if (td_word(&other, at->array.allocation) == td_word(&cube, at->array.allocation) &&
-            td_word(&other, at->array.offset) == offset && found.Width == wanted.Width &&
+        if (td_field_u64(&other, at->array.allocation) ==
+                td_field_u64(&cube, at->array.allocation) &&
+            td_field_u64(&other, at->array.offset) == offset && found.Width == wanted.Width &&
             found.Format == wanted.Format && !(found.Flags & CUDA_ARRAY3D_CUBEMAP))
             return array;
     }
@@ -110,7 +127,7 @@ uint64_t td_records_owner(const struct td_records *records, enum td_object objec
 {
     const struct td_driver_layout *at = records->layout;
     if (object == TD_OBJECT_TEXREF) {
-        uint64_t context = td_follow(records, handle, at->objects[TD_OBJECT_TEXTURE].context);
+        uint64_t context = td_pointer_at(records, handle, at->objects[TD_OBJECT_TEXTURE].context);
         return td_has_context(&records->contexts, context) ? context : 0;
     }
     struct td_record record;
@@ -118,29 +135,32 @@ uint64_t td_records_owner(const struct td_records *records, enum td_object objec
     uint32_t levels = 0;
     uint32_t resource = object == TD_OBJECT_ARRAY ? TD_RESOURCE_ARRAY : TD_RESOURCE_MIPMAPPED_ARRAY;
     if (!find_level(records, resource, handle, 0, &levels, &record) ||
-        !td_word(&record, at->array.allocation))
+        !td_field_u64(&record, at->array.allocation))
         return 0;
     /* A tree that is being changed is no proof that the array has gone. */
     bool gone = td_succeeded(find_memory(records, &record, &memory)) && !memory.record;
-    return gone ? 0 : td_word(&record, at->array.context);
+    return gone ? 0 : td_field_u64(&record, at->array.context);
 }
 
-/* The driver's own count of blocks and bytes has to be what the tiling makes of the size. */
+/*
+ * Returns whether the record is consistent: the driver's own counts of blocks and bytes have to be
+ * what our tiling makes of the array's size.
+ */
 static bool read_tiling(const struct td_driver_layout *at, const struct td_record *record,
                         const struct td_allocation *memory, struct td_tiling *tiling)
 {
     struct td_description array = {0};
     CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(at, record);
     td_array_from_driver(&descriptor, &array);
-    uint64_t offset = td_word(record, at->array.offset);
+    uint64_t offset = td_field_u64(record, at->array.offset);
     *tiling = (struct td_tiling){
         .address = memory->start + offset,
         .layout = array.stored,
-        .height_log2 = td_number(record, at->array.block_log2 + 4),
-        .depth_log2 = td_number(record, at->array.block_log2 + 8),
-        .layer_stride = td_word(record, at->array.layer_stride),
+        .height_log2 = td_field_u32(record, at->array.block_log2 + sizeof(uint32_t)),
+        .depth_log2 = td_field_u32(record, at->array.block_log2 + 2 * sizeof(uint32_t)),
+        .layer_stride = td_field_u64(record, at->array.layer_stride),
     };
-    if (td_number(record, at->array.block_log2) || tiling->height_log2 > TD_LARGEST_BLOCK_LOG2 ||
+    if (td_field_u32(record, at->array.block_log2) || tiling->height_log2 > TD_LARGEST_BLOCK_LOG2 ||
         tiling->depth_log2 > TD_LARGEST_BLOCK_LOG2)
         return false;
     struct td_blocks blocks = td_tiling_blocks(tiling);
@@ -148,9 +168,9 @@ static bool read_tiling(const struct td_driver_layout *at, const struct td_recor
     uint64_t image = td_multiply(td_multiply(blocks.across, blocks.down),
                                  td_multiply(blocks.deep, blocks.bytes));
     uint64_t images = (uint64_t)whole.layers * whole.faces;
-    return blocks.across == td_number(record, at->array.blocks) &&
-           blocks.down == td_number(record, at->array.blocks + 4) &&
-           image == td_word(record, at->array.image_bytes) &&
+    return blocks.across == td_field_u32(record, at->array.blocks) &&
+           blocks.down == td_field_u32(record, at->array.blocks + sizeof(uint32_t)) &&
+           image == td_field_u64(record, at->array.image_bytes) &&
            (images == 1 || tiling->layer_stride >= image) &&
            td_add(offset, td_span(tiling->layer_stride, image, images)) <= memory->size;
 }
@@ -158,10 +178,11 @@ static bool read_tiling(const struct td_driver_layout *at, const struct td_recor
 static uint32_t header_field(const struct td_record *record, size_t header, unsigned low,
                              unsigned high)
 {
-    return td_word(record, header + low / 64 * 8) >> low % 64 & (((uint64_t)2 << (high - low)) - 1);
+    return td_field_u64(record, header + low / 64 * 8) >> low % 64 &
+           (((uint64_t)2 << (high - low)) - 1);
 }
 
-/* What the GPU is told of a texture or surface has to say the same. */
+/* Checks a tiling against the hardware header, which is what the GPU is told of the same memory. */
 static bool header_agrees(const struct td_records *records, const struct td_description *texture,
                           uint32_t level, uint64_t start, const struct td_tiling *tiling)
 {
@@ -172,16 +193,18 @@ static bool header_agrees(const struct td_records *records, const struct td_desc
     if (!td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
         return false;
     size_t header = records->layout->objects[object].header;
-    uint64_t address = td_word(&record, header) & HEADER_ADDRESS_MASK;
-    if (header_field(&record, header, 124, 127) != HEADER_TILED)
+    uint64_t address = td_field_u64(&record, header) & HEADER_ADDRESS_MASK;
+    if (header_field(&record, header, HEADER_VERSION_BITS) != HEADER_TILED)
         return false;
     if (object == TD_OBJECT_TEXTURE && !texture->view.present && !level)
         return address == tiling->address &&
-               header_field(&record, header, 67, 69) == tiling->height_log2 &&
-               header_field(&record, header, 70, 72) == tiling->depth_log2 &&
-               header_field(&record, header, 128, 144) + 1 == tiling->layout.width &&
-               header_field(&record, header, 160, 176) + 1 == tiling->layout.height;
-    /* Otherwise it starts at the first level or at this one, and a view's at its first layer. */
+               header_field(&record, header, HEADER_HEIGHT_LOG2_BITS) == tiling->height_log2 &&
+               header_field(&record, header, HEADER_DEPTH_LOG2_BITS) == tiling->depth_log2 &&
+               header_field(&record, header, HEADER_WIDTH_BITS) + 1 == tiling->layout.width &&
+               header_field(&record, header, HEADER_HEIGHT_BITS) + 1 == tiling->layout.height;
+    /*
+     * Any other header points to the first level or to this one, and a view's to its first layer.
+     */
     uint64_t skipped = texture->view.first_layer * tiling->layer_stride;
     return address == start || address == start + skipped || address == tiling->address ||
            address == tiling->address + skipped;

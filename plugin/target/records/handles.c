@@ -1,9 +1,12 @@
-/* From handles to the records of textures and surfaces. */
+/*
+ * This file finds the records of textures and surfaces from their handles. Most handles are in one
+ * table. All of them are also on two lists, one for each kind, which other threads may be changing.
+ */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "records.h"
 
-/* Most handles are in one table. All of them are on two lists, which other threads may change. */
+/* The table holds the address of each handle's record, starting with handle 1. */
 struct table {
     uint64_t objects;
     uint32_t count;
@@ -12,39 +15,40 @@ struct table {
 static struct table table_of(const struct td_records *records, uint64_t context)
 {
     const struct td_driver_layout *at = records->layout;
-    uint64_t block =
-        td_follow(records, td_follow(records, context, at->context.handles), at->handles.block);
-    return (struct table){td_follow(records, block, at->handles.objects),
-                          td_min(td_count_at(records, block, at->handles.count), TD_HANDLE_LIMIT)};
+    uint64_t block = td_pointer_at(records, td_pointer_at(records, context, at->context.handles),
+                                   at->handles.block);
+    return (struct table){td_pointer_at(records, block, at->handles.objects),
+                          td_min(td_u32_at(records, block, at->handles.count), TD_HANDLE_LIMIT)};
 }
 
-/* The handle in a record of this kind and context, or 0. */
+/* Reads a record, and returns its handle. That is 0 unless it is of this kind and context. */
 static uint32_t read_object(const struct td_records *records, uint64_t context, uint32_t object,
                             uint64_t address, struct td_record *record)
 {
     const struct td_object_layout *at = &records->layout->objects[object];
     bool fits = td_record_read(records, address, at->size, record) &&
-                td_word(record, at->context) == context;
-    return fits ? td_number(record, at->handle) : 0;
+                td_field_u64(record, at->context) == context;
+    return fits ? td_field_u32(record, at->handle) : 0;
 }
 
+/* A cursor over one of the two lists. */
 struct walk {
     uint32_t object;
     uint64_t next;
     uint32_t steps;
 };
 
-/* The next handle on a list, or 0. If the list is broken, `next` is then not 0. */
-static uint32_t step(const struct td_records *records, uint64_t context, struct walk *walk,
-                     struct td_record *record)
+/* Returns the next handle on a list, or 0 at its end. If it is broken, `next` is then not 0. */
+static uint32_t next_handle(const struct td_records *records, uint64_t context, struct walk *walk,
+                            struct td_record *record)
 {
     const struct td_object_layout *at = &records->layout->objects[walk->object];
     if (!walk->steps++)
-        walk->next = td_follow(records, context, at->newest);
+        walk->next = td_pointer_at(records, context, at->newest);
     uint32_t handle = read_object(records, context, walk->object, walk->next, record);
     if (!handle || walk->steps > TD_HANDLE_LIMIT)
         return 0;
-    walk->next = td_word(record, at->older);
+    walk->next = td_field_u64(record, at->older);
     return handle;
 }
 
@@ -52,18 +56,19 @@ struct td_error *td_find_object(const struct td_records *records, uint64_t conte
                                 uint32_t *object, struct td_record *record)
 {
     struct table table = table_of(records, context);
-    uint64_t address =
-        handle - 1 < table.count ? td_follow(records, table.objects, (handle - 1) * 8) : 0;
+    uint64_t address = handle - 1 < table.count
+                           ? td_pointer_at(records, table.objects, (handle - 1) * TD_POINTER_BYTES)
+                           : 0;
     for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object)
         if (address && read_object(records, context, *object, address, record) == handle)
             return NULL;
     bool broken = !table.objects;
     for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object) {
         struct walk walk = {.object = *object};
-        /* A table that has the handle's place, and nothing in it, is answer enough. */
+        /* If the table has a place for the handle and that is empty, the handle is not live. */
         if (handle - 1 < table.count && !address)
             break;
-        for (uint32_t found; (found = step(records, context, &walk, record));)
+        for (uint32_t found; (found = next_handle(records, context, &walk, record));)
             if (found == handle)
                 return NULL;
         broken |= walk.next != 0;
@@ -87,7 +92,7 @@ struct td_error *td_records_handles(const struct td_records *records, uint64_t c
     for (uint32_t object = TD_OBJECT_TEXTURE; object <= TD_OBJECT_SURFACE; object++) {
         struct td_record record;
         struct walk walk = {.object = object};
-        for (uint32_t handle; (handle = step(records, context, &walk, &record));)
+        for (uint32_t handle; (handle = next_handle(records, context, &walk, &record));)
             if (handle > table.count && handle < TD_HANDLE_LIMIT) {
                 live[handle] = true;
                 limit = td_max(limit, handle + 1);

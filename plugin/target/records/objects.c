@@ -1,7 +1,16 @@
-/* Textures, surfaces and texture references. A reference's record is a texture's. */
+/*
+ * This file describes textures, surfaces and texture references from their records. A reference has
+ * the same kind of record as a texture.
+ */
 #include "arithmetic.h"
 #include "records.h"
 #include "translate.h"
+
+/* CUaddress_mode and CUfilter_mode have this many values. */
+#define ADDRESS_MODES 4
+#define FILTER_MODES 2
+
+#define BORDER_CHANNELS 4
 
 static struct td_sampler sampler_of(const struct td_driver_layout *at,
                                     const struct td_record *record)
@@ -12,11 +21,12 @@ static struct td_sampler sampler_of(const struct td_driver_layout *at,
     } kept;
     memcpy(&kept, record->bytes + at->texture.sampler, sizeof kept);
     return td_sampler_from_driver(&(CUDA_TEXTURE_DESC){
-        .addressMode = {kept.address[0] % 4, kept.address[1] % 4, kept.address[2] % 4},
-        .filterMode = kept.filter % 2,
-        .flags = td_number(record, at->texture.flags),
-        .maxAnisotropy = td_number(record, at->texture.anisotropy),
-        .mipmapFilterMode = kept.mip_filter % 2,
+        .addressMode = {kept.address[0] % ADDRESS_MODES, kept.address[1] % ADDRESS_MODES,
+                        kept.address[2] % ADDRESS_MODES},
+        .filterMode = kept.filter % FILTER_MODES,
+        .flags = td_field_u32(record, at->texture.flags),
+        .maxAnisotropy = td_field_u32(record, at->texture.anisotropy),
+        .mipmapFilterMode = kept.mip_filter % FILTER_MODES,
         .mipmapLevelBias = kept.bias,
         .minMipmapLevelClamp = kept.least,
         .maxMipmapLevelClamp = kept.most,
@@ -40,9 +50,10 @@ void td_records_add_border(const struct td_records *records, struct td_descripti
         return;
     const unsigned char *colour = record.bytes + at->texture.border;
     memcpy(sampler->border, colour, sizeof sampler->border);
-    /* The GPU's copy may lack a channel that the format lacks. */
-    sampler->border_known = !memcmp(colour, record.bytes + at->texture.hardware_border,
-                                    td_min(texture->layout.format.channels, 4) * sizeof(float));
+    /* The GPU's copy of the colour may lack a channel that the format lacks. */
+    sampler->border_known =
+        !memcmp(colour, record.bytes + at->texture.hardware_border,
+                td_min(texture->layout.format.channels, BORDER_CHANNELS) * sizeof(float));
 }
 
 static struct td_error *describe_memory(const struct td_records *records,
@@ -50,19 +61,20 @@ static struct td_error *describe_memory(const struct td_records *records,
                                         struct td_description *texture)
 {
     const struct td_driver_layout *at = records->layout;
-    /* As through the driver's calls, a reference's memory has no size. */
+    /* The driver's calls give no size for a reference's memory, and we answer as they do. */
     bool sized = texture->object == TD_OBJECT_TEXTURE;
-    uint32_t height = sized ? td_number(record, at->texture.height) : 0;
-    td_memory_from_driver(
-        height ? TD_RESOURCE_PITCH2D : TD_RESOURCE_LINEAR, td_word(record, at->texture.address),
-        td_number(record, at->texture.format), td_number(record, at->texture.channels), texture);
+    uint32_t height = sized ? td_field_u32(record, at->texture.height) : 0;
+    td_memory_from_driver(height ? TD_RESOURCE_PITCH2D : TD_RESOURCE_LINEAR,
+                          td_field_u64(record, at->texture.address),
+                          td_field_u32(record, at->texture.format),
+                          td_field_u32(record, at->texture.channels), texture);
     if (height) {
-        texture->stored.width = td_number(record, at->texture.width);
+        texture->stored.width = td_field_u32(record, at->texture.width);
         texture->stored.height = height;
     }
     if (sized)
-        texture->pitch =
-            height ? td_number(record, at->texture.pitch) : td_word(record, at->texture.bytes);
+        texture->pitch = height ? td_field_u32(record, at->texture.pitch)
+                                : td_field_u64(record, at->texture.bytes);
     return td_describe_storage(records, texture);
 }
 
@@ -73,8 +85,8 @@ static struct td_error *describe_record(const struct td_records *records,
 {
     const struct td_driver_layout *at = records->layout;
     bool surface = texture->object == TD_OBJECT_SURFACE;
-    uint64_t array = td_word(record, at->objects[surface].array);
-    uint64_t mipmapped = surface ? 0 : td_word(record, at->texture.mipmapped);
+    uint64_t array = td_field_u64(record, at->objects[surface].array);
+    uint64_t mipmapped = surface ? 0 : td_field_u64(record, at->texture.mipmapped);
     if (!surface) {
         texture->has_sampler = true;
         texture->sampler = sampler_of(at, record);
@@ -83,7 +95,7 @@ static struct td_error *describe_record(const struct td_records *records,
             memcpy(texture->sampler.border, record->bytes + at->texture.border,
                    sizeof texture->sampler.border);
         }
-        if (td_number(record, at->texture.binding) == at->texture.to_memory)
+        if (td_field_u32(record, at->texture.binding) == at->texture.to_memory)
             return describe_memory(records, record, texture);
         if (record->bytes[at->texture.has_view])
             memcpy(view, record->bytes + at->texture.view,

@@ -1,8 +1,10 @@
 /*
- * The driver's own records of contexts, textures and memory, read with no call.
+ * This module reads the driver's own records of contexts, textures and memory out of the program's
+ * memory, and makes no call. layout.h says where they are. A td_records borrows the program and
+ * owns nothing, so it needs no closing.
  *
  * A record counts only if it agrees with those around it. TD_ERROR_BLOCKED means that it did not:
- * a thread is changing it, or the layout is not what the table says.
+ * either a thread is changing it, or the layout is not what the table says.
  */
 #ifndef TD_RECORDS_H
 #define TD_RECORDS_H
@@ -15,57 +17,69 @@
 #include <string.h>
 
 struct td_records {
-    const struct td_driver_layout *layout; /* NULL unless it checks out */
+    const struct td_driver_layout *layout; /* NULL unless the driver's records were recognised */
     const struct td_space *host;
-    uint64_t globals;
+    uint64_t globals;            /* the address of the driver's global variables */
     struct td_contexts contexts; /* the oldest first */
-    bool complete;               /* every GPU in use is of the layout's architecture */
+    bool complete;               /* Every GPU in use is of the layout's architecture. */
 };
 
+/* Looks for the records. If they cannot be found, `layout` is left NULL. */
 void td_records_open(const struct td_program *program, struct td_records *records);
 
 bool td_has_context(const struct td_contexts *contexts, uint64_t context);
-/* The context itself, the one that a green context is part of, or 0. */
+/* Returns the context itself if it is live, or the one that a green context is part of, or 0. */
 uint64_t td_records_context(const struct td_records *records, uint64_t context);
-/* The context that is current on a thread, or 0. */
+/* Returns the context that is current on the thread with this pthread_t, or 0. */
 uint64_t td_records_current(const struct td_records *records, uint64_t thread_pointer);
 struct td_gpu td_records_gpu(const struct td_records *records, uint64_t context);
 
+#define TD_MOST_LISTED_STREAMS 4096
+
+/* What the records say of a context's streams. */
 struct td_streams {
-    uint64_t non_blocking[4096]; /* but for those that are capturing */
+    uint64_t non_blocking[TD_MOST_LISTED_STREAMS]; /* without those that are being captured */
     uint32_t count;
-    bool capturing;
-    bool complete;
+    bool capturing; /* Some stream is being captured into a graph. */
+    bool complete;  /* Every stream has been seen. */
 };
 
 void td_records_streams(const struct td_records *records, uint64_t context,
                         struct td_streams *streams);
 
-/* The live handles, in order. The caller frees them. */
+/* Lists the live handles in ascending order, in an array that the caller frees. */
 struct td_error *td_records_handles(const struct td_records *records, uint64_t context,
                                     uint32_t **handles, uint32_t *count);
-/* From the description's object, handle and context to the rest. */
+/* Fills in a description from its object, handle and context. */
 struct td_error *td_records_describe(const struct td_records *records,
                                      struct td_description *texture);
-/* Adds the colour that no call tells, if the record repeats the sampler that a call did. */
+/*
+ * Adds the border colour, which no driver call tells. It does so only if the rest of the record's
+ * sampler is the same as the description's.
+ */
 void td_records_add_border(const struct td_records *records, struct td_description *texture);
-/* The context of a live array, mipmapped array or texture reference, or 0. */
+/* Returns the context of a live array, mipmapped array or texture reference, or 0. */
 uint64_t td_records_owner(const struct td_records *records, enum td_object object, uint64_t handle);
-/* The plain array that is one face of an OpenGL cubemap's level; 0 for any other cubemap. */
+/*
+ * Returns the plain array that is one face of an OpenGL cubemap's level, or 0 for other cubemaps.
+ */
 uint64_t td_records_face(const struct td_records *records, const struct td_description *texture,
                          uint32_t level, uint32_t face);
-/* Where one level of an array lies in device memory. */
+/* Finds where and how one level of an array lies in device memory. */
 struct td_error *td_records_locate(const struct td_records *records,
                                    const struct td_description *texture, uint32_t level,
                                    struct td_tiling *tiling);
 
-/* As td_target_variable, in one context. Each module that has it adds to `matches`. */
+/* Does what td_target_variable does, in one context. Each module that has it adds to `matches`. */
 struct td_error *td_records_variable(const struct td_records *records, uint64_t context,
                                      const char *name, const char *kernels,
                                      struct td_variable *found);
 
-/* Within this folder: */
+/* The rest is private to this folder. */
 
+#define TD_POINTER_BYTES 8
+
+/* A copy of one record. */
 struct td_record {
     unsigned char bytes[TD_RECORD_BYTES];
 };
@@ -76,41 +90,44 @@ static inline bool td_record_read(const struct td_records *records, uint64_t add
     return address && td_succeeded(td_read(records->host, address, record->bytes, size));
 }
 
-static inline uint64_t td_word(const struct td_record *record, size_t offset)
+/* These two return a field of such a copy. */
+static inline uint64_t td_field_u64(const struct td_record *record, size_t offset)
 {
     uint64_t word;
     memcpy(&word, record->bytes + offset, sizeof word);
     return word;
 }
 
-static inline uint32_t td_number(const struct td_record *record, size_t offset)
+static inline uint32_t td_field_u32(const struct td_record *record, size_t offset)
 {
     uint32_t number;
     memcpy(&number, record->bytes + offset, sizeof number);
     return number;
 }
 
-/* The pointer in a field of the record at `address`, or 0. */
-static inline uint64_t td_follow(const struct td_records *records, uint64_t address, size_t offset)
+/* These two read one field of the record at `address`. They give 0 if it cannot be read. */
+static inline uint64_t td_pointer_at(const struct td_records *records, uint64_t address,
+                                     size_t offset)
 {
     return address ? td_peek(records->host, address + offset, sizeof(uint64_t)) : 0;
 }
 
-static inline uint32_t td_count_at(const struct td_records *records, uint64_t address,
-                                   size_t offset)
+static inline uint32_t td_u32_at(const struct td_records *records, uint64_t address, size_t offset)
 {
     return address ? td_peek(records->host, address + offset, sizeof(uint32_t)) : 0;
 }
 
+/* Returns the TD_ERROR_BLOCKED for records that do not agree. */
 struct td_error *td_records_disagree(const char *subject);
 
+/* The driver keeps a range of device memory in this same form. */
 struct td_allocation {
     uint64_t start, size, record;
 };
 
-/* The tree of all allocations. */
-uint64_t td_tree_of(const struct td_records *records, uint64_t context);
-/* The allocation that holds a device address. Its record is 0 if there is none. */
+/* Returns the address of the tree of all allocations. */
+uint64_t td_allocation_tree(const struct td_records *records, uint64_t context);
+/* Finds the allocation that holds a device address. Its record is 0 if there is none. */
 struct td_error *td_find_allocation(const struct td_records *records, uint64_t context,
                                     uint64_t address, struct td_allocation *allocation);
 /* Whether its memory belongs to another API, such as OpenGL or Vulkan. */
@@ -118,10 +135,10 @@ bool td_is_imported(const struct td_records *records, const struct td_allocation
 /* Sets the storage, capacity and host address from the texture's address. */
 struct td_error *td_describe_storage(const struct td_records *records,
                                      struct td_description *texture);
-/* Sets what the array or mipmapped array at the texture's address tells. It must be live. */
+/* Describes the array or mipmapped array at the texture's address, which must be live. */
 struct td_error *td_describe_array(const struct td_records *records,
                                    struct td_description *texture);
-/* The record behind a texture's or surface's handle, and which of them it is. */
+/* Finds the record behind a texture's or surface's handle, and says which of the two it is. */
 struct td_error *td_find_object(const struct td_records *records, uint64_t context, uint64_t handle,
                                 uint32_t *object, struct td_record *record);
 

@@ -3,10 +3,10 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 
-#define GOB_WIDTH 64
-#define GOB_HEIGHT 8
+#define GOB_WIDTH 64 /* in bytes */
+#define GOB_HEIGHT 8 /* in rows */
 #define GOB_BYTES 512
-#define RUN_BYTES 16 /* stay together in a GOB */
+#define RUN_BYTES 16 /* This many bytes of a row stay together in a GOB. */
 
 struct td_blocks td_tiling_blocks(const struct td_tiling *tiling)
 {
@@ -23,6 +23,10 @@ struct td_blocks td_tiling_blocks(const struct td_tiling *tiling)
     return blocks;
 }
 
+/*
+ * `x` counts bytes. From the lowest up, the bits of an offset inside a GOB are x0 to x3, y0, y1,
+ * x4, y2 and x5.
+ */
 static uint64_t offset_in_block(const struct td_blocks *level, uint64_t x, uint64_t y, uint64_t z)
 {
     uint64_t gob = (z % level->slices * level->rows + y % level->rows) / GOB_HEIGHT;
@@ -39,11 +43,14 @@ struct untiling {
     struct td_blocks level;
     const struct td_space *device;
     const struct td_transfer *wanted;
-    char *blocks;
+    char *blocks; /* room for one run of blocks, as they lie on the device */
     char *out;
 };
 
-/* Copies out the part of the transfer that lies in one run of blocks, starting at x, y, z. */
+/*
+ * Copies out the part of the transfer that lies in one run of blocks. That is from x0 to x1, and
+ * from y0 and z0 to the end of the blocks.
+ */
 static struct td_error *untile_run(const struct untiling *untiling, uint64_t address, uint64_t x0,
                                    uint64_t x1, uint64_t y0, uint64_t z0)
 {

@@ -1,9 +1,12 @@
-/* Values from the texture unit. */
+/* This file makes a source of the values that the texture unit gives, by running fetch kernels. */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "fetcher.h"
 #include "stored.h"
 #include "td_sampler.h"
+
+#define BLOCK_SIDE 4       /* in texels, in every block-compressed format */
+#define RESULT_REGISTERS 4 /* A fetch fills this many, whatever the texture's channels. */
 
 struct fetch_source {
     struct td_source base;
@@ -11,6 +14,7 @@ struct fetch_source {
     bool sampled;
 };
 
+/* Returns the job that fetches at the centre of each texel in a box. */
 static struct td_fetch_job job_for(const struct td_description *texture,
                                    const struct td_plane *plane, const struct td_box *box)
 {
@@ -30,15 +34,15 @@ static struct td_fetch_job job_for(const struct td_description *texture,
     return job;
 }
 
-/* The whole blocks of the resource behind a box. */
+/* Returns the part of the resource that lies behind a box, widened to whole blocks. */
 static struct td_part blocks_behind(const struct td_description *texture,
                                     const struct td_plane *plane, const struct td_box *box)
 {
     struct td_plane stored = td_plane_behind_view(texture, *plane);
     struct td_box level = td_level_part(&texture->stored, stored.level).box;
     struct td_box blocks = *box;
-    td_cover(&blocks.x, &blocks.width, level.width, 4);
-    td_cover(&blocks.y, &blocks.height, level.height, 4);
+    td_cover(&blocks.x, &blocks.width, level.width, BLOCK_SIDE);
+    td_cover(&blocks.y, &blocks.height, level.height, BLOCK_SIDE);
     return (struct td_part){stored.level, stored.layer, 1, stored.face, 1, blocks, 0};
 }
 
@@ -127,8 +131,9 @@ struct td_error *td_fetch(struct td_source *sampler, const struct td_fetch *fetc
     struct td_fetcher *own = &((struct fetch_source *)sampler)->fetcher;
     struct td_fetch_job job = {.point = fetch->point, .extent = {1, 1, 1}};
     TD_TRY(td_fetcher_upload(own, NULL));
+    /* A shallow copy shares the replica, and lets this one fetch have its own shape and sampler. */
     struct td_fetcher borrowed = *own;
-    borrowed.format = (struct td_format){TD_TYPE_UINT32, 4};
+    borrowed.format = (struct td_format){TD_TYPE_UINT32, RESULT_REGISTERS};
     borrowed.variant.shape = fetch->shape;
     borrowed.variant.gradient = fetch->gradient;
     if (fetch->other) {

@@ -6,8 +6,11 @@
 #include "stored.h"
 #include "td_sampler.h"
 
-/* Replicas take the program's GPU memory, so only as many stay as a comparison needs. */
-static struct td_fetcher *holders[2];
+/*
+ * These are the fetchers that have a replica, the newest first. Replicas take the program's GPU
+ * memory, so only as many stay as a comparison needs.
+ */
+static struct td_fetcher *with_replica[2];
 
 static struct td_variant variant_of(const struct td_fetcher *fetcher)
 {
@@ -72,10 +75,10 @@ static void drop_replica(struct td_fetcher *fetcher)
         td_error_destroy(td_mailbox_send(&fetcher->helper, &request));
     fetcher->replica.address = 0;
     fetcher->complete = false;
-    if (holders[0] == fetcher)
-        holders[0] = holders[1];
-    if (holders[1] == fetcher || holders[1] == holders[0])
-        holders[1] = NULL;
+    if (with_replica[0] == fetcher)
+        with_replica[0] = with_replica[1];
+    if (with_replica[1] == fetcher || with_replica[1] == with_replica[0])
+        with_replica[1] = NULL;
 }
 
 void td_fetcher_release(struct td_fetcher *fetcher)
@@ -86,8 +89,8 @@ void td_fetcher_release(struct td_fetcher *fetcher)
 
 static struct td_error *create_replica(struct td_fetcher *fetcher)
 {
-    if (holders[1])
-        drop_replica(holders[1]);
+    if (with_replica[1])
+        drop_replica(with_replica[1]);
     struct td_request request = {.operation = TD_OP_CREATE,
                                  .any_gpu = td_target_program(fetcher->target)->stop->core != NULL,
                                  .gpu = fetcher->gpu,
@@ -96,8 +99,8 @@ static struct td_error *create_replica(struct td_fetcher *fetcher)
     TD_TRY(td_mailbox_send(&fetcher->helper, &request));
     fetcher->replica = request.texture;
     fetcher->staging = request.staging;
-    holders[1] = holders[0];
-    holders[0] = fetcher;
+    with_replica[1] = with_replica[0];
+    with_replica[0] = fetcher;
     return NULL;
 }
 

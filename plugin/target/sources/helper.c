@@ -1,4 +1,7 @@
-/* The life of the helper. gdb reaps any child, so only its socket tells that it died. */
+/*
+ * This file starts the helper, signals to it through a socket, and stops it. gdb reaps any child,
+ * so only the socket tells us that the helper has died.
+ */
 #include "helper.h"
 
 #include "clock.h"
@@ -14,8 +17,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* On top of the user's timeout: starting CUDA and compiling take long on a busy machine. */
+/*
+ * This is added to the user's timeout, since starting CUDA and compiling can take long under load.
+ */
 #define START_SECONDS 20.0
+#define POLL_MILLISECONDS 50 /* While waiting for the helper, we look for Ctrl-C this often. */
 
 static struct {
     pid_t pid;
@@ -45,7 +51,8 @@ static struct td_error *receive(void *bytes, size_t size, double timeout)
 {
     struct td_error *error = NULL;
     struct pollfd readable = {helper.socket, POLLIN, 0};
-    for (double deadline = td_now() + timeout; !error && poll(&readable, 1, 50) <= 0;)
+    for (double deadline = td_now() + timeout;
+         !error && poll(&readable, 1, POLL_MILLISECONDS) <= 0;)
         error = td_now() < deadline
                     ? td_work_check()
                     : td_error_create(TD_ERROR_SYSTEM,
@@ -59,26 +66,30 @@ static struct td_error *receive(void *bytes, size_t size, double timeout)
     return error;
 }
 
-static struct td_error *ring(char bell, double timeout)
+/* Sends the helper one byte, and waits for the byte with which it answers. */
+static struct td_error *exchange(char message, double timeout)
 {
-    send(helper.socket, &bell, 1, MSG_NOSIGNAL);
-    helper.is_resting = bell == TD_BELL_REST;
-    return receive(&bell, 1, timeout);
+    send(helper.socket, &message, 1, MSG_NOSIGNAL);
+    helper.is_resting = message == TD_BELL_REST;
+    return receive(&message, 1, timeout);
 }
 
 static struct td_error *run(void *context, double timeout)
 {
     (void)context;
-    return ring(TD_BELL_REQUEST, timeout);
+    return exchange(TD_BELL_REQUEST, timeout);
 }
 
 void td_helper_rest(void)
 {
     if (!helper.is_resting && is_running())
-        td_error_destroy(ring(TD_BELL_REST, START_SECONDS));
+        td_error_destroy(exchange(TD_BELL_REST, START_SECONDS));
 }
 
-/* The replica's GPU is chosen by UUID, so none may be hidden. */
+/*
+ * Returns our environment without CUDA_VISIBLE_DEVICES, unless that names a MIG instance. The
+ * replica's GPU is chosen by its UUID, so none may be hidden.
+ */
 static char **helper_environment(void)
 {
     static const char hidden[] = "CUDA_VISIBLE_DEVICES=";
@@ -103,7 +114,7 @@ static int spawn(const char *path, const char *driver_path, int socket, pid_t *p
     posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    /* In a session of its own, Ctrl-C does not reach it. */
+    /* The helper gets a session of its own, so that Ctrl-C does not reach it. */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
@@ -136,7 +147,7 @@ struct td_error *td_helper_start(const struct td_options *options, const char *d
                                  struct td_mailbox *mailbox)
 {
     if (helper.is_resting && is_running())
-        td_error_destroy(ring(TD_BELL_WAKE, START_SECONDS));
+        td_error_destroy(exchange(TD_BELL_WAKE, START_SECONDS));
     helper.is_resting = false;
     if (!is_running()) {
         stop();

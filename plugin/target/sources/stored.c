@@ -1,4 +1,4 @@
-/* A texture's stored bytes as a source, and the memory behind it. */
+/* This file presents a texture's stored bytes as a td_source, and its memory as a td_memory. */
 #include "stored.h"
 
 #include "arithmetic.h"
@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define LARGEST_PITCH INT32_MAX /* of the copy engine */
+#define LARGEST_PITCH INT32_MAX /* the largest that the copy engine takes */
+#define BLOCK_SIDE 4            /* in texels, in every block-compressed format */
 
 struct td_plane td_plane_behind_view(const struct td_description *texture, struct td_plane plane)
 {
@@ -109,11 +110,11 @@ static struct td_error *read_piece(struct td_source *source, const struct td_pla
     struct td_plane stored_plane = td_plane_behind_view(texture, *plane);
     struct td_box stored_box = *box;
     if (td_view_unpacks_blocks(texture))
-        stored_box = (struct td_box){box->x / 4,
-                                     box->y / 4,
+        stored_box = (struct td_box){box->x / BLOCK_SIDE,
+                                     box->y / BLOCK_SIDE,
                                      box->z,
-                                     td_divide_up(box->width, 4),
-                                     td_divide_up(box->height, 4),
+                                     td_divide_up(box->width, BLOCK_SIDE),
+                                     td_divide_up(box->height, BLOCK_SIDE),
                                      box->depth};
     struct td_box level = td_level_part(&texture->stored, stored_plane.level).box;
     if (stored_box.x + stored_box.width > level.width ||

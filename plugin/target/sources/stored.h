@@ -1,20 +1,24 @@
+/*
+ * This header has what the sources of stored and of fetched texels share. Most of it maps what a
+ * texture's resource view shows to the resource behind it, which is the array or memory itself.
+ */
 #ifndef TD_STORED_H
 #define TD_STORED_H
 
 #include "target/backends/access.h"
 
-/* The resource's bytes, whatever view the texture has of it. */
+/* Opens the resource's own bytes, whatever view the texture has of it. */
 struct td_error *td_open_resource(struct td_target *target, const struct td_description *texture,
                                   struct td_source **source);
 
-/* The plane of the resource that is `plane` in the view. */
+/* Returns the plane of the resource that is `plane` in the view. */
 struct td_plane td_plane_behind_view(const struct td_description *texture, struct td_plane plane);
-/* Where a box of the stored layout lies. */
+/* Returns the rows of bytes that hold a box of the stored layout. */
 struct td_transfer td_box_transfer(const struct td_description *texture,
                                    const struct td_plane *plane, const struct td_box *box);
 /* Refuses a view that starts past the end of its array. */
 struct td_error *td_check_view(const struct td_description *texture);
-/* One texel of the resource is a whole block in a block-compressed view. */
+/* Whether the view is block-compressed, and takes each texel of the resource as a whole block. */
 bool td_view_unpacks_blocks(const struct td_description *texture);
 
 /* Reads a box through `read`, in pieces of at most a staging buffer of `format`. */
