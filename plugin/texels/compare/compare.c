@@ -1,4 +1,4 @@
-/* Counts and locates the mismatches. */
+/* td_compare reads both sides band by band, and counts and locates the mismatches. */
 #include "arithmetic.h"
 #include "bands.h"
 #include "cleanup.h"
@@ -7,16 +7,17 @@
 #include <math.h>
 
 enum {
+    /* The least width of a column, in texels, when the comparison goes by columns. It is tuning. */
     COLUMN_SIDE = 128
 };
 
-struct counts {
+struct progress {
     struct td_pair pair;
     struct td_difference *result;
     double worst_error;
 };
 
-static bool precedes(const struct td_position *a, const struct td_position *b)
+static bool comes_before(const struct td_position *a, const struct td_position *b)
 {
     const uint32_t first[] = {a->layer, a->face, a->z, a->y, a->x};
     const uint32_t second[] = {b->layer, b->face, b->z, b->y, b->x};
@@ -41,20 +42,21 @@ static struct td_texel texel_at(const struct td_numbers *numbers, size_t index, 
     return texel;
 }
 
-static struct td_mismatch mismatch_at(const struct counts *counts, const struct td_paired_run *run,
-                                      size_t index, struct td_position start)
+static struct td_mismatch mismatch_at(const struct progress *progress,
+                                      const struct td_paired_run *run, size_t index,
+                                      struct td_position start)
 {
-    size_t channels = td_compared_channels(counts->pair.comparison);
+    size_t channels = td_compared_channels(progress->pair.comparison);
     start.x += index;
     return (struct td_mismatch){start, texel_at(&run->actual, index, channels),
                                 texel_at(&run->expected, index, channels)};
 }
 
-/* The run lies in one row, from `start`. */
-static void add_run(struct counts *counts, const struct td_paired_run *run, size_t count,
+/* Adds a run's mismatches to the result. The run lies in one row, and begins at `start`. */
+static void add_run(struct progress *progress, const struct td_paired_run *run, size_t count,
                     struct td_position start)
 {
-    struct td_difference *result = counts->result;
+    struct td_difference *result = progress->result;
     size_t mismatches = 0;
     size_t first = count;
     size_t last = 0;
@@ -74,16 +76,17 @@ static void add_run(struct counts *counts, const struct td_paired_run *run, size
     if (!mismatches)
         return;
 
-    struct td_mismatch earliest = mismatch_at(counts, run, first, start);
-    struct td_mismatch gravest = mismatch_at(counts, run, worst, start);
+    struct td_mismatch earliest = mismatch_at(progress, run, first, start);
+    struct td_mismatch largest = mismatch_at(progress, run, worst, start);
     if (!result->mismatches)
         result->low = result->high = earliest.at;
-    if (!result->mismatches || precedes(&earliest.at, &result->first.at))
+    if (!result->mismatches || comes_before(&earliest.at, &result->first.at))
         result->first = earliest;
-    if (run->error[worst] > counts->worst_error ||
-        (run->error[worst] == counts->worst_error && precedes(&gravest.at, &result->worst.at))) {
-        result->worst = gravest;
-        counts->worst_error = run->error[worst];
+    if (run->error[worst] > progress->worst_error ||
+        (run->error[worst] == progress->worst_error &&
+         comes_before(&largest.at, &result->worst.at))) {
+        result->worst = largest;
+        progress->worst_error = run->error[worst];
     }
     start.x += last;
     result->low = corner(result->low, earliest.at, td_min);
@@ -91,7 +94,7 @@ static void add_run(struct counts *counts, const struct td_paired_run *run, size
     result->mismatches += mismatches;
 }
 
-static void add_band(struct counts *counts, const struct td_band *band)
+static void add_band(struct progress *progress, const struct td_band *band)
 {
     const struct td_box *box = &band->box;
     struct td_paired_run run;
@@ -99,34 +102,37 @@ static void add_band(struct counts *counts, const struct td_band *band)
     for (uint64_t row = 0; row < rows; row++)
         for (uint32_t x = 0; x < box->width; x += TD_RUN_TEXELS) {
             size_t count = td_min(TD_RUN_TEXELS, box->width - x);
-            if (td_pair_measure(&counts->pair, row * box->width + x, count, &run))
-                add_run(counts, &run, count,
+            if (td_pair_measure(&progress->pair, row * box->width + x, count, &run))
+                add_run(progress, &run, count,
                         (struct td_position){box->x + x, box->y + row % box->height,
                                              box->z + row / box->height, band->plane.layer,
                                              band->plane.face});
         }
-    for (uint64_t i = 0; counts->pair.holes && i < rows * box->width; i++)
-        counts->result->holes += counts->pair.holes[i];
-    counts->result->visited += rows * box->width;
+    for (uint64_t i = 0; progress->pair.holes && i < rows * box->width; i++)
+        progress->result->holes += progress->pair.holes[i];
+    progress->result->visited += rows * box->width;
 }
 
-static struct td_error *add_part(struct counts *counts, const struct td_part *part, uint64_t texels)
+static struct td_error *add_part(struct progress *progress, const struct td_part *part,
+                                 uint64_t texels)
 {
-    const struct td_comparison *comparison = counts->pair.comparison;
+    const struct td_comparison *comparison = progress->pair.comparison;
+    /* With a format of one byte, the limit counts texels, which suits both sides. */
     struct td_bands bands = td_bands_begin((struct td_format){TD_TYPE_UINT8, 1}, part, texels);
     for (struct td_band band; td_bands_next(&bands, &band);) {
-        if (comparison->stop_early && counts->result->mismatches)
+        if (comparison->stop_early && progress->result->mismatches)
             break;
-        TD_TRY(td_work_progress(counts->result->visited, td_part_texels(&comparison->actual_part)));
-        TD_TRY(td_pair_read(&counts->pair, &band.plane, &band.box));
-        add_band(counts, &band);
+        TD_TRY(
+            td_work_progress(progress->result->visited, td_part_texels(&comparison->actual_part)));
+        TD_TRY(td_pair_read(&progress->pair, &band.plane, &band.box));
+        add_band(progress, &band);
     }
     return NULL;
 }
 
-static void free_tally(struct counts *counts)
+static void free_progress(struct progress *progress)
 {
-    td_pair_free(&counts->pair);
+    td_pair_free(&progress->pair);
 }
 
 struct td_error *td_compare(const struct td_comparison *comparison,
@@ -137,8 +143,8 @@ struct td_error *td_compare(const struct td_comparison *comparison,
                              td_format_bytes(comparison->expected->layout.format));
     uint64_t texels = td_min(TD_BAND_BYTES / widest, td_part_texels(&comparison->actual_part));
     *difference = (struct td_difference){0};
-    TD_CLEANUP(free_tally) struct counts counts = {.result = difference};
-    TD_TRY(td_pair_init(&counts.pair, comparison, td_max(texels, 1)));
+    TD_CLEANUP(free_progress) struct progress progress = {.result = difference};
+    TD_TRY(td_pair_init(&progress.pair, comparison, td_max(texels, 1)));
 
     uint64_t width = whole->width, height = whole->height;
     if (comparison->by_columns && whole->depth > 1)
@@ -152,7 +158,7 @@ struct td_error *td_compare(const struct td_comparison *comparison,
             column.box.y = whole->y + y;
             column.box.width = td_min(width, whole->width - x);
             column.box.height = td_min(height, whole->height - y);
-            TD_TRY(add_part(&counts, &column, texels));
+            TD_TRY(add_part(&progress, &column, texels));
         }
     return NULL;
 }

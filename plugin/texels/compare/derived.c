@@ -1,4 +1,6 @@
-/* Sources that show another one differently. */
+/*
+ * This file implements the three sources of derived.h: errors, flipped texels and encoded blocks.
+ */
 #include "derived.h"
 
 #include "arithmetic.h"
@@ -9,13 +11,18 @@
 #include <float.h>
 #include <math.h>
 
+enum {
+    WIDE_TEXEL_BYTES = 32, /* Bands of errors are sized for texels of four doubles. */
+    MOST_BLOCK_BYTES = 16, /* as in the largest block-compressed formats */
+};
+
 static void destroy(struct td_source *source)
 {
     free(source);
 }
 
-struct td_error *td_source_from_value(const struct td_source *value, size_t size,
-                                      struct td_source **source)
+struct td_error *td_source_copy_to_heap(const struct td_source *value, size_t size,
+                                        struct td_source **source)
 {
     *source = malloc(size);
     if (!*source)
@@ -50,7 +57,7 @@ static struct td_error *read_errors(struct td_source *source, const struct td_pl
 {
     const struct error_source *self = (struct error_source *)source;
     struct td_part part = {plane->level, plane->layer, 1, plane->face, 1, *box, 0};
-    uint64_t limit = td_min(td_part_texels(&part), TD_BAND_BYTES / 32);
+    uint64_t limit = td_min(td_part_texels(&part), TD_BAND_BYTES / WIDE_TEXEL_BYTES);
     TD_CLEANUP(td_pair_free) struct td_pair pair;
     TD_TRY(td_pair_init(&pair, &self->comparison, limit));
     struct td_bands bands = td_bands_begin((struct td_format){TD_TYPE_UINT8, 1}, &part, limit);
@@ -67,7 +74,7 @@ struct td_error *td_source_of_errors(const struct td_comparison *comparison, dou
     struct error_source self = {
         {comparison->actual->layout, .read = read_errors}, *comparison, least};
     self.base.layout.format = (struct td_format){TD_TYPE_FLOAT32, 1};
-    return td_source_from_value(&self.base, sizeof self, source);
+    return td_source_copy_to_heap(&self.base, sizeof self, source);
 }
 
 struct flipped_source {
@@ -112,7 +119,7 @@ struct td_error *td_source_flipped(struct td_source *input, const bool flip[3],
 {
     struct flipped_source self = {
         {input->layout, .read = read_flipped}, input, {flip[0], flip[1], flip[2]}};
-    return td_source_from_value(&self.base, sizeof self, source);
+    return td_source_copy_to_heap(&self.base, sizeof self, source);
 }
 
 struct block_source {
@@ -151,9 +158,9 @@ struct td_error *td_source_of_blocks(struct td_source *input, struct td_source *
 {
     struct block_source self = {{input->layout, .read = read_blocks}, input};
     uint32_t bytes = td_format_bytes(input->layout.format);
-    if (bytes % 4 || bytes > 16)
+    if (bytes % 4 || bytes > MOST_BLOCK_BYTES)
         return td_error_create(TD_ERROR_INPUT, "%s has no blocks to compare",
                                td_format_name(input->layout.format));
     self.base.layout.format = (struct td_format){TD_TYPE_UINT32, bytes / 4};
-    return td_source_from_value(&self.base, sizeof self, source);
+    return td_source_copy_to_heap(&self.base, sizeof self, source);
 }

@@ -1,4 +1,8 @@
-/* The whole of one comparison: fitting, comparing, explaining, and writing the errors. */
+/*
+ * td_diff takes a comparison through its steps. It opens the two sides (sides.h), fits the
+ * reference to the texture (fit.h), compares them, looks for a remedy (hints.h), and writes the
+ * errors to a file if one is wanted.
+ */
 #include "cleanup.h"
 #include "derived.h"
 #include "hints.h"
@@ -7,12 +11,16 @@
 
 #include <math.h>
 
+/* The top of a picture's range is kept between these, which are well within float32. */
+#define LEAST_TOP 1e-30
+#define GREATEST_TOP 1e38
+
 static struct td_error *write_errors(const struct td_diff_request *request,
                                      const struct td_comparison *comparison, double largest)
 {
     /* In a picture, the smallest mismatch must still stand out from black. */
     struct td_picture_options options = {.has_range = request->out_is_picture,
-                                         .high = fmin(fmax(largest, 1e-30), 1e38)};
+                                         .high = fmin(fmax(largest, LEAST_TOP), GREATEST_TOP)};
     struct td_source *errors;
     struct td_stats stats;
     struct td_mapping mapping;
@@ -37,10 +45,10 @@ struct td_error *td_diff(struct td_texture *texture, const struct td_diff_reques
     TD_CLEANUP(td_sides_release) struct td_sides sides;
     TD_TRY(td_sides_open(texture, request, &sides));
     TD_CLEANUP(td_fit_release) struct td_fit fit;
-    TD_TRY(td_fit(&sides, (struct td_fitting){request->channels, request->order, NULL}, &fit));
+    TD_TRY(td_fit(&sides, (struct td_fit_options){request->channels, request->order, NULL}, &fit));
     const struct td_comparison *comparison = &fit.comparison;
     if (!comparison->expected)
-        return td_explain_misfit(&sides);
+        return td_explain_wrong_size(&sides);
     *verdict = (struct td_verdict){.part = comparison->actual_part,
                                    .actual = format_of(comparison, comparison->actual),
                                    .expected = format_of(comparison, comparison->expected),

@@ -15,7 +15,10 @@ static struct td_layout layout_of(const struct td_part *size, uint32_t channels)
                               {.channels = channels}};
 }
 
-/* Another texture keeps its holes. It gives the same level if that fits, or else its level 0. */
+/*
+ * A reference that is a texture is read directly, so that it keeps its holes. It gives the same
+ * level if that has a fitting size, or else its level 0.
+ */
 static void fit_texture(const struct td_sides *sides, struct td_comparison *comparison)
 {
     const struct td_layout *layout = &sides->other->layout;
@@ -23,13 +26,14 @@ static void fit_texture(const struct td_sides *sides, struct td_comparison *comp
     for (size_t i = 0; i < TD_COUNT(levels) && !comparison->expected; i++) {
         struct td_part whole = td_level_part(layout, levels[i]), part = sides->part;
         part.level = levels[i];
-        if (td_same_sides(&whole, &sides->whole) || td_same_sides(&whole, &sides->part)) {
+        if (td_same_size(&whole, &sides->whole) || td_same_size(&whole, &sides->part)) {
             comparison->expected = sides->other;
-            comparison->expected_part = td_same_sides(&whole, &sides->whole) ? part : whole;
+            comparison->expected_part = td_same_size(&whole, &sides->whole) ? part : whole;
         }
     }
 }
 
+/* Fits a reference with this many channels, first as the whole level and then as the part. */
 static struct td_error *fit_channels(struct td_sides *sides, const char *order, uint32_t channels,
                                      struct td_fit *fit)
 {
@@ -39,8 +43,9 @@ static struct td_error *fit_channels(struct td_sides *sides, const char *order, 
         fit_texture(sides, comparison);
     for (int own_size = 0; own_size < 2 && !comparison->expected; own_size++) {
         struct td_layout layout = layout_of(own_size ? &sides->part : &sides->whole, channels);
-        TD_TRY(td_in_reference(sides, td_array_view(&sides->array, layout, order,
-                                                    &comparison->by_columns, &fit->owned[0])));
+        TD_TRY(
+            td_with_reference_name(sides, td_array_view(&sides->array, layout, order,
+                                                        &comparison->by_columns, &fit->owned[0])));
         comparison->expected = fit->owned[0];
         comparison->expected_part = own_size ? td_level_part(&layout, 0) : sides->part;
         comparison->expected_part.level = 0;
@@ -48,8 +53,11 @@ static struct td_error *fit_channels(struct td_sides *sides, const char *order, 
     return NULL;
 }
 
-/* The reference has just those channels; or it has more, and the letters pick from it as well. */
-static struct td_error *fit_letters(struct td_sides *sides, struct td_fitting how,
+/*
+ * Applies --channels. Either the reference has just the channels that the letters name, or it has
+ * more, and the letters pick from it as well.
+ */
+static struct td_error *fit_letters(struct td_sides *sides, struct td_fit_options how,
                                     struct td_fit *fit)
 {
     struct td_comparison *comparison = &fit->comparison;
@@ -74,7 +82,7 @@ static struct td_error *fit_letters(struct td_sides *sides, struct td_fitting ho
     return NULL;
 }
 
-struct td_error *td_fit(struct td_sides *sides, struct td_fitting how, struct td_fit *fit)
+struct td_error *td_fit(struct td_sides *sides, struct td_fit_options how, struct td_fit *fit)
 {
     struct td_comparison *comparison = &fit->comparison;
     *fit = (struct td_fit){.comparison = {sides->actual, sides->part,

@@ -1,3 +1,7 @@
+/*
+ * This file runs the search, and makes the guesses that move values: other channels, flips and
+ * orders of axes. The guesses that change values are in conversions.c.
+ */
 #include "hints.h"
 
 #include "arithmetic.h"
@@ -8,15 +12,23 @@
 #include <stdio.h>
 
 enum {
+    /* These three are tuning. A guess is tried on this many texels before it is tried on all. */
     PROBED_TEXELS = 64,
-    /* No guess is begun once the wrong ones have read the part this often, and some more. */
+    /*
+     * No guess is begun once the wrong ones have read the part MOST_PASSES times, and SPARE_TEXELS
+     * more.
+     */
     MOST_PASSES = 4,
     SPARE_TEXELS = 1 << 20,
+    ADVICE_WORDS_BYTES = 48, /* room for the words around the options in an error's advice */
 };
 
-/* Some texels of `part`, from where `at` lies in `actual`. */
-static struct td_part probed(struct td_part part, struct td_part actual, struct td_position at,
-                             uint32_t texels)
+/*
+ * Narrows `part` to at most `texels` of one row. They start at the place that corresponds to `at`
+ * in `actual`.
+ */
+static struct td_part probe_part(struct td_part part, struct td_part actual, struct td_position at,
+                                 uint32_t texels)
 {
     part.first_layer += at.layer - actual.first_layer;
     part.first_face += at.face - actual.first_face;
@@ -30,7 +42,10 @@ static struct td_part probed(struct td_part part, struct td_part actual, struct 
     return part;
 }
 
-/* The texels at the first and the worst mismatch settle most guesses. */
+/*
+ * The texels at the first and the worst mismatch rule out most guesses, so they are probed before
+ * the whole part is read.
+ */
 struct td_error *td_try_guess(struct td_hint_search *search, struct td_comparison guess,
                               struct td_remedy remedy)
 {
@@ -41,15 +56,19 @@ struct td_error *td_try_guess(struct td_hint_search *search, struct td_compariso
         return NULL;
     guess.stop_early = true;
     for (size_t i = 0; i <= TD_COUNT(probes); i++) {
-        struct td_comparison trial = guess;
+        struct td_comparison attempt = guess;
         struct td_position at = i % 2 ? known->worst.at : known->first.at;
         struct td_difference difference;
         if (i < TD_COUNT(probes)) {
-            trial.actual_part = probed(guess.actual_part, guess.actual_part, at, probes[i]);
-            trial.expected_part = probed(guess.expected_part, guess.actual_part, at, probes[i]);
+            attempt.actual_part = probe_part(guess.actual_part, guess.actual_part, at, probes[i]);
+            attempt.expected_part =
+                probe_part(guess.expected_part, guess.actual_part, at, probes[i]);
         }
-        /* A guess may reach past a pointer's memory. After worse, the verdict goes without. */
-        struct td_error *error = td_compare(&trial, &difference);
+        /*
+         * A guess may reach past a pointer's memory, which only rules that guess out. Any other
+         * error ends the search, and the verdict then has no remedy.
+         */
+        struct td_error *error = td_compare(&attempt, &difference);
         if (error && error->code != TD_ERROR_INPUT)
             search->visited = UINT64_MAX;
         if (!td_succeeded(error))
@@ -86,7 +105,10 @@ static struct td_error *try_swap(struct td_hint_search *search, const uint8_t fr
     return td_texels_match(&guess, &first) ? td_try_guess(search, guess, remedy) : NULL;
 }
 
-/* The least changed first. */
+/*
+ * Tries every permutation of the first four channels, beginning with those that move the fewest.
+ * `code` holds a candidate, in two bits for each channel.
+ */
 static struct td_error *try_swaps(struct td_hint_search *search)
 {
     uint32_t channels = td_min(td_compared_channels(search->comparison), 4);
@@ -124,8 +146,8 @@ static struct td_error *try_flips(struct td_hint_search *search)
     return NULL;
 }
 
-/* Whether --layout would read just the numbers that were compared, in another order. */
-static bool takes_layout(const struct td_sides *sides)
+/* Says whether --layout would read just the numbers that were compared, in another order. */
+static bool can_suggest_layout(const struct td_sides *sides)
 {
     const struct td_texture *texture = sides->texture;
     const struct td_selection *how = &texture->selection;
@@ -135,13 +157,16 @@ static bool takes_layout(const struct td_sides *sides)
         return false;
     if (texture->description.resource != TD_RESOURCE_LINEAR)
         return !texture->reshaped;
-    /* A pitch would stay and part other lines, and without --size the letters name indices. */
+    /*
+     * A pitch would still apply, but would separate other lines. And without --size, the letters of
+     * --layout name a type's indices.
+     */
     struct td_strides tight = td_strides_of(&texture->layout, "", 0, 0);
     return !how->pitch && !typed->pitch && !*how->order && !*typed->order &&
            (how->size_axes || typed->rank < 2) && !memcmp(&texture->strides, &tight, sizeof tight);
 }
 
-static struct td_remedy remedy_for(const struct td_sides *sides, struct td_fitting how)
+static struct td_remedy remedy_for(const struct td_sides *sides, struct td_fit_options how)
 {
     const struct td_diff_request *request = sides->request;
     bool ordered = how.order != request->order, picked = how.channels != request->channels;
@@ -155,14 +180,17 @@ static struct td_remedy remedy_for(const struct td_sides *sides, struct td_fitti
         snprintf(remedy.options, sizeof remedy.options, "%s%s%s%s%s", picked ? "--channels " : "",
                  picked ? how.channels : "", picked && ordered ? " " : "",
                  ordered ? "--with-layout " : "", ordered ? how.order : "");
-    else if (takes_layout(sides))
+    else if (can_suggest_layout(sides))
         snprintf(remedy.options, sizeof remedy.options, "--layout %s", how.texture_order);
     return remedy;
 }
 
-/* `fitting` receives the first that has the reference's shape, whether it matches or not. */
-static struct td_error *try_fitting(struct td_hint_search *search, struct td_fitting how,
-                                    struct td_remedy *fitting)
+/*
+ * Tries one way to read the sides. `first_fit` receives the first way that suits the reference's
+ * shape, whether its values match or not.
+ */
+static struct td_error *try_fitting(struct td_hint_search *search, struct td_fit_options how,
+                                    struct td_remedy *first_fit)
 {
     if (search->remedy->hint)
         return NULL;
@@ -171,41 +199,47 @@ static struct td_error *try_fitting(struct td_hint_search *search, struct td_fit
     const struct td_comparison *guess = &fit.comparison;
     if (!guess->expected)
         return NULL;
-    /* A guess may leave out what the other side lacks, but of the reference only one channel. */
+    /*
+     * A guess may leave out channels that the other side lacks, but at most one of the reference's.
+     */
     uint32_t theirs = guess->expected->layout.format.channels;
     if (how.channels != search->sides->request->channels && theirs > guess->picked &&
         (theirs > guess->picked + 1 || guess->picked < guess->actual->layout.format.channels))
         return NULL;
     struct td_remedy remedy = remedy_for(search->sides, how);
-    if (!fitting->hint && (!td_array_is_flat(&search->sides->array) || guess->picked == 3))
-        *fitting = remedy;
+    if (!first_fit->hint && (!td_array_is_flat(&search->sides->array) || guess->picked == 3))
+        *first_fit = remedy;
     return td_try_guess(search, *guess, remedy);
 }
 
+/* These are the orders of axes to guess. The first is the default. */
 static const char *const orders[] = {"hwc", "wh",  "chw", "cnhw", "cwh",
                                      "hcw", "hwn", "whn", "cwhn"};
 
 static struct td_error *try_orders(struct td_hint_search *search, const char *channels,
-                                   struct td_remedy *fitting)
+                                   struct td_remedy *first_fit)
 {
     const struct td_diff_request *request = search->sides->request;
-    struct td_fitting how = {channels, request->order, NULL};
+    struct td_fit_options how = {channels, request->order, NULL};
     if (channels != request->channels)
-        TD_TRY(try_fitting(search, how, fitting));
+        TD_TRY(try_fitting(search, how, first_fit));
     for (size_t i = !*request->order; i < TD_COUNT(orders); i++) {
         how.order = orders[i];
-        TD_TRY(try_fitting(search, how, fitting));
+        TD_TRY(try_fitting(search, how, first_fit));
     }
     return NULL;
 }
 
-static struct td_error *try_fittings(struct td_hint_search *search, struct td_remedy *fitting)
+static struct td_error *try_fittings(struct td_hint_search *search, struct td_remedy *first_fit)
 {
     static const char *const picks[] = {"rgb", "bgr", "rg", "r", "g", "b", "a", "rrr"};
     const struct td_sides *sides = search->sides;
     uint32_t own = sides->actual->layout.format.channels;
-    TD_TRY(try_orders(search, sides->request->channels, fitting));
-    /* Any pick fits a bare pointer, and a short one would prove little. */
+    TD_TRY(try_orders(search, sides->request->channels, first_fit));
+    /*
+     * Any choice of channels fits a bare pointer, and a short one would prove little. So only "rgb"
+     * and "bgr" are tried there, and only for a texture of four channels.
+     */
     size_t count = !search->comparison                     ? TD_COUNT(picks)
                    : sides->array.kind == TD_ARRAY_UNSIZED ? 2 * (own == 4)
                                                            : 0;
@@ -214,7 +248,7 @@ static struct td_error *try_fittings(struct td_hint_search *search, struct td_re
         for (const char *letter = picks[i]; *letter; letter++)
             has_them &= td_channel_of(*letter) < own;
         if (has_them)
-            TD_TRY(try_orders(search, picks[i], fitting));
+            TD_TRY(try_orders(search, picks[i], first_fit));
     }
     return NULL;
 }
@@ -224,35 +258,37 @@ struct td_error *td_find_remedy(struct td_sides *sides, const struct td_comparis
 {
     const struct td_diff_request *request = sides->request;
     struct td_hint_search search = {sides, comparison, &verdict->difference, &verdict->remedy, 0};
-    struct td_remedy fitting = {0};
+    struct td_remedy first_fit = {0};
     TD_TRY(td_try_rounding(&search));
     TD_TRY(try_swaps(&search));
     TD_TRY(try_flips(&search));
-    TD_TRY(try_fittings(&search, &fitting));
+    TD_TRY(try_fittings(&search, &first_fit));
     /* An upload in the wrong order leaves the texture's own numbers out of place. */
     for (size_t i = 1; i < TD_COUNT(orders); i++)
-        TD_TRY(try_fitting(
-            &search, (struct td_fitting){request->channels, request->order, orders[i]}, &fitting));
+        TD_TRY(try_fitting(&search,
+                           (struct td_fit_options){request->channels, request->order, orders[i]},
+                           &first_fit));
     return td_try_scales(&search);
 }
 
-struct td_error *td_explain_misfit(struct td_sides *sides)
+struct td_error *td_explain_wrong_size(struct td_sides *sides)
 {
     const struct td_part *part = &sides->part;
+    /* No comparison has run, so two places stand in for the first and the worst mismatch. */
     struct td_difference probes = {
         .first.at = {part->box.x, part->box.y, part->box.z, part->first_layer, part->first_face}};
     probes.worst.at = probes.first.at;
     probes.worst.at.x += part->box.width / 3;
     probes.worst.at.y += part->box.height / 2;
-    struct td_remedy remedy = {0}, fitting = {0};
+    struct td_remedy remedy = {0}, first_fit = {0};
     struct td_hint_search search = {sides, NULL, &probes, &remedy, 0};
     if (!sides->blocks)
-        TD_TRY(try_fittings(&search, &fitting));
-    char advice[sizeof remedy.options + 48] = "";
+        TD_TRY(try_fittings(&search, &first_fit));
+    char advice[sizeof remedy.options + ADVICE_WORDS_BYTES] = "";
     if (remedy.hint)
         snprintf(advice, sizeof advice, "; they would match %swith %s",
                  remedy.hint == TD_HINT_TRANSPOSED ? "transposed, " : "", remedy.options);
-    else if (fitting.hint)
-        snprintf(advice, sizeof advice, "; the sizes agree with %s", fitting.options);
-    return td_sides_disagree(sides, advice);
+    else if (first_fit.hint)
+        snprintf(advice, sizeof advice, "; the sizes agree with %s", first_fit.options);
+    return td_wrong_size_error(sides, advice);
 }

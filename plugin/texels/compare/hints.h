@@ -1,4 +1,8 @@
-/* Simple mistakes that would explain every mismatch. */
+/*
+ * When a comparison fails, this module looks for a simple mistake that would explain every
+ * mismatch, such as swapped channels or a flip. Each guess is a changed comparison, and becomes the
+ * remedy only if it matches in every texel. Everything passed in is borrowed.
+ */
 #ifndef TD_HINTS_H
 #define TD_HINTS_H
 
@@ -7,20 +11,21 @@
 /* Sets the verdict's remedy to the first change that leaves no mismatch, if one does. */
 struct td_error *td_find_remedy(struct td_sides *sides, const struct td_comparison *comparison,
                                 struct td_verdict *verdict);
-/* The error for a reference that does not fit, with the options that would make it. */
-struct td_error *td_explain_misfit(struct td_sides *sides);
+/* Returns the error for a reference that does not fit, with any options that would make it fit. */
+struct td_error *td_explain_wrong_size(struct td_sides *sides);
 
 /* The rest is shared by the files that make guesses. */
 
 struct td_hint_search {
     struct td_sides *sides;
-    const struct td_comparison *comparison; /* as asked for */
+    /* as the user asked; NULL if the reference does not fit */
+    const struct td_comparison *comparison;
     const struct td_difference *difference;
     struct td_remedy *remedy;
     uint64_t visited; /* texels spent on guesses */
 };
 
-/* Takes `remedy` if there is none yet, and `guess` matches in every texel. */
+/* Records `remedy` if none has been found yet and `guess` matches in every texel. */
 struct td_error *td_try_guess(struct td_hint_search *search, struct td_comparison guess,
                               struct td_remedy remedy);
 struct td_error *td_try_rounding(struct td_hint_search *search);

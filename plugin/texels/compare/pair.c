@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool td_same_sides(const struct td_part *a, const struct td_part *b)
+/* From here up, a double cannot hold every integer. */
+#define EXACT_INTEGER_LIMIT 0x1p53
+
+bool td_same_size(const struct td_part *a, const struct td_part *b)
 {
     return a->layers == b->layers && a->faces == b->faces && a->box.width == b->box.width &&
            a->box.height == b->box.height && a->box.depth == b->box.depth;
@@ -24,7 +27,7 @@ struct td_error *td_pair_init(struct td_pair *pair, const struct td_comparison *
     struct td_format actual = comparison->actual->layout.format;
     struct td_format expected = comparison->expected->layout.format;
     *pair = (struct td_pair){.comparison = comparison};
-    if (!td_same_sides(&comparison->actual_part, &comparison->expected_part) ||
+    if (!td_same_size(&comparison->actual_part, &comparison->expected_part) ||
         (!comparison->picked && actual.channels != expected.channels) ||
         td_is_encoded(actual.type) || td_is_encoded(expected.type))
         return td_error_create(TD_ERROR_INPUT,
@@ -73,7 +76,8 @@ struct td_error *td_pair_read(struct td_pair *pair, const struct td_plane *plane
                      pair->expected.bytes);
 }
 
-static double curved(uint32_t curve, double value)
+/* The numbers are those of the sRGB transfer function, in IEC 61966-2-1. */
+static double apply_curve(uint32_t curve, double value)
 {
     if (curve == TD_CURVE_DECODED)
         return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
@@ -85,7 +89,7 @@ static void convert(const struct td_conversion *how, size_t count, size_t channe
     for (size_t i = 0; how->before && i < count * channels; i++) {
         double value = values[i] / how->before;
         if (how->curve && !(how->linear_alpha && i % channels == channels - 1))
-            value = curved(how->curve, value);
+            value = apply_curve(how->curve, value);
         value *= how->after;
         /* A program's product is a float, which may reach the integer that a double just misses. */
         values[i] = how->rounding == TD_ROUNDING_DOWN ? floorf((float)value) : value;
@@ -102,9 +106,9 @@ static double distance(double a, double b, int rest)
     return a == b || (isnan(a) && isnan(b)) ? 0 : INFINITY;
 }
 
-/* The rests count only if `wide`. */
-static inline void judge(const struct td_comparison *comparison, bool wide, size_t count,
-                         struct td_paired_run *run)
+/* Converts one side, and fills in the run's errors. The `rest` fields count only if `wide`. */
+static inline void find_errors(const struct td_comparison *comparison, bool wide, size_t count,
+                               struct td_paired_run *run)
 {
     const struct td_numbers *actual = &run->actual, *expected = &run->expected;
     const double tolerance = comparison->tolerance, relative = comparison->relative;
@@ -130,7 +134,7 @@ bool td_texels_match(const struct td_comparison *comparison, const struct td_mis
     struct td_paired_run run;
     memcpy(run.actual.value, texels->actual.value, sizeof texels->actual.value);
     memcpy(run.expected.value, texels->expected.value, sizeof texels->expected.value);
-    judge(comparison, false, 1, &run);
+    find_errors(comparison, false, 1, &run);
     return !run.mismatch[0];
 }
 
@@ -139,12 +143,13 @@ static bool is_wide(uint32_t type)
     return type == TD_TYPE_INT64 || type == TD_TYPE_UINT64;
 }
 
+/* Converts numbers to doubles. The low bits of a large 64-bit integer go to `rest`. */
 static void widen(uint32_t type, const uint8_t *stored, size_t count, struct td_numbers *numbers)
 {
     td_to_doubles(type, stored, count, numbers->value);
     memset(numbers->rest, 0, count * sizeof *numbers->rest);
     for (size_t i = 0; is_wide(type) && i < count; i++)
-        if (fabs(numbers->value[i]) >= 0x1p53) {
+        if (fabs(numbers->value[i]) >= EXACT_INTEGER_LIMIT) {
             uint64_t bits;
             memcpy(&bits, stored + i * sizeof bits, sizeof bits);
             numbers->rest[i] = bits % (1 << (64 - DBL_MANT_DIG));
@@ -153,7 +158,9 @@ static void widen(uint32_t type, const uint8_t *stored, size_t count, struct td_
         }
 }
 
-/* Returns `out`, or the texels themselves if no channel is picked. */
+/*
+ * Gathers the picked channels into `out` and returns that. If none is picked, it returns `texels`.
+ */
 static const uint8_t *pick(struct td_format format, const uint8_t *texels, size_t count,
                            const uint8_t *channel, size_t picked, uint8_t *out)
 {
@@ -185,9 +192,9 @@ bool td_pair_measure(const struct td_pair *pair, uint64_t first, size_t count,
     widen(format.type, actual, numbers, &run->actual);
     widen(other.type, expected, numbers, &run->expected);
     if ((is_wide(format.type) || is_wide(other.type)) && !comparison->conversion.type)
-        judge(comparison, true, count, run);
+        find_errors(comparison, true, count, run);
     else
-        judge(comparison, false, count, run);
+        find_errors(comparison, false, count, run);
     for (size_t i = 0; pair->holes && i < count; i++)
         if (pair->holes[first + i])
             run->error[i] = run->mismatch[i] = false;

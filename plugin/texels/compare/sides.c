@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define TEXT_BYTES 192
+#define TEXT_BYTES 192 /* room for the description of one size */
 
-struct td_error *td_in_reference(const struct td_sides *sides, struct td_error *error)
+struct td_error *td_with_reference_name(const struct td_sides *sides, struct td_error *error)
 {
     if (!error || error->code == TD_ERROR_INTERRUPTED)
         return error;
@@ -54,27 +54,30 @@ static struct td_error *read_other(struct td_sides *self, struct td_texture *oth
     return td_array_of_level(&self->array, self->other, level);
 }
 
-/* An sRGB type follows its plain twin, and has the same blocks. */
+/* In enum td_type, an sRGB type comes just after the linear type that has the same blocks. */
 static uint32_t without_srgb(uint32_t type)
 {
     return type - td_type_info(type)->srgb;
 }
 
-/* Plain bytes are in the texture's own format, and encoded ones are compared as they are. */
+/*
+ * Chooses which of the texture's sources to compare. A reference of plain bytes is taken to be in
+ * the texture's own format, and encoded bytes are compared without decoding.
+ */
 static struct td_error *choose_actual(struct td_sides *self)
 {
     struct td_texture *texture = self->texture;
     struct td_format *theirs = &self->array.layout.format;
     bool bytes = self->array.kind <= TD_ARRAY_BYTES, sampled = texture->selection.sampled;
     bool stored = !sampled && (bytes || td_is_encoded(theirs->type));
-    /* The planes of a video frame have no texel in common. */
+    /* The planes of a video frame have no texel in common, so its bytes are compared as one row. */
     bool planes = stored && texture->video;
     self->blocks = stored && td_is_encoded(texture->layout.format.type);
     bool picture = !self->request->other && has_extension(self->request->reference_name, ".png");
     TD_TRY((self->blocks || planes ? td_texture_stored
             : picture              ? td_texture_shown
                                    : td_texture_values)(texture, &self->actual));
-    if (planes && !td_same_sides(&self->part, &self->whole))
+    if (planes && !td_same_size(&self->part, &self->whole))
         return td_error_create(TD_ERROR_INPUT, "plain bytes are compared with a whole video frame; "
                                                "for a part, give an .npy file of its values");
     if (planes)
@@ -116,13 +119,13 @@ struct td_error *td_sides_open(struct td_texture *texture, const struct td_diff_
                                struct td_sides *sides)
 {
     *sides = (struct td_sides){.request = request, .texture = texture};
-    /* First, so that a freed array does not fail for its lack of a size. */
+    /* This comes first, so that a freed array is reported as freed, not for its lack of a size. */
     if (texture->description.storage == TD_STORAGE_FREED)
         TD_TRY(td_texture_stored(texture, &sides->actual));
     TD_TRY(td_texture_part(texture, &sides->part));
     sides->whole = td_level_part(&texture->layout, sides->part.level);
     TD_TRY(request->other ? read_other(sides, request->other)
-                          : td_in_reference(sides, read_file(sides)));
+                          : td_with_reference_name(sides, read_file(sides)));
     TD_TRY(choose_actual(sides));
     return check_options(sides);
 }
@@ -133,7 +136,7 @@ void td_sides_release(struct td_sides *sides)
     td_memory_destroy(sides->file);
 }
 
-/* As Python prints a tuple. */
+/* Prints the verb, and then the shape as Python prints a tuple. */
 static void print_shape(const char *verb, const uint64_t *sides, uint32_t count, char *text)
 {
     size_t length = snprintf(text, TEXT_BYTES, "%s (", verb);
@@ -144,7 +147,7 @@ static void print_shape(const char *verb, const uint64_t *sides, uint32_t count,
         snprintf(text + length, TEXT_BYTES - length, count == 1 ? ",)" : ")");
 }
 
-/* In the terms of that kind of reference. */
+/* Describes a part's size in the terms that suit this kind of reference. */
 static void describe(enum td_array_kind kind, const struct td_part *part, struct td_format format,
                      char *text)
 {
@@ -158,7 +161,7 @@ static void describe(enum td_array_kind kind, const struct td_part *part, struct
         snprintf(text, TEXT_BYTES, "is %s %s", td_part_size_name(part), td_format_name(format));
 }
 
-struct td_error *td_sides_disagree(const struct td_sides *sides, const char *advice)
+struct td_error *td_wrong_size_error(const struct td_sides *sides, const char *advice)
 {
     const struct td_diff_request *request = sides->request;
     const struct td_array *array = &sides->array;
@@ -166,8 +169,8 @@ struct td_error *td_sides_disagree(const struct td_sides *sides, const char *adv
     struct td_format format = sides->actual->layout.format;
     struct td_part own = td_level_part(&array->layout, 0);
     if (array->kind == TD_ARRAY_NUMPY) {
-        print_shape(array->paired ? "is complex, so has the shape" : "has the shape", array->shape,
-                    array->axes, theirs);
+        print_shape(array->is_complex ? "is complex, so has the shape" : "has the shape",
+                    array->shape, array->axes, theirs);
     } else if (array->kind == TD_ARRAY_BYTES) {
         snprintf(theirs, sizeof theirs, "holds %" PRIu64 " bytes", array->bytes);
         format = array->layout.format;
@@ -178,7 +181,7 @@ struct td_error *td_sides_disagree(const struct td_sides *sides, const char *adv
     if (*request->channels)
         format.channels = strlen(request->channels);
     describe(array->kind, &sides->whole, format, whole);
-    if (!td_same_sides(&sides->part, &sides->whole))
+    if (!td_same_size(&sides->part, &sides->whole))
         describe(array->kind, &sides->part, format, part);
     return td_error_create(TD_ERROR_INPUT, "%.300s %s, but %.150s%s%s %s%s%s%s",
                            request->reference_name, theirs, request->name,

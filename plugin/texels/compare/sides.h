@@ -1,4 +1,10 @@
-/* The texture and its reference, opened. */
+/*
+ * This module opens the two sides of a comparison: the texture, and its reference, which is a file,
+ * another texture or a pointer. It also words the errors that concern them.
+ *
+ * The sides own the reference's file and array. The sources belong to their textures, which the
+ * sides borrow, as they do the request.
+ */
 #ifndef TD_SIDES_H
 #define TD_SIDES_H
 
@@ -11,27 +17,27 @@ struct td_sides {
     const struct td_diff_request *request;
     struct td_texture *texture;
     struct td_source *actual;
-    struct td_part part, whole;
-    bool blocks; /* both are encoded, and stay so */
-    struct td_array array;
-    struct td_source *other; /* the values of a reference that is a texture */
+    struct td_part part, whole; /* the selected part, and all of its level */
+    bool blocks;                /* both sides are encoded, and are compared without decoding */
+    struct td_array array;      /* the reference's numbers */
+    struct td_source *other;    /* the values of a reference that is a texture */
     struct td_memory *file;
 };
 
-/* The index of one of the letters "rgba". */
+/* Returns the index of a letter in "rgba", or 4 for any other. */
 static inline uint32_t td_channel_of(char letter)
 {
     return strcspn("rgba", (char[]){letter, '\0'});
 }
 
-/* Release them even after a failure. */
+/* The caller releases the sides, even after a failure. */
 struct td_error *td_sides_open(struct td_texture *texture, const struct td_diff_request *request,
                                struct td_sides *sides);
 void td_sides_release(struct td_sides *sides);
 
 /* Puts the reference's name before the message of an error, if there is one. */
-struct td_error *td_in_reference(const struct td_sides *sides, struct td_error *error);
-/* Gives the sizes of both. */
-struct td_error *td_sides_disagree(const struct td_sides *sides, const char *advice);
+struct td_error *td_with_reference_name(const struct td_sides *sides, struct td_error *error);
+/* Returns an error that gives the sizes of both sides, followed by `advice`. */
+struct td_error *td_wrong_size_error(const struct td_sides *sides, const char *advice);
 
 #endif

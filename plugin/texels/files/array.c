@@ -16,7 +16,7 @@ struct td_error *td_require_file_bytes(const struct td_memory *file, uint64_t ne
                            file->size, needed);
 }
 
-/* An encoded texel is one number. */
+/* Returns how many numbers a texel has. An encoded texel counts as one. */
 static uint32_t numbers_in(struct td_format format)
 {
     return td_format_bytes(format) / td_type_info(format.type)->bytes;
@@ -65,31 +65,31 @@ void td_array_release(struct td_array *array)
     free(array->numbers);
 }
 
-/* Sides without those of 1. */
-struct sides {
+/* A shape without its axes of length 1, which are ignored when shapes are compared. */
+struct squeezed_shape {
     uint32_t count;
     uint64_t items[TD_ARRAY_AXES];
 };
 
-static void append(struct sides *sides, uint64_t side)
+static void append(struct squeezed_shape *squeezed, uint64_t length)
 {
-    if (side != 1)
-        sides->items[sides->count++] = side;
+    if (length != 1)
+        squeezed->items[squeezed->count++] = length;
 }
 
-static struct sides sides_of(const struct td_array *array, uint32_t axes)
+static struct squeezed_shape squeeze(const struct td_array *array, uint32_t axes)
 {
-    struct sides sides = {0};
+    struct squeezed_shape squeezed = {0};
     for (uint32_t i = 0; i < axes; i++)
-        append(&sides, array->shape[i]);
-    return sides;
+        append(&squeezed, array->shape[i]);
+    return squeezed;
 }
 
 bool td_array_is_flat(const struct td_array *array)
 {
     return array->kind <= TD_ARRAY_BYTES ||
            (array->kind == TD_ARRAY_NUMPY &&
-            sides_of(array, array->axes - array->paired).count < 2);
+            squeeze(array, array->axes - array->is_complex).count < 2);
 }
 
 static bool is_reversed(const struct td_array *array)
@@ -97,50 +97,56 @@ static bool is_reversed(const struct td_array *array)
     return array->fortran_order && !td_array_is_flat(array);
 }
 
-/* Layers, faces and slices are axes of their own, one axis, or part of the next. */
-enum images {
-    APART,
-    TOGETHER,
-    STACKED
+/*
+ * An array may give layers, faces and slices an axis each, or one axis for all, or stack their rows
+ * along the height.
+ */
+enum image_axes {
+    SEPARATE_AXES,
+    ONE_AXIS,
+    STACKED_ROWS
 };
 
-static struct sides wanted_sides(const struct td_layout *layout, const char *order,
-                                 enum images images)
+static struct squeezed_shape wanted_shape(const struct td_layout *layout, const char *order,
+                                          enum image_axes images)
 {
     struct td_part whole = td_level_part(layout, 0);
     uint64_t count = (uint64_t)whole.layers * whole.faces * layout->depth;
-    struct sides sides = {0};
+    struct squeezed_shape squeezed = {0};
     for (const char *axis = order; *axis; axis++)
         if (*axis == 'h') {
-            append(&sides, td_multiply(layout->height, images == STACKED ? count : 1));
+            append(&squeezed, td_multiply(layout->height, images == STACKED_ROWS ? count : 1));
         } else if (*axis != 'n') {
-            append(&sides, *axis == 'w' ? layout->width : numbers_in(layout->format));
-        } else if (images == APART) {
-            append(&sides, whole.layers);
-            append(&sides, whole.faces);
-            append(&sides, layout->depth);
-        } else if (images == TOGETHER) {
-            append(&sides, count);
+            append(&squeezed, *axis == 'w' ? layout->width : numbers_in(layout->format));
+        } else if (images == SEPARATE_AXES) {
+            append(&squeezed, whole.layers);
+            append(&squeezed, whole.faces);
+            append(&squeezed, layout->depth);
+        } else if (images == ONE_AXIS) {
+            append(&squeezed, count);
         }
-    return sides;
+    return squeezed;
 }
 
 static bool has_shape(const struct td_array *array, const struct td_layout *layout,
                       const char *order)
 {
     bool plain = !strcmp(order, "nhwc"), reversed = is_reversed(array);
-    enum images last = reversed                                   ? APART
-                       : plain && array->kind == TD_ARRAY_PICTURE ? STACKED
-                                                                  : TOGETHER;
-    if (reversed && array->paired && (order[3] != 'c' || layout->format.channels != 2))
+    enum image_axes last = reversed                                   ? SEPARATE_AXES
+                           : plain && array->kind == TD_ARRAY_PICTURE ? STACKED_ROWS
+                                                                      : ONE_AXIS;
+    if (reversed && array->is_complex && (order[3] != 'c' || layout->format.channels != 2))
         return false;
-    for (enum images images = APART; images <= last; images++) {
-        struct sides wanted = wanted_sides(layout, order, images);
-        struct sides own = sides_of(array, array->axes);
+    for (enum image_axes images = SEPARATE_AXES; images <= last; images++) {
+        struct squeezed_shape wanted = wanted_shape(layout, order, images);
+        struct squeezed_shape own = squeeze(array, array->axes);
         uint64_t *end = own.items + own.count;
-        /* Interleaved pixels in a one-channel texture, or complex numbers in a wider one. */
+        /*
+         * The last two axes are merged to fit interleaved pixels to a one-channel texture, or
+         * complex numbers to a wider one.
+         */
         if (own.count > 1 && own.count == wanted.count + 1 && plain && !reversed && end[-1] <= 4 &&
-            (layout->format.channels == 1 || array->paired)) {
+            (layout->format.channels == 1 || array->is_complex)) {
             end[-2] = td_multiply(end[-2], end[-1]);
             own.count--;
         }
@@ -160,7 +166,7 @@ static bool has_length(const struct td_array *array, const struct td_layout *lay
     return array->kind == TD_ARRAY_UNSIZED || bytes == td_part_bytes(layout->format, &whole);
 }
 
-/* What strides cannot say of a NumPy array. */
+/* This source handles what strides cannot express of a NumPy array. */
 struct numpy_source {
     struct td_source base;
     struct td_source *input;
@@ -212,13 +218,16 @@ struct td_error *td_array_view(struct td_array *array, struct td_layout layout, 
              strchr(order, 'c') ? "" : "c");
     layout.format.type = array->layout.format.type;
     *source = NULL;
-    /* The order names the array's axes. If those are the texture's, it says how the numbers lie. */
+    /*
+     * The order normally names the array's axes. If the array has the texture's own shape instead,
+     * or is flat, the order says how its numbers lie in memory.
+     */
     bool named = !td_array_is_flat(array) && has_shape(array, &layout, full);
     if (!named &&
         !(td_array_is_flat(array) ? has_length(array, &layout) : has_shape(array, &layout, "nhwc")))
         return NULL;
     bool reversed = named && is_reversed(array);
-    for (size_t i = 0, last = array->paired ? 2 : 3; reversed && i < last - i; i++) {
+    for (size_t i = 0, last = array->is_complex ? 2 : 3; reversed && i < last - i; i++) {
         char axis = full[i];
         full[i] = full[last - i];
         full[last - i] = axis;

@@ -1,4 +1,4 @@
-/* A second file with the contents of one that has just been written. */
+/* td_file_copy makes a second file with the contents of one that has just been written. */
 #include "td_sharing.h"
 
 #include "bands.h"

@@ -1,3 +1,4 @@
+/* This file writes .dds files, which hold the stored bytes of every level, face and layer. */
 #include "dds.h"
 
 #include "arithmetic.h"
@@ -6,8 +7,9 @@
 #include "texels/picture/grid.h"
 #include "writers.h"
 
+/* These are the DDS format's bits for `flags`, `format_flags`, `caps` and `caps2`. */
 enum {
-    FLAGS_REQUIRED = 0x1007,
+    FLAGS_REQUIRED = 0x1007, /* caps, height, width and pixel format */
     FLAGS_PITCH = 0x8,
     FLAGS_LEVELS = 0x20000,
     FLAGS_LINEAR_SIZE = 0x80000,
@@ -18,12 +20,12 @@ enum {
     CAPS_MIPMAP = 0x400000,
     CAPS2_WHOLE_CUBE = 0xfe00,
     CAPS2_VOLUME = 0x200000,
-    DXGI_RGBA8_SRGB = 29,
+    DXGI_RGBA8_SRGB = 29, /* not a bit, but DXGI_FORMAT_R8G8B8A8_UNORM_SRGB */
 };
 
 /*
- * DXGI_FORMAT for 1 to 4 channels, or 0; an encoded type has one. CUDA's uint8 serves as both UINT
- * and UNORM, and viewers open only the latter.
+ * Each row gives the DXGI_FORMAT for 1 to 4 channels, or 0 where there is none. An encoded type has
+ * a single entry. CUDA's uint8 serves as both UINT and UNORM, and viewers open only the latter.
  */
 static const uint8_t dxgi_formats[TD_TYPE_COUNT][4] = {
     [TD_TYPE_UINT8] = {61, 49, 0, 28},   [TD_TYPE_INT8] = {64, 52, 0, 32},
@@ -53,8 +55,11 @@ struct td_format td_dds_format(uint32_t dxgi_format)
     return (struct td_format){0};
 }
 
-/* A texture's label says how its sampler reads the bytes, where DXGI has such a format. */
-static uint32_t label_for(const struct td_source *source)
+/*
+ * Chooses a format that says how the texture's sampler reads the bytes, where DXGI has one. It
+ * returns 0 if no format holds the texels.
+ */
+static uint32_t dxgi_format_for(const struct td_source *source)
 {
     static const uint8_t promoted[TD_TYPE_COUNT] = {[TD_TYPE_INT8] = TD_TYPE_SNORM8,
                                                     [TD_TYPE_UINT16] = TD_TYPE_UNORM16,
@@ -66,7 +71,7 @@ static uint32_t label_for(const struct td_source *source)
         bool srgb = texture->sampler.srgb;
         if (srgb && channels == 4 && (type == TD_TYPE_UINT8 || type == TD_TYPE_UNORM8))
             return DXGI_RGBA8_SRGB;
-        /* An sRGB type follows its plain twin. */
+        /* In enum td_type, an sRGB type comes just after its linear type. */
         type = promoted[type] ? promoted[type] : type + (srgb && td_type_info(type + 1)->srgb);
     }
     if (td_is_encoded(type))
@@ -83,10 +88,10 @@ static struct td_box extent_of(struct td_format format, const struct td_part *pa
     return (struct td_box){0, 0, 0, images.width, images.height, 1};
 }
 
-static struct td_error *check(const struct td_contents *contents)
+static struct td_error *check_contents(const struct td_contents *contents)
 {
     struct td_format format = contents->source->layout.format;
-    if (!label_for(contents->source))
+    if (!dxgi_format_for(contents->source))
         return td_error_create(TD_ERROR_INPUT, ".dds has no format for %s; write .npy or .raw",
                                td_format_name(format));
     const struct td_part *parts = contents->parts;
@@ -140,11 +145,11 @@ static struct td_dds_header header_for(const struct td_contents *contents)
         .pitch = td_min(td_box_bytes(format, &pitched), UINT32_MAX),
         .depth = top.depth,
         .levels = contents->count,
-        .format_size = 32,
+        .format_size = TD_DDS_PIXEL_FORMAT_SIZE,
         .format_flags = FORMAT_HAS_CODE,
         .format_code = {'D', 'X', '1', '0'},
         .caps = CAPS_TEXTURE,
-        .dxgi_format = label_for(contents->source),
+        .dxgi_format = dxgi_format_for(contents->source),
         .dimension = TD_DDS_2D,
         .array_size = contents->parts->layers * contents->parts->faces,
     };
@@ -155,9 +160,9 @@ static struct td_dds_header header_for(const struct td_contents *contents)
 /* The file has each face's levels together, whereas a part has each level's faces together. */
 struct level_writer {
     struct td_output *output;
-    uint64_t start;       /* of this level in the first face */
-    uint64_t level_bytes; /* of this level in one face */
-    uint64_t chain_bytes; /* of all the levels of one face */
+    uint64_t start;       /* the offset of this level in the first face */
+    uint64_t level_bytes; /* the size of this level in one face */
+    uint64_t chain_bytes; /* the size of all the levels of one face */
 };
 
 static struct td_error *write_band(void *context, const struct td_band *band, const void *bytes)
@@ -171,7 +176,7 @@ static struct td_error *write_band(void *context, const struct td_band *band, co
 
 struct td_error *td_write_dds(struct td_output *output, const struct td_contents *contents)
 {
-    TD_TRY(check(contents));
+    TD_TRY(check_contents(contents));
     struct td_format format = contents->source->layout.format;
     const struct td_part *parts = contents->parts;
     struct td_dds_header header = header_for(contents);
@@ -187,7 +192,7 @@ struct td_error *td_write_dds(struct td_output *output, const struct td_contents
                                .part = &parts[i],
                                .drain = write_band,
                                .drain_context = &writer};
-        TD_TRY(td_tally(&pass, &contents->stats[i]));
+        TD_TRY(td_pass_run_with_stats(&pass, &contents->stats[i]));
         writer.start += writer.level_bytes;
     }
     return NULL;

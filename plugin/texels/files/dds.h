@@ -1,9 +1,13 @@
-/* DirectDraw Surface, with the DX10 header. */
+/*
+ * The writer and the reader of .dds files share this definition of the format. texdump uses only
+ * DirectDraw Surface files that have the DX10 header. The layout and the numbers are Microsoft's.
+ */
 #ifndef TD_DDS_H
 #define TD_DDS_H
 
 #include "td_format.h"
 
+/* This is the magic, DDS_HEADER and DDS_HEADER_DXT10, as they follow one another in the file. */
 struct td_dds_header {
     char magic[4];
     uint32_t size, flags, height, width, pitch, depth, levels, reserved[11];
@@ -16,14 +20,16 @@ struct td_dds_header {
 _Static_assert(sizeof(struct td_dds_header) == 148, "the header has no padding");
 
 enum {
-    TD_DDS_SIZE = 124,
+    TD_DDS_SIZE = 124,             /* the bytes of DDS_HEADER */
+    TD_DDS_PIXEL_FORMAT_SIZE = 32, /* the bytes of DDS_PIXELFORMAT, within it */
+    /* These are values of `dimension`. */
     TD_DDS_1D = 2,
     TD_DDS_2D = 3,
     TD_DDS_3D = 4,
-    TD_DDS_CUBE = 0x4,
+    TD_DDS_CUBE = 0x4, /* a bit of `misc_flags` */
 };
 
-/* What a DXGI_FORMAT stores; no channels if it is unknown. */
+/* Returns the format that a DXGI_FORMAT stores. It has no channels if the number is unknown. */
 struct td_format td_dds_format(uint32_t dxgi_format);
 
 #endif

@@ -1,4 +1,4 @@
-/* DirectDraw Surface, as texdump writes it. */
+/* This file reads a .dds file as a reference. It takes the shapes and formats that dds.c writes. */
 #include "arithmetic.h"
 #include "array.h"
 #include "dds.h"
@@ -44,7 +44,7 @@ struct td_error *td_read_dds(struct td_array *dds, uint32_t level)
     TD_TRY(td_require_file_bytes(file, sizeof header));
     TD_TRY(describe(&header, &layout));
 
-    /* Each face has its levels together. */
+    /* The file keeps each face's levels together, so faces lie a whole mip chain apart. */
     level = level < layout.levels ? level : 0;
     uint64_t start = 0, chain = 0;
     for (uint32_t i = 0; i < layout.levels; i++) {

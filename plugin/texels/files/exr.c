@@ -1,4 +1,7 @@
-/* OpenEXR: uncompressed scan lines, which keep every bit and are written as fast as they come. */
+/*
+ * This file writes OpenEXR files. It uses uncompressed scan lines, which keep every bit and can be
+ * written as fast as the texels come.
+ */
 #include "exr.h"
 
 #include "arithmetic.h"
@@ -7,12 +10,18 @@
 #include <math.h>
 #include <stdio.h>
 
+/* From here up, a double cannot hold every integer. */
+#define EXACT_INTEGER_LIMIT 0x1p53
+/* This many decimal digits print any double, and any 64-bit integer, in full. */
+#define DOUBLE_DIGITS 17
+#define INTEGER_DIGITS 20
+
 struct exr {
     struct td_output *output;
     struct td_scanlines lines;
     exr_context_t context;
     exr_pixel_type_t type;
-    struct td_error *error; /* from the output */
+    struct td_error *error; /* a failure of the output, which OpenEXR's callback cannot return */
 };
 
 static void finish(struct exr *self)
@@ -97,7 +106,7 @@ static inline void copy_numbers(const struct td_scanlines *lines, const uint8_t 
     }
 }
 
-/* Of a number that has been widened to `value`, which may have rounded a 64-bit integer. */
+/* Returns a number exactly. `value` is the same as a double, which may round a 64-bit integer. */
 static long double exact_value(const struct td_run *run, size_t index, double value)
 {
     uint64_t bits;
@@ -107,16 +116,18 @@ static long double exact_value(const struct td_run *run, size_t index, double va
     return run->format.type == TD_TYPE_INT64 ? (long double)(int64_t)bits : (long double)bits;
 }
 
+/* Converts a line to float32, and refuses any value that this would change. */
 static struct td_error *convert_numbers(const struct td_scanlines *lines, const uint8_t *texels)
 {
     struct td_run run = {.format = lines->format, .texels = texels, .count = lines->width};
     float *out = (float *)lines->scratch.bytes;
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
-    for (size_t at = 0; at < run.count; at += TD_CHUNK) {
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
+    for (size_t at = 0; at < run.count; at += TD_CHUNK_TEXELS) {
         const double *value = values;
         for (size_t x = at, end = at + td_run_widen(&run, at, values); x < end; x++)
             for (size_t channel = 0; channel < run.format.channels; channel++, value++) {
-                if (((float)*value != *value && !isnan(*value)) || fabs(*value) >= 0x1p53) {
+                if (((float)*value != *value && !isnan(*value)) ||
+                    fabs(*value) >= EXACT_INTEGER_LIMIT) {
                     long double exact =
                         exact_value(&run, x * run.format.channels + channel, *value);
                     if ((float)*value != exact)
@@ -124,7 +135,8 @@ static struct td_error *convert_numbers(const struct td_scanlines *lines, const 
                             TD_ERROR_INPUT,
                             ".exr cannot hold the %s value %.*Lg exactly; write .npy",
                             td_type_info(run.format.type)->name,
-                            run.format.type == TD_TYPE_FLOAT64 ? 17 : 20, exact);
+                            run.format.type == TD_TYPE_FLOAT64 ? DOUBLE_DIGITS : INTEGER_DIGITS,
+                            exact);
                 }
                 out[place_of(lines, x, channel)] = (float)*value;
             }

@@ -1,4 +1,4 @@
-/* OpenEXR scan lines, in any compression that the library decodes. */
+/* This file reads an OpenEXR file of scan lines, in any compression that the library decodes. */
 #include "arithmetic.h"
 #include "array.h"
 #include "cleanup.h"
@@ -10,7 +10,7 @@ struct exr_reader {
     exr_decode_pipeline_t pipeline;
     exr_attr_box2i_t window;
     const exr_attr_chlist_t *channels;
-    exr_pixel_type_t type; /* that all channels are read as */
+    exr_pixel_type_t type; /* the type that all channels are read as */
     struct td_array array;
 };
 
@@ -109,7 +109,10 @@ static struct td_error *start(struct exr_reader *self)
                                (int64_t)box->max.y - box->min.y + 1, format);
 }
 
-/* The file sorts channels by name. In each layer, these come first and in this order. */
+/*
+ * Says whether channel `a` comes before `b` in a texel. The file sorts channels by name, but in
+ * each layer of a texel R, G, B, X, Y and A come first, in that order.
+ */
 static bool precedes(const exr_attr_chlist_t *list, int a, int b)
 {
     static const char letters[] = "RGBXYA";
@@ -136,7 +139,7 @@ static struct td_error *read_chunk(struct exr_reader *self, uint8_t *numbers, ui
     int line = self->window.min.y + (int)*y;
     exr_chunk_info_t chunk;
     TD_TRY(checked(exr_read_scanline_chunk_info(self->context, 0, line, &chunk)));
-    /* OpenEXR 3.1 takes these on trust. */
+    /* OpenEXR 3.1 does not check these fields of a chunk itself. */
     if (chunk.start_y != line || chunk.height < 1 || (uint32_t)chunk.height > layout->height - *y ||
         !chunk.packed_size || chunk.packed_size > chunk.unpacked_size ||
         (chunk.compression == EXR_COMPRESSION_NONE && chunk.packed_size != chunk.unpacked_size) ||

@@ -1,4 +1,7 @@
-/* A file as a memory. It is read, not mapped: a mapping would fault if the file shrank. */
+/*
+ * This file presents a file as a td_memory. The file is read, not mapped, because a mapping would
+ * fault if it shrank.
+ */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "file.h"
@@ -8,15 +11,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* Up to this pitch, reading the gaps between rows is cheaper than a system call for each row. */
 enum {
-    NEAR_PITCH = 2048
+    /* Up to this pitch, reading the gaps between rows costs less than a system call for each. */
+    NEAR_PITCH = 2048,
+    WINDOW_BYTES = 64 << 10, /* how much one such read takes; tuning */
 };
 
 struct file_memory {
     struct td_memory base;
     int descriptor;
-    char window[64 << 10];
+    char window[WINDOW_BYTES];
 };
 
 static struct td_error *read_bytes(int descriptor, uint64_t offset, uint64_t size, char *out)

@@ -1,4 +1,4 @@
-/* The table of file types. */
+/* This file has the table of file types, and hands each file to the writer for its extension. */
 #include "td_files.h"
 
 #include "arithmetic.h"
@@ -9,12 +9,13 @@
 #include <stdio.h>
 #include <strings.h>
 
+/* A type has one of the two writers. `write_picture` takes a picture that is already painted. */
 struct file_type {
     struct td_file_type public;
     struct td_error *(*write)(struct td_output *output, const struct td_contents *contents);
     struct td_error *(*write_picture)(struct td_output *output, const struct td_picture *picture);
-    uint32_t longest_side; /* or 0 */
-    bool opaque;
+    uint32_t longest_side; /* in pixels, or 0 for no limit */
+    bool opaque;           /* the type cannot hold alpha */
 };
 
 #define JPEG_SIDE 65500 /* the format allows 65,535, but libjpeg does not */

@@ -1,4 +1,7 @@
-/* .raw and .npy: the tightly packed part, without or with a header. */
+/*
+ * This file writes .raw and .npy files. Both hold the tightly packed part, and an .npy file has
+ * NumPy's header before it.
+ */
 #include "arithmetic.h"
 #include "writers.h"
 
@@ -15,10 +18,10 @@ struct td_error *td_write_raw(struct td_output *output, const struct td_contents
     TD_TRY(td_output_expect(output, td_part_bytes(source->layout.format, contents->parts)));
     struct td_pass pass = {
         .source = source, .part = contents->parts, .drain = write_band, .drain_context = output};
-    return td_tally(&pass, contents->stats);
+    return td_pass_run_with_stats(&pass, contents->stats);
 }
 
-/* The inside of a Python tuple, such as "2, 6, ". */
+/* Writes the shape as the inside of a Python tuple, such as "2, 6, ". */
 static void format_shape(const struct td_part *part, uint32_t channels, char *text, size_t size)
 {
     const struct {
@@ -39,8 +42,8 @@ struct td_error *td_write_npy(struct td_output *output, const struct td_contents
     static const char kinds[] = {
         [TD_NUMBER_UNSIGNED] = 'u', [TD_NUMBER_SIGNED] = 'i', [TD_NUMBER_FLOAT] = 'f'};
     enum {
-        PREAMBLE = 10,
-        ALIGNMENT = 64
+        PREAMBLE = 10, /* the magic string, the version and the length, in version 1 */
+        ALIGNMENT = 64 /* the format pads its header to a multiple of this */
     };
     struct td_format format = contents->source->layout.format;
     const struct td_type_traits *info = td_type_info(format.type);

@@ -1,4 +1,7 @@
-/* The header of an .npy file: a magic string, a version, a length and a Python dictionary. */
+/*
+ * This file parses the header of an .npy file, which is a magic string, a version, a length and a
+ * Python dictionary. The numbers that follow it are read in place.
+ */
 #include "arithmetic.h"
 #include "array.h"
 
@@ -6,9 +9,18 @@
 #include <string.h>
 
 enum {
-    MAX_HEADER = 16 << 10,
-    MAX_WORD = 32,
-    MAX_AXES = TD_ARRAY_AXES - 1
+    MAX_HEADER = 16 << 10,       /* bytes in the dictionary */
+    MAX_WORD = 32,               /* bytes in a quoted string */
+    MAX_AXES = TD_ARRAY_AXES - 1 /* leaves one for the parts of a complex number */
+};
+
+/* NumPy's format fixes these offsets. The length has two bytes in version 1, and four later. */
+enum {
+    MAGIC_BYTES = 6,
+    VERSION_AT = 6,
+    LENGTH_AT = 8,
+    VERSION_1_TEXT_AT = 10,
+    LATER_TEXT_AT = 12,
 };
 
 static struct td_error *malformed(void)
@@ -57,7 +69,7 @@ static bool take_number(const char **text, uint64_t *number)
     for (*number = 0; **text >= '0' && **text <= '9'; ++*text)
         *number = td_add(td_multiply(*number, 10), (uint64_t)(**text - '0'));
     bool found = *text != start;
-    take(text, "L"); /* Python 2 */
+    take(text, "L"); /* Python 2 wrote this after a long integer. */
     return found;
 }
 
@@ -80,7 +92,7 @@ static struct td_error *parse_type(const char **text, struct td_array *npy)
     for (size_t i = 0; i < TD_COUNT(known); i++)
         if (strcmp(type, known[i].name) == 0) {
             npy->layout.format.type = known[i].type;
-            npy->paired = type[0] == 'c';
+            npy->is_complex = type[0] == 'c';
             npy->big_endian = word[0] == '>';
             return NULL;
         }
@@ -137,20 +149,20 @@ static struct td_error *parse_dictionary(const char *text, struct td_array *npy)
 struct td_error *td_read_npy(struct td_array *npy)
 {
     struct td_memory *memory = npy->memory;
-    uint8_t start[12] = {0};
+    uint8_t start[LATER_TEXT_AT] = {0};
     npy->kind = TD_ARRAY_NUMPY;
     TD_TRY(td_memory_read(memory, 0, 0, td_min(sizeof start, memory->size), 1, start));
-    if (memcmp(start, "\x93NUMPY", 6) != 0)
+    if (memcmp(start, "\x93NUMPY", MAGIC_BYTES) != 0)
         return td_error_create(TD_ERROR_INPUT, "this is not an .npy file; write it with "
                                                "numpy.save, or name plain bytes .raw");
     TD_TRY(td_require_file_bytes(memory, sizeof start));
-    if (start[6] < 1 || start[6] > 3)
+    if (start[VERSION_AT] < 1 || start[VERSION_AT] > 3)
         return td_error_create(TD_ERROR_INPUT, ".npy version %u is unknown; save version 1, 2 or 3",
-                               start[6]);
+                               start[VERSION_AT]);
 
-    uint64_t text_offset = start[6] == 1 ? 10 : 12;
+    uint64_t text_offset = start[VERSION_AT] == 1 ? VERSION_1_TEXT_AT : LATER_TEXT_AT;
     uint64_t length = 0;
-    for (uint64_t i = text_offset; i-- > 8;)
+    for (uint64_t i = text_offset; i-- > LENGTH_AT;)
         length = length << 8 | start[i];
     if (length > MAX_HEADER)
         return malformed();
@@ -161,7 +173,7 @@ struct td_error *td_read_npy(struct td_array *npy)
     text[length] = '\0';
     TD_TRY(parse_dictionary(text, npy));
 
-    if (npy->paired)
+    if (npy->is_complex)
         npy->shape[npy->axes++] = 2;
     uint64_t bytes = td_type_info(npy->layout.format.type)->bytes;
     for (uint32_t axis = 0; axis < npy->axes; axis++)

@@ -12,19 +12,21 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define MAX_LINKS 40
-#define LARGEST_WRITE ((size_t)16 << 20) /* between two looks at Ctrl-C */
+#define MAX_LINKS 40            /* as many as Linux follows in one path */
+#define BUFFER_BYTES (64 << 10) /* smaller writes are gathered; tuning */
+#define MEBIBYTE 0x1p20
+#define LARGEST_WRITE ((size_t)16 << 20) /* the most bytes between two checks for Ctrl-C */
 
 struct td_output {
     const char *path;
     char target[PATH_MAX];    /* the path with its last links followed */
     char temporary[PATH_MAX]; /* empty if there is none, as for a device */
     bool made[PATH_MAX];      /* the slashes of `target` that end a folder made here */
-    bool replaces;
+    bool replaces;            /* a file of this name already exists */
     int descriptor;
     uint64_t offset; /* where the pending bytes go */
     size_t pending;
-    char buffer[64 << 10];
+    char buffer[BUFFER_BYTES];
 };
 
 static struct td_error *failure(const struct td_output *self)
@@ -38,7 +40,7 @@ static struct td_error *failure_of(const struct td_output *self, int number)
     return failure(self);
 }
 
-/* With its last slash. */
+/* Returns the length of the path's folder, including its last slash. */
 static int folder_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -88,7 +90,7 @@ static void remove_folders(struct td_output *self)
         }
 }
 
-/* Not mkstemp, whose files ignore the umask and the folder's default permissions. */
+/* This avoids mkstemp, whose files ignore the umask and the folder's default permissions. */
 static bool open_temporary(struct td_output *self)
 {
     char name[PATH_MAX];
@@ -164,7 +166,7 @@ struct td_error *td_output_expect(struct td_output *self, uint64_t size)
                                "cannot write '%.800s': it needs %.0f MiB, and the disk has space "
                                "for %.0f; write elsewhere, or choose a part with --slice or "
                                "--region",
-                               self->path, (double)size / 0x1p20, (double)room / 0x1p20);
+                               self->path, (double)size / MEBIBYTE, (double)room / MEBIBYTE);
     return NULL;
 }
 
@@ -173,7 +175,10 @@ static struct td_error *write_fully(struct td_output *self, const char *bytes, s
     while (size) {
         TD_TRY(td_work_check());
         size_t length = td_min(size, LARGEST_WRITE);
-        /* Otherwise ext4 sends the whole file to the disk when it is renamed over an old one. */
+        /*
+         * Unless its blocks are allocated first, ext4 sends the whole file to the disk when it is
+         * renamed over an old one.
+         */
         if (self->replaces)
             fallocate(self->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)self->offset, (off_t)length);
         ssize_t written = write(self->descriptor, bytes, length);

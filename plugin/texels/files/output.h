@@ -1,4 +1,10 @@
-/* A file being written. It takes its name only once it is whole. */
+/*
+ * An output is a file that is being written. The bytes go to a temporary file beside it, which
+ * takes the real name only once it is whole, so a failure leaves any old file as it was.
+ *
+ * Every td_output_create that succeeds must be followed by td_output_finish, which frees the
+ * output.
+ */
 #ifndef TD_OUTPUT_H
 #define TD_OUTPUT_H
 
@@ -6,7 +12,7 @@
 
 struct td_output;
 
-/* Makes missing folders. Borrows `path`. */
+/* Opens an output, and makes any missing folders. It borrows `path`. */
 struct td_error *td_output_create(const char *path, struct td_output **output);
 /* Refuses a large file that the disk has no room for, before the work and without filling it. */
 struct td_error *td_output_expect(struct td_output *self, uint64_t size);

@@ -1,8 +1,8 @@
 /*
- * PNG, on all cores. stb_image_write lets a library do its deflate and CRC, but still filters and
- * copies the whole picture on one thread: 80 ms for 4096x4096 RGB with its cheapest useful filter,
- * and twice that with Paeth's. That is more than a whole dump may take, so the chunks are made
- * here.
+ * This file writes PNG files on all cores. stb_image_write lets a library do its deflate and CRC,
+ * but still filters and copies the whole picture on one thread: 80 ms for 4096x4096 RGB with its
+ * cheapest useful filter, and twice that with Paeth's. That is more than a whole dump may take, so
+ * the chunks are made here.
  *
  * The filtered bytes are cut into pieces. Each is deflated by itself, ends on a byte boundary and
  * becomes an IDAT chunk, so that only the pieces' Adler checksums have to be combined.
@@ -16,11 +16,16 @@
 #include <isa-l.h>
 #include <zlib.h>
 
+/* These three are tuning: the largest and smallest piece, and the pieces in a batch. */
 #define PIECE_BYTES ((size_t)256 << 10)
 #define SMALLEST_PIECE ((size_t)32 << 10)
-#define WAVE 32 /* pieces that are compressed while the ones before are written */
-#define CHUNK_HEAD 8
-#define CHUNK_OVERHEAD 12
+#define BATCH_PIECES 32 /* one batch is compressed while the one before is written */
+/* A piece may grow, since deflate's stored blocks add 5 bytes to each 64 KiB. */
+#define DEFLATE_MARGIN 1024
+/* The PNG specification fixes these four. */
+#define CHUNK_HEAD 8      /* a chunk's length and type */
+#define CHUNK_OVERHEAD 12 /* those, and its CRC */
+#define IHDR_BYTES 13
 #define FILTER_PAETH 4
 /* After the filter, far matches cost more than they save: in photographs, a fifth of the time. */
 #define WINDOW_BITS 9
@@ -42,11 +47,11 @@ struct png {
     struct td_output *output;
     const struct td_picture *picture;
     uint64_t filtered_bytes;
-    uint64_t offset, end; /* of the filtered bytes in hand */
+    uint64_t offset, end; /* the range of filtered bytes that awaits compression */
     size_t piece_bytes, chunk_capacity;
     struct td_buffer workspaces, chunks;
-    struct piece pieces[2 * WAVE]; /* a ring */
-    size_t written, compressed;
+    struct piece pieces[2 * BATCH_PIECES]; /* a ring of two batches */
+    size_t written, compressed;            /* counts of pieces */
     uint32_t adler;
     struct td_error *error;
 };
@@ -62,7 +67,7 @@ static inline uint8_t distance(uint8_t a, uint8_t b)
     return (a > b ? a : b) - (a < b ? a : b);
 }
 
-/* Paeth's predictor, arranged so that it needs no more than 8 bits. */
+/* This is Paeth's predictor, arranged so that it needs no more than 8 bits. */
 static inline uint8_t predict(uint8_t left, uint8_t above, uint8_t corner)
 {
     uint8_t to_left = distance(above, corner), to_above = distance(left, corner);
@@ -111,7 +116,7 @@ static void put_number(uint8_t *bytes, uint32_t number)
 }
 
 /* Adds the length, type and CRC around data that lies at CHUNK_HEAD. Returns the whole size. */
-static size_t seal_chunk(uint8_t *chunk, const char *type, size_t size)
+static size_t frame_chunk(uint8_t *chunk, const char *type, size_t size)
 {
     put_number(chunk, size);
     memcpy(chunk + 4, type, 4);
@@ -124,10 +129,10 @@ static struct td_error *write_small_chunk(struct td_output *output, const char *
 {
     uint8_t chunk[32];
     memcpy(chunk + CHUNK_HEAD, data, size);
-    return td_output_write(output, chunk, seal_chunk(chunk, type, size));
+    return td_output_write(output, chunk, frame_chunk(chunk, type, size));
 }
 
-/* `index` counts from the start of the wave. */
+/* `index` counts from the start of the batch. */
 static void compress_piece(struct png *self, size_t index, struct workspace *workspace)
 {
     size_t place = (self->compressed + index) % TD_COUNT(self->pieces);
@@ -150,7 +155,7 @@ static void compress_piece(struct png *self, size_t index, struct workspace *wor
     stream->avail_out = self->chunk_capacity - CHUNK_OVERHEAD;
     bool done = isal_deflate_stateless(stream) == COMP_OK;
     self->pieces[place] =
-        (struct piece){chunk, done ? seal_chunk(chunk, "IDAT", stream->total_out) : 0, size,
+        (struct piece){chunk, done ? frame_chunk(chunk, "IDAT", stream->total_out) : 0, size,
                        isal_adler32(1, workspace->filtered, size)};
 }
 
@@ -166,7 +171,8 @@ static struct td_error *write_pieces(struct png *self)
     return NULL;
 }
 
-static void run_wave_task(void *context, size_t index, unsigned worker)
+/* Task 0 writes the batch before, while each of the others compresses a piece of this one. */
+static void run_batch_task(void *context, size_t index, unsigned worker)
 {
     struct png *self = context;
     if (index == 0)
@@ -183,7 +189,8 @@ static uint64_t filtered_bytes(const struct td_picture *picture, uint32_t rows)
 static struct td_error *begin(struct png *self, const struct td_picture *picture)
 {
     static const uint8_t colour_types[] = {[1] = 0, [3] = 2, [4] = 6};
-    uint8_t header[13] = {[8] = 8, [9] = colour_types[picture->channels]};
+    /* IHDR has the width, the height, the bit depth at byte 8, and the colour type at byte 9. */
+    uint8_t header[IHDR_BYTES] = {[8] = 8, [9] = colour_types[picture->channels]};
     put_number(header, picture->width);
     put_number(header + 4, picture->height);
     TD_TRY(td_output_write(self->output, "\x89PNG\r\n\x1a\n", 8));
@@ -192,9 +199,8 @@ static struct td_error *begin(struct png *self, const struct td_picture *picture
     self->picture = picture;
     self->filtered_bytes = filtered_bytes(picture, picture->height);
     size_t largest = td_max(td_divide_up(self->filtered_bytes, td_worker_count()), SMALLEST_PIECE);
-    self->chunk_capacity =
-        td_min(largest, PIECE_BYTES) + 1024; /* stored blocks add 5 bytes to 64 KiB */
-    /* Each batch of rows may end in a short piece, but has room for a whole one. */
+    self->chunk_capacity = td_min(largest, PIECE_BYTES) + DEFLATE_MARGIN;
+    /* Each delivery of rows may end in a short piece, which still needs the room of a whole one. */
     size_t pieces = 2 * td_divide_up(self->filtered_bytes, SMALLEST_PIECE);
     size_t workers = td_min(td_worker_count(), pieces / 2 + 1);
     TD_TRY(td_buffer_acquire(workers * sizeof(struct workspace), &self->workspaces));
@@ -209,14 +215,15 @@ static struct td_error *take_rows(void *context, const struct td_picture *pictur
         TD_TRY(begin(self, picture));
     self->end = filtered_bytes(picture, rows);
     while (self->offset < self->end) {
-        /* As many pieces as give each worker the same share. */
+        /* The size of a piece is chosen to give each worker the same share. */
         size_t shares = td_divide_up(self->end - self->offset, td_worker_count() * PIECE_BYTES);
         self->piece_bytes = td_max(
             td_divide_up(self->end - self->offset, shares * td_worker_count()), SMALLEST_PIECE);
-        size_t count = td_min(WAVE, td_divide_up(self->end - self->offset, self->piece_bytes));
+        size_t count =
+            td_min(BATCH_PIECES, td_divide_up(self->end - self->offset, self->piece_bytes));
         TD_TRY(rows < picture->height ? td_work_check()
                                       : td_work_progress(self->offset, self->end));
-        td_parallel_for(1 + count, run_wave_task, self);
+        td_parallel_for(1 + count, run_batch_task, self);
         TD_TRY(self->error);
         self->compressed += count;
         self->offset = td_min(self->offset + count * self->piece_bytes, self->end);

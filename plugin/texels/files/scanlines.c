@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+/* These bound the memory for one line, and for a file's table of lines. */
 #define MAX_WIDTH (1U << 20)
 #define MAX_HEIGHT (1U << 22)
 
@@ -50,7 +51,7 @@ struct td_error *td_scanlines_write(const struct td_scanlines *lines, td_scanlin
                            .drain = split_band,
                            .drain_context = &splitter,
                            .band_bytes = splitter.line_bytes};
-    return td_tally(&pass, lines->contents->stats);
+    return td_pass_run_with_stats(&pass, lines->contents->stats);
 }
 
 void td_scanlines_end(struct td_scanlines *lines)

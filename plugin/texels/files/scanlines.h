@@ -1,4 +1,10 @@
-/* A part as one tall image, its slices, faces and layers one below another, line by line. */
+/*
+ * The .exr and .hdr writers use this module to take a part line by line, as one tall image with its
+ * slices, faces and layers one below another.
+ *
+ * td_scanlines_begin measures the image, td_scanlines_write streams it to a callback and gathers
+ * its statistics, and td_scanlines_end frees the scratch line.
+ */
 #ifndef TD_SCANLINES_H
 #define TD_SCANLINES_H
 
@@ -11,7 +17,7 @@ struct td_scanlines {
     struct td_buffer scratch; /* a line of floats, with at least four channels */
 };
 
-/* Called for each line in order, on any thread. */
+/* This is called for each line in order, on any thread. */
 typedef struct td_error *(*td_scanline_writer)(void *context, uint32_t y, const uint8_t *texels);
 
 /* Refuses an image whose lines, or the table of them, would not fit in bounded memory. */

@@ -1,4 +1,7 @@
-/* .bmp, .tga, .jpg and .hdr, through stb_image_write. Its own file functions ignore a full disk. */
+/*
+ * This file writes .bmp, .tga, .jpg and .hdr files through stb_image_write. It gives stb a
+ * callback, because stb's own file functions ignore a full disk.
+ */
 #include "scanlines.h"
 
 #include <setjmp.h>
@@ -8,7 +11,8 @@
 #define STB_IMAGE_WRITE_STATIC
 #include <stb_image_write.h>
 
-#define JPEG_QUALITY 95 /* above 90, colour keeps its full resolution */
+#define RGBE_LIMIT 0x1p127F /* from here up, the exponent does not fit in an .hdr pixel */
+#define JPEG_QUALITY 95     /* above 90, colour keeps its full resolution */
 
 struct sink {
     struct td_output *output;
@@ -16,7 +20,10 @@ struct sink {
     jmp_buf failed;
 };
 
-/* stb cannot be told to stop. The encoders used here allocate nothing, so leaving them is safe. */
+/*
+ * stb cannot be told to stop, so a failure jumps out of it. That is safe, because the encoders used
+ * here allocate nothing.
+ */
 static void write_bytes(void *context, void *bytes, int size)
 {
     struct sink *sink = context;
@@ -52,7 +59,10 @@ struct td_error *td_write_bmp(struct td_output *output, const struct td_picture 
 
 struct td_error *td_write_tga(struct td_output *output, const struct td_picture *picture)
 {
-    /* Some readers look for this footer before the start of a file that is shorter than it. */
+    /*
+     * Some readers seek back from the end for this footer, and so pass the start of a file that is
+     * shorter than it.
+     */
     static const char footer[] = "\0\0\0\0\0\0\0\0TRUEVISION-XFILE.";
     TD_TRY(write_picture(output, stbi_write_tga_to_func, picture));
     return td_output_write(output, footer, sizeof footer);
@@ -89,13 +99,16 @@ struct hdr {
     struct td_scanlines lines;
 };
 
-/* Red, green and blue; one channel is grey. stb would garble what is refused here. */
+/*
+ * Gives a texel's red, green and blue; a single channel is grey. It refuses the values that stb
+ * would garble.
+ */
 static struct td_error *to_radiance(const double *texel, size_t channels, float *colour)
 {
     for (size_t i = 0; i < 3; i++) {
         double value = channels == 1 ? texel[0] : i < channels ? texel[i] : 0;
         colour[i] = (float)value;
-        if (!(value >= 0 && colour[i] < 0x1p127F))
+        if (!(value >= 0 && colour[i] < RGBE_LIMIT))
             return td_error_create(TD_ERROR_INPUT,
                                    ".hdr cannot hold negative, non-finite or huge values, such as "
                                    "%g; write .exr or .npy",
@@ -111,8 +124,8 @@ static struct td_error *write_hdr_line(void *context, uint32_t y, const uint8_t 
     struct td_run run = {
         .format = self->lines.format, .texels = texels, .count = self->lines.width};
     float *line = (float *)self->lines.scratch.bytes;
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
-    for (size_t at = 0; at < run.count; at += TD_CHUNK)
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
+    for (size_t at = 0; at < run.count; at += TD_CHUNK_TEXELS)
         for (size_t i = 0, count = td_run_widen(&run, at, values); i < count; i++)
             TD_TRY(to_radiance(values + i * run.format.channels, run.format.channels,
                                line + (at + i) * 3));

@@ -1,6 +1,6 @@
 /*
- * A map is a table of 0xRRGGBB, or a function that gives red (0), green (1) or blue (2) for t in
- * 0..1, which is then clamped.
+ * This file has the colour maps of --colormap. A map is either a table of 0xRRGGBB, or a function
+ * that gives red (0), green (1) or blue (2) for t in 0..1. The function's result is then clamped.
  */
 #include "arithmetic.h"
 #include "td_picture.h"
@@ -15,7 +15,7 @@ static double gray(double t, int primary)
     return t;
 }
 
-/* By Nathaniel Smith, Stefan van der Walt and Eric Firing (CC0), from Matplotlib. */
+/* This table is by Nathaniel Smith, Stefan van der Walt and Eric Firing (CC0), from Matplotlib. */
 static const uint32_t viridis[256] = {
     0x440154, 0x440256, 0x450457, 0x450559, 0x46075a, 0x46085c, 0x460a5d, 0x460b5e, 0x470d60,
     0x470e61, 0x471063, 0x471164, 0x471365, 0x481467, 0x481668, 0x481769, 0x48186a, 0x481a6c,
@@ -47,7 +47,10 @@ static const uint32_t viridis[256] = {
     0xdfe318, 0xe2e418, 0xe5e419, 0xe7e419, 0xeae51a, 0xece51b, 0xefe51c, 0xf1e51d, 0xf4e61e,
     0xf6e620, 0xf8e621, 0xfbe723, 0xfde725};
 
-/* Kenneth Moreland's, of "Diverging Color Maps for Scientific Visualization", from Matplotlib. */
+/*
+ * This table is Kenneth Moreland's, of "Diverging Color Maps for Scientific Visualization", from
+ * Matplotlib.
+ */
 static const uint32_t coolwarm[256] = {
     0x3b4cc0, 0x3c4ec2, 0x3d50c3, 0x3e51c5, 0x3f53c6, 0x4055c8, 0x4257c9, 0x4358cb, 0x445acc,
     0x455cce, 0x465ecf, 0x485fd1, 0x4961d2, 0x4a63d3, 0x4b64d5, 0x4c66d6, 0x4e68d8, 0x4f69d9,
@@ -79,19 +82,19 @@ static const uint32_t coolwarm[256] = {
     0xc53334, 0xc43032, 0xc32e31, 0xc12b30, 0xc0282f, 0xbe242e, 0xbd1f2d, 0xbb1b2c, 0xba162b,
     0xb8122a, 0xb70d28, 0xb50927, 0xb40426};
 
-/* Black, red, yellow, white, in gnuplot's equal thirds. */
+/* This runs through black, red, yellow and white, in gnuplot's equal thirds. */
 static double hot(double t, int primary)
 {
     return 3 * t - primary;
 }
 
-/* Blue, cyan, yellow, red, as in OpenCV. */
+/* This runs through blue, cyan, yellow and red, as in OpenCV. */
 static double jet(double t, int primary)
 {
     return 1.5 - fabs(4 * t - 3 + primary);
 }
 
-/* D. A. Green's helix round the grey diagonal, whose brightness rises evenly. */
+/* This is D. A. Green's helix round the grey diagonal, whose brightness rises evenly. */
 static double cubehelix(double t, int primary)
 {
     static const double axes[3][2] = {{-0.14861, 1.78277}, {-0.29227, -0.90649}, {1.97294, 0}};
@@ -99,7 +102,7 @@ static double cubehelix(double t, int primary)
     return t + t * (1 - t) / 2 * (axes[primary][0] * cos(angle) + axes[primary][1] * sin(angle));
 }
 
-/* Ends where it starts, for angles and phases. */
+/* This ends where it starts, which suits angles and phases. */
 static double cyclic(double t, int primary)
 {
     return 0.5 + 0.5 * cos(2 * M_PI * (t - primary / 3.0));

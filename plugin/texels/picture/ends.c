@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-/* Each holds one channel. Those past the last whole texel are worked on, and then ignored. */
+/*
+ * Values are dealt out to this many independent lanes, so that the loop vectorises. Each lane holds
+ * one channel. Lanes past the last whole texel are worked on, and then ignored.
+ */
 #define LANES 48
 
 static const struct td_end no_end = {INFINITY, 0, INFINITY};
@@ -26,7 +29,7 @@ static inline struct td_end merged(struct td_end a, struct td_end b)
     return (struct td_end){value, count, next};
 }
 
-/* LANES NaNs follow the values. */
+/* The values must be followed by LANES NaNs, because the last step reads past `count`. */
 TD_VECTORISED static void add_values(struct lanes *restrict lanes, const double *restrict values,
                                      size_t count, size_t used, double sign)
 {
@@ -55,8 +58,8 @@ void td_ends_add(struct td_ends *ends, const struct td_run *run)
     struct lanes sides[2] = {0};
     for (size_t i = 0; i < LANES; i++)
         sides[0].value[i] = sides[0].next[i] = sides[1].value[i] = sides[1].next[i] = INFINITY;
-    double values[TD_CHUNK * TD_MOST_CHANNELS + LANES];
-    for (size_t at = 0; at < run->count; at += TD_CHUNK) {
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS + LANES];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK_TEXELS) {
         size_t count = td_run_widen(run, at, values) * channels;
         for (size_t i = 0; i < LANES; i++)
             values[count + i] = NAN;

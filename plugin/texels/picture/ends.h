@@ -1,10 +1,20 @@
-/* The two ends of each channel's values, which is where a fill value lies. */
+/*
+ * This module finds the two ends of each channel's values: the least and the greatest, how often
+ * each occurs, and the value next to it. A fill value lies at one end, so picture/fit.c looks for
+ * it there.
+ *
+ * After td_ends_begin, a pass gives each run to td_ends_add, and td_ends_get then merges what the
+ * slots have gathered. There is nothing to free.
+ */
 #ifndef TD_ENDS_H
 #define TD_ENDS_H
 
 #include "texels/stats/pass.h"
 
-/* The least of some finite values, how often it occurs, and the next. Infinity stands for none. */
+/*
+ * An end is the least of some finite values, how often that occurs, and the next larger value.
+ * Infinity stands for a value that does not exist.
+ */
 struct td_end {
     double value;
     double count;
@@ -13,7 +23,7 @@ struct td_end {
 
 enum td_side {
     TD_SIDE_LOW,
-    TD_SIDE_HIGH, /* the low end of the negated values */
+    TD_SIDE_HIGH, /* kept as the low end of the negated values */
 };
 
 struct td_ends {
@@ -22,7 +32,10 @@ struct td_ends {
 
 void td_ends_begin(struct td_ends *ends);
 void td_ends_add(struct td_ends *ends, const struct td_run *run);
-/* Over the channels whose bits are set. The count is that of the channel with the most. */
+/*
+ * Returns one end over the channels whose bits are set. Its count is that of the channel in which
+ * the value occurs most often.
+ */
 struct td_end td_ends_get(const struct td_ends *ends, enum td_side side, unsigned channels);
 
 #endif

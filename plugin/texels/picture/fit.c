@@ -1,9 +1,28 @@
-/* Chooses the range and the fill value that suit the data. */
+/*
+ * td_style_fit chooses the range and the fill value that suit the data. docs/pictures.md states the
+ * rules, under "From values to levels" and "Fill values".
+ */
 #include "style.h"
 
 #include "arithmetic.h"
 
 #include <math.h>
+
+/* These are tuning: how many times the other values' range the gap to a fill value must exceed. */
+enum {
+    COLOUR_GAP = 2,
+    ONE_CHANNEL_GAP = 5,
+    CT_AIR_GAP = 20,
+};
+
+enum {
+    CT_AIR = -1000, /* in Hounsfield units */
+    CT_OTHER_AIR = -1024,
+    LARGEST_FLOAT16 = 65504,
+    FEWEST_NINES = 999, /* the least value of all nines that counts as a marker */
+};
+
+#define BEYOND_ANY_BRIGHTNESS 1e9 /* tuning */
 
 static unsigned colour_channels(const struct td_style *style)
 {
@@ -44,17 +63,18 @@ bool td_style_is_unit(const struct td_style *style, struct td_value_range range)
 }
 
 /*
- * How many times wider than the other values' range the gap to a fill value is. A single channel
- * often has a real background far from its subject; most of all a CT scan, whose air is at -1000
- * or -1024 while soft tissue spans less than a hundred.
+ * Returns how many times wider than the other values' range the gap to a fill value must be. A
+ * single channel often has a real background far from its subject. That is most true of a CT scan,
+ * whose air is at -1000 or -1024 while soft tissue spans less than a hundred.
  */
-static double wide_gap(struct td_format format, double value)
+static double least_gap_ratio(struct td_format format, double value)
 {
     if (format.channels > 1)
-        return 2;
-    return value == -1000 || value == -1024 ? 20 : 5;
+        return COLOUR_GAP;
+    return value == CT_AIR || value == CT_OTHER_AIR ? CT_AIR_GAP : ONE_CHANNEL_GAP;
 }
 
+/* Says whether some channel holds no finite value but this one. */
 static bool fills_a_channel(const struct td_ends *ends, enum td_side side, unsigned channels,
                             double value)
 {
@@ -67,17 +87,18 @@ static bool fills_a_channel(const struct td_ends *ends, enum td_side side, unsig
 }
 
 /*
- * A highlight or a light source is flat and far above the rest too. So a high fill must look like
- * one: all nines, the limit of a type of number, or more than any brightness.
+ * A highlight or a light source is also flat and far above the rest. So a high fill value must look
+ * like a marker: all nines, the limit of a type of number, or more than any brightness.
  */
-static bool is_sentinel(double value)
+static bool looks_like_marker(double value)
 {
-    static const double limits[] = {INT16_MAX, UINT16_MAX, 65504};
+    static const double limits[] = {INT16_MAX, UINT16_MAX, LARGEST_FLOAT16};
     for (size_t i = 0; i < TD_COUNT(limits); i++)
         if (value == limits[i])
             return true;
     double digits = log10(value + 1);
-    return value >= 1e9 || (value >= 999 && pow(10, round(digits)) == value + 1);
+    return value >= BEYOND_ANY_BRIGHTNESS ||
+           (value >= FEWEST_NINES && pow(10, round(digits)) == value + 1);
 }
 
 static void find_fill(struct td_style *style, const struct td_ends *ends, enum td_side side)
@@ -85,19 +106,21 @@ static void find_fill(struct td_style *style, const struct td_ends *ends, enum t
     unsigned channels = colour_channels(style);
     struct td_end end = td_ends_get(ends, side, channels);
     double value = side == TD_SIDE_LOW ? end.value : -end.value;
-    /* A mask has two values, which leaves the others no spread. */
+    /* A mask has only two values, so its spread is 0 and neither is taken for a fill. */
     double spread = -td_ends_get(ends, !side, channels).value - end.next;
     bool is_limit =
         td_type_info(style->format.type)->bytes == 1 && (value == INT8_MAX || value == UINT8_MAX);
-    if (end.count > 1 && spread > 0 && (side == TD_SIDE_LOW || is_limit || is_sentinel(value)) &&
-        end.next - end.value > wide_gap(style->format, value) * spread &&
+    if (end.count > 1 && spread > 0 &&
+        (side == TD_SIDE_LOW || is_limit || looks_like_marker(value)) &&
+        end.next - end.value > least_gap_ratio(style->format, value) * spread &&
         !fills_a_channel(ends, side, channels, end.value)) {
         style->mapping.has_fill = true;
         style->mapping.fill_value = value;
     }
 }
 
-static struct td_value_range without(double fill, const struct td_ends *ends, unsigned channels)
+static struct td_value_range range_without(double fill, const struct td_ends *ends,
+                                           unsigned channels)
 {
     struct td_end low = td_ends_get(ends, TD_SIDE_LOW, channels);
     struct td_end high = td_ends_get(ends, TD_SIDE_HIGH, channels);
@@ -126,7 +149,7 @@ static void stretch(struct td_style *style, struct td_value_range range, const s
     if (options->has_range)
         range = (struct td_value_range){options->low, options->high};
     else if (mapping->has_fill)
-        range = without(mapping->fill_value, ends, channels);
+        range = range_without(mapping->fill_value, ends, channels);
     if (isinf(range.low))
         range = (struct td_value_range){0, 0};
     set_scaling(mapping, TD_SCALING_STRETCHED, range);
@@ -180,12 +203,12 @@ void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t
     style->pixel_bytes = style->alpha ? 4 : grey ? 1 : 3;
 }
 
-void td_style_judge_light(struct td_style *style, const struct td_stats *stats, uint32_t count)
+void td_style_note_if_dim(struct td_style *style, const struct td_stats *stats, uint32_t count)
 {
     struct td_mapping *mapping = &style->mapping;
     struct td_value_range range = range_of(stats, count, style->scaled);
     bool plain = mapping->scaling == TD_SCALING_AS_IS ||
                  (mapping->scaling == TD_SCALING_UNIT && !mapping->exposure && !mapping->log);
-    if (plain && range.low < range.high && range.high < TD_DIM * mapping->high)
+    if (plain && range.low < range.high && range.high < TD_DIM_SHARE * mapping->high)
         mapping->dim_top = range.high;
 }

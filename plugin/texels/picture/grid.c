@@ -40,7 +40,10 @@ static uint64_t column_count(const struct td_part *part, struct td_images images
     return (uint64_t)ceil(sqrt((double)images.count));
 }
 
-/* A power of two, which gives about a square. */
+/*
+ * Returns the width to fold a single long row to, or 0 if it needs no folding. The width is a power
+ * of two that gives roughly a square.
+ */
 static uint32_t fold_for(struct td_images images, uint32_t zoom)
 {
     if (images.height > 1 || (uint64_t)images.width * zoom <= LONGEST_ROW)
@@ -51,9 +54,12 @@ static uint32_t fold_for(struct td_images images, uint32_t zoom)
     return fold;
 }
 
-/* The first level is on the left and the others form a column beside it; lines only stack. */
-static void place_blocks(const struct td_part *parts, uint32_t count, struct td_grid *grid,
-                         uint64_t *width, uint64_t *height)
+/*
+ * The first level is on the left, and the others form a column beside it. Images that are one texel
+ * high are all stacked instead.
+ */
+static void place_areas(const struct td_part *parts, uint32_t count, struct td_grid *grid,
+                        uint64_t *width, uint64_t *height)
 {
     bool lines = td_part_images(&parts[0]).height == 1;
     uint64_t x = 0, y = 0;
@@ -63,7 +69,7 @@ static void place_blocks(const struct td_part *parts, uint32_t count, struct td_
         if (grid->fold && texels > grid->fold)
             images = (struct td_images){grid->fold, td_divide_up(texels, grid->fold), images.count};
         uint64_t columns = column_count(&parts[i], images, lines);
-        grid->blocks[i] = (struct td_block){images, texels, columns, x, y};
+        grid->areas[i] = (struct td_grid_area){images, texels, columns, x, y};
         y = td_add(y, td_multiply(td_divide_up(images.count, columns), images.height));
         *width = td_max(*width, td_add(x, td_multiply(columns, images.width)));
         *height = td_max(*height, y);
@@ -81,7 +87,7 @@ struct td_error *td_grid_lay_out(const struct td_part *parts, uint32_t count, ui
     uint64_t width = 0, height = 0, texels = 0;
     grid->zoom = zoom ? zoom : 1;
     grid->fold = fold_for(td_part_images(parts), grid->zoom);
-    place_blocks(parts, count, grid, &width, &height);
+    place_areas(parts, count, grid, &width, &height);
     for (uint32_t i = 0; i < count; i++)
         texels = td_add(texels, td_part_texels(&parts[i]));
     grid->has_gaps = texels < td_multiply(width, height);

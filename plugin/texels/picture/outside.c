@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const struct td_beyond nothing = {0, INFINITY, 0, INFINITY};
+static const struct td_outside_side nothing = {0, INFINITY, 0, INFINITY};
 
 void td_outside_begin(struct td_outside *outside, struct td_value_range range, unsigned channels,
                       double fill)
@@ -12,7 +12,7 @@ void td_outside_begin(struct td_outside *outside, struct td_value_range range, u
         outside->slots[slot][TD_SIDE_LOW] = outside->slots[slot][TD_SIDE_HIGH] = nothing;
 }
 
-static inline void merge(struct td_beyond *all, struct td_beyond more)
+static inline void merge(struct td_outside_side *all, struct td_outside_side more)
 {
     all->count += more.count;
     all->inside = more.inside < all->inside ? more.inside : all->inside;
@@ -23,20 +23,20 @@ static inline void merge(struct td_beyond *all, struct td_beyond more)
     }
 }
 
-static inline void add(struct td_beyond *side, double value, double end, uint64_t texel)
+static inline void add(struct td_outside_side *side, double value, double end, uint64_t texel)
 {
     if (value < end)
-        merge(side, (struct td_beyond){1, value, texel, INFINITY});
+        merge(side, (struct td_outside_side){1, value, texel, INFINITY});
     else if (value < side->inside)
         side->inside = value;
 }
 
 void td_outside_add(struct td_outside *outside, const struct td_run *run, uint64_t before)
 {
-    struct td_beyond low = nothing, high = nothing;
+    struct td_outside_side low = nothing, high = nothing;
     size_t channels = run->format.channels;
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
-    for (size_t at = 0; at < run->count; at += TD_CHUNK) {
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK_TEXELS) {
         size_t count = td_run_widen(run, at, values);
         for (size_t channel = 0; channel < channels; channel++)
             for (size_t i = 0; outside->channels >> channel & 1 && i < count; i++) {
@@ -51,9 +51,9 @@ void td_outside_add(struct td_outside *outside, const struct td_run *run, uint64
     merge(&outside->slots[run->slot][TD_SIDE_HIGH], high);
 }
 
-struct td_beyond td_outside_get(const struct td_outside *outside, enum td_side side)
+struct td_outside_side td_outside_get(const struct td_outside *outside, enum td_side side)
 {
-    struct td_beyond all = nothing;
+    struct td_outside_side all = nothing;
     for (size_t slot = 0; slot < TD_SLOTS; slot++)
         merge(&all, outside->slots[slot][side]);
     return all;

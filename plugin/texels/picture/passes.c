@@ -6,11 +6,14 @@
 
 /* Up to this size the texels are kept between the passes; more is cheaper to read again. */
 #define HELD_BYTES ((uint64_t)64 << 20)
-/* Values in the sample. Every stretched picture pays for the first. */
+/*
+ * These are the numbers of values to sample. The first is small because every stretched picture
+ * pays for it.
+ */
 #define OUTLIER_SAMPLE 4096
 #define PERCENTILE_SAMPLE (1 << 20)
 
-/* What one pass does with each run. Each is optional. */
+/* These are the things that one pass does with the texels. Each is optional. */
 struct tasks {
     struct td_passes *passes;
     struct td_ends *ends;
@@ -49,13 +52,13 @@ static struct td_error *pass_over(struct td_passes *self, struct tasks tasks,
                                .drain_context = tasks.context,
                                .held = self->holds ? &self->held[i] : NULL};
         self->part = i;
-        TD_TRY(stats ? td_tally(&pass, &stats[i]) : td_pass_run(&pass));
+        TD_TRY(stats ? td_pass_run_with_stats(&pass, &stats[i]) : td_pass_run(&pass));
         self->before += td_part_texels(&self->parts[i]);
     }
     return NULL;
 }
 
-/* Narrows a stretch over all the values to a percentile, or to those that are no outliers. */
+/* Narrows a range that spans all the values, to a percentile or to those that are not outliers. */
 static struct td_error *clip(struct td_passes *self, struct td_spread *spread)
 {
     struct td_style *style = self->style;
@@ -73,7 +76,7 @@ static struct td_error *clip(struct td_passes *self, struct td_spread *spread)
         /* Texels that are read again may have changed. */
         if (range.low >= range.high)
             return NULL;
-        if (td_style_is_unit(style, range) && range.high - range.low > TD_DIM)
+        if (td_style_is_unit(style, range) && range.high - range.low > TD_DIM_SHARE)
             range = (struct td_value_range){0, 1};
     } else {
         return NULL;
@@ -92,7 +95,7 @@ static size_t sample_size(const struct td_style *style)
         return 0;
     if (options->stretch == TD_STRETCH_PERCENT)
         return PERCENTILE_SAMPLE;
-    /* A logarithm has room for outliers. */
+    /* A logarithmic scale has room for outliers, so none are looked for. */
     return options->stretch == TD_STRETCH_AUTO && !options->log ? OUTLIER_SAMPLE : 0;
 }
 
@@ -125,7 +128,7 @@ struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stat
 
 static struct td_clipped clipped(const struct td_passes *self, enum td_side side)
 {
-    struct td_beyond beyond = td_outside_get(&self->outside, side);
+    struct td_outside_side beyond = td_outside_get(&self->outside, side);
     const struct td_part *part = self->parts;
     while (beyond.texel >= td_part_texels(part))
         beyond.texel -= td_part_texels(part++);
@@ -146,7 +149,7 @@ struct td_error *td_passes_finish(struct td_passes *passes, td_visitor visit, td
         passes->style->mapping.below = clipped(passes, TD_SIDE_LOW);
         passes->style->mapping.above = clipped(passes, TD_SIDE_HIGH);
     }
-    td_style_judge_light(passes->style, passes->stats, passes->count);
+    td_style_note_if_dim(passes->style, passes->stats, passes->count);
     return NULL;
 }
 

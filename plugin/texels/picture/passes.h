@@ -1,4 +1,10 @@
-/* The passes over a picture's texels: those that choose its mapping, and the one that paints. */
+/*
+ * This module makes the passes over a picture's texels: first those that choose its mapping, and
+ * then the one that paints.
+ *
+ * The caller sets the first four fields, which are borrowed, and calls td_passes_begin and then
+ * td_passes_finish. td_passes_release frees the texels that were kept between the passes.
+ */
 #ifndef TD_PASSES_H
 #define TD_PASSES_H
 
@@ -12,13 +18,13 @@ struct td_passes {
     uint32_t count;
     struct td_style *style;
     /* The rest starts as zero. */
-    struct td_buffer held[TD_MAX_PARTS];
-    bool holds;
+    struct td_buffer held[TD_MAX_PARTS]; /* each part's texels, if `holds` */
+    bool holds;                          /* the texels are few enough to keep between passes */
     struct td_stats *stats;
-    bool counted; /* or else the statistics are left to the last pass */
+    bool counted; /* the statistics are gathered; otherwise the last pass does that */
     bool clips;   /* texdump chose a range that may leave values out */
     struct td_outside outside;
-    uint32_t part;   /* the one being read */
+    uint32_t part;   /* the index of the part being read */
     uint64_t before; /* the texels of the parts before it */
 };
 

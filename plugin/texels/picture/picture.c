@@ -1,11 +1,17 @@
-/* Reads the parts, and paints each into its place. */
+/*
+ * This file makes a picture. It parses the options (style.h), lays the parts out (grid.h), runs the
+ * passes over their texels (passes.h), and puts each texel's colour (shade.h) in its place.
+ */
 #include "arithmetic.h"
 #include "parallel.h"
 #include "passes.h"
 #include "shade.h"
 #include "texels/stats/tally.h"
 
+/* The chequer that covers the gaps has squares of this many pixels, in these two greys. */
 #define GAP_SQUARE 8
+#define GAP_LIGHT 72
+#define GAP_DARK 48
 
 struct picture {
     struct td_picture base;
@@ -18,8 +24,8 @@ struct painter {
     struct td_style style;
     struct td_buffer pixels;
     struct td_picture picture;
-    td_row_taker take; /* or NULL */
-    void *taker;
+    td_row_callback take; /* or NULL */
+    void *take_context;
 };
 
 static void release_buffers(struct painter *self)
@@ -33,7 +39,7 @@ static size_t row_bytes(const struct painter *self)
     return (size_t)self->grid.width * self->style.pixel_bytes;
 }
 
-/* A chequer, so that cells without an image are not taken for black texels. */
+/* Paints one row of a chequer, so that cells without an image are not taken for black texels. */
 static void paint_gaps(void *context, size_t index, unsigned worker)
 {
     (void)worker;
@@ -42,7 +48,7 @@ static void paint_gaps(void *context, size_t index, unsigned worker)
     size_t rows = td_min(GAP_SQUARE, self->grid.height - index * GAP_SQUARE);
     uint8_t *first = self->pixels.bytes + index * GAP_SQUARE * stride;
     for (size_t x = 0; x < self->grid.width; x++) {
-        uint8_t grey = (x / GAP_SQUARE + index) % 2 ? 72 : 48;
+        uint8_t grey = (x / GAP_SQUARE + index) % 2 ? GAP_LIGHT : GAP_DARK;
         memcpy(first + x * size, (uint8_t[]){grey, grey, grey, 255}, size);
     }
     for (size_t row = 1; row < rows; row++)
@@ -66,20 +72,20 @@ static void put_line(const struct painter *self, uint64_t x, uint64_t y, const u
         memcpy(out + copy * stride, out, count * zoom * size);
 }
 
-/* `texel` is the first one's index in the part. */
+/* Puts the pixels of consecutive texels in place. `texel` is the first one's index in the part. */
 static void put_pixels(const struct painter *self, uint64_t texel, const uint8_t *pixels,
                        size_t count)
 {
-    const struct td_block *block = &self->grid.blocks[self->passes.part];
-    uint64_t width = block->images.width, height = block->images.height;
+    const struct td_grid_area *area = &self->grid.areas[self->passes.part];
+    uint64_t width = area->images.width, height = area->images.height;
     while (count) {
-        uint64_t image = texel / block->image_texels, within = texel % block->image_texels;
+        uint64_t image = texel / area->image_texels, within = texel % area->image_texels;
         uint64_t x = within % width, y = within / width;
         if (self->style.options.flip)
             y = height - 1 - y;
-        size_t length = td_min(count, td_min(width - x, block->image_texels - within));
-        put_line(self, block->x + image % block->columns * width + x,
-                 block->y + image / block->columns * height + y, pixels, length);
+        size_t length = td_min(count, td_min(width - x, area->image_texels - within));
+        put_line(self, area->x + image % area->columns * width + x,
+                 area->y + image / area->columns * height + y, pixels, length);
         pixels += length * self->style.pixel_bytes;
         texel += length;
         count -= length;
@@ -89,33 +95,36 @@ static void put_pixels(const struct painter *self, uint64_t texel, const uint8_t
 static void paint_run(void *context, const struct td_run *run)
 {
     const struct painter *self = context;
-    uint8_t pixels[TD_CHUNK * 4];
-    for (size_t at = 0; at < run->count; at += TD_CHUNK)
+    uint8_t pixels[TD_CHUNK_TEXELS * 4];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK_TEXELS)
         put_pixels(self, run->first + at, pixels, td_shade(&self->style, run, at, pixels));
 }
 
-/* Whether the texels come in the order of the picture's rows. */
+/* Says whether the texels come in the order of the picture's rows, which streaming needs. */
 static bool is_in_order(const struct painter *self)
 {
-    return self->passes.count == 1 && self->grid.blocks->images.count == 1 &&
-           !self->grid.has_gaps && !self->style.options.flip;
+    return self->passes.count == 1 && self->grid.areas->images.count == 1 && !self->grid.has_gaps &&
+           !self->style.options.flip;
 }
 
-/* The rows before a band are done, while the band itself is being painted. */
+/* Hands over the rows before a band. Those are done, while the band itself is being painted. */
 static struct td_error *give_rows(void *context, const struct td_band *band, const void *bytes)
 {
     (void)bytes;
     const struct painter *self = context;
     uint64_t texels = band->offset / td_format_bytes(self->style.format);
-    return self->take(self->taker, &self->picture,
-                      texels / self->grid.blocks->images.width * self->grid.zoom);
+    return self->take(self->take_context, &self->picture,
+                      texels / self->grid.areas->images.width * self->grid.zoom);
 }
 
-/* Those of two bands, the rows that they share with their neighbours, and the one above. */
+/*
+ * Returns how many rows a streamed picture must hold: those of two bands, the rows that they share
+ * with their neighbours, and the one above.
+ */
 static uint32_t rows_in_flight(const struct painter *self)
 {
     uint64_t texels = 2 * TD_BAND_BYTES / td_format_bytes(self->style.format);
-    uint64_t rows = (texels / self->grid.blocks->images.width + 3) * self->grid.zoom;
+    uint64_t rows = (texels / self->grid.areas->images.width + 3) * self->grid.zoom;
     return td_min(rows, self->grid.height);
 }
 
@@ -146,13 +155,13 @@ static struct td_error *paint(struct painter *self, const struct td_picture_opti
 
 struct td_error *td_picture_stream(struct td_source *source, const struct td_part *parts,
                                    uint32_t count, const struct td_picture_options *options,
-                                   struct td_stats *stats, td_row_taker take, void *context,
+                                   struct td_stats *stats, td_row_callback take, void *context,
                                    struct td_mapping *mapping)
 {
     TD_CLEANUP(release_buffers)
     struct painter self = {.passes = {.source = source, .parts = parts, .count = count},
                            .take = take,
-                           .taker = context};
+                           .take_context = context};
     TD_TRY(paint(&self, options, stats));
     *mapping = self.picture.mapping;
     return take(context, &self.picture, self.picture.height);

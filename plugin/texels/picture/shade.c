@@ -1,3 +1,7 @@
+/*
+ * A texel is shaded in steps. Its values become levels from 0 to 255, the levels become a colour,
+ * and then alpha and any mark are applied.
+ */
 #include "shade.h"
 
 #include "arithmetic.h"
@@ -6,6 +10,8 @@
 #include <float.h>
 #include <math.h>
 #include <pthread.h>
+
+#define KNEE_DIVISOR 1e6 /* see knee_of; tuning */
 
 static const struct td_marks marks = {.nan = {255, 0, 255, 255},
                                       .inf = {0, 255, 128, 255},
@@ -17,12 +23,12 @@ const struct td_marks *td_mark_colours(void)
     return &marks;
 }
 
-/* Takes the low end of a range to 0 and the high end to some top level. */
+/* A scale takes the low end of a range to 0, and the high end to some top level. */
 struct scale {
     double origin, factor, offset;
 };
 
-/* In halves, so that the widest range does not overflow. */
+/* Values are halved first, so that the widest range does not overflow. */
 static struct scale scale_for(double low, double high, double top)
 {
     if (low == high)
@@ -56,6 +62,7 @@ static void tabulate_srgb(void)
     size_t step = 0;
     for (int code = 0; code < 256; code++) {
         double limit = (code + 0.5) / 255;
+        /* This is the sRGB transfer function of IEC 61966-2-1. */
         limit = limit <= 0.04045 ? limit / 12.92 : pow((limit + 0.055) / 1.055, 2.4);
         srgb_limit[code] = limit * SRGB_STEPS;
         while (step <= SRGB_STEPS && (double)step < srgb_limit[code])
@@ -86,7 +93,7 @@ static double knee_of(const struct td_style *style)
         return 0;
     if (td_type_info(style->format.type)->number != TD_NUMBER_FLOAT)
         return 1;
-    return fmax(fmax(fabs(low), fabs(high)) / 1e6, DBL_MIN);
+    return fmax(fmax(fabs(low), fabs(high)) / KNEE_DIVISOR, DBL_MIN);
 }
 
 static double logarithm(double value, double knee)
@@ -99,7 +106,7 @@ static void to_levels(const struct td_style *style, const double *values, size_t
 {
     const struct td_mapping *mapping = &style->mapping;
     double top = style->options.srgb ? SRGB_STEPS : 255, gain = exp2(mapping->exposure);
-    double logarithms[TD_CHUNK * TD_MOST_CHANNELS];
+    double logarithms[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
     struct scale scale = scale_for(mapping->low, mapping->high, top * gain);
     if (mapping->log && mapping->low != mapping->high) {
         double knee = knee_of(style);
@@ -140,7 +147,7 @@ TD_VECTORISED static void set_colours(const struct td_style *style, const uint8_
         for (size_t i = 0; i < count; i++)
             memcpy(pixels + i * out, style->palette.colours[levels[i * in + red]], 3);
     } else if (in == 4 && out == 3 && red == 0 && green == 1 && blue == 2) {
-        /* The usual case. Only with constants does the loop vectorise. */
+        /* This is the usual case. The loop vectorises only when its arguments are constants. */
         pick_colours(levels, 4, 0, 1, 2, 255, count, pixels, 3);
     } else {
         pick_colours(levels, in, red, green, blue, blue_mask, count, pixels, out);
@@ -197,11 +204,11 @@ static void set_marks(const struct td_style *style, const double *values, const 
 size_t td_shade(const struct td_style *style, const struct td_run *run, size_t start,
                 uint8_t *pixels)
 {
-    size_t count = td_min(TD_CHUNK, run->count - start);
+    size_t count = td_min(TD_CHUNK_TEXELS, run->count - start);
     size_t channels = style->format.channels;
     bool as_is = style->mapping.scaling == TD_SCALING_AS_IS && !style->options.srgb;
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
-    uint8_t levels[TD_CHUNK * TD_MOST_CHANNELS];
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
+    uint8_t levels[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
     if (!as_is || style->alpha || style->marks)
         td_run_widen(run, start, values);
     if (!as_is)

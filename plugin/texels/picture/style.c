@@ -1,4 +1,4 @@
-/* The picture options, checked. */
+/* This file checks the picture options and starts a style from them. fit.c completes it. */
 #include "style.h"
 
 #include "arithmetic.h"
@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#define MOST_STOPS 100
+#define MOST_STOPS 100 /* the limit of --exposure, either way */
 
 static const char letters[] = "rgba";
 
@@ -90,7 +90,7 @@ static struct td_error *pick_palette(struct td_style *style, const char *name)
 
 static struct td_error *check_numbers(struct td_picture_options *options)
 {
-    /* The stretch of a constant picture says nothing about the next one. */
+    /* The range of a constant picture says nothing about the next one, so it is not kept. */
     if (options->keep_range && options->low == options->high)
         options->has_range = options->keep_range = false;
     if (options->has_range &&
@@ -111,6 +111,7 @@ static struct td_error *check_numbers(struct td_picture_options *options)
 struct td_error *td_style_parse(struct td_format format, const struct td_picture_options *options,
                                 struct td_style *style)
 {
+    /* The index is the number of channels, and the last entry serves for five or more. */
     static const char *const defaults[] = {"r", "r", "rg", "rgb", "rgb", "0,1,2"};
     *style = (struct td_style){.format = format,
                                .options = *options,

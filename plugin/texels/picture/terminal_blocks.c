@@ -1,4 +1,7 @@
-/* Pixels as text: each cell is an upper half block, coloured in front and behind. */
+/*
+ * This file draws pixels as text. Each cell is an upper half block, whose foreground colour is one
+ * pixel and whose background colour is the pixel below.
+ */
 #include "td_terminal.h"
 
 #include <stdio.h>
@@ -6,6 +9,7 @@
 
 #define UPPER_HALF_BLOCK "\xe2\x96\x80"
 
+/* These are the parameters of the ANSI escape sequence (SGR) that set each colour. */
 enum {
     FOREGROUND = 38,
     BACKGROUND = 48

@@ -1,8 +1,9 @@
-/* Scaling a picture to the size of a window. */
+/* This file scales a picture to the size of a terminal's window. */
 #include "td_terminal.h"
 
 #include "arithmetic.h"
 
+/* These are the greys of the checkerboard behind a transparent picture. */
 enum {
     DARK_SQUARE = 85,
     LIGHT_SQUARE = 136
@@ -13,7 +14,10 @@ struct span {
     uint64_t end;
 };
 
-/* The pixels out of `from` that fall into pixel `index` of `to`: always at least one. */
+/*
+ * Returns which of `from` input pixels fall into output pixel `index` of `to`. There is always at
+ * least one.
+ */
 static struct span covered(uint64_t index, uint64_t to, uint64_t from)
 {
     uint64_t first = index * from / to;

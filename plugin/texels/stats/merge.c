@@ -1,7 +1,13 @@
-/* Statistics over several levels or channels. */
+/*
+ * This file merges finished statistics over several levels or channels, and tells from them whether
+ * a texture is constant.
+ */
 #include "td_stats.h"
 
 #include <math.h>
+
+/* From here up, a double cannot hold every integer. */
+#define EXACT_INTEGER_LIMIT 0x1p53
 
 struct total {
     struct td_channel_stats stats;
@@ -56,7 +62,7 @@ bool td_stats_constant(const struct td_stats *stats, const struct td_type_traits
     for (uint32_t i = 0; i < stats->channels; i++) {
         const struct td_channel_stats *each = &stats->channel[i];
         /* Integers this large may differ and still be the same double. */
-        bool rounded = type->number != TD_NUMBER_FLOAT && fabs(each->max) >= 0x1p53;
+        bool rounded = type->number != TD_NUMBER_FLOAT && fabs(each->max) >= EXACT_INTEGER_LIMIT;
         if (each->nan != stats->texels &&
             (each->min != each->max || each->nan || each->inf || rounded))
             return false;

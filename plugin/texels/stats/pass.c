@@ -19,9 +19,9 @@ struct pipeline {
     const struct td_pass *pass;
     struct td_bands bands;
     size_t texel_bytes;
-    bool visits, sparse, replays;
+    bool visits, sparse, reads_held;
     struct td_buffer texels[2], holes[2];
-    unsigned turn;
+    unsigned turn; /* which buffer of each pair the next band goes to */
     struct loaded_band current, next;
     bool next_loaded;
     size_t slots;
@@ -37,8 +37,8 @@ static void release_buffers(struct pipeline *self)
     }
 }
 
-/* The first band is the largest, and the second buffer of a pair may never be needed. */
-static struct td_error *provide(struct td_buffer *buffer, uint64_t size)
+/* Allocates a buffer unless it already has memory. */
+static struct td_error *ensure_buffer(struct td_buffer *buffer, uint64_t size)
 {
     if (buffer->bytes)
         return NULL;
@@ -47,18 +47,19 @@ static struct td_error *provide(struct td_buffer *buffer, uint64_t size)
     return NULL;
 }
 
-static struct td_error *provide_buffers(struct pipeline *self)
+/* The first band is the largest. A part of one band never needs the second buffer of a pair. */
+static struct td_error *ensure_buffers(struct pipeline *self)
 {
     const struct td_bands *bands = &self->bands;
     struct td_box largest = {0, 0, 0, bands->step_x, bands->step_y, bands->step_z};
     uint64_t bytes = td_box_bytes(bands->format, &largest);
     if (self->pass->held)
-        TD_TRY(provide(self->pass->held, bands->total));
+        TD_TRY(ensure_buffer(self->pass->held, bands->total));
     for (size_t i = 0; i < (bytes < bands->total ? 2U : 1U); i++) {
         if (!self->pass->held)
-            TD_TRY(provide(&self->texels[i], bytes));
+            TD_TRY(ensure_buffer(&self->texels[i], bytes));
         if (self->sparse)
-            TD_TRY(provide(&self->holes[i], bytes / self->texel_bytes));
+            TD_TRY(ensure_buffer(&self->holes[i], bytes / self->texel_bytes));
     }
     return NULL;
 }
@@ -77,7 +78,7 @@ static struct td_error *load_next(struct pipeline *self)
     next->texels = held ? held->bytes + band->offset : self->texels[self->turn].bytes;
     next->holes = self->holes[self->turn].bytes;
     self->turn ^= 1;
-    if (!self->replays)
+    if (!self->reads_held)
         TD_TRY(td_source_read(source, &band->plane, &band->box, next->texels));
     return self->sparse ? source->read_holes(source, &band->plane, &band->box, next->holes) : NULL;
 }
@@ -101,7 +102,10 @@ static void visit_slot(const struct pipeline *self, unsigned slot)
     }
 }
 
-/* Worker 0 is the calling thread. The drain, which cannot be split, is the first task. */
+/*
+ * Worker 0 is the calling thread, the only one that may read the source. The drain cannot be split,
+ * so it is the first task, and each slot is another.
+ */
 static void work(void *context, size_t index, unsigned worker)
 {
     (void)index;
@@ -143,12 +147,12 @@ struct td_error *td_pass_run(const struct td_pass *pass)
         .bands = td_bands_begin(format, pass->part, td_max(pass->band_bytes, TD_BAND_BYTES)),
         .texel_bytes = td_format_bytes(format),
         .visits = pass->visit && !td_is_encoded(format.type),
-        .replays = pass->held && pass->held->bytes,
+        .reads_held = pass->held && pass->held->bytes,
     };
     if (!self.bands.total)
         return NULL;
     self.sparse = self.visits && pass->source->read_holes;
-    TD_TRY(provide_buffers(&self));
+    TD_TRY(ensure_buffers(&self));
     TD_TRY(load_next(&self));
     while (self.next.texels)
         TD_TRY(advance(&self));
@@ -157,7 +161,7 @@ struct td_error *td_pass_run(const struct td_pass *pass)
 
 size_t td_run_widen(const struct td_run *run, size_t start, double *values)
 {
-    size_t count = td_min(TD_CHUNK, run->count - start);
+    size_t count = td_min(TD_CHUNK_TEXELS, run->count - start);
     size_t channels = run->format.channels;
     td_to_doubles(run->format.type, run->texels + start * td_format_bytes(run->format),
                   count * channels, values);

@@ -1,6 +1,7 @@
 /*
- * Number i goes to lane i % width. Lanes are independent, so the loops vectorise without reordering
- * any sum, and each holds one channel, since the width is a multiple of the channel count.
+ * Each loop keeps its totals in lanes, and number i goes to lane i % width. Lanes are independent,
+ * so the loops vectorise without reordering any sum. Each lane holds one channel, since the width
+ * is a multiple of the channel count.
  */
 #include "sums.h"
 
@@ -43,6 +44,12 @@ static inline double double_from_bits(int64_t bits)
     memcpy(&value, &bits, sizeof value);
     return value;
 }
+
+/* These are the bits of positive infinity in each type. */
+#define FLOAT16_INFINITY 0x7c00
+#define BFLOAT16_INFINITY 0x7f80
+#define FLOAT32_INFINITY 0x7f800000
+#define FLOAT64_INFINITY 0x7ff0000000000000
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
@@ -121,14 +128,15 @@ INTEGER_LOOP(add_uint32, uint32_t, int64_t)
 INTEGER_LOOP(add_int32, int32_t, int64_t)
 INTEGER_LOOP(add_uint64, uint64_t, long double)
 INTEGER_LOOP(add_int64, int64_t, long double)
-FLOAT_LOOP(add_float16, int16_t, INT16_MAX, 0x7c00, td_half_to_float, double)
-FLOAT_LOOP(add_bfloat16, int16_t, INT16_MAX, 0x7f80, td_bfloat16_to_float, double)
-FLOAT_LOOP(add_float32, int32_t, INT32_MAX, 0x7f800000, float_from_bits, double)
-FLOAT_LOOP(add_float64, int64_t, INT64_MAX, 0x7ff0000000000000, double_from_bits, long double)
+FLOAT_LOOP(add_float16, int16_t, INT16_MAX, FLOAT16_INFINITY, td_half_to_float, double)
+FLOAT_LOOP(add_bfloat16, int16_t, INT16_MAX, BFLOAT16_INFINITY, td_bfloat16_to_float, double)
+FLOAT_LOOP(add_float32, int32_t, INT32_MAX, FLOAT32_INFINITY, float_from_bits, double)
+FLOAT_LOOP(add_float64, int64_t, INT64_MAX, FLOAT64_INFINITY, double_from_bits, long double)
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-narrowing-conversions) */
 
 void td_sums_add(struct td_sums *sums, struct td_format format, const void *texels, size_t count)
 {
+    /* The second index is the size of a number in bytes. */
     static void (*const loops[][9])(struct td_sums *, size_t, const void *, size_t) = {
         [TD_NUMBER_UNSIGNED] =
             {[1] = add_uint8, [2] = add_uint16, [4] = add_uint32, [8] = add_uint64},

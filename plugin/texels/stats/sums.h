@@ -1,10 +1,15 @@
-/* The inner loops of the statistics, one for each stored type. */
+/*
+ * These are the inner loops of the statistics, one for each stored type. The caller keeps a td_sums
+ * for each channel, starts it from td_sums_empty, and adds runs of texels to it.
+ */
 #ifndef TD_SUMS_H
 #define TD_SUMS_H
 
 #include "td_format.h"
 
-/* Of one channel. With no finite value, `min` is infinity and `max` its negative. */
+/*
+ * These are one channel's totals. With no finite value, `min` is infinity and `max` its negative.
+ */
 struct td_sums {
     long double sum;
     double min, max;

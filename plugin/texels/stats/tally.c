@@ -5,19 +5,24 @@
 
 #include <math.h>
 
-/* Inclusive, and relative to the part's box; low is above high while it is empty. */
+/* Zeros are skipped in groups of this many bytes, the four words that is_zero_group tests. */
+#define GROUP_BYTES 32
+#define CACHE_LINE_BYTES 64
+
+/* Bounds are inclusive, and relative to the part's box. While they are empty, low is above high. */
 struct bounds {
     uint32_t low[3], high[3];
 };
 
+/* Each slot has totals of its own, aligned so that no two threads share a cache line. */
 struct slot {
-    _Alignas(64) struct td_sums sums[TD_MOST_CHANNELS];
+    _Alignas(CACHE_LINE_BYTES) struct td_sums sums[TD_MOST_CHANNELS];
     uint64_t holes;
     uint64_t first_non_finite; /* a texel's index in the part, or UINT64_MAX */
     struct bounds used;
 };
 
-struct tally {
+struct stats_pass {
     const struct td_pass *pass;
     struct slot slots[TD_SLOTS];
 };
@@ -30,7 +35,7 @@ static void include(struct bounds *bounds, const struct bounds *more)
     }
 }
 
-static bool blank_stretch(const uint8_t *bytes)
+static bool is_zero_group(const uint8_t *bytes)
 {
     uint64_t words[4];
     memcpy(words, bytes, sizeof words);
@@ -40,18 +45,18 @@ static bool blank_stretch(const uint8_t *bytes)
 static size_t leading_zeros(const uint8_t *bytes, size_t size)
 {
     size_t count = 0;
-    while (size - count >= 32 && blank_stretch(bytes + count))
-        count += 32;
+    while (size - count >= GROUP_BYTES && is_zero_group(bytes + count))
+        count += GROUP_BYTES;
     while (count < size && !bytes[count])
         count++;
     return count;
 }
 
-/* Some byte must be set. */
+/* Returns the index of the last byte that is not zero. There must be one. */
 static size_t last_set_byte(const uint8_t *bytes, size_t size)
 {
-    while (size > 32 && blank_stretch(bytes + size - 32))
-        size -= 32;
+    while (size > GROUP_BYTES && is_zero_group(bytes + size - GROUP_BYTES))
+        size -= GROUP_BYTES;
     while (!bytes[size - 1])
         size--;
     return size - 1;
@@ -77,8 +82,8 @@ static void extend_used(struct bounds *used, const struct td_box *box, const str
 
 static uint64_t find_non_finite(const struct td_run *run)
 {
-    double values[TD_CHUNK * TD_MOST_CHANNELS];
-    for (size_t at = 0; at < run->count; at += TD_CHUNK) {
+    double values[TD_CHUNK_TEXELS * TD_MOST_CHANNELS];
+    for (size_t at = 0; at < run->count; at += TD_CHUNK_TEXELS) {
         size_t count = td_run_widen(run, at, values) * run->format.channels;
         for (size_t i = 0; i < count; i++)
             if (!isfinite(values[i]))
@@ -87,7 +92,7 @@ static uint64_t find_non_finite(const struct td_run *run)
     return UINT64_MAX;
 }
 
-static void add_solid(struct slot *slot, const struct td_box *box, const struct td_run *run)
+static void add_mapped(struct slot *slot, const struct td_box *box, const struct td_run *run)
 {
     td_sums_add(slot->sums, run->format, run->texels, run->count);
     extend_used(&slot->used, box, run);
@@ -96,8 +101,8 @@ static void add_solid(struct slot *slot, const struct td_box *box, const struct 
             slot->first_non_finite = find_non_finite(run);
 }
 
-/* Where the holes, or the texels between holes, that begin at `start` end. */
-static size_t stretch_end(const struct td_run *run, size_t start)
+/* Returns the end of the segment that begins at `start`. A segment is all holes, or has none. */
+static size_t segment_end(const struct td_run *run, size_t start)
 {
     const uint8_t *other =
         run->holes ? memchr(run->holes + start, !run->holes[start], run->count - start) : NULL;
@@ -106,20 +111,20 @@ static size_t stretch_end(const struct td_run *run, size_t start)
 
 static void visit(void *context, const struct td_run *run)
 {
-    struct tally *self = context;
+    struct stats_pass *self = context;
     struct slot *slot = &self->slots[run->slot];
     for (size_t at = 0, end; at < run->count; at = end) {
-        end = stretch_end(run, at);
-        struct td_run solid = {
+        end = segment_end(run, at);
+        struct td_run segment = {
             .format = run->format,
             .texels = run->texels + at * td_format_bytes(run->format),
             .first = run->first + at,
             .count = end - at,
         };
         if (run->holes && run->holes[at])
-            slot->holes += solid.count;
+            slot->holes += segment.count;
         else
-            add_solid(slot, &self->pass->part->box, &solid);
+            add_mapped(slot, &self->pass->part->box, &segment);
     }
     if (self->pass->visit)
         self->pass->visit(self->pass->visit_context, run);
@@ -186,10 +191,10 @@ static bool encoded(const struct td_source *source)
     return td_is_encoded(source->layout.format.type);
 }
 
-struct td_error *td_tally(const struct td_pass *pass, struct td_stats *stats)
+struct td_error *td_pass_run_with_stats(const struct td_pass *pass, struct td_stats *stats)
 {
     struct slot total = empty_slot();
-    struct tally self = {.pass = pass};
+    struct stats_pass self = {.pass = pass};
     for (size_t i = 0; i < TD_SLOTS; i++)
         self.slots[i] = total;
     struct td_pass counting = *pass;
@@ -221,5 +226,5 @@ struct td_error *td_stats_compute(struct td_source *source, const struct td_part
                                   struct td_stats *stats)
 {
     TD_TRY(td_require_numbers(source));
-    return td_tally(&(struct td_pass){.source = source, .part = part}, stats);
+    return td_pass_run_with_stats(&(struct td_pass){.source = source, .part = part}, stats);
 }

@@ -1,4 +1,7 @@
-/* The part options, applied to a texture's layout. */
+/*
+ * This file applies --level, --layer, --face, --region and --slice to a texture's layout, to give
+ * the parts that a command reads.
+ */
 #include "td_texture.h"
 
 #include "arithmetic.h"
@@ -19,8 +22,8 @@ static struct td_error *check_index(const char *name, uint32_t index, uint32_t c
                            lacking);
 }
 
-static struct td_error *outside(const struct td_selection *selection, uint32_t axis,
-                                const char *whole, uint32_t size)
+static struct td_error *region_error(const struct td_selection *selection, uint32_t axis,
+                                     const char *whole, uint32_t size)
 {
     char region[80];
     uint32_t axes = td_min(selection->region_axes, 3);
@@ -41,7 +44,7 @@ static struct td_error *crop(const struct td_selection *selection, const char *w
     for (uint32_t axis = 0; axis < td_min(selection->region_axes, 3); axis++) {
         struct td_extent side = td_box_side(box, axis);
         if ((uint64_t)selection->corner[axis] + selection->extent[axis] > *side.length)
-            return outside(selection, axis, whole, *side.length);
+            return region_error(selection, axis, whole, *side.length);
         *side.start = selection->corner[axis];
         *side.length = selection->extent[axis];
     }
@@ -51,6 +54,7 @@ static struct td_error *crop(const struct td_selection *selection, const char *w
 static struct td_error *slice(const struct td_selection *selection, const char *whole,
                               struct td_part *part)
 {
+    /* Halving turns the bits TD_AXIS_X, Y and Z (1, 2 and 4) into the indices 0, 1 and 2. */
     uint32_t axis = td_min(selection->slice_axis / 2, 2), index = selection->slice;
     struct td_extent side = td_box_side(&part->box, axis);
     char name = "xyz"[axis];
@@ -96,7 +100,8 @@ static struct td_error *pick(const struct td_texture *texture, uint32_t level, s
     return slice(selection, selection->region_axes ? "the region" : whole, part);
 }
 
-static struct td_part shrunk(struct td_part part, const struct td_layout *layout, uint32_t level)
+static struct td_part shrink_to_level(struct td_part part, const struct td_layout *layout,
+                                      uint32_t level)
 {
     struct td_box whole = td_level_part(layout, level).box;
     part.level = level;
@@ -120,7 +125,7 @@ struct td_error *td_texture_parts(const struct td_texture *texture, bool all_by_
     TD_TRY(pick(texture, at_top ? 0 : selection->level, parts->items));
     parts->count = all ? td_min(texture->layout.levels, TD_MOST_LEVELS) : 1;
     for (uint32_t level = 1; level < parts->count; level++)
-        parts->items[level] = shrunk(parts->items[0], &texture->layout, level);
+        parts->items[level] = shrink_to_level(parts->items[0], &texture->layout, level);
     return NULL;
 }
 

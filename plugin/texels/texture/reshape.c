@@ -1,4 +1,4 @@
-/* What --as, --size, --pitch and --layout make of a texture's bytes. */
+/* This file works out what --as, --size, --pitch and --layout make of a texture's bytes. */
 #include "reshape.h"
 
 #include "arithmetic.h"
@@ -7,12 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* How the bytes are stored. */
+/* These are the rows in which the bytes are stored. Their length and pitch are in bytes. */
 struct rows {
     uint64_t length;
     uint64_t pitch;
     uint32_t count;
-    bool single; /* there is only one, which other rows may be cut from */
+    bool single; /* there is only one row, which --pitch may cut into several */
 };
 
 static struct rows stored_rows(const struct td_texture *texture)
@@ -43,7 +43,7 @@ static struct td_error *choose_format(struct td_texture *texture, const struct t
     return NULL;
 }
 
-void td_fit_rows(struct td_format format, uint64_t bytes, uint32_t size[3])
+void td_size_from_rows(struct td_format format, uint64_t bytes, uint32_t size[3])
 {
     bool video = td_is_video(format.type);
     uint64_t texel = video ? td_video_row_bytes(format.type, 2) / 2 : td_format_bytes(format);
@@ -87,7 +87,7 @@ static struct td_error *choose_size(struct td_texture *texture, const struct td_
                                length, texel);
     uint32_t size[] = {0, cut ? td_min(rows->length / length, UINT32_MAX) : rows->count,
                        td_level_size(stored.depth, how->level)};
-    td_fit_rows(layout->format, length / texel * td_format_bytes(layout->format), size);
+    td_size_from_rows(layout->format, length / texel * td_format_bytes(layout->format), size);
     TD_TRY(td_set_size(layout, 3 - cut, (uint64_t[]){size[0], size[1], size[2]}));
     if (cut)
         return NULL;
@@ -96,7 +96,7 @@ static struct td_error *choose_size(struct td_texture *texture, const struct td_
     return NULL;
 }
 
-/* The pitch is the first plane's. */
+/* Reads the bytes as a video frame. The pitch that it chooses is that of the first plane. */
 static struct td_error *place_frame(struct td_texture *texture, const struct td_selection *how,
                                     const struct rows *rows)
 {
@@ -108,12 +108,12 @@ static struct td_error *place_frame(struct td_texture *texture, const struct td_
     texture->video = layout->format.type;
     layout->format = td_video_values(texture->video);
     uint64_t length = td_video_row_bytes(texture->video, layout->width);
-    bool stay = !rows->single && !how->unpadded && length <= rows->pitch;
-    texture->strides = (struct td_strides){.y = how->pitch ? how->pitch
-                                                : stay     ? rows->pitch
-                                                           : length};
+    bool keeps_pitch = !rows->single && !how->unpadded && length <= rows->pitch;
+    texture->strides = (struct td_strides){.y = how->pitch    ? how->pitch
+                                                : keeps_pitch ? rows->pitch
+                                                              : length};
     texture->unpadded =
-        !how->pitch && !stay && texture->description.resource == TD_RESOURCE_PITCH2D;
+        !how->pitch && !keeps_pitch && texture->description.resource == TD_RESOURCE_PITCH2D;
     return NULL;
 }
 
@@ -136,10 +136,10 @@ struct td_error *td_reshape(struct td_texture *texture, const struct td_selectio
     uint64_t lines = by_columns ? layout->width : layout->height;
     uint64_t planes = tight.channel >= length ? layout->format.channels : 1;
     /* Planes and columns stay in the stored rows only where there are rows enough for them. */
-    bool stay = !rows.single && !how->unpadded &&
-                length <= (by_columns ? rows.length : rows.pitch) &&
-                ((planes == 1 && !by_columns) || planes * lines <= rows.count);
-    uint64_t pitch = how->pitch ? how->pitch : stay ? rows.pitch : 0;
+    bool keeps_pitch = !rows.single && !how->unpadded &&
+                       length <= (by_columns ? rows.length : rows.pitch) &&
+                       ((planes == 1 && !by_columns) || planes * lines <= rows.count);
+    uint64_t pitch = how->pitch ? how->pitch : keeps_pitch ? rows.pitch : 0;
     texture->strides = td_strides_of(layout, how->order, pitch, texture->typed.element);
     texture->strides.offset = texture->typed.offset;
     texture->unpadded = !pitch && texture->description.resource == TD_RESOURCE_PITCH2D;

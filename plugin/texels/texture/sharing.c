@@ -10,7 +10,10 @@ struct td_memory_key td_memory_key_of(const struct td_texture *texture)
     return (struct td_memory_key){description->context, start, is_array, description->storage};
 }
 
-/* It starts from the whole description, so that what is not known to be harmless counts. */
+/*
+ * The key starts from the whole description, and only fields that are known not to affect the file
+ * are cleared. Any other difference therefore keeps two textures apart.
+ */
 void td_contents_key_of(const struct td_texture *texture, bool labelled,
                         struct td_contents_key *key)
 {

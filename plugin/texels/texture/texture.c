@@ -1,3 +1,6 @@
+/*
+ * This file opens a texture's sources on first use, and chooses the one that answers each request.
+ */
 #include "td_texture.h"
 
 #include "arithmetic.h"
@@ -71,7 +74,7 @@ uint64_t td_texture_reach(const struct td_texture *texture)
                           : td_strides_reach(&texture->layout, &texture->strides);
 }
 
-/* Whether the texels are its strides' view of its bytes. */
+/* Says whether the texels are read from td_texture_memory through the texture's strides. */
 static bool is_strided(const struct td_texture *texture)
 {
     return texture->reshaped || texture->description.object == TD_OBJECT_POINTER;
@@ -80,7 +83,7 @@ static bool is_strided(const struct td_texture *texture)
 void td_texture_release(struct td_texture *texture)
 {
     td_source_destroy(texture->widened);
-    td_source_destroy(texture->reshaping); /* which may lie in the frame */
+    td_source_destroy(texture->reshaping); /* This may be part of the frame, so it goes first. */
     td_frame_destroy(texture->memory_frame);
     td_memory_destroy(texture->level_bytes);
     td_memory_destroy(texture->allocation);

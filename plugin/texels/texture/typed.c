@@ -1,4 +1,8 @@
-/* What a pointer's type makes of its bytes, wherever the options do not say otherwise. */
+/*
+ * This file works out what a pointer's type makes of its bytes, wherever the options do not say
+ * otherwise. A type gives its size either by indices, as a C array or an mdspan does, or by
+ * members, as an image class does.
+ */
 #include "arithmetic.h"
 #include "reshape.h"
 #include "video.h"
@@ -7,7 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FEW_CHANNELS 4
+/* The last of three indices is taken for the channels if it alone is no longer than this. */
+#define MOST_COLOUR_CHANNELS 4
 
 static void drop_letter(char *letters, char letter)
 {
@@ -16,14 +21,15 @@ static void drop_letter(char *letters, char letter)
         memmove(at, at + 1, strlen(at));
 }
 
-/* A letter of "nhwc" for each index, if the order fits them. */
+/* Gives each index a letter of "nhwc". It returns false if the order does not fit the indices. */
 static bool name_indices(const struct td_typed *typed, const char *order, char letters[8])
 {
     const uint64_t *extents = typed->extents;
     uint32_t rank = typed->rank;
     if (rank < 2 || !*order) {
-        bool coloured = rank == 3 && typed->format.channels == 1 && extents[2] <= FEW_CHANNELS &&
-                        td_min(extents[0], extents[1]) > FEW_CHANNELS;
+        bool coloured = rank == 3 && typed->format.channels == 1 &&
+                        extents[2] <= MOST_COLOUR_CHANNELS &&
+                        td_min(extents[0], extents[1]) > MOST_COLOUR_CHANNELS;
         const char *const usual[] = {"", "w", "hw", coloured ? "hwc" : "nhw", "nhwc"};
         snprintf(letters, 8, "%s", usual[rank]);
         return true;
@@ -36,6 +42,7 @@ static bool name_indices(const struct td_typed *typed, const char *order, char l
     return strlen(letters) == rank;
 }
 
+/* Sets the texture's size, channels and strides from the indices of its type. */
 static struct td_error *follow_indices(struct td_texture *texture, struct td_format format)
 {
     const struct td_typed *typed = &texture->typed;
@@ -84,7 +91,7 @@ static struct td_selection with_members(struct td_selection how, const struct td
         if (typed->format.channels && !typed->offset && !td_is_video(typed->format.type) &&
             typed->element <= td_format_bytes(typed->format) && how.format.channels) {
             uint64_t row = td_row_bytes(typed->format, typed->size[0]);
-            td_fit_rows(how.format, row, how.size);
+            td_size_from_rows(how.format, row, how.size);
         }
     }
     if (!how.pitch && !how.unpadded)
@@ -96,7 +103,10 @@ static struct td_selection with_members(struct td_selection how, const struct td
     return how;
 }
 
-/* Members that were never set are nearly always caught here. */
+/*
+ * Refuses a size that the pitch or the memory cannot hold. This nearly always catches members that
+ * were never set.
+ */
 static struct td_error *check_members(const struct td_texture *texture, uint64_t pitch,
                                       const char *order)
 {
@@ -122,7 +132,7 @@ static struct td_error *check_members(const struct td_texture *texture, uint64_t
                            td_format_name(texture->description.stored.format), problem);
 }
 
-/* Whether the indices are those of a C array, whose bytes can be cut into any other rows. */
+/* Says whether the indices are those of a C array, whose bytes can be cut into any other rows. */
 static bool is_dense(const struct td_typed *typed, struct td_format format)
 {
     uint64_t step = td_max(typed->element, td_format_bytes(format));

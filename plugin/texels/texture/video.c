@@ -5,7 +5,23 @@
 
 #include <inttypes.h>
 
-/* Counted in numbers, within a row of the plane. */
+/* ITU-R BT.601 and its successors define these levels for 8-bit video of limited range. */
+enum {
+    LUMA_BLACK = 16,
+    LUMA_SPAN = 219,
+    CHROMA_ZERO = 128,
+    CHROMA_SPAN = 224,
+};
+
+/* A 16-bit value is this many times the 8-bit one. */
+enum {
+    WIDE_LIMITED_SCALE = 256, /* a shift by 8 bits */
+    WIDE_FULL_SCALE = 257,    /* 65535 / 255 */
+};
+
+/*
+ * This says where Y, U or V lies. The offset and the step count numbers within a row of the plane.
+ */
 struct component {
     uint8_t plane, offset, step;
 };
@@ -134,15 +150,17 @@ static uint8_t to_level(float value)
 static struct td_error *read_colours(struct td_source *source, const struct td_plane *plane,
                                      const struct td_box *box, void *buffer)
 {
-    /* The shares of red and blue in Y, in ITU-R BT.601, BT.709 and BT.2020. */
+    /* These are the shares of red and blue in Y, in ITU-R BT.601, BT.709 and BT.2020. */
     static const float shares[][2] = {{0.299F, 0.114F}, {0.2126F, 0.0722F}, {0.2627F, 0.0593F}};
     struct td_frame *self = FRAME_OF(source, colours);
+    /* enum td_matrix lists each standard twice: with limited range, and then with full range. */
     uint32_t matrix = td_max(self->matrix, TD_MATRIX_BT601) - TD_MATRIX_BT601;
     float red = shares[matrix / 2 % 3][0], blue = shares[matrix / 2 % 3][1];
     bool full = matrix % 2, wide = td_type_info(self->type)->bytes == 2;
-    float unit = wide ? 256 : 1, top = wide ? 257 : 1;
-    float luma = full ? 1 / top : 255 / (219 * unit), chroma = full ? 1 / top : 255 / (224 * unit);
-    float black = full ? 0 : 16 * unit;
+    float unit = wide ? WIDE_LIMITED_SCALE : 1, top = wide ? WIDE_FULL_SCALE : 1;
+    float luma = full ? 1 / top : 255 / (LUMA_SPAN * unit),
+          chroma = full ? 1 / top : 255 / (CHROMA_SPAN * unit);
+    float black = full ? 0 : LUMA_BLACK * unit;
 
     TD_AUTO_FREE void *values = malloc(td_box_bytes(self->values.layout.format, box));
     if (!values)
@@ -154,8 +172,8 @@ static struct td_error *read_colours(struct td_source *source, const struct td_p
         for (size_t c = 0; c < 3; c++)
             yuv[c] = (float)(wide ? ((uint16_t *)values)[i + c] : ((uint8_t *)values)[i + c]);
         float y = yuv[0] > black ? (yuv[0] - black) * luma : 0;
-        float b = (yuv[1] - 128 * unit) * chroma * 2 * (1 - blue);
-        float r = (yuv[2] - 128 * unit) * chroma * 2 * (1 - red);
+        float b = (yuv[1] - CHROMA_ZERO * unit) * chroma * 2 * (1 - blue);
+        float r = (yuv[2] - CHROMA_ZERO * unit) * chroma * 2 * (1 - red);
         out[i] = to_level(y + r);
         out[i + 1] = to_level(y - (red * r + blue * b) / (1 - red - blue));
         out[i + 2] = to_level(y + b);
@@ -179,7 +197,7 @@ static struct td_error *read_bytes(struct td_source *source, const struct td_pla
     return NULL;
 }
 
-/* Once the planes are open. */
+/* Builds the frame's sources, once its planes are open. */
 static struct td_error *assemble(struct td_frame *self, struct td_layout layout)
 {
     const struct packing *packing = videos[self->type].packing;
@@ -214,8 +232,8 @@ static struct td_error *assemble(struct td_frame *self, struct td_layout layout)
     return NULL;
 }
 
-/* False for want of memory. */
-static bool renew(uint32_t type, uint32_t matrix, struct td_frame **frame)
+/* Replaces `*frame` with an empty one. It returns false if there is no memory for that. */
+static bool replace_frame(uint32_t type, uint32_t matrix, struct td_frame **frame)
 {
     td_frame_destroy(*frame);
     if ((*frame = malloc(sizeof **frame)))
@@ -226,7 +244,7 @@ static bool renew(uint32_t type, uint32_t matrix, struct td_frame **frame)
 struct td_error *td_frame_of_array(struct td_target *target, const struct td_description *array,
                                    uint32_t matrix, struct td_frame **frame)
 {
-    if (!renew(array->stored.format.type, matrix, frame))
+    if (!replace_frame(array->stored.format.type, matrix, frame))
         return td_error_no_memory();
     for (uint32_t i = 0; i < videos[(*frame)->type].packing->planes; i++) {
         struct td_description plane = {
@@ -244,12 +262,12 @@ struct td_error *td_frame_in_memory(struct td_memory *memory, const struct td_te
                                     struct td_frame **frame)
 {
     uint64_t reach = td_video_reach(texture);
-    if (reach > memory->size) /* no --region would help: the planes are opened whole */
+    if (reach > memory->size) /* No --region would help, as the planes are opened whole. */
         return td_error_create(TD_ERROR_INPUT,
                                "the frame's planes reach byte %" PRIu64
                                ", but the memory ends at %" PRIu64 "; correct --size or --pitch",
                                reach, memory->size);
-    if (!renew(texture->video, texture->selection.matrix, frame))
+    if (!replace_frame(texture->video, texture->selection.matrix, frame))
         return td_error_no_memory();
     for (uint32_t i = 0; i < videos[texture->video].packing->planes; i++) {
         struct td_layout layout = plane_layout(texture->video, texture->layout, i);

@@ -1,4 +1,4 @@
-/* Bytes out of a buffer or a source. */
+/* This file presents a buffer, or one level of a source, as a td_memory: a plain run of bytes. */
 #include "arithmetic.h"
 #include "td_source.h"
 
@@ -34,21 +34,24 @@ struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size, struct 
     return NULL;
 }
 
+/* These are tuning, for the window that is described below. */
 enum {
-    SMALL_LEVEL = 256 << 10,
-    FEW_MOVES = 16,
+    WINDOW_BYTES = 1 << 20,
+    SMALL_LEVEL_BYTES = 256 << 10,
+    SMALL_READS = 16,
 };
 
 /*
  * Reads go through a window of whole rows, since each read of the source may be a GPU copy. In a
- * large level, the first few take only what is asked for, which is all that a sample needs.
+ * level over SMALL_LEVEL_BYTES, the first SMALL_READS take only what is asked for, which is all
+ * that a caller who samples the bytes needs.
  */
 struct source_memory {
     struct td_memory base;
     struct td_source *source;
     struct td_part level;
-    uint64_t window_start, window_end, moves;
-    char window[1 << 20];
+    uint64_t window_start, window_end, window_moves;
+    char window[WINDOW_BYTES];
 };
 
 static struct td_error *move_window(struct source_memory *self, uint64_t offset, uint64_t wanted)
@@ -66,7 +69,7 @@ static struct td_error *move_window(struct source_memory *self, uint64_t offset,
     uint64_t column = long_rows ? offset % row_bytes / unit : 0;
     uint64_t start = row * row_bytes + column * unit, size = sizeof self->window;
     uint64_t step = long_rows ? unit : row_bytes;
-    if (self->moves++ < FEW_MOVES && self->base.size > SMALL_LEVEL && wanted < size)
+    if (self->window_moves++ < SMALL_READS && self->base.size > SMALL_LEVEL_BYTES && wanted < size)
         size = td_min(size, td_divide_up(offset + wanted - start, step) * step);
 
     struct td_plane plane = {self->level.level, image / self->level.faces,
@@ -108,7 +111,7 @@ struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
         return td_error_no_memory();
     self->source = source;
     self->level = td_level_part(&source->layout, level);
-    self->window_start = self->window_end = self->moves = 0;
+    self->window_start = self->window_end = self->window_moves = 0;
     self->base = (struct td_memory){td_part_bytes(source->layout.format, &self->level), read_source,
                                     destroy};
     *memory = &self->base;

@@ -1,13 +1,21 @@
-/* Texels out of bytes: linear and pitched memory, files, and every reinterpretation. */
+/*
+ * A strided source reads texels out of a run of bytes, with a stride for each axis. It serves
+ * linear and pitched memory, files, and every reshaping.
+ *
+ * A read first reduces its box to a copy plan with as few axes as possible. It then fetches the
+ * bytes in as few reads of memory as it can, and rearranges them if their order is not the
+ * output's.
+ */
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "td_source.h"
 
+/* This bounds the bytes that are rearranged at a time. It is tuning, as is the next. */
 #define SCRATCH_BYTES ((uint64_t)4 << 20)
 /* Pieces and gaps shorter than this are cheaper to read together than one by one. */
 #define SHORT_BYTES 256
 
-/* The slowest axis first, with n and c put in if `order` leaves them out. */
+/* Writes all four letters, slowest axis first, adding n and c if `order` leaves them out. */
 static void complete_order(const char *order, char full[5])
 {
     size_t at = 0;
@@ -53,19 +61,22 @@ struct td_strides td_strides_of(const struct td_layout *layout, const char *orde
 
 struct axis {
     uint64_t count;
-    uint64_t from, to; /* its stride in memory, and in the output */
+    uint64_t from, to; /* the axis's stride in memory, and in the output */
 };
 
-/* Pieces of `unit` bytes along some axes, the fastest in memory first. */
-struct lattice {
+/* A plan copies pieces of `unit` bytes along some axes, sorted with the fastest in memory first. */
+struct copy_plan {
     uint64_t offset, unit;
     uint32_t rank;
     struct axis axes[4];
 };
 
-/* `first` counts images, and `box` says how many follow it. */
-static struct lattice lattice_of(struct td_format format, const struct td_strides *strides,
-                                 uint64_t first, const struct td_box *box)
+/*
+ * Plans the copy of a box, and merges axes that are contiguous in memory. The box begins at image
+ * `first`, and its depth is the number of images.
+ */
+static struct copy_plan plan_copy(struct td_format format, const struct td_strides *strides,
+                                  uint64_t first, const struct td_box *box)
 {
     const struct td_type_traits *info = td_type_info(format.type);
     const uint64_t starts[] = {0, box->x / info->block, box->y / info->block, first};
@@ -73,33 +84,32 @@ static struct lattice lattice_of(struct td_format format, const struct td_stride
                                  {td_divide_up(box->width, info->block), strides->x, 0},
                                  {td_divide_up(box->height, info->block), strides->y, 0},
                                  {box->depth, strides->image, 0}};
-    struct lattice lattice = {.offset = strides->offset, .unit = info->bytes};
+    struct copy_plan plan = {.offset = strides->offset, .unit = info->bytes};
     uint64_t to = info->bytes;
     for (size_t i = 0; i < TD_COUNT(given); to = td_multiply(to, given[i++].count)) {
         struct axis axis = {given[i].count, given[i].from, to};
-        struct axis *last = lattice.rank ? &lattice.axes[lattice.rank - 1] : NULL;
-        lattice.offset = td_add(lattice.offset, td_multiply(starts[i], axis.from));
-        if (!last && axis.from == lattice.unit)
-            lattice.unit = td_multiply(lattice.unit, axis.count);
+        struct axis *last = plan.rank ? &plan.axes[plan.rank - 1] : NULL;
+        plan.offset = td_add(plan.offset, td_multiply(starts[i], axis.from));
+        if (!last && axis.from == plan.unit)
+            plan.unit = td_multiply(plan.unit, axis.count);
         else if (last && axis.from == td_multiply(last->from, last->count))
             last->count = td_multiply(last->count, axis.count);
         else if (axis.count > 1)
-            lattice.axes[lattice.rank++] = axis;
+            plan.axes[plan.rank++] = axis;
     }
-    for (uint32_t i = 1; i < lattice.rank; i++)
-        for (struct axis *at = &lattice.axes[i]; at > lattice.axes && at[-1].from > at->from;
-             at--) {
+    for (uint32_t i = 1; i < plan.rank; i++)
+        for (struct axis *at = &plan.axes[i]; at > plan.axes && at[-1].from > at->from; at--) {
             struct axis faster = *at;
             *at = at[-1];
             at[-1] = faster;
         }
-    return lattice;
+    return plan;
 }
 
-static uint64_t end_of(const struct lattice *lattice)
+static uint64_t end_of(const struct copy_plan *plan)
 {
-    uint64_t end = td_add(lattice->offset, lattice->unit);
-    for (const struct axis *axis = lattice->axes; axis < lattice->axes + lattice->rank; axis++)
+    uint64_t end = td_add(plan->offset, plan->unit);
+    for (const struct axis *axis = plan->axes; axis < plan->axes + plan->rank; axis++)
         end = td_span(axis->from, end, axis->count);
     return end;
 }
@@ -107,7 +117,7 @@ static uint64_t end_of(const struct lattice *lattice)
 uint64_t td_strides_reach(const struct td_layout *layout, const struct td_strides *strides)
 {
     struct td_part whole = td_level_part(layout, 0);
-    struct lattice image = lattice_of(layout->format, strides, 0, &whole.box);
+    struct copy_plan image = plan_copy(layout->format, strides, 0, &whole.box);
     return td_span(td_multiply(strides->image, layout->depth), end_of(&image),
                    (uint64_t)whole.layers * whole.faces);
 }
@@ -119,6 +129,7 @@ static inline void copy_along(struct axis axis, size_t unit, const char *in, cha
 }
 
 /* NOLINTBEGIN(misc-no-recursion) */
+/* Copies the pieces to their places. Common sizes are passed as constants, for memcpy to inline. */
 static void scatter(const struct axis *axes, uint32_t rank, size_t unit, const char *in, char *out)
 {
     for (uint64_t i = 0; rank > 1 && i < axes[rank - 1].count; i++)
@@ -135,38 +146,41 @@ static void scatter(const struct axis *axes, uint32_t rank, size_t unit, const c
         copy_along(*axes, unit, in, out);
 }
 
-/* One read of memory gives evenly spaced runs. What needs more than that is cut in two. */
-static struct td_error *gather(struct td_memory *memory, struct lattice lattice, char *out)
+/*
+ * Carries out a plan. One read of memory gives evenly spaced runs of bytes, so a plan that needs
+ * more than that, or too much scratch space, is halved along its slowest axis.
+ */
+static struct td_error *gather(struct td_memory *memory, struct copy_plan plan, char *out)
 {
-    struct axis *axes = lattice.axes;
-    uint64_t run = lattice.unit;
+    struct axis *axes = plan.axes;
+    uint64_t run = plan.unit;
     uint32_t inner = 0;
-    for (; inner < lattice.rank && axes[inner].from <= run + (run < SHORT_BYTES) * SHORT_BYTES;
+    for (; inner < plan.rank && axes[inner].from <= run + (run < SHORT_BYTES) * SHORT_BYTES;
          inner++)
         run = td_span(axes[inner].from, run, axes[inner].count);
-    struct axis rows = inner < lattice.rank ? axes[inner] : (struct axis){1, run, run};
-    if (!inner && lattice.rank <= 1 && rows.to == run)
-        return td_memory_read(memory, lattice.offset, rows.from, run, rows.count, out);
+    struct axis rows = inner < plan.rank ? axes[inner] : (struct axis){1, run, run};
+    if (!inner && plan.rank <= 1 && rows.to == run)
+        return td_memory_read(memory, plan.offset, rows.from, run, rows.count, out);
 
-    struct axis *slowest = &axes[lattice.rank - 1];
-    if (lattice.rank > inner + 1 || run * rows.count > SCRATCH_BYTES) {
+    struct axis *slowest = &axes[plan.rank - 1];
+    if (plan.rank > inner + 1 || run * rows.count > SCRATCH_BYTES) {
         uint64_t count = slowest->count, half = count / 2;
-        struct lattice rest = lattice;
+        struct copy_plan rest = plan;
         rest.offset += half * slowest->from;
         rest.axes[rest.rank - 1].count = count - half;
         rest.rank -= count - half == 1;
         slowest->count = half;
-        lattice.rank -= half == 1;
-        TD_TRY(gather(memory, lattice, out));
+        plan.rank -= half == 1;
+        TD_TRY(gather(memory, plan, out));
         return gather(memory, rest, out + half * slowest->to);
     }
     TD_AUTO_FREE char *scratch = malloc(td_max(run * rows.count, 1));
     if (!scratch)
         return td_error_no_memory();
-    TD_TRY(td_memory_read(memory, lattice.offset, rows.from, run, rows.count, scratch));
-    if (inner < lattice.rank)
+    TD_TRY(td_memory_read(memory, plan.offset, rows.from, run, rows.count, scratch));
+    if (inner < plan.rank)
         slowest->from = run;
-    scatter(axes, lattice.rank, lattice.unit, scratch, out);
+    scatter(axes, plan.rank, plan.unit, scratch, out);
     return NULL;
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -174,7 +188,7 @@ static struct td_error *gather(struct td_memory *memory, struct lattice lattice,
 struct strided {
     struct td_source base;
     struct td_memory *memory;
-    struct td_strides strides; /* of level 0. Any others follow it, tightly packed */
+    struct td_strides strides; /* for level 0; any other levels follow it, tightly packed */
 };
 
 static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
@@ -192,10 +206,10 @@ static struct td_error *read_texels(struct td_source *source, const struct td_pl
         strides.offset = end;
     }
     uint64_t image = (uint64_t)plane->layer * td_level_part(&level, 0).faces + plane->face;
-    struct lattice lattice =
-        lattice_of(level.format, &strides, td_add(td_multiply(image, level.depth), box->z), box);
-    TD_TRY(td_memory_require(self->memory, end_of(&lattice)));
-    return gather(self->memory, lattice, buffer);
+    struct copy_plan plan =
+        plan_copy(level.format, &strides, td_add(td_multiply(image, level.depth), box->z), box);
+    TD_TRY(td_memory_require(self->memory, end_of(&plan)));
+    return gather(self->memory, plan, buffer);
 }
 
 static void destroy(struct td_source *source)

@@ -1,4 +1,7 @@
-/* A source of bfloat16 as float32, whose upper half it is. Nothing after this knows the type. */
+/*
+ * This source gives bfloat16 values as float32, so that the code that reads it need not know the
+ * type. A bfloat16 is the upper half of a float32.
+ */
 #include "td_source.h"
 
 #include <stdlib.h>
@@ -14,6 +17,7 @@ static struct td_error *read_texels(struct td_source *source, const struct td_pl
 {
     struct td_source *input = ((struct widened *)source)->input;
     TD_TRY(td_source_read(input, plane, box, buffer));
+    /* The numbers are widened in place, so the last goes first. */
     for (uint64_t i = td_box_bytes(input->layout.format, box) / 2; i--;) {
         uint16_t halves[2] = {0};
         memcpy(&halves[1], (char *)buffer + 2 * i, 2);
