@@ -1,3 +1,4 @@
+/* Makes findings from the rows of table.h, and keeps lists of them. */
 #include "table.h"
 
 static const struct {

@@ -72,9 +72,9 @@ enum td_finding_kind {
     TD_FINDING_NONE,
 };
 
-/* A finding of this kind as the table has it, which has happened once and has no figures yet. */
+/* Returns a finding of this kind as the table has it, with a count of 1 and no figures yet. */
 struct td_finding td_finding_of(enum td_finding_kind kind);
-/* Appends such a one, and returns it for its figures to be filled in. */
+/* Appends a new finding of this kind, and returns it so that its figures can be filled in. */
 struct td_finding *td_findings_add(struct td_findings *findings, enum td_finding_kind kind);
 bool td_findings_have(const struct td_findings *findings, enum td_finding_kind kind);
 /* Marks a finding as resting on a guess about a kernel's argument. That makes it only a note. */

@@ -1,5 +1,6 @@
 /*
- * Errors, cancellation and progress.
+ * This header has what every part of the plugin shares: errors, cancellation by Ctrl-C, and the
+ * progress line.
  *
  * Python builds its bindings and their types from the headers in this folder, so they keep to a
  * small subset of C: enums, structs with one field a declaration, function pointer typedefs, and
@@ -17,15 +18,15 @@
 #define TD_OR_NULL /* a result, field or buffer that may be NULL */
 
 enum td_code {
-    TD_ERROR_INPUT = 1,   /* the request is wrong, or past a limit */
-    TD_ERROR_SYSTEM,      /* memory, files, processes */
-    TD_ERROR_DRIVER,      /* CUDA refused */
-    TD_ERROR_NOT_FOUND,   /* no such object in this context */
-    TD_ERROR_STALLED,     /* the GPU did not start a copy in time */
-    TD_ERROR_BLOCKED,     /* a stopped thread is in the way of a call */
-    TD_ERROR_UNUSABLE,    /* this thread cannot make a call; another may */
-    TD_ERROR_INTERRUPTED, /* Ctrl-C */
-    TD_ERROR_CONTEXT,     /* destroyed, or never one */
+    TD_ERROR_INPUT = 1,   /* The request is wrong, or past a limit. */
+    TD_ERROR_SYSTEM,      /* Memory, a file or a process has failed us. */
+    TD_ERROR_DRIVER,      /* CUDA refused, or crashed. */
+    TD_ERROR_NOT_FOUND,   /* This context has no such object. */
+    TD_ERROR_STALLED,     /* The GPU did not start a copy in time. */
+    TD_ERROR_BLOCKED,     /* A stopped thread is in the way of a call. */
+    TD_ERROR_UNUSABLE,    /* This thread cannot make a call, but another may. */
+    TD_ERROR_INTERRUPTED, /* The user pressed Ctrl-C. */
+    TD_ERROR_CONTEXT,     /* The context has been destroyed, or never was one. */
 };
 
 /* Functions that can fail return NULL or an error, which the caller destroys or passes on. */
@@ -36,14 +37,15 @@ struct td_error {
 
 struct td_error *td_error_create(enum td_code code, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
-/* A TD_ERROR_SYSTEM whose message ends with the text for errno. */
+/* Creates a TD_ERROR_SYSTEM whose message ends with the text for errno. */
 struct td_error *td_error_from_errno(const char *format, ...)
     __attribute__((format(printf, 1, 2), returns_nonnull));
 struct td_error *td_error_no_memory(void) __attribute__((returns_nonnull));
 TD_API void td_error_destroy(struct td_error *error);
-/* For where the reason does not matter. Destroys the error. */
+/* Destroys the error and returns whether there was none, for callers that need no reason. */
 bool td_succeeded(struct td_error *error);
 
+/* Returns from the calling function with the call's error, if it gives one. */
 #define TD_TRY(call)                                                                               \
     do {                                                                                           \
         struct td_error *td_failure = (call);                                                      \
@@ -52,24 +54,24 @@ bool td_succeeded(struct td_error *error);
     } while (0)
 
 /*
- * Between these two, which nest, Ctrl-C only sets a flag, so that clean-up always runs.
- * td_work_end returns whether it was pressed.
+ * These two enclose a piece of work, and may be nested. Between them Ctrl-C only sets a flag, so
+ * that clean-up always runs. The outermost td_work_end returns whether it was pressed.
  */
 TD_API void td_work_begin(void);
 TD_API bool td_work_end(void);
 /*
- * Meanwhile SIGTERM and SIGHUP act as Ctrl-C, and reach the debugger only afterwards: gdb 13 would
- * quit from inside its Python, and crash. This nests too.
+ * While `deferred` is set, SIGTERM and SIGHUP act as Ctrl-C, and they reach the debugger only
+ * afterwards. Otherwise gdb 13 would quit from inside its Python, and crash. These calls nest too.
  */
 TD_API void td_work_defer_ending(bool deferred);
-/* For a stretch of the work in which the debugger has to see Ctrl-C itself. */
+/* Gives Ctrl-C to the debugger, or takes it back, for work in which that has to see it itself. */
 void td_work_lend_interrupts(bool lent);
-/* TD_ERROR_INTERRUPTED after Ctrl-C. Any thread may ask. */
+/* Returns TD_ERROR_INTERRUPTED once Ctrl-C has been pressed. Any thread may ask. */
 struct td_error *td_work_check(void);
-/* As td_work_check; also shows progress on a terminal once the work has taken a second. */
+/* Does the same, and also shows progress on a terminal once the work has taken a second. */
 struct td_error *td_work_progress(uint64_t done, uint64_t total);
 
-/* The text of the headers that Python binds, so that it cannot disagree with this library. */
+/* Returns the text of the headers that Python binds, so that they cannot disagree with us. */
 TD_API const char *td_declarations(void);
 
 #endif

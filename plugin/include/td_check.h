@@ -1,9 +1,10 @@
 /*
- * The judgement of `texdump check`.
+ * This module decides what `texdump check` reports.
  *
- * The recorder only puts aside incidents: calls that failed, and launches that look wrong if each
- * word that equals a handle is one. Here they become findings, or are dismissed, by what the
- * kernels' declarations say. Only the debugger can read those, so it hands them down.
+ * The recorder only puts aside "incidents": calls that failed, and launches that look wrong if
+ * every word of their arguments that equals a handle really is one. Here an incident becomes
+ * findings, or is dismissed, by what the kernel's declaration says. Only the debugger can read
+ * declarations, so it passes them in. All results are plain data in the caller's memory.
  */
 #ifndef TD_CHECK_H
 #define TD_CHECK_H
@@ -11,17 +12,21 @@
 #include "td_findings.h"
 #include "td_history.h"
 
-/* What the debugger knows of an incident's launches. */
+/*
+ * What the debugger knows of the launches in an incident. Each type is the enum td_word_type of the
+ * argument in question, and matters only if that event is a launch.
+ */
 struct td_declared {
-    uint32_t
-        event_type; /* The enum td_word_type of the argument in its event, if that is a launch, */
-    uint32_t cause_type;          /* and in its cause. */
-    bool is_from_another_library; /* Than the one that created the texture. */
+    uint32_t event_type;          /* For the incident's event. */
+    uint32_t cause_type;          /* For its cause. */
+    bool is_from_another_library; /* One library created the texture, and another launches. */
 };
 
 struct td_judgement {
     struct td_findings findings;
-    /* At a texture's first use, the findings are those of a dump, and their words need these: */
+    /*
+     * At a texture's first use the findings are those of a dump, and wording them needs the rest.
+     */
     bool is_of_texture;
     struct td_description texture;
     bool has_read_texels;
@@ -32,13 +37,15 @@ struct td_judgement {
 TD_API struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
                                           const struct td_declared *declared,
                                           TD_OUT struct td_judgement *judgement);
-/* For a call that failed earlier. Memory may have changed since, so only its arguments are judged.
+/*
+ * Judges a call that failed earlier. Memory may have changed since, so only the call's arguments
+ * count.
  */
 TD_API struct td_error *td_past_failure(struct td_target *target, uint32_t index,
                                         TD_OUT struct td_finding *finding);
 /*
- * For a creation or a copy that the recorder has not seen fail. `kind` is TD_INCIDENT_CREATE_FAILED
- * or TD_INCIDENT_COPY_FAILED.
+ * Makes the finding for a creation or a copy that the recorder has not seen fail. `kind` is
+ * TD_INCIDENT_CREATE_FAILED or TD_INCIDENT_COPY_FAILED.
  */
 TD_API struct td_finding td_finding_of_failure(uint32_t kind, uint32_t object, uint32_t result,
                                                const struct td_rejection *rejection);
@@ -48,7 +55,7 @@ struct td_leaks {
     struct td_finding items[TD_MOST_LEAKS]; /* One for each place in the program. */
 };
 
-/* At the program's end: the textures and surfaces that are still live, and their memory. */
+/* Lists the textures and surfaces that are still live at the program's end, and their memory. */
 TD_API void td_leaks_of(struct td_target *target, TD_OUT struct td_leaks *leaks);
 
 #endif

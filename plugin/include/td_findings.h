@@ -4,6 +4,8 @@
  * They come from looking at a texture (below), from a fetch (td_fetch.h), and from the recorded
  * calls (td_check.h). All give the same record, and take their ids and severities from one table,
  * findings/table.h. The Python package only puts them into words.
+ *
+ * A finding is plain data in the caller's memory. Its strings are static, so nothing is freed.
  */
 #ifndef TD_FINDINGS_H
 #define TD_FINDINGS_H
@@ -29,8 +31,8 @@ enum td_assumption {
 };
 
 struct td_finding {
-    uint32_t kind;       /* Its row in the table, */
-    const char *name;    /* and that row's name, by which Python finds its words. */
+    uint32_t kind;       /* Its row in the table. */
+    const char *name;    /* That row's name, by which Python finds its words. */
     const char *id;      /* What users see and suppress. Several kinds may share one. */
     uint32_t severity;   /* enum td_severity */
     uint32_t basis;      /* enum td_basis */
@@ -40,19 +42,22 @@ struct td_finding {
     /* The rest are the figures for its words. Each kind fills in those that it has. */
 
     /* For a texture's contents and description: */
-    uint32_t part;       /* The index of the one that it was seen in. */
+    uint32_t part;       /* The index of the part that it was seen in. */
     uint32_t axes;       /* enum td_axis bits */
-    uint32_t levels;     /* A bit for each. */
-    uint64_t reach;      /* In bytes. */
-    uint32_t filled[2];  /* A share, as its numerator and denominator. */
+    uint32_t levels;     /* A bit for each mip level that it is about. */
+    uint64_t reach;      /* The bytes that the texels span, or that a copy covered of a row. */
+    uint32_t filled[2];  /* The share that has data, as a numerator and a denominator. */
     bool whole;          /* It holds for all of the level. */
-    uint64_t pitches[2]; /* Between rows, or columns: as declared, and as they line up. */
+    uint64_t pitches[2]; /* The declared pitch, and the one at which rows or columns line up. */
     bool reordered;      /* The sides that line up are the declared ones in another order. */
     double fetched[2];   /* The lowest and the highest value that a fetch sees. */
-    /* How the bytes really lie, with nothing left to the texture. */
+    /*
+     * The reading says how the bytes really lie. It is complete, and takes nothing from the
+     * texture.
+     */
     bool has_reading;
     struct td_selection reading;
-    /* How to look at the texture so as to see whether it is so. */
+    /* The remedy is the selection with which the user can see whether the finding is true. */
     bool has_remedy;
     struct td_selection remedy;
 
@@ -66,7 +71,7 @@ struct td_finding {
 };
 
 enum td_findings_limit {
-    TD_MOST_FINDINGS = 32, /* No one look at a texture, a fetch or an incident has more kinds. */
+    TD_MOST_FINDINGS = 32, /* No single texture, fetch or incident gives more. */
 };
 
 struct td_findings {
@@ -74,23 +79,26 @@ struct td_findings {
     struct td_finding items[TD_MOST_FINDINGS];
 };
 
-/* What looks wrong with a texture, as far as that needs no texels. */
+/* Gives the findings about a texture that need no texels. `notes` says whether to include notes. */
 TD_API void td_findings_of_description(struct td_texture *texture, bool notes,
                                        TD_OUT struct td_findings *findings);
 /*
- * All that looks wrong with it. Each kind comes from the first part that has it, and notes are for
- * the first part only. Each rule reads a bounded sample, whatever the texture's size.
+ * Gives all the findings about a texture. `stats` has one entry for each part. Each kind comes from
+ * the first part that has it, and notes are for the first part only. Each rule reads a bounded
+ * sample, whatever the texture's size.
  */
 TD_API struct td_error *td_findings_of_parts(struct td_texture *texture,
                                              const struct td_part parts[],
                                              const struct td_stats stats[], uint32_t count,
                                              bool notes, TD_OUT struct td_findings *findings);
-/* What a dump's own line says beyond the size and the range. `stats` has one entry for each part.
+/*
+ * Gives the remarks, which a dump's own line adds to the size and the range. `stats` has one entry
+ * for each part.
  */
 TD_API void td_remarks_of(struct td_texture *texture, const struct td_part parts[],
                           const struct td_stats stats[], uint32_t count,
                           TD_OUT struct td_findings *remarks);
-/* The finding that stands in for the others when td_findings_of_parts has failed. */
+/* Returns the finding that stands in for the others when td_findings_of_parts has failed. */
 TD_API struct td_finding td_finding_of_no_check(void);
 
 #endif

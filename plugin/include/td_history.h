@@ -1,7 +1,8 @@
 /*
- * What the recorder has seen of the program's calls to the driver: the history of each texture and
- * allocation, and the incidents that it has put aside for a debugger to judge. Everything here is
- * read from the program's memory, so it also works in a core file.
+ * This header gives what the recorder has seen of the program's calls to the driver: the history of
+ * each texture and allocation, and the incidents that it has put aside for a debugger to judge.
+ * Everything here is read from the program's memory, so it also works in a core file. The results
+ * are copies, and the caller has nothing to free.
  */
 #ifndef TD_HISTORY_H
 #define TD_HISTORY_H
@@ -9,30 +10,34 @@
 #include "event.h"
 #include "td_target.h"
 
+/* The state of the recording as a whole. */
 struct td_recording {
     bool present;
-    bool dormant;     /* it was asked for, but the driver is not loaded, or it cannot work there */
-    char made_by[48]; /* empty, unless it is not present because another version made it */
-    bool partial;     /* something did not fit */
-    bool blind;       /* some launches' arguments are not known */
-    bool has_ended;
-    uint32_t incidents;
+    /* Recording was asked for, but the driver is not loaded, or the recorder cannot work there. */
+    bool dormant;
+    /* If the recording is not `present` because another version made it, this names that. */
+    char made_by[48];
+    bool partial;       /* Something did not fit, and went unrecorded. */
+    bool blind;         /* The arguments of some launches are not known. */
+    bool has_ended;     /* The program's destructors have run. */
+    uint32_t incidents; /* how many there are */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);
-/* An event's call or kernel. Valid until this thread's next call. */
+/* Returns the name of an event's call or kernel. It is valid until this thread's next call. */
 TD_API const char *td_recorded_text(struct td_target *target, uint32_t offset);
 TD_API struct td_stack td_recorded_stack(struct td_target *target, uint32_t index);
 
 /* What has been written to a texture's memory. */
 struct td_writes {
-    bool known; /* the rest is 0 otherwise */
-    bool any;
-    bool writable;      /* by a kernel */
-    bool kernels_could; /* through an address that no launch showed */
-    bool only_copies;
-    uint64_t copies;
-    uint64_t covered[3]; /* bytes in a row, rows and slices */
+    bool known;    /* If this is false, the rest is 0. */
+    bool any;      /* Something has written to it, or may have. */
+    bool writable; /* A kernel is able to write it. */
+    bool
+        kernels_could; /* A kernel may have written it, through an address that no launch showed. */
+    bool only_copies;  /* Copies account for all that is in it. */
+    uint64_t copies;   /* how many have been made into it */
+    uint64_t covered[3]; /* how far they reached: bytes in a row, rows and slices */
 };
 
 /* Nothing is known if `target` is NULL. */
@@ -48,16 +53,19 @@ struct td_object_event {
     struct td_event event;
     uint32_t object; /* enum td_object */
     uint64_t key;
-    bool earlier; /* it is another texture, which had this handle before */
+    bool earlier; /* The event is of another texture, which had this handle before. */
 };
 
 struct td_history {
     uint32_t count;
     struct td_object_event items[TD_MOST_HISTORY]; /* the oldest first */
-    uint64_t forgotten;
+    uint64_t forgotten; /* the number of older uses that were dropped to make room */
 };
 
-/* Of a texture and its memory, or of memory alone, live or not. It is empty if none is recorded. */
+/*
+ * Gives the history of a texture and its memory, or of memory alone, whether it is live or not. The
+ * history is empty if none is recorded.
+ */
 TD_API struct td_error *td_history_of(struct td_target *target,
                                       const struct td_reference *reference,
                                       TD_OUT struct td_history *history);
@@ -80,25 +88,29 @@ TD_API struct td_error *td_incident_summarise(struct td_target *target, uint32_t
                                               TD_OUT struct td_incident_summary *summary);
 
 struct td_live_memory {
-    uint32_t cursor; /* to ask for the next; 0 if this is none */
+    uint32_t cursor; /* to ask for the next allocation; 0 if there are no more */
     uint64_t address;
     uint64_t size;
     uint64_t context;
     struct td_event created;
 };
 
-/* The live allocations, one at a time, from a cursor of 0. */
+/* Returns the live allocations one at a time. Start with a cursor of 0. */
 TD_API struct td_live_memory td_allocation_after(struct td_target *target, uint32_t cursor);
 
-/* The bytes in a row that cudaMallocPitch or cudaMalloc3D was asked for there; 0 if not known. */
+/*
+ * Returns the bytes in a row that cudaMallocPitch or cudaMalloc3D was asked for when it made the
+ * allocation at this address, or 0 if that is not known.
+ */
 TD_API uint64_t td_recorded_row(struct td_target *target, uint64_t address);
 
 struct td_undestroyed {
     uint32_t count;
-    struct td_object_event items[TD_MOST_LEAKS]; /* one for each place, whose event counts them */
+    /* There is one item for each place in the program, and its event counts the objects. */
+    struct td_object_event items[TD_MOST_LEAKS];
 };
 
-/* The textures and surfaces that are live, and their memory. */
+/* Lists the textures and surfaces that the program has not destroyed, and their memory. */
 void td_find_undestroyed(struct td_target *target, struct td_undestroyed *leaks);
 
 /* From now on the recorder looks for mistakes, and calls the function at `trap` on each new one. */

@@ -1,7 +1,8 @@
 /*
- * A kernel's launch, as the debugger sees it: stopping at it, reading its arguments, and listing
- * the textures, surfaces and buffers among them. driver/launch.h has what this shares with the
- * recorder.
+ * This header deals with a kernel's launch as the debugger sees it: stopping at it, reading its
+ * arguments, and listing the textures, surfaces and buffers among them, which are called its uses.
+ * driver/launch.h has what this shares with the recorder. The caller provides the room for every
+ * result.
  */
 #ifndef TD_LAUNCH_H
 #define TD_LAUNCH_H
@@ -9,9 +10,14 @@
 #include "launch.h"
 #include "td_target.h"
 
-/* The driver's functions that launch a kernel, less the suffix "_ptsz"; NULL past the last. */
+/*
+ * Names the driver's functions that launch a kernel, one for each index and without the suffix
+ * "_ptsz". It returns NULL past the last.
+ */
 TD_API TD_OR_NULL const char *td_launching_function(uint32_t index);
-/* At the start of one of those, with or without that suffix, from its first TD_MOST_CALL_ARGUMENTS.
+/*
+ * Gives the launch of a thread that has just entered one of those functions, with or without that
+ * suffix. `arguments` holds the call's first TD_MOST_CALL_ARGUMENTS.
  */
 TD_API struct td_error *td_launch_of_call(struct td_target *target, const char *function,
                                           const uint64_t arguments[],
@@ -21,32 +27,36 @@ TD_API struct td_error *td_launch_arguments(struct td_target *target,
                                             const struct td_launch *launch,
                                             const struct td_signature *signature, void *bytes);
 
-/* Asks the driver about a CUfunction or a CUkernel. */
+/* Asks the driver for the symbol and the parameters of a CUfunction or a CUkernel. */
 TD_API struct td_error *td_signature_of(struct td_target *target, uint64_t function,
                                         TD_OUT struct td_signature *signature);
 
+/* What a cubin says of one kernel. */
 struct td_compiled {
-    struct td_signature signature; /* its offsets are addresses in parameter memory */
-    uint64_t code_bytes;           /* with the functions that were linked into the kernel */
+    struct td_signature signature; /* Its offsets are addresses in parameter memory. */
+    uint64_t code_bytes; /* This includes the functions that were linked into the kernel. */
 };
 
-/* From the cubin that holds the kernel. */
+/* Reads that from the file of the cubin that holds the kernel. */
 TD_API struct td_error *td_compiled_read(const char *path, const char *symbol,
                                          TD_OUT struct td_compiled *kernel);
 
 /*
- * Waits for what the selected thread has put in a stream. Nothing runs in one that is being
- * captured into a graph.
+ * Waits for the work that the selected thread has put in a stream. If the stream is being captured
+ * into a graph, nothing runs in it, and this only sets `capturing`.
  */
 TD_API struct td_error *td_stream_await(struct td_target *target, uint64_t stream,
                                         TD_OUT bool *capturing);
 
 /*
- * From now on the recorder launches through the function at `through`, until the debugger declines
- * a kernel there. That is 0 if the program is not being recorded.
+ * From now on the recorder makes each launch through the function at `through`, on which the
+ * debugger can put a breakpoint. It does so for a kernel until the debugger declines that kernel.
+ * `through` is 0 if the program is not being recorded.
  */
 TD_API struct td_error *td_launches_watch(struct td_target *target, TD_OUT uint64_t *through);
-/* `offer` is the first argument of that function. */
+/*
+ * These two read and decline the launch at such a stop. `offer` is the function's first argument.
+ */
 TD_API struct td_error *td_launch_offered(struct td_target *target, uint64_t offer,
                                           TD_OUT struct td_launch *launch);
 TD_API struct td_error *td_launch_decline(struct td_target *target, uint64_t offer);
@@ -55,7 +65,9 @@ TD_API struct td_error *td_launch_decline(struct td_target *target, uint64_t off
 struct td_found_use {
     struct td_use use;
     bool is_missing; /* Its type says that it is a use, but it is 0 or in no allocation. */
-    /* A buffer's bytes and shape. Nothing tells more, so it is one row up to its allocation's end.
+    /*
+     * These are a buffer's size in bytes and its shape. Nothing tells more, so it is taken as one
+     * row that runs to the end of its allocation.
      */
     uint64_t size;
     struct td_typed shape;
@@ -68,7 +80,7 @@ struct td_found_use {
 TD_API struct td_error *td_uses_of(struct td_target *target, const struct td_argument arguments[],
                                    uint32_t argument_count, struct td_found_use uses[],
                                    TD_OUT uint32_t *count);
-/* The enum td_basis for taking a word of this enum td_word_type as a handle that it equals. */
+/* Returns the enum td_basis for taking a word of this enum td_word_type as a handle. */
 TD_API uint32_t td_basis_of_handle(uint32_t type);
 
 #endif

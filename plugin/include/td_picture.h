@@ -1,39 +1,55 @@
-/* Texels to pixels. */
+/*
+ * This module turns texels of any type into a picture of 8-bit pixels. It chooses the range of
+ * values to show, gives special colours to NaN and the like, and lays slices, faces, layers and
+ * levels out in a grid. docs/pictures.md gives the rules.
+ *
+ * td_picture_create makes a whole picture, which the caller frees with td_picture_destroy.
+ * td_picture_stream hands the rows to a callback instead, and leaves nothing to free.
+ */
 #ifndef TD_PICTURE_H
 #define TD_PICTURE_H
 
 #include "td_stats.h"
 
+/*
+ * A fill value is one with which a program marks unused texels, such as -1000 or FLT_MAX. It gets a
+ * colour of its own, and is left out of the range.
+ */
 enum td_fill {
-    TD_FILL_AUTO,
+    TD_FILL_AUTO, /* look for one in the data */
     TD_FILL_NONE,
-    TD_FILL_VALUE,
+    TD_FILL_VALUE, /* the options give it */
 };
 
-/* How a range comes from the data. */
+/* To stretch a picture is to take its range from the data. These are the ways to do so. */
 enum td_stretch {
     TD_STRETCH_AUTO, /* as MINMAX, less a few outliers that would leave the picture flat */
     TD_STRETCH_MINMAX,
     TD_STRETCH_PERCENT,
 };
 
-/* All zero gives the default picture. */
+/* Options that are all zero give the default picture. */
 struct td_picture_options {
     TD_OR_NULL const char *channels; /* letters of "rgba", numbers such as "4,5,6", or NULL */
     TD_OR_NULL const char *colormap; /* or NULL */
     bool has_range;
-    bool keep_range; /* the range is an earlier picture's stretch: still look for a fill */
+    /* The range was taken from an earlier picture's data, so a fill value is still looked for. */
+    bool keep_range;
     double low;
     double high;
-    uint32_t stretch; /* enum td_stretch, for want of a range */
-    double percent;   /* from 50, the middle values to keep; below, those to clip at each end */
-    double exposure;  /* in stops */
+    uint32_t stretch; /* enum td_stretch; used if there is no range */
+    /*
+     * From 50 up, this is the share of middle values to keep. Below 50, it is the share to clip at
+     * each end.
+     */
+    double percent;
+    double exposure; /* in stops */
     bool log;
     uint32_t fill; /* enum td_fill */
     double fill_value;
     bool srgb;
     bool flip;
-    uint32_t zoom; /* 0 is 1 */
+    uint32_t zoom; /* pixels along each side of a texel; 0 means 1 */
 };
 
 enum td_scaling {
@@ -50,26 +66,31 @@ struct td_clipped {
     uint64_t count;
     double farthest;
     uint32_t level;
-    struct td_position place; /* of the first texel that holds it */
+    struct td_position place; /* the first texel that holds the farthest value */
 };
 
-/* How values became pixels. */
+/* A mapping records how values became pixels, so that the user can be told. */
 struct td_mapping {
     uint32_t scaling; /* enum td_scaling */
     double low;
     double high;
     bool has_fill;
     double fill_value;
-    char channels[16];
-    uint32_t colours; /* 1 to 3 */
-    uint32_t picked;  /* one more, with alpha */
-    uint8_t picks[4]; /* the texel's channel for each colour, then for alpha */
+    char channels[16]; /* the channels shown, as --channels names them */
+    uint32_t colours;  /* 1 to 3 */
+    uint32_t picked;   /* `colours`, plus one if there is alpha */
+    uint8_t picks[4];  /* the texel's channel for each colour, then for alpha */
     double exposure;
     bool log;
     struct td_clipped below;
     struct td_clipped above;
-    double dim_top; /* the greatest value, if the picture is nearly black for that; or 0 */
-    uint32_t fold;  /* texels in each row, if one row was too long for a picture; or 0 */
+    /* The greatest value, if it is so small that the picture is nearly black; otherwise 0. */
+    double dim_top;
+    /*
+     * A single row that is too long for a picture is folded into rows of this many texels. It is 0
+     * if nothing was folded.
+     */
+    uint32_t fold;
 };
 
 struct td_picture {
@@ -78,12 +99,16 @@ struct td_picture {
     uint32_t channels; /* 1 grey, 3 RGB or 4 RGBA; 8 bits each, rows tightly packed */
     uint8_t *pixels;
     struct td_mapping mapping;
-    uint32_t rows_held; /* all, unless it is being streamed: row y then lies at y % rows_held */
+    /*
+     * The number of rows in `pixels`. That is all of them unless the picture is streamed, when row
+     * y lies at y % rows_held.
+     */
+    uint32_t rows_held;
 };
 
 /*
- * Lays the parts (one a level) out in a grid. `stats` gets one entry a part. Bad options and too
- * many pixels are refused before any texel is read.
+ * Paints the parts, one for each mip level, in a grid. `stats` receives one entry for each part.
+ * Bad options and too many pixels are refused before any texel is read.
  */
 TD_API struct td_error *td_picture_create(struct td_source *source, const struct td_part parts[],
                                           uint32_t count, const struct td_picture_options *options,
@@ -91,26 +116,31 @@ TD_API struct td_error *td_picture_create(struct td_source *source, const struct
                                           TD_OUT struct td_picture **picture);
 TD_API void td_picture_destroy(struct td_picture *picture);
 
-/* On any thread: the rows below `rows` are done. Of those given before, only the last is still
- * held. */
-typedef struct td_error *(*td_row_taker)(void *context, const struct td_picture *picture,
-                                         uint32_t rows);
+/*
+ * This is called, on any thread, when the first `rows` rows are painted. Of the rows that earlier
+ * calls announced, only the last is still held.
+ */
+typedef struct td_error *(*td_row_callback)(void *context, const struct td_picture *picture,
+                                            uint32_t rows);
 
-/* As td_picture_create. A single image is given out while it is painted, and is not held whole. */
+/*
+ * Paints as td_picture_create does, but gives the rows to `take`. A single image is given out while
+ * it is painted, and is not held whole.
+ */
 struct td_error *td_picture_stream(struct td_source *source, const struct td_part parts[],
                                    uint32_t count, const struct td_picture_options *options,
-                                   struct td_stats stats[], td_row_taker take, void *context,
+                                   struct td_stats stats[], td_row_callback take, void *context,
                                    struct td_mapping *mapping);
 
 struct td_palette {
     uint8_t colours[256][3];
 };
 
-/* The name of a colour map, or NULL past the last. */
+/* Lists the colour maps by name. It returns NULL once `index` is past the last. */
 TD_API TD_OR_NULL const char *td_colormap_name(uint32_t index);
 TD_API struct td_error *td_colormap_find(const char *name, TD_OUT struct td_palette *palette);
 
-/* The RGBA of texels that have no place on the scale. */
+/* Marks are the RGBA colours of texels whose values have no place in the range. */
 struct td_marks {
     uint8_t nan[4];
     uint8_t inf[4];

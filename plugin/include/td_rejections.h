@@ -1,6 +1,10 @@
 /*
- * Why CUDA refuses a creation or a copy. A rule is named only where the call surely fails, and
- * memory is judged by what it is at the present stop.
+ * This module says why CUDA refuses a creation or a copy. The caller passes the call's arguments,
+ * and gets a td_rejection, which is plain data that names the rule and the field.
+ * docs/rejections.md lists the rules.
+ *
+ * A rule is named only where the call surely fails. Memory is judged by what it is at the present
+ * stop.
  */
 #ifndef TD_REJECTIONS_H
 #define TD_REJECTIONS_H
@@ -57,62 +61,64 @@ enum td_reject {
 
 struct td_rejection {
     uint32_t rule; /* enum td_reject; 0 if none surely applies */
-    /* Or else a documented one that the call breaks, but that CUDA may let pass; or 0. */
+    /* Failing that, this is a documented rule that the call breaks but CUDA may let pass, or 0. */
     uint32_t doubt;
     bool by_state;  /* it rests on what the memory is now, and not on the arguments alone */
     bool unchecked; /* the driver could not be asked for limits, or about the memory */
-    /* What either rule was applied to: */
+    /* The rest say what the rule or the doubt was applied to. */
     char field[32];
-    uint64_t value;          /* the field's */
-    uint64_t limit;          /* what it is held against */
-    const char *attribute;   /* the limit's, without CU_DEVICE_ATTRIBUTE_; or "" */
+    uint64_t value;          /* the field's value */
+    uint64_t limit;          /* what the value is compared with */
+    const char *attribute;   /* the limit's name, without CU_DEVICE_ATTRIBUTE_; or "" */
     struct td_format format; /* of the texels, if known */
 };
 
 /*
- * These take the Driver API's structs, in the debugger's memory. Each after the first may be NULL.
- * A `context` of 0 stands for the one where the user stands.
+ * These take the Driver API's structs, in the debugger's memory. A `context` of 0 means the one
+ * that is in use where the program has stopped.
  */
 
-/* A CUDA_RESOURCE_DESC, a CUDA_TEXTURE_DESC and a CUDA_RESOURCE_VIEW_DESC. */
+/* Takes a CUDA_RESOURCE_DESC, a CUDA_TEXTURE_DESC and a CUDA_RESOURCE_VIEW_DESC. */
 TD_API struct td_error *td_texture_rejection(struct td_target *target, uint64_t context,
                                              bool surface, const void *resource,
                                              TD_OR_NULL const void *sampler,
                                              TD_OR_NULL const void *view,
                                              TD_OUT struct td_rejection *rejection);
-/* A CUDA_ARRAY3D_DESCRIPTOR. `levels` is 0 unless it is mipmapped. */
+/* Takes a CUDA_ARRAY3D_DESCRIPTOR. `levels` is 0 unless the array is mipmapped. */
 TD_API struct td_error *td_array_rejection(struct td_target *target, uint64_t context,
                                            const void *array, uint32_t levels,
                                            TD_OUT struct td_rejection *rejection);
-/* A CUDA_MEMCPY3D. A plain copy comes as one row. */
+/* Takes a CUDA_MEMCPY3D. A plain copy is given as one row. */
 TD_API struct td_error *td_copy_rejection(struct td_target *target, uint64_t context,
                                           const void *copy, TD_OUT struct td_rejection *rejection);
 
 /*
- * The same for the runtime, which has rules of its own. Of a cudaResourceDesc, whose size differs
- * between versions, these read the first 64 bytes.
+ * These do the same for the runtime, which has rules of its own. The size of a cudaResourceDesc
+ * differs between versions, so they read only its first 64 bytes.
  */
 
-/* A cudaResourceDesc, a cudaTextureDesc and a cudaResourceViewDesc. */
+/* Takes a cudaResourceDesc, a cudaTextureDesc and a cudaResourceViewDesc. */
 TD_API struct td_error *td_runtime_texture_rejection(struct td_target *target, uint64_t context,
                                                      bool surface, const void *resource,
                                                      TD_OR_NULL const void *sampler,
                                                      TD_OR_NULL const void *view,
                                                      TD_OUT struct td_rejection *rejection);
-/* A cudaChannelFormatDesc and a cudaExtent. */
+/* Takes a cudaChannelFormatDesc and a cudaExtent. */
 TD_API struct td_error *td_runtime_array_rejection(struct td_target *target, uint64_t context,
                                                    const void *channels, const void *extent,
                                                    uint32_t flags, uint32_t levels,
                                                    TD_OUT struct td_rejection *rejection);
 
-/* A 2D copy's rows of `width` bytes, and one of its pitches, with the name of that argument. */
+/* Checks that a 2D copy's pitch holds a row of `width` bytes. `name` is the pitch's argument. */
 TD_API struct td_rejection td_runtime_pitch_rejection(const char *name, uint64_t pitch,
                                                       uint64_t width);
-/* Whether a cudaError_t is one that a call earns by its own arguments, and not by an earlier fault.
- */
+/* Returns whether a cudaError_t comes from the call's own arguments, and not an earlier fault. */
 TD_API bool td_runtime_error_is_own(uint32_t error);
 
-/* The memory that either API's resource descriptor names. Its value is 0 if that is none. */
+/*
+ * Returns a reference to the memory or array that either API's resource descriptor names. The
+ * reference's value is 0 if the descriptor names none.
+ */
 TD_API struct td_reference td_resource_reference(bool runtime, const void *resource);
 
 #endif

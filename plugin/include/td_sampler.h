@@ -1,6 +1,6 @@
 /*
- * What takes effect of a sampler's settings. A program may ask for things that the hardware
- * ignores or overrides, so everything that reasons about a fetch asks here first. These functions
+ * These functions say which of a sampler's settings take effect. A program may ask for things that
+ * the hardware ignores or overrides, so everything that reasons about a fetch asks here first. They
  * look only at a description.
  */
 #ifndef TD_SAMPLER_H
@@ -16,14 +16,14 @@ enum td_sampler_limit {
 TD_API bool td_is_promoted(const struct td_description *texture);
 /* Whether coordinates run from 0 to 1, as a mipmapped texture's do whatever its sampler says. */
 TD_API bool td_is_normalized(const struct td_description *texture);
-/* After the sampler's bias and clamps. A fraction blends two levels. */
+/* Returns the level that a fetch reads, after the bias and clamps. A fraction blends two levels. */
 TD_API double td_reached_level(const struct td_description *texture, double lod);
-/* A bit for each level that the clamps leave. */
+/* Returns a mask with a bit for each level that the clamps let a fetch reach. */
 uint32_t td_reachable_levels(const struct td_description *texture);
 
-/* What a fetch returns. */
+/* Returns the format of the values that a fetch gives. */
 struct td_format td_fetched_format(const struct td_description *texture);
-/* The enum td_fetch_shape of the fetch that suits it. */
+/* Returns the enum td_fetch_shape of the fetch that suits the texture. */
 uint32_t td_fitting_shape(const struct td_description *texture);
 /* Whether a fetch may meet the border, and its colour is not known. */
 bool td_lacks_border(const struct td_description *texture);

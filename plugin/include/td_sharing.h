@@ -1,12 +1,16 @@
-/* Textures over the same memory, which one dump need read only once. */
+/*
+ * Several textures of one dump may lie over the same memory, which then need be read only once.
+ *
+ * The caller makes keys for each texture, and compares them as bytes. Where two textures would give
+ * the same file, it writes the first and copies that with td_file_copy. Keys are plain data, and
+ * can be compared only between textures that have the same selection, at the same stop.
+ */
 #ifndef TD_SHARING_H
 #define TD_SHARING_H
 
 #include "td_texture.h"
 
-/* The keys of textures with one selection, at one stop, are compared as bytes. */
-
-/* Equal where the textures begin at the same memory. */
+/* Two textures have equal memory keys if they begin at the same memory. */
 struct td_memory_key {
     uint64_t context;
     uint64_t start;
@@ -14,7 +18,7 @@ struct td_memory_key {
     uint32_t storage;
 };
 
-/* Equal where they also give the same file. */
+/* Two textures have equal contents keys if they would also give the same file. */
 struct td_contents_key {
     struct td_description description;
     struct td_layout layout;
@@ -23,10 +27,10 @@ struct td_contents_key {
 };
 
 TD_API struct td_memory_key td_memory_key_of(const struct td_texture *texture);
-/* A `labelled` file records how the sampler reads the bytes. */
+/* `labelled` says that the file records how the sampler reads the bytes, as a .dds does. */
 TD_API void td_contents_key_of(const struct td_texture *texture, bool labelled,
                                TD_OUT struct td_contents_key *key);
-/* With td_file_write's guarantees. */
+/* Copies a file, with the guarantees of td_file_write. */
 TD_API struct td_error *td_file_copy(const char *original, const char *path);
 
 #endif

@@ -1,4 +1,11 @@
-/* Sources of texels. Whatever reads from one knows nothing about CUDA or gdb. */
+/*
+ * A td_source reads boxes of texels, and a td_memory reads plain bytes. They are the interface
+ * between whatever holds texels (the program, a file or a buffer) and whatever uses them, which
+ * thus knows nothing about CUDA or gdb.
+ *
+ * Each is a struct of function pointers. Call the td_source_ and td_memory_ functions and not the
+ * pointers, since those check the bounds. Whoever opens a source or a memory destroys it.
+ */
 #ifndef TD_SOURCE_H
 #define TD_SOURCE_H
 
@@ -16,10 +23,13 @@ typedef void (*td_source_destructor)(struct td_source *source);
 struct td_source {
     struct td_layout layout;
     td_source_reader read;
-    /* NULL unless the texture is sparse. Gives one byte a texel, 1 where no memory is mapped. */
+    /*
+     * This is NULL unless the texture is sparse. It gives a byte a texel, 1 where none is mapped.
+     */
     td_source_reader read_holes;
-    td_source_destructor destroy;          /* NULL if something else owns it */
-    TD_OR_NULL const struct td_kept *kept; /* read in place of it, where they have the box */
+    td_source_destructor destroy; /* NULL if something else owns it */
+    /* A box that lies inside one of these copies is read from there, and not through `read`. */
+    TD_OR_NULL const struct td_kept *kept;
 };
 
 /* What a command works on: the same box in a range of layers and faces of one level. */
@@ -33,7 +43,7 @@ struct td_part {
     uint32_t axes; /* enum td_axis bits: those that the texture has and the user did not pick */
 };
 
-/* A copy of a part, as one volume in the order layer, face, z. */
+/* A saved copy of a part, as one volume in the order layer, face, z. The copies form a list. */
 struct td_kept {
     struct td_part part;
     struct td_source *volume;
@@ -57,17 +67,18 @@ struct td_position {
     uint32_t face;
 };
 
+/* Pointers to the two fields of a box that describe one axis. */
 struct td_extent {
     uint32_t *start;
     uint32_t *length;
 };
 
-/* Axis 0 is x. */
+/* Gives access to a box by the number of an axis: 0 for x, 1 for y and 2 for z. */
 struct td_extent td_box_side(struct td_box *box, uint32_t axis);
 
-/* All of one level. */
+/* Returns the part that covers all of one level. */
 TD_API struct td_part td_level_part(const struct td_layout *layout, uint32_t level);
-/* Tightly packed sizes. They saturate at UINT64_MAX. */
+/* These give the sizes of tightly packed texels. They saturate at UINT64_MAX. */
 TD_API uint64_t td_row_bytes(struct td_format format, uint32_t width);
 uint64_t td_box_bytes(struct td_format format, const struct td_box *box);
 TD_API uint64_t td_part_bytes(struct td_format format, const struct td_part *part);
@@ -79,10 +90,13 @@ TD_API uint64_t td_part_texels(const struct td_part *part);
  */
 struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
                                 const struct td_box *box, void *buffer);
-/* The same for a whole part, in the order layer, face, z, y, x. */
+/* Does the same for a whole part, in the order layer, face, z, y, x. */
 TD_API struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
                                             void *buffer);
-/* One byte a texel of a part, 1 where no memory is mapped. The source must have `read_holes`. */
+/*
+ * Gives one byte for each texel of a part, which is 1 where no memory is mapped. The source must
+ * have `read_holes`.
+ */
 TD_API struct td_error *td_source_read_holes(struct td_source *source, const struct td_part *part,
                                              uint8_t *holes);
 TD_API void td_source_destroy(struct td_source *source);
@@ -99,7 +113,7 @@ struct td_memory {
     td_memory_destructor destroy; /* NULL if something else owns it */
 };
 
-/* Refuses texels that reach byte `end` of a memory that is shorter. */
+/* Fails if texels that end at byte `end` do not fit in the memory. */
 struct td_error *td_memory_require(const struct td_memory *memory, uint64_t end);
 /* Gathers `rows` rows that lie `pitch` bytes apart. Refuses to go past the end. */
 struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
@@ -108,7 +122,7 @@ TD_API void td_memory_destroy(struct td_memory *memory);
 
 /* Where the numbers of one level lie in a run of bytes. A block counts as one texel. */
 struct td_strides {
-    uint64_t offset; /* of the first */
+    uint64_t offset; /* of the first number */
     uint64_t x;
     uint64_t y;
     uint64_t image; /* to the next slice, face or layer */
@@ -116,29 +130,32 @@ struct td_strides {
 };
 
 /*
- * `order` has h and w, and may have n (images; else the slowest) and c (else the fastest), slowest
- * first; "" is "nhwc". Of h and w, the faster steps by at least `element` bytes, and the slower by
- * `pitch`. All is otherwise tightly packed.
+ * Computes strides from the order of the axes, which is written slowest first. `order` must have h
+ * and w. It may have n, for the images, which are otherwise the slowest, and c, for the channels,
+ * which are otherwise the fastest. So "" means "nhwc".
+ *
+ * Of h and w, the faster steps by at least `element` bytes, and the slower by `pitch`. Everything
+ * else is tightly packed.
  */
 TD_API struct td_strides td_strides_of(const struct td_layout *layout, const char *order,
                                        uint64_t pitch, uint64_t element);
-/* The offset just past the last number of level 0. */
+/* Returns the offset just past the last number of level 0. */
 uint64_t td_strides_reach(const struct td_layout *layout, const struct td_strides *strides);
 
 /* Each of these borrows its input, which must outlive the result. */
 TD_API struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size,
                                               TD_OUT struct td_memory **memory);
-/* One level of a source, tightly packed. */
+/* Presents one level of a source as tightly packed bytes. */
 struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
                                        struct td_memory **memory);
-/* Tightly packed texels: one slice, face, layer and level after another. */
+/* Reads the memory as tightly packed texels: one slice, face, layer and level after another. */
 TD_API struct td_error *td_source_over_memory(struct td_memory *memory,
                                               const struct td_layout *layout,
                                               TD_OUT struct td_source **source);
 TD_API struct td_error *td_source_strided(struct td_memory *memory, const struct td_layout *layout,
                                           const struct td_strides *strides,
                                           TD_OUT struct td_source **source);
-/* bfloat16 as float32. Statistics, pictures and files of values take only the latter. */
+/* Presents bfloat16 as float32, since statistics, pictures and files of values take only that. */
 struct td_error *td_source_widened(struct td_source *input, struct td_source **source);
 
 #endif

@@ -1,4 +1,8 @@
-/* Statistics of a part, in one streaming pass. */
+/*
+ * This module computes the statistics of a part of a texture: each channel's range, mean and counts
+ * of special values. It streams the texels once, on several threads and in bounded memory. The
+ * results are plain data in the caller's storage.
+ */
 #ifndef TD_STATS_H
 #define TD_STATS_H
 
@@ -15,7 +19,8 @@ struct td_channel_stats {
 };
 
 struct td_stats {
-    uint64_t texels; /* less the holes, which count in no field but their own */
+    /* Holes (unmapped texels) count in no field but their own, not even this one. */
+    uint64_t texels;
     uint64_t holes;
     uint32_t channels;
     struct td_channel_stats channel[TD_MOST_CHANNELS];
@@ -30,9 +35,10 @@ struct td_stats {
 /* The source's format must not be encoded. */
 TD_API struct td_error *td_stats_compute(struct td_source *source, const struct td_part *part,
                                          TD_OUT struct td_stats *stats);
-/* The result has no places. */
+/* Merges the statistics of several levels. `first_non_finite` and `used` are left zero. */
 TD_API struct td_stats td_stats_of_all_levels(const struct td_stats levels[], uint32_t count);
 TD_API struct td_channel_stats td_stats_of_all_channels(const struct td_stats *stats);
+/* Says whether there are several texels, and all are known to be equal. */
 bool td_stats_constant(const struct td_stats *stats, const struct td_type_traits *type);
 /* Counts one channel's values in `bins` equal steps from `low` to `high`, both included. */
 TD_API struct td_error *td_histogram(struct td_source *source, const struct td_part *part,

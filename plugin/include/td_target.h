@@ -1,9 +1,10 @@
 /*
- * The stopped program: what textures it has, and the sources of their texels.
+ * A td_target is the stopped program. It tells what textures the program has, and opens sources of
+ * their texels. A command opens one, and destroys it before the program runs again.
  *
- * A td_target is opaque. Behind it, texdump either has an agent inside the program ask the driver,
- * or reads the driver's own records, whichever is safe at this stop. Nothing that uses this header
- * can tell which.
+ * The type is opaque. Behind it, texdump either has an agent inside the program ask the driver, or
+ * reads the driver's own records, whichever is safe at this stop. Nothing that uses this header can
+ * tell which.
  */
 #ifndef TD_TARGET_H
 #define TD_TARGET_H
@@ -12,20 +13,23 @@
 #include "td_debugger.h"
 #include "td_source.h"
 
+/* How device memory is read, as chosen by `set texdump read`. */
 enum td_read_route {
     TD_READ_AUTO,
-    TD_READ_COPY,
-    TD_READ_DEBUGGER, /* with no call into the program */
+    TD_READ_COPY,     /* by a copy that the agent makes */
+    TD_READ_DEBUGGER, /* by the debugger, with no call into the program */
 };
 
 /* What the user has asked for. */
 struct td_options {
-    double timeout;
-    uint32_t read_route;     /* enum td_read_route */
-    bool live;               /* fetches run in the program */
-    bool sync;               /* its queued work finishes first */
-    bool assumes_no_capture; /* for those two, where texdump cannot tell */
-    double patience;         /* without them: the seconds to wait for that work, where it is safe */
+    double timeout;      /* in seconds */
+    uint32_t read_route; /* enum td_read_route */
+    bool live;           /* Fetches run in the program, and not on a replica. */
+    bool sync;           /* The program's queued work finishes first. */
+    /* `live` and `sync` may go ahead where texdump cannot tell if a graph is being captured. */
+    bool assumes_no_capture;
+    /* Without those two, texdump waits this many seconds for queued work, where that is safe. */
+    double patience;
     bool has_context;
     uint64_t context;
     bool has_device;
@@ -37,7 +41,10 @@ struct td_options {
 /* One command's view of the program. It must be closed before the program runs again. */
 struct td_target;
 
-/* Borrows what the three point to. Nothing is done in the program until something is asked. */
+/*
+ * The target borrows what the three structs point to. It does nothing in the program until it is
+ * asked something.
+ */
 TD_API struct td_error *td_target_open(const struct td_debugger *debugger,
                                        const struct td_stop *stop, const struct td_options *options,
                                        TD_OUT struct td_target **target);
@@ -50,8 +57,8 @@ struct td_contexts {
 };
 
 /*
- * Gives the context where the user stands, if there is one and the options allow it. Otherwise it
- * gives all that the options allow.
+ * Gives the context of the stopped kernel or the selected thread, if there is one and the options
+ * allow it. Otherwise it gives all the contexts that the options allow.
  */
 struct td_error *td_contexts_likely(struct td_target *target, struct td_contexts *contexts);
 /* Whether it is safe to ask about a context. The driver follows that pointer unchecked. */
@@ -68,12 +75,14 @@ struct td_typed {
     struct td_format format;
     uint64_t offset;  /* of the texel in an element */
     uint64_t element; /* bytes from one element to the next, where the texel is only a part */
-    /* From a class's members, as in a selection: */
+    /* These come from the members of an image class, and mean what they do in a selection. */
     uint32_t size_axes;
     uint32_t size[3];
     uint64_t pitch;
     char order[5];
-    /* From the indices of an array or an mdspan, in the order in which they are written: */
+    /*
+     * These come from the indices of an array or an mdspan, in the order in which they are written.
+     */
     uint32_t rank;
     uint64_t extents[TD_MOST_INDICES];
     uint64_t strides[TD_MOST_INDICES];
@@ -82,13 +91,13 @@ struct td_typed {
 /* Something that the user has named. */
 struct td_reference {
     uint32_t object;    /* enum td_object */
-    bool either_handle; /* a texture's handle or a surface's will do */
+    bool either_handle; /* A texture's handle or a surface's will do. */
     uint64_t value;
     const char *name; /* for messages */
     uint64_t size;    /* of a pointer's data, where its type tells */
     struct td_typed typed;
-    bool cudas_only; /* a pointer must be into memory that CUDA has allocated or pinned */
-    /* A pointer into a kernel's own memory: its enum td_storage, and the debugger's reader. */
+    bool cudas_only; /* A pointer must be into memory that CUDA has allocated or pinned. */
+    /* For a pointer into a kernel's own memory, these give its enum td_storage and a reader. */
     uint32_t storage;
     TD_OR_NULL struct td_memory *memory;
 };
@@ -114,18 +123,18 @@ struct td_error *td_target_owners(struct td_target *target, uint32_t object, uin
 struct td_error *td_target_array_at(struct td_target *target, uint64_t address, uint64_t context,
                                     uint32_t *object);
 
-/* Whether an address is in ordinary memory, which the debugger itself reads truly. */
+/* Whether an address is in ordinary host memory, which the debugger itself reads correctly. */
 TD_API bool td_target_is_host(const struct td_target *target, uint64_t address);
 
 struct td_variable {
     uint64_t address;
     uint64_t size;
-    uint32_t matches;
+    uint32_t matches; /* the number of modules that have such a variable */
 };
 
 /*
- * Where a __device__ or __constant__ variable is, by its symbol. Several source files may each have
- * one of that name, so its module must also have these `kernels`, which spaces separate.
+ * Finds a __device__ or __constant__ variable by its symbol. Several source files may each have one
+ * of that name, so its module must also have these `kernels`, which are separated by spaces.
  */
 TD_API struct td_error *td_target_variable(struct td_target *target, const char *symbol,
                                            const char *kernels, TD_OUT struct td_variable *found);
@@ -135,41 +144,45 @@ struct td_list {
     uint32_t count;
 };
 
-/* Every live texture and surface, by context and handle. The target owns the items. */
+/* Lists every live texture and surface, by context and handle. The target owns the items. */
 TD_API struct td_error *td_target_list(struct td_target *target, TD_OUT struct td_list *list);
 
 /* What may yet change a context's textures. */
 enum td_activity {
-    TD_ACTIVITY_CAPTURING = 1,
-    TD_ACTIVITY_QUEUED = 2,
-    TD_ACTIVITY_UNASKED = 4, /* other threads are using CUDA, or no call is allowed */
-    TD_ACTIVITY_UNSEEN = 8,  /* none on blocking streams; this driver's others cannot be found */
+    TD_ACTIVITY_CAPTURING = 1, /* A graph is being captured. */
+    TD_ACTIVITY_QUEUED = 2,    /* Some work has not finished. */
+    TD_ACTIVITY_UNASKED = 4, /* We could not ask: other threads use CUDA, or no call is allowed. */
+    /* The blocking streams are idle, but with this driver the others cannot be found. */
+    TD_ACTIVITY_UNSEEN = 8,
 };
 
 /*
- * Before a texture is read: waits a little for its context's work, and notes what is left, once.
- * With `sync` or `live` it sees to it that there is none.
+ * Call this before reading a texture. Once for each context, it waits a little for the queued work
+ * and notes what is left. With `sync` or `live` it fails unless the context becomes idle.
  */
 struct td_error *td_target_await_work(struct td_target *target,
                                       const struct td_description *texture);
-/* The enum td_activity bits of every context that has been waited for. */
+/* Returns the enum td_activity bits of every context that has been waited for. */
 TD_API uint32_t td_target_activity(const struct td_target *target);
 
-/* The following borrow the target, and copy the description. */
+/* The functions that open something borrow the target, and copy the description. */
 
-/* Linear, pitch-2D or pointed-to memory, from the first texel to the allocation's end. */
+/* Opens linear, pitch-2D or pointed-to memory, from the first texel to the allocation's end. */
 struct td_error *td_open_memory(struct td_target *target, const struct td_description *texture,
                                 struct td_memory **memory);
-/* The stored bytes, as the view shows them. */
+/* Opens the stored bytes, as the texture's resource view shows them. */
 struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
                                 struct td_source **source);
-/* The texture whose stored bytes these are, or NULL for any other source. */
+/* Returns the texture behind a source from td_open_stored, or NULL for any other source. */
 const struct td_description *td_stored_description(const struct td_source *source);
-/* Numbers from the texture unit: decoded, or through the program's sampler. */
+/*
+ * Opens the values that the texture unit gives for each texel. They pass through the program's
+ * sampler if `sampled` is set, and are otherwise only decoded.
+ */
 struct td_error *td_open_fetched(struct td_target *target, const struct td_description *texture,
                                  bool sampled, struct td_source **source);
 
-/* The source of one fetch at a time through the program's sampler. */
+/* Opens a source for td_fetch, which makes one fetch at a time through the program's sampler. */
 struct td_error *td_open_sampler(struct td_target *target, const struct td_description *texture,
                                  struct td_source **source);
 
@@ -178,20 +191,23 @@ struct td_fetch {
     uint32_t shape; /* enum td_fetch_shape */
     bool gradient;
     struct td_point point;
-    TD_OR_NULL const struct td_sampler *other; /* in place of the program's */
+    TD_OR_NULL const struct td_sampler *other; /* a sampler to use in place of the program's */
 };
 
-/* What the four registers of the result get. `hole` may be NULL. */
+/*
+ * Makes a fetch, and gives the bits of its four result registers. For a sparse texture, `hole` says
+ * whether it met unmapped memory. `hole` may be NULL.
+ */
 struct td_error *td_fetch(struct td_source *sampler, const struct td_fetch *fetch, uint32_t bits[4],
                           bool *hole);
 
 /*
- * For when the program runs again: the helper gives its GPU memory back, at once or as soon as
- * there is no longer ample room.
+ * Call this when the program runs again. The helper then gives its GPU memory back, either at once
+ * or as soon as there is no longer ample room.
  */
 TD_API void td_helper_rest(void);
 
-/* Has the helper put a variant's cubin in its scratch, `size` bytes long. */
+/* Has the helper compile a fetch kernel into its scratch space, and gives the cubin's size. */
 TD_API struct td_error *td_kernel_compile(const struct td_options *options, const char *driver_path,
                                           struct td_variant variant, uint32_t architecture,
                                           TD_OUT uint32_t *size);

@@ -1,4 +1,7 @@
-/* Pictures for a terminal. */
+/*
+ * This module prepares a picture for a terminal. td_terminal_resize scales it to the size wanted,
+ * and td_terminal_blocks turns those pixels into coloured text. The caller provides every buffer.
+ */
 #ifndef TD_TERMINAL_H
 #define TD_TERMINAL_H
 
@@ -15,7 +18,7 @@ enum td_terminal_limit {
  */
 TD_API void td_terminal_resize(const struct td_picture *picture, uint32_t width, uint32_t height,
                                uint32_t square, uint8_t *rgb);
-/* Lines of true-colour half blocks, two pixels a cell. Returns the length of `text`. */
+/* Writes lines of true-colour half blocks, two pixels to a cell. Returns the length of `text`. */
 TD_API size_t td_terminal_blocks(const uint8_t *rgb, uint32_t width, uint32_t height, char *text);
 
 #endif

@@ -1,4 +1,8 @@
-/* A deadline for the debugger's own call into the program, or its running of it. */
+/*
+ * The watchdog sets a deadline for the debugger's own call into the program, or for its running of
+ * the program. A thread of the plugin's sends the debugger SIGINT when the time is up. There is
+ * only one watchdog, and each successful start must be followed by a stop.
+ */
 #ifndef TD_WATCHDOG_H
 #define TD_WATCHDOG_H
 
@@ -10,7 +14,10 @@ enum td_watchdog {
     TD_WATCHDOG_EXPIRED,
 };
 
-/* Gives Ctrl-C back to the debugger, and presses it after `seconds`. False if it cannot start. */
+/*
+ * Gives Ctrl-C back to the debugger, and sends it one after `seconds`. Returns false if the
+ * watchdog cannot start.
+ */
 TD_API bool td_watchdog_start(double seconds);
 TD_API enum td_watchdog td_watchdog_state(void);
 /* Returns whether the deadline passed. */

@@ -1,4 +1,8 @@
-/* What the files that judge incidents share. td_check.h says what they are for. */
+/*
+ * This header is shared by the files that judge incidents, as td_check.h describes. incidents.c
+ * decides whether an incident is a mistake, and passes failed calls to failures.c and textures to
+ * contents.c.
+ */
 #ifndef TD_CHECK_PRIVATE_H
 #define TD_CHECK_PRIVATE_H
 
@@ -8,11 +12,15 @@
 
 /* Copies the incident's object, events and count into a finding. */
 void td_cite_incident(struct td_finding *finding, const struct td_incident *incident);
-/* Says why a call failed. Unless that was `just_now`, memory may have changed, and is not judged.
+/*
+ * Says why a call failed. Unless it failed `just_now`, memory may have changed, and is not judged.
  */
 struct td_error *td_judge_failure(struct td_target *target, const struct td_incident *incident,
                                   bool just_now, struct td_finding *finding);
-/* Looks at a texture that a launch is given for the first time, or with nothing written to it. */
+/*
+ * Looks at a texture that a launch is given for the first time, or with nothing written to it.
+ * `is_guess` says that only its value suggests that the argument is a handle.
+ */
 struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
                                    bool is_guess, struct td_judgement *judgement);
 

@@ -24,7 +24,10 @@ static struct td_error *read_texels(struct td_texture *texture, struct td_stats 
     return td_findings_of_parts(texture, part, stats, 1, true, found);
 }
 
-/* The recorder has an incident of its own for memory that was never written, at each place. */
+/*
+ * Returns whether a finding is reported with this incident. The recorder raises a separate incident
+ * at each place that uses unwritten memory, so those findings are left out of a first use.
+ */
 static bool belongs_to(const struct td_incident *incident, const struct td_finding *finding)
 {
     if (finding->kind == TD_FINDING_NEVER_WRITTEN || finding->kind == TD_FINDING_PERHAPS_UNWRITTEN)

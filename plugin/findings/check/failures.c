@@ -1,4 +1,4 @@
-/* The findings for a creation or a copy that CUDA has refused. */
+/* Makes the findings for a creation or a copy that CUDA has refused. */
 #include "check.h"
 
 struct td_finding td_finding_of_failure(uint32_t kind, uint32_t object, uint32_t result,
@@ -17,7 +17,7 @@ static struct td_error *find_rejection(struct td_target *target, const struct td
 {
     const struct td_call_arguments *given = &incident->arguments;
     uint32_t result = incident->event.result;
-    /* Any other error, such as a lack of memory or an earlier fault, says what happened. */
+    /* Any other error, such as a lack of memory or an earlier fault, explains itself. */
     if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_INVALID_HANDLE &&
         result != CUDA_ERROR_NOT_SUPPORTED)
         return NULL;

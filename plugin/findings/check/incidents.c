@@ -11,16 +11,16 @@ void td_cite_incident(struct td_finding *finding, const struct td_incident *inci
     finding->created = incident->created;
 }
 
-/* The enum td_basis for taking it that the incident's event uses its object. */
+/* Returns, as an enum td_basis, how sure it is that the incident's event really uses its object. */
 static uint32_t basis_of_use(const struct td_incident *incident, const struct td_declared *declared)
 {
     if (incident->event.what != TD_WHAT_GIVEN)
         return TD_BASIS_OBSERVED; /* A copy names what it reads. */
     uint32_t basis = td_use_of_word(declared->event_type, incident->key).basis;
-    /* A library's own kernels are full of small numbers. */
+    /* A library's own kernels are full of small numbers, which may equal a handle by chance. */
     if (basis == TD_BASIS_GUESSED && declared->is_from_another_library)
         return TD_BASIS_NONE;
-    /* An argument that has mostly been some other number needs a handle's own type. */
+    /* An argument that has mostly held other numbers counts only if it is declared as a handle. */
     return incident->event.is_doubtful && basis < TD_BASIS_TYPED ? TD_BASIS_NONE : basis;
 }
 

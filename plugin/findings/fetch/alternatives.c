@@ -1,18 +1,24 @@
-/* The fetches that a programmer may have meant in place of this one. */
+/* Decides which other fetches a programmer may have meant in place of this one. */
 #include "fetch.h"
 
 #include <math.h>
 
-/* As far as 0..1 gets when it is scaled to pick one of a pixel's channels. */
+/* A coordinate of 0..1 gets this far when it is scaled to pick one of a pixel's channels. */
 #define FEW_TEXELS 4
+/* That is allowed for only on an axis that is longer than this. */
+#define LONG_AXIS (8 * FEW_TEXELS)
 
-/* A texel's corner or centre is where a kernel that counts texels fetches. */
+/*
+ * Returns whether coordinates that count texels look as if they were meant to be normalised. A
+ * kernel that does count texels fetches at a texel's corner or centre, so other fractions are the
+ * sign.
+ */
 static bool looks_normalized(const struct td_footprint *footprint)
 {
     bool fraction = false, in_unit = footprint->axes == 1;
     for (const struct td_landing *axis = footprint->landing;
          axis < footprint->landing + footprint->axes; axis++) {
-        if (axis->position < 0 || axis->position > (axis->size > 8 * FEW_TEXELS ? FEW_TEXELS : 1))
+        if (axis->position < 0 || axis->position > (axis->size > LONG_AXIS ? FEW_TEXELS : 1))
             return false;
         fraction |= fmod(axis->position, 0.5) != 0;
         in_unit |= axis->position <= 1 && axis->size > 1;
@@ -20,8 +26,11 @@ static bool looks_normalized(const struct td_footprint *footprint)
     return fraction && in_unit;
 }
 
-/* Beyond 0..1 on purpose is what wrapping is for, but seldom at a texel's corner or centre. */
-static bool looks_counted(const struct td_explanation *explanation)
+/*
+ * Returns whether normalised coordinates look as if they were meant to count texels. A program that
+ * wraps goes beyond 0..1 on purpose, but seldom to what would be a texel's corner or centre.
+ */
+static bool looks_unnormalized(const struct td_explanation *explanation)
 {
     const struct td_footprint *footprint = &explanation->footprint;
     bool beyond = false;
@@ -34,6 +43,7 @@ static bool looks_counted(const struct td_explanation *explanation)
     return beyond;
 }
 
+/* Moves a fetch from a texel's corner to its centre. Returns false if it is not at a corner. */
 static bool move_to_centre(const struct td_description *texture,
                            const struct td_footprint *footprint, struct td_point *point)
 {
@@ -46,8 +56,9 @@ static bool move_to_centre(const struct td_description *texture,
     return true;
 }
 
-static bool free_level(const struct td_description *texture, double reached, double lod,
-                       struct td_sampler *sampler)
+/* Takes the mip bias and clamps out of a sampler, and returns whether that changes the level. */
+static bool remove_level_limits(const struct td_description *texture, double reached, double lod,
+                                struct td_sampler *sampler)
 {
     struct td_description unbound = *texture;
     sampler->mip_bias = sampler->mip_min = 0;
@@ -70,7 +81,7 @@ bool td_alternative_prepare(enum td_alternative_kind alternative,
     case TD_ALTERNATIVE_TEXELS:
         sampler->normalized_coords = false;
         return flat && texture->resource != TD_RESOURCE_MIPMAPPED_ARRAY &&
-               td_is_normalized(texture) && looks_counted(explanation);
+               td_is_normalized(texture) && looks_unnormalized(explanation);
     case TD_ALTERNATIVE_CENTRE:
         return flat && sampler->filter == TD_FILTER_LINEAR &&
                explanation->query.call.shape != TD_FETCH_GATHER &&
@@ -80,6 +91,6 @@ bool td_alternative_prepare(enum td_alternative_kind alternative,
         sampler->srgb = false;
         return texture->sampler.srgb && !td_type_info(texture->layout.format.type)->srgb;
     default:
-        return free_level(texture, footprint->level, footprint->lod, sampler);
+        return remove_level_limits(texture, footprint->level, footprint->lod, sampler);
     }
 }

@@ -1,8 +1,11 @@
-/* One fetch, with the texels behind it. */
+/* Makes one fetch through the program's sampler, and reads the texels behind it. */
 #include "fetch.h"
 
 #include <math.h>
 #include <string.h>
+
+/* tex1Dfetch takes its index as an int. */
+#define INDEX_LIMIT 0x1p31
 
 static uint32_t axes_of(const struct td_description *texture)
 {
@@ -10,8 +13,9 @@ static uint32_t axes_of(const struct td_description *texture)
     return shape == TD_SHAPE_1D ? 1 : shape == TD_SHAPE_2D ? 2 : 3;
 }
 
-/* What the user has typed must suit the texture. */
-static struct td_error *check(const struct td_description *texture, const struct td_query *query)
+/* Refuses a query that the user has typed if it does not suit the texture. */
+static struct td_error *check_query(const struct td_description *texture,
+                                    const struct td_query *query)
 {
     uint32_t axes = axes_of(texture);
     double index = query->at[0];
@@ -25,7 +29,8 @@ static struct td_error *check(const struct td_description *texture, const struct
     if (query->has_gradient && texture->resource == TD_RESOURCE_LINEAR)
         return td_error_create(TD_ERROR_INPUT,
                                "linear memory has no gradient fetch; leave out --grad");
-    if (texture->resource == TD_RESOURCE_LINEAR && !(fabs(index) < 0x1p31 && index == trunc(index)))
+    if (texture->resource == TD_RESOURCE_LINEAR &&
+        !(fabs(index) < INDEX_LIMIT && index == trunc(index)))
         return td_error_create(TD_ERROR_INPUT,
                                "linear memory is fetched by a 32-bit integer index");
     return NULL;
@@ -50,7 +55,10 @@ static struct td_error *read_taps(struct td_texture *texture, struct td_explanat
     return NULL;
 }
 
-/* Rounds the query as the hardware takes it. */
+/*
+ * Builds the fetch for a query, and rounds the query in place to the floats that the hardware
+ * takes.
+ */
 static struct td_fetch fetch_for(const struct td_description *texture, struct td_query *query)
 {
     const struct td_kernel_call *call = &query->call;
@@ -71,8 +79,8 @@ static struct td_fetch fetch_for(const struct td_description *texture, struct td
     return fetch;
 }
 
-/* The result's registers as the call's type has them; or else as the texture's does. */
-static struct td_fetched delivered(const struct td_description *texture,
+/* Reads the result's registers in the call's type or, if the call has none, in the texture's. */
+static struct td_fetched result_of(const struct td_description *texture,
                                    const struct td_kernel_call *call, const uint32_t bits[4])
 {
     struct td_format format = call->type.channels ? call->type : td_fetched_format(texture);
@@ -85,9 +93,12 @@ static struct td_fetched delivered(const struct td_description *texture,
     return fetched;
 }
 
-/* An alternative that fails is only a remark the less. */
-static void try_others(struct td_texture *texture, const struct td_fetch *own,
-                       struct td_explanation *explanation)
+/*
+ * Makes each plausible alternative fetch, and notes those that give another value. One that fails
+ * only costs a remark, so its error is dropped.
+ */
+static void try_alternatives(struct td_texture *texture, const struct td_fetch *own,
+                             struct td_explanation *explanation)
 {
     const struct td_description *description = &texture->description;
     for (uint32_t alternative = 0;
@@ -101,7 +112,7 @@ static void try_others(struct td_texture *texture, const struct td_fetch *own,
                                     &sampler) ||
             !td_succeeded(td_fetch(texture->sampler, &other, bits, NULL)))
             continue;
-        *tried = delivered(description, &explanation->query.call, bits);
+        *tried = result_of(description, &explanation->query.call, bits);
         if (memcmp(tried->bytes, explanation->fetched.bytes, sizeof tried->bytes) != 0)
             explanation->alternatives |= 1U << alternative;
     }
@@ -120,9 +131,9 @@ static struct td_error *explain_fetch(struct td_texture *texture,
     if (!texture->sampler)
         TD_TRY(td_open_sampler(texture->target, description, &texture->sampler));
     /* Residency is asked at a level of detail, and the one that gradients pick is not known. */
-    bool asks = fits && (!fetch.gradient || description->layout.levels <= 1);
-    TD_TRY(td_fetch(texture->sampler, &fetch, bits, asks ? &explanation->hole : NULL));
-    explanation->fetched = delivered(description, call, bits);
+    bool asks_residency = fits && (!fetch.gradient || description->layout.levels <= 1);
+    TD_TRY(td_fetch(texture->sampler, &fetch, bits, asks_residency ? &explanation->hole : NULL));
+    explanation->fetched = result_of(description, call, bits);
     if (!fits)
         return NULL;
     if (!td_findings_have(mismatches, TD_FINDING_WRONG_NUMBER) &&
@@ -132,7 +143,7 @@ static struct td_error *explain_fetch(struct td_texture *texture,
     struct td_query suited = explanation->query;
     suited.axes = axes_of(description);
     td_footprint_locate(description, &suited, &explanation->footprint);
-    try_others(texture, &fetch, explanation);
+    try_alternatives(texture, &fetch, explanation);
     return read_taps(texture, explanation);
 }
 
@@ -144,7 +155,7 @@ struct td_error *td_explain(struct td_texture *texture, const struct td_query *q
         return td_error_create(
             TD_ERROR_INPUT, "the memory behind it has been freed, so a fetch would be undefined");
     if (query->call.access == TD_ACCESS_FITTING)
-        TD_TRY(check(description, query));
+        TD_TRY(check_query(description, query));
     *explanation = (struct td_explanation){.query = *query};
     struct td_findings *mismatches = &explanation->mismatches;
     td_find_mismatches(description, query, mismatches);

@@ -1,18 +1,27 @@
+/*
+ * This header is shared by the files that explain a fetch, as td_fetch.h describes. explain.c leads
+ * the work, and calls these functions in mismatch.c, surface.c and alternatives.c.
+ */
 #ifndef TD_FETCH_PRIVATE_H
 #define TD_FETCH_PRIVATE_H
 
 #include "findings/table.h"
 #include "td_fetch.h"
 
-/* Adds the ways in which a kernel's call differs from what it is given, as far as they need no
- * value. */
+/*
+ * Adds a finding for each way in which a kernel's call does not suit its texture or surface, as far
+ * as that shows without the fetched value.
+ */
 void td_find_mismatches(const struct td_description *texture, const struct td_query *query,
                         struct td_findings *found);
-/* Whether the call's type gives these registers other numbers than the texture's own would. */
+/*
+ * Returns whether the call's type reads other numbers from these registers than the texture's
+ * would.
+ */
 bool td_changes_sign(const struct td_description *texture, const struct td_kernel_call *call,
                      const uint32_t bits[4]);
 
-/* Of a surface access whose geometry fits. */
+/* Fills in the explanation of a surface access, whose geometry must suit the surface. */
 struct td_error *td_explain_access(struct td_texture *surface, struct td_explanation *explanation);
 
 /*

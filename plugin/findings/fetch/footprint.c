@@ -1,4 +1,4 @@
-/* Which texels a fetch blends, and by what weights. */
+/* Works out which texels a fetch blends, and by what weights, as the texture unit does. */
 #include "td_fetch.h"
 
 #include "arithmetic.h"
@@ -6,14 +6,30 @@
 #include <math.h>
 #include <string.h>
 
-#define FAR 0x1p40
+/* A position is clamped to this, which is beyond any texture but still fits an int64_t. */
+#define FARTHEST_POSITION 0x1p40
+
+enum {
+    /*
+     * The hardware keeps this many fractional bits of a normalised coordinate. It keeps one more if
+     * a side exceeds LONG_SIDE or the depth LONG_DEPTH, and another past VERY_LONG_SIDE. These were
+     * measured on Hopper.
+     */
+    COORDINATE_BITS = 21,
+    LONG_SIDE = 8192,
+    LONG_DEPTH = 2048,
+    VERY_LONG_SIDE = 65536,
+    LAYER_MASK = 0xFFFF, /* the bits of a layer's index that count */
+    CUBE_FACES = 6,
+};
 
 static int64_t modulo(int64_t index, int64_t size)
 {
     return (index % size + size) % size;
 }
 
-static int64_t addressed(int64_t index, int64_t size, uint32_t mode)
+/* Applies an address mode to a texel's index. Returns -1 for the border. */
+static int64_t apply_address_mode(int64_t index, int64_t size, uint32_t mode)
 {
     if (index >= 0 && index < size)
         return index;
@@ -26,6 +42,7 @@ static int64_t addressed(int64_t index, int64_t size, uint32_t mode)
     return index < 0 ? 0 : size - 1;
 }
 
+/* Returns where a linear filter's two texels begin, rounded to the precision of its weights. */
 static double filter_start(double position)
 {
     return floor((position - 0.5) * TD_WEIGHT_STEPS + 0.5) / TD_WEIGHT_STEPS;
@@ -33,7 +50,7 @@ static double filter_start(double position)
 
 static struct td_landing land(uint32_t size, double position, uint32_t mode, bool linear)
 {
-    position = isnan(position) ? 0 : fmin(fmax(position, -FAR), FAR);
+    position = isnan(position) ? 0 : fmin(fmax(position, -FARTHEST_POSITION), FARTHEST_POSITION);
     double start = linear ? filter_start(position) : floor(position);
     double share = start - floor(start);
     struct td_landing landing = {.size = size,
@@ -45,9 +62,9 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
     for (uint32_t i = 0; i < landing.taps; i++) {
         int64_t index = (int64_t)floor(start) + i;
         landing.outside |= index < 0 || index >= size;
-        landing.texel[i] = addressed(index, size, mode);
+        landing.texel[i] = apply_address_mode(index, size, mode);
     }
-    /* The hardware clamps the coordinate itself, so it has nothing to split. */
+    /* The hardware clamps the coordinate itself, so one texel gets all the weight. */
     if (mode == TD_ADDRESS_CLAMP && landing.outside) {
         landing.weight[0] = 1;
         landing.weight[1] = 0;
@@ -55,14 +72,11 @@ static struct td_landing land(uint32_t size, double position, uint32_t mode, boo
     return landing;
 }
 
-/*
- * The fractional bits of a normalised coordinate that the hardware keeps, as measured on Hopper.
- * A texture with a long side gets more.
- */
 static int coordinate_bits(const struct td_layout *layout)
 {
     uint32_t longest = td_max(layout->width, layout->height);
-    return 21 + (longest > 8192 || layout->depth > 2048) + (longest > 65536);
+    return COORDINATE_BITS + (longest > LONG_SIDE || layout->depth > LONG_DEPTH) +
+           (longest > VERY_LONG_SIDE);
 }
 
 static struct td_landing land_on_axis(const struct td_description *texture, uint32_t level,
@@ -89,20 +103,22 @@ static struct td_landing land_on_axis(const struct td_description *texture, uint
     return cut;
 }
 
-/* Turns a direction into a place from 0 to 1 on the face that it points at. */
+/*
+ * Turns a direction into a place from 0 to 1 on the face that it points at, and returns that face.
+ */
 static uint32_t project(double at[3])
 {
     double x = at[0], y = at[1], z = at[2];
     uint32_t axis = fabs(z) >= fabs(x) && fabs(z) >= fabs(y) ? 2 : fabs(y) >= fabs(x);
     uint32_t face = 2 * axis + !(at[axis] >= 0);
-    const double places[6][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
+    const double places[CUBE_FACES][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
     double major = fabs(at[axis]);
     for (int i = 0; i < 2; i++)
         at[i] = major != 0 ? (places[face][i] / major + 1) / 2 : 0.5;
     return face;
 }
 
-/* A texel that is reached twice, and all of the border, count once. */
+/* Taps of the same texel are merged into one, and so are all taps of the border. */
 static void add_tap(struct td_footprint *footprint, struct td_tap tap)
 {
     if (tap.border)
@@ -151,7 +167,7 @@ static void add_level(struct td_footprint *footprint, const struct td_landing *l
     }
 }
 
-/* The four that a linear filter would blend, from the lower left and against the clock. */
+/* Adds the four texels that a linear filter would blend, anticlockwise from the lower left. */
 static void add_gathered(struct td_footprint *footprint)
 {
     for (uint32_t corner = 0; corner < 4; corner++) {
@@ -160,7 +176,7 @@ static void add_gathered(struct td_footprint *footprint)
         for (uint32_t axis = 0; axis < 2; axis++) {
             const struct td_landing *at = &footprint->landing[axis];
             double first = floor(at->filter_start);
-            int64_t texel = addressed((int64_t)first + steps[axis], at->size, at->mode);
+            int64_t texel = apply_address_mode((int64_t)first + steps[axis], at->size, at->mode);
             tap.border |= texel < 0;
             tap.texel[axis] = texel;
         }
@@ -168,6 +184,7 @@ static void add_gathered(struct td_footprint *footprint)
     }
 }
 
+/* Returns the level of detail that the query asks for. From gradients it is only an estimate. */
 static double lod_of(const struct td_description *texture, const struct td_query *query)
 {
     const struct td_layout *layout = &texture->layout;
@@ -193,7 +210,7 @@ void td_footprint_locate(const struct td_description *texture, const struct td_q
     *footprint = (struct td_footprint){
         .lod = lod,
         .level = td_reached_level(texture, lod),
-        .layer = td_min(query->layer & 0xFFFF, td_max(texture->layout.layers, 1) - 1),
+        .layer = td_min(query->layer & LAYER_MASK, td_max(texture->layout.layers, 1) - 1),
         .face = cube ? project(at) : 0,
         .axes = cube ? 2 : td_min(query->axes, 3)};
     uint32_t finest = (uint32_t)footprint->level;

@@ -1,4 +1,4 @@
-/* How a kernel's call differs from the texture or surface that it is given. */
+/* Finds how a kernel's call differs from the texture or surface that it is given. */
 #include "fetch.h"
 
 static bool has_geometry(const struct td_description *texture, const struct td_query *query)
@@ -37,7 +37,10 @@ static void judge_fetch(const struct td_description *texture, const struct td_ke
         td_findings_add(found, TD_FINDING_WRONG_CHANNELS);
 }
 
-/* An access moves bytes. Programs pack a texel's integers or halves into any integer type. */
+/*
+ * A surface access only moves bytes, and programs pack a texel's integers or halves into any
+ * integer type. So only the size counts, and whether both types are float32.
+ */
 static void judge_access(const struct td_description *surface, const struct td_kernel_call *call,
                          struct td_findings *found)
 {

@@ -1,11 +1,15 @@
-/* What a surface access meets. It has no sampler, so the stored bytes are its value. */
+/* Explains a surface access. A surface has no sampler, so the value is the stored bytes. */
 #include "arithmetic.h"
 #include "fetch.h"
 
 #include <math.h>
 #include <string.h>
 
-/* An instruction has no type, so the surface's stands in if it is as large. */
+enum {
+    CUBE_FACES = 6
+};
+
+/* An instruction has no type, so the surface's format stands in if it has the same size. */
 static struct td_format format_of(const struct td_kernel_call *call, struct td_format own)
 {
     if (call->type.channels)
@@ -17,12 +21,14 @@ static struct td_format format_of(const struct td_kernel_call *call, struct td_f
                : (struct td_format){TD_TYPE_UINT32, call->bytes / 4};
 }
 
-/* Returns whether the access lies outside. `place` is x in accesses, y, z and the layer, clamped.
+/*
+ * Returns whether the access lies outside the surface. `place` gets x, y, z and the layer, clamped
+ * to the surface. Its x counts units of the access's size.
  */
 static bool locate(const struct td_layout *layout, const struct td_query *query, uint32_t place[4],
                    struct td_footprint *footprint)
 {
-    uint32_t bytes = query->call.bytes, faces = layout->shape == TD_SHAPE_CUBE ? 6 : 1;
+    uint32_t bytes = query->call.bytes, faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1;
     const double sizes[] = {floor((double)td_row_bytes(layout->format, layout->width) / bytes),
                             layout->height, layout->depth,
                             (double)td_max(layout->layers, 1) * faces};

@@ -1,15 +1,38 @@
-/* How many channels a series is interleaved in: numbers are most alike that far apart. */
+/*
+ * Finds how many channels a series is interleaved in, from 1 to 4. Numbers are most alike one texel
+ * apart, so it compares the lags from 1 to 4. Where that is unclear it looks at the "steps", which
+ * are the differences between adjacent numbers.
+ */
 #include "chunks.h"
 
 enum {
-    PHASES = 12
+    MOST_CHANNELS = 4,
+    PHASES = 12,       /* steps are summed by their place modulo this, a multiple of 2, 3 and 4 */
+    RISE_DIVISOR = 20, /* the step into a new texel must rise in one group of this many */
 };
 
-/* Channels that are nearly equal, as in a grey picture, show only by where the steps fall. */
+/* No step counts for more than this in the sums of their sizes. */
+#define LARGEST_STEP 0.1F
+/* The step into a new texel must exceed the others by these factors, in size and in rises. */
+#define SIZE_LEAD 1.3
+#define RISE_LEAD 1.45
+/* A lag is better, or clearly better, if its distance is below this share of another's. */
+#define BETTER 0.95
+#define CLEARLY_BETTER 0.9
+/* Another number of channels than the declared one needs more steadiness than this. */
+#define LEAST_STEADINESS 0.22
+/* A sum starts at this, so that it can be divided by. */
+#define NEARLY_ZERO 1e-30
+
+/*
+ * Channels that are nearly equal, as in a grey picture, show only by where the steps fall. This
+ * returns the number of channels at which the step into the next texel is `lead` times each other
+ * step, or 0.
+ */
 static uint32_t channels_by_steps(const double steps[PHASES], double lead)
 {
-    for (uint32_t channels = 4; channels > 1; channels--) {
-        double sums[4] = {0};
+    for (uint32_t channels = MOST_CHANNELS; channels > 1; channels--) {
+        double sums[MOST_CHANNELS] = {0};
         bool last_leads = true;
         for (uint32_t i = 0; i < PHASES; i++)
             sums[i % channels] += steps[i];
@@ -21,10 +44,10 @@ static uint32_t channels_by_steps(const double steps[PHASES], double lead)
     return 0;
 }
 
-/* The share of the steps between numbers that is the same from one texel to the next. */
+/* Returns the share of the steps that is the same from one texel to the next. */
 static double steadiness(const struct td_series *series, uint32_t channels)
 {
-    double steady = 0, all = 1e-30;
+    double steady = 0, all = NEARLY_ZERO;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++)
         for (uint64_t at = 0, step = chunk_step(series, w->length); at < w->length; at += step) {
             const float *values = series->values + w->at + at;
@@ -42,34 +65,41 @@ static double steadiness(const struct td_series *series, uint32_t channels)
 
 uint32_t td_series_channels(const struct td_series *series, uint32_t declared)
 {
-    double apart[5] = {0}, steps[PHASES] = {0}, rises[PHASES] = {0}, groups = 0;
+    /* A "rise" is a step that is larger than the one before it. A group is PHASES numbers. */
+    double distances[MOST_CHANNELS + 1] = {0}, steps[PHASES] = {0}, rises[PHASES] = {0}, groups = 0;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++)
-        for (uint64_t at = 0, step = chunk_step(series, w->length); at + 4 < w->length;
+        for (uint64_t at = 0, step = chunk_step(series, w->length); at + MOST_CHANNELS < w->length;
              at += step) {
             const float *values = series->values + w->at + at;
-            uint64_t count = td_min(CHUNK, w->length - at - 4);
-            for (uint32_t lag = 1; lag <= 4; lag++)
-                apart[lag] += distance(values, values + lag, count);
+            uint64_t count = td_min(CHUNK, w->length - at - MOST_CHANNELS);
+            for (uint32_t lag = 1; lag <= MOST_CHANNELS; lag++)
+                distances[lag] += distance(values, values + lag, count);
             for (uint64_t i = PHASES; i + PHASES <= count; i += PHASES, groups++)
                 for (uint32_t phase = 0; phase < PHASES; phase++) {
                     const float *value = values + i + phase;
                     float change = fabsf(value[1] - value[0]);
-                    steps[phase] += change < 0.1F ? change : 0.1F;
+                    steps[phase] += change < LARGEST_STEP ? change : LARGEST_STEP;
                     rises[phase] += change > fabsf(value[0] - value[-1]);
                 }
         }
-    /* Sizes alone would take the ends of rows for such steps, and counts alone any rounding. */
-    uint32_t best = 1, stepped = channels_by_steps(steps, 1.3);
-    stepped =
-        stepped == channels_by_steps(rises, 1.45) && rises[PHASES - 1] > groups / 20 ? stepped : 0;
-    /* Pairs of equal numbers are more often doubled pixels. */
-    stepped = stepped == 2 && declared != 2 ? 1 : stepped;
-    for (uint32_t lag = 2; lag <= 4; lag++)
-        best = apart[lag] < 0.95 * apart[best] ? lag : best;
+    /*
+     * Sizes and rises must agree. Sizes alone would take the ends of rows for steps between texels,
+     * and rises alone would take any rounding for them.
+     */
+    uint32_t best = 1, by_steps = channels_by_steps(steps, SIZE_LEAD);
+    by_steps =
+        by_steps == channels_by_steps(rises, RISE_LEAD) && rises[PHASES - 1] > groups / RISE_DIVISOR
+            ? by_steps
+            : 0;
+    /* Pairs of equal numbers are more often doubled pixels than two channels. */
+    by_steps = by_steps == 2 && declared != 2 ? 1 : by_steps;
+    for (uint32_t lag = 2; lag <= MOST_CHANNELS; lag++)
+        best = distances[lag] < BETTER * distances[best] ? lag : best;
     if (best == 1)
-        return stepped ? stepped : apart[1] < 0.9 * fmin(apart[3], apart[4]);
+        return by_steps ? by_steps
+                        : distances[1] < CLEARLY_BETTER * fmin(distances[3], distances[4]);
     /* A fine pattern in one channel repeats too, but does not keep in step. */
-    bool is_clear =
-        apart[best] < 0.9 * apart[1] && (best == declared || steadiness(series, best) > 0.22);
-    return is_clear ? best : stepped;
+    bool is_clear = distances[best] < CLEARLY_BETTER * distances[1] &&
+                    (best == declared || steadiness(series, best) > LEAST_STEADINESS);
+    return is_clear ? best : by_steps;
 }

@@ -1,14 +1,31 @@
-/* What a series looks like in rows of some stride. */
+/* Measures how a series would look as rows of a given stride. series.h explains each measure. */
 #include "chunks.h"
+
+/* A count starts at this, so that a mean of nothing is 0 and not NaN. */
+#define NEARLY_ZERO 1e-9
+
+/* A row has a seam if its kink is this many times the largest kink nearby. */
+#define SEAM_CONTRAST 1.5
+
+enum {
+    /* A kink is compared with those 2 and 4 texels away on each side. */
+    KINK_SPACING = 2,
+    FARTHEST_KINK = 4,
+    SEAM_MARGIN = 7,    /* texels that a window must have on each side for those kinks */
+    FLAT_DIVISOR = 256, /* a row whose kinks are below the roughness over this is not counted */
+    EXTRA_ROWS = 4, /* rows with no seam that are added to the count, since a few prove little */
+    END_TEXELS = 3, /* on each side of a row's end, for the roughness there */
+};
 
 double td_series_misfit(const struct td_series *series, struct td_columns columns, uint64_t lag)
 {
-    double values = 0, slopes = 0, count = 1e-9, least = TD_LEAST_MISFIT * series->roughness;
+    double values = 0, slopes = 0, count = NEARLY_ZERO, least = TD_LEAST_MISFIT * series->roughness;
     bool all = columns.to - columns.from == columns.stride;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++) {
         uint64_t end = w->length - td_min(w->length, columns.reach), step = chunk_step(series, end);
         for (uint64_t chunk = 0, n = 0; chunk < end; chunk += step, n++) {
             uint64_t at = chunk + scattered(n, step - CHUNK + 1);
+            /* A chunk is taken in runs that lie wholly inside the columns, or wholly outside. */
             for (uint64_t stop = td_min(at + CHUNK, end), length; at < stop; at += length) {
                 uint64_t x = all ? 0 : (w->start + at) % columns.stride, i = w->at + at;
                 bool inside = x >= columns.from && x < columns.to;
@@ -27,6 +44,10 @@ double td_series_misfit(const struct td_series *series, struct td_columns column
     return sqrt((values / count + least) * (slopes / count + least));
 }
 
+/*
+ * Where features lean one way, the change along a row times the change down a column has the same
+ * sign everywhere. This measures how well those signs agree.
+ */
 double td_series_slant(const struct td_series *series, uint64_t stride)
 {
     uint64_t texel = series->channels;
@@ -45,7 +66,9 @@ double td_series_slant(const struct td_series *series, uint64_t stride)
     return all > 0 ? fabs(agreeing) / all : 1;
 }
 
-/* How far the slope of the texel at `slopes` stands out from those on both sides. */
+/*
+ * Returns the "kink" of the texel at `slopes`: how far its slope stands out from those beside it.
+ */
 static double kink(const float *slopes, uint32_t channels)
 {
     const float *before = slopes - channels, *after = slopes + channels;
@@ -56,30 +79,31 @@ static double kink(const float *slopes, uint32_t channels)
 }
 
 double td_series_seam(const struct td_series *series, uint64_t stride, uint64_t column,
-                      uint64_t other)
+                      uint64_t other_stride)
 {
-    uint64_t texel = series->channels, margin = 7 * texel;
-    double jumps = 0, rows = 0;
+    uint64_t texel = series->channels, margin = SEAM_MARGIN * texel;
+    double seams = 0, rows = 0;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++)
         for (uint64_t row = td_divide_up(w->start + margin, stride) * stride + column;
              row + margin < w->start + w->length; row += stride) {
             const float *last = series->slopes + w->at + (row - w->start) - texel;
             double here = kink(last, texel), around = 0;
-            for (uint64_t away = 2 * texel; away <= 4 * texel; away += 2 * texel)
+            for (uint64_t away = KINK_SPACING * texel; away <= FARTHEST_KINK * texel;
+                 away += KINK_SPACING * texel)
                 around = fmax(around, fmax(kink(last - away, texel), kink(last + away, texel)));
-            if ((other && row % other == 0) || fmax(here, around) <= series->roughness / 256)
+            if ((other_stride && row % other_stride == 0) ||
+                fmax(here, around) <= series->roughness / FLAT_DIVISOR)
                 continue;
             rows++;
-            jumps += here > 1.5 * around;
+            seams += here > SEAM_CONTRAST * around;
         }
-    /* A few rows prove little. */
-    return jumps / (rows + 4);
+    return seams / (rows + EXTRA_ROWS);
 }
 
-double td_series_at_ends(const struct td_series *series, uint64_t stride)
+double td_series_end_roughness(const struct td_series *series, uint64_t stride)
 {
-    uint64_t margin = 3 * (uint64_t)series->channels, texel = series->channels;
-    double sum = 0, count = 1e-9;
+    uint64_t margin = END_TEXELS * (uint64_t)series->channels, texel = series->channels;
+    double sum = 0, count = NEARLY_ZERO;
     for (const struct td_window *w = series->windows; w < series->windows + series->count; w++)
         for (uint64_t row = td_divide_up(w->start + margin, stride) * stride;
              row + margin < w->start + w->length; row += stride) {

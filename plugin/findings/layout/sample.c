@@ -1,3 +1,4 @@
+/* Reads the windows of a sample, and removes the padding from their rows. */
 #include "sample.h"
 
 #include "arithmetic.h"
@@ -5,11 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ANY_TEXEL 96 /* bytes: a multiple of three doubles, and of four */
+/* In bytes. It is a multiple of three doubles and of four, and so of every smaller texel. */
+#define WINDOW_ALIGNMENT 96
 
-/* Drops the end of each row in place. `at` is where the bytes lie in memory. */
-static uint64_t close_up(const struct td_rows *rows, uint64_t at, uint8_t *bytes, uint64_t count,
-                         bool *even)
+/*
+ * Drops the end of each row in place, and returns how many bytes are left. `at` is where the bytes
+ * lie in memory. It clears `is_blank` if the dropped bytes are not all equal.
+ */
+static uint64_t drop_padding(const struct td_rows *rows, uint64_t at, uint8_t *bytes,
+                             uint64_t count, bool *is_blank)
 {
     uint64_t kept = 0;
     int filler = -1;
@@ -22,7 +27,7 @@ static uint64_t close_up(const struct td_rows *rows, uint64_t at, uint8_t *bytes
             kept += length;
         } else {
             filler = filler < 0 ? *piece : filler;
-            *even &= *piece == filler && !memcmp(piece, piece + 1, length - 1);
+            *is_blank &= *piece == filler && !memcmp(piece, piece + 1, length - 1);
         }
     }
     return kept;
@@ -32,10 +37,11 @@ struct td_error *td_sample_read(struct td_memory *memory, const struct td_rows *
                                 struct td_sample *sample)
 {
     uint64_t end = td_min(rows->end, memory->size), span = end - td_min(rows->start, end);
+    /* Memory that the windows would cover anyway is read whole, as one window. */
     uint32_t count = span > TD_WINDOWS * rows->window ? TD_WINDOWS : 1;
     uint64_t length = count > 1 ? rows->window : span, spacing = span / count;
     uint64_t first = rows->start + (spacing - length) / 2;
-    *sample = (struct td_sample){.rest_is_even = true};
+    *sample = (struct td_sample){.padding_is_blank = true};
     if (!span)
         return NULL;
     if (!(sample->bytes = malloc(count * length)))
@@ -44,9 +50,10 @@ struct td_error *td_sample_read(struct td_memory *memory, const struct td_rows *
     for (uint32_t i = 0; i < count; i++) {
         uint64_t at = first + i * spacing, kept = length;
         if (rows->length < rows->pitch)
-            kept = close_up(rows, at, sample->bytes + i * length, length, &sample->rest_is_even);
+            kept = drop_padding(rows, at, sample->bytes + i * length, length,
+                                &sample->padding_is_blank);
         uint64_t start = at / rows->pitch * rows->length + td_min(at % rows->pitch, rows->length);
-        uint64_t skip = (ANY_TEXEL - start % ANY_TEXEL) % ANY_TEXEL;
+        uint64_t skip = (WINDOW_ALIGNMENT - start % WINDOW_ALIGNMENT) % WINDOW_ALIGNMENT;
         if (kept > skip)
             sample->windows[sample->count++] =
                 (struct td_window){i * length + skip, start + skip, kept - skip};

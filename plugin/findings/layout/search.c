@@ -6,14 +6,19 @@
 #include "stream.h"
 
 enum {
+    FEWEST_LINES = 8, /* no stride is sought in an image with fewer */
+    /* A window holds this many lines, within these limits in bytes. */
     WINDOW_LINES = 12,
     SHORTEST_WINDOW = 32 << 10,
     LONGEST_WINDOW = 512 << 10,
 };
 
-/* Whether the texture is whole images of lines of numbers, with no gaps within a line. */
-static bool declare(const struct td_texture *texture, const struct td_part *part,
-                    struct td_reading *declared)
+/*
+ * Fills in the declared reading, and returns whether it can be searched. For that, the part must be
+ * whole images of level 0, made of lines of plain numbers with no gaps within a line.
+ */
+static bool get_declared_reading(const struct td_texture *texture, const struct td_part *part,
+                                 struct td_reading *declared)
 {
     const struct td_layout *layout = &texture->layout;
     const struct td_strides *strides = &texture->strides;
@@ -33,15 +38,16 @@ static bool declare(const struct td_texture *texture, const struct td_part *part
     return !part->level && part->box.width == layout->width && part->box.height == layout->height &&
            info->number != TD_NUMBER_ENCODED && !texture->video && !texture->selection.sampled &&
            texture->description.storage != TD_STORAGE_SPARSE && !strides->offset &&
-           td_min(strides->x, strides->y) == line_texel(declared) &&
-           declared->pitch >= declared->size[0] * line_texel(declared) &&
+           td_min(strides->x, strides->y) == line_texel_bytes(declared) &&
+           declared->pitch >= declared->size[0] * line_texel_bytes(declared) &&
            declared->pitch % info->bytes == 0 && (!declared->planar || strides->channel >= image) &&
            (declared->size[2] == 1 || declared->planar || strides->image == image);
 }
 
 /* Narrows the stream and the rows to sample to where the statistics saw data. */
-static void narrow(const struct td_texture *texture, const struct td_part *part,
-                   const struct td_box *used, struct td_stream *stream, struct td_rows *rows)
+static void narrow_to_data(const struct td_texture *texture, const struct td_part *part,
+                           const struct td_box *used, struct td_byte_stream *stream,
+                           struct td_rows *rows)
 {
     const struct td_layout *layout = &texture->layout;
     uint64_t faces = td_level_part(layout, 0).faces;
@@ -53,16 +59,24 @@ static void narrow(const struct td_texture *texture, const struct td_part *part,
     if ((uint64_t)part->layers * part->faces * part->box.depth == stream->declared->size[2])
         stream->used = end;
     stream->filled = td_row_bytes(layout->format, used->x + used->width);
-    /* Sheared rows would leave no columns empty. */
+    /*
+     * Sheared rows would leave no columns empty, so an empty right quarter rules out another
+     * stride.
+     */
     if (4 * (stream->filled - td_format_bytes(layout->format)) < 3 * stream->row) {
-        stream->may_restride = false;
+        stream->may_change_stride = false;
         rows->length = stream->filled;
         rows->end -= rows->pitch - rows->length;
     }
 }
 
-/* Data may run through the padding, and then ends sooner. `misfit` is that of `search`. */
-static struct td_error *try_with_padding(struct td_memory *memory, struct td_stream stream,
+/*
+ * Searches again with the padding, since data that was copied in one run goes through it, and then
+ * ends sooner. `search` and `misfit` are the result without the padding. A reading that only
+ * changes the pitch replaces that unless its misfit is twice as high. Any other has to fit better,
+ * and is not taken at all if `keeps_width` is set.
+ */
+static struct td_error *try_with_padding(struct td_memory *memory, struct td_byte_stream stream,
                                          struct td_rows rows, bool keeps_width, double misfit,
                                          struct td_layout_search *search)
 {
@@ -72,11 +86,12 @@ static struct td_error *try_with_padding(struct td_memory *memory, struct td_str
     stream.pitch = rows.length = declared->pitch;
     stream.room = memory->size;
     stream.unpadded = declared->unpadded;
-    stream.may_restride = true;
-    rows.end = td_min(rows.end, td_max(stream.lines * stream.row, rows.start + 8 * rows.pitch));
+    stream.may_change_stride = true;
+    rows.end =
+        td_min(rows.end, td_max(stream.lines * stream.row, rows.start + FEWEST_LINES * rows.pitch));
     TD_CLEANUP(td_sample_free) struct td_sample sample;
     TD_TRY(td_sample_read(memory, &rows, &sample));
-    TD_TRY(td_stream_read(&stream, &sample, &other, &answer));
+    TD_TRY(td_find_best_reading(&stream, &sample, &other, &answer));
     bool is_wrong_pitch = other.best.size[0] == declared->size[0] && other.best.pitch != rows.pitch;
     if (other.found &&
         (is_wrong_pitch ? answer.misfit < 2 * misfit : !keeps_width && answer.misfit < misfit))
@@ -91,46 +106,50 @@ struct td_error *td_search_readings(struct td_texture *texture, const struct td_
     struct td_reading declared;
     struct td_memory *memory;
     *search = (struct td_layout_search){0};
-    if (!declare(texture, part, &declared) || !stats->used.width)
+    if (!get_declared_reading(texture, part, &declared) || !stats->used.width)
         return NULL;
     TD_TRY(td_texture_memory(texture, &memory));
-    uint64_t row = declared.size[0] * line_texel(&declared), pitch = declared.pitch;
+    uint64_t row = declared.size[0] * line_texel_bytes(&declared), pitch = declared.pitch;
     uint64_t lines = td_multiply(
         declared.size[1] * (declared.planar ? declared.format.channels : 1), declared.size[2]);
-    /* `--pitch none` closes up the stored rows, and no others. */
-    bool closes = description->resource == TD_RESOURCE_PITCH2D && pitch == description->pitch &&
-                  row == td_row_bytes(description->layout.format, description->layout.width);
-    bool has_rows = declared.size[1] >= 8;
-    struct td_stream tight = {.declared = &declared,
-                              .row = row,
-                              .pitch = row,
-                              .lines = lines,
-                              .used = lines,
-                              .filled = row,
-                              .room =
-                                  row == pitch ? memory->size : row * description->layout.height,
-                              .unpadded = declared.unpadded || row < pitch,
-                              .may_restride = has_rows && (row == pitch || closes)};
-    uint64_t longest = td_max(pitch, has_rows ? declared.size[1] * line_texel(&declared) : 0);
+    /* `--pitch none` removes the padding of the stored rows, and of no others. */
+    bool can_drop_padding =
+        description->resource == TD_RESOURCE_PITCH2D && pitch == description->pitch &&
+        row == td_row_bytes(description->layout.format, description->layout.width);
+    bool has_rows = declared.size[1] >= FEWEST_LINES;
+    struct td_byte_stream tight = {
+        .declared = &declared,
+        .row = row,
+        .pitch = row,
+        .lines = lines,
+        .used = lines,
+        .filled = row,
+        .room = row == pitch ? memory->size : row * description->layout.height,
+        .unpadded = declared.unpadded || row < pitch,
+        .may_change_stride = has_rows && (row == pitch || can_drop_padding)};
+    /* If the sides are swapped, the true lines are as long as the declared image is high. */
+    uint64_t longest = td_max(pitch, has_rows ? declared.size[1] * line_texel_bytes(&declared) : 0);
     uint64_t window = td_max(td_multiply(WINDOW_LINES, longest), SHORTEST_WINDOW);
-    /* Each image of an array is a read of its own. */
+    /* Each image of an array takes a read of its own, so a window spans no more than two. */
     if (declared.size[2] > 1 && td_is_array(description))
         window = td_min(window, td_multiply(2 * declared.size[1], pitch));
     struct td_rows rows = {pitch, row, 0, td_multiply(lines, pitch),
                            td_min(window, LONGEST_WINDOW)};
     if (!declared.planar && !declared.by_columns)
-        narrow(texture, part, &stats->used, &tight, &rows);
+        narrow_to_data(texture, part, &stats->used, &tight, &rows);
 
     struct td_stride_answer answer;
     TD_CLEANUP(td_sample_free) struct td_sample sample;
     TD_TRY(td_sample_read(memory, &rows, &sample));
-    TD_TRY(td_stream_read(&tight, &sample, search, &answer));
-    bool skips_rows =
-        answer.leader && answer.leader * td_type_info(declared.format.type)->bytes % row == 0;
-    if (row == pitch || !has_rows || rows.length < row || (sample.rest_is_even && !skips_rows))
+    TD_TRY(td_find_best_reading(&tight, &sample, search, &answer));
+    /* Blank padding holds no data, unless the true rows lie several declared rows apart. */
+    bool skips_rows = answer.best_guess &&
+                      answer.best_guess * td_type_info(declared.format.type)->bytes % row == 0;
+    if (row == pitch || !has_rows || rows.length < row || (sample.padding_is_blank && !skips_rows))
         return NULL;
     /* Past the rows of a GpuMat or an mdspan may lie the rest of a larger picture. */
-    bool is_window = !texture->selection.pitch && (texture->typed.pitch || texture->typed.rank);
-    return try_with_padding(memory, tight, rows, sample.rest_is_even || is_window, answer.misfit,
-                            search);
+    bool may_be_cropped =
+        !texture->selection.pitch && (texture->typed.pitch || texture->typed.rank);
+    return try_with_padding(memory, tight, rows, sample.padding_is_blank || may_be_cropped,
+                            answer.misfit, search);
 }

@@ -1,49 +1,58 @@
-/* The rules for formats, arrays and mipmapped arrays. */
+/* These are the rules by which CUDA refuses a format, an array or a mipmapped array. */
 #include "td_format.h"
 #include "translate.h"
 #include "validation.h"
 
+enum {
+    CUBE_FACES = 6
+};
+
 enum array_kind {
-    LINE,
-    PLANE,
-    VOLUME,
-    LINES,
-    PLANES,
-    CUBE,
-    CUBES,
+    ARRAY_1D,
+    ARRAY_2D,
+    ARRAY_3D,
+    ARRAY_1D_LAYERED,
+    ARRAY_2D_LAYERED,
+    ARRAY_CUBE,
+    ARRAY_CUBE_LAYERED,
     KIND_COUNT,
 };
 
-/* For the width, the height and the depth. */
+/* The attributes that limit the width, the height and the depth. */
 typedef struct td_attribute limits[3];
 
-#define FLAT(name) TD_MAXIMUM(name##_WIDTH), TD_MAXIMUM(name##_HEIGHT)
+#define WIDTH_AND_HEIGHT(name) TD_MAXIMUM(name##_WIDTH), TD_MAXIMUM(name##_HEIGHT)
 #define LIMITS(use)                                                                                \
     {                                                                                              \
-        [LINE] = {TD_MAXIMUM(use##1D_WIDTH)}, [PLANE] = {FLAT(use##2D)},                           \
-        [VOLUME] = {FLAT(use##3D), TD_MAXIMUM(use##3D_DEPTH)},                                     \
-        [LINES] = {TD_MAXIMUM(use##1D_LAYERED_WIDTH), {0}, TD_MAXIMUM(use##1D_LAYERED_LAYERS)},    \
-        [PLANES] = {FLAT(use##2D_LAYERED), TD_MAXIMUM(use##2D_LAYERED_LAYERS)},                    \
-        [CUBE] = {TD_MAXIMUM(use##CUBEMAP_WIDTH)},                                                 \
-        [CUBES] = {                                                                                \
+        [ARRAY_1D] = {TD_MAXIMUM(use##1D_WIDTH)}, [ARRAY_2D] = {WIDTH_AND_HEIGHT(use##2D)},        \
+        [ARRAY_3D] = {WIDTH_AND_HEIGHT(use##3D), TD_MAXIMUM(use##3D_DEPTH)},                       \
+        [ARRAY_1D_LAYERED] = {TD_MAXIMUM(use##1D_LAYERED_WIDTH),                                   \
+                              {0},                                                                 \
+                              TD_MAXIMUM(use##1D_LAYERED_LAYERS)},                                 \
+        [ARRAY_2D_LAYERED] = {WIDTH_AND_HEIGHT(use##2D_LAYERED),                                   \
+                              TD_MAXIMUM(use##2D_LAYERED_LAYERS)},                                 \
+        [ARRAY_CUBE] = {TD_MAXIMUM(use##CUBEMAP_WIDTH)},                                           \
+        [ARRAY_CUBE_LAYERED] = {                                                                   \
             TD_MAXIMUM(use##CUBEMAP_LAYERED_WIDTH), {0}, TD_MAXIMUM(use##CUBEMAP_LAYERED_LAYERS)}, \
     }
 
 static const limits for_textures[KIND_COUNT] = LIMITS(TEXTURE);
 static const limits for_surfaces[KIND_COUNT] = LIMITS(SURFACE);
 static const limits for_mipmaps[KIND_COUNT] = {
-    [LINE] = {TD_MAXIMUM(TEXTURE1D_MIPMAPPED_WIDTH)},
-    [PLANE] = {FLAT(TEXTURE2D_MIPMAPPED)},
+    [ARRAY_1D] = {TD_MAXIMUM(TEXTURE1D_MIPMAPPED_WIDTH)},
+    [ARRAY_2D] = {WIDTH_AND_HEIGHT(TEXTURE2D_MIPMAPPED)},
 };
-static const limits for_gather = {FLAT(TEXTURE2D_GATHER)};
+static const limits for_gather = {WIDTH_AND_HEIGHT(TEXTURE2D_GATHER)};
 static const limits for_deep_volumes = {TD_MAXIMUM(TEXTURE3D_WIDTH_ALTERNATE),
                                         TD_MAXIMUM(TEXTURE3D_HEIGHT_ALTERNATE),
                                         TD_MAXIMUM(TEXTURE3D_DEPTH_ALTERNATE)};
 
-unsigned td_own_channels(unsigned format)
+unsigned td_fixed_channels(unsigned format)
 {
+    /* These are the channels of BC1 to BC7, in the order of enum td_type. */
     static const unsigned char compressed[] = {4, 4, 4, 4, 4, 4, 1, 1, 2, 2, 3, 3, 4, 4};
     uint32_t type = td_format_from_driver(format, 0).type;
+    /* The driver numbers the normalised formats in threes, with 1, 2 and 4 channels. */
     if (type >= TD_TYPE_UNORM8 && type <= TD_TYPE_SNORM16)
         return 1U << (format - CU_AD_FORMAT_UNORM_INT8X1) % 3;
     if (type >= TD_TYPE_BC1_UNORM && type <= TD_TYPE_BC7_SRGB)
@@ -54,14 +63,14 @@ unsigned td_own_channels(unsigned format)
 void td_judge_format(struct td_validation *validation, unsigned format, unsigned channels,
                      const char *format_field, const char *channels_field)
 {
-    unsigned own = td_own_channels(format);
-    validation->format = td_format_from_driver(format, own ? own : channels);
+    unsigned fixed = td_fixed_channels(format);
+    validation->format = td_format_from_driver(format, fixed ? fixed : channels);
     uint32_t type = validation->format.type;
-    /* A newer driver has more formats. */
+    /* A newer driver has more formats, so only 0 is surely wrong. */
     td_apply_rule(validation, !format, type == TD_TYPE_UNKNOWN, TD_REJECT_UNKNOWN_VALUE,
                   format_field, format, 0);
-    TD_REFUSE(validation, own && channels != own, TD_REJECT_FORMAT_CHANNELS, channels_field,
-              channels, own);
+    TD_REFUSE(validation, fixed && channels != fixed, TD_REJECT_FORMAT_CHANNELS, channels_field,
+              channels, fixed);
     if (type >= TD_TYPE_UINT8 && type <= TD_TYPE_FLOAT32)
         TD_REFUSE(validation, channels != 1 && channels != 2 && channels != 4, TD_REJECT_CHANNELS,
                   channels_field, channels, 0);
@@ -71,12 +80,12 @@ static enum array_kind kind_of(const CUDA_ARRAY3D_DESCRIPTOR *array)
 {
     bool layered = array->Flags & CUDA_ARRAY3D_LAYERED;
     if (array->Flags & CUDA_ARRAY3D_CUBEMAP)
-        return layered ? CUBES : CUBE;
+        return layered ? ARRAY_CUBE_LAYERED : ARRAY_CUBE;
     if (layered)
-        return array->Height ? PLANES : LINES;
+        return array->Height ? ARRAY_2D_LAYERED : ARRAY_1D_LAYERED;
     if (array->Depth)
-        return VOLUME;
-    return array->Height ? PLANE : LINE;
+        return ARRAY_3D;
+    return array->Height ? ARRAY_2D : ARRAY_1D;
 }
 
 static void judge_shape(struct td_validation *validation, const CUDA_ARRAY3D_DESCRIPTOR *array,
@@ -86,12 +95,14 @@ static void judge_shape(struct td_validation *validation, const CUDA_ARRAY3D_DES
     TD_REFUSE(validation, !width, TD_REJECT_ZERO, "width", 0, 0);
     TD_REFUSE(validation, array->Flags & CUDA_ARRAY3D_LAYERED && !depth, TD_REJECT_ZERO,
               "depth (the layers)", 0, 0);
-    TD_REFUSE(validation, kind == VOLUME && !height, TD_REJECT_NO_HEIGHT, "depth", depth, 0);
-    TD_REFUSE(validation, kind >= CUBE && height != width, TD_REJECT_CUBE_SIDES, "height", height,
-              width);
-    TD_REFUSE(validation, kind == CUBE && depth != 6, TD_REJECT_CUBE_FACES, "depth", depth, 6);
-    TD_REFUSE(validation, kind == CUBES && depth % 6, TD_REJECT_CUBE_LAYERS, "depth", depth, 6);
-    TD_REFUSE(validation, array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind != PLANE,
+    TD_REFUSE(validation, kind == ARRAY_3D && !height, TD_REJECT_NO_HEIGHT, "depth", depth, 0);
+    TD_REFUSE(validation, kind >= ARRAY_CUBE && height != width, TD_REJECT_CUBE_SIDES, "height",
+              height, width);
+    TD_REFUSE(validation, kind == ARRAY_CUBE && depth != CUBE_FACES, TD_REJECT_CUBE_FACES, "depth",
+              depth, CUBE_FACES);
+    TD_REFUSE(validation, kind == ARRAY_CUBE_LAYERED && depth % CUBE_FACES, TD_REJECT_CUBE_LAYERS,
+              "depth", depth, CUBE_FACES);
+    TD_REFUSE(validation, array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind != ARRAY_2D,
               TD_REJECT_GATHER, "flags", array->Flags, 0);
 }
 
@@ -109,12 +120,13 @@ void td_judge_array(struct td_validation *validation, const CUDA_ARRAY3D_DESCRIP
     enum array_kind kind = kind_of(array);
     judge_shape(validation, array, kind);
     /* A volume may be deeper if it is narrower. */
-    bool deep = kind == VOLUME && array->Depth > td_limit(validation, for_textures[VOLUME][2].id) &&
-                td_limit(validation, for_deep_volumes[2].id);
+    bool deep = kind == ARRAY_3D &&
+                array->Depth > td_device_limit(validation, for_textures[ARRAY_3D][2].id) &&
+                td_device_limit(validation, for_deep_volumes[2].id);
     judge_size(validation, array, deep ? for_deep_volumes : for_textures[kind]);
     if (levels)
         judge_size(validation, array, for_mipmaps[kind]);
-    if (array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind == PLANE)
+    if (array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind == ARRAY_2D)
         judge_size(validation, array, for_gather);
     if (array->Flags & CUDA_ARRAY3D_SURFACE_LDST)
         judge_size(validation, array, for_surfaces[kind]);

@@ -1,9 +1,13 @@
-/* The rules for copies. */
+/* These are the rules by which CUDA refuses a copy. */
 #include "arithmetic.h"
 #include "td_format.h"
 #include "validation.h"
 
-/* The source or the destination. */
+enum {
+    CUBE_FACES = 6
+};
+
+/* One end of a copy: the src or the dst fields of a CUDA_MEMCPY3D. */
 struct end {
     const char *name;
     uint32_t type;
@@ -28,6 +32,7 @@ static uint64_t pointer_of(const struct end *end)
     return end->type == CU_MEMORYTYPE_HOST ? end->host : end->device;
 }
 
+/* Applies the rules that need nothing but the call's arguments. */
 static void judge_arguments(struct td_validation *validation, const CUDA_MEMCPY3D *copy,
                             const struct end *end)
 {
@@ -65,7 +70,7 @@ static void judge_array(struct td_validation *validation, const CUDA_MEMCPY3D *c
     uint64_t row = td_row_bytes(stored->format, stored->width);
     uint64_t rows = td_divide_up(stored->height, block);
     uint64_t slices = (uint64_t)stored->depth * td_max(stored->layers, 1) *
-                      (stored->shape == TD_SHAPE_CUBE ? 6 : 1);
+                      (stored->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1);
     uint64_t x = td_add(end->x, copy->WidthInBytes), y = td_add(end->y, copy->Height);
     uint64_t z = td_add(end->z, copy->Depth);
     validation->format = stored->format;

@@ -1,4 +1,7 @@
-/* The runtime's descriptors: its own rules for them, and what it makes of them for the driver. */
+/*
+ * The runtime has rules of its own for its descriptors. This file applies those, and translates the
+ * descriptors as the runtime does, so that the driver's rules can be applied too.
+ */
 #include "arithmetic.h"
 #include "td_format.h"
 #include "translate.h"
@@ -12,17 +15,17 @@ enum channel_kind { /* cudaChannelFormatKind */
     KIND_FLOAT,
     KIND_NONE,
     KIND_NV12,
-    KIND_FIRST_NORMALIZED,
+    KIND_FIRST_NORMALIZED, /* from here on, the kinds are in the order of the driver's formats */
     KIND_FIRST_COMPRESSED = 17,
     KIND_1010102 = 31,
 };
 
-struct channels {
+struct channels { /* cudaChannelFormatDesc */
     uint32_t bits[4];
     uint32_t kind;
 };
 
-struct resource {
+struct resource { /* cudaResourceDesc */
     uint32_t type;
     uint64_t address;
     struct channels channels;
@@ -31,14 +34,15 @@ struct resource {
     uint64_t pitch;
 };
 
-struct sampler {
+struct sampler { /* cudaTextureDesc */
     uint32_t address[3];
     uint32_t filter;
     uint32_t normalized_read;
     uint32_t srgb;
 };
 
-static bool is_even(const struct channels *given, unsigned count)
+/* Returns whether the first `count` channels have the same bits, and the rest have none. */
+static bool has_equal_bits(const struct channels *given, unsigned count)
 {
     for (unsigned i = 0; i < 4; i++)
         if (given->bits[i] != (i < count ? given->bits[0] : 0))
@@ -46,7 +50,10 @@ static bool is_even(const struct channels *given, unsigned count)
     return true;
 }
 
-/* Gives a CUarray_format, or 0. */
+/*
+ * Returns the CUarray_format for a channel descriptor, or 0 if there is none. `count` gets the
+ * number of channels.
+ */
 static unsigned translate_channels(const struct channels *given, unsigned *count)
 {
     static const unsigned plain[][3] = {
@@ -60,7 +67,7 @@ static unsigned translate_channels(const struct channels *given, unsigned *count
     for (*count = 0; *count < 4 && given->bits[*count];)
         ++*count;
     if (kind <= KIND_FLOAT)
-        return (bits == 8 || bits == 16 || bits == 32) && is_even(given, *count)
+        return (bits == 8 || bits == 16 || bits == 32) && has_equal_bits(given, *count)
                    ? plain[kind][bits / 16]
                    : 0;
     if (kind == KIND_NV12)
@@ -76,7 +83,7 @@ static void judge_channels(struct td_validation *validation, const struct channe
     static const char *const fields[] = {"desc.x", "desc.y", "desc.z", "desc.w"};
     const uint32_t *bits = given->bits;
     unsigned count = 0, format = translate_channels(given, &count);
-    /* A newer runtime has more kinds. */
+    /* A newer runtime has more kinds, so only "none" is surely wrong. */
     td_apply_rule(validation, given->kind == KIND_NONE, given->kind > KIND_FLOAT && !format,
                   TD_REJECT_UNKNOWN_VALUE, "desc.f", given->kind, 0);
     if (given->kind <= KIND_FLOAT) {
@@ -166,6 +173,9 @@ struct td_error *td_runtime_array_rejection(struct td_target *target, uint64_t c
     return td_validation_end(&validation);
 }
 
+/*
+ * Returns what a linear or pitch-2D resource says about the format, size and pitch of its memory.
+ */
 static struct td_typed type_of_memory(const CUDA_RESOURCE_DESC *resource)
 {
     struct td_typed typed = {.format = td_format_from_driver(resource->res.linear.format,

@@ -1,4 +1,4 @@
-/* The Driver API's rules for texture and surface objects. */
+/* These are the rules by which the driver refuses a texture or surface object. */
 #include "arithmetic.h"
 #include "td_format.h"
 #include "translate.h"
@@ -6,13 +6,17 @@
 
 static void judge_length(struct td_validation *validation, uint64_t bytes, uint32_t texel)
 {
-    uint64_t stated = td_limit(validation, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
-    /* The driver takes more than that attribute says. */
-    uint64_t own =
+    uint64_t stated =
+        td_device_limit(validation, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
+    /*
+     * The driver takes more than that attribute says, and has its real limit for each size of
+     * texel.
+     */
+    uint64_t real =
         stated ? validation->limits.linear_width[__builtin_ctz(texel) % TD_TEXEL_SIZES] : 0;
-    uint64_t most = own ? own : stated;
+    uint64_t most = real ? real : stated;
     TD_DOUBT(validation, !bytes, TD_REJECT_ZERO, "sizeInBytes", 0, 0);
-    td_apply_rule(validation, own && bytes / texel > stated, most && bytes / texel > most,
+    td_apply_rule(validation, real && bytes / texel > stated, most && bytes / texel > most,
                   TD_REJECT_TOO_LONG, "sizeInBytes", bytes, most * texel);
 }
 
@@ -24,7 +28,7 @@ static void judge_rows(struct td_validation *validation, const CUDA_RESOURCE_DES
                                                TD_MAXIMUM(TEXTURE2D_LINEAR_PITCH)};
     uint64_t width = resource->res.pitch2D.width, height = resource->res.pitch2D.height;
     uint64_t pitch = resource->res.pitch2D.pitchInBytes, row = td_multiply(width, texel);
-    uint64_t alignment = td_limit(validation, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
+    uint64_t alignment = td_device_limit(validation, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
     TD_DOUBT(validation, !width, TD_REJECT_ZERO, "width", 0, 0);
     TD_DOUBT(validation, !height, TD_REJECT_ZERO, "height", 0, 0);
     td_apply_limit(validation, true, "width", width, most[0]);
@@ -53,9 +57,11 @@ static void judge_memory(struct td_validation *validation, const struct td_creat
         judge_rows(validation, resource, texel);
     else
         judge_length(validation, resource->res.linear.sizeInBytes, texel);
-    uint64_t alignment = td_limit(validation, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
+    uint64_t alignment = td_device_limit(validation, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
     bool misaligned = alignment && address % alignment;
-    /* The driver takes any aligned address. But aligning memory of the wrong kind would not help.
+    /*
+     * The driver takes any aligned address. A misaligned one fails, but if the memory is also of
+     * the wrong kind then aligning it would not help, so that is reported first.
      */
     td_judge_address(validation, "devPtr", address,
                      misaligned ? TD_REACH_ENFORCED : TD_REACH_NEEDED, TD_REJECT_ARRAY_AS_MEMORY);

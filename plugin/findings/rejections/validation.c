@@ -1,8 +1,14 @@
+/*
+ * Keeps a validation's verdict, and makes the queries that rules need about the device and memory.
+ */
 #include "validation.h"
 
 #include <stdio.h>
 
-/* A question that fails only leaves some rules unchecked. */
+/*
+ * Returns whether a query succeeded, and takes over its error. A failure only leaves some rules
+ * unchecked.
+ */
 static bool answered(struct td_validation *validation, struct td_error *error)
 {
     if (!error)
@@ -44,7 +50,7 @@ void td_apply_rule(struct td_validation *validation, bool sure, bool broken, enu
     snprintf(verdict->field, sizeof verdict->field, "%s%s", validation->prefix, field);
 }
 
-/* Whether there is still something to find out, and a context to ask in. */
+/* Returns whether there is still something to find out, and a context to ask in. */
 static bool may_ask(struct td_validation *validation)
 {
     struct td_contexts contexts;
@@ -60,7 +66,7 @@ static bool may_ask(struct td_validation *validation)
     return live;
 }
 
-uint64_t td_limit(struct td_validation *validation, CUdevice_attribute attribute)
+uint64_t td_device_limit(struct td_validation *validation, CUdevice_attribute attribute)
 {
     if (!validation->asked && may_ask(validation))
         validation->has_limits =
@@ -73,7 +79,7 @@ uint64_t td_limit(struct td_validation *validation, CUdevice_attribute attribute
 void td_apply_limit(struct td_validation *validation, bool sure, const char *field, uint64_t value,
                     struct td_attribute limit)
 {
-    uint64_t most = limit.id ? td_limit(validation, limit.id) : 0;
+    uint64_t most = limit.id ? td_device_limit(validation, limit.id) : 0;
     validation->attribute = limit.name;
     td_apply_rule(validation, sure, most && value > most, TD_REJECT_TOO_LARGE, field, value, most);
     validation->attribute = "";
@@ -105,7 +111,7 @@ bool td_judge_handle(struct td_validation *validation, const char *field, enum t
     return live;
 }
 
-static bool is_handle(struct td_validation *validation, uint64_t address)
+static bool is_array_handle(struct td_validation *validation, uint64_t address)
 {
     uint32_t object;
     answered(validation,
@@ -127,10 +133,10 @@ uint64_t td_judge_address(struct td_validation *validation, const char *field, u
     if (td_target_is_host(validation->target, address)) {
         /* Some systems let the device use any of the host's memory. */
         bool sure = reach == TD_REACH_ENFORCED &&
-                    !td_limit(validation, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) &&
+                    !td_device_limit(validation, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) &&
                     validation->has_limits;
-        td_apply_rule(validation, sure, is_handle(validation, address), as_array, field, address,
-                      0);
+        td_apply_rule(validation, sure, is_array_handle(validation, address), as_array, field,
+                      address, 0);
         td_apply_rule(validation, sure, reach != TD_REACH_OPTIONAL, TD_REJECT_HOST_POINTER, field,
                       address, 0);
     } else {

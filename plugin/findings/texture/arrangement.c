@@ -1,15 +1,25 @@
-/* Rules about data that lies in memory otherwise than the texture says: names for what the search
- * found. */
+/*
+ * These rules are about data that lies in memory otherwise than the texture says. They share one
+ * layout search (layout/search.h), name the mistake that it has found, and turn its reading into
+ * options.
+ */
 #include "arithmetic.h"
 #include "rules.h"
 
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    SHORTEST_SIDE = 4,        /* a shorter side is not checked for an empty end */
+    FEWEST_PACKED = 3,        /* only RGB and RGBA get the note on packed channels */
+    SHORTEST_PACKED_ROW = 12, /* numbers in a row, for that note */
+};
+
 /* The shares of a texture that a wrong channel count or element size fills. */
 static const uint32_t shares[][2] = {{3, 4}, {2, 3}, {1, 2}, {1, 3}, {1, 4}, {1, 8}, {1, 16}};
 
-static const struct td_layout_search *searched(struct td_evidence *evidence)
+/* Returns the result of the layout search, which runs on first use. */
+static const struct td_layout_search *search_result(struct td_evidence *evidence)
 {
     if (!evidence->has_searched)
         evidence->error = td_search_readings(evidence->texture, evidence->part, evidence->stats,
@@ -18,6 +28,7 @@ static const struct td_layout_search *searched(struct td_evidence *evidence)
     return &evidence->search;
 }
 
+/* Returns whether two selections take the same bytes as the same texels. */
 static bool reads_alike(const struct td_texture *texture, const struct td_selection *a,
                         const struct td_selection *b)
 {
@@ -34,8 +45,11 @@ static bool reads_alike(const struct td_texture *texture, const struct td_select
            !memcmp(&first.strides, &second.strides, sizeof first.strides);
 }
 
-/* The remedy is the reading without what a texture says by itself. A pointer keeps it all. */
-static void shorten(const struct td_texture *texture, struct td_finding *finding)
+/*
+ * Makes the remedy from the reading, by dropping the format, the size and the pitch where the
+ * texture gives the same by itself. A pointer keeps them all.
+ */
+static void set_shortest_remedy(const struct td_texture *texture, struct td_finding *finding)
 {
     finding->has_remedy = true;
     finding->remedy = finding->reading;
@@ -53,8 +67,9 @@ static void shorten(const struct td_texture *texture, struct td_finding *finding
     }
 }
 
-static bool offer(const struct td_evidence *evidence, const struct td_reading *reading,
-                  struct td_finding *finding)
+/* Gives a finding the reading and its remedy. It returns true, so that a rule can end with it. */
+static bool offer_reading(const struct td_evidence *evidence, const struct td_reading *reading,
+                          struct td_finding *finding)
 {
     const struct td_layout_search *search = &evidence->search;
     bool ordered = *evidence->texture->selection.order || *evidence->texture->typed.order;
@@ -87,11 +102,11 @@ static bool offer(const struct td_evidence *evidence, const struct td_reading *r
     finding->pitches[0] = search->old_pitch;
     finding->pitches[1] = reading->pitch;
     finding->reordered = search->reordered;
-    shorten(evidence->texture, finding);
+    set_shortest_remedy(evidence->texture, finding);
     return true;
 }
 
-/* Two sides that have changed places are also what the other order in memory gives. */
+/* Swapped sides have the same bytes as a change between row-major and column-major order. */
 static bool may_be_transposed(const struct td_layout_search *search)
 {
     const struct td_reading *best = &search->best, *declared = &search->declared;
@@ -101,7 +116,10 @@ static bool may_be_transposed(const struct td_layout_search *search)
              !declared->planar && !declared->by_columns));
 }
 
-/* The bytes cannot tell. Matrices of floats tend to be column-major, and pictures not. */
+/*
+ * The bytes cannot tell those two apart, but matrices of floats tend to be column-major, and
+ * pictures do not.
+ */
 static bool is_likelier_transposed(const struct td_layout_search *search)
 {
     struct td_format format = search->declared.format;
@@ -124,11 +142,11 @@ static uint32_t kind_for(const struct td_layout_search *search)
                                                                        : TD_FINDING_ROW_STRIDE;
 }
 
-/* Whether `filled` is one of the shares of `size` times `over / under`, rounded up. */
+/* Returns whether `filled` is one of the shares of `size` times `over / under`, rounded up. */
 static bool fills_a_share(uint32_t filled, uint32_t size, uint64_t over, uint64_t under,
                           struct td_finding *finding)
 {
-    for (size_t i = 0; size >= 4 && filled < size && i < TD_COUNT(shares); i++) {
+    for (size_t i = 0; size >= SHORTEST_SIDE && filled < size && i < TD_COUNT(shares); i++) {
         __uint128_t top = (__uint128_t)size * shares[i][0] * over;
         __uint128_t bottom = (__uint128_t)under * shares[i][1];
         if (top >= bottom && (top + bottom - 1) / bottom == filled) {
@@ -140,10 +158,11 @@ static bool fills_a_share(uint32_t filled, uint32_t size, uint64_t over, uint64_
 }
 
 /*
- * A margin has any width, and other sides. The finding's axis is the one that ends early, or none
- * for the end of padded memory.
+ * Returns whether the data ends at one of the shares. That tells a mistake from a margin, which may
+ * have any width, and lies on other sides too. The finding's axis is the one that ends early, or
+ * none for the end of padded memory.
  */
-static bool find_tail(const struct td_evidence *evidence, struct td_finding *finding)
+static bool find_empty_tail(const struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_layout *layout = evidence->layout;
     const struct td_box *used = &evidence->stats->used, *box = &evidence->part->box;
@@ -171,61 +190,62 @@ static bool offer_transposed(const struct td_evidence *evidence, struct td_findi
 {
     struct td_reading reading = evidence->search.best;
     reading.by_columns = !reading.by_columns;
-    offer(evidence, &reading, finding);
+    offer_reading(evidence, &reading, finding);
     const uint64_t *size = evidence->search.declared.size;
     if (reading.size[2] == size[2])
         return true;
-    /* A volume whose z runs fastest. */
+    /* What is left is a volume whose z runs fastest. */
     struct td_selection *how = &finding->reading;
     for (uint32_t axis = 0; axis < 3; axis++)
         how->size[axis] = size[axis];
     how->size_axes = 3;
     how->pitch *= size[1];
     memcpy(how->order, reading.format.channels > 1 ? "whnc" : "whn\0", sizeof how->order);
-    shorten(evidence->texture, finding);
+    set_shortest_remedy(evidence->texture, finding);
     return true;
 }
 
 bool td_sees_better_reading(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout_search *search = searched(evidence);
+    const struct td_layout_search *search = search_result(evidence);
     if (kind_for(search) != finding->kind)
         return false;
     if (finding->kind == TD_FINDING_EMPTY_TAIL)
-        find_tail(evidence, finding);
+        find_empty_tail(evidence, finding);
     return finding->kind == TD_FINDING_TRANSPOSED ? offer_transposed(evidence, finding)
-                                                  : offer(evidence, &search->best, finding);
+                                                  : offer_reading(evidence, &search->best, finding);
 }
 
 bool td_sees_or_swapped(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout_search *search = searched(evidence);
-    return kind_for(search) == TD_FINDING_TRANSPOSED && offer(evidence, &search->best, finding);
+    const struct td_layout_search *search = search_result(evidence);
+    return kind_for(search) == TD_FINDING_TRANSPOSED &&
+           offer_reading(evidence, &search->best, finding);
 }
 
 bool td_sees_or_transposed(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout_search *search = searched(evidence);
+    const struct td_layout_search *search = search_result(evidence);
     return kind_for(search) == TD_FINDING_ROW_STRIDE && may_be_transposed(search) &&
            offer_transposed(evidence, finding);
 }
 
 bool td_sees_empty_part(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout_search *search = searched(evidence);
+    const struct td_layout_search *search = search_result(evidence);
     uint32_t kind = kind_for(search);
     return search->declared.pitch && (kind == TD_FINDING_NONE || kind == TD_FINDING_ELEMENT_TYPE) &&
-           find_tail(evidence, finding) && 2 * finding->filled[0] <= finding->filled[1];
+           find_empty_tail(evidence, finding) && 2 * finding->filled[0] <= finding->filled[1];
 }
 
 bool td_sees_packed_rgb(struct td_evidence *evidence, struct td_finding *finding)
 {
-    const struct td_layout_search *search = searched(evidence);
+    const struct td_layout_search *search = search_result(evidence);
     struct td_reading reading = search->best;
-    if (search->packed < 3 || reading.size[0] < 12 ||
+    if (search->packed < FEWEST_PACKED || reading.size[0] < SHORTEST_PACKED_ROW ||
         (reading.unpadded && reading.size[0] % search->packed))
         return false;
     reading.format.channels = search->packed;
     reading.size[0] /= search->packed;
-    return offer(evidence, &reading, finding);
+    return offer_reading(evidence, &reading, finding);
 }

@@ -1,10 +1,17 @@
-/* Rules about the values in a texture. */
+/* These rules are about the values in a texture. */
 #include "arithmetic.h"
 #include "rules.h"
 #include "strips.h"
 #include "td_sampler.h"
 
+/* The region that is offered around the first non-finite value is this many texels a side. */
 #define SHOWN_SIDE 4
+
+enum {
+    TINY_LEVEL = 16,       /* a level is tiny if it has fewer texels than this in each layer */
+    TINY_ZERO_DIVISOR = 4, /* it may be empty if over a quarter of level 0 is zero */
+    ZERO_PERCENT = 99,     /* a larger level may be empty if more of level 0 than this is zero */
+};
 
 bool td_sees_non_finite(struct td_evidence *evidence, struct td_finding *finding)
 {
@@ -34,7 +41,10 @@ bool td_sees_non_finite(struct td_evidence *evidence, struct td_finding *finding
     return true;
 }
 
-/* A level that a filter made from a small patch on black has its data in the same place. */
+/*
+ * Looks only where level 0 has data. A level that a filter made from a small patch on black has its
+ * data in the same place.
+ */
 static struct td_error *level_looks_empty(const struct td_evidence *evidence, uint32_t level,
                                           bool *empty)
 {
@@ -54,16 +64,16 @@ static struct td_error *level_looks_empty(const struct td_evidence *evidence, ui
     return td_part_looks_empty(source, &part, empty);
 }
 
-/* Whether picking or averaging the texels of level 0 could well give this level only zeros. */
+/* Returns whether picking or averaging level 0's texels could well give this level only zeros. */
 static bool may_shrink_to_zero(const struct td_evidence *evidence, uint32_t level)
 {
     const struct td_stats *stats = evidence->stats;
     struct td_part whole = td_level_part(evidence->layout, level);
-    bool tiny = td_part_texels(&whole) < 16 * (uint64_t)whole.layers;
+    bool tiny = td_part_texels(&whole) < TINY_LEVEL * (uint64_t)whole.layers;
     for (const struct td_channel_stats *c = stats->channel; c < stats->channel + stats->channels;
          c++)
-        if (tiny ? c->zero * 4 <= stats->texels && !(c->min < 0 && c->max > 0)
-                 : c->zero * 100 <= stats->texels * 99)
+        if (tiny ? c->zero * TINY_ZERO_DIVISOR <= stats->texels && !(c->min < 0 && c->max > 0)
+                 : c->zero * 100 <= stats->texels * ZERO_PERCENT)
             return false;
     return true;
 }
@@ -76,17 +86,17 @@ bool td_sees_empty_levels(struct td_evidence *evidence, struct td_finding *findi
         texture->selection.sampled || evidence->part->level || !evidence->stats->used.width)
         return false;
     uint32_t reachable = td_reachable_levels(evidence->description);
-    bool odd = false;
+    bool is_suspicious = false;
     for (uint32_t level = 1; level < TD_MOST_LEVELS; level++) {
         bool empty = false;
         if (reachable >> level & 1 &&
             (evidence->error = level_looks_empty(evidence, level, &empty)))
             return false;
         finding->levels |= (uint32_t)empty << level;
-        odd |= empty && !may_shrink_to_zero(evidence, level);
+        is_suspicious |= empty && !may_shrink_to_zero(evidence, level);
     }
     finding->has_remedy = finding->remedy.all_levels = true;
-    return odd;
+    return is_suspicious;
 }
 
 bool td_sees_constant(struct td_evidence *evidence, struct td_finding *finding)

@@ -1,4 +1,4 @@
-/* Rules about the memory behind a texture, and about what the program asked of its sampler. */
+/* These rules are about the memory behind a texture, and what the program asked of its sampler. */
 #include "arithmetic.h"
 #include "rules.h"
 #include "td_sampler.h"
@@ -9,7 +9,7 @@ bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
     return evidence->description->storage == TD_STORAGE_FREED;
 }
 
-/* Whether the texels lie row by row, so that those which exist are a box. */
+/* Returns whether the texels lie row by row, so that those which exist are a box. */
 static bool lies_in_rows(const struct td_layout *layout, const struct td_strides *strides)
 {
     return (layout->format.channels == 1 ||
@@ -53,7 +53,11 @@ bool td_sees_mixed_modes(struct td_evidence *evidence, struct td_finding *findin
            modes[0] == modes[1] && (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
 }
 
-static bool samples(const struct td_description *texture, bool by_index)
+/*
+ * Returns whether the texture has a sampler and live memory, and is of the kind asked for: linear
+ * memory if `by_index` is set, and any other if not.
+ */
+static bool is_sampled(const struct td_description *texture, bool by_index)
 {
     return texture->has_sampler && texture->storage != TD_STORAGE_FREED &&
            (texture->resource == TD_RESOURCE_LINEAR) == by_index;
@@ -64,7 +68,7 @@ bool td_sees_linear_ignores(struct td_evidence *evidence, struct td_finding *fin
     const struct td_sampler *sampler = &evidence->description->sampler;
     (void)finding;
     /* Wrap is what a zeroed descriptor says, and a border of zeros is what takes effect. */
-    return samples(evidence->description, true) &&
+    return is_sampled(evidence->description, true) &&
            (sampler->filter == TD_FILTER_LINEAR || sampler->address[0] == TD_ADDRESS_CLAMP ||
             sampler->address[0] == TD_ADDRESS_MIRROR);
 }
@@ -74,19 +78,19 @@ bool td_sees_cannot_repeat(struct td_evidence *evidence, struct td_finding *find
 {
     const struct td_description *texture = evidence->description;
     uint32_t axes = td_level_part(&texture->layout, 0).axes;
-    bool meant = false;
+    bool is_deliberate = false;
     for (uint32_t axis = 0; axis < 3 && axes >> axis & 1; axis++) {
         uint32_t mode = texture->sampler.address[axis];
-        meant |= mode == TD_ADDRESS_MIRROR || (finding->axes && mode != TD_ADDRESS_WRAP);
+        is_deliberate |= mode == TD_ADDRESS_MIRROR || (finding->axes && mode != TD_ADDRESS_WRAP);
         finding->axes |= (mode == TD_ADDRESS_WRAP || mode == TD_ADDRESS_MIRROR) << axis;
     }
-    return samples(texture, false) && meant && !td_is_normalized(texture);
+    return is_sampled(texture, false) && is_deliberate && !td_is_normalized(texture);
 }
 
 bool td_sees_levels_clamped(struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_description *texture = evidence->description;
     finding->levels = td_reachable_levels(texture);
-    return samples(texture, false) &&
+    return is_sampled(texture, false) &&
            (uint32_t)__builtin_popcount(finding->levels) < texture->layout.levels;
 }

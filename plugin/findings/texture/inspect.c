@@ -16,23 +16,24 @@ static const struct rule {
     enum need need;
     td_rule_check *sees;
 } rules[] = {
-#define RULE(name, id, severity, basis, need, check)                                               \
-    {TD_FINDING_##name, TD_SEVERITY_##severity, NEEDS_##need, check},
+#define RULE(name, id, severity, basis, need, run_rules)                                           \
+    {TD_FINDING_##name, TD_SEVERITY_##severity, NEEDS_##need, run_rules},
     TD_FINDINGS(RULE, TD_NO_RULE)};
 
 _Static_assert(TD_COUNT(rules) <= TD_MOST_FINDINGS, "every rule may apply at once");
 
-/* The severities that are severities. */
-struct severities {
+/* Only rules whose severity lies in this range are run. */
+struct severity_range {
     enum td_severity lowest, highest;
 };
 
-static struct severities to_list(bool notes)
+static struct severity_range listed_severities(bool notes)
 {
-    return (struct severities){notes ? TD_SEVERITY_NOTE : TD_SEVERITY_WARNING, TD_SEVERITY_ERROR};
+    return (struct severity_range){notes ? TD_SEVERITY_NOTE : TD_SEVERITY_WARNING,
+                                   TD_SEVERITY_ERROR};
 }
 
-/* The selection without its part. */
+/* Keeps what a selection says about how to read the bytes, and drops which part it selects. */
 static struct td_selection reading_of(const struct td_selection *selection)
 {
     bool on_level = td_selection_reshapes(selection) && selection->level;
@@ -50,9 +51,9 @@ static struct td_selection reading_of(const struct td_selection *selection)
 }
 
 /* Adds the kinds that have not been found yet. Without `stats`, no texel is looked at. */
-static struct td_error *check(struct td_texture *texture, const struct td_part *part,
-                              const struct td_stats *stats, uint32_t index,
-                              struct severities severities, struct td_findings *findings)
+static struct td_error *run_rules(struct td_texture *texture, const struct td_part *part,
+                                  const struct td_stats *stats, uint32_t index,
+                                  struct severity_range wanted, struct td_findings *findings)
 {
     struct td_evidence evidence = {.texture = texture,
                                    .description = &texture->description,
@@ -62,7 +63,7 @@ static struct td_error *check(struct td_texture *texture, const struct td_part *
     bool has_texels = stats && stats->channels;
     for (const struct rule *rule = rules; rule < rules + TD_COUNT(rules) && !evidence.error;
          rule++) {
-        if (rule->severity < severities.lowest || rule->severity > severities.highest ||
+        if (rule->severity < wanted.lowest || rule->severity > wanted.highest ||
             (rule->need == NEEDS_TEXELS && !has_texels) || td_findings_have(findings, rule->kind))
             continue;
         struct td_finding finding = td_finding_of(rule->kind);
@@ -70,7 +71,7 @@ static struct td_error *check(struct td_texture *texture, const struct td_part *
         finding.remedy = reading_of(&texture->selection);
         if (rule->sees(&evidence, &finding))
             findings->items[findings->count++] = finding;
-        /* What is in memory that was not written means nothing. */
+        /* What is in memory that was not written means nothing, so no more rules look at it. */
         if (td_findings_have(findings, TD_FINDING_NEVER_WRITTEN) ||
             td_findings_have(findings, TD_FINDING_PARTLY_WRITTEN))
             has_texels = false;
@@ -82,7 +83,7 @@ void td_findings_of_description(struct td_texture *texture, bool notes,
                                 struct td_findings *findings)
 {
     findings->count = 0;
-    td_error_destroy(check(texture, NULL, NULL, 0, to_list(notes), findings));
+    td_error_destroy(run_rules(texture, NULL, NULL, 0, listed_severities(notes), findings));
 }
 
 struct td_error *td_findings_of_parts(struct td_texture *texture, const struct td_part parts[],
@@ -91,7 +92,8 @@ struct td_error *td_findings_of_parts(struct td_texture *texture, const struct t
 {
     findings->count = 0;
     for (uint32_t i = 0; i < count; i++)
-        TD_TRY(check(texture, &parts[i], &stats[i], i, to_list(notes && !i), findings));
+        TD_TRY(
+            run_rules(texture, &parts[i], &stats[i], i, listed_severities(notes && !i), findings));
     return NULL;
 }
 
@@ -99,7 +101,7 @@ void td_remarks_of(struct td_texture *texture, const struct td_part parts[],
                    const struct td_stats stats[], uint32_t count, struct td_findings *remarks)
 {
     struct td_stats all = td_stats_of_all_levels(stats, count);
-    struct severities severities = {TD_SEVERITY_REMARK, TD_SEVERITY_REMARK};
+    struct severity_range wanted = {TD_SEVERITY_REMARK, TD_SEVERITY_REMARK};
     remarks->count = 0;
-    td_error_destroy(check(texture, &parts[0], &all, 0, severities, remarks));
+    td_error_destroy(run_rules(texture, &parts[0], &all, 0, wanted, remarks));
 }

@@ -1,4 +1,4 @@
-/* Rules for the remarks in a dump's own line. Their statistics are those of all levels together. */
+/* These rules give the remarks in a dump's own line. Their statistics cover all levels together. */
 #include "rules.h"
 #include "td_history.h"
 #include "td_sampler.h"
@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Of the full scale: 12 bits or fewer at the low end of 16. */
+/* Values are faint below this share of the full scale: they use 12 bits or fewer of their 16. */
 #define FAINT_SHARE (1.0 / 16)
 
 /* All the texels of a whole level are equal, and no copy is known to have made them so. */
@@ -43,7 +43,7 @@ bool td_sees_channels_first(struct td_evidence *evidence, struct td_finding *fin
            td_part_texels(&level) > (uint64_t)level.box.width * level.box.height;
 }
 
-/* It is a run of memory, to which nobody has given rows. */
+/* The texture is a run of linear memory, and neither its type nor the user has given it rows. */
 bool td_sees_unshaped(struct td_evidence *evidence, struct td_finding *finding)
 {
     (void)finding;

@@ -12,7 +12,7 @@ struct strip {
     struct td_box box;
 };
 
-/* Where the `index`th of `count` pieces starts, if they are spread evenly over `total` units. */
+/* Returns where the `index`th of `count` pieces starts, if they spread evenly over `total`. */
 static uint64_t spread(uint64_t total, uint64_t piece, uint32_t index, uint32_t count)
 {
     uint64_t centre = total * (2 * index + 1) / (2 * (uint64_t)count);

@@ -1,8 +1,12 @@
-/* Rules about what a recording shows to have been written. */
+/* These rules are about what a recording shows to have been written. */
 #include "rules.h"
 #include "td_history.h"
 
-/* Memory that a library or a kernel can reach unseen counts only if it looks untouched too. */
+/*
+ * Returns whether the recording shows no write. `surely` selects the case in which no kernel could
+ * have made one unseen, and its absence the case in which one could. Memory that a library or a
+ * kernel can reach unseen counts only if it looks untouched too.
+ */
 static bool is_unwritten(struct td_evidence *evidence, struct td_finding *finding, bool surely)
 {
     struct td_writes writes = td_writes_of(evidence->texture->target, evidence->description);
@@ -20,7 +24,10 @@ bool td_sees_perhaps_unwritten(struct td_evidence *evidence, struct td_finding *
     return is_unwritten(evidence, finding, false);
 }
 
-/* Only the amounts that a slip gives: elements counted for bytes, or one image of many. */
+/*
+ * This reports only the amounts that a slip gives: elements counted for bytes, or one image of
+ * many.
+ */
 bool td_sees_partly_written(struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_layout *stored = &evidence->description->stored;
