@@ -3,6 +3,9 @@
 A texture is an expression, a handle or a `gdb.Value`. The keywords are the commands' options:
 `level=1`, `region=(0, 0, 8, 8)`, `slice="x=3"`, `sampled=True`, and `as_` for `--as`. Every
 failure raises `Error`.
+
+The functions here are the public API, and the rest of the package is internal. To read it, start
+with `debugger/register.py`, which gdb loads first, or with `shell/main.py` for the shell program.
 """
 
 from __future__ import annotations

@@ -1,8 +1,9 @@
-"""Where the compiled parts are."""
+"""Finds the compiled parts of texdump: the plugin, the other libraries and the helper."""
 
 import os
 
-#: Set by the loader, which knows the layout of its build tree or installation.
+#: The folder that holds them. The entry points, texdump-gdb.py and the shell program, set this,
+#: because only they know the layout of their build tree or installation.
 native_dir = ""
 
 

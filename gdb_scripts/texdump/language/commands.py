@@ -1,4 +1,8 @@
-"""The commands and functions, as data: what each takes and what its help says."""
+"""Lists the commands and convenience functions: what each takes, and what its help says.
+
+Parsing, help and completion all come from these rows. The code that runs each command is in
+debugger/commands/.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +38,7 @@ class Command(NamedTuple):
     examples: tuple[str, ...]
     takes_file: bool = False
     needs_texture: bool = True
-    #: With a TEXTURE, or what stands for one, exactly one of these options must be given.
+    #: If a TEXTURE, --all or --args is given, exactly one of these options must be given too.
     needs_one_of: tuple[str, ...] = ()
     #: The convenience variable that it sets. Any failure, even in parsing, leaves it void.
     result_variable: str = ""

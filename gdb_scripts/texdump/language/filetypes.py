@@ -1,4 +1,4 @@
-"""The kinds of file that a dump can write, and the options that suit each."""
+"""Picks the type of file that a dump writes, and checks that the options suit it."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ PAGE = ".html"
 
 @functools.lru_cache(maxsize=None)
 def _types() -> dict[str, lib.td_file_type]:
+    """Returns the types by extension: the plugin's, and the page, which Python writes."""
     rows = filter(None, itertools.takewhile(bool, map(lib.td_file_type_at, itertools.count())))
     page = lib.td_file_type(PAGE.encode(), picture=True, many_levels=True)
     return {each.extension.decode(): each for each in (*rows, page)}
 
 
 def file_type(pattern: Pattern, given: Collection[str]) -> lib.td_file_type:
-    """The type that the extension names, provided that the options `given` apply to it."""
+    """Returns the type that the extension names, provided that the options `given` apply to it."""
     extension = pattern.extension.lower()
     found = _types().get(extension)
     if found is None:
@@ -30,10 +31,10 @@ def file_type(pattern: Pattern, given: Collection[str]) -> lib.td_file_type:
             f"the unknown extension {pattern.extension}" if pattern.extension else "no extension"
         )
         raise Error(f"{pattern.text} has {problem}; use one of {' '.join(_types())}")
-    misfits = [option.name for option in PICTURE.options if option.name in given]
-    if misfits and not found.picture:
+    picture_options = [option.name for option in PICTURE.options if option.name in given]
+    if picture_options and not found.picture:
         raise Error(
-            f"--{misfits[0]} shapes a picture, but {extension} holds the values as they are; "
+            f"--{picture_options[0]} shapes a picture, but {extension} holds the values as they are; "
             "leave it out, or write .png"
         )
     if found.stored and "sampled" in given:

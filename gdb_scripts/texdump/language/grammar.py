@@ -7,6 +7,8 @@ from typing import Iterator, NamedTuple
 
 from ..errors import Error
 
+#: A token is a quoted string, an escaped character, white space, a run of ordinary characters, or
+#: else one character, such as a bracket, a comma or a quote that is never closed.
 _TOKEN = re.compile(
     r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \\. | \s+ | [^\s"'\\,()[\]{}]+ | . """, re.S | re.X
 )
@@ -15,17 +17,21 @@ _ESCAPE = re.compile(r"""\\([\s"'\\()[\]{}])""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-class Given(NamedTuple):
+class TypedOption(NamedTuple):
     """An option as it was typed."""
 
     name: str
     text: str
-    #: Written as `--name=text`.
+    #: Whether it was written as `--name=text`.
     attached: bool = False
 
 
 def _top_level(text: str, lenient: bool = False) -> Iterator[re.Match[str]]:
-    """The tokens outside quotes and brackets. `lenient` lets them stay open at the end."""
+    """Yields the tokens that lie outside all brackets. A quoted string is one token.
+
+    A quote or bracket that is still open at the end is an error, unless `lenient` is set, as it is
+    for completing an unfinished line.
+    """
     expected: list[str] = []
     for match in _TOKEN.finditer(text):
         token = match.group()
@@ -43,18 +49,21 @@ def _top_level(text: str, lenient: bool = False) -> Iterator[re.Match[str]]:
 
 
 def word_starts(text: str, lenient: bool = False) -> list[int]:
-    """Where each word begins. White space inside quotes and brackets does not end a word."""
+    """Returns where each word begins. White space inside quotes and brackets ends no word."""
     gaps = [match.end() for match in _top_level(text, lenient) if match.group().isspace()]
     return gaps if text[:1].isspace() else [0, *gaps]
 
 
-def split_options(text: str, lenient: bool = False) -> tuple[str, list[Given]]:
-    """What comes before the first option, and the options."""
+def split_options(text: str, lenient: bool = False) -> tuple[str, list[TypedOption]]:
+    """Returns the text before the first option, and the options.
+
+    An option's text runs up to the next option, so an expression in it may hold spaces.
+    """
     matches = [_OPTION.match(text, start) for start in word_starts(text, lenient)]
     found = [match for match in matches if match]
     starts = [match.start() for match in found] + [len(text)]
     options = [
-        Given(match[1], text[match.end() : end].strip(), match[2] == "=")
+        TypedOption(match[1], text[match.end() : end].strip(), match[2] == "=")
         for match, end in zip(found, starts[1:])
     ]
     return text[: starts[0]].strip(), options
@@ -79,5 +88,5 @@ def unquote(word: str) -> str:
 
 
 def quote(text: str) -> str:
-    """The word that `unquote` turns back into `text`."""
+    """Returns a word that `unquote` turns back into `text`."""
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,4 +1,8 @@
-"""A command line, checked but not yet evaluated."""
+"""Parses a command's arguments into a `Line`, and checks them against the command's row.
+
+Nothing is evaluated here, so a `Line` can be kept and evaluated later, as `texwatch` does at each
+hit.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +14,15 @@ from .commands import Command
 from .options import Option
 
 _LONGEST_LINE = 16384
+#: An option is suggested for an unknown one if difflib rates them this alike, from 0 to 1.
+_LEAST_SIMILARITY = 0.7
 _Value = TypeVar("_Value")
 
 
 class Line(NamedTuple):
     #: An expression, a handle, a gdb.Value, or None where the command names no texture.
     texture: object
-    #: The pattern, without its quotes.
+    #: The FILE pattern, without its quotes.
     file: str
     #: The text of each option that was given, by name; empty for a flag.
     options: Mapping[str, str]
@@ -25,7 +31,7 @@ class Line(NamedTuple):
         return name in self.options
 
     def value(self, name: str, read: Callable[[str], _Value]) -> _Value | None:
-        """None if the option was not given."""
+        """Converts an option's text with `read`, or returns None if the option was not given."""
         try:
             return read(self.options[name]) if name in self.options else None
         except Error as error:
@@ -33,19 +39,20 @@ class Line(NamedTuple):
 
 
 def find_option(name: str, options: Sequence[Option], owner: str) -> Option:
+    """Looks an option up by name. `owner` is the command to name in the error."""
     for option in options:
         if option.name == name:
             return option
     import difflib
 
     names = [option.name for option in options]
-    close = difflib.get_close_matches(name, names, 1, 0.7)
+    close = difflib.get_close_matches(name, names, 1, _LEAST_SIMILARITY)
     hint = f"did you mean --{close[0]}?" if close else "it takes --" + ", --".join(names)
     raise Error(f"{owner} has no option --{name}; {hint}")
 
 
 def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str, dict[str, str]]:
-    """The words that belong to no option, and the text of each option."""
+    """Returns the words that belong to no option, and the text of each option by name."""
     if len(text) > _LONGEST_LINE:
         raise Error(f"{owner} takes at most {_LONGEST_LINE} characters of arguments")
     head, typed = grammar.split_options(text)
@@ -58,6 +65,7 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
             raise Error(f"--{name} needs a value: {option.usage}")
         if not option.form and (attached or (value and head)):
             raise Error(f"--{name} takes no value, but '{value}' follows it")
+        # A flag takes no value, so the words after it are the command's own, as in `--all FILE`.
         if not option.form and value:
             head, value = value, ""
         found[name] = value
@@ -79,6 +87,7 @@ def parse(command: Command, text: str) -> Line:
 
 
 def _problem(command: Command, line: Line) -> str:
+    """Says what is missing from the line or conflicts in it, or returns an empty string."""
     everything = [f"--{name}" for name in ("all", "args") if line.has(name)]
     if len(everything) + bool(line.texture) > 1:
         return f"give {' or '.join([*['TEXTURE'] * bool(line.texture), *everything][:2])}, not both"

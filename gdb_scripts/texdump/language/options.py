@@ -1,11 +1,13 @@
-"""Every option of every command. Parsing, help and completion all come from these rows."""
+"""Lists every option of every command. Parsing, help and completion all come from these rows."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 KINDS = ("texture", "surface", "array", "mipmapped", "texref", "pointer")
+#: The values of --yuv, in the order of `enum td_matrix` from TD_MATRIX_BT601 on.
 MATRICES = tuple(f"bt{n}{full}" for n in (601, 709, 2020) for full in ("", "-full"))
+#: A cubemap's faces, in CUDA's order.
 FACES = ("+x", "-x", "+y", "-y", "+z", "-z")
 
 
@@ -24,6 +26,8 @@ class Option(NamedTuple):
 
 
 class Group(NamedTuple):
+    """Options that help lists under one title."""
+
     title: str
     options: tuple[Option, ...]
 

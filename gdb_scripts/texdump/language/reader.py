@@ -1,4 +1,8 @@
-"""Turns the text of an option into its value."""
+"""Turns the text of an option into its value.
+
+Each method of `Reader`, and most functions here, convert one kind of value, and are passed to
+`Line.value`. They raise Error for bad text, and `Line.value` adds the option's name.
+"""
 
 from __future__ import annotations
 
@@ -13,34 +17,43 @@ from ..native import lib
 from . import grammar
 from .options import FACES, KINDS, MATRICES
 
+#: One day, in seconds.
 _LONGEST_TIMEOUT = 86400
+#: The limits of the C types in which the plugin takes these numbers.
+_INT32_MAX = 2**31 - 1
+_UINT32_MAX = 2**32 - 1
+_UINT64_MAX = 2**64 - 1
+_LAST_CUBE_FACE = 5
 
 
 class Reader:
-    """The values that are numbers. `evaluate` gets those that are expressions.
+    """Reads the option values that are numbers, each of which may be an expression.
 
-    Where a vector will do, `spread` gets them, and gives its members.
+    `evaluate` is called for any text that is not a plain literal. Where a vector such as a float2
+    is allowed, `evaluate_vector` is called instead, and returns the vector's members.
     """
 
     def __init__(
         self,
         evaluate: Callable[[str], float],
-        spread: Callable[[str], Sequence[float]] | None = None,
+        evaluate_vector: Callable[[str], Sequence[float]] | None = None,
     ) -> None:
         self._evaluate = evaluate
-        self._spread = spread or (lambda text: [evaluate(text)])
+        self._evaluate_vector = evaluate_vector or (lambda text: [evaluate(text)])
 
     def _number(self, text: str) -> float:
         literal = _literal(text)
         return self._evaluate(text) if literal is None else literal
 
     def _members(self, text: str) -> tuple[float, ...]:
-        """Of a list of numbers and vectors. A float4's last member is not used."""
+        """Flattens a list of numbers and vectors. A float4's last member is left out."""
         items = ((item, _literal(item)) for item in grammar.split_list(text))
-        vectors = [self._spread(item) if literal is None else [literal] for item, literal in items]
+        vectors = [
+            self._evaluate_vector(item) if literal is None else [literal] for item, literal in items
+        ]
         return tuple(number for vector in vectors for number in vector[:3])
 
-    def integer(self, text: str, low: int = 0, high: int = 2**32 - 1) -> int:
+    def integer(self, text: str, low: int = 0, high: int = _UINT32_MAX) -> int:
         number = self._number(text)
         if not math.isfinite(number) or number != int(number):
             raise Error(f"{number} is not a whole number")
@@ -54,11 +67,11 @@ class Reader:
         return self.integer(text, 1)
 
     def device(self, text: str) -> int:
-        return self.integer(text, 0, 2**31 - 1)
+        return self.integer(text, 0, _INT32_MAX)
 
     def wide(self, text: str) -> int:
-        """An address or a count of bytes."""
-        return self.integer(text, 1, 2**64 - 1)
+        """Reads an address or a count of bytes, which may need 64 bits."""
+        return self.integer(text, 1, _UINT64_MAX)
 
     def real(self, text: str) -> float:
         number = float(self._number(text))
@@ -79,7 +92,7 @@ class Reader:
         return number
 
     def face(self, text: str) -> int:
-        return FACES.index(text) if text in FACES else self.integer(text, 0, 5)
+        return FACES.index(text) if text in FACES else self.integer(text, 0, _LAST_CUBE_FACE)
 
     def channel(self, text: str) -> int:
         if text in ("r", "g", "b", "a"):
@@ -87,13 +100,13 @@ class Reader:
         return self.integer(text, 0, lib.TD_MOST_CHANNELS - 1)
 
     def slice(self, text: str) -> tuple[int, int]:
-        """The `enum td_axis`, and the index."""
+        """Returns the axis, as an `enum td_axis`, and the index along it."""
         match = re.match(r"([xyz])\s*=(?!=)\s*", text)
         axis, index = (match[1], text[match.end() :]) if match else ("z", text)
         return 1 << "xyz".index(axis), self.integer(index)
 
     def region(self, text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The corner, and the sizes."""
+        """Returns the region's corner and its sizes."""
         items = _items(text, (2, 4, 6), "X,Y,W,H or X,Y,Z,W,H,D (or X,W)")
         numbers, axes = tuple(map(self.integer, items)), len(items) // 2
         if 0 in numbers[axes:]:
@@ -104,7 +117,7 @@ class Reader:
         return tuple(map(self.positive, _items(text, (1, 2, 3), "W or W,H or W,H,D")))
 
     def coordinates(self, text: str) -> tuple[float, ...]:
-        """NaN and infinity pass, since a kernel may well fetch there."""
+        """Reads up to three numbers. It allows NaN and infinity, since a kernel may fetch there."""
         numbers = self._members(text)
         if len(numbers) > 3:
             raise Error("give U or U,V or U,V,W")
@@ -130,7 +143,10 @@ class Reader:
 
 
 def _literal(text: str) -> float | None:
-    """Plain literals mean the same here as in gdb, and are far cheaper."""
+    """Returns the value of a plain decimal literal, or None for any other text.
+
+    Such literals mean the same to Python as to gdb, and are far cheaper to convert here.
+    """
     if not text:
         raise Error("a number is missing")
     if re.fullmatch(r"-?(0|[1-9][0-9]{0,19})", text):
@@ -153,7 +169,7 @@ def channels(text: str) -> bytes:
 
 
 def shown_channels(text: str) -> bytes:
-    """Letters, or numbers."""
+    """Reads a picture's channels, which are given as letters (bgr) or numbers (4,5,6)."""
     numbers = re.sub(r"\s*,\s*", ",", grammar.unquote(text))
     if not numbers[:1].isdigit():
         return channels(text)
@@ -189,7 +205,7 @@ def kind(text: str) -> str:
 
 
 def matrix(text: str) -> int:
-    """An `enum td_matrix`."""
+    """Returns an `enum td_matrix`, whose 0 stands for no choice."""
     return MATRICES.index(_one_of(text, MATRICES)) + 1
 
 

@@ -1,4 +1,4 @@
-"""What a command line asks for, with its numbers evaluated."""
+"""Evaluates a checked `Line` into what the command asks for, mostly as the plugin's structs."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .reader import Reader
 
 
 class Route(NamedTuple):
-    """How to reach the texels. The settings stand in for what is None."""
+    """The options for reaching the texels. Where one is None, texdump's settings decide."""
 
     live: bool = False
     sync: bool = False
@@ -25,12 +25,15 @@ class Route(NamedTuple):
 
 
 class Request(NamedTuple):
-    #: As in `Line`.
+    """Which texture a command names, which part of it to read, and how to reach it."""
+
+    #: An expression, a handle, a gdb.Value, or None, as in `Line`.
     texture: object
     kind: str | None
     #: The member of each element to read.
     field: str | None
-    #: With no texture: those that the launch was given, in place of all.
+    #: True for --args: with no texture named, it takes those that the launch was given, and not
+    #: every live one.
     of_launch: bool
     selection: lib.td_selection
     route: Route
@@ -48,6 +51,7 @@ def route(line: Line, read: Reader) -> Route:
 
 
 def of(line: Line, read: Reader) -> Request:
+    """Evaluates the options that choose the texels."""
     way, kind, field = route(line, read), line.value("kind", reader.kind), line.options.get("field")
     return Request(line.texture, kind, field, line.has("args"), _selection(line, read), way)
 
@@ -88,6 +92,7 @@ def _selection(line: Line, read: Reader) -> lib.td_selection:
 
 
 def picture(line: Line, read: Reader) -> lib.td_picture_options:
+    """Evaluates the options that turn values into colours."""
     text = line.options.get("range", "auto")
     stretches = {"auto": lib.TD_STRETCH_AUTO, "minmax": lib.TD_STRETCH_MINMAX}
     is_share = text.endswith("%")

@@ -1,4 +1,4 @@
-"""One fetch or surface access of a kernel's."""
+"""Describes one texture fetch or surface access that a kernel makes."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from . import lib
 
 class Access(NamedTuple):
     handle: int
-    #: "tex2D<float2>"; or an instruction's geometry, "2D".
+    #: The function that the kernel calls, such as "tex2D<float2>". If only the machine instruction
+    #: is known, this is its geometry, such as "2D".
     call: str
     query: lib.td_query

@@ -1,4 +1,9 @@
-"""Turns the plugin's C declarations into ctypes objects, so each is written only once."""
+"""Turns the plugin's C declarations into ctypes objects, so each is written only once.
+
+The plugin embeds the text of its public headers, and `Declarations` parses it with regular
+expressions. That covers only the forms which those headers use: for example, an enumerator's value
+must be a plain number.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +26,9 @@ _SCALARS: dict[str, Any] = {
         for bits in (8, 16, 32, 64)
     },
 }
-_NOISE = re.compile(r"/\*.*?\*/|^#(?:[^\n]*\\\n)*[^\n]*|\bconst\s", re.S | re.M)
+#: Matches comments, preprocessor lines and `const`, none of which matter to ctypes.
+_IGNORED_TEXT = re.compile(r"/\*.*?\*/|^#(?:[^\n]*\\\n)*[^\n]*|\bconst\s", re.S | re.M)
+#: Its groups are the TD_ mark, the type, the name and the array lengths.
 _DECLARATOR = re.compile(r"(?:(TD_\w+)\s+)?(?:struct\s+)?(.*?)\s*(\w+)((?:\[\w*\])*)")
 
 
@@ -29,21 +36,24 @@ class Declarator(NamedTuple):
     """A field, a parameter, or a function with its result."""
 
     name: str
-    #: Without `struct` and `const`: "td_box *".
+    #: The C type without `struct` and `const`, such as "td_box *".
     type: str
-    #: Of an array; 0 for `[]`.
+    #: The length of each dimension if this is an array, with 0 for `[]`.
     lengths: list[int]
     #: "TD_OUT", "TD_OR_NULL" or None.
     mark: str | None
 
 
 class Struct(ctypes.Structure):
+    """The base class of every struct that the plugin declares."""
+
     # With no __dict__, a misspelt field is an error and not a new attribute.
     __slots__ = ("_original",)
 
     def copy(self, **changes: object) -> Any:
+        """Returns a shallow copy, with the given fields changed."""
         result = type(self).from_buffer_copy(self)
-        result._original = self  # which keeps alive what its fields point to
+        result._original = self  # The original keeps alive what the fields point to.
         for name, value in changes.items():
             setattr(result, name, value)
         return result
@@ -60,14 +70,15 @@ class Declarations:
     """The constants, structs, callback types and functions in the text of some headers."""
 
     def __init__(self, text: str) -> None:
-        text = " ".join(_NOISE.sub("", text).split())
+        text = " ".join(_IGNORED_TEXT.sub("", text).split())
         self.constants: dict[str, int] = {}
         for body in re.findall(r"enum\s*\w*\s*\{(.*?)\}", text):
             value = -1
             for name, given in re.findall(r"(\w+)(?:\s*=\s*(\w+))?", body):
                 value = int(given, 0) if given else value + 1
                 self.constants[name] = value
-        #: Each of these holds text for `parse`. An opaque struct has no fields.
+        #: `structs`, `callbacks` and `functions` map each name to text for `parse`. An opaque
+        #: struct's text is empty.
         self.structs = dict.fromkeys(re.findall(r"struct (\w+);", text), "")
         self.structs.update(re.findall(r"struct (\w+) \{(.*?)\}", text))
         callbacks = re.findall(r"typedef ([^;(]*)\(\*(\w+)\)\((.*?)\);", text)
@@ -77,7 +88,7 @@ class Declarations:
         self._types = dict(_SCALARS)
 
     def parse(self, text: str) -> list[Declarator]:
-        """A struct's fields, or a function's result and then its parameters."""
+        """Lists a struct's fields, or a function's result and then its parameters."""
         found = []
         for each in map(str.strip, re.split("[;,]", text)):
             match = _DECLARATOR.fullmatch(each)
@@ -94,6 +105,7 @@ class Declarations:
         return found
 
     def type(self, name: str) -> Any:
+        """Returns the ctypes type for a C type's name, and builds it at its first use."""
         if name in self._types:
             return self._types[name]
         if name.startswith("enum "):

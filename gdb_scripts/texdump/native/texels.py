@@ -1,4 +1,4 @@
-"""Texel values held in the debugger, in a form that NumPy takes without a copy."""
+"""Copies texel values into the debugger, in a form that NumPy takes without another copy."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import struct
 from ..errors import Error
 from . import lib
 
+#: The `struct` module's code for each of NumPy's type codes.
 _STRUCT_CODES = {"u1": "B", "i1": "b", "u2": "H", "i2": "h", "u4": "I", "i4": "i"}
 _STRUCT_CODES.update({"u8": "Q", "i8": "q", "b1": "?", "f2": "e", "f4": "f", "f8": "d"})
 
@@ -20,7 +21,7 @@ class Texels:
         #: The values in C order.
         self.data = data
         self.shape = shape
-        #: As NumPy spells it: "<f4".
+        #: The type of the values as NumPy spells it, such as "<f4".
         self.dtype = dtype
         #: What a command would have printed, such as that the GPU may still change the texels.
         self.notes: list[str] = []
@@ -44,7 +45,7 @@ class Texels:
 def read(source: lib.td_source, part: lib.td_part) -> Texels:
     format_ = source.layout.format
     size = lib.td_part_bytes(format_, part)
-    # If the kernel killed the debugger for its memory, the program would go with it.
+    # If Linux killed the debugger for using too much memory, the program would die with it.
     if size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2:
         raise Error(
             f"{size >> 20} MiB is more than half of this machine's memory; "
@@ -64,12 +65,15 @@ def _dtype(format_: lib.td_format) -> str:
 
 
 def struct_format(format_: lib.td_format) -> str:
-    """Of one texel."""
+    """Returns the `struct` module's format string for one texel."""
     return f"<{format_.channels}{_STRUCT_CODES[_dtype(format_)[1:]]}"
 
 
 def holes(source: lib.td_source, part: lib.td_part) -> bytes:
-    """One byte a texel, 1 where no memory is mapped. Empty unless the source is sparse."""
+    """Returns a byte for each texel, which is 1 where no memory is mapped.
+
+    The result is empty unless the source is sparse.
+    """
     if not source.read_holes:
         return b""
     found = (ctypes.c_uint8 * lib.td_part_texels(part))()

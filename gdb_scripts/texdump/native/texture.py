@@ -1,4 +1,8 @@
-"""One texture at one stop. The plugin does the work; this gives it a name."""
+"""Wraps the plugin's td_texture, which is one texture at one stop of the program.
+
+An expression gives a `Reference`, and a session opens that as a `Texture`. The plugin does all the
+work on texels. This module adds the name by which the user knows the texture.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +15,12 @@ from . import lib
 
 
 class Given(NamedTuple):
-    """Where in a launch's arguments something lies."""
+    """The place in a launch's arguments where a handle or an address was found."""
 
-    #: None in a __constant__ variable.
+    #: The argument's number, or None if the value lies in a __constant__ variable.
     argument: int | None
     offset: int
-    #: False where only the value suggests a handle.
+    #: False if only the value suggests a handle, and no type confirms it.
     certain: bool
 
 
@@ -27,25 +31,28 @@ class Reference(NamedTuple):
     #: "pointer".
     kind: str
     value: int
-    #: As the user would write it: "scene.maps[2]".
+    #: Its name as the user would write it, such as "scene.maps[2]".
     name: str
     #: Its position, if it came out of a container or struct.
     position: int | None = None
-    #: For a pointer: the bytes behind it, where the type tells (an array, a vector).
+    #: The number of bytes behind a pointer, if the type tells, as an array's or a vector's does.
     size: int | None = None
-    #: What else the type tells.
+    #: What the type tells of the format, size and strides.
     typed: lib.td_typed | None = None
-    #: In a kernel: "shared", "local", "constant" or "parameter"; or "generic", which may be any.
+    #: The address space of a pointer in a kernel: "shared", "local", "constant" or "parameter"; or
+    #: "generic", which may be any of them.
     space: str | None = None
-    #: Whether its library keeps colours as blue, green and red.
+    #: Whether the library that its type comes from stores colours as blue, green and red.
     bgr: bool = False
-    #: Whether it took --kind to name it, and which --field.
+    #: Whether --kind was needed to name it. A command that is suggested to the user repeats that
+    #: option, and also `field`, which is the value of --field.
     kind_given: bool = False
     field: str | None = None
+    #: Where it was found, if it comes from a launch's arguments.
     given: Given | None = None
     #: Whether a pointer must be into memory that CUDA has allocated or pinned.
     cudas_only: bool = False
-    #: What to tell the user, if its type can be read in another way too.
+    #: A note for the user, if its type can also be read in another way.
     doubt: str = ""
 
     @property
@@ -54,16 +61,18 @@ class Reference(NamedTuple):
 
 
 class Inspection(NamedTuple):
+    """The statistics and findings of a texture, as `texinfo` reports them."""
+
     parts: list[lib.td_part]
-    #: One for each part; none if the texels cannot be read.
+    #: The statistics of each part. The list is empty if the texels cannot be read.
     levels: list[lib.td_stats]
     findings: Sequence[lib.td_finding]
-    #: Why the texels cannot be read.
-    obstacle: str | None = None
+    #: Why the texels cannot be read, or None if they can.
+    read_error: str | None = None
 
 
 class Texture:
-    """It, and the sources that it gives out, last as long as its session."""
+    """An open texture. It, and the sources that it gives out, are valid until its session ends."""
 
     def __init__(self, reference: Reference, native: lib.td_texture) -> None:
         self.reference, self.native = reference, native
@@ -75,13 +84,19 @@ class Texture:
 
     @property
     def texel_format(self) -> lib.td_format:
-        """A video frame's own, where the layout has that of its Y, U and V."""
+        """The format to name to the user.
+
+        For a video frame this is its own, such as nv12, whereas the layout has the format of its Y,
+        U and V values.
+        """
         return lib.td_format(self.native.video, 3) if self.native.video else self.layout.format
 
     def values(self) -> lib.td_source:
+        """Returns the texels as numbers: decoded if need be, and sampled if that is selected."""
         return lib.td_texture_values(self.native)
 
     def shown(self) -> lib.td_source:
+        """Returns what a picture shows: the same numbers, or a video frame's colours."""
         return lib.td_texture_shown(self.native)
 
     def memory_key(self) -> bytes:
@@ -91,13 +106,14 @@ class Texture:
         return bytes(lib.td_contents_key_of(self.native, labelled))
 
     def parts(self, all_by_default: bool = False) -> list[lib.td_part]:
+        """Returns what is selected, as one part for each mip level."""
         found = lib.td_texture_parts(self.native, all_by_default)
         return list(found.items[: found.count])
 
     def findings(
         self, notes: bool, parts: Sequence[lib.td_part] = (), levels: Sequence[lib.td_stats] = ()
     ) -> Sequence[lib.td_finding]:
-        """Without parts and their statistics, those that need no texels."""
+        """Runs the checks; without parts and their statistics, only those that need no texels."""
         if parts:
             found = lib.td_findings_of_parts(self.native, parts, levels, len(parts), notes)
         else:
@@ -105,7 +121,11 @@ class Texture:
         return found.items[: found.count]
 
     def inspect(self) -> Inspection:
-        """Fails for a part that is out of range, but not for texels that cannot be read."""
+        """Computes the statistics and findings of what is selected.
+
+        A part that is out of range raises Error. Texels that cannot be read do not: the result then
+        gives the reason, and the findings that need no texels.
+        """
         if self.description.storage == lib.TD_STORAGE_FREED:
             return Inspection([], [], self.findings(True), "its memory has been freed")
         parts = self.parts()
@@ -116,7 +136,10 @@ class Texture:
             return Inspection(parts, [], self.findings(True), str(error))
 
     def suited(self, options: lib.td_picture_options) -> lib.td_picture_options:
-        """A picture gets bfloat16 as floats, so it cannot round the fill value to it."""
+        """Returns the options with the fill value rounded as this texture would store it.
+
+        The picture code receives bfloat16 values as floats, so it cannot do that rounding itself.
+        """
         fill = (ctypes.c_double * 1)(options.fill_value)
         if self.layout.format.type == lib.TD_TYPE_BFLOAT16:
             lib.td_round_to(lib.TD_TYPE_BFLOAT16, fill, 1)
@@ -126,7 +149,10 @@ class Texture:
     def painted(
         self, parts: Sequence[lib.td_part], options: lib.td_picture_options
     ) -> Iterator[tuple[lib.td_picture, Sequence[lib.td_stats]]]:
-        """A picture at one pixel a texel, whatever the zoom, and each part's statistics."""
+        """Gives a picture and each part's statistics, and frees the picture afterwards.
+
+        The picture has one pixel for each texel, whatever the zoom in the options.
+        """
         levels = lib.td_stats.array(len(parts))
         unzoomed = self.suited(options).copy(zoom=0)
         picture = lib.td_picture_create(self.shown(), parts, len(parts), unzoomed, levels)
@@ -137,6 +163,6 @@ class Texture:
 
 
 def channels(levels: Sequence[lib.td_stats]) -> Sequence[lib.td_channel_stats]:
-    """Each channel over all these levels."""
+    """Returns each channel's statistics, merged over all these levels."""
     merged = lib.td_stats_of_all_levels(levels, len(levels))
     return merged.channel[: merged.channels]

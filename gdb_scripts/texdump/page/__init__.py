@@ -1,4 +1,9 @@
-"""The .html page: one offline file that holds the viewer and the exact texels of many dumps."""
+"""Writes the .html page: one offline file with a viewer and the exact texels of many dumps.
+
+Read `Page`, below, first. `entries` makes the JSON that describes each dump, and `markup` wraps it
+in HTML. The viewer is the .js files, which are copied into every page, and starts in viewer.js.
+Dumps come last in the file, so that more can be appended.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +15,13 @@ from ..native import lib, texels
 from ..native.texture import Texture
 from . import entries, markup
 
-#: Bytes of texels in one page. A browser holds several times as much once it has decoded them.
+#: The most bytes of texels in one page. A browser holds several times as much once it has decoded
+#: them.
 LIMIT = 256 << 20
 
 
 class Contents(NamedTuple):
-    """Texels that a page holds. Several of its textures may show them."""
+    """Texels that a page holds. Several of its textures may share them, to store them once."""
 
     parts: Sequence[lib.td_part]
     levels: Sequence[lib.td_stats]
@@ -24,18 +30,21 @@ class Contents(NamedTuple):
 
 
 class Page:
-    """Collects dumps. Those with the same name become the hits of one texture."""
+    """Collects dumps, each by `read` and then `add`.
+
+    The viewer shows dumps that have the same name as the hits of one texture.
+    """
 
     def __init__(self) -> None:
         self._chunks = [markup.head()]
         self._texel_bytes = 0
-        #: The file as `write` last left it, and how many chunks it holds.
+        #: The identity of the file as `write` last left it, and how many chunks that holds.
         self._written: tuple[object, int] = (None, 0)
 
     def read(
         self, texture: Texture, parts: Sequence[lib.td_part], options: lib.td_picture_options
     ) -> Contents:
-        """Takes in the texels, for `add`."""
+        """Stores the texels in the page, and returns what `add` needs to refer to them."""
         source = texture.shown()
         size = self.check_room(source, parts)
         with texture.painted(parts, options) as (picture, levels):
@@ -53,7 +62,10 @@ class Page:
         return Contents(parts, levels, mapping, record)
 
     def add(self, texture: Texture, contents: Contents, labels: dict[str, Any]) -> None:
-        """`labels` has its name, title and variables, and whether a kernel has changed it."""
+        """Adds a dump that shows `contents`.
+
+        `labels` has its name, title and variables, and whether a kernel has changed it.
+        """
         record = entries.texture_entry(texture, contents.parts, contents.levels)
         record.update(contents.record, **labels)
         self._chunks.append(markup.dump_element(record))
@@ -61,15 +73,15 @@ class Page:
     def write(self, path: str) -> None:
         """Writes the page. Writing it to the same file again costs only what was added."""
         identity, count = self._written
-        if count and identity == _identity(path):
+        if count and identity == _file_identity(path):
             _append(path, self._chunks[count:])
         else:
             content = b"".join(self._chunks)
             lib.td_file_write_bytes(os.fsencode(path), content, len(content))
-        self._written = (_identity(path), len(self._chunks))
+        self._written = (_file_identity(path), len(self._chunks))
 
     def check_room(self, source: lib.td_source, parts: Sequence[lib.td_part]) -> int:
-        """Returns the bytes that they take."""
+        """Returns the size of the parts in bytes, or raises Error if the page has no room."""
         size = sum(lib.td_part_bytes(source.layout.format, part) for part in parts)
         total = self._texel_bytes + size
         if total > LIMIT:
@@ -86,7 +98,8 @@ def _read(source: lib.td_source, part: lib.td_part) -> dict[str, bytes | bytearr
     return {"texels": values, "holes": holes} if holes else {"texels": values}
 
 
-def _identity(path: str) -> object:
+def _file_identity(path: str) -> object:
+    """Returns a value that changes when the file is replaced or modified, or None without one."""
     try:
         found = os.stat(path)
     except OSError:
@@ -95,7 +108,7 @@ def _identity(path: str) -> object:
 
 
 def _append(path: str, chunks: Sequence[bytes]) -> None:
-    """After any failure the file is as it was."""
+    """Appends the chunks. After any failure, the file is left as it was."""
     size = os.path.getsize(path)
     try:
         with open(path, "ab") as file:

@@ -1,4 +1,4 @@
-/* Texels to pixels, by the same rules as a picture file. */
+/* Turns texels into pixels, by the same rules as a picture file. */
 /* exported LETTERS, channelName, Look, paint */
 "use strict";
 
@@ -9,11 +9,12 @@ function channelName(channel, count) {
   return count > LETTERS.length ? String(channel) : LETTERS[channel].toUpperCase();
 }
 
+/** The constants are those of the sRGB standard, IEC 61966-2-1. */
 function encodeSrgb(value) {
   return value <= 0.0031308 ? 12.92 * value : 1.055 * value ** (1 / 2.4) - 0.055;
 }
 
-/** A pixel as ImageData's little-endian word. */
+/** Packs a pixel into ImageData's little-endian word. */
 function pack(red, green, blue, alpha = 255) {
   return red | (green << 8) | (blue << 16) | (alpha << 24);
 }
@@ -24,25 +25,25 @@ function dimmed(pixel) {
   return pack(grey, grey, grey);
 }
 
-/** The plain one for a range above zero; otherwise mirrored at zero, and linear below a knee. */
+/** Returns log for a positive range, or else a curve that is mirrored at 0 and linear near it. */
 function logarithm(low, high, isFloat) {
   if (low > 0 && high > 0) return (value) => Math.log(Math.max(value, 0));
   const knee = isFloat ? Math.max(Math.abs(low), Math.abs(high)) / 1e6 : 1;
   return (value) => Math.sign(value) * Math.log1p(Math.abs(value) / knee);
 }
 
-/** A function from a value to its place between black (0) and white (1). */
+/** Returns a function from a value to its place between black (0) and white (1). */
 function placer({low, high, exposure = 0, log, isFloat}) {
   const gain = 2 ** exposure;
   if (low === high) return () => (low ? 0.5 * gain : 0);
-  // In halves, so that the widest range does not overflow.
+  // The values are halved, so that the widest range does not overflow.
   if (!log) return (value) => (value / 2 - low / 2) / (high / 2 - low / 2) * gain;
   const curve = logarithm(low, high, isFloat);
   const [from, to] = [low, high].map(curve);
   return (value) => (curve(value * gain) - from) / (to - from);
 }
 
-/** A function from a value to 0..255. */
+/** Returns a function from a value to 0..255. */
 function scaler(scale) {
   const place = placer(scale);
   return (value) => {
@@ -77,7 +78,7 @@ class Look {
     this.changes = false;
   }
 
-  /** A channel with no primary of its own takes the first that is free, or else blue. */
+  /** A channel that is not yet red, green or blue takes the first that is free, or else blue. */
   toggle(channel) {
     if (this.shown.delete(channel)) return;
     if (!this.order.includes(channel) && channel !== this.alpha) {
@@ -87,13 +88,13 @@ class Look {
     this.shown.add(channel);
   }
 
-  /** The channels that give colour. Alpha on its own is one. */
+  /** The channels that give colour. Alpha counts as one if it is shown alone. */
   get colours() {
     const colours = this.order.filter((channel) => this.shown.has(channel));
     return colours.length ? colours : [...this.shown];
   }
 
-  /** A function from the index of a texel's first number to its ordinary colour. */
+  /** Returns a function from the index of a texel's first number to its ordinary colour. */
   colourer(values) {
     const colours = this.colours;
     const colour = scaler(this);
@@ -110,7 +111,7 @@ class Look {
     return (at) => pack(level(at, red), level(at, green), level(at, blue), alpha(at));
   }
 
-  /** A function from a texel's index to its pixel. `before` is a part to compare with, or null. */
+  /** Returns a function from a texel's index to its pixel. Texels equal to `before` are dimmed. */
   shader({values, exact, channels, holes}, {fill, fillIsGiven}, before) {
     const shown = [...this.shown];
     const colours = this.colours;

@@ -1,4 +1,7 @@
-"""What the viewer is told about a dump and its parts."""
+"""Makes the JSON records that tell the viewer about a dump and its parts.
+
+The .js files read these keys by name, so the two must change together.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,7 @@ _AXES = ("x", "y", "z", "face", "layer")
 
 
 def part_entry(part: lib.td_part, fold: int) -> dict[str, Any]:
+    """Describes one level. `fold` is the width at which a single long row is wrapped, or 0."""
     box = part.box
     return {
         "level": part.level,
@@ -52,7 +56,7 @@ def texture_entry(
 
 
 def look_entry(mapping: lib.td_mapping, options: lib.td_picture_options) -> dict[str, Any]:
-    """The first view, which is what a picture file would show."""
+    """Describes how the viewer first shows the dump, which is as a picture file would."""
     return {
         "colours": mapping.picks[: mapping.colours],
         "alpha": mapping.picks[mapping.colours] if mapping.picked > mapping.colours else None,
@@ -71,7 +75,7 @@ def look_entry(mapping: lib.td_mapping, options: lib.td_picture_options) -> dict
 
 
 def palette() -> dict[str, Any]:
-    """The plugin's own colours, so that they always equal a PNG's."""
+    """Returns the plugin's own colours, so that the page's always equal a PNG's."""
     ramps = {name: lib.td_colormap_find(name.encode()).colours for name in colormap_names()}
     marks = lib.td_mark_colours()
     return {

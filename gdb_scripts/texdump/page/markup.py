@@ -1,4 +1,7 @@
-"""The page's text: the viewer, then elements that hold data and that no name can break out of."""
+"""Makes the page's HTML: first the viewer, and then script elements that hold the data.
+
+The data is escaped, so that no name from the program can break out of its element.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +22,13 @@ def _asset(name: str) -> str:
 
 
 def _json(data: object) -> str:
-    """Without "<", nothing inside a script element can end it or start a comment."""
+    """Encodes JSON with no "<", so that nothing in it can end its element or start a comment."""
     return json.dumps(strict(data), separators=(",", ":")).replace("<", "\\u003c")
 
 
 @functools.lru_cache(maxsize=None)
 def head() -> bytes:
+    """Returns all of the page that comes before the dumps."""
     page = string.Template(_asset("page.html")).substitute(
         style=_asset("page.css"),
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
@@ -39,5 +43,5 @@ def bytes_element(identifier: str, data: bytes | bytearray) -> list[bytes]:
 
 
 def dump_element(record: object) -> bytes:
-    """The viewer takes the final new line as the sign that the record is whole."""
+    """Wraps a dump's record. The viewer takes the final new line as the sign that it is whole."""
     return f'<script type="application/json" class="dump">{_json(record)}\n</script>\n'.encode()

@@ -1,4 +1,4 @@
-/* The side panels. Whatever came from the program goes in as text, never as markup. */
+/* Fills the side panels. Whatever came from the program goes in as text, never as markup. */
 /* global channelName, formatValue, formatBrief */
 /* exported byId, element, showTexel, showFindings, showStatistics, showDescriptor, FACES */
 "use strict";

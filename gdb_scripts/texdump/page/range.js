@@ -1,4 +1,4 @@
-/* The range of values between black and white, over a histogram of the image. */
+/* The control for which values become black and white, drawn over the image's histogram. */
 /* global LETTERS, byId, clearCanvas, countBins, formatBrief, sortedValues, middleRange,
    withoutOutliers */
 /* exported RangeControl */
@@ -79,7 +79,7 @@ class RangeControl {
 
   count(plane) {
     const {look, mapping} = this;
-    // Outliers would squeeze the track as they did the picture.
+    // Outliers that the picture clips are left off the track too, which they would squeeze.
     const [least, most] = mapping.clips ? [mapping.low, mapping.high] : this.dataRange();
     const ends = [mapping.low, mapping.high, look.low, look.high];
     const low = Math.min(least, ...ends);

@@ -1,10 +1,10 @@
-/* What an image holds: ranges, counts and histograms. */
+/* Measures the image that is shown: its ranges, counts and histograms. */
 /* exported measure, countBins, sortedValues, middleRange, withoutOutliers */
 "use strict";
 
 /** More non-finite texels than this are plain to see without markers. */
 const MARKER_LIMIT = 20000;
-/** A histogram of a larger image is of evenly spread texels, so that it keeps up with a slider. */
+/** A larger image is sampled evenly for its histogram, so that this keeps up with a slider. */
 const HISTOGRAM_TEXELS = 1 << 20;
 
 /** Adds one row of one channel to `found`. Its `low` and `high` leave the fill value out. */
@@ -62,7 +62,7 @@ function eachValue(plane, channel, fill, visit) {
   }
 }
 
-/** Integers get whole numbers of values in each bin, so that the bars show no false comb. */
+/** Fills up to 256 bins. For integers a bin's width is whole, or the bars would look uneven. */
 function countBins(plane, channel, [low, high], fill) {
   const half = high / 2 - low / 2;
   const width = plane.part.isFloat ? half / 127.5 : Math.ceil((2 * half + 1) / 256);
@@ -83,7 +83,7 @@ function trimmed(sorted, dropped) {
   return [sorted[Math.floor(dropped)], sorted[sorted.length - 1 - Math.floor(dropped)]];
 }
 
-/* These two follow the plugin's spread.c. `all` is the range of all the values. */
+/* These two mirror spread.c in the plugin, which explains the numbers. `all` is the full range. */
 
 function middleRange(sorted, percent, all) {
   const tail = percent < 50 ? percent / 100 : (100 - percent) / 200;

@@ -1,4 +1,4 @@
-/* The dumped texels: decoding them, cutting images out of them, and printing them exactly. */
+/* Decodes the dumped texels, cuts images out of them, and prints them exactly. */
 /* exported readDumps, Part, Plane, formatValue, formatBrief */
 "use strict";
 
@@ -22,7 +22,7 @@ function decodePiece(base64, bytes, start) {
   return start + text.length;
 }
 
-/** In pieces, since a browser is slow with strings of hundreds of megabytes. */
+/** Decodes in pieces, since a browser is slow with strings of hundreds of megabytes. */
 function decodeBytes(id) {
   const base64 = document.getElementById(id).textContent;
   const bytes = new Uint8Array(base64.length / 4 * 3);
@@ -33,6 +33,7 @@ function decodeBytes(id) {
   return bytes.subarray(0, length);
 }
 
+/** IEEE binary16 has a sign, 5 bits of exponent with a bias of 15, and 10 bits of fraction. */
 function halfValue(bits) {
   const sign = bits & 0x8000 ? -1 : 1;
   const exponent = (bits >> 10) & 31;
@@ -64,7 +65,7 @@ class Part {
     const Numbers = ARRAYS[dump.number][dump.bytes];
     const numbers = new Numbers(this.bytes.buffer, 0, this.bytes.length / dump.bytes);
     this.exact = this.isFloat && dump.bytes === 2 ? widenHalves(numbers) : numbers;
-    /** The same as numbers, which round 64-bit integers. */
+    /** Unlike `exact`, these are always Numbers, so 64-bit integers are rounded. */
     this.values = typeof numbers[0] === "bigint" ? Float64Array.from(numbers, Number) : this.exact;
     this.stride = {};
     let stride = 1;
@@ -122,7 +123,7 @@ class Plane {
     return this.first + column * this.columnStride + row * this.rowStride;
   }
 
-  /** The last row of a folded one may be short. */
+  /** A folded plane is one long row that is wrapped, so its last row may be short. */
   columns(row) {
     return Math.min(this.width, this.count - row * this.width);
   }
@@ -131,7 +132,7 @@ class Plane {
     return column >= 0 && row >= 0 && column < this.columns(row);
   }
 
-  /** Pairs of an axis and the texture's own coordinate on it. */
+  /** Returns pairs of an axis and the texture's own coordinate on it. */
   position(column, row) {
     const {start, axes} = this.part;
     const [across, down] = this.folded ? [row * this.width + column, 0] : [column, row];

@@ -1,4 +1,4 @@
-/* Which texture, hit and image is shown, and the controls that choose them. */
+/* The viewer starts here. It tracks which texture, hit and image is shown, and wires controls. */
 /* global readDumps, Part, Plane, measure, channelName, Look, paint, Viewport, RangeControl, FACES,
    byId, element, showTexel, showFindings, showStatistics, showDescriptor */
 "use strict";
@@ -13,13 +13,13 @@ const ARROWS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowD
 const FRAME_MILLISECONDS = 100;
 const THUMBNAIL_SIDE = 160;
 
-/** The dumps of one name, one a hit, and what the user has chosen of them. */
+/** The dumps of one texture, one for each hit, and how the user has chosen to see them. */
 class Series {
   constructor(first, palette) {
     this.dumps = [];
     this.look = new Look(first, palette);
     this.axis = null;
-    /** The first view of the dump that was shown last. */
+    /** The stored `look` of the dump that was shown last. */
     this.previous = null;
     this.at = {hit: 0, level: 0};
   }

@@ -1,9 +1,9 @@
-/* The picture: zoom, pan, and what is drawn over the texels. */
+/* Draws the picture with its grid, numbers and markers, and handles zooming and panning. */
 /* global paint, formatBrief */
 /* exported Viewport, clearCanvas */
 "use strict";
 
-/** In CSS pixels a texel. */
+/** A scale is in CSS pixels per texel. The grid and the numbers appear from these scales on. */
 const GRID_SCALE = 24;
 const NUMBERS_SCALE = 64;
 const MAX_SCALE = 256;
@@ -120,7 +120,7 @@ class Viewport {
     this.draw();
   }
 
-  /** From a row to its line on the screen, and back. */
+  /** Converts a row to its line on the screen, or back. They differ if the picture is flipped. */
   line(row) {
     return this.scene.flip ? this.scene.plane.height - 1 - row : row;
   }

@@ -1,4 +1,9 @@
-"""`texdump check`: runs a program with the recorder, and says what was found and what was seen."""
+"""Runs `texdump check`, and reports what was found and how much of the program was checked.
+
+The program runs with the recorder in it, and `supervisor` attaches a debugger to each of its
+processes that uses CUDA. Those debuggers print the findings as they come. This module adds the
+closing lines, the JSON report and the exit status.
+"""
 
 from __future__ import annotations
 
@@ -17,15 +22,20 @@ from ..text.words import counted, some_of
 from . import inheritance, launch, supervisor
 from .command_line import Check
 from .exchange import Found, Outcome
-from .supervisor import Checked
+from .supervisor import ProcessResult
 
-_INCOMPLETE = 1
+_INCOMPLETE_STATUS = 1
 _MOST_PIDS_NAMED = 3
+_MOST_CALLS_NAMED = 8
+#: A socket's path has at most 107 bytes. A temporary folder whose path is shorter than this leaves
+#: room for the names that texdump adds below it.
+_TEMPORARY_PATH_LIMIT = 60
 _NOTHING_CHECKED = (
     "nothing was checked: no process initialised CUDA, or the recorder could not get into it, as "
     "with a setuid program; --allow-no-cuda accepts that"
 )
-_GAPS = {
+#: What each bit of `enum td_gap` means, by its name without TD_GAP_.
+_GAP_MESSAGES = {
     "NO_ROOM": "the recorder's tables were full",
     "ARGUMENTS": "the arguments of launches could not be read, which takes driver 550 and gdb",
     "UNKNOWN_CALL": "it made a call that texdump does not know, and that may launch kernels or "
@@ -35,37 +45,44 @@ _GAPS = {
 
 
 def _count(found: Found, counters: lib.td_counters) -> int:
-    """A call that the runtime passes on to the driver is seen in both ways."""
+    """Returns how often a finding happened.
+
+    A call that the runtime passes on to the driver is seen both by the debugger and by the
+    recorder, so this takes the larger of their counts and not the sum.
+    """
     recorded = sum(
         1 if each is None else max(counters.repeats[each], 1) for each in found.incidents
     )
     return max(found.sightings, recorded)
 
 
-def _findings(process: Checked) -> Iterator[Found]:
-    """Each with its final count in its data."""
+def _findings(process: ProcessResult) -> Iterator[Found]:
+    """Yields a process's findings, each with its final count in its data."""
     for found in (Found(*each) for each in process.outcome.findings):
         count = _count(found, process.counters or lib.td_counters())
         yield found._replace(data={**found.data, "count": count})
 
 
-def _reasons(process: Checked) -> list[str]:
-    """Why a process has not been checked in full."""
+def _incomplete_reasons(process: ProcessResult) -> list[str]:
+    """Lists the reasons why a process has not been checked in full."""
     outcome, counters = process.outcome, process.counters
     reasons = [outcome.problem] if outcome.problem else []
     if counters and not (counters.is_shared or reasons):
         reasons.append("it ended before the check began, or cannot open files of texdump's")
     gaps = counters.gaps if counters else 0
-    reasons += [words for name, words in _GAPS.items() if gaps & getattr(lib, "TD_GAP_" + name)]
+    reasons += [
+        words for name, words in _GAP_MESSAGES.items() if gaps & getattr(lib, "TD_GAP_" + name)
+    ]
     return [*reasons, *outcome.missed]
 
 
-def _problems(processes: Sequence[Checked], check: Check) -> list[str]:
+def _problems(processes: Sequence[ProcessResult], check: Check) -> list[str]:
+    """Lists why the check is incomplete, with one line for all processes that share a reason."""
     if not processes and not check.allows_no_cuda:
         return [_NOTHING_CHECKED]
     pids = collections.defaultdict(list)
     for process in processes:
-        for reason in _reasons(process):
+        for reason in _incomplete_reasons(process):
             pids[reason].append(str(process.pid))
     return [
         f"process{'es' * (len(some) > 1)} {some_of(some, _MOST_PIDS_NAMED)}: {reason}"
@@ -73,7 +90,7 @@ def _problems(processes: Sequence[Checked], check: Check) -> list[str]:
     ]
 
 
-def _report(processes: Sequence[Checked], check: Check) -> dict[str, Any]:
+def _report(processes: Sequence[ProcessResult], check: Check) -> dict[str, Any]:
     all_counters, problems = (
         [each.counters for each in processes if each.counters],
         _problems(processes, check),
@@ -90,8 +107,13 @@ def _report(processes: Sequence[Checked], check: Check) -> dict[str, Any]:
     }
 
 
-def _write_reports(pattern: Pattern, processes: list[Checked], check: Check, pid: int) -> None:
-    """`pid` is the program's, for when no process has used CUDA."""
+def _write_reports(
+    pattern: Pattern, processes: list[ProcessResult], check: Check, pid: int
+) -> None:
+    """Writes one report for each path that the pattern gives to the processes.
+
+    If no process has used CUDA, it writes one report, named with the program's own `pid`.
+    """
     by_path = collections.defaultdict(list)
     for each in processes:
         rank = each.outcome.rank or rank_in(os.environb)
@@ -102,15 +124,16 @@ def _write_reports(pattern: Pattern, processes: list[Checked], check: Check, pid
         lib.td_file_write_bytes(os.fsencode(path), content, len(content))
 
 
-def _closing_lines(processes: Sequence[Checked], report: dict[str, Any]) -> Iterator[str]:
+def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -> Iterator[str]:
     for found in (found for each in processes for found in _findings(each)):
         if found.data["count"] > 1 and not found.counts_objects:
             yield f"[{found.data['id']}] {found.place} happened {found.data['count']} times"
     names = b" ".join(each.counters.unknown_calls for each in processes if each.counters).decode()
     if names.split():
         yield (
-            f"note: texdump does not know {some_of(sorted(set(names.split())), 8)}, so it drew no "
-            "conclusion across such a call"
+            "note: texdump does not know "
+            f"{some_of(sorted(set(names.split())), _MOST_CALLS_NAMED)}, "
+            "so it drew no conclusion across such a call"
         )
     yield from (f"texdump: {problem}" for problem in report["problems"])
     severities = collections.Counter(each["severity"] for each in report["findings"])
@@ -123,11 +146,14 @@ def _closing_lines(processes: Sequence[Checked], report: dict[str, Any]) -> Iter
     )
 
 
-def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list[Checked]]:
+def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list[ProcessResult]]:
     executable, arguments = launch.executable_of(check.program)
-    # A socket's path has at most 107 bytes, and the recorder's variables are split at colons.
+    # The socket's path must be short, and free of colons, at which the recorder splits its
+    # variables.
     usual = tempfile.gettempdir()
-    parent = usual if len(os.fsencode(usual)) < 60 and ":" not in usual else "/tmp"
+    parent = (
+        usual if len(os.fsencode(usual)) < _TEMPORARY_PATH_LIMIT and ":" not in usual else "/tmp"
+    )
     with tempfile.TemporaryDirectory(prefix="texdump-", dir=parent) as folder:
         server = supervisor.Supervisor(check, loader, folder)
         program = subprocess.Popen(
@@ -147,12 +173,13 @@ def run(check: Check, loader: str) -> Outcome:
     program, processes = _supervise(check, loader)
     report = _report(processes, check)
     for line in _closing_lines(processes, report):
-        launch.tell(line)
+        launch.print_stderr(line)
     if pattern:
         _write_reports(pattern, processes, check, program.pid)
+    # A negative return code is the signal that ended the program.
     status = max(program.returncode, 0)
     if check.error_status and any(each["severity"] != "note" for each in report["findings"]):
         status = check.error_status
     elif not status and not report["complete"]:
-        status = check.error_status or _INCOMPLETE
+        status = check.error_status or _INCOMPLETE_STATUS
     return Outcome(0, True, status, max(-program.returncode, 0))

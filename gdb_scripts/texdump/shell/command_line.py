@@ -1,4 +1,8 @@
-"""The shell program's arguments and help. Options that it passes on come from the commands."""
+"""Parses the shell program's arguments, and holds its help.
+
+The options that it passes on to `texdump` or `texwatch` in the debugger come from the commands' own
+table, and stay text until the debugger evaluates them.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,10 @@ from ..errors import Error
 from ..language.commands import COMMANDS, Command
 from ..language.line import find_option
 from ..language.options import ALL, ARGS, Group, Option
+
+#: A process id is a positive 32-bit int, and an exit status is one byte.
+_PID_LIMIT = 1 << 31
+_STATUS_LIMIT = 256
 
 _OWN = Group(
     "The shell program",
@@ -60,9 +68,9 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
 
 
 class Order(NamedTuple):
-    """What the shell program is to do."""
+    """What a debugger is asked to do: a dump, or the check of one process."""
 
-    #: None for --all or --args.
+    #: The expression to dump, or None for --all or --args.
     texture: str | None
     file: str
     #: The options for texdump or texwatch, as text by name.
@@ -73,12 +81,14 @@ class Order(NamedTuple):
     verbose: bool = False
     #: The host's core file, and then the GPU's if it is given.
     cores: Sequence[str] = ()
-    #: If it is to check `pid`: the ids to leave out.
+    #: The ids of the findings to leave out, if the debugger is to check `pid`. None for a dump.
     suppressed: Sequence[str] | None = None
     record: bool = False
 
 
 class Check(NamedTuple):
+    """The arguments of `texdump check`."""
+
     program: list[str]
     report: str | None
     error_status: int
@@ -91,7 +101,10 @@ class Check(NamedTuple):
 def _split(
     words: Sequence[str], options: Sequence[Option], owner: str
 ) -> tuple[dict[str, str], list[str], list[str]]:
-    """The options, the values of the one that may be repeated, and the program's words."""
+    """Returns the options by name, the values of --core or --suppress, and the program's words.
+
+    Those two options may be repeated, and no form of the command takes both.
+    """
     given: dict[str, str] = {}
     repeated = []
     rest = list(words)
@@ -119,6 +132,7 @@ def _split(
 
 
 def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]) -> str:
+    """Returns the message of the first rule that the arguments break, or an empty string."""
     pid = given.get("pid")
     what, where = (
         given.keys() & {"texture", ALL.name, ARGS.name},
@@ -132,7 +146,10 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
         (cores and not program, "--core needs -- PROGRAM, the program that crashed"),
         (bool(program) == bool(pid), "give one of -- PROGRAM ARGS... and --pid PID"),
         (program and not cores and not where, "--break LOCATION or --kernel NAME is missing"),
-        (pid and not (pid.isdecimal() and 0 < int(pid) < 1 << 31), f"--pid {pid} is no process id"),
+        (
+            pid and not (pid.isdecimal() and 0 < int(pid) < _PID_LIMIT),
+            f"--pid {pid} is no process id",
+        ),
         (not where and given.keys() & {"if", "limit"}, "--if and --limit need --break or --kernel"),
         ("after" in given and "kernel" not in given, "--after goes with --kernel"),
     )
@@ -164,7 +181,7 @@ def parse_check(words: Sequence[str]) -> Check:
     status = given.get("error-exitcode")
     if not program:
         raise Error("-- PROGRAM is missing; see texdump --help")
-    if status and not (status.isdecimal() and 0 < int(status) < 256):
+    if status and not (status.isdecimal() and 0 < int(status) < _STATUS_LIMIT):
         raise Error(f"--error-exitcode {status} is no status; give one from 1 to 255")
     return Check(
         program,

@@ -1,4 +1,4 @@
-"""Finding gdb and cuda-gdb, and asking them about themselves."""
+"""Finds gdb and cuda-gdb, chooses between them, and asks them about themselves."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _ANSWER_SECONDS = 60
 
 
 def find(name: str) -> str | None:
-    """The debugger's path. cuda-gdb is also looked for in the CUDA Toolkit."""
+    """Returns a debugger's path, or None. It also looks for cuda-gdb in the CUDA Toolkit."""
     toolkits = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
     folders = [os.path.join(root, "bin") for root in toolkits if root and name == "cuda-gdb"]
     return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *folders]))
@@ -31,10 +31,11 @@ def require(name: str) -> str:
 
 
 def candidates(wanted: str | None, location: str | None, attaching: bool) -> list[str]:
-    """The debuggers to try, in order.
+    """Returns the paths of the debuggers to try, in order.
 
-    Only cuda-gdb stops inside kernels, and a location does not tell whether it is in one. But its
-    detaching can crash a process that is launching kernels, so it attaches only if it is named.
+    Only cuda-gdb stops inside kernels, and a location does not tell whether it is in one, so
+    cuda-gdb comes first for any location. But its detaching can crash a process that is launching
+    kernels, so it attaches only if the user has named it.
     """
     if wanted:
         return [require(wanted)]
@@ -52,7 +53,7 @@ def candidates(wanted: str | None, location: str | None, attaching: bool) -> lis
 
 
 def ask(path: str, *arguments: str) -> str:
-    """Everything that the debugger prints when started with these arguments."""
+    """Runs the debugger with these arguments, and returns everything that it prints."""
     try:
         return subprocess.run(
             [path, *arguments],

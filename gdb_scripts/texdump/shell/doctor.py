@@ -1,4 +1,4 @@
-"""`texdump doctor`: tries each thing that a dump needs, and names what is missing."""
+"""Runs `texdump doctor`, which tries each thing that a dump needs, and names what is missing."""
 
 from __future__ import annotations
 
@@ -17,12 +17,15 @@ from . import debuggers, sample
 
 _PYTHON = [sys.executable, "-I", "-S"]
 _OLDEST_PYTHON = (3, 8)
+#: The index of the sample's texel that `texfetch` is tried on.
 _FETCHED_TEXEL = 5
 _SAMPLE_SECONDS = 60
+#: How much of the end of a debugger's output is quoted when it cannot run a program.
+_QUOTED_CHARACTERS = 200
 
 
 def _check(subject: str, attempt: Callable[..., str], *arguments: object) -> bool:
-    """Prints one line: what `attempt` returns, or the Error that it raises."""
+    """Prints what `attempt` returns, or the Error that it raises. Returns whether it worked."""
     try:
         works, text = True, attempt(*arguments)
     except Error as error:
@@ -35,19 +38,22 @@ def _last_line(text: str) -> str:
     return (text.strip().splitlines() or ["no answer"])[-1]
 
 
-def _steps(path: str, commands: list[str], *arguments: str) -> list[str]:
-    """Runs the commands in one debugger, and returns what each printed."""
+def _run_commands(path: str, commands: list[str], *arguments: str) -> list[str]:
+    """Runs the commands in one debugger, and returns what each printed.
+
+    If the debugger ends early, its last output stands for each command that it did not reach.
+    """
     marked = [word for each in commands for word in ("-ex", r"echo \n@texdump@\n", "-ex", each)]
     answer = debuggers.ask(path, "-nx", "-batch", *marked, *arguments).split("@texdump@")
     return answer[1:] + answer[-1:] * (len(commands) + 1 - len(answer))
 
 
-def _plugin() -> str:
+def _try_plugin() -> str:
     lib.td_type_info(lib.TD_TYPE_FLOAT32)
     return "loads"
 
 
-def _driver() -> str:
+def _try_driver() -> str:
     try:
         done = subprocess.run(
             [*_PYTHON, sample.__file__], capture_output=True, text=True, timeout=_SAMPLE_SECONDS
@@ -59,9 +65,11 @@ def _driver() -> str:
     return "makes a texture"
 
 
-def _debugger(name: str) -> str:
+def _try_debugger(name: str) -> str:
     path = debuggers.require(name)
-    (answer,) = _steps(path, ["python import sys; print('gdb', gdb.VERSION, sys.version_info[:2])"])
+    (answer,) = _run_commands(
+        path, ["python import sys; print('gdb', gdb.VERSION, sys.version_info[:2])"]
+    )
     found = re.search(r"^gdb (.+) \((\d+), (\d+)\)$", answer, re.M)
     if not found or (int(found[2]), int(found[3])) < _OLDEST_PYTHON:
         raise Error(
@@ -71,19 +79,19 @@ def _debugger(name: str) -> str:
     return f"{path} is gdb {found[1]} with Python {found[2]}.{found[3]}"
 
 
-def _attach(name: str, folder: pathlib.Path) -> str:
+def _try_attach(name: str, folder: pathlib.Path) -> str:
     with subprocess.Popen([*_PYTHON, "-c", "open(0).read()"], stdin=subprocess.PIPE) as waiting:
         script = folder / "attach.gdb"
         script.write_text(f"attach {waiting.pid}\ndetach\necho @attached@\n")
-        (answer,) = _steps(debuggers.require(name), [f"source {script}"])
+        (answer,) = _run_commands(debuggers.require(name), [f"source {script}"])
     if "@attached@" not in answer:
         raise Error(f"{_last_line(answer)} {debuggers.ATTACH_ADVICE}")
     return "a debugger may attach, so --pid works"
 
 
-def _dumped(started: str, answer: str, file: pathlib.Path) -> str:
+def _verify_dump(started: str, answer: str, file: pathlib.Path) -> str:
     if "SIGUSR1" not in started:
-        reason = " ".join(started.split())[-200:]
+        reason = " ".join(started.split())[-_QUOTED_CHARACTERS:]
         raise Error(f"the debugger cannot run a program ({reason}); allow ptrace here")
     if not file.exists():
         raise Error(_last_line(answer))
@@ -92,7 +100,7 @@ def _dumped(started: str, answer: str, file: pathlib.Path) -> str:
     return f"all {len(sample.VALUES)} texels equal what was uploaded"
 
 
-def _fetched(answer: str) -> str:
+def _verify_fetch(answer: str) -> str:
     found = re.search(r"^\{.*\}$", answer, re.M)
     if not found:
         raise Error(_last_line(answer))
@@ -102,7 +110,7 @@ def _fetched(answer: str) -> str:
 
 
 def _try_sample(name: str, loader: str, folder: pathlib.Path) -> bool:
-    """Whether a dump works."""
+    """Dumps and fetches from the sample program's texture. Returns whether the dump works."""
     script, file = folder / "handle.gdb", folder / f"{name}.raw"
     commands = [
         "run",
@@ -112,21 +120,21 @@ def _try_sample(name: str, loader: str, folder: pathlib.Path) -> bool:
     ]
     program = [*_PYTHON, sample.__file__, str(script)]
     path = debuggers.require(name)
-    started, _, dumped, fetched = _steps(path, commands, "-ix", loader, "--args", *program)
-    if not _check(f"dump under {name}", _dumped, started, dumped, file):
+    started, _, dumped, fetched = _run_commands(path, commands, "-ix", loader, "--args", *program)
+    if not _check(f"dump under {name}", _verify_dump, started, dumped, file):
         return False
-    _check(f"NVRTC fetch under {name}", _fetched, fetched)
+    _check(f"NVRTC fetch under {name}", _verify_fetch, fetched)
     return True
 
 
 def run(loader: str) -> int:
-    """The status is 0 if a dump works under at least one debugger."""
-    ready = [_check("plugin", _plugin), _check("driver", _driver)]
-    usable = [name for name in debuggers.NAMES if _check(name, _debugger, name)]
+    """Returns the exit status, which is 0 if a dump works under at least one debugger."""
+    ready = [_check("plugin", _try_plugin), _check("driver", _try_driver)]
+    usable = [name for name in debuggers.NAMES if _check(name, _try_debugger, name)]
     with tempfile.TemporaryDirectory(prefix="texdump-") as temporary:
         folder = pathlib.Path(temporary)
         if usable:
-            _check("ptrace permission", _attach, usable[0], folder)
+            _check("ptrace permission", _try_attach, usable[0], folder)
         working = [name for name in usable if all(ready) and _try_sample(name, loader, folder)]
     print(f"Dumps work under {' and '.join(working)}." if working else "Dumps do not work yet.")
     return 0 if working else 1

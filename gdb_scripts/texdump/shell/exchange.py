@@ -1,4 +1,9 @@
-"""The files through which the shell program and its debugger talk, in a private folder."""
+"""Names the files through which the shell program and its debugger talk.
+
+The shell program makes a private folder for each debugger, saves the job there, and removes the
+folder in the end. The debugger saves its `Outcome` there as it goes, so that what it has found
+survives if it is killed.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +18,14 @@ VARIABLE = "TEXDUMP_SHELL_FOLDER"
 class Found(NamedTuple):
     """A finding of `texdump check`. It is counted at the end, from the process's counters."""
 
-    #: As the report has it.
+    #: The finding as it stands in the JSON report.
     data: dict[str, Any]
+    #: Where in the program it happened, in words.
     place: str
-    #: The recorder's incidents that show it; None for each one that counts only once.
+    #: The index of each of the recorder's incidents that shows it, or None for an incident that
+    #: counts only once, however often it was repeated.
     incidents: list[int | None]
-    #: How often the debugger has seen it by itself.
+    #: How often the debugger has seen it without an incident from the recorder.
     sightings: int
     #: Whether its count is of objects, as for a leak, and not of the times that it happened.
     counts_objects: bool
@@ -27,15 +34,16 @@ class Found(NamedTuple):
 class Outcome(NamedTuple):
     """How far the debugger has come. It saves one at each step."""
 
-    #: The program's, once it runs.
+    #: The program's process id, or 0 until it runs.
     pid: int = 0
     finished: bool = False
     status: int = 0
     #: The signal that ended the program.
     signal: int = 0
-    #: Why the dumps are not all there.
+    #: Why a dump is missing or the check has ended early. It is empty if all went well.
     problem: str = ""
-    #: The rest is of `texdump check`. Each of these has the fields of a Found.
+    #: The remaining fields are for `texdump check`. Each finding has the fields of a Found, but
+    #: comes back from JSON as a plain list.
     findings: Sequence[Any] = ()
     rank: int = 0
     #: How many textures have had their texels judged.
@@ -49,11 +57,11 @@ class Exchange:
         self.folder = pathlib.Path(folder)
         self.job_file = self.folder / "job.json"
         self.log = self.folder / "debugger.log"
-        #: Exists once the user has asked to detach.
+        #: The shell program creates this file to ask the debugger to detach.
         self.leave = self.folder / "leave"
-        #: Exists once the debugger is detaching, which must not be interrupted.
+        #: The debugger creates this file as it begins to detach, which must not be interrupted.
         self.leaving = self.folder / "leaving"
-        #: Under `texdump check`, the process's td_counters.
+        #: Under `texdump check`, this file holds the td_counters that the process maps.
         self.counters = self.folder / "counters"
         self._outcome = self.folder / "outcome.json"
 
@@ -64,10 +72,11 @@ class Exchange:
         return json.loads(self.job_file.read_text())
 
     def save_outcome(self, outcome: Outcome) -> None:
+        """Replaces the outcome by renaming, so that a reader never sees half of one."""
         draft = self._outcome.with_suffix(".draft")
         draft.write_text(json.dumps(outcome))
         draft.replace(self._outcome)
 
     def outcome(self) -> Outcome | None:
-        """None if the debugger has not run any of our Python."""
+        """Returns the last saved outcome, or None if the debugger has not run texdump's code."""
         return Outcome(*json.loads(self._outcome.read_text())) if self._outcome.exists() else None

@@ -15,11 +15,12 @@ _FAILURE = 1
 _USAGE_ERROR = 2
 
 
-def _complain(problem: object) -> None:
-    launch.tell(f"texdump: {problem}")
+def _print_error(problem: object) -> None:
+    launch.print_stderr(f"texdump: {problem}")
 
 
 def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
+    """Replaces this process with an interactive debugger that has texdump's commands."""
     path = debuggers.require(name)
     for number in inheritance.IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
@@ -29,7 +30,7 @@ def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
     os.execve(path, command, inheritance.environment())
 
 
-def _dump(words: Sequence[str], loader: str) -> int:
+def _dump_or_check(words: Sequence[str], loader: str) -> int:
     try:
         order = (
             command_line.parse_check(words[1:])
@@ -37,7 +38,7 @@ def _dump(words: Sequence[str], loader: str) -> int:
             else command_line.parse(words)
         )
     except Error as error:
-        _complain(error)
+        _print_error(error)
         return _USAGE_ERROR
     outcome = (
         check.run(order, loader)
@@ -45,9 +46,9 @@ def _dump(words: Sequence[str], loader: str) -> int:
         else launch.run(order, loader)
     )
     if outcome.problem:
-        _complain(outcome.problem)
+        _print_error(outcome.problem)
     if outcome.signal:
-        inheritance.die_of(outcome.signal)
+        inheritance.exit_by_signal(outcome.signal)
     return outcome.status or (_FAILURE if outcome.problem else 0)
 
 
@@ -59,19 +60,23 @@ def _dispatch(words: Sequence[str], loader: str) -> int:
         return _start_debugger(words[0], list(words[1:]), loader)
     task = {"setup": setup.run, "doctor": doctor.run}.get(words[0])
     if task and len(words) > 1:
-        _complain(f"{words[0]} takes no arguments; see texdump --help")
+        _print_error(f"{words[0]} takes no arguments; see texdump --help")
         return _USAGE_ERROR
-    return task(loader) if task else _dump(words, loader)
+    return task(loader) if task else _dump_or_check(words, loader)
 
 
 def main(words: Sequence[str], loader: str) -> int:
+    """Runs the shell program, and returns its exit status.
+
+    `words` are its arguments, and `loader` is the path of texdump-gdb.py.
+    """
     try:
         return _dispatch(words, loader)
     except Error as error:
-        _complain(error)
+        _print_error(error)
         return error.status if isinstance(error, launch.NotRunnable) else _FAILURE
     except OSError as error:
-        _complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        _print_error(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
         return _FAILURE
     except KeyboardInterrupt:
-        inheritance.die_of(signal.SIGINT)
+        inheritance.exit_by_signal(signal.SIGINT)

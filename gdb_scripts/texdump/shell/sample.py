@@ -14,8 +14,10 @@ import sys
 VALUES = [0.25 * index - 1 for index in range(64)]
 TEXELS = struct.pack(f"{len(VALUES)}f", *VALUES)
 
+#: CU_RESOURCE_TYPE_LINEAR and CU_AD_FORMAT_FLOAT in cuda.h.
 _RESOURCE_TYPE_LINEAR = 2
 _FORMAT_FLOAT = 0x20
+#: This is more than a CUDA_RESOURCE_DESC or a CUDA_TEXTURE_DESC takes.
 _DESCRIPTOR_BYTES = 256
 
 
@@ -40,6 +42,7 @@ def _create_texture() -> int:
     call("cuMemAlloc_v2", ctypes.byref(memory), size)
     call("cuMemcpyHtoD_v2", memory, TEXELS, size)
     call("cuCtxSynchronize")
+    # The fields are resType, and then res.linear's devPtr, format, numChannels and sizeInBytes.
     resource = struct.pack(
         "iQiIN", _RESOURCE_TYPE_LINEAR, memory.value, _FORMAT_FLOAT, 1, size.value
     ).ljust(_DESCRIPTOR_BYTES, b"\0")
@@ -49,6 +52,7 @@ def _create_texture() -> int:
 
 def _main() -> None:
     handle = _create_texture()
+    # The doctor names a file, which its debugger then sources to learn the handle.
     for script in sys.argv[1:]:
         with open(script, "w") as file:
             file.write(f"set $sample = {handle}\n")

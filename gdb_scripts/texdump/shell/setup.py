@@ -1,4 +1,4 @@
-"""`texdump setup`: one line in each debugger's init file."""
+"""Runs `texdump setup`, which adds a line that loads texdump to each debugger's init file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ _LOADS_TEXDUMP = re.compile(rb"\s*source\s+(.*/)?texdump-gdb\.py\s*")
 
 
 def init_file(name: str) -> pathlib.Path:
-    """The one user file that the debugger reads: it skips ~/.gdbinit if ~/.config has one."""
+    """Returns the user's init file that this debugger reads.
+
+    It reads only one, and skips ~/.gdbinit if ~/.config has one, so the debugger is asked.
+    """
     path = debuggers.find(name)
     answer = debuggers.ask(path, "--help") if path else ""
     named = re.search(r"user-specific init file: (.+)", answer)
@@ -20,7 +23,7 @@ def init_file(name: str) -> pathlib.Path:
 
 
 def _install(file: pathlib.Path, loader: str) -> str:
-    """Adds the line, or points an older installation's line here. Says which."""
+    """Adds the line, or points another installation's line here. Returns words that say which."""
     line = b"source " + os.fsencode(loader) + b"\n"
     old = file.read_bytes() if file.exists() else b""
     lines = old.splitlines(keepends=True)
@@ -37,7 +40,7 @@ def _install(file: pathlib.Path, loader: str) -> str:
 
 
 def _replace(file: pathlib.Path, content: bytes) -> None:
-    """A full disk must not cost the user their init file."""
+    """Replaces the file by renaming, so that a full disk cannot cost the user their init file."""
     draft = file.with_name(f"{file.name}.{os.getpid()}")
     try:
         draft.write_bytes(content)

@@ -17,19 +17,22 @@ FORWARDED = {
 }
 
 
-class Caught(NamedTuple):
-    #: 0 if the wait has timed out.
+class CaughtSignal(NamedTuple):
+    #: The signal's number, or 0 if the wait has timed out.
     number: int
-    #: Whether it is one to pass on, and there is no program to get it.
+    #: Whether it should have been passed on, but there is no program to get it.
     is_undelivered: bool
 
 
-class Relay:
-    """Blocks the signals from its creation on, so that none is lost before the wait begins."""
+class SignalRelay:
+    """Waits for signals, and passes some of them on.
 
-    def __init__(self, forwarded: Collection[int], wakers: Collection[int] = ()) -> None:
-        """`wakers` only end a wait, as SIGCHLD does."""
-        self._forwarded, self._awaited = forwarded, {*forwarded, *wakers, signal.SIGCHLD}
+    It blocks them from its creation on, so that none is lost before the wait begins.
+    """
+
+    def __init__(self, forwarded: Collection[int], wake_signals: Collection[int] = ()) -> None:
+        """`forwarded` are passed on. `wake_signals` only end a wait, as SIGCHLD always does."""
+        self._forwarded, self._awaited = forwarded, {*forwarded, *wake_signals, signal.SIGCHLD}
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, self._awaited)
 
@@ -41,8 +44,12 @@ class Relay:
         child: subprocess.Popen[bytes],
         program: Callable[[], int],
         timeout: Callable[[], float | None] = lambda: None,
-    ) -> Iterator[Caught]:
-        """Gives each signal while `child` runs. `program` gives the id to pass them on to, or 0."""
+    ) -> Iterator[CaughtSignal]:
+        """Yields each signal that arrives while `child` runs, after passing it on if need be.
+
+        `program` returns the id of the process to pass signals to, or 0 if there is none. `timeout`
+        returns how long the next wait may take, or None for no limit.
+        """
         while child.poll() is None:
             seconds = timeout()
             caught = (
@@ -51,11 +58,12 @@ class Relay:
                 else signal.sigtimedwait(self._awaited, seconds)
             )
             if caught is None:
-                yield Caught(0, False)
+                yield CaughtSignal(0, False)
                 continue
             is_forwarded = caught.si_signo in self._forwarded
             pid = program() if is_forwarded else 0
-            if pid and caught.si_code != SI_KERNEL:  # Otherwise the terminal has sent it to both.
+            # A signal from the terminal has SI_KERNEL, and has reached the program already.
+            if pid and caught.si_code != SI_KERNEL:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, caught.si_signo)
-            yield Caught(caught.si_signo, is_forwarded and not pid)
+            yield CaughtSignal(caught.si_signo, is_forwarded and not pid)

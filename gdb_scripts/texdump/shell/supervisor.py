@@ -1,4 +1,9 @@
-"""Gives each process that uses CUDA under `texdump check` a debugger, until the program ends."""
+"""Gives each process that uses CUDA under `texdump check` a debugger, until the program ends.
+
+At its cuInit, the recorder in a process connects to the supervisor's socket and waits. The
+supervisor starts a debugger on that process. Once the debugger has attached, the supervisor answers
+with the path of the file for the process's counters, and the process goes on.
+"""
 
 from __future__ import annotations
 
@@ -18,25 +23,29 @@ from ..native import lib
 from . import debuggers, inheritance, launch
 from .command_line import Check, Order
 from .exchange import Exchange, Outcome
-from .pausing import SUSPENDING, Pause
-from .signals import FORWARDED, Relay
+from .pausing import SUSPENDING, Suspension
+from .signals import FORWARDED, SignalRelay
 
-#: While a process waits for its debugger.
+#: How often the supervisor looks for a change that no signal announces, such as that a debugger has
+#: attached.
 _POLL_SECONDS = 0.002
-#: For the processes that end just after the program.
+#: How long the supervisor waits for processes that end just after the program.
 _GRACE_SECONDS = 0.5
+#: SO_PEERCRED gives a struct ucred, whose first field is the pid.
+_PID_BYTES = 4
+_STDERR = 2
 
 
-class Checked(NamedTuple):
-    """A process that has used CUDA. After an exec, the same id may come again."""
+class ProcessResult(NamedTuple):
+    """The result for one process that has used CUDA. After an exec, its pid may come again."""
 
     pid: int
     outcome: Outcome
-    #: None if it has not been recorded.
+    #: The recorder's counters, or None if the process has not been recorded.
     counters: lib.td_counters | None = None
 
 
-class _Watched(NamedTuple):
+class _DebuggedProcess(NamedTuple):
     pid: int
     #: The process goes on once this is closed.
     connection: socket.socket
@@ -52,11 +61,13 @@ class Supervisor:
     def __init__(self, check: Check, loader: str, folder: str) -> None:
         self._check, self._loader, self._folder = check, loader, folder
         self._debugger = debuggers.require(check.debugger or "gdb")
-        self._watched: list[_Watched] = []
+        self._debugged: list[_DebuggedProcess] = []
         self._ended: list[tuple[int, Outcome, Exchange | None]] = []
-        self._pause: Pause | None = None
+        self._suspension: Suspension | None = None
         #: The socket raises SIGIO when a process connects.
-        self.relay = Relay({*FORWARDED, *SUSPENDING, signal.SIGCONT}, wakers=[signal.SIGIO])
+        self.relay = SignalRelay(
+            {*FORWARDED, *SUSPENDING, signal.SIGCONT}, wake_signals=[signal.SIGIO]
+        )
         self.socket_path = os.path.join(folder, "socket")
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.socket_path)
@@ -64,18 +75,20 @@ class Supervisor:
         fcntl.fcntl(self._listener, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(self._listener, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
 
-    def serve(self, program: subprocess.Popen[bytes]) -> list[Checked]:
+    def serve(self, program: subprocess.Popen[bytes]) -> list[ProcessResult]:
+        """Attaches debuggers until the program has ended, and returns each process's result."""
+        # Each process that is being debugged takes some of this one's file descriptors.
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         for caught in self.relay.until_exit(program, lambda: program.pid, self._timeout):
-            self._follow_pause(program, caught.number)
+            self._follow_suspension(program, caught.number)
             self._accept()
-            self._collect()
+            self._collect_ended()
         self._accept()
         self._listener.close()
-        self._dismiss()
+        self._detach_remaining()
         return [
-            Checked(pid, outcome, _read_counters(exchange) if exchange else None)
+            ProcessResult(pid, outcome, _read_counters(exchange) if exchange else None)
             for pid, outcome, exchange in self._ended
         ]
 
@@ -83,13 +96,15 @@ class Supervisor:
         while True:
             try:
                 connection = self._listener.accept()[0]
-            except OSError:  # none waits, or one has to until a debugger ends and frees descriptors
+            except OSError:
+                # No process is waiting, or no descriptor is free. In the second case the process
+                # waits until a debugger ends and frees some.
                 return
-            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4)
+            peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _PID_BYTES)
             (pid,) = struct.unpack("i", peer)
             try:
                 if connection.recv(1):
-                    self._watch(pid, connection)
+                    self._start_debugger(pid, connection)
                     continue
                 problem = "the recorder could not start in it"
             except OSError as error:
@@ -97,23 +112,24 @@ class Supervisor:
             self._ended.append((pid, Outcome(problem=problem), None))
             connection.close()
 
-    def _watch(self, pid: int, connection: socket.socket) -> None:
+    def _start_debugger(self, pid: int, connection: socket.socket) -> None:
         exchange = Exchange(tempfile.mkdtemp(dir=self._folder))
-        # A file with holes would end the process with SIGBUS once the disk is full.
+        # The process maps this file, so it is written in full: a file with holes would end the
+        # process with SIGBUS once the disk is full.
         exchange.counters.write_bytes(bytes(lib.td_counters()))
         order = Order(None, "", {}, [], pid, None, suppressed=self._check.suppressed)
-        errors = inheritance.spare_copy(2)
+        errors = inheritance.spare_copy(_STDERR)
         try:
             exchange.save_job({"order": order, "inheritance": {"streams": [None, None, errors]}})
             debugger = launch.start(self._debugger, self._loader, exchange, self._check.verbose)
         finally:
             if errors:
                 os.close(errors)
-        self._watched.append(_Watched(pid, connection, exchange, debugger))
+        self._debugged.append(_DebuggedProcess(pid, connection, exchange, debugger))
 
-    def _let_go(self) -> bool:
-        """Answers the processes whose debugger has come. Returns whether any still waits."""
-        waiting = [each for each in self._watched if each.connection.fileno() >= 0]
+    def _release_attached(self) -> bool:
+        """Lets each process go on whose debugger has attached. Returns whether any still waits."""
+        waiting = [each for each in self._debugged if each.connection.fileno() >= 0]
         for each in waiting:
             outcome = each.exchange.outcome()
             if outcome and outcome.pid:
@@ -121,43 +137,50 @@ class Supervisor:
                     each.connection.send(os.fsencode(each.exchange.counters))
         return any(each.connection.fileno() >= 0 for each in waiting)
 
-    def _collect(self) -> None:
-        """Keeps what the debuggers that have ended leave behind, and frees the rest."""
-        for each in [each for each in self._watched if each.debugger.poll() is not None]:
-            self._watched.remove(each)
+    def _collect_ended(self) -> None:
+        """Keeps the outcome of each debugger that has ended, and closes its descriptors."""
+        for each in [each for each in self._debugged if each.debugger.poll() is not None]:
+            self._debugged.remove(each)
             with each.connection, each.debugger:
                 outcome = launch.outcome_of(each.debugger, each.exchange)
-                if not outcome.finished:  # it may have been in the middle of stopping the process
+                if not outcome.finished:
+                    # The debugger may have died in the middle of stopping the process.
                     with contextlib.suppress(OSError):
                         os.kill(each.pid, signal.SIGCONT)
             self._ended.append((each.pid, outcome, each.exchange))
 
     def _timeout(self) -> float | None:
-        """No signal tells that a debugger has attached, or that a process has been suspended."""
-        is_waiting = self._let_go() or bool(self._pause and self._pause.is_recent)
+        """Releases the processes that are ready, and returns how long the next wait may take.
+
+        No signal tells that a debugger has attached, or that a process has been suspended, so the
+        supervisor polls while it expects either.
+        """
+        is_waiting = self._release_attached() or bool(
+            self._suspension and self._suspension.is_retrying
+        )
         return _POLL_SECONDS if is_waiting else None
 
-    def _follow_pause(self, program: subprocess.Popen[bytes], number: int) -> None:
+    def _follow_suspension(self, program: subprocess.Popen[bytes], number: int) -> None:
         if number in SUSPENDING:
-            self._pause = self._pause or Pause(number)
-        if self._pause and number == signal.SIGCONT:
-            self._pause.end()
-            self._pause = None
-        if self._pause:
-            self._pause.follow(program.pid, [each.pid for each in self._watched])
+            self._suspension = self._suspension or Suspension(number)
+        if self._suspension and number == signal.SIGCONT:
+            self._suspension.end()
+            self._suspension = None
+        if self._suspension:
+            self._suspension.follow(program.pid, [each.pid for each in self._debugged])
 
-    def _dismiss(self) -> None:
-        """A process that outlives the program is left to run."""
+    def _detach_remaining(self) -> None:
+        """Ends the debuggers that are left. A process that outlives the program keeps running."""
         deadline = time.monotonic() + _GRACE_SECONDS
-        while self._watched and time.monotonic() < deadline:
-            self._let_go()
+        while self._debugged and time.monotonic() < deadline:
+            self._release_attached()
             time.sleep(_POLL_SECONDS)
-            self._collect()
-        for each in self._watched:
+            self._collect_ended()
+        for each in self._debugged:
             each.connection.close()
             each.exchange.leave.touch()
-        for each in self._watched:
+        for each in self._debugged:
             if os.path.exists(f"/proc/{each.pid}"):
-                launch.dismiss(each.debugger, each.exchange)
+                launch.ask_to_detach(each.debugger, each.exchange)
             each.debugger.wait()
-        self._collect()
+        self._collect_ended()

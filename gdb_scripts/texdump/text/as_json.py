@@ -1,4 +1,7 @@
-"""A texture's description as the data that `texinfo --json` prints."""
+"""Turns a texture's description into the data that `texinfo --json` prints.
+
+The Python API returns the same data, and the page and the text description are made from it.
+"""
 
 from __future__ import annotations
 
@@ -10,18 +13,20 @@ from . import findings
 from .summary import sampled_levels
 from .words import dimensions, format_name
 
+#: C's integer types, by their size in bytes.
 _INTEGERS = {1: "char", 2: "short", 4: "int"}
 _SHAPES = {"1d": "1D", "2d": "2D", "3d": "3D", "cube": "Cubemap"}
 
 
 def _element_type(description: lib.td_description) -> str:
+    """Returns the T that a kernel should use in a call such as `tex2D<T>`."""
     format_ = description.layout.format
     info = lib.td_type_info(format_.type)
     is_float = info.number == lib.TD_NUMBER_FLOAT
     count = {1: "", 2: "2"}.get(format_.channels, "4")
     if description.has_sampler and (is_float or lib.td_is_promoted(description)):
         return f"float{count}"
-    if info.number == lib.TD_NUMBER_ENCODED:  # a surface reads the block's bits
+    if info.number == lib.TD_NUMBER_ENCODED:  # A surface reads the bits of the encoded block.
         return "unsigned int" if info.bytes == 4 else f"uint{info.bytes // 4}"
     if is_float and info.bytes == 4:
         return f"float{count}"
@@ -30,7 +35,10 @@ def _element_type(description: lib.td_description) -> str:
 
 
 def fitting_fetch(description: lib.td_description) -> str | None:
-    """`tex2D<float4>`. None for what a kernel cannot fetch from, or whose format is lost."""
+    """Returns the call with which a kernel should read this, such as `tex2D<float4>`.
+
+    It returns None for what a kernel cannot fetch from, and if the format is no longer known.
+    """
     layout = description.layout
     is_surface = description.object == lib.TD_OBJECT_SURFACE
     is_texel = layout.format.channels <= 4 and layout.format.type not in (
@@ -53,7 +61,7 @@ def _sampler(description: lib.td_description) -> dict[str, Any]:
     sampler, layout = description.sampler, description.layout
     # Only 8 and 16-bit integers are promoted; the driver keeps the flag for the others too.
     promotes = lib.td_is_promoted(description) or (sampler.normalized_read and not layout.width)
-    axes = dimensions(layout.shape) if layout.width else 3  # a freed array has no shape
+    axes = dimensions(layout.shape) if layout.width else 3  # A freed array has no shape.
     return {
         "address": [enum_name("TD_ADDRESS_", mode) for mode in sampler.address[:axes]],
         "filter": enum_name("TD_FILTER_", sampler.filter),
@@ -93,7 +101,7 @@ def _view(description: lib.td_description) -> dict[str, Any]:
 
 
 def describe(texture: Texture) -> dict[str, Any]:
-    """All that needs no texels, less the findings."""
+    """Returns the fields that need no texels, apart from the findings."""
     description = texture.description
     in_rows = description.resource in (lib.TD_RESOURCE_LINEAR, lib.TD_RESOURCE_PITCH2D)
     has_view = description.view.present
@@ -123,16 +131,17 @@ def _stats(levels: Sequence[lib.td_stats]) -> list[dict[str, float]]:
 
 
 def listed(texture: Texture, variables: list[str]) -> dict[str, Any]:
-    """An entry of the list of all textures."""
+    """Returns the texture's entry in the list of all textures."""
     found = findings.records(texture, texture.findings(notes=True))
     return {**describe(texture), "variables": variables, "findings": found}
 
 
 def in_full(texture: Texture) -> dict[str, Any]:
+    """Returns the description with the statistics and all findings, which reads the texels."""
     data, inspection = describe(texture), texture.inspect()
     data["stats"] = _stats(inspection.levels) if inspection.levels else None
-    if inspection.obstacle:
-        data["stats_error"] = inspection.obstacle
+    if inspection.read_error:
+        data["stats_error"] = inspection.read_error
     if len(inspection.levels) > 1:
         data["level_stats"] = [_stats([level]) for level in inspection.levels]
     if inspection.levels and texture.description.storage == lib.TD_STORAGE_SPARSE:

@@ -1,4 +1,4 @@
-"""The words for findings about recorded calls, which are most of what `texdump check` reports."""
+"""Words the findings about recorded calls, which are most of what `texdump check` reports."""
 
 from __future__ import annotations
 
@@ -11,16 +11,17 @@ from . import findings, rejections
 from .history import Event, noun, object_name, place
 from .words import counted
 
-#: What the numbers mean that the driver and the runtime give most often. They agree on these.
-_RESULTS = {
-    1: "an invalid value",
-    2: "out of memory",
-    12: "a pitch that is less than a row; both count bytes",
-    20: "an invalid channel descriptor",
-    21: "a direction that does not suit the memory",
-    201: "no current context",
-    400: "an invalid handle",
-    801: "not supported",
+#: The meanings of the most common error codes. The driver's CUresult and the runtime's cudaError_t
+#: do not conflict on these.
+_ERROR_MEANINGS = {
+    1: "an invalid value",  # cudaErrorInvalidValue
+    2: "out of memory",  # cudaErrorMemoryAllocation
+    12: "a pitch that is less than a row; both count bytes",  # cudaErrorInvalidPitchValue
+    20: "an invalid channel descriptor",  # cudaErrorInvalidChannelDescriptor
+    21: "a direction that does not suit the memory",  # cudaErrorInvalidMemcpyDirection
+    201: "no current context",  # cudaErrorDeviceUninitialized
+    400: "an invalid handle",  # cudaErrorInvalidResourceHandle
+    801: "not supported",  # cudaErrorNotSupported
 }
 
 
@@ -41,7 +42,7 @@ class Reported(NamedTuple):
 
 
 class _CallWords:
-    """Has a method for each kind of finding about recorded calls."""
+    """Has a method for each finding about recorded calls, named after its row in table.h."""
 
     def __init__(self, finding: lib.td_finding, kernel: str, writer: str) -> None:
         self._finding, self._kernel, self._writer = finding, kernel, writer
@@ -50,9 +51,9 @@ class _CallWords:
     def _refusal(self) -> str:
         rejection, result = self._finding.rejection, self._finding.event.result
         if rejection.rule:
-            return rejections.broken(rejection)
-        meaning = f" ({_RESULTS[result]})" if result in _RESULTS else ""
-        doubt = f", perhaps because {rejections.broken(rejection)}" if rejection.doubt else ""
+            return rejections.rule_message(rejection)
+        meaning = f" ({_ERROR_MEANINGS[result]})" if result in _ERROR_MEANINGS else ""
+        doubt = f", perhaps because {rejections.rule_message(rejection)}" if rejection.doubt else ""
         return f"CUDA gave error {result}{meaning}{doubt}"
 
     def create_failed(self) -> str:
@@ -89,6 +90,7 @@ class _CallWords:
 
 
 def _assumption(finding: lib.td_finding) -> str:
+    """Words the guess about a kernel's argument that a finding rests on, if there is one."""
     if finding.assumption == lib.TD_ASSUMES_HANDLE:
         guess = f"{finding.event.parameter} is a handle, and not just such a number"
     elif finding.assumption == lib.TD_ASSUMES_WRITE:
@@ -99,15 +101,19 @@ def _assumption(finding: lib.td_finding) -> str:
 
 
 def message(finding: lib.td_finding, kernel: str = "", writer: str = "") -> str:
-    """`kernel` is that of the finding's event, and `writer` that of its cause, if they have one."""
+    """Returns the message of a finding about recorded calls.
+
+    `kernel` names the kernel of the finding's event, and `writer` that of its cause. Each is empty
+    if that call is not a launch.
+    """
     return findings.message(finding, _CallWords(finding, kernel, writer)) + _assumption(finding)
 
 
 def message_of_texture(
     finding: lib.td_finding, kernel: str, texture: Texture, stats: lib.td_stats
 ) -> str:
-    """For what a dump would have found in a texture that a kernel is given."""
-    # There is no prompt at which to type a command.
+    """Words a finding about the contents of a texture that a kernel was given."""
+    # The suggested command is cut off, since `texdump check` has no prompt at which to type it.
     seen = re.sub(r"; `tex[^`]*` shows it$", "", findings.of_texture(texture, finding, [stats]))
     return f"{kernel} was given texture {finding.key}: {seen}{_assumption(finding)}"
 

@@ -1,4 +1,7 @@
-"""The full description that `texinfo TEXTURE` prints."""
+"""Words the full description that `texinfo TEXTURE` prints.
+
+Most fields are taken from the data that `as_json` makes, so that the two forms agree.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +15,11 @@ from .words import channel_names, counted, format_name, number
 
 _BARS = "▁▂▃▄▅▆▇█"
 _BINS = 16
-#: A histogram reads the texels once more for each channel, so past this it takes one image.
+#: A histogram reads the texels once more for each channel. So for a part that is larger than this,
+#: it covers only one image.
 _HISTOGRAM_BYTES = 256 << 20
+#: The columns of the statistics from min to zero, which align on the right.
+_NUMBER_COLUMNS = range(1, 7)
 
 _RESOURCES = {
     "array": "CUDA array",
@@ -30,9 +36,10 @@ def _memory(data: dict[str, Any], description: lib.td_description) -> str:
     if data["resource"] == "pitch2d":
         row = lib.td_row_bytes(description.stored.format, description.stored.width)
         words.append(f"pitch {data['pitch']} bytes for rows of {row}")
-    elif data["resource"] == "linear" and description.stored.height > 1:  # from a buffer's type
+    elif data["resource"] == "linear" and description.stored.height > 1:
+        # Linear memory has rows only if a buffer's type gives them.
         words.append(f"rows {data['pitch']} bytes apart")
-    if data["capacity"] and description.context:  # plain host memory has no known allocation
+    if data["capacity"] and description.context:  # Plain host memory has no known allocation.
         words.append(f"{data['capacity']} bytes to the allocation's end")
     return ", ".join(words)
 
@@ -73,6 +80,7 @@ def _sampler(sampler: dict[str, Any], is_normalized: bool) -> Iterator[tuple[str
 
 
 def _fetch(fetch: str, description: lib.td_description) -> str:
+    """Adds to the name of the fitting fetch what a caller has to know of its units."""
     if not description.has_sampler:
         return f"{fetch}, with x in bytes"
     info = lib.td_type_info(description.layout.format.type)
@@ -103,6 +111,7 @@ def _fields(texture: Texture) -> Iterator[tuple[str, str]]:
 
 
 def _histogram_part(source: lib.td_source, part: lib.td_part) -> lib.td_part:
+    """Returns the part, or if it is too large, the middle slice of its first layer and face."""
     if lib.td_part_bytes(source.layout.format, part) <= _HISTOGRAM_BYTES:
         return part
     image = part.copy(layers=1, faces=1)
@@ -110,17 +119,18 @@ def _histogram_part(source: lib.td_source, part: lib.td_part) -> lib.td_part:
     return image
 
 
-def _bars(
+def _histogram_bars(
     source: lib.td_source, part: lib.td_part, index: int, channel: lib.td_channel_stats
 ) -> str:
     if not channel.min < channel.max:
         return ""
     bins = _BINS
     if lib.td_type_info(source.layout.format.type).number != lib.TD_NUMBER_FLOAT:
-        bins = min(bins, int(channel.max - channel.min) + 1)  # more would show gaps that are none
+        # With more bins than there are integers in the range, some would look like gaps.
+        bins = min(bins, int(channel.max - channel.min) + 1)
     counts = (ctypes.c_uint64 * bins)()
     lib.td_histogram(source, part, index, channel.min, channel.max, bins, counts)
-    # Any count at all shows, since a few strays are often what is being looked for.
+    # Any count above zero gets a bar, since a few stray values are often what the user looks for.
     bars = (_BARS[(count * len(_BARS) - 1) // max(counts)] if count else " " for count in counts)
     return f"|{''.join(bars)}|"
 
@@ -141,8 +151,8 @@ def _statistics(texture: Texture, part: lib.td_part, stats: lib.td_stats) -> lis
     for index, each in enumerate(stats.channel[: stats.channels]):
         numbers = map(number, (each.min, each.max, each.mean))
         counts = map(str, (each.nan, each.inf, each.zero))
-        rows.append([names[index], *numbers, *counts, _bars(source, image, index, each)])
-    table = output.table(rows, right=range(1, 7))
+        rows.append([names[index], *numbers, *counts, _histogram_bars(source, image, index, each)])
+    table = output.table(rows, right=_NUMBER_COLUMNS)
     return [_row("statistics", ", ".join(filter(None, what))), *(f"    {row}" for row in table)]
 
 
@@ -155,6 +165,6 @@ def lines(texture: Texture) -> list[str]:
     found = [summary.title(texture), *(_row(*field) for field in _fields(texture))]
     for part, stats in zip(inspection.parts, inspection.levels):
         found += _statistics(texture, part, stats)
-    if inspection.obstacle:
-        found.append(_row("statistics", f"none: {inspection.obstacle}"))
+    if inspection.read_error:
+        found.append(_row("statistics", f"none: {inspection.read_error}"))
     return found + findings.lines(findings.records(texture, inspection.findings, inspection.levels))

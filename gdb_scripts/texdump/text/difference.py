@@ -1,4 +1,4 @@
-"""A comparison's result as text and as JSON."""
+"""Presents the result of `texdiff`, as text and as JSON data."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from ..native import enum_name, lib
 from ..native.texture import Texture
 from .words import counted, format_name, number_text, place_text, texel_numbers, texel_text
 
+#: The words for a flip, by whether x, y and z are flipped.
 _FLIPS = {
     (False, True, False): "vertically",
     (True, False, False): "horizontally",
     (False, False, True): "along z",
     (True, True, False): "both vertically and horizontally",
 }
+#: The words for each order in memory, as --layout spells it.
 _ORDERS = {
     "hwc": "in row-major order, with interleaved channels",
     "wh": "transposed, in column-major order",
@@ -38,7 +40,7 @@ def _conversion(how: lib.td_conversion) -> str:
     return f"with the {'texture' if how.of_actual else 'reference'} {done}{alpha}"
 
 
-def _change(verdict: lib.td_verdict) -> str:
+def _hint_words(verdict: lib.td_verdict) -> str:
     remedy = verdict.remedy
     if remedy.hint == lib.TD_HINT_ROUNDED:
         rounded = format_name(lib.td_format(remedy.conversion.type, 1))
@@ -60,13 +62,16 @@ def _change(verdict: lib.td_verdict) -> str:
 
 
 def _hint(verdict: lib.td_verdict) -> dict[str, str | None] | None:
-    """Its message completes "they would match ..."."""
+    """Returns the change that would make the two sides equal, if the plugin has found one.
+
+    Its message completes the sentence "they would match ...".
+    """
     if not verdict.remedy.hint:
         return None
     options = verdict.remedy.options.decode()
     return {
         "id": enum_name("TD_HINT_", verdict.remedy.hint),
-        "message": _change(verdict) + (f" ({options})" if options else ""),
+        "message": _hint_words(verdict) + (f" ({options})" if options else ""),
         "options": options or None,
     }
 
@@ -77,6 +82,7 @@ def _place(position: lib.td_position) -> dict[str, int]:
 
 def _numbers(texel_format: lib.td_format, texel: lib.td_texel) -> list[float]:
     numbers = texel_numbers(texel_format, texel.value)
+    # `rest` is the part of a 64-bit integer that a double cannot hold.
     return [number + rest if rest else number for number, rest in zip(numbers, texel.rest)]
 
 
@@ -110,13 +116,14 @@ def data(verdict: lib.td_verdict) -> dict[str, Any]:
 def _mismatch(verdict: lib.td_verdict, mismatch: lib.td_mismatch, axes: int) -> str:
     actual, expected = _values(verdict, mismatch).values()
     texts = texel_text(actual, verdict.actual.type), texel_text(expected, verdict.expected.type)
-    if texts[0] == texts[1]:  # 0.1 as a float32 and as a float64
+    if texts[0] == texts[1]:
+        # Different values can print alike, as 0.1 does in float32 and in float64.
         texts = texel_text(actual, lib.TD_TYPE_FLOAT64), texel_text(expected, lib.TD_TYPE_FLOAT64)
     return f"{place_text(mismatch.at, axes)}: {texts[0]}, expected {texts[1]}"
 
 
-def _limit(asked: lib.td_diff_request) -> str:
-    """Empty if there is no tolerance."""
+def _tolerance_words(asked: lib.td_diff_request) -> str:
+    """Words the tolerance, or returns an empty string if there is none."""
     terms = ((asked.tolerance, ""), (asked.relative, " of the reference"))
     return " plus ".join(number_text(n, lib.TD_TYPE_FLOAT64) + unit for n, unit in terms if n)
 
@@ -143,7 +150,7 @@ def lines(
         texels += f" (and {counted(difference.holes, 'hole')}, not compared)"
     if asked.channels:
         texels += f" (channels {asked.channels.decode()})"
-    limit = _limit(asked)
+    limit = _tolerance_words(asked)
     both = f"{texture.reference.name} and {other}"
     largest = f"largest error {difference.max_error:.6g}"
     if not difference.mismatches:

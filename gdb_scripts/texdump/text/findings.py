@@ -1,4 +1,4 @@
-"""Findings as users see them, and the words for those about one texture.
+"""Turns the plugin's findings into what users see, and words those about one texture.
 
 The plugin decides what is found, with its id and severity (plugin/findings/table.h). Here each kind
 only gets its message, from the method that has the name of its row. The words for a fetch are in
@@ -14,11 +14,12 @@ from ..native import enum_name, lib
 from ..native.texture import Texture
 from .words import counted, format_name, place_text, texel_text
 
-#: Its "id", "severity" and "message"; one about layout also has "options".
+#: A finding as JSON has it, with an "id", a "severity" and a "message". One that suggests another
+#: reading of the bytes also has the "options" for that.
 Record = Dict[str, str]
 
-#: What is left, by the share that is filled.
-_RESTS = {
+#: The words for the empty share of a texture, by the numerator and denominator of the filled one.
+_EMPTY_SHARES = {
     (3, 4): "quarter",
     (2, 3): "third",
     (1, 2): "half",
@@ -27,17 +28,22 @@ _RESTS = {
     (1, 8): "seven eighths",
     (1, 16): "fifteen sixteenths",
 }
+#: For a texture of at most this many texels, a finding suggests `texprint` and not a picture.
+_MOST_TEXELS_TO_PRINT = 256
+#: Anything smaller would be lost in rounding to three decimals.
+_LEAST_IN_THREE_DECIMALS = 0.001
 
 
-def _listed(numbers: Iterable[int], comma: str = ",") -> str:
+def _joined(numbers: Iterable[int], comma: str = ",") -> str:
     return comma.join(map(str, numbers))
 
 
 def _options(how: lib.td_selection) -> list[str]:
+    """Returns the command-line options that would make this selection."""
     region = *how.corner[: how.region_axes], *how.extent[: how.region_axes]
     options = (
         (how.format.channels, f"--as {format_name(how.format)}"),
-        (how.size_axes, f"--size {_listed(how.size[: how.size_axes])}"),
+        (how.size_axes, f"--size {_joined(how.size[: how.size_axes])}"),
         (how.pitch, f"--pitch {how.pitch}"),
         (how.unpadded, "--pitch none"),
         (how.order, f"--layout {how.order.decode()}"),
@@ -47,7 +53,7 @@ def _options(how: lib.td_selection) -> list[str]:
         (how.has_layer, f"--layer {how.layer}"),
         (how.has_face, f"--face {how.face}"),
         (how.slice_axis, f"--slice {how.slice}"),
-        (how.region_axes, f"--region {_listed(region)}"),
+        (how.region_axes, f"--region {_joined(region)}"),
     )
     return [option for given, option in options if given]
 
@@ -57,13 +63,13 @@ def items(found: lib.td_findings) -> Sequence[lib.td_finding]:
 
 
 def message(finding: lib.td_finding, words: object) -> str:
-    """What the method of `words` for this kind says."""
+    """Calls the method of `words` that is named after the finding's row, for its message."""
     text: str = getattr(words, finding.name.decode().lower())()
     return text
 
 
 def record(finding: lib.td_finding, text: str) -> Record:
-    """The finding with its message, as JSON has it."""
+    """Joins a finding and its message into a Record."""
     return {
         "id": finding.id.decode(),
         "severity": enum_name("TD_SEVERITY_", finding.severity),
@@ -73,22 +79,29 @@ def record(finding: lib.td_finding, text: str) -> Record:
 
 
 class _TextureWords:
-    """Has a method for each RULE in the table of findings."""
+    """Has a method for each RULE in plugin/findings/table.h, which returns its message.
+
+    `message` finds the method by the row's name in lower case, so the two must stay alike.
+    """
 
     def __init__(self, texture: Texture, finding: lib.td_finding, stats: lib.td_stats) -> None:
         self._texture, self._finding, self._stats = texture, finding, stats
         self._description, self._layout = texture.description, texture.layout
         self._sampler = texture.description.sampler
 
-    def _look(self, as_numbers: bool = False) -> str:
-        """The remedy, as the command that best shows a texture of this size."""
+    def _suggested_command(self, as_numbers: bool = False) -> str:
+        """Returns the command that shows what was found, as suits a texture of this size."""
         reference, layout = self._texture.reference, self._layout
         name = str(reference.value) if reference.name == f"tex{reference.value}" else reference.name
-        small = layout.height == 1 or layout.width * layout.height * layout.depth <= 256
+        small = (
+            layout.height == 1
+            or layout.width * layout.height * layout.depth <= _MOST_TEXELS_TO_PRINT
+        )
         words = ["texprint", name] if as_numbers or small else ["texdump", name, "check.png"]
         if reference.kind_given or (reference.kind != "handle" and name[0].isdigit()):
             words.append(f"--kind {reference.kind}")
-        if reference.field and not self._finding.has_reading:  # that one is of whole elements
+        # A suggested reading applies to whole elements, so it goes without --field.
+        if reference.field and not self._finding.has_reading:
             words.append(f"--field {reference.field}")
         return f"`{' '.join(words + _options(self._finding.remedy))}`"
 
@@ -113,7 +126,11 @@ class _TextureWords:
             f"the texels reach {self._finding.reach} bytes from their start, but the allocation "
             f"ends after {self._description.capacity}; allocate more, or correct the size or pitch "
             "(both count bytes)"
-        ) + (f". {self._look()} shows the part that exists" if self._finding.has_remedy else "")
+        ) + (
+            f". {self._suggested_command()} shows the part that exists"
+            if self._finding.has_remedy
+            else ""
+        )
 
     def never_written(self) -> str:
         return "no copy, set or kernel has written its memory since that was allocated"
@@ -140,29 +157,29 @@ class _TextureWords:
         counts = ((total.nan, "NaN value"), (total.inf, "infinite value"))
         found = " and ".join(counted(count, noun) for count, noun in counts if count)
         first = place_text(self._stats.first_non_finite, self._finding.axes)
-        return f"{found}, the first at {first}; {self._look(as_numbers=True)} shows it"
+        return f"{found}, the first at {first}; {self._suggested_command(as_numbers=True)} shows it"
 
-    def _formats(self) -> str:
+    def _found_format(self) -> str:
         return (
             f"{format_name(self._finding.reading.format)}, not {format_name(self._layout.format)}"
         )
 
-    def _lines_apart(self) -> str:
+    def _row_distance(self) -> str:
         declared, found = self._finding.pitches
         counting = " (leaving out the padding)" if self._finding.reading.unpadded else ""
         return f"rows line up {found} bytes apart, not {declared}{counting}"
 
     def _size(self) -> str:
         reading = self._finding.reading
-        return _listed(reading.size[: reading.size_axes], "x")
+        return _joined(reading.size[: reading.size_axes], "x")
 
-    def _declaration(self) -> str:
+    def _format_origin(self) -> str:
         is_given = self._texture.native.selection.format.channels
         if is_given or self._description.object == lib.TD_OBJECT_POINTER:
             return "the format that it is read with here"
         return "the channel descriptor"
 
-    def _empty(self) -> str:
+    def _empty_region(self) -> str:
         across = "last {} of the texels" if self._layout.height == 1 else "right {} of each row"
         where = {
             lib.TD_AXIS_X: across,
@@ -171,29 +188,29 @@ class _TextureWords:
         }.get(self._finding.axes)
         over, under = self._finding.filled
         if where and under:
-            return f"the {where.format(_RESTS[over, under])} is empty"
+            return f"the {where.format(_EMPTY_SHARES[over, under])} is empty"
         return "the data ends before the texels do"
 
     def element_type(self) -> str:
         return (
-            f"the bits look like {self._formats()}; probably {self._declaration()} names another "
-            f"type than the data has. {self._look()} reads them so"
+            f"the bits look like {self._found_format()}; probably {self._format_origin()} names another "
+            f"type than the data has. {self._suggested_command()} reads them so"
         )
 
     def empty_tail(self) -> str:
         return (
-            f"{self._empty()}, and the rest looks like {self._formats()}; probably "
-            f"{self._declaration()} has more channels than the data. Try {self._look()}"
+            f"{self._empty_region()}, and the rest looks like {self._found_format()}; probably "
+            f"{self._format_origin()} has more channels than the data. Try {self._suggested_command()}"
         )
 
     def empty_part(self) -> str:
-        return self._empty()
+        return self._empty_region()
 
     def channels(self) -> str:
         planes = ", or stands for planes" if self._layout.format.channels == 1 else ""
         return (
-            f"the numbers line up as interleaved {self._formats()}; probably {self._declaration()} "
-            f"has the wrong number of channels{planes}. {self._look()} reads them so"
+            f"the numbers line up as interleaved {self._found_format()}; probably {self._format_origin()} "
+            f"has the wrong number of channels{planes}. {self._suggested_command()} reads them so"
         )
 
     def planes(self) -> str:
@@ -201,24 +218,22 @@ class _TextureWords:
             seen, cause = "texel by texel, not as planes", "interleaved"
         else:
             seen, cause = "as one plane after another, not texel by texel", "planar"
-        return (
-            f"the channels line up {seen}; the data is probably {cause}. {self._look()} reads it so"
-        )
+        return f"the channels line up {seen}; the data is probably {cause}. {self._suggested_command()} reads it so"
 
     def _order(self) -> str:
         return "column-major" if b"wh" in self._finding.reading.order else "row-major"
 
     def transposed(self) -> str:
         return (
-            f"{self._lines_apart()}, which is the length of another side; the data is probably "
-            f"{self._order()}, or else two sides are swapped. {self._look()} reads it so"
+            f"{self._row_distance()}, which is the length of another side; the data is probably "
+            f"{self._order()}, or else two sides are swapped. {self._suggested_command()} reads it so"
         )
 
     def or_transposed(self) -> str:
-        return f"the same bytes would also be {self._order()} data, which {self._look()} shows"
+        return f"the same bytes would also be {self._order()} data, which {self._suggested_command()} shows"
 
     def or_swapped(self) -> str:
-        return f"the same bytes would also be {self._size()} texels, which {self._look()} shows"
+        return f"the same bytes would also be {self._size()} texels, which {self._suggested_command()} shows"
 
     def row_stride(self) -> str:
         (pitch, stride), reading = self._finding.pitches, self._finding.reading
@@ -239,8 +254,8 @@ class _TextureWords:
         else:
             cause = f"the resource descriptor needs pitchInBytes = {stride}"
         return (
-            f"{self._lines_apart()}, which shears the picture; probably {cause}. "
-            f"{self._look()} straightens it"
+            f"{self._row_distance()}, which shears the picture; probably {cause}. "
+            f"{self._suggested_command()} straightens it"
         )
 
     def mixed_modes(self) -> str:
@@ -252,11 +267,11 @@ class _TextureWords:
 
     def empty_levels(self) -> str:
         levels = self._levels()
-        which = f"levels {_listed(levels, ', ')} are" if levels[1:] else f"level {levels[0]} is"
+        which = f"levels {_joined(levels, ', ')} are" if levels[1:] else f"level {levels[0]} is"
         return (
             f"level 0 has data, but {which} empty and within the sampler's reach; fill every level "
             f"(CUDA generates none), or set maxMipmapLevelClamp = {levels[0] - 1}. "
-            f"{self._look()} shows them"
+            f"{self._suggested_command()} shows them"
         )
 
     def constant(self) -> str:
@@ -272,7 +287,7 @@ class _TextureWords:
         count = self._finding.reading.format.channels
         return (
             f"this one channel looks like interleaved {'RGBA'[:count]}, so texel x is channel "
-            f"x % {count} of pixel x / {count}; {self._look()} shows it in colour"
+            f"x % {count} of pixel x / {count}; {self._suggested_command()} shows it in colour"
         )
 
     def holes(self) -> str:
@@ -325,14 +340,14 @@ class _TextureWords:
 
 
 def _brief(share: float) -> str:
-    """Three decimals, unless they would show nothing."""
-    return f"{round(share, 3):g}" if abs(share) >= 0.001 else f"{share:.1g}"
+    """Formats a number to three decimals, or to one significant digit if it is too small."""
+    return f"{round(share, 3):g}" if abs(share) >= _LEAST_IN_THREE_DECIMALS else f"{share:.1g}"
 
 
 def of_texture(
     texture: Texture, finding: lib.td_finding, levels: Sequence[lib.td_stats] = ()
 ) -> str:
-    """A finding's message. `levels` are the statistics that it was found with."""
+    """Returns a finding's message. `levels` are the statistics that it was found with."""
     stats = levels[finding.part] if levels else lib.td_stats()
     return message(finding, _TextureWords(texture, finding, stats))
 
@@ -349,7 +364,10 @@ def after_dump(
     levels: Sequence[lib.td_stats],
     notes: bool = False,
 ) -> list[Record]:
-    """What goes with a picture, a file or a page. That is done, so a failure is only a note."""
+    """Returns the findings to show with a picture, a file or a page.
+
+    The dump itself has succeeded by now, so a failure to check the texels is only a note.
+    """
     try:
         return records(texture, texture.findings(notes, parts, levels), levels)
     except Error as error:

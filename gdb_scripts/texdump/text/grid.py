@@ -1,4 +1,4 @@
-"""Texels as an aligned grid of text."""
+"""Lays texels out as the aligned grid that `texprint` prints."""
 
 from __future__ import annotations
 
@@ -11,20 +11,36 @@ from ..native.texture import Texture
 from . import output
 from .words import format_name, size_text, texel_text
 
+#: A part is printed whole if it has at most this many numbers, in at most _MOST_COLUMNS columns.
 _MOST_NUMBERS = 1 << 10
-_MOST_ASKED = 1 << 16
+_MOST_COLUMNS = 32
+#: A part that the user has picked with --region is printed whole up to this many texels.
+_MOST_TEXELS_ASKED = 1 << 16
+#: A larger part is cut to a corner of this size. Its width counts numbers, and not texels.
+_CORNER_WIDTH = 16
+_CORNER_WIDTH_OF_ONE_ROW = 32
+_CORNER_HEIGHT = 16
+_CORNER_DEPTH = 2
+_CORNER_LAYERS = 2
 _HOLE = "--"
 
 
 def _table_axes(part: lib.td_part, has: int) -> list[str]:
-    """The axes across and down a table, and the one that the tables step along; or empty."""
+    """Returns the axis across a table, the one down it, and the one from table to table.
+
+    `has` holds the texture's `enum td_axis` bits. An axis that it lacks is an empty string.
+    """
     present = [axis for axis, (bit, _) in _axes().items() if has & bit]
-    if len(present) == 3:  # after --slice x or y, z runs down the table
+    if len(present) == 3:  # After --slice x or y, z runs down the table.
         present.sort(key=lambda axis: not part.axes & _axes()[axis][0])
     return [*present, "", ""][:3]
 
 
 def _axes() -> dict[str, tuple[int, str]]:
+    """Returns each axis's bit and its size's field in td_box.
+
+    This is a function because using `lib` at import would load the plugin.
+    """
     return {
         "x": (lib.TD_AXIS_X, "width"),
         "y": (lib.TD_AXIS_Y, "height"),
@@ -33,19 +49,26 @@ def _axes() -> dict[str, tuple[int, str]]:
 
 
 def shown_part(layout: lib.td_layout, part: lib.td_part, asked: bool) -> lib.td_part:
-    """The part or a corner of it. One that the user `asked` for by its size may be larger."""
+    """Returns the part, or a corner of it if it is too large to print.
+
+    The limit is higher if the user has `asked` for a region.
+    """
     count, channels = lib.td_part_texels(part), layout.format.channels
     sides = [
         _axes()[axis][1] for axis in _table_axes(part, lib.td_level_part(layout, 0).axes) if axis
     ]
     across = getattr(part.box, sides[0])
-    if count <= _MOST_ASKED if asked else count * channels <= _MOST_NUMBERS and across <= 32:
+    if (
+        count <= _MOST_TEXELS_ASKED
+        if asked
+        else count * channels <= _MOST_NUMBERS and across <= _MOST_COLUMNS
+    ):
         return part
     cut = part.copy()
-    columns = (32 if across == count else 16) // channels
-    for side, most in zip(sides, (columns, 16, 2)):
+    columns = (_CORNER_WIDTH_OF_ONE_ROW if across == count else _CORNER_WIDTH) // channels
+    for side, most in zip(sides, (columns, _CORNER_HEIGHT, _CORNER_DEPTH)):
         setattr(cut.box, side, min(getattr(cut.box, side), most))
-    cut.layers = min(cut.layers, 1 if part.faces > 1 else 2)
+    cut.layers = min(cut.layers, 1 if part.faces > 1 else _CORNER_LAYERS)
     return cut
 
 
@@ -66,7 +89,7 @@ def _table(across: str, columns: range, down: str, rows: range, cells: list[str]
 
 
 def tables(source: lib.td_source, part: lib.td_part) -> Iterator[str]:
-    """One table for each layer, face and slice of the part, under its heading."""
+    """Yields the lines of one table for each layer, face and slice, under its heading."""
     box = part.box
     has = lib.td_level_part(source.layout, part.level).axes
     spans = {
@@ -105,7 +128,7 @@ def _heading(texture: Texture, part: lib.td_part) -> str:
     return text
 
 
-def _hint(part: lib.td_part, shown: lib.td_part) -> str:
+def _corner_hint(part: lib.td_part, shown: lib.td_part) -> str:
     picks = ["--region X,Y,W,H"]
     if shown.box.depth < part.box.depth:
         picks = ["--region X,Y,Z,W,H,D", "--slice"]
@@ -125,4 +148,4 @@ def lines(texture: Texture) -> Iterator[str]:
         if any(_HOLE in line for line in table):
             yield f"({_HOLE} is a hole, where no memory is mapped)"
         if lib.td_part_texels(shown) < lib.td_part_texels(part):
-            yield _hint(part, shown)
+            yield _corner_hint(part, shown)

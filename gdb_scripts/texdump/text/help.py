@@ -1,4 +1,4 @@
-"""A command's help text, made from its row in the table."""
+"""Makes a command's help text from its row in the table of commands."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from ..language.commands import Command
 from ..language.options import Option
 
 _WIDTH = 80
-_COLUMN = 26
+_OPTION_HELP_COLUMN = 26
 
 
 def _wrap(text: str, first: str = "") -> list[str]:
-    """Fills lines. This runs as the plugin loads, where textwrap would take a third of the time."""
+    """Breaks text into lines, with `first` before the first and as much space before the rest.
+
+    This runs while texdump loads, where textwrap would take a third of the time.
+    """
     words = text.split()
     lines = [first + words[0]]
     for word in words[1:]:
@@ -22,7 +25,7 @@ def _wrap(text: str, first: str = "") -> list[str]:
 
 
 def _option_lines(option: Option) -> list[str]:
-    return _wrap(option.help, f"  {option.usage} ".ljust(_COLUMN))
+    return _wrap(option.help, f"  {option.usage} ".ljust(_OPTION_HELP_COLUMN))
 
 
 def help_text(command: Command) -> str:

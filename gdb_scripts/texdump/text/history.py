@@ -1,4 +1,4 @@
-"""Recorded calls and their stacks, as data and as text."""
+"""Presents the recorder's events and their call stacks, as JSON data and as text."""
 
 from __future__ import annotations
 
@@ -24,13 +24,15 @@ class Frame(NamedTuple):
 
 
 class Event(NamedTuple):
+    """One recorded call, with its stack resolved to source lines."""
+
     what: str
     call: str
     thread: int
     stream: int
     message: str
     stack: list[Frame]
-    #: How often it has come from this place.
+    #: How often the call was made from this place.
     count: int  # type: ignore[assignment]
 
     def data(self) -> dict[str, Any]:
@@ -57,7 +59,7 @@ class Allocation(NamedTuple):
 
 
 def place(stack: Sequence[Frame]) -> str:
-    """`at texture.h:31, in ~Texture, from filter.cu:70`."""
+    """Words a stack, as in `at texture.h:31, in ~Texture, from filter.cu:70`."""
     if not stack:
         return "at an unknown place"
     lines = [
@@ -70,6 +72,7 @@ def place(stack: Sequence[Frame]) -> str:
 
 
 def noun(object_: int) -> str:
+    """Returns the user's word for an `enum td_object`."""
     name = enum_name("TD_OBJECT_", object_)
     return _NOUNS.get(name, name)
 
@@ -79,6 +82,10 @@ def object_name(object_: int, key: int) -> str:
 
 
 def event_words(each: lib.td_object_event, kernel: str, sure: bool) -> str:
+    """Says what an event acted on.
+
+    For a launch, `sure` is false if the argument may be only a number that equals a handle.
+    """
     thing, event = (
         ("an earlier " if each.earlier else "") + object_name(each.object, each.key),
         each.event,
@@ -108,6 +115,10 @@ def event_lines(events: Sequence[Event]) -> list[str]:
 
 
 def gaps(recording: lib.td_recording, forgotten: int, of_texture: bool) -> Iterator[str]:
+    """Yields a note for each way in which a history is incomplete.
+
+    `forgotten` is the number of older uses that the recorder has dropped.
+    """
     if forgotten:
         yield f"{counted(forgotten, 'earlier use')} made room for these"
     if recording.blind and of_texture:

@@ -1,4 +1,4 @@
-"""The table of all textures."""
+"""Makes the table of textures and buffers that `texinfo` prints when it is given no TEXTURE."""
 
 from __future__ import annotations
 
@@ -24,11 +24,14 @@ _HEADINGS = (
     "Made",
 )
 _NAMES_IN_A_ROW = 3
+#: The index of "Context" in _HEADINGS.
+_CONTEXT_COLUMN = 3
+_CACHED_LAYOUTS = 256
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=_CACHED_LAYOUTS)
 def _size_and_format(layout_bytes: bytes) -> tuple[str, str]:
-    """A program with thousands of textures has few layouts."""
+    """Words a layout. This is cached, since a program with thousands of textures has few."""
     layout = lib.td_layout.from_buffer_copy(layout_bytes)
     return (summary.size(layout), format_name(layout.format)) if layout.width else ("?", "?")
 
@@ -63,13 +66,20 @@ def lines(
     variables: Mapping[int, Sequence[str]],
     allocations: Sequence[Allocation] = (),
 ) -> list[str]:
+    """Returns the table. `variables` has the names of the variables that hold each handle.
+
+    Empty columns are left out, and so is the context if all rows have the same.
+    """
     rows = [_row(each, variables.get(each.reference.value, ())) for each in textures]
     contexts = {
-        each.description.context: row[3] for each, row in zip(textures, rows) if allocations
+        each.description.context: row[_CONTEXT_COLUMN]
+        for each, row in zip(textures, rows)
+        if allocations
     }
     rows += [_allocation_row(each, contexts) for each in allocations]
     columns = dict(zip(_HEADINGS, zip(*rows)))
     if len(set(columns["Context"])) == 1:
         del columns["Context"]
     shown = [(heading, *cells) for heading, cells in columns.items() if any(cells)]
+    # The handles align on the right. They come second if the arguments are shown.
     return output.table(list(zip(*shown)), right=[int(any(columns["Argument"]))])

@@ -1,4 +1,4 @@
-"""The words for how a picture's values became pixels."""
+"""Words how a picture's values became pixels: the channels, the range and what was clipped."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _scaling(mapping: lib.td_mapping) -> str:
 
 
 def words(mapping: lib.td_mapping, layout: lib.td_layout) -> str:
-    """Empty for a data file."""
+    """Returns the clause for a dump's summary. It is empty for a file that holds exact values."""
     if mapping.scaling == lib.TD_SCALING_EXACT:
         return ""
     sides = ((mapping.below, ("below", "minimum")), (mapping.above, ("above", "maximum")))

@@ -1,4 +1,4 @@
-"""How a kernel's call differs from the texture or surface that it is given."""
+"""Words the findings on how a kernel's call differs from the texture or surface it is given."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ def _geometry(description: lib.td_description) -> str:
 
 
 class _FetchWords:
-    """Has a method for each kind of mismatch. Each goes on from the name of the function."""
+    """Has a method for each kind of mismatch, named after its row in plugin/findings/table.h.
+
+    Each returns the rest of a sentence that begins with the name of the kernel's call.
+    """
 
     def __init__(self, description: lib.td_description, query: lib.td_query) -> None:
         self._description, self._query, self._call = description, query, query.call
@@ -75,7 +78,7 @@ class _FetchWords:
 def messages(
     description: lib.td_description, explanation: lib.td_explanation, function: str
 ) -> Iterator[tuple[lib.td_finding, str]]:
-    """Each of its mismatches, with its message."""
+    """Yields each mismatch in the explanation, with its message."""
     words = _FetchWords(description, explanation.query)
     for each in sorted(findings.items(explanation.mismatches), key=lambda each: each.kind):
         yield each, f"{function} {findings.message(each, words)}"

@@ -1,4 +1,4 @@
-"""Printing lines, tables and strict JSON."""
+"""Prints lines, tables and strict JSON."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ def say_notes(notes: Iterable[str]) -> None:
 
 
 def table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
-    """Lines with aligned columns. Those whose numbers are in `right` align on the right."""
+    """Returns lines with aligned columns. Those whose indices are in `right` align on the right."""
     widths = [max(map(len, column)) for column in zip(*rows)]
     form = "  ".join(f"{{:{'>' if i in right else '<'}{width}}}" for i, width in enumerate(widths))
     return [form.format(*row).rstrip() for row in rows]
 
 
 def strict(data: object) -> object:
-    """The same data with each non-finite number as "nan", "inf" or "-inf"."""
+    """Returns the data with each non-finite number as "nan", "inf" or "-inf", as JSON has none."""
     if isinstance(data, float):
         return data if math.isfinite(data) else str(data)
     if isinstance(data, dict):
@@ -40,5 +40,6 @@ def say_json(data: object) -> None:
 
     try:
         say(json.dumps(data, allow_nan=False))
-    except ValueError:  # only then is the walk over a long list worth its time
+    except ValueError:
+        # `strict` is slow on a long list, so it runs only if there is a non-finite number.
         say(json.dumps(strict(data), allow_nan=False))

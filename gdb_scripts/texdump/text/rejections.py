@@ -1,4 +1,4 @@
-"""Why CUDA refuses a creation or a copy."""
+"""Words why CUDA refuses a creation or a copy. The plugin decides which rule is broken."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from ..native import enum_name, lib
 from . import findings
 from .words import format_name
 
-#: By `enum td_reject`. {is} is "FIELD = VALUE", and {at} the same with the value in hexadecimal.
-_RULES = {
+#: The message for each `enum td_reject`, by its name. {is} stands for "FIELD = VALUE", and {at} for
+#: the same with the value in hexadecimal.
+_RULE_MESSAGES = {
     "unknown_value": "{is} is not a value that can stand there; clear the struct, then set it",
     "null": "{field} is null; set it, and check the call that should have allocated it",
     "zero": "{is}; it must be at least 1",
@@ -71,10 +72,11 @@ _RULES = {
 }
 
 
-def broken(rejection: lib.td_rejection) -> str:
+def rule_message(rejection: lib.td_rejection) -> str:
+    """Words the rule that the call breaks, whether CUDA surely enforces it or only may."""
     field, value = rejection.field.decode(), rejection.value
     copy = "cudaMemcpy2DFromArray" if field.startswith("src") else "cudaMemcpy2DToArray"
-    return _RULES[enum_name("TD_REJECT_", rejection.rule or rejection.doubt)].format_map(
+    return _RULE_MESSAGES[enum_name("TD_REJECT_", rejection.rule or rejection.doubt)].format_map(
         {
             "is": f"{field} = {value}",
             "at": f"{field} = {value:#x}",
@@ -89,26 +91,26 @@ def broken(rejection: lib.td_rejection) -> str:
 
 
 def message(rejection: lib.td_rejection) -> str:
-    """The cause and the remedy; or that no cause is known."""
+    """Gives the cause and the remedy, or says that no cause is known."""
     if rejection.rule:
-        return broken(rejection)
+        return rule_message(rejection)
     text = "no rule that texdump knows refuses it"
     if rejection.unchecked:
         text += "; those that need an answer from the driver, such as its limits, were not checked"
     if rejection.doubt:
-        text += f"; it breaks one that CUDA may not enforce: {broken(rejection)}"
+        text += f"; it breaks one that CUDA may not enforce: {rule_message(rejection)}"
     return text
 
 
 def verdict(rejection: lib.td_rejection, has_sampler: bool) -> str:
-    """On a texture that has yet to be made."""
+    """Says whether CUDA would refuse to make a texture from these descriptors, and why."""
     if rejection.rule:
         return f"CUDA would refuse to make a texture of this: {message(rejection)}"
     return message(rejection) + ("" if has_sampler else "; --sampler checks the sampler too")
 
 
 def creation_findings(rejection: lib.td_rejection) -> list[findings.Record]:
-    """For a texture that has yet to be made."""
+    """Returns the finding that making this texture would cause, if CUDA would refuse it."""
     if not rejection.rule:
         return []
     found = lib.td_finding_of_failure(

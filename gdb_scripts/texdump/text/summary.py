@@ -1,4 +1,4 @@
-"""The words for a texture and a part, and the line that reports a dump."""
+"""Words a texture and a part of it, and makes the line that reports a dump."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _OBJECTS = {"mipmapped": "mipmapped array", "texref": "texture reference"}
 
 
 def title(texture: Texture) -> str:
-    """`tex (texture 3)`, or `array (array 0x5581f0)`."""
+    """Names a texture, as in `tex (texture 3)` or `array (array 0x5581f0)`."""
     description = texture.description
     kind = enum_name("TD_OBJECT_", description.object)
     handle = description.handle if kind in ("texture", "surface") else hex(description.handle)
@@ -28,7 +28,7 @@ def _extent(sized: lib.td_layout | lib.td_box, shape: int) -> str:
 
 
 def size(layout: lib.td_layout) -> str:
-    """`64x64 cubemap, 2 layers, 7 levels`."""
+    """Words a layout's size, as in `64x64 cubemap, 2 layers, 7 levels`."""
     words = [
         _extent(layout, layout.shape) + (" cubemap" if layout.shape == lib.TD_SHAPE_CUBE else "")
     ]
@@ -40,7 +40,7 @@ def size(layout: lib.td_layout) -> str:
 
 
 def part_words(layout: lib.td_layout, parts: Sequence[lib.td_part]) -> str:
-    """What was picked of the texture; empty if that is all of it."""
+    """Says which part of the texture was picked, or returns an empty string for all of it."""
     part, words = parts[0], []
     whole = lib.td_level_part(layout, part.level)
     if len(parts) < layout.levels:
@@ -61,15 +61,18 @@ def sampled_levels(texture: Texture, parts: Sequence[lib.td_part]) -> list[float
 
 
 def sampled_words(texture: Texture, parts: Sequence[lib.td_part]) -> str:
-    """The sampler's bias and clamps can keep it from the level that was asked for."""
+    """Says that the values were sampled, and for a mipmapped texture, at which levels.
+
+    The sampler's bias and clamps can keep it from the level that was asked for.
+    """
     if texture.layout.levels == 1:
         return "sampled"
     reached = ", ".join(map(number, sampled_levels(texture, parts)))
     return f"sampled (the sampler reached level{'s' if len(parts) > 1 else ''} {reached})"
 
 
-def _colours(texture: Texture, mapping: lib.td_mapping) -> str:
-    """What a picture has taken the channels for, where another reading is as likely."""
+def _colour_note(texture: Texture, mapping: lib.td_mapping) -> str:
+    """Says what a picture has taken the channels for, where another reading is as likely."""
     if mapping.scaling == lib.TD_SCALING_EXACT:
         return ""
     if texture.native.video:
@@ -100,8 +103,9 @@ def _non_finite(found: Sequence[lib.td_channel_stats]) -> str:
 
 
 def _remarks(texture: Texture, found: lib.td_findings, mapping: lib.td_mapping) -> Iterator[str]:
+    """Yields the summary's last clauses: the plugin's remarks, and how a single row is drawn."""
     remarks = {each.name: findings.of_texture(texture, each) for each in findings.items(found)}
-    # This one goes with the words for how the row is drawn.
+    # The UNSHAPED remark is no clause of its own, but follows the words for how the row is drawn.
     advice = remarks.pop(b"UNSHAPED", "")
     yield from remarks.values()
     if mapping.fold:
@@ -117,7 +121,7 @@ def summary(
     mapping: lib.td_mapping,
     path: str = "",
 ) -> str:
-    """One line. `levels` holds each part's statistics."""
+    """Returns the one line that reports a dump. `levels` holds each part's statistics."""
     layout = texture.layout
     extent, _, counts = size(layout).partition(", ")
     what = [f"{extent} {format_name(texture.texel_format)}", counts, part_words(layout, parts)]
@@ -127,7 +131,7 @@ def summary(
     clauses = (
         f"{title(texture)}: {', '.join(filter(None, what))}" + (f" -> {path}" if path else ""),
         mapping_text.words(mapping, layout),
-        _colours(texture, mapping),
+        _colour_note(texture, mapping),
         _ranges(found, bool(texture.native.video) and mapping.scaling == lib.TD_SCALING_EXACT),
         _non_finite(found),
         f"{counted(holes, 'texel')} unmapped" if holes else "",
@@ -137,7 +141,7 @@ def summary(
 
 
 def activity_notes(activity: int) -> list[str]:
-    """For `enum td_activity` bits."""
+    """Returns a note for each `enum td_activity` bit that is set."""
     notes = {
         lib.TD_ACTIVITY_CAPTURING: "a stream is capturing a graph, so the work sent to it has not "
         "run",

@@ -1,4 +1,4 @@
-"""Numbers and places as text."""
+"""Formats the numbers, counts, names and positions that the other modules put in their lines."""
 
 from __future__ import annotations
 
@@ -8,10 +8,20 @@ from typing import Sequence
 
 from ..native import lib
 
+#: `number` and `number_text` print whole numbers below these limits with all their digits.
+_BRIEF_INTEGER_LIMIT = 2**32
+_EXACT_INTEGER_LIMIT = 1e10
+#: Nine significant digits tell any two float32 values apart (FLT_DECIMAL_DIG).
+_FLOAT32_DIGITS = 9
+
 
 def number(value: float) -> str:
-    """Integers in full, anything else to six digits."""
-    return f"{value:.0f}" if abs(value) < 2**32 and value == int(value) else f"{value:g}"
+    """Formats a 32-bit integer in full, and anything else to six significant digits."""
+    return (
+        f"{value:.0f}"
+        if abs(value) < _BRIEF_INTEGER_LIMIT and value == int(value)
+        else f"{value:g}"
+    )
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,17 +50,18 @@ def dimensions(shape: int) -> int:
 
 
 def number_text(value: float, number_type: int) -> str:
-    """The shortest text that reads back as this value of an `enum td_type`."""
+    """Returns the shortest text that reads back as this value in the given `enum td_type`."""
     if not math.isfinite(value):
         return str(value)
-    if value == int(value) and abs(value) < 1e10:
+    if value == int(value) and abs(value) < _EXACT_INTEGER_LIMIT:
         return f"{value:.0f}"
     code = {lib.TD_TYPE_FLOAT16: "e", lib.TD_TYPE_FLOAT32: "f"}.get(number_type)
     if code:
         stored = struct.pack("<" + code, value)
-        for digits in range(9):
+        for digits in range(_FLOAT32_DIGITS):
             nearest = f"{value:.{digits}e}"
-            # At a power of two the gap above is the wider, so the next decimal up may be the one.
+            # At a power of two, the gap to the next float is wider above than below. So the next
+            # decimal up may read back correctly where the nearest one does not.
             above = float(nearest) + math.copysign(
                 10.0 ** (int(nearest.split("e")[1]) - digits), value
             )
@@ -68,19 +79,22 @@ def _packs_to(code: str, value: float, stored: bytes) -> bool:
 
 
 def texel_numbers(texel_format: lib.td_format, values: Sequence[float]) -> list[float]:
-    """One number a channel from the plugin's four doubles, as ints unless the format has floats."""
+    """Turns the plugin's doubles into a texel's channels, as ints unless the format has floats."""
     is_float = lib.td_type_info(texel_format.type).number == lib.TD_NUMBER_FLOAT
     return [value if is_float else int(value) for value in values[: texel_format.channels]]
 
 
 def texel_text(values: Sequence[float], number_type: int) -> str:
-    """ "7" or "(1,2)"."""
+    """Formats a texel as "7" or "(1,2)"."""
     texts = ",".join(number_text(value, number_type) for value in values)
     return texts if len(values) == 1 else f"({texts})"
 
 
 def place_text(place: lib.td_position, axes: int) -> str:
-    """On the `enum td_axis` axes that a texture has: "(3, 1) of layer 2"."""
+    """Formats a position as "(3, 1) of layer 2".
+
+    `axes` has an `enum td_axis` bit for each axis that the texture has.
+    """
     sides = ((lib.TD_AXIS_X, place.x), (lib.TD_AXIS_Y, place.y), (lib.TD_AXIS_Z, place.z))
     text = "(" + ", ".join(str(value) for axis, value in sides if axes & axis) + ")"
     if axes & lib.TD_AXIS_FACE:
