@@ -1,3 +1,4 @@
+/* This file asks the driver about pointers and arrays, either of which may have been freed. */
 #include "allocation.h"
 
 #include "arithmetic.h"
@@ -56,6 +57,10 @@ bool td_find_level(struct td_request *request, const struct td_description *text
 {
     if (texture->address == request->dead_array)
         return false;
+    /*
+     * These calls may crash on a destroyed array. The plugin then reads which one it was, and sends
+     * the request again with that as its `dead_array`.
+     */
     request->array_in_use = texture->address;
     *array = td_pointer(texture->address);
     bool found = (texture->resource != TD_RESOURCE_MIPMAPPED_ARRAY ||

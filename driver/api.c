@@ -1,3 +1,4 @@
+/* This file looks up the driver's functions, and turns their errors into a request's status. */
 #include "api.h"
 
 #include "arithmetic.h"
@@ -9,8 +10,11 @@
 struct td_driver td_driver;
 _Atomic uint32_t td_progress;
 
-/* The recorder has put its wrappers in the driver's symbol table. */
-static void *own_function(void *library, void *recorder, const char *name)
+/*
+ * Returns the driver's own function. The recorder, if it is loaded, has put its wrappers in the
+ * driver's symbol table, and only it knows what is behind them.
+ */
+static void *unwrapped_function(void *library, void *recorder, const char *name)
 {
     void *(*unwrap)(void *) =
         recorder ? (void *(*)(void *))dlsym(recorder, "texdump_unwrap") : NULL;
@@ -20,9 +24,10 @@ static void *own_function(void *library, void *recorder, const char *name)
 void td_driver_resolve(void *library)
 {
     void *recorder = dlopen("libtexdump_recorder.so", RTLD_LAZY | RTLD_NOLOAD);
+/* The second macro lets cuda.h's versioned name be put in before it becomes a string. */
 #define TEXT(name) #name
 #define RESOLVE(name)                                                                              \
-    td_driver.name = (__typeof__(name) *)own_function(library, recorder, TEXT(name));
+    td_driver.name = (__typeof__(name) *)unwrapped_function(library, recorder, TEXT(name));
     TD_DRIVER_FUNCTIONS(RESOLVE)
 }
 
@@ -41,7 +46,10 @@ bool td_fail(struct td_request *request, const char *format, ...)
     return td_refuse(request, TD_STATUS_FAILED);
 }
 
-/* After one of these, every call in the context fails. Older headers lack names for some. */
+/*
+ * Returns what to add to the message of a sticky error, after which every call in the context
+ * fails, or "" for any other. The errors are given by number, since older headers lack some names.
+ */
 static const char *cause_of(CUresult result)
 {
     static const char crashed[] = ": a kernel has crashed this context; run under cuda-gdb, which "
@@ -52,16 +60,18 @@ static const char *cause_of(CUresult result)
         unsigned first, last;
         const char *cause;
     } sticky[] = {
-        {214, 214, broken}, /* uncorrectable ECC */
-        {220, 220, broken}, /* NVLink */
-        {226, 226, broken}, /* contained */
-        {700, 700, crashed},
+        {214, 214, broken},  /* ECC_UNCORRECTABLE */
+        {220, 220, broken},  /* NVLINK_UNCORRECTABLE */
+        {226, 226, broken},  /* CONTAINED */
+        {700, 700, crashed}, /* ILLEGAL_ADDRESS */
+        /* LAUNCH_TIMEOUT */
         {702, 702,
          ": a kernel ran past the display's time limit, which has ended this context; "
          "stop before that kernel"},
-        {710, 710, crashed},
-        {714, 719, crashed},
-        {721, 721, crashed}, /* tensor memory leaked */
+        {710, 710, crashed}, /* ASSERT */
+        {714, 719, crashed}, /* HARDWARE_STACK_ERROR to LAUNCH_FAILED */
+        {721, 721, crashed}, /* TENSOR_MEMORY_LEAK */
+        /* EXTERNAL_DEVICE */
         {911, 911, ": a device outside CUDA has failed and ended this context; stop before that"},
     };
     for (size_t i = 0; i < TD_COUNT(sticky); i++)

@@ -1,4 +1,10 @@
-/* The Driver API, resolved at run time inside the libcuda that the process has loaded. */
+/*
+ * The agent and the helper call the Driver API through this module. Neither is linked with libcuda:
+ * the functions are looked up at run time, in the library that the process has loaded.
+ *
+ * Code that serves a request returns true if it succeeds. Otherwise it records the reason in the
+ * request and returns false, so that steps can be chained with &&.
+ */
 #ifndef TD_API_H
 #define TD_API_H
 
@@ -77,7 +83,7 @@
     X(cuTexRefGetMipmappedArray)                                                                   \
     X(cuThreadExchangeStreamCaptureMode)
 
-struct td_driver {
+struct td_driver { /* A member is NULL if the driver lacks that function. */
 #define TD_MEMBER(name) __typeof__(name) *(name);
     TD_DRIVER_FUNCTIONS(TD_MEMBER)
 #undef TD_MEMBER
@@ -86,16 +92,27 @@ struct td_driver {
 extern struct td_driver td_driver;
 extern _Atomic uint32_t td_progress; /* enum td_progress */
 
+/* Fills in td_driver from libcuda's dlopen handle. */
 void td_driver_resolve(void *library);
 
-/* Record in the request why it failed, and return false. */
+/* These two record in the request why it failed, as a status or in words, and return false. */
 bool td_refuse(struct td_request *request, enum td_status status);
 bool td_fail(struct td_request *request, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* True for CUDA_SUCCESS; otherwise as above. */
+/* Returns true for CUDA_SUCCESS. Otherwise it records why `function` failed, and returns false. */
 bool td_check(struct td_request *request, const char *function, CUresult result);
 
-/* Once a request is left, the program runs on, and only calls that give something back are made. */
+/*
+ * The agent makes every driver call through one of these macros.
+ *
+ * TD_CU gives the call's CUresult. It makes no call once the plugin has stopped waiting for the
+ * request (TD_PROGRESS_LEFT), since the program then runs on and may destroy what the request
+ * names.
+ *
+ * TD_UNDO makes the call even then. It is for calls that give something back.
+ *
+ * TD_CALL is TD_CU followed by td_check, so it gives a bool.
+ */
 #define TD_UNDO(name, ...) (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
 #define TD_CU(name, ...)                                                                           \
     (td_progress == TD_PROGRESS_LEFT ? CUDA_ERROR_NOT_PERMITTED : TD_UNDO(name, __VA_ARGS__))

@@ -1,3 +1,4 @@
+/* This file has the rows that call_table.h describes, and finds a function's row by its name. */
 #include "call_table.h"
 
 #include "arithmetic.h"
@@ -7,11 +8,12 @@
 #include <stddef.h>
 #include <string.h>
 
-/* The newest CUDA whose functions the rows have been compared with. */
+/* This is the newest CUDA that the rows have been compared with, as 1000 * major + 10 * minor. */
 #define NEWEST_CUDA 13010
-/* Before this one, addresses had 32 bits. */
+/* Before CUDA 3.2, addresses had 32 bits. */
 #define OLDEST_CUDA 3020
 
+/* These are the bits of a row's `versions`. */
 enum {
     V1 = 1 << 1, /* the symbol with no number */
     V2 = 1 << 2,
@@ -19,13 +21,13 @@ enum {
     V4 = 1 << 4,
 };
 
-/* Three sides of the grid, three of the block, and the bytes of shared memory. */
+/* These stand for the grid's three sides, the block's three, and the bytes of shared memory. */
 #define GRID_BLOCK_AND_SHARED_BYTES                                                                \
     ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER
 
-/* The four ways to set memory to an element of this many bits. ARG_OTHER is the element's value. */
+/* These are the four memsets for an element of this many bits. ARG_OTHER is the element's value. */
 /* clang-format off */
-#define SETS(bits)                                                                                 \
+#define MEMSET_ROWS(bits)                                                                          \
     {"cuMemsetD" #bits, V2, SET, {ARG_TO_DEVICE, ARG_OTHER, ARG_COUNT},                            \
      .element_bytes = (bits) / 8},                                                                 \
     {"cuMemsetD" #bits "Async", V1, SET, {ARG_TO_DEVICE, ARG_OTHER, ARG_COUNT, ARG_STREAM},        \
@@ -114,9 +116,9 @@ static const struct td_call_row rows[] = {
     {"cuMemcpy3DAsync", V2, COPY, .arguments = {ARG_COPY_3D, ARG_STREAM}},
     {"cuMemcpy3DPeer", V1, COPY, .arguments = {ARG_COPY_3D}},
     {"cuMemcpy3DPeerAsync", V1, COPY, .arguments = {ARG_COPY_3D, ARG_STREAM}},
-    SETS(8),
-    SETS(16),
-    SETS(32),
+    MEMSET_ROWS(8),
+    MEMSET_ROWS(16),
+    MEMSET_ROWS(32),
     {"cuMemcpyBatchAsync", V1 | V2, BLIND, .arguments = {ARG_OTHER}},
     {"cuMemcpy3DBatchAsync", V1 | V2, BLIND, .arguments = {ARG_OTHER}},
     {"cuMemMapArrayAsync", V1, BLIND, .arguments = {ARG_OTHER}},
@@ -127,7 +129,8 @@ static const struct td_call_row rows[] = {
     {"cuSurfRefSetArray", V1, BLIND, .arguments = {ARG_OTHER}},
 
     {"cuLaunchKernel", V1, LAUNCH,
-     .arguments = {ARG_FUNCTION, GRID_BLOCK_AND_SHARED_BYTES, ARG_STREAM, ARG_PARAMETERS, ARG_EXTRA}},
+     .arguments = {ARG_FUNCTION, GRID_BLOCK_AND_SHARED_BYTES, ARG_STREAM, ARG_PARAMETERS,
+                   ARG_EXTRA}},
     {"cuLaunchKernelEx", V1, LAUNCH,
      .arguments = {ARG_CONFIGURATION, ARG_FUNCTION, ARG_PARAMETERS, ARG_EXTRA}},
     {"cuLaunchCooperativeKernel", V1, LAUNCH,
@@ -204,13 +207,14 @@ static const char *const harmless[] = {
 };
 /* clang-format on */
 /* A function in one of those families is unknown all the same if its name has one of these. */
-static const char *const telling[] = {"Launch", "Memcpy", "Memset", "Query", "Synchronize", "Wait"};
+static const char *const words_that_matter[] = {"Launch", "Memcpy",      "Memset",
+                                                "Query",  "Synchronize", "Wait"};
 
 static bool is_harmless(const char *name)
 {
     /* A graph's node does its work only when the graph is launched. */
-    for (size_t i = 0; i < TD_COUNT(telling); i++)
-        if (strstr(name, telling[i]) && !strstr(name, "Node"))
+    for (size_t i = 0; i < TD_COUNT(words_that_matter); i++)
+        if (strstr(name, words_that_matter[i]) && !strstr(name, "Node"))
             return false;
     for (size_t i = 0; i < TD_COUNT(harmless); i++)
         if (fnmatch(harmless[i], name, 0) == 0)
@@ -218,8 +222,11 @@ static bool is_harmless(const char *name)
     return strncmp(name, "cu", 2) != 0;
 }
 
-/* The bit for the end of a symbol, such as "_v2_ptsz"; 0 if that is not such an end. */
-static unsigned version_in(const char *end)
+/*
+ * Returns the version's bit for a symbol's suffix, such as "_v2_ptsz", or 0 if the text is no such
+ * suffix. "_ptds" and "_ptsz" mark the variants with a per-thread default stream.
+ */
+static unsigned version_of_suffix(const char *end)
 {
     bool is_numbered = end[0] == '_' && end[1] == 'v' && end[2] >= '2' && end[2] <= '9';
     const char *rest = is_numbered ? end + sizeof "_v2" - 1 : end;
@@ -233,7 +240,7 @@ const struct td_call_row *td_row_for_symbol(const char *name)
     bool has_other_version = false;
     for (const struct td_call_row *row = rows; row < rows + TD_COUNT(rows); row++) {
         size_t length = strlen(row->name);
-        unsigned version = strncmp(name, row->name, length) ? 0 : version_in(name + length);
+        unsigned version = strncmp(name, row->name, length) ? 0 : version_of_suffix(name + length);
         if (version & row->versions)
             return row;
         has_other_version |= version != 0;

@@ -14,7 +14,7 @@
 
 #include <stdbool.h>
 
-/* What a function does. The recorder relies on the order of these groups. */
+/* These say what a function does. The recorder relies on the order of the groups. */
 enum action {
     /* These are recorded with the stack of their caller. */
     CREATE,
@@ -28,7 +28,7 @@ enum action {
     RESET_DEVICE,
     RELEASE_DEVICE,
     /* These are recorded without a stack. */
-    UNLOAD,
+    UNLOAD,  /* It unloads kernels, whose handles may then be given to others. */
     BLIND,   /* It may write, and order, what its arguments do not show. */
     UNKNOWN, /* It has no row, so it may have done anything. */
     NEW_CONTEXT,
@@ -42,14 +42,14 @@ enum action {
     FINISH_ALL, /* It orders work in a way that is not followed, so all counts as finished. */
     NEW_STREAM,
     FINISH_STREAM,
-    RECORD,
-    AWAIT,
+    RECORD, /* It records a CUDA event in a stream. */
+    AWAIT,  /* It waits for an event, or finds that the event has happened. */
     /* These are intercepted, but not recorded. */
-    START,
-    LOOK_UP,
+    START,   /* cuInit */
+    LOOK_UP, /* cuGetProcAddress */
 };
 
-/* What an argument is. */
+/* These say what an argument is. */
 enum role {
     ARG_OTHER,    /* One that does not matter. */
     ARG_RESULT,   /* Where the new handle or address goes. */
@@ -89,8 +89,8 @@ enum role {
     ARG_FROM_EITHER,
     ARG_FROM_OFFSET,
     ARG_COPY_2D, /* A CUDA_MEMCPY2D. */
-    ARG_COPY_3D, /* A CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER, whose fields lie in the same places.
-                  */
+    /* A CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER, whose fields lie in the same places. */
+    ARG_COPY_3D,
 
     /* The arguments of a launch. */
     ARG_FUNCTION,
@@ -107,7 +107,7 @@ enum role {
     ARG_IS_ENABLED,
 };
 
-/* What is special about the memory that a function allocates. */
+/* These say what is special about the memory that a function allocates. */
 enum trait {
     IS_OPEN = 1, /* The host or another process can write it with no call. */
     OUTLIVES_CONTEXT = 2,
@@ -117,23 +117,23 @@ struct td_call_row {
     const char *name;
     uint16_t versions; /* A bit for each N of the symbols NAME_vN that take these arguments. */
     uint8_t action;    /* enum action */
-    uint8_t
-        arguments[TD_MOST_CALL_ARGUMENTS]; /* The enum role of each, up to the last that matters. */
+    /* This has the enum role of each argument, up to the last that matters. */
+    uint8_t arguments[TD_MOST_CALL_ARGUMENTS];
     uint8_t object;        /* The enum td_object that it creates, destroys or gives a part of. */
-    uint8_t element_bytes; /* Of a set. */
+    uint8_t element_bytes; /* The size of the element that a memset writes. */
     uint8_t traits;        /* enum trait bits */
 };
 
 /* Gives NULL for a function that does not matter, and a row with no name for an unknown one. */
 const struct td_call_row *td_row_for_symbol(const char *name);
-/* The same for a function that cuGetProcAddress has given, and that the driver does not export. */
+/* Does the same for a function that cuGetProcAddress gave, and that the driver does not export. */
 const struct td_call_row *td_row_for_request(const char *name, int cuda_version);
 /* Gives NULL past the last. */
 const struct td_call_row *td_row_at(uint32_t index);
 /* Whether an exported function is the variant for which stream 0 is the calling thread's own. */
 bool td_is_per_thread(const char *symbol);
 
-/* A call that is being made. `arguments` has room for TD_MOST_CALL_ARGUMENTS. */
+/* This is a call that is being made. `arguments` has room for TD_MOST_CALL_ARGUMENTS. */
 struct td_driver_call {
     const struct td_call_row *row;
     const uint64_t *arguments;
@@ -143,13 +143,14 @@ struct td_driver_call {
 /* Gives NULL if the call has no such argument. */
 const uint64_t *td_call_argument(const struct td_driver_call *call, enum role role);
 
+/* Gives an argument's value, or 0 if the call has no such argument. */
 static inline uint64_t td_call_number(const struct td_driver_call *call, enum role role)
 {
     const uint64_t *found = td_call_argument(call, role);
     return found ? *found : 0;
 }
 
-/* The stream that it puts its work in. The legacy stream may come as 0. */
+/* Gives the stream that the call puts its work in. The legacy stream may come as 0. */
 uint64_t td_call_stream(const struct td_driver_call *call, const struct td_word_reader *memory);
 /* The call's action must be LAUNCH. */
 struct td_launch td_call_launch(const struct td_driver_call *call,

@@ -1,7 +1,10 @@
-/* Finding contexts, and asking about their GPUs and their queued work. */
+/*
+ * This file serves the requests that find contexts, and that ask about a context's GPU and its
+ * queued work.
+ */
 #include "arithmetic.h"
-#include "lane.h"
 #include "operations.h"
+#include "workspace.h"
 
 #include <string.h>
 
@@ -49,10 +52,13 @@ bool td_op_device(struct td_request *request)
     return true;
 }
 
-/* The others, such as the clock rates, may be slow to answer. */
+/*
+ * Returns whether an attribute is among the limits that the plugin is told. The others, such as the
+ * clock rates, may be slow to answer.
+ */
 static bool is_limit(CUdevice_attribute attribute)
 {
-    static const CUdevice_attribute runs[][2] = {
+    static const CUdevice_attribute ranges[][2] = {
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, CU_DEVICE_ATTRIBUTE_MAX_PITCH},
         {CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT},
         {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH, CU_DEVICE_ATTRIBUTE_SURFACE_ALIGNMENT},
@@ -62,8 +68,8 @@ static bool is_limit(CUdevice_attribute attribute)
          CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
     };
-    for (size_t i = 0; i < TD_COUNT(runs); i++)
-        if (attribute >= runs[i][0] && attribute <= runs[i][1])
+    for (size_t i = 0; i < TD_COUNT(ranges); i++)
+        if (attribute >= ranges[i][0] && attribute <= ranges[i][1])
             return true;
     return false;
 }
@@ -90,7 +96,10 @@ bool td_op_limits(struct td_request *request)
     return true;
 }
 
-/* The legacy stream sees captures on all blocking streams, which are those that it would ruin. */
+/*
+ * Refuses the request if asking about this stream would ruin a graph capture. The legacy stream
+ * reports a capture on any blocking stream, and those are the captures that it would ruin.
+ */
 static bool not_capturing(struct td_request *request, CUstream stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -100,7 +109,10 @@ static bool not_capturing(struct td_request *request, CUstream stream)
     return td_check(request, "cuStreamIsCapturing", result);
 }
 
-/* The legacy stream stands for the blocking streams only. The plugin names the others. */
+/*
+ * Succeeds if the context's work has finished. The legacy stream answers for the blocking streams
+ * only, so the plugin lists the others in the scratch.
+ */
 bool td_op_poll(struct td_request *request)
 {
     if (!not_capturing(request, CU_STREAM_LEGACY) ||
@@ -109,7 +121,7 @@ bool td_op_poll(struct td_request *request)
     const uint64_t *streams = td_scratch(request);
     for (uint32_t i = 0; i < request->limit; i++) {
         CUstream stream = td_pointer(streams[i]);
-        if (td_lane_owns(stream))
+        if (td_workspace_owns(stream))
             continue;
         if (request->others_run)
             return td_refuse(request, TD_STATUS_UNSURE);
@@ -126,10 +138,10 @@ bool td_op_sync(struct td_request *request)
         return not_capturing(request, stream) && td_await(request, stream, NULL, TD_STATUS_BUSY);
     if (!td_driver.cuCtxRecordEvent)
         return td_fail(request, "--sync and --live need a CUDA 12.5 driver or later");
-    struct td_lane *lane = NULL;
-    return not_capturing(request, CU_STREAM_LEGACY) && td_lane_find(request, &lane) &&
-           (lane->event ||
-            TD_CALL(request, cuEventCreate, &lane->event, CU_EVENT_DISABLE_TIMING)) &&
-           TD_CALL(request, cuCtxRecordEvent, td_pointer(request->context), lane->event) &&
-           td_await(request, NULL, lane->event, TD_STATUS_BUSY);
+    struct td_workspace *workspace = NULL;
+    return not_capturing(request, CU_STREAM_LEGACY) && td_workspace_find(request, &workspace) &&
+           (workspace->event ||
+            TD_CALL(request, cuEventCreate, &workspace->event, CU_EVENT_DISABLE_TIMING)) &&
+           TD_CALL(request, cuCtxRecordEvent, td_pointer(request->context), workspace->event) &&
+           td_await(request, NULL, workspace->event, TD_STATUS_BUSY);
 }

@@ -1,11 +1,14 @@
-/* Stored bytes to the staging buffer, and, for a replica, back. */
+/*
+ * This file copies a texture's stored bytes to the staging buffer, where the plugin reads them. For
+ * a replica, it also copies bytes from that buffer into the texture.
+ */
 #include "allocation.h"
 #include "arithmetic.h"
-#include "lane.h"
 #include "operations.h"
+#include "workspace.h"
 
 /* Checks that the memory is still there, and makes it the copy's source. */
-static bool aim(struct td_request *request, CUDA_MEMCPY3D *copy)
+static bool set_source(struct td_request *request, CUDA_MEMCPY3D *copy)
 {
     struct td_description texture = request->texture;
     const struct td_transfer *transfer = &request->transfer;
@@ -40,8 +43,8 @@ static bool aim(struct td_request *request, CUDA_MEMCPY3D *copy)
     return true;
 }
 
-/* The copy engine limits a pitch, but not the length of a plain copy. */
-static bool is_one_run(const CUDA_MEMCPY3D *copy)
+/* Such a row goes by a plain copy, since the copy engine limits a pitch but not a length. */
+static bool is_one_linear_row(const CUDA_MEMCPY3D *copy)
 {
     return copy->srcMemoryType == CU_MEMORYTYPE_DEVICE && copy->Height == 1;
 }
@@ -49,44 +52,47 @@ static bool is_one_run(const CUDA_MEMCPY3D *copy)
 bool td_op_copy(struct td_request *request)
 {
     CUDA_MEMCPY3D copy;
-    struct td_lane *lane = NULL;
-    if (!td_lane_begin(request, &lane) || !aim(request, &copy))
+    struct td_workspace *workspace = NULL;
+    if (!td_workspace_begin(request, &workspace) || !set_source(request, &copy))
         return false;
     copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-    copy.dstHost = lane->staging;
+    copy.dstHost = workspace->staging;
     copy.dstPitch = copy.WidthInBytes;
     copy.dstHeight = copy.Height;
-    bool queued = is_one_run(&copy) ? TD_CALL(request, cuMemcpyDtoHAsync, lane->staging,
-                                              copy.srcDevice, copy.WidthInBytes, lane->stream)
-                                    : TD_CALL(request, cuMemcpy3DAsync, &copy, lane->stream);
-    return queued && td_lane_finish(request, lane);
+    bool queued = is_one_linear_row(&copy)
+                      ? TD_CALL(request, cuMemcpyDtoHAsync, workspace->staging, copy.srcDevice,
+                                copy.WidthInBytes, workspace->stream)
+                      : TD_CALL(request, cuMemcpy3DAsync, &copy, workspace->stream);
+    return queued && td_workspace_finish(request, workspace);
 }
 
+/* An upload is the copy that would read the same box, with its two sides exchanged. */
 bool td_op_upload(struct td_request *request)
 {
-    CUDA_MEMCPY3D down;
-    struct td_lane *lane = NULL;
-    if (!aim(request, &down) || !td_lane_begin(request, &lane))
+    CUDA_MEMCPY3D download;
+    struct td_workspace *workspace = NULL;
+    if (!set_source(request, &download) || !td_workspace_begin(request, &workspace))
         return false;
-    CUDA_MEMCPY3D up = {
+    CUDA_MEMCPY3D upload = {
         .srcMemoryType = CU_MEMORYTYPE_HOST,
-        .srcHost = lane->staging,
-        .srcPitch = down.WidthInBytes,
-        .srcHeight = down.Height,
-        .dstMemoryType = down.srcMemoryType,
-        .dstArray = down.srcArray,
-        .dstDevice = down.srcDevice,
-        .dstXInBytes = down.srcXInBytes,
-        .dstY = down.srcY,
-        .dstZ = down.srcZ,
-        .dstPitch = down.srcPitch,
-        .dstHeight = down.srcHeight,
-        .WidthInBytes = down.WidthInBytes,
-        .Height = down.Height,
-        .Depth = down.Depth,
+        .srcHost = workspace->staging,
+        .srcPitch = download.WidthInBytes,
+        .srcHeight = download.Height,
+        .dstMemoryType = download.srcMemoryType,
+        .dstArray = download.srcArray,
+        .dstDevice = download.srcDevice,
+        .dstXInBytes = download.srcXInBytes,
+        .dstY = download.srcY,
+        .dstZ = download.srcZ,
+        .dstPitch = download.srcPitch,
+        .dstHeight = download.srcHeight,
+        .WidthInBytes = download.WidthInBytes,
+        .Height = download.Height,
+        .Depth = download.Depth,
     };
-    bool queued = is_one_run(&down) ? TD_CALL(request, cuMemcpyHtoDAsync, up.dstDevice,
-                                              lane->staging, up.WidthInBytes, lane->stream)
-                                    : TD_CALL(request, cuMemcpy3DAsync, &up, lane->stream);
-    return queued && td_lane_finish(request, lane);
+    bool queued = is_one_linear_row(&download)
+                      ? TD_CALL(request, cuMemcpyHtoDAsync, upload.dstDevice, workspace->staging,
+                                upload.WidthInBytes, workspace->stream)
+                      : TD_CALL(request, cuMemcpy3DAsync, &upload, workspace->stream);
+    return queued && td_workspace_finish(request, workspace);
 }

@@ -1,4 +1,7 @@
-/* From a handle of any kind to its description. */
+/*
+ * This file asks the driver about a handle of any kind, and makes a td_description of the answers.
+ * It also lists a context's textures and surfaces.
+ */
 #include "allocation.h"
 #include "arithmetic.h"
 #include "operations.h"
@@ -68,7 +71,10 @@ static void describe_resource(struct td_request *request, struct td_description 
     }
 }
 
-/* Textures and surfaces share one numbering. CUDA_ERROR_INVALID_VALUE if it is neither. */
+/*
+ * Describes a texture or a surface. The two share one numbering, so each is tried in turn. Returns
+ * CUDA_ERROR_INVALID_VALUE if the handle is neither.
+ */
 static CUresult describe_handle(struct td_request *request, struct td_description *texture)
 {
     /* Once the array has been destroyed, the driver succeeds without setting the type. */
@@ -96,7 +102,7 @@ static CUresult describe_handle(struct td_request *request, struct td_descriptio
     return CUDA_SUCCESS;
 }
 
-static bool describe_reference(struct td_request *request, struct td_description *texture)
+static bool describe_texture_reference(struct td_request *request, struct td_description *texture)
 {
     CUtexref reference = td_pointer(texture->handle);
     CUDA_TEXTURE_DESC sampler;
@@ -155,7 +161,7 @@ bool td_op_describe(struct td_request *request)
         describe_array(request, texture, TD_RESOURCE_MIPMAPPED_ARRAY, td_pointer(texture->handle));
         break;
     case TD_OBJECT_TEXREF:
-        if (!describe_reference(request, texture))
+        if (!describe_texture_reference(request, texture))
             return false;
         break;
     default:
@@ -166,6 +172,7 @@ bool td_op_describe(struct td_request *request)
     return true;
 }
 
+/* No call lists handles, so this tries each number from `cursor` up to `limit`. */
 bool td_op_list(struct td_request *request)
 {
     struct td_description *found = td_scratch(request);

@@ -1,4 +1,7 @@
-/* One recorded call, as plain data. The recorder fills these in; the plugin and Python read them.
+/*
+ * This header describes the recorded calls, as plain data that needs no CUDA header. The recorder
+ * fills these structs in, and the plugin and Python read them. journal.h has the tables that hold
+ * them.
  */
 #ifndef TD_EVENT_H
 #define TD_EVENT_H
@@ -6,23 +9,27 @@
 #include "description.h"
 
 enum td_event_limit {
-    TD_MOST_FRAMES = 24,
-    TD_USES_KEPT = 8,
+    TD_MOST_FRAMES = 24, /* in one stack */
+    TD_USES_KEPT = 8,    /* for each object */
     TD_MOST_INCIDENTS = 1024,
 };
 
+/* These say what a call did to an object. */
 enum td_what {
     TD_WHAT_NOTHING,
     TD_WHAT_CREATED,
     TD_WHAT_WRITTEN,
-    TD_WHAT_GIVEN,
+    TD_WHAT_GIVEN, /* A kernel was launched with it. */
     TD_WHAT_DESTROYED,
     TD_WHAT_FAILED,
 };
 
-/* A call that repeats from the same place is counted, and the rest is the latest one's. */
+/*
+ * This is one recorded call. When a call repeats from the same place, `count` goes up and the other
+ * fields describe the latest.
+ */
 struct td_event {
-    uint64_t serial; /* calls are numbered from 1 */
+    uint64_t serial; /* Calls are numbered from 1. */
     uint64_t count;
     uint64_t stream;
     uint64_t address; /* in linear memory: where a write starts, or what a kernel was given */
@@ -31,39 +38,40 @@ struct td_event {
     int32_t thread;
     uint32_t result; /* a CUresult */
     uint32_t stack;  /* an index in the journal's stacks; 0 if there was no room */
-    uint32_t call;   /* these two are offsets in its text */
+    uint32_t call;   /* This and `kernel` are the offsets of names in the journal's text. */
     uint32_t kernel;
     uint16_t parameter;   /* of that kernel, from 0 */
     uint16_t offset;      /* in bytes, inside the parameter */
     uint16_t queue;       /* the recorder's number for the stream; 0 if its order is not followed */
-    uint16_t is_doubtful; /* that parameter has mostly been a number, and no handle */
+    uint16_t is_doubtful; /* That parameter has mostly held a number, and not a handle. */
 };
 
-/* What is worth a look. */
+/* An incident is a call that the recorder puts aside for the plugin to judge. */
 enum td_incident_kind {
     TD_INCIDENT_CREATE_FAILED,
     TD_INCIDENT_COPY_FAILED,
-    /* The rest only under `texdump check`: */
-    TD_INCIDENT_DEAD_HANDLE,
-    TD_INCIDENT_DEAD_MEMORY,
-    TD_INCIDENT_IN_USE,
-    TD_INCIDENT_UNORDERED,
-    TD_INCIDENT_UNWRITTEN,
-    TD_INCIDENT_FIRST_USE,
+    /* The rest are noted only under `texdump check`. */
+    TD_INCIDENT_DEAD_HANDLE, /* A kernel is given a destroyed handle. */
+    TD_INCIDENT_DEAD_MEMORY, /* A kernel is given a handle whose memory has been freed. */
+    TD_INCIDENT_IN_USE,      /* A handle is destroyed while its kernel may still run. */
+    TD_INCIDENT_UNORDERED,   /* Nothing orders a read after the last write to its memory. */
+    TD_INCIDENT_UNWRITTEN,   /* A kernel is given a texture that nothing has written. */
+    TD_INCIDENT_FIRST_USE,   /* A texture is in use, and its texels can now be inspected. */
 };
 
-/* Why mistakes may have gone unseen. */
+/* These bits say why mistakes may have gone unseen. */
 enum td_gap {
-    TD_GAP_NO_ROOM = 1,
-    TD_GAP_ARGUMENTS = 2,    /* the driver did not tell a kernel's parameters */
-    TD_GAP_UNKNOWN_CALL = 4, /* one that may launch kernels, or make or destroy handles */
-    TD_GAP_GRAPH = 8,        /* the handles in some of a graph's nodes are not known */
+    TD_GAP_NO_ROOM = 1,   /* One of the recorder's tables was full. */
+    TD_GAP_ARGUMENTS = 2, /* The driver did not tell a kernel's parameters. */
+    /* An unknown call may launch kernels, or make or destroy handles. */
+    TD_GAP_UNKNOWN_CALL = 4,
+    TD_GAP_GRAPH = 8, /* The handles in some of a graph's nodes are not known. */
 };
 
-/* For how long the debugger of `texdump check` has detached. */
+/* These say for how long the debugger of `texdump check` has detached. */
 enum td_absence {
     TD_ABSENT_NOT,
-    TD_ABSENT_UNTIL_CALL, /* the process calls it back before its next recorded call */
+    TD_ABSENT_UNTIL_CALL, /* The process calls it back before its next recorded call. */
     TD_ABSENT_UNTIL_EXIT,
 };
 
@@ -72,16 +80,17 @@ enum td_absence {
  * process ends.
  */
 struct td_counters {
-    uint32_t is_shared; /* the process has mapped it */
+    uint32_t is_shared; /* The process has mapped the file. */
     uint32_t absence;   /* enum td_absence; the debugger sets this */
     uint32_t gaps;      /* enum td_gap */
     uint64_t launches;
-    uint64_t textures;                   /* and surfaces, that have been created */
-    uint64_t repeats[TD_MOST_INCIDENTS]; /* how often each has happened, if more than once */
-    char unknown_calls[512];             /* their names, each followed by a space */
+    uint64_t textures; /* the textures and surfaces that have been created */
+    /* how often each incident happened, if more than once */
+    uint64_t repeats[TD_MOST_INCIDENTS];
+    char unknown_calls[512]; /* their names, each followed by a space */
 };
 
-/* Return addresses, innermost first, and then zeros. */
+/* A stack has the return addresses, innermost first, and then zeros. */
 struct td_stack {
     uint64_t frames[TD_MOST_FRAMES];
 };

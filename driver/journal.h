@@ -1,7 +1,10 @@
 /*
- * What the recorder keeps in the program's memory, under the symbol texdump_journal. The plugin
- * reads it with no call, perhaps while a thread is half-way through a change. The program may
- * have overwritten it, so flags are single bits, which any bytes give a value.
+ * The journal is what the recorder keeps in the program's memory, under the symbol texdump_journal.
+ * It has an entry for each texture, surface, array and allocation, and a list of incidents.
+ *
+ * The plugin reads it with no call, perhaps while a thread is half-way through a change. The
+ * program may also have overwritten it. So flags are single bits, which have a valid value whatever
+ * the bytes are.
  */
 #ifndef TD_JOURNAL_H
 #define TD_JOURNAL_H
@@ -20,7 +23,7 @@ enum td_journal_limit {
     TD_JOURNAL_TEXT = 0x200000,
 };
 
-/* A call's arguments, as far as they say what was asked for. */
+/* These are the arguments of a creation or a copy, as far as they say what was asked for. */
 struct td_call_arguments {
     union {
         struct {
@@ -37,43 +40,48 @@ struct td_call_arguments {
     bool has_sampler : 1, has_view : 1;
 };
 
-/* An entry's place is used again, so the serial of its creation has to match too. */
+/*
+ * This refers to an entry. Places are used again, so the serial of its creation has to match too.
+ */
 struct td_entry_ref {
     uint32_t index; /* 0 for none */
     uint64_t serial;
 };
 
-/* A texture, surface, array, mipmapped array or allocation. */
+/* An entry describes one texture, surface, array, mipmapped array or allocation. */
 struct td_entry {
     uint64_t key; /* its handle or address */
     uint64_t size;
-    uint64_t row_bytes; /* that a pitched allocation was asked for */
+    uint64_t row_bytes; /* the width that a pitched allocation was asked for */
     uint64_t context;
-    uint32_t index;        /* its own */
-    uint32_t live_handles; /* the textures and surfaces over it */
-    uint32_t object;       /* enum td_object */
-    uint32_t older;        /* the next in its bucket */
-    bool has_texture : 1, has_surface : 1;
-    bool is_open : 1;  /* the host or another process can write it unseen */
-    bool is_part : 1;  /* a level or plane, which stands for `memory` */
-    bool examined : 1; /* its first use has been reported */
+    uint32_t index;                        /* its own place among the entries */
+    uint32_t live_handles;                 /* the textures and surfaces over it */
+    uint32_t object;                       /* enum td_object */
+    uint32_t older;                        /* the index of the next entry in its bucket */
+    bool has_texture : 1, has_surface : 1; /* One has been created over this memory. */
+    bool is_open : 1;                      /* The host or another process can write it unseen. */
+    bool is_part : 1;                      /* It is a level or a plane, and stands for `memory`. */
+    bool examined : 1;                     /* Its first use has been reported. */
     bool outlives_context : 1;
-    bool ended_by_release : 1; /* the program left it to the last release of its context */
-    bool is_spare : 1;         /* its place may be used again */
-    struct td_entry_ref memory;
-    struct td_entry_ref part; /* the next of its levels or planes that has been asked for */
+    bool ended_by_release : 1;  /* The program left it to the last release of its context. */
+    bool is_spare : 1;          /* Its place may be used again. */
+    struct td_entry_ref memory; /* what a handle is over, or what a part belongs to */
+    struct td_entry_ref part;   /* the next of its levels or planes that has been asked for */
     struct td_event created, destroyed;
     struct td_event given;              /* the last launch that had it */
     struct td_event written;            /* the last copy into it, or launch that could write it */
-    struct td_event uses[TD_USES_KEPT]; /* one for each place in the program, the latest ones */
-    uint64_t forgotten;                 /* uses that made room for those */
+    struct td_event uses[TD_USES_KEPT]; /* the latest uses, one for each place in the program */
+    uint64_t forgotten;                 /* the number of uses that made room for those */
     uint32_t writing; /* copies into it that have been called, and are not noted yet */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
     struct td_call_arguments arguments;
 };
 
-/* The first of its kind from some places in the program. */
+/*
+ * An incident is a call that may be a mistake. Only the first of each kind from the same places in
+ * the program is kept, and `count` includes its repeats.
+ */
 struct td_incident {
     uint32_t kind; /* enum td_incident_kind */
     uint32_t object;
@@ -81,14 +89,18 @@ struct td_incident {
     uint64_t key; /* after a failed creation, where the handle would have gone */
     uint64_t context;
     struct td_entry_ref entry;
+    /*
+     * These are the call itself, the write or destruction that it conflicts with, if any, and the
+     * creation of the entry.
+     */
     struct td_event event, cause, created;
     struct td_call_arguments arguments; /* of the last call that failed */
 };
 
 enum td_recorder_state {
-    TD_RECORDER_DORMANT,
+    TD_RECORDER_DORMANT, /* It passes every call straight on. */
     TD_RECORDER_COMPLETE,
-    TD_RECORDER_PARTIAL, /* a call or an object went unrecorded, so absence proves nothing */
+    TD_RECORDER_PARTIAL, /* A call or an object went unrecorded, so absence proves nothing. */
 };
 
 struct td_journal_head {
@@ -97,18 +109,19 @@ struct td_journal_head {
     char release[28];
     uint32_t state;   /* enum td_recorder_state */
     uint32_t entries; /* places that have ever been used */
-    uint64_t serial;
-    uint64_t blind_copy;      /* the serial of the last call that may have written anything, */
-    uint64_t blind_launch;    /* and of the last launch whose arguments are not known */
-    uint64_t unknown_call;    /* the serial of the last call that has no row, */
-    uint64_t unknown_handles; /* and of the last such call that may have made a handle */
-    uint64_t last_launch, launch_before;
-    uint64_t done; /* the work of every call up to this serial has finished */
+    uint64_t serial;  /* of the latest call */
+    /* Each of these is the serial of the last call of some kind. */
+    uint64_t blind_copy;                 /* one that may have written anything */
+    uint64_t blind_launch;               /* a launch whose arguments are not known */
+    uint64_t unknown_call;               /* one that has no row in the table of calls */
+    uint64_t unknown_handles;            /* such a call that may have made a handle */
+    uint64_t last_launch, launch_before; /* the last launch, and the one before it */
+    uint64_t done; /* The work of every call up to this serial has finished. */
     uint32_t incidents;
     uint32_t may_be_capturing;
-    uint32_t checking;  /* the debugger sets this */
-    uint32_t watch;     /* and this, anew whenever it wants other kernels' launches */
-    uint32_t has_ended; /* the program's destructors have run */
+    uint32_t checking;  /* The debugger sets this under `texdump check`. */
+    uint32_t watch;     /* The debugger changes this whenever it wants other kernels' launches. */
+    uint32_t has_ended; /* The program's destructors have run. */
     uint64_t chunks[TD_JOURNAL_ENTRIES / TD_JOURNAL_CHUNK]; /* the addresses of the entries */
 };
 
@@ -126,12 +139,19 @@ static inline uint64_t td_entry_address(const struct td_journal_head *head, uint
            index % TD_JOURNAL_CHUNK * sizeof(struct td_entry);
 }
 
+/* This is Fibonacci hashing: the factor is 2^64 over the golden ratio, and the top bits count. */
+#define TD_GOLDEN_FACTOR 0x9e3779b97f4a7c15U
+#define TD_HASH_SHIFT 40
+
 static inline uint32_t td_hash(uint64_t key, uint32_t buckets)
 {
-    return (uint32_t)(key * 0x9e3779b97f4a7c15U >> 40) % buckets;
+    return (uint32_t)(key * TD_GOLDEN_FACTOR >> TD_HASH_SHIFT) % buckets;
 }
 
-/* Textures and surfaces share one numbering, which each context has for itself. */
+/*
+ * Returns whether this is the entry of the given object. Textures and surfaces share one numbering,
+ * which each context has for itself.
+ */
 static inline bool td_entry_is(const struct td_entry *entry, uint32_t object, uint64_t key,
                                uint64_t context)
 {
@@ -140,14 +160,14 @@ static inline bool td_entry_is(const struct td_entry *entry, uint32_t object, ui
     return entry->key == key && entry->object == object;
 }
 
-/* Whether a copy into it would be in the journal by now. */
+/* Returns whether any copy into this memory would be in the journal by now. */
 static inline bool td_sees_writes(const struct td_journal_head *head, const struct td_entry *memory)
 {
     return head->state == TD_RECORDER_COMPLETE && head->blind_copy < memory->created.serial &&
            !memory->is_open && !memory->writing;
 }
 
-/* Each kind of resource starts with the handle or address of one of these. */
+/* Returns the enum td_object whose handle or address this kind of resource starts with. */
 static inline uint32_t td_object_behind(const CUDA_RESOURCE_DESC *resource)
 {
     return resource->resType == CU_RESOURCE_TYPE_ARRAY             ? TD_OBJECT_ARRAY
@@ -159,7 +179,7 @@ struct td_range {
     uint64_t start, size;
 };
 
-/* A texture's or an allocation's linear memory. It is empty for an array. */
+/* Returns a texture's or an allocation's linear memory. The range is empty for an array. */
 static inline struct td_range td_range_of(const struct td_entry *entry)
 {
     const CUDA_RESOURCE_DESC *resource = &entry->arguments.resource;
@@ -174,7 +194,10 @@ static inline struct td_range td_range_of(const struct td_entry *entry)
                                        resource->res.pitch2D.height};
 }
 
-/* A kernel's pointer counts as one byte. */
+/*
+ * Returns whether an event reaches into a range. A kernel's pointer counts as one byte, and every
+ * event reaches an array, whose range is empty.
+ */
 static inline bool td_touches(const struct td_event *event, struct td_range range)
 {
     return !range.size || (event->address < range.start + range.size &&

@@ -1,3 +1,4 @@
+/* This file finds a launch's arguments, and decides which of their words may name something. */
 #include "launch.h"
 
 #include "newer.h"

@@ -1,7 +1,8 @@
 /*
- * A kernel's launch, and the list of what it uses.
+ * This module describes a kernel's launch, and lists what it uses: the textures, surfaces and
+ * buffers that its arguments may name.
  *
- * This is built into both the recorder and the plugin, so that `check`, `texhistory` and `--args`
+ * It is built into both the recorder and the plugin, so that `check`, `texhistory` and `--args`
  * find a launch's arguments in the same way, and agree on what may be a handle or an address. They
  * differ only in what they know: the recorder has no types, and the debugger often has. Each then
  * keeps the uses that name something live, by the journal or by the driver.
@@ -13,10 +14,10 @@
 
 enum td_launch_limit {
     TD_MOST_CALL_ARGUMENTS = 11, /* cuLaunchKernel has the most. */
-    TD_WORD_BYTES = 8,           /* Of a handle or an address. */
+    TD_WORD_BYTES = 8,           /* A word is as large as a handle or an address. */
 };
 
-/* What any call that launches a kernel says. All are addresses or handles in the program. */
+/* Any call that launches a kernel gives these. All are addresses or handles in the program. */
 struct td_launch {
     uint64_t function;   /* A CUfunction or a CUkernel. */
     uint64_t parameters; /* An array with the address of each argument; or 0, and then: */
@@ -24,7 +25,7 @@ struct td_launch {
     uint64_t stream;
 };
 
-/* What the recorder shows the debugger, for `--kernel`. */
+/* The recorder shows this to the debugger, for `--kernel`. */
 struct td_launch_offer {
     struct td_launch launch;
     uint32_t is_unwanted; /* The debugger sets this, to be offered this kernel no more. */
@@ -38,11 +39,11 @@ struct td_word_reader {
     const void *context;
 };
 
-/* Where the bytes of one argument are, or 0 if the launch does not give them. */
+/* Returns where the bytes of one argument are, or 0 if the launch does not give them. */
 uint64_t td_argument_address(const struct td_launch *launch, uint32_t position,
                              struct td_parameter parameter, const struct td_word_reader *memory);
 
-/* What a kernel's declaration says of one word in its arguments. */
+/* These are what a kernel's declaration can say of one word in its arguments. */
 enum td_word_type {
     TD_WORD_UNKNOWN, /* There is no declaration, or its type would do for a handle or a number. */
     TD_WORD_ABSENT,  /* No integer or pointer of eight bytes starts there. */
@@ -60,7 +61,7 @@ struct td_word {
     struct td_format element; /* What a pointer points to; it has no channels if that is unknown. */
 };
 
-/* One argument, or one __constant__ variable, which a kernel can reach just as well. */
+/* This is one argument, or one __constant__ variable, which a kernel can reach just as well. */
 struct td_argument {
     const char *bytes;
     uint32_t size;
@@ -69,7 +70,7 @@ struct td_argument {
     uint32_t word_count;
 };
 
-/* What a use or a finding rests on, from the weakest to the strongest. */
+/* These say what a use or a finding rests on, from the weakest to the strongest. */
 enum td_basis {
     TD_BASIS_NONE,     /* It is no use at all. */
     TD_BASIS_GUESSED,  /* Only the value suggests it, and a count could have that value too. */
@@ -79,15 +80,17 @@ enum td_basis {
     TD_BASIS_OBSERVED, /* texdump has seen the texels or the call itself. */
 };
 
-/* Whether the kernel can write through a word. That never holds for a texture, as it may for a
- * surface. */
+/*
+ * These say whether the kernel can write through a word. It never can through a texture, though it
+ * may through a surface.
+ */
 enum td_writing {
     TD_WRITES_NEVER,
     TD_WRITES_PERHAPS, /* Its type does not tell. */
     TD_WRITES_BY_TYPE,
 };
 
-/* A texture, surface or buffer that a launch may reach. */
+/* A use is a texture, surface or buffer that a launch may reach. */
 struct td_use {
     uint64_t value;
     uint32_t object;   /* TD_OBJECT_TEXTURE for either kind of handle, or TD_OBJECT_POINTER. */
@@ -97,8 +100,9 @@ struct td_use {
     uint32_t offset;
 };
 
-/* What a word of this type and value may name. The last three fields are left 0. */
+/* Returns what a word of this type and value may name. The last three fields are left 0. */
 struct td_use td_use_of_word(uint32_t type, uint64_t value);
+/* Returns the enum td_writing for an enum td_word_type. */
 uint32_t td_writing_through(uint32_t type);
 /* Lists an argument's uses, and returns their count. `uses` needs room for one for each word. */
 uint32_t td_find_uses(const struct td_argument *argument, uint32_t position, struct td_use *uses);

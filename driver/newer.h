@@ -1,8 +1,11 @@
-/* cuda.h, with the functions that older Toolkits do not declare. */
+/*
+ * Include this in place of cuda.h. It adds the functions that older Toolkits do not declare, so
+ * that a build with one of those can still call them in a newer driver.
+ */
 #ifndef TD_NEWER_H
 #define TD_NEWER_H
 
-#define CUDA_ENABLE_DEPRECATED /* texture references */
+#define CUDA_ENABLE_DEPRECATED /* This declares the functions of texture references. */
 #include <cuda.h>
 
 #if CUDA_VERSION < 12040

@@ -1,6 +1,8 @@
 /*
- * The operations of protocol.h. Each returns false after recording why. Those that take a context
- * run with it current.
+ * These functions serve the requests of protocol.h, whose enum td_operation says what each takes
+ * and gives. One that fails records why in the request, and returns false. The caller has made the
+ * request's context current for those that take one. The helper declares three more, in
+ * helper/replica.h and nvrtc_kernels/kernels.h.
  */
 #ifndef TD_OPERATIONS_H
 #define TD_OPERATIONS_H

@@ -1,6 +1,11 @@
 /*
- * What the plugin asks of the agent and of the helper, through a mailbox in their memory.
- * The build derives TD_PROTOCOL_VERSION from the text of this header and of those it includes.
+ * This header says what the plugin can ask of the agent and of the helper. Each of them has a
+ * mailbox in its memory: a td_request, followed by a scratch area for data of any other kind. The
+ * plugin writes the mailbox, has the request served, and reads the answer from the same place.
+ * Texels go through a separate staging buffer.
+ *
+ * The build derives TD_PROTOCOL_VERSION from the text of this header and of the others that
+ * CMakeLists.txt lists with it.
  */
 #ifndef TD_PROTOCOL_H
 #define TD_PROTOCOL_H
@@ -9,11 +14,12 @@
 #include "fetch_job.h"
 
 enum td_protocol {
-    TD_STAGING_BYTES = 0x800000, /* pinned, one for each context */
-    TD_SCRATCH_BYTES = 0x80000,  /* after the request in the mailbox */
-    TD_HANDLE_LIMIT = 0x100000,  /* the hardware's table has no more entries */
+    TD_STAGING_BYTES = 0x800000, /* Each context has one pinned staging buffer. */
+    TD_SCRATCH_BYTES = 0x80000,  /* The scratch follows the request in the mailbox. */
+    TD_HANDLE_LIMIT = 0x100000,  /* The hardware's table has no more entries than this. */
 };
 
+/* Each comment names the request's fields that go in, and after the arrow what comes out. */
 enum td_operation {
     TD_OP_PRIMARIES, /* -> count addresses of active primary contexts, in the scratch */
     TD_OP_DEVICE,    /* context -> gpu */
@@ -26,7 +32,7 @@ enum td_operation {
     TD_OP_COPY,      /* texture, transfer -> staging */
     TD_OP_LOAD,      /* variant, and its cubin in the scratch */
     TD_OP_FETCH,     /* texture, variant, job -> staging */
-    /* The helper only. */
+    /* Only the helper serves the rest. */
     TD_OP_COMPILE, /* variant, gpu -> count bytes of cubin in the scratch */
     TD_OP_CREATE,  /* texture, gpu -> the replica's texture, context, staging */
     TD_OP_UPLOAD,  /* texture, transfer, staging */
@@ -34,6 +40,7 @@ enum td_operation {
     TD_OP_COUNT,
 };
 
+/* plugin/target/agent/mailbox.c has the message for each refusal. */
 enum td_status {
     TD_STATUS_UNANSWERED,
     TD_STATUS_OK,
@@ -41,60 +48,72 @@ enum td_status {
     TD_STATUS_NO_DRIVER,
     TD_STATUS_NOT_INITIALISED,
     TD_STATUS_OLD_DRIVER,
-    TD_STATUS_FAILED, /* see detail */
+    TD_STATUS_FAILED, /* The request's `detail` has the message. */
     TD_STATUS_NOT_FOUND,
     TD_STATUS_FREED,
-    TD_STATUS_BUSY,
+    TD_STATUS_BUSY, /* The program's work did not finish in time. */
     TD_STATUS_CAPTURING,
-    TD_STATUS_STALLED,
-    TD_STATUS_UNSURE, /* a stream could not be asked */
-    TD_STATUS_NO_KERNEL,
+    TD_STATUS_STALLED,   /* texdump's own copy or kernel did not finish in time. */
+    TD_STATUS_UNSURE,    /* A stream could not be asked whether it has work. */
+    TD_STATUS_NO_KERNEL, /* The variant needs a TD_OP_LOAD first. */
     TD_STATUS_NO_ROOM,
     TD_STATUS_DEAD_CONTEXT,
 };
 
-/* Of the request that the agent's thread is serving. */
+/* These are the states of the request that the agent's thread is serving. */
 enum td_progress {
     TD_PROGRESS_IDLE,
     TD_PROGRESS_RUNNING,
-    TD_PROGRESS_LEFT, /* nobody waits for it: finish the driver call in hand, and make no other */
+    /* Nobody waits for it. The thread finishes the driver call in hand, and makes no other. */
+    TD_PROGRESS_LEFT,
 };
 
-/* The byte that the helper is sent. It answers each with one, unless it ends instead. */
+/* The plugin sends the helper one of these bytes. It answers each with one, or ends instead. */
 enum td_bell {
-    TD_BELL_REQUEST,
-    TD_BELL_REST, /* until the next byte, it ends as soon as a GPU that it uses is short of memory
-                   */
-    TD_BELL_WAKE,
+    TD_BELL_REQUEST, /* The mailbox has a request to serve. */
+    /* Until the next byte, the helper ends as soon as a GPU that it uses is short of memory. */
+    TD_BELL_REST,
+    TD_BELL_WAKE, /* This only ends the rest. */
 };
 
-/* How a request gets a thread of the agent's to run on. */
+/* These are the ways in which a request gets a thread of the agent's to run on. */
 enum td_way {
-    TD_WAY_FROZEN, /* by ptrace, on one that the debugger never sees, and that ends with the command
-                    */
-    TD_WAY_ALONE,  /* by gdb's own call, on one that stays for good */
-    TD_WAY_TOGETHER, /* by cuda-gdb's, which runs every thread: the selected one starts one and
-                        waits */
+    /*
+     * The plugin calls by ptrace, on a thread that the debugger never sees, and that ends with the
+     * command.
+     */
+    TD_WAY_FROZEN,
+    TD_WAY_ALONE, /* gdb makes the call, on a thread that stays for good. */
+    /*
+     * cuda-gdb makes the call, which runs every thread. The selected thread starts one of the
+     * agent's, and waits for it.
+     */
+    TD_WAY_TOGETHER,
     TD_WAY_COUNT,
 };
 
-/* The agent's one symbol, texdump_agent. It outlives the debugger, for the next one to find. */
+/* This is the agent's one symbol, texdump_agent. It stays for the next debugger to find. */
 struct td_agent {
     uint32_t version;
-    int32_t prepared; /* `prepare` has succeeded */
+    int32_t prepared; /* `prepare` has succeeded. */
     int32_t resident; /* the thread for TD_WAY_ALONE, or 0 */
     int32_t serving;  /* the thread that took the last request */
-    /* Addresses: */
-    uint64_t progress; /* of a uint32_t */
+    /* These four are addresses in the program. */
+    uint64_t progress; /* of a uint32_t with the enum td_progress */
     uint64_t spawned;  /* of a uint32_t that is 0 unless the thread from `spawn` exists */
     uint64_t mailbox;
-    uint64_t stack; /* the top of one, for a call on a thread of the program's */
-    /* Functions with no parameters, for such a call. The first three return 0 if they fail. */
-    uint64_t prepare; /* for `spawn`, once; it takes malloc's and the loader's locks */
-    uint64_t spawn;   /* returns a new thread, traced and stopped, that ends when it is let go */
-    uint64_t start_resident;      /* starts the resident thread */
-    uint64_t current;             /* returns the calling thread's context */
-    uint64_t serve[TD_WAY_COUNT]; /* answers the request in the mailbox */
+    uint64_t stack; /* of the top of a stack, for a call on a thread of the program's */
+    /*
+     * The rest are the addresses of functions with no parameters, for such a call. The first three
+     * return 0 if they fail. `prepare` is called once, before `spawn`, and takes malloc's and the
+     * loader's locks. `spawn` returns a new thread, traced and stopped, that ends when it is let
+     * go.
+     */
+    uint64_t prepare;
+    uint64_t spawn;
+    uint64_t start_resident;      /* It starts the resident thread. */
+    uint64_t current;             /* It returns the calling thread's context. */
+    uint64_t serve[TD_WAY_COUNT]; /* Each answers the request in the mailbox. */
 };
 
 struct td_gpu {
@@ -108,7 +127,7 @@ enum td_limits_size {
     TD_TEXEL_SIZES = 5,
 };
 
-/* Each is 0 if the driver does not tell. */
+/* These are a GPU's limits on textures. Each is 0 if the driver does not tell. */
 struct td_limits {
     int32_t attributes[TD_DEVICE_ATTRIBUTES]; /* by CUdevice_attribute */
     uint64_t linear_width[TD_TEXEL_SIZES];    /* for texels of 1, 2, 4, 8 and 16 bytes */
@@ -124,48 +143,54 @@ struct td_parameter {
     uint32_t size;
 };
 
-/* What a kernel takes. */
+/* This has a kernel's symbol, and the offset and size of each of its parameters. */
 struct td_signature {
     char symbol[TD_LONGEST_SYMBOL];
     uint32_t count;
     struct td_parameter parameters[TD_MOST_PARAMETERS];
 };
 
-/* Rows of bytes. In linear memory, x is the first row's offset, and there is one slice. */
+/*
+ * A transfer is the box of bytes that one copy moves. In linear memory, x is the first row's
+ * offset, and there is one slice.
+ */
 struct td_transfer {
     uint32_t level;
     uint64_t x;
     uint64_t y;
-    uint64_t z; /* counts layers and faces too */
+    uint64_t z; /* This counts layers and faces too. */
     uint64_t row_bytes;
     uint64_t rows;
     uint64_t slices;
     uint64_t pitch;
 };
 
+/* A request and its answer share this struct. enum td_operation says which fields each uses. */
 struct td_request {
     uint32_t version;
     uint32_t status;    /* enum td_status */
     uint32_t operation; /* enum td_operation */
     uint64_t context;
     double wait;         /* seconds to wait for the GPU */
-    uint32_t impatient;  /* do not wait again for a copy that has stalled */
-    uint32_t others_run; /* so a stream may be destroyed at any moment */
-    uint32_t any_gpu;    /* a replica may go to another GPU of the same architecture */
-    uint32_t given_up;   /* set meanwhile: with TD_WAY_TOGETHER, end as soon as possible */
+    uint32_t impatient;  /* The agent does not wait again for a copy that has stalled. */
+    uint32_t others_run; /* Other threads run, so a stream may be destroyed at any moment. */
+    uint32_t any_gpu;    /* A replica may go to another GPU of the same architecture. */
+    /* With TD_WAY_TOGETHER, this is set meanwhile to end the request as soon as possible. */
+    uint32_t given_up;
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;
     uint64_t stream;
     uint64_t function;
     uint64_t staging;
-    uint64_t array_in_use; /* while the driver is asked about it, which may crash if it is gone */
-    uint64_t dead_array;   /* one that did, and now counts as freed */
+    /* This is set while the driver is asked about an array, which may crash if that is gone. */
+    uint64_t array_in_use;
+    uint64_t dead_array; /* The driver has crashed on this array, which now counts as freed. */
     struct td_gpu gpu;
     struct td_description texture;
     struct td_transfer transfer;
     struct td_variant variant;
-    struct td_fetch_job job; /* without a texture, one is made from the description */
+    struct td_fetch_job job; /* If it has no texture, one is made from the description. */
     char detail[320];
 };
 

@@ -1,9 +1,11 @@
-/* A kernel's name and parameters. */
+/* This file asks the driver for a kernel's symbol, and for the places of its parameters. */
 #include "operations.h"
 
 #include <stdio.h>
 
-/* A launch takes a CUfunction or a CUkernel. Only a failure tells which, and where the list ends.
+/*
+ * A launch takes a CUfunction or a CUkernel, and only a call that fails tells which it is. The end
+ * of the parameters, too, shows only as a failure.
  */
 bool td_op_signature(struct td_request *request)
 {
@@ -14,14 +16,14 @@ bool td_op_signature(struct td_request *request)
         return td_fail(request,
                        "on the host, a launch's kernel and arguments are known only with a "
                        "CUDA 12.4 driver or later; stop in the kernel under cuda-gdb");
-    bool in_library = TD_CU(cuFuncGetName, &name, function) != CUDA_SUCCESS;
-    if (in_library && !TD_CALL(request, cuKernelGetName, &name, function))
+    bool is_cukernel = TD_CU(cuFuncGetName, &name, function) != CUDA_SUCCESS;
+    if (is_cukernel && !TD_CALL(request, cuKernelGetName, &name, function))
         return false;
     snprintf(signature->symbol, sizeof signature->symbol, "%s", name);
     for (uint32_t i = 0; i < TD_MOST_PARAMETERS; i++) {
         size_t offset = 0, size = 0;
-        CUresult result = in_library ? TD_CU(cuKernelGetParamInfo, function, i, &offset, &size)
-                                     : TD_CU(cuFuncGetParamInfo, function, i, &offset, &size);
+        CUresult result = is_cukernel ? TD_CU(cuKernelGetParamInfo, function, i, &offset, &size)
+                                      : TD_CU(cuFuncGetParamInfo, function, i, &offset, &size);
         signature->count = i;
         if (result != CUDA_SUCCESS)
             return result == CUDA_ERROR_INVALID_VALUE ||

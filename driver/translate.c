@@ -1,21 +1,30 @@
+/* This file has the tables of the driver's formats, and the conversion of each descriptor. */
 #include "translate.h"
 
 #include "arithmetic.h"
 
 #include <string.h>
 
-/* Those of CUarray_format that older headers lack. */
+/* Older headers lack these values of CUarray_format. */
 #define FORMAT_P010 0x9f
 #define FORMAT_P016 0xa1
 #define FORMAT_444_PLANAR 0xb2
 #define FORMAT_444_SEMI_PLANAR 0xb4
 
-/* The driver numbers these formats in runs: of 1, 2 and 4 channels, or in our own order. */
+/* The driver has up to three formats of one type, which are for 1, 2 and 4 channels. */
+#define CHANNEL_COUNTS 3
+#define BC_FORMATS (TD_TYPE_BC7_SRGB - TD_TYPE_BC1_UNORM + 1)
+#define CUBE_FACES 6
+
+/*
+ * Each row covers `count` consecutive formats of the driver's. If `type_advances` is set, they are
+ * consecutive values of enum td_type too. Otherwise they are one type, for 1, 2 and 4 channels.
+ */
 static const struct {
     unsigned first;
     unsigned count;
     enum td_type type;
-    bool type_runs;
+    bool type_advances;
 } array_formats[] = {
     {CU_AD_FORMAT_UNSIGNED_INT8, 1, TD_TYPE_UINT8, false},
     {CU_AD_FORMAT_UNSIGNED_INT16, 1, TD_TYPE_UINT16, false},
@@ -25,12 +34,12 @@ static const struct {
     {CU_AD_FORMAT_SIGNED_INT32, 1, TD_TYPE_INT32, false},
     {CU_AD_FORMAT_HALF, 1, TD_TYPE_FLOAT16, false},
     {CU_AD_FORMAT_FLOAT, 1, TD_TYPE_FLOAT32, false},
-    {CU_AD_FORMAT_UNORM_INT8X1, 3, TD_TYPE_UNORM8, false},
-    {CU_AD_FORMAT_UNORM_INT16X1, 3, TD_TYPE_UNORM16, false},
-    {CU_AD_FORMAT_SNORM_INT8X1, 3, TD_TYPE_SNORM8, false},
-    {CU_AD_FORMAT_SNORM_INT16X1, 3, TD_TYPE_SNORM16, false},
+    {CU_AD_FORMAT_UNORM_INT8X1, CHANNEL_COUNTS, TD_TYPE_UNORM8, false},
+    {CU_AD_FORMAT_UNORM_INT16X1, CHANNEL_COUNTS, TD_TYPE_UNORM16, false},
+    {CU_AD_FORMAT_SNORM_INT8X1, CHANNEL_COUNTS, TD_TYPE_SNORM8, false},
+    {CU_AD_FORMAT_SNORM_INT16X1, CHANNEL_COUNTS, TD_TYPE_SNORM16, false},
     {TD_DRIVER_FORMAT_1010102, 1, TD_TYPE_UNORM_1010102, false},
-    {CU_AD_FORMAT_BC1_UNORM, 14, TD_TYPE_BC1_UNORM, true},
+    {CU_AD_FORMAT_BC1_UNORM, BC_FORMATS, TD_TYPE_BC1_UNORM, true},
     {CU_AD_FORMAT_NV12, 1, TD_TYPE_NV12, false},
     {FORMAT_P010, 1, TD_TYPE_P010, false},
     {FORMAT_P016, 4, TD_TYPE_P016, true},
@@ -44,7 +53,7 @@ struct td_format td_format_from_driver(unsigned array_format, unsigned channels)
         unsigned step = array_format - array_formats[i].first;
         if (step < array_formats[i].count)
             return (struct td_format){
-                array_formats[i].type + (array_formats[i].type_runs ? step : 0), channels};
+                array_formats[i].type + (array_formats[i].type_advances ? step : 0), channels};
     }
     return (struct td_format){TD_TYPE_UNKNOWN, channels};
 }
@@ -59,9 +68,11 @@ struct td_format td_format_of_view(unsigned format, struct td_format stored)
     };
     if (format == CU_RES_VIEW_FORMAT_NONE)
         return stored;
+    /* The uncompressed formats of a view have their types in the order of enum td_type. */
     if (format <= CU_RES_VIEW_FORMAT_FLOAT_4X32) {
         unsigned step = format - CU_RES_VIEW_FORMAT_UINT_1X8;
-        return (struct td_format){TD_TYPE_UINT8 + step / 3, 1U << step % 3};
+        return (struct td_format){TD_TYPE_UINT8 + step / CHANNEL_COUNTS,
+                                  1U << step % CHANNEL_COUNTS};
     }
     unsigned step = format - CU_RES_VIEW_FORMAT_UNSIGNED_BC1;
     return step < TD_COUNT(compressed) ? compressed[step] : (struct td_format){TD_TYPE_UNKNOWN, 1};
@@ -117,7 +128,7 @@ void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_descri
         .width = array->Width,
         .height = td_max(array->Height, 1),
         .depth = volume ? array->Depth : 1,
-        .layers = layered ? array->Depth / (cube ? 6 : 1) : 0,
+        .layers = layered ? array->Depth / (cube ? CUBE_FACES : 1) : 0,
         .levels = 1,
         .format = td_format_from_driver(array->Format, array->NumChannels),
     };
@@ -152,7 +163,7 @@ CUDA_ARRAY3D_DESCRIPTOR td_array_to_driver(const struct td_description *texture)
     return (CUDA_ARRAY3D_DESCRIPTOR){
         .Width = stored->width,
         .Height = stored->shape == TD_SHAPE_1D ? 0 : stored->height,
-        .Depth = stored->shape == TD_SHAPE_CUBE ? 6 * td_max(depth, 1) : depth,
+        .Depth = stored->shape == TD_SHAPE_CUBE ? CUBE_FACES * td_max(depth, 1) : depth,
         .Format = texture->array_format,
         .NumChannels = stored->format.channels,
         .Flags = texture->array_flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP),
@@ -181,7 +192,8 @@ void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_descript
     layout->depth = td_level_size(layout->depth, view->firstMipmapLevel);
     layout->levels = td_min(view->lastMipmapLevel + 1, layout->levels) - view->firstMipmapLevel;
     /* The driver lets a view reach past the array. A cubemap's starts at a face, not a layer. */
-    uint32_t faces = layout->shape == TD_SHAPE_CUBE ? 6 : 1, images = layout->layers * faces;
+    uint32_t faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1;
+    uint32_t images = layout->layers * faces;
     uint32_t remaining = (images - td_min(view->firstLayer, images)) / faces;
     if (layout->layers)
         layout->layers = td_max(td_min(view->lastLayer - view->firstLayer + 1, remaining), 1);

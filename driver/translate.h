@@ -1,13 +1,16 @@
-/* Between the driver's descriptors and a td_description. */
+/*
+ * This module translates between the driver's descriptors and texdump's td_description, in both
+ * directions. It makes no driver call, so the plugin is built with it too.
+ */
 #ifndef TD_TRANSLATE_H
 #define TD_TRANSLATE_H
 
 #include "api.h"
 
-#define TD_DRIVER_FORMAT_1010102 0x50 /* a CUarray_format that older headers lack */
+#define TD_DRIVER_FORMAT_1010102 0x50 /* Older headers lack this CUarray_format. */
 
 struct td_format td_format_from_driver(unsigned array_format, unsigned channels);
-/* What a CUresourceViewFormat makes of the stored format. */
+/* Returns the format that a view with this CUresourceViewFormat shows of the stored one. */
 struct td_format td_format_of_view(unsigned format, struct td_format stored);
 struct td_sampler td_sampler_from_driver(const CUDA_TEXTURE_DESC *sampler);
 /* Sets the stored layout, with one level, and the storage. */

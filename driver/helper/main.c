@@ -1,9 +1,10 @@
 /*
- * The helper: compiles fetch kernels, and runs them on replicas, so that neither NVRTC nor
- * a kernel launch has to happen in the stopped program.
+ * The helper is a process of texdump's own. It compiles fetch kernels and runs them on replicas
+ * (replica.h), so that neither NVRTC nor a kernel launch has to happen in the stopped program.
  *
- * Its argument is the libcuda to use, and its standard input a socket to the plugin. It sends the
- * address of its mailbox; then each enum td_bell that arrives is answered with one byte.
+ * Its argument is the libcuda to use, and its standard input is a socket to the plugin. It first
+ * sends the address of its mailbox, and then answers each enum td_bell that arrives with one byte.
+ * Between commands it stays, but ends if a GPU that it uses runs short of memory.
  */
 #include "kernels.h"
 #include "operations.h"
@@ -27,7 +28,9 @@ static bool load_driver(struct td_request *request, const char *path)
     static void *library;
     if (!library && (library = dlopen(path, RTLD_LAZY)))
         td_driver_resolve(library);
-    /* Compiling only asks for its version. For a core file, the lack of one is the lack of a GPU.
+    /*
+     * Compiling asks the driver only for its version, and can do without. For a core file
+     * (`any_gpu`), a missing driver is reported later, as a missing GPU.
      */
     return library || request->any_gpu || request->operation == TD_OP_COMPILE ||
            td_fail(request, "a replica needs the CUDA driver (%s); use --live", dlerror());
@@ -46,8 +49,8 @@ static void serve(struct td_request *request, const char *driver_path)
         request->status = TD_STATUS_OK;
 }
 
-/* Waits for the next byte. Returns false if the room has run short before that. */
-static bool rest(void)
+/* Waits for the next byte. Returns false if a GPU runs short of memory before that. */
+static bool wait_while_gpus_have_room(void)
 {
     while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, ROOM_POLL_MILLISECONDS) <= 0)
         if (!td_gpus_have_room())
@@ -71,7 +74,7 @@ int main(int argc, char **argv)
         if (bell == TD_BELL_REQUEST)
             serve(&mailbox.request, argv[1]);
         if ((bell == TD_BELL_REST && !td_gpus_have_room()) || write(STDIN_FILENO, &bell, 1) != 1 ||
-            (bell == TD_BELL_REST && !rest()))
+            (bell == TD_BELL_REST && !wait_while_gpus_have_room()))
             break;
     }
     /* The plugin takes the closing of the socket to mean that the memory is free. */

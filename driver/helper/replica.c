@@ -1,15 +1,16 @@
+/* This file finds the GPU for a replica, and allocates the replica in its primary context. */
 #include "replica.h"
 
 #include "arithmetic.h"
-#include "lane.h"
 #include "translate.h"
+#include "workspace.h"
 
 #include <string.h>
 
 #define MOST_GPUS 64
-#define AMPLE_BYTES ((size_t)4 << 30)
+#define LEAST_FREE_BYTES ((size_t)4 << 30)
 
-/* By device; NULL where the helper has none. Each takes some hundreds of megabytes. */
+/* These are the helper's contexts by device, or NULL. Each takes some hundreds of megabytes. */
 static CUcontext contexts[MOST_GPUS];
 
 bool td_gpus_have_room(void)
@@ -18,7 +19,7 @@ bool td_gpus_have_room(void)
         size_t available = 0, total = 0;
         if (contexts[device] &&
             (TD_CU(cuCtxSetCurrent, contexts[device]) || TD_CU(cuMemGetInfo, &available, &total) ||
-             available < td_max(AMPLE_BYTES, total / 2)))
+             available < td_max(LEAST_FREE_BYTES, total / 2)))
             return false;
     }
     return true;
@@ -32,10 +33,11 @@ void td_leave_gpus(void)
 }
 
 /*
- * The driver carves small allocations out of blocks, and gives a block back to the kernel with its
- * last tenant. A tiny array and buffer that stay for good spare each replica that round trip.
+ * The driver carves small allocations out of blocks, and gives a block back to the operating system
+ * when the last of them is freed. A tiny array and buffer that stay for good spare each replica
+ * that round trip.
  */
-static void anchor_blocks(void)
+static void keep_blocks_allocated(void)
 {
     CUDA_ARRAY3D_DESCRIPTOR tiny = {1, 1, 0, CU_AD_FORMAT_FLOAT, 1, 0};
     CUarray array = NULL;
@@ -52,6 +54,7 @@ static bool is_of_architecture(CUdevice device, uint32_t architecture)
     return (uint32_t)(major * 10 + minor) == architecture;
 }
 
+/* Finds the program's GPU by its UUID. Failing that, `any_gpu` allows one of its architecture. */
 static bool find_gpu(struct td_request *request, CUdevice *found)
 {
     int devices = 0;
@@ -76,6 +79,7 @@ static bool find_gpu(struct td_request *request, CUdevice *found)
                                         "takes no replica; use --live"));
 }
 
+/* Makes that GPU's primary context current, and puts it in the request. */
 static bool enter_gpu(struct td_request *request)
 {
     CUdevice device = 0;
@@ -91,7 +95,7 @@ static bool enter_gpu(struct td_request *request)
         !TD_CALL(request, cuCtxSetCurrent, context))
         return false;
     if (!contexts[device])
-        anchor_blocks();
+        keep_blocks_allocated();
     contexts[device] = context;
     return true;
 }
@@ -120,8 +124,8 @@ static bool allocate(struct td_request *request, struct td_description *texture)
 
 bool td_op_create(struct td_request *request)
 {
-    struct td_lane *lane = NULL;
-    if (!enter_gpu(request) || !td_lane_find(request, &lane) ||
+    struct td_workspace *workspace = NULL;
+    if (!enter_gpu(request) || !td_workspace_find(request, &workspace) ||
         !allocate(request, &request->texture))
         return false;
     request->texture.context = request->context;
