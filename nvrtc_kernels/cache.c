@@ -1,3 +1,4 @@
+/* This file reads and writes the files of the cubin cache. */
 #include "cache.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-uint64_t td_hash(uint64_t hash, const void *bytes, size_t size)
+uint64_t td_cache_hash(uint64_t hash, const void *bytes, size_t size)
 {
     return crc64_ecma_refl(hash, bytes, size);
 }
@@ -17,13 +18,13 @@ uint64_t td_hash(uint64_t hash, const void *bytes, size_t size)
 static bool path_of(uint64_t key, char path[PATH_MAX])
 {
     const char *root = getenv("XDG_CACHE_HOME");
-    const char *below = "";
+    const char *subfolder = "";
     if (!root || !*root) {
         root = getenv("HOME");
-        below = "/.cache";
+        subfolder = "/.cache";
     }
-    return root && snprintf(path, PATH_MAX, "%s%s/texdump/%016" PRIx64 ".cubin", root, below, key) <
-                       PATH_MAX;
+    return root && snprintf(path, PATH_MAX, "%s%s/texdump/%016" PRIx64 ".cubin", root, subfolder,
+                            key) < PATH_MAX;
 }
 
 size_t td_cache_load(uint64_t key, void *cubin, size_t capacity)
@@ -35,7 +36,7 @@ size_t td_cache_load(uint64_t key, void *cubin, size_t capacity)
     uint64_t hash = 0;
     size_t size = fread(&hash, sizeof hash, 1, file) == 1 ? fread(cubin, 1, capacity, file) : 0;
     fclose(file);
-    return hash == td_hash(key, cubin, size) ? size : 0;
+    return hash == td_cache_hash(key, cubin, size) ? size : 0;
 }
 
 void td_cache_store(uint64_t key, const void *cubin, size_t size)
@@ -45,13 +46,13 @@ void td_cache_store(uint64_t key, const void *cubin, size_t size)
         return;
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(path, 0700);
+        mkdir(path, S_IRWXU);
         *slash = '/';
     }
     FILE *file = fopen(path, "wb");
     if (!file)
         return;
-    uint64_t hash = td_hash(key, cubin, size);
+    uint64_t hash = td_cache_hash(key, cubin, size);
     fwrite(&hash, sizeof hash, 1, file);
     fwrite(cubin, 1, size, file);
     fclose(file);

@@ -1,6 +1,7 @@
 /*
- * Cubins on disk, in $XDG_CACHE_HOME/texdump. A file is named by its key and starts with the hash
- * of the rest, so a damaged one is a miss. A failure to store is ignored.
+ * This module keeps compiled kernels (cubins) on disk, in $XDG_CACHE_HOME/texdump, so that each is
+ * compiled only once. A file is named by its key and starts with a hash of the rest, so a damaged
+ * one counts as missing. A failure to store is ignored.
  */
 #ifndef TD_CACHE_H
 #define TD_CACHE_H
@@ -8,9 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Start with 0, and pass the result on to hash more. */
-uint64_t td_hash(uint64_t hash, const void *bytes, size_t size);
-/* The size of what was read, or 0. */
+/* Hashes some bytes. Start with 0 for `hash`, and pass the result on to hash more. */
+uint64_t td_cache_hash(uint64_t hash, const void *bytes, size_t size);
+/* Returns the size of the cubin that was read, or 0 if the cache has no sound one. */
 size_t td_cache_load(uint64_t key, void *cubin, size_t capacity);
 void td_cache_store(uint64_t key, const void *cubin, size_t size);
 

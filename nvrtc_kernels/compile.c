@@ -1,4 +1,7 @@
-/* NVRTC, loaded on first use so that everything else works without it. */
+/*
+ * This file compiles the fetch kernel with NVRTC. That library is loaded on first use, so that
+ * everything else works without it.
+ */
 #include "arithmetic.h"
 #include "cache.h"
 #include "kernels.h"
@@ -11,7 +14,12 @@
 #include <string.h>
 
 #define OLDEST_MAJOR 12
+/* The driver gives its version as 1000 * major + 10 * minor. */
+#define DRIVER_VERSION_PER_MAJOR 1000
+/* This is NVRTC 12.9, as 100 * major + minor. */
+#define FIRST_NVRTC_WITH_CACHE 1209
 
+/* The build embeds the texts of fetch.cu and fetch_job.h as these functions. */
 const char *td_fetch_source(void);
 const char *td_fetch_header(void);
 
@@ -19,7 +27,8 @@ static void *library;
 
 #define NVRTC(name, ...) ((__typeof__(name) *)dlsym(library, #name))(__VA_ARGS__)
 
-static void *open_major(int major)
+/* Opens one major version, from the loader's path or else from its Toolkit's usual folder. */
+static void *open_nvrtc(int major)
 {
     char path[64];
     snprintf(path, sizeof path, "/usr/local/cuda-%d/lib64/libnvrtc.so.%d", major, major);
@@ -37,19 +46,24 @@ static bool load_nvrtc(struct td_request *request)
         td_driver.cuDriverGetVersion(&driver);
     if (given && !library)
         library = dlopen(chosen, RTLD_LAZY);
-    for (int major = driver / 1000; !given && !library && major >= OLDEST_MAJOR; major--)
-        library = open_major(major);
+    for (int major = driver / DRIVER_VERSION_PER_MAJOR; !given && !library && major >= OLDEST_MAJOR;
+         major--)
+        library = open_nvrtc(major);
     if (library && dlsym(library, "nvrtcGetCUBIN"))
         return true;
     char wanted[64];
-    snprintf(wanted, sizeof wanted, "libnvrtc.so.%d, to suit the driver", driver / 1000);
+    snprintf(wanted, sizeof wanted, "libnvrtc.so.%d, to suit the driver",
+             driver / DRIVER_VERSION_PER_MAJOR);
     return td_fail(request,
                    "this needs NVRTC (%.150s); install the CUDA Toolkit, or set TEXDUMP_NVRTC to "
                    "the library's path before starting the debugger",
                    given ? dlerror() : wanted);
 }
 
-/* NVRTC opens this companion by name alone, which fails in a folder unknown to the loader. */
+/*
+ * NVRTC opens libnvrtc-builtins by name alone, which fails in a folder that the loader does not
+ * know. So that library is loaded beforehand, from NVRTC's own folder.
+ */
 static void load_builtins(const int version[2])
 {
     char folder[PATH_MAX], path[PATH_MAX + 64];
@@ -59,7 +73,7 @@ static void load_builtins(const int version[2])
     dlopen(path, RTLD_LAZY);
 }
 
-static bool report(struct td_request *request, nvrtcProgram program, nvrtcResult result)
+static bool fail_with_log(struct td_request *request, nvrtcProgram program, nvrtcResult result)
 {
     if (result == NVRTC_ERROR_INVALID_OPTION)
         return td_fail(
@@ -91,7 +105,7 @@ static bool compile(struct td_request *request, const char *const *options, int 
     if (!result)
         result = size <= TD_SCRATCH_BYTES ? NVRTC(nvrtcGetCUBIN, program, td_scratch(request))
                                           : NVRTC_ERROR_OUT_OF_MEMORY;
-    bool compiled = !result || report(request, program, result);
+    bool compiled = !result || fail_with_log(request, program, result);
     NVRTC(nvrtcDestroyProgram, &program);
     request->count = size;
     return compiled;
@@ -116,13 +130,16 @@ bool td_op_compile(struct td_request *request)
 
     int version[2] = {0, 0};
     NVRTC(nvrtcVersion, &version[0], &version[1]);
-    /* From 12.9 NVRTC has a cache of its own, for which it would start the driver. */
-    int count = (int)TD_COUNT(options) - (version[0] * 100 + version[1] < 1209);
-    uint64_t key = td_hash(0, version, sizeof version);
-    key = td_hash(key, td_fetch_source(), strlen(td_fetch_source()));
-    key = td_hash(key, td_fetch_header(), strlen(td_fetch_header()));
+    /*
+     * From 12.9 NVRTC has a cache of its own, for which it would start the driver. The last option
+     * turns that off, and is left out for older versions.
+     */
+    int count = (int)TD_COUNT(options) - (version[0] * 100 + version[1] < FIRST_NVRTC_WITH_CACHE);
+    uint64_t key = td_cache_hash(0, version, sizeof version);
+    key = td_cache_hash(key, td_fetch_source(), strlen(td_fetch_source()));
+    key = td_cache_hash(key, td_fetch_header(), strlen(td_fetch_header()));
     for (int i = 0; i < count; i++)
-        key = td_hash(key, options[i], strlen(options[i]));
+        key = td_cache_hash(key, options[i], strlen(options[i]));
 
     request->count = td_cache_load(key, td_scratch(request), TD_SCRATCH_BYTES);
     if (request->count)

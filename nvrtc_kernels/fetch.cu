@@ -1,4 +1,6 @@
-// The fetch kernel. NVRTC compiles one variant for each TD_SHAPE, TD_VECTOR and TD_GRADIENT.
+// The fetch kernel reads a texture through the texture unit, as the program's kernels do, and
+// stores the results for the plugin. fetch_job.h describes its parameter. compile.c has NVRTC
+// compile one variant for each TD_SHAPE, TD_VECTOR and TD_GRADIENT.
 #include "fetch_job.h"
 
 typedef TD_VECTOR vector;
@@ -22,6 +24,7 @@ __device__ static float3 cube_direction(uint32_t face, float s, float t)
     }
 }
 
+// Returns the fetch at the centre of texel i of the job's box, in which x runs fastest.
 __device__ static td_point centre(const td_fetch_job &job, uint32_t i)
 {
     td_point point = job.point;
@@ -39,17 +42,19 @@ __device__ static td_point centre(const td_fetch_job &job, uint32_t i)
     return point;
 }
 
+// FETCH calls the Grad, Lod or plain form of a fetch function. `gradient` is one of the GRADIENT
+// macros, which turn three floats into the type that the Grad form takes.
 #if TD_GRADIENT
-#define FETCH(name, slope, ...)                                                                    \
-    name##Grad<vector>(texture, __VA_ARGS__, slope(point.dx), slope(point.dy))
+#define FETCH(name, gradient, ...)                                                                 \
+    name##Grad<vector>(texture, __VA_ARGS__, gradient(point.dx), gradient(point.dy))
 #else
-#define FETCH(name, slope, ...)                                                                    \
+#define FETCH(name, gradient, ...)                                                                 \
     (point.has_lod ? name##Lod<vector>(texture, __VA_ARGS__, point.lod)                            \
                    : name<vector>(texture, __VA_ARGS__))
 #endif
-#define LINE(d) (d)[0]
-#define PLANE(d) make_float2((d)[0], (d)[1])
-#define SPACE(d) make_float4((d)[0], (d)[1], (d)[2], 0)
+#define GRADIENT_1D(d) (d)[0]
+#define GRADIENT_2D(d) make_float2((d)[0], (d)[1])
+#define GRADIENT_3D(d) make_float4((d)[0], (d)[1], (d)[2], 0)
 
 __device__ static vector fetch(cudaTextureObject_t texture, const td_point &point)
 {
@@ -58,19 +63,19 @@ __device__ static vector fetch(cudaTextureObject_t texture, const td_point &poin
     case TD_FETCH_LINEAR:
         return tex1Dfetch<vector>(texture, point.index);
     case TD_FETCH_1D:
-        return FETCH(tex1D, LINE, u);
+        return FETCH(tex1D, GRADIENT_1D, u);
     case TD_FETCH_2D:
-        return FETCH(tex2D, PLANE, u, v);
+        return FETCH(tex2D, GRADIENT_2D, u, v);
     case TD_FETCH_3D:
-        return FETCH(tex3D, SPACE, u, v, w);
+        return FETCH(tex3D, GRADIENT_3D, u, v, w);
     case TD_FETCH_CUBE:
-        return FETCH(texCubemap, SPACE, u, v, w);
+        return FETCH(texCubemap, GRADIENT_3D, u, v, w);
     case TD_FETCH_1D_LAYERED:
-        return FETCH(tex1DLayered, LINE, u, point.layer);
+        return FETCH(tex1DLayered, GRADIENT_1D, u, point.layer);
     case TD_FETCH_2D_LAYERED:
-        return FETCH(tex2DLayered, PLANE, u, v, point.layer);
+        return FETCH(tex2DLayered, GRADIENT_2D, u, v, point.layer);
     case TD_FETCH_CUBE_LAYERED:
-        return FETCH(texCubemapLayered, SPACE, u, v, w, point.layer);
+        return FETCH(texCubemapLayered, GRADIENT_3D, u, v, w, point.layer);
     default:
         return tex2Dgather<vector>(texture, u, v, point.component);
     }

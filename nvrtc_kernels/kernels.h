@@ -1,3 +1,7 @@
+/*
+ * This module gives the helper the fetch kernel (fetch.cu) as a cubin. The kernel is compiled at
+ * run time, for the program's GPU and in the one variant that a request needs.
+ */
 #ifndef TD_KERNELS_H
 #define TD_KERNELS_H
 

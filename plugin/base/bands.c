@@ -1,3 +1,4 @@
+/* This file chooses the size of a band, and steps through a part of a texture band by band. */
 #include "bands.h"
 
 #include "arithmetic.h"
@@ -8,6 +9,7 @@ struct td_bands td_bands_begin(struct td_format format, const struct td_part *pa
     struct td_bands bands = {.format = format, .part = *part, .total = td_part_bytes(format, part)};
     if (!bands.total)
         return bands;
+    /* A compressed format is cut only between its blocks, which have this many texels a side. */
     uint32_t block = td_type_info(format.type)->block;
     uint64_t row = td_row_bytes(format, box->width);
     uint64_t slice = td_multiply(row, td_divide_up(box->height, block));
@@ -17,8 +19,8 @@ struct td_bands td_bands_begin(struct td_format format, const struct td_part *pa
     return bands;
 }
 
-/* Steps one axis; returns whether it wrapped round, which carries into the next. */
-static bool carry(uint32_t *position, uint32_t step, uint32_t size)
+/* Steps along one axis. Returns whether it wrapped round, so that the next axis has to step too. */
+static bool advance(uint32_t *position, uint32_t step, uint32_t size)
 {
     *position = size - *position > step ? *position + step : 0;
     return *position == 0;
@@ -42,8 +44,8 @@ bool td_bands_next(struct td_bands *bands, struct td_band *band)
     band->offset = bands->offset;
     band->bytes = td_box_bytes(bands->format, &band->box);
     bands->offset += band->bytes;
-    if (carry(&at->x, bands->step_x, box->width) && carry(&at->y, bands->step_y, box->height) &&
-        carry(&at->z, bands->step_z, box->depth) && carry(&at->face, 1, part->faces))
+    if (advance(&at->x, bands->step_x, box->width) && advance(&at->y, bands->step_y, box->height) &&
+        advance(&at->z, bands->step_z, box->depth) && advance(&at->face, 1, part->faces))
         at->layer++;
     return true;
 }

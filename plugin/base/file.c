@@ -1,3 +1,4 @@
+/* This file repeats pread until all of the bytes have come. */
 #include "file.h"
 
 #include <errno.h>
