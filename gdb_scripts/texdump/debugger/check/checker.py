@@ -1,8 +1,8 @@
-"""Collects the findings of one process.
+"""Collects the findings of `texdump check` for one process.
 
-The recorder calls a function of its own whenever it has put aside a new incident. At that stop,
-this tells the plugin what the kernels' declarations say, has it judge the incident, and prints the
-result.
+The recorder calls a function of its own whenever it has put aside a new incident, and `Checker` has
+a breakpoint on that function. At that stop, it tells the plugin what the kernels' declarations say,
+has the plugin judge the incident, and prints the result.
 """
 
 from __future__ import annotations
@@ -21,22 +21,30 @@ from ...text.calls import Reported
 from ..failures import one_line_errors
 from ..history.journal import Journal
 from ..session import Session, open_session
-from ..target.points import Point
+from ..target.points import HiddenBreakpoint
 
-_MOST_MISSES = 8
-#: A call that failed is known by this many of its innermost frames.
+_MOST_MISSED_REASONS = 8
+#: Two failed calls count as the same if this many of their innermost frames agree.
 _FRAMES_OF_A_FAILURE = 4
 
 
 def _session(context: int = 0) -> contextlib.AbstractContextManager[Session]:
+    """Opens a session that does not wait for the program's queued work."""
     return open_session(Route(context=context or None, waits=False))
 
 
-def _identity(finding: Reported) -> object:
-    """The same lines are the same mistake, whoever called them."""
+def _repeat_key(finding: Reported) -> object:
+    """Returns a key that is equal for findings that are repeats of one mistake.
+
+    A finding that has several events is identified by the innermost line of each, whoever called
+    those lines. The numbers in its message are left out, since they vary from one repeat to the
+    next.
+    """
     first, *others = finding.events
     id_ = finding.record["id"]
-    if first.what == "failed":  # Its words depend on whether the runtime or the driver was seen.
+    # The message is no part of the key, since it depends on whether the failure was seen in the
+    # runtime or in the driver.
+    if first.what == "failed":
         frames = first.stack[:_FRAMES_OF_A_FAILURE]
         return id_, *((each[:3] if each.file else each.address) for each in frames)
     places = (each.stack[: 1 if others else None] for each in finding.events)
@@ -45,19 +53,22 @@ def _identity(finding: Reported) -> object:
 
 
 class Checker:
-    """`save` is called whenever there is more to report, since the debugger may be killed."""
+    """Has each new incident judged, and keeps one `Found` for each distinct mistake."""
 
     def __init__(self, suppressed: Collection[str], save: Callable[[], None]) -> None:
+        """`save` is called whenever there is more to report, since the debugger may be killed."""
         self._suppressed, self._save = suppressed, save
         self._found: dict[object, Found] = {}
-        self._incidents = 0
-        #: The textures whose texels have been read, by the serials of their creation.
+        self._next_incident = 0
+        #: The textures whose texels have been read, each by the serial number of its creation
+        #: event.
         self._examined: set[int] = set()
+        #: Whether the program has ended, which is to say that its destructors have run.
         self.finished = False
         #: Why some things could not be judged.
         self.missed: list[str] = []
         with _session() as session:
-            Point(f"*{lib.td_check_begin(session.target)}", self._on_news)
+            HiddenBreakpoint(f"*{lib.td_check_begin(session.target)}", self._on_recorder_stop)
 
     @property
     def found(self) -> list[Found]:
@@ -68,10 +79,13 @@ class Checker:
         return len(self._examined)
 
     def add(self, finding: Reported, incidents: Sequence[int | None] = ()) -> None:
-        """A repeat is counted. Without an incident, the debugger has seen it by itself."""
+        """Prints a new finding, or counts a repeat of an earlier one.
+
+        `incidents` is empty for a finding that the debugger has seen without the recorder.
+        """
         if finding.record["id"] in self._suppressed:
             return
-        key, first = _identity(finding), finding.events[0]
+        key, first = _repeat_key(finding), finding.events[0]
         is_new = key not in self._found
         old = self._found.get(key) or Found(
             finding.data(), history.place(first.stack), [], 0, first.what == "created"
@@ -82,36 +96,40 @@ class Checker:
         )
         self._save()
         if is_new:
-            with contextlib.suppress(OSError):  # Nobody reads the lines, but the report counts.
+            # If nobody reads the output any more, the finding must still reach the report.
+            with contextlib.suppress(OSError):
                 output.say("\n".join(finding.lines()))
 
     @contextlib.contextmanager
-    def _attempt(self, what: str) -> Iterator[None]:
-        """One failure makes the check incomplete, and does not end it."""
+    def _noting_failure(self, what: str) -> Iterator[None]:
+        """Adds an error to `missed`, so that it makes the check incomplete but does not end it."""
         try:
             with one_line_errors():
                 yield
         except Error as error:
-            if len(self.missed) < _MOST_MISSES and f"{what}: {error}" not in self.missed:
+            if len(self.missed) < _MOST_MISSED_REASONS and f"{what}: {error}" not in self.missed:
                 self.missed.append(f"{what}: {error}")
 
-    def _on_news(self) -> bool:
-        """Returns whether the program has ended, and so is to stop."""
-        with self._attempt("the recording could not be read"):
-            self._read_news()
+    def _on_recorder_stop(self) -> bool:
+        """Judges what is new. Returns whether the program has ended, and so has to stop."""
+        with self._noting_failure("the recording could not be read"):
+            self._judge_new_incidents()
         self._save()
         return self.finished
 
-    def _read_news(self) -> None:
+    def _judge_new_incidents(self) -> None:
+        """Adds the findings of each incident since the last stop, and at the end the leaks."""
         with _session() as session:
             recording = lib.td_recording_of(session.target)
             self.finished = recording.has_ended
-            new = range(self._incidents, recording.incidents)
+            new = range(self._next_incident, recording.incidents)
             incidents = [lib.td_incident_summarise(session.target, index) for index in new]
         for index, incident in zip(new, incidents):
-            self._incidents = index + 1
+            self._next_incident = index + 1
             counted = None if incident.kind == lib.TD_INCIDENT_FIRST_USE else index
-            with self._attempt("a call could not be judged"), _session(incident.context) as session:
+            with self._noting_failure("a call could not be judged"), _session(
+                incident.context
+            ) as session:
                 for finding in self._judge(Journal(session.target), index, incident):
                     self.add(finding, [counted])
         if self.finished:
@@ -123,6 +141,7 @@ class Checker:
     def _judge(
         self, journal: Journal, index: int, incident: lib.td_incident_summary
     ) -> Iterator[Reported]:
+        """Yields the plugin's findings for one incident, with their messages and stacks."""
         event, cause = incident.event, incident.cause
         declared = lib.td_declared(
             event_type=journal.word_type(event),

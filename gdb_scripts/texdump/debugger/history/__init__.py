@@ -1,1 +1,1 @@
-"""The recorded calls, with their stacks as the program's own functions and lines."""
+"""Presents the recorded calls, with their stacks as the program's own functions and lines."""

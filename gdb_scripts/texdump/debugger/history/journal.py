@@ -1,4 +1,8 @@
-"""One command's reading of the journal."""
+"""Turns the events in the recorder's journal into the events that users read.
+
+The plugin reads the journal. This module adds what only the debugger knows: the source lines of
+each stack, and the name and parameter types of each kernel.
+"""
 
 from __future__ import annotations
 
@@ -17,12 +21,15 @@ from . import stacks
 
 
 class Journal:
+    """A view of the journal that lasts for one command, and resolves each stack only once."""
+
     def __init__(self, target: lib.td_target) -> None:
         self.target = target
         self.recording = lib.td_recording_of(target)
         self._stacks: dict[tuple[int, str], list[Frame]] = {}
 
     def require(self) -> None:
+        """Raises an error that says why, unless there is a recording that can be read."""
         if self.recording.made_by:
             raise Error(
                 f"this recording was made by texdump {self.recording.made_by.decode()}, and only "
@@ -43,7 +50,7 @@ class Journal:
         return kernel_named(self._text(event.kernel))
 
     def word_type(self, event: lib.td_event) -> int:
-        """What the kernel's declaration says of the argument in a launch's event."""
+        """Returns the `enum td_word_type` that the kernel declares for a launch's argument."""
         if event.what != lib.TD_WHAT_GIVEN:
             return lib.TD_WORD_UNKNOWN
         return self.kernel(event).word_type(event.parameter, event.offset)
@@ -58,21 +65,25 @@ class Journal:
         return Event(what, call, event.thread, event.stream, message, stack, event.count)
 
     def library(self, event: lib.td_event) -> str:
+        """Returns the library that made the event's call, or "" if the program itself did."""
         return stacks.library(lib.td_recorded_stack(self.target, event.stack).frames)
 
     def events(self, history: lib.td_history) -> Iterator[Event]:
-        """Less the launches whose argument was only a number that looks like the handle."""
+        """Yields an object's events.
+
+        It leaves out the launches whose argument was only a number that looks like the handle.
+        """
         for each in history.items[: history.count]:
-            kernel, sure = self.kernel(each.event), True
+            kernel, is_certain = self.kernel(each.event), True
             if each.event.what == lib.TD_WHAT_GIVEN and each.object != lib.TD_OBJECT_POINTER:
                 basis = lib.td_basis_of_handle(self.word_type(each.event))
                 if basis == lib.TD_BASIS_NONE:
                     continue
-                sure = basis > lib.TD_BASIS_GUESSED
-            yield self.event(each.event, words.event_words(each, kernel.name, sure))
+                is_certain = basis > lib.TD_BASIS_GUESSED
+            yield self.event(each.event, words.event_words(each, kernel.name, is_certain))
 
     def allocations(self) -> list[Allocation]:
-        """The live ones, oldest first."""
+        """Returns the live allocations, oldest first."""
         self.require()
         found = [lib.td_allocation_after(self.target, 0)]
         while found[-1].cursor:
@@ -83,10 +94,11 @@ class Journal:
         ]
 
     def failure(self, finding: lib.td_finding) -> Event:
-        """The call that failed, with the reason as its message."""
+        """Returns the call that failed, with the reason as its message."""
         return self.event(finding.event, calls.message(finding))._replace(count=finding.count)
 
     def _incidents(self, *kinds: int) -> list[int]:
+        """Returns the indices of the incidents of these kinds."""
         return [
             index
             for index in range(self.recording.incidents)
@@ -98,7 +110,10 @@ class Journal:
         return [self.failure(lib.td_past_failure(self.target, index)) for index in failed]
 
     def destruction(self, reference: lib.td_reference, earlier: bool = False) -> str:
-        """Where it was destroyed, or its memory freed; empty if the journal does not say."""
+        """Says where an object was destroyed or its memory freed, or "" if that is not recorded.
+
+        With `earlier`, the textures that had the same handle before it count too.
+        """
         history = lib.td_history_of(self.target, reference)
         ends = [
             each
@@ -108,6 +123,7 @@ class Journal:
         return words.place(self.event(ends[-1].event).stack) if ends else ""
 
     def last_failed_creation(self) -> str:
+        """Returns a sentence about the last creation that failed, or "" if none has."""
         failed = self._incidents(lib.TD_INCIDENT_CREATE_FAILED)
         if not failed:
             return ""
@@ -118,7 +134,7 @@ class Journal:
 
 @contextlib.contextmanager
 def explaining(target: lib.td_target, reference: Reference | None) -> Iterator[None]:
-    """Adds the recording's word to the error that there is no such texture."""
+    """Adds what the recording knows to an error that says that there is no such texture."""
     try:
         yield
     except Error as error:
@@ -126,11 +142,12 @@ def explaining(target: lib.td_target, reference: Reference | None) -> Iterator[N
             raise
         journal = Journal(target)
         where = journal.destruction(wanted_for(reference)) if reference else ""
-        story = f"It was destroyed {where}" if where else journal.last_failed_creation()
-        raise Error(f"{error}. {story}" if story else str(error), error.code) from None
+        explanation = f"It was destroyed {where}" if where else journal.last_failed_creation()
+        raise Error(f"{error}. {explanation}" if explanation else str(error), error.code) from None
 
 
 def notes_for(target: lib.td_target, texture: Texture) -> list[str]:
+    """Returns a note on where the texture was destroyed, if that came after the kernel's launch."""
     if not texture.description.destroyed:
         return []
     where = Journal(target).destruction(wanted_for(texture.reference), True)

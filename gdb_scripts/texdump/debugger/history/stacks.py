@@ -1,4 +1,8 @@
-"""From return addresses to the program's own functions and lines."""
+"""Turns the return addresses of a recorded stack into the program's own functions and lines.
+
+The frames of the CUDA runtime, of nvcc's launch stubs and of the code that starts the program or a
+thread are left out, since the user did not write them.
+"""
 
 from __future__ import annotations
 
@@ -13,30 +17,33 @@ import gdb
 from ...text.history import Frame
 from ..target.names import answer, file_of, library_at, short_name
 
-_CUDAS_OWN = re.compile(
+#: This matches the names of the runtime's functions and of the launch stubs that nvcc generates.
+_CUDA_FUNCTION = re.compile(
     r"(?:cudaError(?:_t)? )?(?:libcudart_static|_*cuda[A-Z]|__cudart|cudart::"
     r"|__device_stub_|__wrapper__device_stub)"
 )
+#: These two match the output of `info symbol` and of `info files`.
 _SYMBOL = re.compile(r"(.*?)(?: \+ \d+)? in section ")
-_TEXT = re.compile(r"(0x\w+) - (0x\w+) is \.text\b")
-_SECONDS = 20
+_TEXT_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.text\b")
+_ADDR2LINE_SECONDS = 20
 _BEFORE_MAIN = ("__libc_start", "start_thread", "_start", "clone", "__clone")
 _STARTS_THREADS = re.compile(
     r"0x\w+ in lib(c|stdc\+\+|c\+\+)\.so|(void )?std::(thread::|__invoke)|execute_native_thread"
 )
 
 
-def is_cudas(function: str) -> bool:
-    return bool(_CUDAS_OWN.match(function))
+def is_cuda_function(function: str) -> bool:
+    return bool(_CUDA_FUNCTION.match(function))
 
 
 @functools.lru_cache(maxsize=None)
-def _line_by_binutils(binary: str, offset: int) -> tuple[str | None, int]:
+def _line_from_addr2line(binary: str, offset: int) -> tuple[str | None, int]:
+    """Returns the file and line at an offset in a binary's .text, or (None, 0) if it has none."""
     import subprocess
 
     command = ["addr2line", "--section=.text", f"--exe={binary}", hex(offset)]
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        printed = subprocess.run(command, capture_output=True, timeout=_SECONDS).stdout
+        printed = subprocess.run(command, capture_output=True, timeout=_ADDR2LINE_SECONDS).stdout
         found = re.match(r"(.+):([1-9]\d*)", os.fsdecode(printed))
         if found:
             return found[1], int(found[2])
@@ -44,23 +51,31 @@ def _line_by_binutils(binary: str, offset: int) -> tuple[str | None, int]:
 
 
 def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
-    """In optimised code, gdb drops a line that starts where an inlined header's line does."""
+    """Returns the file and line of an address in the function whose block this is.
+
+    In optimised code, gdb drops a line that starts at the same address as a line of an inlined
+    header. So if gdb names another file than the function's own, addr2line is asked instead.
+    """
     place = gdb.find_pc_line(address)
     if not place.symtab:
         return None, 0
-    # An inlined function's symbol stands where it is called, but its variables are at home.
+    # An inlined function's symbol has the file of its caller, but its variables have its own.
     inlined = block.superblock and not block.superblock.is_static
-    home = next(iter(block), None) if inlined else block.function
-    if not home or not home.symtab or file_of(home.symtab) == file_of(place.symtab):
+    local_symbol = next(iter(block), None) if inlined else block.function
+    if (
+        not local_symbol
+        or not local_symbol.symtab
+        or file_of(local_symbol.symtab) == file_of(place.symtab)
+    ):
         return file_of(place.symtab), place.line
-    for start, end in _TEXT.findall(answer("info files")):
+    for start, end in _TEXT_SECTION.findall(answer("info files")):
         if int(start, 16) <= address < int(end, 16):
-            return _line_by_binutils(file_of(place.symtab.objfile), address - int(start, 16))
+            return _line_from_addr2line(file_of(place.symtab.objfile), address - int(start, 16))
     return None, 0
 
 
 def _frames_at(address: int) -> Iterator[Frame]:
-    """Several, where functions are inlined."""
+    """Yields the frames at an address, innermost first. Inlining makes more than one."""
     block = gdb.block_for_pc(address)
     functions = []
     while block:
@@ -78,7 +93,10 @@ def _frames_at(address: int) -> Iterator[Frame]:
 
 
 def frames(addresses: Sequence[int], kernel: str = "") -> list[Frame]:
-    """Innermost first, from the call into CUDA up to main. `kernel`'s own stub is left out."""
+    """Returns the frames from the call into CUDA up to main, innermost first.
+
+    The host function that has the name of `kernel`, and only launches it, is left out.
+    """
     found = _up_to_main(addresses, kernel)
     while found[1:] and _STARTS_THREADS.match(found[-1].function):
         found.pop()
@@ -89,11 +107,12 @@ def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
     found: list[Frame] = []
     for address in filter(None, addresses):
         in_runtime = "libcudart" in os.path.basename(library_at(address))
+        # A return address may be on the next line already, but the byte before it is in the call.
         for frame in _frames_at(address - 1):
             if frame.function.startswith(_BEFORE_MAIN):
                 return found
             is_stub = not found and kernel in (frame.function, frame.function.partition(" ")[2])
-            if in_runtime or is_cudas(frame.function) or (kernel and is_stub):
+            if in_runtime or is_cuda_function(frame.function) or (kernel and is_stub):
                 found.clear()
             else:
                 found.append(frame)
@@ -103,6 +122,6 @@ def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
 
 
 def library(addresses: Sequence[int]) -> str:
-    """The one that made the call into CUDA; empty for the program itself."""
+    """Returns the library that made the call into CUDA, or "" if the program itself did."""
     names = (library_at(each) for each in addresses if each)
     return next((each for each in names if "libcudart" not in os.path.basename(each)), "")

@@ -1,7 +1,7 @@
-"""The textures, surfaces and buffers that a launch is given, as references.
+"""Turns the textures, surfaces and buffers that a launch is given into references.
 
-The plugin lists a launch's uses. This hands it the bytes and what their types say, and gives the
-uses their names.
+The plugin lists a launch's uses, which are the handles and addresses in its arguments. This module
+hands it the arguments' bytes and what their types say, and gives each use its name in the source.
 """
 
 from __future__ import annotations
@@ -23,11 +23,11 @@ from .launch import Launch
 
 
 class _Argument:
-    """An argument of the kernel's, or a __constant__ variable, whose `position` is None."""
+    """One of the kernel's arguments, or a __constant__ variable, whose `position` is None."""
 
     def __init__(self, position: int | None, data: bytes, words: list[Word]) -> None:
         self._position = position
-        #: The words that count, each with its image if it is one.
+        #: The words that the plugin is told of. One that starts an image comes with its reference.
         self._words = list(_with_images(data, words))
         table = lib.td_word.array(len(self._words))
         for entry, (word, image) in zip(table, self._words):
@@ -60,6 +60,7 @@ class _Argument:
 
 
 def references(session: Session, launch: Launch) -> Resolved:
+    """Returns a reference for each use in the launch, and notes on those that were skipped."""
     kernel = kernel_named(launch.symbol)
     notes: list[str] = []
     declared = kernel.arguments([len(each) for each in launch.arguments])
@@ -82,7 +83,11 @@ def references(session: Session, launch: Launch) -> Resolved:
 
 
 def _with_images(data: bytes, words: list[Word]) -> Iterator[tuple[Word, Reference | None]]:
-    """An image stands for its members. If its class does not tell all, they stand alone."""
+    """Pairs each word with the reference to the image that starts there, or with None.
+
+    An image replaces the words of its members. If its class does not tell enough to read it, the
+    image is dropped and its members are yielded one by one.
+    """
     end = 0
     for word in words:
         if word.offset < end:
@@ -102,7 +107,10 @@ def _with_images(data: bytes, words: list[Word]) -> Iterator[tuple[Word, Referen
 def _constants(
     session: Session, kernel: Kernel, notes: list[str]
 ) -> Iterator[tuple[str, gdb.Type, bytes]]:
-    """The __constant__ variables of the kernel's file that could hold a handle or an address."""
+    """Yields the __constant__ variables of the kernel's file that could hold a handle or address.
+
+    Each comes as its name, type and bytes. One that cannot be read adds a line to `notes`.
+    """
     for symbol in kernel.variables:
         try:
             value = symbol.value()

@@ -1,4 +1,8 @@
-"""A launch's kernel and the bytes of its arguments: in the kernel, or in the call that makes it."""
+"""Reads which kernel a launch runs, and the bytes of its arguments.
+
+They can be read inside the kernel under cuda-gdb, or on the host at the start of the driver's
+function that makes the launch.
+"""
 
 from __future__ import annotations
 
@@ -23,33 +27,37 @@ class Launch(NamedTuple):
 
 @functools.lru_cache(maxsize=None)
 def launching_functions() -> list[str]:
-    """The driver's, from the plugin's table of calls."""
+    """Returns the names of the driver's functions that launch, from the plugin's table of calls."""
     names = itertools.takewhile(bool, map(lib.td_launching_function, itertools.count()))
     return [(name or b"").decode() + suffix for name in names for suffix in ("", "_ptsz")]
 
 
-def call_here(session: Session, function: str) -> lib.td_launch:
-    """At the start of one of the launching functions."""
+def at_function_start(session: Session, function: str) -> lib.td_launch:
+    """Returns the launch that one of those functions makes. The thread must be at its start."""
     return lib.td_launch_of_call(session.target, function.encode(), abi.arguments())
 
 
 def read(session: Session, call: lib.td_launch, signature: lib.td_signature) -> Launch:
-    places = signature.parameters[: signature.count]
-    space = ctypes.create_string_buffer(max((p.offset + p.size for p in places), default=0))
-    lib.td_launch_arguments(session.target, call, signature, space)
-    found = [space.raw[each.offset : each.offset + each.size] for each in places]
+    """Reads the arguments of a launch that the host is about to make."""
+    parameters = signature.parameters[: signature.count]
+    buffer = ctypes.create_string_buffer(max((p.offset + p.size for p in parameters), default=0))
+    lib.td_launch_arguments(session.target, call, signature, buffer)
+    found = [buffer.raw[each.offset : each.offset + each.size] for each in parameters]
     return Launch(signature.symbol.decode(errors="replace"), found)
 
 
 def _in_kernel() -> Launch:
     signature = code.of_kernel().signature
-    places = signature.parameters[: signature.count]
-    found = [kernel_memory.bytes_at("parameter", each.offset, each.size) for each in places]
+    parameters = signature.parameters[: signature.count]
+    found = [kernel_memory.bytes_at("parameter", each.offset, each.size) for each in parameters]
     return Launch(signature.symbol.decode(errors="replace"), found)
 
 
 def _function_at_its_start() -> str | None:
-    """Further in, the registers that held its arguments are put to other uses."""
+    """Returns the launching function at whose start the thread stands, if there is one.
+
+    Further into the function, the registers that held its arguments are put to other uses.
+    """
     frame = gdb.newest_frame()
     name = frame.name() or ""
     if name not in launching_functions():
@@ -59,6 +67,7 @@ def _function_at_its_start() -> str | None:
 
 
 def current(session: Session) -> Launch:
+    """Returns the launch at which the program has stopped, in the kernel or on the host."""
     if cuda_gdb.on_device():
         return _in_kernel()
     function = _function_at_its_start()
@@ -67,5 +76,5 @@ def current(session: Session) -> Launch:
             "--args needs a launch: stop in a kernel under cuda-gdb, or at `break cuLaunchKernel`; "
             "or use --kernel NAME in place of --break"
         )
-    call = call_here(session, function)
+    call = at_function_start(session, function)
     return read(session, call, lib.td_signature_of(session.target, call.function))

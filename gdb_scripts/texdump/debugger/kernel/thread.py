@@ -1,4 +1,7 @@
-"""The fetch or surface access at which the thread in focus stands, and running to its next."""
+"""Finds the fetch or surface access that the thread in focus is about to make, for texfetch.
+
+It can also run that thread to its next access, and list the accesses of the rest of its warp.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,8 @@ from ..target.threads import frames
 from . import code, functions, instructions
 from .instructions import Instruction
 
+_REGISTER_MASK = 0xFFFFFFFF
+
 
 def _require_kernel() -> None:
     if not cuda_gdb.on_device():
@@ -27,16 +32,17 @@ def _require_kernel() -> None:
 
 
 def _require_architecture() -> None:
-    own = cuda_gdb.architecture()
-    if own.rstrip("af") != instructions.ARCHITECTURE:
+    architecture = cuda_gdb.architecture()
+    # A variant such as sm_90a counts as its base architecture.
+    if architecture.rstrip("af") != instructions.ARCHITECTURE:
         raise Error(
             f"without -G, texdump reads a fetch's instruction only on {instructions.ARCHITECTURE}, "
-            f"and this GPU is {own}; build the kernel with -G"
+            f"and this GPU is {architecture}; build the kernel with -G"
         )
 
 
 def _register(name: str) -> int:
-    return int(gdb.newest_frame().read_register(name)) & 0xFFFFFFFF
+    return int(gdb.newest_frame().read_register(name)) & _REGISTER_MASK
 
 
 def _disassembled(start: int, end: int) -> dict[int, Instruction]:
@@ -45,7 +51,7 @@ def _disassembled(start: int, end: int) -> dict[int, Instruction]:
 
 
 def _access_here() -> Access | None:
-    """None if the instruction here is none, or passes this thread by."""
+    """Returns the access here, or None if there is none or this thread takes no part in it."""
     calls = functions.frames()
     for frame in reversed(calls[1:]):
         with contextlib.suppress(Error):
@@ -57,13 +63,15 @@ def _access_here() -> Access | None:
     if not instruction.is_access:
         return None
     _require_architecture()
-    # The warp shares the handle's register, which is another path's while this thread waits.
+    # The handle's register is shared by the warp. While this thread waits in a diverged warp, the
+    # register belongs to the threads on another path.
     if not (instruction.runs(_register) and cuda_gdb.is_active()):
         return None
     return instructions.decode(instruction, _register)
 
 
 def access() -> Access:
+    """Returns the access that the thread in focus is about to make, or raises an error."""
     _require_kernel()
     found = _access_here()
     if not found:
@@ -75,17 +83,17 @@ def access() -> Access:
 
 
 def place() -> str:
-    """The thread, and its line in the program's own source."""
+    """Says which thread is in focus, and at which line of the program's own source it stands."""
     thread = cuda_gdb.thread_in_focus().partition(" block ")[2].replace(" thread", ", thread")
-    lines = (frame.find_sal() for frame in frames() if not functions.is_cudas(frame))
+    lines = (frame.find_sal() for frame in frames() if not functions.is_in_cuda_header(frame))
     found = next((each for each in lines if each.symtab), None)
     where = f"{file_of(found.symtab)}:{found.line}" if found else hex(gdb.newest_frame().pc())
     return f"block {thread} now stands at {where}"
 
 
 def warp() -> Iterator[tuple[int, tuple[int, ...], Access]]:
-    """Each lane that makes the access together with this one, and its threadIdx."""
-    with cuda_gdb.frame_kept(), cuda_gdb.focus_kept():
+    """Yields the number, threadIdx and access of each lane that accesses together with this one."""
+    with cuda_gdb.keeping_frame(), cuda_gdb.keeping_focus():
         for lane, index in cuda_gdb.active_lanes():
             gdb.execute(f"cuda lane {lane}", to_string=True)
             found = _access_here()
@@ -94,7 +102,10 @@ def warp() -> Iterator[tuple[int, tuple[int, ...], Access]]:
 
 
 def _sites() -> dict[int, Instruction | None]:
-    """Where the thread may next fetch, or end. None stands for a function's start."""
+    """Returns the instructions at which the thread may next fetch or end, by their addresses.
+
+    The start of one of CUDA's functions has None in place of an instruction.
+    """
     kernel = code.of_kernel()
     listed = _disassembled(kernel.start, kernel.end)
     if any(each.is_access for each in listed.values()):
@@ -107,8 +118,13 @@ def _sites() -> dict[int, Instruction | None]:
 
 
 def _resume(command: str, deadline: float) -> None:
-    left = deadline - time.monotonic()
-    ending = timed.run(lambda: gdb.execute(command, to_string=True), left) if left >= 0 else None
+    """Runs a gdb command that resumes the program, which must stop in a kernel by `deadline`."""
+    seconds_left = deadline - time.monotonic()
+    ending = (
+        timed.run(lambda: gdb.execute(command, to_string=True), seconds_left)
+        if seconds_left >= 0
+        else None
+    )
     if ending and ending.error:
         raise ending.error
     if not ending or ending.expired:
@@ -122,36 +138,46 @@ def _resume(command: str, deadline: float) -> None:
 
 
 def _has_arrived(site: Instruction | None) -> bool:
+    """Returns whether the thread, which stands at this site, is about to make use of it.
+
+    At a function's start, only the outermost of the overloads that call each other counts.
+    """
     if site is None:
         return len(functions.frames()) == 1
     return site.runs(_register) and cuda_gdb.is_active()
 
 
 def run_to_next(seconds: float) -> None:
-    """Breakpoints stop every warp, but this one runs meanwhile: so a few stops do for any grid."""
+    """Runs the thread in focus to its next fetch or surface access.
+
+    The breakpoints stop every warp that reaches them, but this thread's warp runs meanwhile. So a
+    few stops are enough for a grid of any size.
+    """
     _require_kernel()
-    own, sites, deadline = cuda_gdb.thread_in_focus(), _sites(), time.monotonic() + seconds
-    left, reporter = gdb.newest_frame().pc(), own
+    thread, sites, deadline = cuda_gdb.thread_in_focus(), _sites(), time.monotonic() + seconds
+    start_pc, last_stopped = gdb.newest_frame().pc(), thread
     with contextlib.ExitStack() as undo:
         undo.enter_context(overridden({"suppress-cli-notifications": "on"}))
         for address in sites:
             undo.callback(gdb.Breakpoint(f"*{address}", internal=True).delete)
         while True:
             pc = gdb.newest_frame().pc()
-            left = left if pc == left else 0
+            # The access at which the thread began counts only once the thread has moved on.
+            start_pc = start_pc if pc == start_pc else 0
             site = sites.get(pc)
             if site and site.name == "EXIT" and _has_arrived(site):
                 raise Error(
                     "the thread now stands at its end, with no further fetch that texdump sees"
                 )
-            if pc in sites and not left and _has_arrived(site):
+            if pc in sites and not start_pc and _has_arrived(site):
                 return
             if pc in sites:
                 _resume("stepi", deadline)
             else:
-                # Only the warp in focus is moved past its breakpoint, and this one may wait for it.
-                cuda_gdb.focus_on(reporter)
+                # cuda-gdb moves only the warp in focus past its breakpoint, and this thread may be
+                # waiting for the warp that stopped last.
+                cuda_gdb.focus_on(last_stopped)
                 _resume("continue", deadline)
-                reporter, left = cuda_gdb.thread_in_focus(), 0
-            if not cuda_gdb.focus_on(own):
+                last_stopped, start_pc = cuda_gdb.thread_in_focus(), 0
+            if not cuda_gdb.focus_on(thread):
                 raise Error("the thread has ended, with no further fetch that texdump sees")

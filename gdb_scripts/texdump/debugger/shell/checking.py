@@ -1,7 +1,8 @@
-"""Stays with one process for `texdump check`, and saves what is found as it goes.
+"""Follows one process for `texdump check`, and saves the findings as it goes.
 
-A process cannot do everything while a debugger is attached: it cannot be suspended, search for
-leaks, or run a setuid program. So the debugger detaches for those, and the recorder calls it back.
+A process cannot do everything while a debugger is attached: it cannot be suspended, run
+LeakSanitizer's search for leaks, or run a setuid program. So the debugger detaches for those, and
+the recorder calls it back through a socket.
 """
 
 from __future__ import annotations
@@ -23,12 +24,12 @@ from ...shell.pausing import is_suspended
 from ..check.checker import Checker
 from ..check.runtime_calls import RuntimeCalls
 from ..failures import one_line_errors
-from ..target.points import Point, defined
+from ..target.points import HiddenBreakpoint, defined
 from ..target.proc import rank
 from ..target.sanitizers import LeakChecks
 from . import running
 
-_REPLACING = ("execve", "execveat", "fexecve")
+_EXEC_FUNCTIONS = ("execve", "execveat", "fexecve")
 _POLL_SECONDS = 0.05
 _OUTLIVED = "it was still running when the program ended, and was not checked from then on"
 
@@ -39,21 +40,22 @@ class CheckedProcess:
         self._runner = running.Runner()
         self._checker: Checker | None = None
         self._rank = 0
-        self._is_replacing = False
+        self._is_about_to_exec = False
         with exchange.counters.open("r+b") as file:
             self._counters = lib.td_counters.from_buffer(mmap.mmap(file.fileno(), 0))
 
     def run(self) -> Outcome:
+        """Checks the process until it ends or the debugger is asked to leave, and then detaches."""
         problem = ""
         try:
             with one_line_errors():
                 self._follow()
         except (Error, KeyboardInterrupt) as error:
-            # gdb may trip over a process that ends, or becomes another program.
+            # gdb may raise an error when the process ends or calls exec, which is no problem.
             problem = "" if self._is_gone() else str(error) or _OUTLIVED
         self._exchange.leaving.touch()
         if running.alive():
-            with contextlib.suppress(gdb.error):  # it has died meanwhile
+            with contextlib.suppress(gdb.error):  # The process may have died meanwhile.
                 gdb.execute("detach")
         return self._outcome()._replace(finished=True, problem=problem)
 
@@ -72,15 +74,17 @@ class CheckedProcess:
         self._exchange.save_outcome(self._outcome())
 
     def _follow(self) -> None:
-        with contextlib.suppress(Error):  # then attaching fails too, and gives the reason
+        # If this fails then attaching fails too, and gives the reason.
+        with contextlib.suppress(Error):
             self._rank = rank(self._pid)
         running.attach(self._pid)
         checker = self._checker = Checker(self._suppressed, self._save)
         RuntimeCalls(checker)
         leak_checks = LeakChecks()
-        for name in defined(_REPLACING):
-            Point(f"-qualified {name}", self._replacing)
-        gdb.execute("catch exec", to_string=True)  # the program may make the system call itself
+        for name in defined(_EXEC_FUNCTIONS):
+            HiddenBreakpoint(f"-qualified {name}", self._on_exec_call)
+        # The program may make the system call without any of those functions.
+        gdb.execute("catch exec", to_string=True)
         self._runner.stop_for_suspension()
         self._save()
         while True:
@@ -91,31 +95,38 @@ class CheckedProcess:
                 raise Error(_OUTLIVED)
             if (
                 leak_checks.is_due
-                or self._is_replacing
+                or self._is_about_to_exec
                 or self._runner.signal in running.SUSPENDING
             ):
-                for_good = leak_checks.is_due and leak_checks.is_exiting
-                leak_checks.is_due = self._is_replacing = False
-                self._stand_back(lib.TD_ABSENT_UNTIL_EXIT if for_good else lib.TD_ABSENT_UNTIL_CALL)
+                is_final = leak_checks.is_due and leak_checks.is_exiting
+                leak_checks.is_due = self._is_about_to_exec = False
+                self._detach_until_called(
+                    lib.TD_ABSENT_UNTIL_EXIT if is_final else lib.TD_ABSENT_UNTIL_CALL
+                )
 
-    def _replacing(self) -> bool:
-        self._is_replacing = True
+    def _on_exec_call(self) -> bool:
+        self._is_about_to_exec = True
         return True
 
     def _is_gone(self) -> bool:
-        """Whether the process has ended or become another program, which unmaps its counters."""
+        """Returns whether the process has ended or called exec, which both unmap its counters."""
         if not self._counters.is_shared:
             return False
         for path in glob.iglob(f"/proc/{self._pid}/task/*/maps"):
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 regions = file.read()
-                if regions:  # else this thread has ended
+                if regions:  # A thread that has ended has none.
                     return os.fsencode(self._exchange.counters.resolve()) not in regions
         return True
 
-    def _stand_back(self, absence: int) -> None:
-        """Detaches until the process calls. It is an error if that never happens."""
-        if not self._counters.is_shared:  # it has not been told yet where to call
+    def _detach_until_called(self, absence: int) -> None:
+        """Detaches, and attaches again when the process calls back.
+
+        `absence` is an `enum td_absence`, which tells the recorder when to call. It is an error if
+        the call never comes.
+        """
+        # The process has not yet been told where to call.
+        if not self._counters.is_shared:
             return
         path = f"{self._exchange.counters}="
         with contextlib.ExitStack() as undo:
@@ -126,12 +137,13 @@ class CheckedProcess:
             self._counters.absence = absence
             gdb.execute("detach")
             self._runner.signal = ""
-            self._await_call(listener)
+            self._wait_for_connection(listener)
             undo.enter_context(listener.accept()[0]).recv(1)
             running.attach(self._pid)
             self._counters.absence = lib.TD_ABSENT_NOT
 
-    def _await_call(self, listener: socket.socket) -> None:
+    def _wait_for_connection(self, listener: socket.socket) -> None:
+        """Returns once the process has connected and is not suspended."""
         while not (self._is_gone() or self._exchange.leave.exists()):
             suspended = is_suspended(self._pid)
             awaited = [] if suspended else [listener]

@@ -1,4 +1,4 @@
-"""`texdump --core`: dumps from core files."""
+"""Opens core files and dumps from them, for `texdump --core`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ def dump(job: Job) -> None:
     if len(files) > 1 and not cuda_gdb.present():
         raise Error("only cuda-gdb opens a GPU's core file; leave out --debugger")
     job.open_program()
-    # `target core` splits its arguments at spaces, and no quoting is common to all versions.
+    # `target core` splits its arguments at spaces, and no way of quoting works in all versions of
+    # gdb. So it is given links with plain names.
     links = [job.exchange.folder / f"core{index}" for index in range(len(files))]
     for link, file in zip(links, files):
         link.symlink_to(os.path.abspath(file))

@@ -1,4 +1,4 @@
-"""`texdump --pid`: attaches to a running process, dumps, and leaves it running."""
+"""Attaches to a running process, dumps from it and leaves it running, for `texdump --pid`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`texdump --break` and `--kernel` with a program: starts it, and dumps until it ends."""
+"""Starts a program and dumps at each hit until it ends, for `texdump --break` and `--kernel`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .job import Job
 _POLL_SECONDS = 0.05
 
 
-def _pause_with_the_job() -> None:
+def _wait_while_suspended() -> None:
     """Holds the program for as long as Ctrl-Z keeps the shell program suspended."""
     time.sleep(_POLL_SECONDS)
     while is_suspended(os.getppid()):
@@ -35,10 +35,10 @@ def dump(job: Job, runner: running.Runner) -> None:
     runner.signal = ""
     while runner.has_program and not leak_checks.is_due:
         if runner.signal in running.SUSPENDING:
-            _pause_with_the_job()
+            _wait_while_suspended()
         runner.resume()
     if leak_checks.is_due:
-        runner.let_go()
+        runner.detach_and_wait()
         if not leak_checks.is_exiting:
             raise Error("the watch ended early, since the program called LeakSanitizer")
     job.require_dumps(watch)

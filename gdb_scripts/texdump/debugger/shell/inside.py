@@ -1,4 +1,8 @@
-"""Where the shell program's debugger starts. It does the job, and saves the outcome."""
+"""The entry point of the debugger that the shell program starts.
+
+`main` reads the job from the exchange folder, runs the dump or the check that it asks for, and
+saves the outcome there.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""What the shell program has asked this debugger to dump, as the three ways of dumping share it."""
+"""Holds what the shell program has asked this debugger to dump.
+
+It also has the steps that `from_program`, `from_process` and `from_cores` share.
+"""
 
 from __future__ import annotations
 
@@ -20,17 +23,19 @@ class Job:
         self.exchange = exchange
         saved = exchange.job()
         self.order = Order(*saved["order"])
-        #: The command that restores the program's surroundings, and then becomes the program.
+        #: gdb's exec-wrapper: the command that restores the program's surroundings, and then
+        #: becomes the program.
         self.wrapper: str = saved["wrapper"]
         self._executable: str = saved["inheritance"]["executable"]
-        # It goes in as data, so that no text of the user's is parsed as a gdb command.
+        # The line is built from its parts, so that no text of the user's is parsed as a gdb
+        # command.
         options = dict(self.order.options)
         if "kernel" in options:
             options["kernel"] = grammar.quote(options["kernel"])
         self.line = Line(self.order.texture, self.order.file, options)
 
     def open_program(self) -> None:
-        # Only these need a backslash in the arguments of gdb's `file`.
+        # Only these characters need a backslash in the arguments of gdb's `file`.
         escaped = "".join(
             "\\" * (each in "\\\"' \t") + each for each in os.path.abspath(self._executable)
         )
@@ -41,18 +46,18 @@ class Job:
         self.exchange.save_outcome(Outcome(gdb.selected_inferior().pid))
 
     def require_dumps(self, watch: Watch) -> None:
-        """At a watch's end: it is an error unless there were dumps, and all of them worked."""
+        """Raises an error unless the watch, which has ended, made dumps and all of them worked."""
         options = self.order.options
-        held = f" with {options['if']}" if "if" in options else ""
+        with_condition = f" with {options['if']}" if "if" in options else ""
         if watch.abandoned:
             raise Error(f"the watch gave up: {watch.abandoned}")
         if watch.failures:
             raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
         if not watch.dumps and isinstance(watch.breakpoint, Launches):
-            raise Error(f"nothing was dumped: {watch.breakpoint.absence()}")
+            raise Error(f"nothing was dumped: {watch.breakpoint.why_no_hit()}")
         if not watch.dumps:
             raise Error(
-                f"nothing was dumped: the program never reached {options['break']}{held}; check "
-                "the spelling and build with -g, or for a kernel use --kernel NAME --args, which "
-                "needs no debug information"
+                f"nothing was dumped: the program never reached {options['break']}"
+                f"{with_condition}; check the spelling and build with -g, or for a kernel use "
+                "--kernel NAME --args, which needs no debug information"
             )

@@ -1,4 +1,7 @@
-"""Attaches to the program and lets it run, with its signals passed on as if nobody watched."""
+"""Attaches to the program and lets it run.
+
+The program's signals are passed on, so that it behaves as if no debugger were attached.
+"""
 
 from __future__ import annotations
 
@@ -17,11 +20,12 @@ from ...shell.inheritance import SI_KERNEL
 from ..target import cuda_gdb
 from . import teardown
 
-#: gdb would resume a program that one of these has suspended.
+#: These signals need care, since gdb would resume a program that one of them has suspended.
 SUSPENDING = ("SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGSTOP")
-_NUDGE_SECONDS = 0.002
-#: The second follows a fatal signal that cuda-gdb delivers while it steps past a breakpoint.
-_DYING = "No such process|without a live selected thread"
+_WAKE_SECONDS = 0.002
+#: gdb raises these errors when the program dies under it. The second follows a fatal signal that
+#: cuda-gdb delivers while it steps past a breakpoint.
+_DYING_PROGRAM_ERRORS = "No such process|without a live selected thread"
 
 
 def alive() -> bool:
@@ -33,13 +37,13 @@ def attach(pid: int) -> None:
         raise Error(f"there is no process {pid}; check the id with ps")
     waiting = cuda_gdb.present()
 
-    def nudge() -> None:
-        """If the driver does not answer, cuda-gdb 13.2 then waits for any event at all."""
+    def wake_debugger() -> None:
+        """Keeps events coming, since cuda-gdb 13.2 waits for any if the driver does not answer."""
         if waiting:
-            time.sleep(_NUDGE_SECONDS)
-            gdb.post_event(nudge)
+            time.sleep(_WAKE_SECONDS)
+            gdb.post_event(wake_debugger)
 
-    nudge()
+    wake_debugger()
     try:
         gdb.execute(f"attach {pid}")
     except gdb.error as error:
@@ -49,13 +53,17 @@ def attach(pid: int) -> None:
         waiting = False
 
 
-def _is_programs_trap() -> bool:
-    """gdb reports a SIGTRAP that the program raised like a stop of its own making."""
+def _is_trap_from_program() -> bool:
+    """Returns whether the stop is for a SIGTRAP that the program has raised.
+
+    gdb reports such a signal like a stop of its own making, so only the siginfo tells them apart.
+    """
     if cuda_gdb.on_device():
         return False
     try:
         info = gdb.parse_and_eval("$_siginfo")
         code, sender = int(info["si_code"]), int(info["_sifields"]["_kill"]["si_pid"])
+        # A code of zero or less means that a process has sent the signal.
         sent = code <= 0 and sender == gdb.selected_inferior().pid
         return int(info["si_signo"]) == signal.SIGTRAP and (sent or code == SI_KERNEL)
     except gdb.error:
@@ -63,21 +71,26 @@ def _is_programs_trap() -> bool:
 
 
 class Runner:
+    """Resumes the program from stop to stop, delivers its signals and learns how it ends."""
+
     def __init__(self) -> None:
-        #: What the program has stopped with, and gets when it goes on.
+        #: The signal that the program has stopped with, and gets when it is resumed.
         self.signal = ""
         #: The wait status of a program whose end gdb does not see.
         self._status: int | None = None
-        teardown.watch()
+        teardown.stop_on_crash()
         gdb.events.stop.connect(self._on_stop)
 
     def _on_stop(self, event: gdb.StopEvent) -> None:
-        """The end of one of texdump's own calls, timed out or not, is nothing to pass on."""
+        """Notes the signal to pass on.
+
+        A stop that ends one of texdump's own calls has none, whether or not the call timed out.
+        """
         own_call = lib.td_watchdog_state()
         if isinstance(event, gdb.SignalEvent):
             if own_call != lib.TD_WATCHDOG_EXPIRED:
                 self.signal = event.stop_signal
-        elif not (own_call or isinstance(event, gdb.BreakpointEvent)) and _is_programs_trap():
+        elif not (own_call or isinstance(event, gdb.BreakpointEvent)) and _is_trap_from_program():
             self.signal = "SIGTRAP"
 
     @property
@@ -85,35 +98,37 @@ class Runner:
         return alive() and self._status is None
 
     def stop_for_suspension(self) -> None:
+        """Makes gdb stop for the signals that suspend the program."""
         gdb.execute(f"handle {' '.join(SUSPENDING)} stop", to_string=True)
 
     def resume(self) -> None:
-        """Until the next stop, or the program's end."""
+        """Runs the program until its next stop or its end."""
         caught, self.signal = self.signal, ""
-        # gdb keeps these two for itself, but here they are the program's.
+        # gdb keeps these two signals for itself, but here they are meant for the program.
         command = f"signal {caught}" if caught in ("SIGINT", "SIGTRAP") else "continue"
         pid = gdb.selected_inferior().pid
         try:
             with contextlib.suppress(KeyboardInterrupt):
                 if caught == "SIGSEGV":
-                    teardown.absorb_crash()
+                    teardown.ignore_crash_at_exit()
                 gdb.execute(command)
         except gdb.error as error:
-            if not re.search(_DYING, str(error)):
+            if not re.search(_DYING_PROGRAM_ERRORS, str(error)):
                 raise
-            # gdb has tripped over one thread of a dying program, and never sees its end.
+            # gdb has failed on one thread of a dying program, and never sees its end. The last
+            # field of its stat file is the wait status.
             self._status = 0
             with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
                 self._status = int(file.read().split()[-1])
 
-    def let_go(self) -> None:
+    def detach_and_wait(self) -> None:
         """Detaches from a program that gdb has started, and waits for its end."""
         pid = gdb.selected_inferior().pid
         gdb.execute("detach")
         self._status = os.waitpid(pid, 0)[1]
 
     def ending(self) -> tuple[int, int]:
-        """The exit status and the fatal signal."""
+        """Returns the exit status and the fatal signal. Each is 0 if there is none."""
         if self._status is not None:
             return os.WEXITSTATUS(self._status), os.WTERMSIG(self._status)
         status, fatal = (gdb.convenience_variable(name) for name in ("_exitcode", "_exitsignal"))

@@ -20,14 +20,17 @@ _LIBRARY = "/libcudadebugger.so"
 _C_LIBRARY = re.compile(r"/(libc|libpthread|ld)[-.][^/]*$")
 
 
-def watch() -> None:
-    """Makes SIGSEGV stop the program, for `absorb_crash`."""
+def stop_on_crash() -> None:
+    """Makes SIGSEGV stop the program, so that `ignore_crash_at_exit` can look at it."""
     if cuda_gdb.present():
         gdb.execute("handle SIGSEGV stop", to_string=True)
 
 
 def _library_entry() -> int | None:
-    """The level of the frame by which the C library entered the library, if the thread is in it."""
+    """Returns the level of the frame by which the C library entered libcudadebugger.
+
+    It returns None if the thread is not in libcudadebugger, or was called from somewhere else.
+    """
     for level, frame in enumerate(frames()):
         library = library_at(frame.pc()) or file_of(gdb.selected_inferior().progspace)
         if _LIBRARY not in library:
@@ -40,8 +43,11 @@ def _is_exiting(thread: gdb.InferiorThread) -> bool:
     return any(frame.name() in ("exit", "__GI_exit") for frame in frames())
 
 
-def absorb_crash() -> None:
-    """At a stop for SIGSEGV. Any other crash is left for the next resumption to deliver."""
+def ignore_crash_at_exit() -> None:
+    """At a stop for SIGSEGV, returns from libcudadebugger if it has crashed during `exit`.
+
+    Any other crash is left alone, and is delivered when the program is resumed.
+    """
     crashed, entry = gdb.selected_thread(), _library_entry()
     if entry is None:
         return

@@ -1,4 +1,7 @@
-"""A host function's integer arguments and result, where it has no debug information."""
+"""Reads a host function's integer arguments and result by the calling convention.
+
+This serves for functions that have no debug information, such as those of CUDA's libraries.
+"""
 
 from __future__ import annotations
 
@@ -12,16 +15,19 @@ from ...errors import Error
 from .threads import frames
 
 _X86 = "i386:x86-64"
-#: The result's, and then the arguments'.
+#: For each architecture, the register of the result and then those of the arguments.
 _REGISTERS = {_X86: "rax rdi rsi rdx rcx r8 r9", "aarch64": "x0 x0 x1 x2 x3 x4 x5 x6 x7"}
-_ON_THE_STACK = 6
+#: `arguments` reads this many words from the stack, after those in registers.
+_STACK_ARGUMENTS = 6
+_WORD_BYTES = 8
+_INT_MASK = 0xFFFFFFFF
 
 
 def _is_x86() -> bool:
     return gdb.selected_frame().architecture().name() == _X86
 
 
-def _names() -> list[str]:
+def _register_names() -> list[str]:
     architecture = gdb.selected_frame().architecture().name()
     if architecture not in _REGISTERS:
         raise Error(f"texdump does not know how {architecture} passes arguments")
@@ -33,12 +39,16 @@ def _register(name: str) -> int:
 
 
 def words_at(address: int, count: int) -> list[int]:
-    memory = gdb.selected_inferior().read_memory(address, 8 * count)
+    memory = gdb.selected_inferior().read_memory(address, _WORD_BYTES * count)
     return list(struct.unpack(f"<{count}Q", memory))
 
 
-def _callers() -> gdb.Frame:
-    """gdb also shows frames for inlined functions, and for those that have left by a jump."""
+def _caller_frame() -> gdb.Frame:
+    """Returns the frame that the current function returns to.
+
+    It skips the frames that gdb shows for inlined functions, and for those that have left by a
+    jump.
+    """
     real = (each for each in frames() if each.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME))
     caller = next(itertools.islice(real, 1, None), None)
     if caller is None:
@@ -47,24 +57,28 @@ def _callers() -> gdb.Frame:
 
 
 def arguments() -> list[int]:
-    """At a function's start: those in registers, and then the next few."""
-    rest = words_at(int(_callers().read_register("sp")), _ON_THE_STACK)
-    return [*map(_register, _names()[1:]), *rest]
+    """Returns the arguments in registers and the first few on the stack, at a function's start."""
+    rest = words_at(int(_caller_frame().read_register("sp")), _STACK_ARGUMENTS)
+    return [*map(_register, _register_names()[1:]), *rest]
 
 
 def large_struct(
-    given: Sequence[int], position: int, words: int
+    all_arguments: Sequence[int], position: int, words: int
 ) -> tuple[Sequence[int], Sequence[int]]:
-    """Of `arguments`: a struct too large for registers, and the arguments that follow it."""
+    """Returns the words of a struct that is too large for registers, and the arguments after it.
+
+    `all_arguments` comes from `arguments`. x86-64 passes such a struct on the stack, and AArch64
+    passes a pointer to it.
+    """
     if _is_x86():
-        return given[-_ON_THE_STACK:][:words], given[position:]
-    return words_at(given[position], words), given[position + 1 :]
+        return all_arguments[-_STACK_ARGUMENTS:][:words], all_arguments[position:]
+    return words_at(all_arguments[position], words), all_arguments[position + 1 :]
 
 
 def return_address() -> int:
-    return _callers().pc()
+    return _caller_frame().pc()
 
 
 def result() -> int:
-    """An int, just after the return."""
-    return _register(_names()[0]) & 0xFFFFFFFF
+    """Returns the int that a function has just returned."""
+    return _register(_register_names()[0]) & _INT_MASK

@@ -1,4 +1,7 @@
-"""What only gdb can do for the plugin, as its td_debugger."""
+"""Implements td_debugger, the callbacks by which the plugin asks for what only gdb can do.
+
+plugin/include/td_debugger.h says what each callback has to do.
+"""
 
 from __future__ import annotations
 
@@ -14,14 +17,15 @@ from ...native import lib, new_error
 from . import cuda_gdb, own_call
 from .threads import forget_registers, frames, on_thread
 
-#: Older versions of gdb list no permissions.
+#: This matches a row of `info proc mappings`, in which older versions of gdb list no permissions.
 _MAPPING = re.compile(r"^ *0x(\w+) +0x(\w+)(?: +0x\w+){2} *([r-][w-][x-][ps])? *(.*?) *$", re.M)
+#: This keeps alive the text that `_read_maps` has last handed to the plugin.
 _maps = ctypes.c_char_p()
 _Callback = TypeVar("_Callback", bound="lib.Callback")
 
 
 def callback(kind: type[_Callback], function: Callable[..., None]) -> _Callback:
-    """An exception cannot cross C, so it travels as a td_error."""
+    """Wraps a function as a C callback. An exception cannot cross C, so it becomes a td_error."""
 
     def guarded(_context: int, *arguments: object) -> int | None:
         try:
@@ -35,7 +39,8 @@ def callback(kind: type[_Callback], function: Callable[..., None]) -> _Callback:
     return kind(guarded)
 
 
-def _deliver(data: bytes, address: int, into: int, size: int) -> None:
+def _copy_out(data: bytes, address: int, into: int, size: int) -> None:
+    """Copies what was read at `address` into the plugin's buffer, unless the read was short."""
     if len(data) != size:
         raise Error(f"the debugger read {len(data)} of {size} bytes at {address:#x}")
     ctypes.memmove(into, data, size)
@@ -43,7 +48,7 @@ def _deliver(data: bytes, address: int, into: int, size: int) -> None:
 
 def _read_host(address: int, into: int, size: int) -> None:
     if size:
-        _deliver(bytes(gdb.selected_inferior().read_memory(address, size)), address, into, size)
+        _copy_out(bytes(gdb.selected_inferior().read_memory(address, size)), address, into, size)
 
 
 def _write_host(address: int, source: int, size: int) -> None:
@@ -61,7 +66,7 @@ def _read_device(read: Callable[[int, int], bytes], address: int, into: int, siz
             "context, or try another stop",
             lib.TD_ERROR_DRIVER,
         ) from None
-    _deliver(data, address, into, size)
+    _copy_out(data, address, into, size)
 
 
 def _read_maps(text: ctypes._Pointer[ctypes.c_char_p]) -> None:

@@ -1,4 +1,4 @@
-"""A kernel's shared, local, constant or parameter memory, as the thread in focus sees it."""
+"""Reads a kernel's shared, local, constant or parameter memory, as the thread in focus sees it."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from ...native import lib
 from . import cuda_gdb
 from .debugger import callback
 
-#: No such memory is larger.
-_LARGEST = 512 << 10
-#: gdb refuses a value over 64 KiB by default.
-_PIECE = 32 << 10
+#: None of these memories is larger, so this stands in for a size that is not known.
+_MOST_BYTES = 512 << 10
+#: Memory is read in pieces, since gdb refuses a value of over 64 KiB by default.
+_PIECE_BYTES = 32 << 10
 
 
 def memory_at(space: str, start: int, size: int | None) -> lib.td_memory:
-    """`size` is what the type tells, if it does."""
+    """Returns the memory from `start` on for the plugin. `size` is None unless a type tells it."""
 
     def read(offset: int, pitch: int, row_bytes: int, rows: int, into: int) -> None:
         first, length = start + offset, pitch * (rows - 1) + row_bytes
-        data = cuda_gdb.threads_bytes(space, first, length)
+        data = cuda_gdb.read_in_focus(space, first, length)
         if data is None:
             if size is None or space == "generic":
                 raise Error(
@@ -33,13 +33,13 @@ def memory_at(space: str, start: int, size: int | None) -> lib.td_memory:
         for row in range(rows):
             ctypes.memmove(into + row * row_bytes, data[row * pitch :][:row_bytes], row_bytes)
 
-    return lib.td_memory(size or _LARGEST, callback(lib.td_memory_reader, read))
+    return lib.td_memory(size or _MOST_BYTES, callback(lib.td_memory_reader, read))
 
 
 def bytes_at(space: str, start: int, size: int) -> bytes:
-    """Past the end of the memory this gives zeros, and no error."""
-    pieces = range(start, start + size, _PIECE)
-    return b"".join(_evaluate(space, at, min(_PIECE, start + size - at)) for at in pieces)
+    """Reads by evaluating expressions. Past the memory's end this gives zeros, and no error."""
+    pieces = range(start, start + size, _PIECE_BYTES)
+    return b"".join(_evaluate(space, at, min(_PIECE_BYTES, start + size - at)) for at in pieces)
 
 
 def _evaluate(space: str, address: int, size: int) -> bytes:

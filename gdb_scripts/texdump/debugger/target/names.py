@@ -1,4 +1,8 @@
-"""The names of files and functions. gdb fails to give those that do not suit the locale."""
+"""Gets the names of files and functions from gdb.
+
+gdb raises an error for a name that the locale cannot decode, so these functions recover the name
+from that error.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ import gdb
 
 
 def decoded(ask: Callable[[], str | None]) -> str:
-    """What gdb answers, or else the bytes that it could not decode, read as a file name."""
+    """Returns what `ask` gets from gdb, or else the bytes that gdb could not decode, as a path."""
     try:
         return ask() or ""
     except UnicodeDecodeError as error:
@@ -17,7 +21,7 @@ def decoded(ask: Callable[[], str | None]) -> str:
 
 
 def answer(command: str) -> str:
-    """The output of a command that may name files."""
+    """Returns the output of a command that may name files."""
     return decoded(lambda: gdb.execute(command, to_string=True))
 
 
@@ -26,12 +30,12 @@ def file_of(owner: gdb.Symtab | gdb.Objfile | gdb.Progspace | None) -> str:
 
 
 def library_at(address: int) -> str:
-    """Empty for the program itself."""
+    """Returns the path of the library at an address, or "" for the program itself."""
     return decoded(lambda: gdb.solib_name(address))
 
 
 def short_name(function: str) -> str:
-    """A function's name without its parameters."""
+    """Returns a function's name without its parameters."""
     depth = 0
     for at in reversed(range(len(function))) if function.endswith((")", ") const")) else ():
         depth += {")": 1, "(": -1}.get(function[at], 0)

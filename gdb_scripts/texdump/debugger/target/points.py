@@ -1,4 +1,4 @@
-"""Breakpoints of texdump's own."""
+"""Provides the breakpoints that texdump sets for itself, which the user does not see."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ import gdb
 from ...errors import Error
 from .names import answer
 
+#: This takes the number and address of an internal breakpoint from `maintenance info breakpoints`.
 _LOCATION = re.compile(r"^(-\d+)(?:\.\d+)? .*?\b0x([0-9a-f]+)", re.M)
+#: `quietly` passes its function through this list to the gdb command that runs it.
 _work: list[Callable[[], None]] = []
-_retired: list[Point] = []
+_retired: list[HiddenBreakpoint] = []
 
 
 def defined(functions: Iterable[str]) -> list[str]:
+    """Returns those of the functions that gdb can find in the program."""
     found = []
     for function in functions:
         with contextlib.suppress(gdb.error):
@@ -26,7 +29,10 @@ def defined(functions: Iterable[str]) -> list[str]:
 
 
 def starts_of(functions: Iterable[str]) -> list[int]:
-    """Where `break` would stop in them, past their prologues. Only a breakpoint tells."""
+    """Returns the addresses at which `break` would stop in these functions, past their prologues.
+
+    gdb tells these only for a breakpoint, so each function gets one for a moment.
+    """
     with contextlib.ExitStack() as undo:
         probes = [gdb.Breakpoint(each, internal=True) for each in defined(functions)]
         for probe in probes:
@@ -37,24 +43,32 @@ def starts_of(functions: Iterable[str]) -> list[int]:
 
 
 def quietly(work: Callable[[], None]) -> None:
-    """gdb says that a pending breakpoint's place is not defined, and only a command hides that."""
+    """Runs `work` with gdb's output hidden.
+
+    gdb prints that a pending breakpoint's location is not defined, and only the output of a command
+    can be hidden. So `work` is run by way of a command.
+    """
     _work.append(work)
     gdb.execute(f"python __import__('sys').modules[{__name__!r}]._work.pop()()", to_string=True)
 
 
 def must_stop_after(work: Callable[[], bool | None]) -> bool:
-    """Does the work of a hit. The program must stop if that says so, or if a call was cut short.
+    """Does the work of a hit, and returns whether the program must stop.
 
-    gdb takes the signal that ends a call for the stop that it awaits, and gives the prompt. To run
-    on from there would hand the program that signal, even a Ctrl-C.
+    It must if `work` returns True, or if a call into the program was cut short. gdb takes the
+    signal that ends such a call for the stop that it is waiting for, and gives the prompt. Running
+    on from there would hand that signal to the program, even if it is a Ctrl-C.
     """
     thread = gdb.selected_thread()
     running = thread is not None and thread.is_running()
     return bool(work()) or (running and not (thread.is_valid() and thread.is_running()))
 
 
-class Point(gdb.Breakpoint):
-    """Out of the user's sight. It stops the program only if `on_hit` says so, or it must."""
+class HiddenBreakpoint(gdb.Breakpoint):
+    """A breakpoint that the user does not see, and that calls `on_hit` at each hit.
+
+    It stops the program only if `on_hit` returns True, or a call into the program was cut short.
+    """
 
     def __init__(self, location: str, on_hit: Callable[[], bool]) -> None:
         super().__init__(location, internal=True)
@@ -66,16 +80,19 @@ class Point(gdb.Breakpoint):
         return False
 
     def retire(self) -> None:
-        """gdb may be walking its list of breakpoints, so the deletion waits."""
+        """Disables it now and deletes it later, since gdb may be walking its breakpoints."""
         self.enabled = False
         _retired.append(self)
 
 
 def _delete_retired(*_: object) -> None:
-    """Not by gdb.post_event: gdb 13 crashes at its exit if such an event is still waiting."""
+    """Deletes the retired breakpoints, at a stop or a prompt.
+
+    gdb.post_event is avoided, since gdb 13 crashes at its exit if such an event is still waiting.
+    """
     while _retired:
         point = _retired.pop()
-        if point.is_valid():  # before gdb 13, `clear` takes it too
+        if point.is_valid():  # Before gdb 13, the user's `clear` deletes it too.
             point.delete()
 
 

@@ -1,4 +1,4 @@
-"""What /proc on the program's machine says of it."""
+"""Reads facts about the program from /proc on its own machine, which may be a remote one."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ...language.filenames import rank_in
 
 @functools.lru_cache(maxsize=1)
 def rank(pid: int) -> int:
-    """0 for a program that no launcher started."""
+    """Returns the rank that a launcher such as mpirun gave the process, or 0 if none started it."""
     try:
         entries = _read_on_target(f"/proc/{pid}/environ").split(b"\0")
     except (OSError, gdb.error) as error:
@@ -23,12 +23,13 @@ def rank(pid: int) -> int:
     return rank_in(dict(entry.partition(b"=")[::2] for entry in entries))
 
 
-def guards_faults(thread: int) -> bool:
-    """Whether the thread blocks SIGSEGV while the program has a handler for it."""
+def blocks_handled_sigsegv(thread: int) -> bool:
+    """Returns whether the thread blocks SIGSEGV while the program has a handler for it."""
     try:
         status = _read_on_target(f"/proc/{gdb.selected_inferior().pid}/task/{thread}/status")
     except (OSError, gdb.error):
         return False
+    # These are the masks of the blocked and of the caught signals. Signal N has bit N - 1.
     masks = re.findall(rb"^Sig(?:Blk|Cgt):\s*(\w+)", status, re.M)
     return [int(mask, 16) >> signal.SIGSEGV - 1 & 1 for mask in masks] == [1, 1]
 

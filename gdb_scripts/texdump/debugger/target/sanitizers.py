@@ -1,4 +1,7 @@
-"""LeakSanitizer attaches to its own process, so it fails while a debugger is attached."""
+"""Tells when LeakSanitizer is about to search for leaks, so that the debugger can detach first.
+
+The sanitizer attaches to its own process for the search, which fails while a debugger is attached.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +10,15 @@ import re
 import gdb
 
 from .names import file_of
-from .points import Point, defined
+from .points import HiddenBreakpoint, defined
 
 _LIBRARY = re.compile(r"/lib(clang_rt\.)?(a|hwa|l)san[-.][^/]*$")
-#: A program may call these at any time.
+#: A program may call these functions at any time to start a search.
 _CHECKS = ("__lsan_do_leak_check", "__lsan_do_recoverable_leak_check")
 
 
 def checks_leaks(file: gdb.Objfile) -> bool:
-    """Whether this is the sanitizer's library, or a program that has it built in."""
+    """Returns whether this is the sanitizer's library, or a program that has it built in."""
     name = file_of(file)
     if name == file_of(file.progspace):
         return bool(defined(_CHECKS[:1]))
@@ -26,10 +29,10 @@ class LeakChecks:
     """Stops a program that has the sanitizer just before each search for leaks."""
 
     def __init__(self) -> None:
-        #: Whether one is about to begin. Whoever detaches for it clears this.
+        #: Whether a search is about to begin. The caller that detaches for it clears this.
         self.is_due = False
         self.is_exiting = False
-        self._points: list[Point] = []
+        self._points: list[HiddenBreakpoint] = []
         for file in gdb.objfiles():
             self._notice(file)
         gdb.events.new_objfile.connect(lambda event: self._notice(event.new_objfile))
@@ -37,10 +40,11 @@ class LeakChecks:
     def _notice(self, file: gdb.Objfile) -> None:
         if not self._points and checks_leaks(file):
             self._points = [
-                Point("-qualified exit", self._exiting),
-                # The search at exit comes no sooner, and the destructors have run by then.
-                Point("__cxa_finalize", lambda: self.is_exiting and self._stop()),
-                *(Point(name, self._stop) for name in _CHECKS),
+                HiddenBreakpoint("-qualified exit", self._exiting),
+                # The search at exit comes no sooner than this call, and the program's destructors
+                # have run by then.
+                HiddenBreakpoint("__cxa_finalize", lambda: self.is_exiting and self._stop()),
+                *(HiddenBreakpoint(name, self._stop) for name in _CHECKS),
             ]
 
     def _exiting(self) -> bool:

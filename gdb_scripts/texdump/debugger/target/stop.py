@@ -1,4 +1,4 @@
-"""Where the program stands, as the plugin's td_stop."""
+"""Describes where and how the program has stopped, in the td_stop that the plugin takes."""
 
 from __future__ import annotations
 
@@ -16,11 +16,12 @@ from .names import answer, file_of
 from .threads import on_thread, selected_thread
 
 _CORE_FILE = re.compile(r"^Local core dump file:\s*`(.*)',\s+file type", re.M)
-_HEADERS = re.compile(r"AT_PHDR .* 0x(\w+)")
-_PAGE = 4096
+_PROGRAM_HEADERS = re.compile(r"AT_PHDR .* 0x(\w+)")
+_PAGE_BYTES = 4096
 
 
 def _is_traced_here(pid: int) -> bool:
+    """Returns whether this debugger is itself the tracer of the process, with no gdbserver."""
     try:
         with open(f"/proc/{pid}/status", errors="replace") as file:
             return f"\nTracerPid:\t{os.getpid()}\n" in file.read()
@@ -29,23 +30,33 @@ def _is_traced_here(pid: int) -> bool:
 
 
 def _check_program(core: str) -> None:
-    """gdb takes any program with a core, and would read its variables from the wrong places."""
+    """Raises an error if the core file comes from another build of the program.
+
+    gdb accepts any program with a core file, and would read its variables from the wrong places. So
+    the program's build id is looked for in the core file's copy of its first page.
+    """
     path = file_of(gdb.selected_inferior().progspace)
-    build = next((each.build_id for each in gdb.objfiles() if file_of(each) == path), None)
+    build_id = next((each.build_id for each in gdb.objfiles() if file_of(each) == path), None)
     with contextlib.suppress(gdb.error, OSError), on_thread(selected_thread()):
-        headers = _HEADERS.search(gdb.execute("info auxv", to_string=True))
-        if not (path and build and headers):
+        headers = _PROGRAM_HEADERS.search(gdb.execute("info auxv", to_string=True))
+        if not (path and build_id and headers):
             return
         with open(path, "rb") as file:
-            expected = bytes.fromhex(build) in file.read(_PAGE)
-        loaded = gdb.selected_inferior().read_memory(int(headers[1], 16) & -_PAGE, _PAGE)
-        if expected and bytes.fromhex(build) not in bytes(loaded):
+            is_in_first_page = bytes.fromhex(build_id) in file.read(_PAGE_BYTES)
+        loaded = gdb.selected_inferior().read_memory(
+            int(headers[1], 16) & -_PAGE_BYTES, _PAGE_BYTES
+        )
+        if is_in_first_page and bytes.fromhex(build_id) not in bytes(loaded):
             raise Error(f"{os.path.realpath(core)} is not from this build of {path}")
 
 
 @functools.lru_cache(maxsize=1)
 def _core_file(connection: object) -> str | None:
-    """Asking takes as long as listing every library's sections."""
+    """Returns the path of the host's core file, if there is one.
+
+    The answer is cached for each connection, since asking takes as long as listing every library's
+    sections.
+    """
     match = _CORE_FILE.search(answer("info target"))
     if match:
         _check_program(match[1])
@@ -53,7 +64,10 @@ def _core_file(connection: object) -> str | None:
 
 
 def _gpu_core_file() -> bytes | None:
-    """No command of cuda-gdb's names it, but the file stays open."""
+    """Returns the path of the GPU's core file, if exactly one is open.
+
+    No command of cuda-gdb's names the file, but it stays among the debugger's open files.
+    """
     found = set()
     for link in (f"/proc/self/fd/{name}" for name in os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):

@@ -1,4 +1,7 @@
-"""Letting the debugger run the program, against a deadline."""
+"""Lets the debugger run the program, and interrupts it if a deadline passes.
+
+The plugin's watchdog does that by sending the debugger a Ctrl-C.
+"""
 
 from __future__ import annotations
 
@@ -10,19 +13,24 @@ from ...native import lib
 
 
 class Ending(NamedTuple):
+    """How a timed run has ended."""
+
     error: gdb.error | None
-    #: One for each stop: the signal's name, or "".
+    #: For each stop during the run, the signal's name, or "" if it had none.
     signals: list[str]
     expired: bool
 
     @property
     def signal(self) -> str:
-        """That of the last stop."""
+        """The signal of the last stop, or "" if it had none."""
         return self.signals[-1] if self.signals else ""
 
 
 def run(start: Callable[[], object], seconds: float) -> Ending | None:
-    """None, with nothing run, if the deadline cannot be set."""
+    """Calls `start`, which runs the program, and allows it `seconds`.
+
+    If the deadline cannot be set, this runs nothing and returns None.
+    """
     stops: list[gdb.StopEvent] = []
     note, error = stops.append, None
     if not lib.td_watchdog_start(seconds):

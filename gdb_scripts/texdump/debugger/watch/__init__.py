@@ -1,1 +1,5 @@
-"""What texwatch is made of: breakpoints that act and go on, and what their dumps share."""
+"""The parts of texwatch: breakpoints that dump and go on, and the state that their dumps share.
+
+`tripwire` serves --break and `launches` serves --kernel, and `visible` has their base class.
+`series` and `changes` keep what one dump hands on to the next.
+"""

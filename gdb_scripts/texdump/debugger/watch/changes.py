@@ -1,4 +1,7 @@
-"""The texels of a watch's last hit, kept in bounded memory to count what the next one changes."""
+"""Counts the texels that have changed from one hit of a watch to the next.
+
+It keeps a copy of the last hit's texels for that, in a bounded amount of memory.
+"""
 
 from __future__ import annotations
 
@@ -11,26 +14,32 @@ from ...errors import Error
 from ...native import lib
 from ...native.texture import Texture
 
-#: For one hit. Past the first, texels go to unlinked files; past the second, they are not kept.
+#: These limits are for one hit. Texels that do not fit in memory go to unlinked files, and those
+#: that would need more files are not kept.
 _MOST_BYTES_IN_MEMORY = 32 << 20
 _MOST_FILES = 64
 
 
 class Change(NamedTuple):
+    """What a dump's line says about the texels since the last hit."""
+
     text: str = ""
     #: Whether some texels are known to differ.
     differs: bool = False
 
 
 class _Snapshot:
-    """A copy of a part, as one volume. The source reads that part from here afterwards."""
+    """A copy of one part of a texture, with its faces and layers stacked into one volume.
+
+    The texture's source reads that part from this copy afterwards, and not from the program again.
+    """
 
     def __init__(self, source: lib.td_source, part: lib.td_part, in_memory: bool) -> None:
         format_, box = source.layout.format, part.box
         planes = box.depth * part.faces * part.layers
         layout = lib.td_layout(lib.TD_SHAPE_3D, box.width, box.height, planes, 0, 1, format_)
-        #: Snapshots can be compared if they agree in this.
-        self.form = bytes(layout)
+        #: Two snapshots can be compared only if they agree in this.
+        self.layout_bytes = bytes(layout)
         self.part = lib.td_level_part(layout, 0)
         memory = self._in_memory(source, part) if in_memory else self._in_file(source, part)
         weakref.finalize(self, lib.td_memory_destroy, memory)
@@ -59,16 +68,19 @@ class _Snapshot:
 
 
 class Baseline:
+    """The snapshots of a watch's last hit, with which those of the current hit are compared."""
+
     def __init__(self) -> None:
-        #: By the texture's name, since a name may alternate between handles, and by level.
+        #: The key is the texture's name and the level, since one name may alternate between
+        #: handles.
         self._last: dict[tuple[str, int], _Snapshot] = {}
         self._current: dict[tuple[str, int], _Snapshot] = {}
-        #: All of this hit's, which its sources read from.
+        #: This keeps all of the current hit's snapshots alive, since its sources read from them.
         self._in_use: list[_Snapshot] = []
         self._bytes = self._files = 0
 
     def end_hit(self) -> None:
-        """A hit that read nothing leaves the last one standing."""
+        """Makes this hit the one to compare with, unless it has read nothing."""
         if self._current:
             self._last, self._current = self._current, {}
         self._in_use, self._bytes, self._files = [], 0, 0
@@ -83,10 +95,10 @@ class Baseline:
             before = [self._last[key] for key in keys if key in self._last]
             if not before:
                 return Change("first dump")
-            if [each.form for each in before] != [each.form for each in now]:
+            if [each.layout_bytes for each in before] != [each.layout_bytes for each in now]:
                 return Change("size or format changed", True)
             changed = sum(new.changes_since(old) for new, old in zip(now, before))
-        except (Error, OSError) as error:  # the dump itself may still work
+        except (Error, OSError) as error:  # The dump itself may still work.
             return Change(f"changes not counted: {error}")
         total = sum(map(lib.td_part_texels, parts))
         return Change(f"{changed} of {total} texels changed", changed > 0)

@@ -1,7 +1,9 @@
-"""Stops on the host at each launch of some kernels.
+"""Stops on the host at each launch of the kernels that --kernel names.
 
-The recorder, if there is one, offers a kernel's launches until one is declined. Without it there
-are breakpoints on the driver's functions, and every launch is looked at.
+If the program is being recorded, the recorder makes each launch through one function, which has a
+breakpoint. That offers the launch to the debugger. Once the debugger has declined a kernel, its
+launches cause no more stops. Without the recorder there are breakpoints on the driver's functions,
+and every launch is looked at.
 """
 
 from __future__ import annotations
@@ -34,23 +36,28 @@ from . import visible
 
 _KERNELS_LISTED = 40
 _GRAPH_CALLS = ("cuGraphLaunch", "cuGraphLaunch_ptsz")
-_GRAPHS = (
+_GRAPHS_NOTE = (
     "--kernel does not see the kernels that a graph runs; `--break cuGraphLaunch --all` dumps "
     "before each graph, and cuda-gdb stops inside its kernels"
 )
-_THREADS = (
+_THREADS_NOTE = (
     "under cuda-gdb, --kernel misses the launches that other threads make while it deals with one; "
     "gdb sees them all"
 )
 
 
 class Watcher(Protocol):
+    """What `Launches` needs from the watch that owns it. texwatch's `Watch` implements this."""
+
     condition: str
     failures: int
 
     def route(self) -> Route: ...
     def before(self, given: Launch) -> Callable[[], None] | None:
-        """May return what to do once the kernel has ended."""
+        """Handles a launch that is about to be made.
+
+        It may return a function, which is then called once the kernel has ended.
+        """
 
     def holds(self) -> bool: ...
     def fail(self, error: Error) -> None: ...
@@ -60,7 +67,11 @@ class Watcher(Protocol):
 
 
 def _names(kernel: Kernel) -> Iterator[str]:
-    """With and without its template arguments, and with fewer and fewer namespaces."""
+    """Yields the names by which a pattern may match the kernel.
+
+    After the symbol and the full declaration come its names with and without template arguments,
+    and with fewer and fewer namespaces.
+    """
     yield from (kernel.symbol, kernel.declared)
     bare = re.sub(r"<.*>$", "", kernel.name)
     for start in (0, *(match.end() for match in re.finditer("::", bare))):
@@ -69,12 +80,15 @@ def _names(kernel: Kernel) -> Iterator[str]:
 
 @contextlib.contextmanager
 def launchers_frame(texts: list[str]) -> Iterator[None]:
-    """Selects the innermost of the program's own frames that knows most of the names in these."""
+    """Selects the frame in which to evaluate the expressions `texts` at a launch.
+
+    That is the innermost of the program's own frames that knows the most names in them.
+    """
     names = {name for text in texts for name in syntax.names(text)}
 
-    def known(frame: gdb.Frame) -> int:
+    def count_known_names(frame: gdb.Frame) -> int:
         library = library_at(frame.pc())
-        if re.search(r"/lib(cuda|texdump)", library) or stacks.is_cudas(frame.name() or ""):
+        if re.search(r"/lib(cuda|texdump)", library) or stacks.is_cuda_function(frame.name() or ""):
             return -1
         with contextlib.suppress(RuntimeError):
             return sum(gdb.lookup_symbol(name, frame.block())[0] is not None for name in names)
@@ -83,61 +97,72 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
     with contextlib.ExitStack() as undo:
         if names:
             undo.callback(lambda: gdb.newest_frame().select())
-            max(frames(), key=known).select()
+            max(frames(), key=count_known_names).select()
         yield
 
 
-class Launches(visible.Visible):
-    """The breakpoint that the user sees. Its own place is where the others can first be set."""
+class Launches(visible.VisibleBreakpoint):
+    """The breakpoint of a --kernel watch, as the user sees it.
+
+    It stands at cuInit, which is where the hidden breakpoints that catch the launches can first be
+    set.
+    """
 
     def __init__(self, pattern: str, watcher: Watcher, interactive: bool) -> None:
         self._pattern, self._watcher, self._interactive = pattern, watcher, interactive
-        #: The names of the kernels that were launched, and whether graphs were.
-        self._seen: dict[str, None] = {}
-        self._graphs = False
+        #: The names of the kernels that were launched, in order. The dict serves as a set.
+        self._kernels_seen: dict[str, None] = {}
+        self._has_seen_graphs = False
         self.hits = 0
-        self._told: set[str] = set()
-        #: By thread: the launch's stream, and what to do after it.
-        self._under_way: dict[int, tuple[int, Callable[[], None]]] = {}
+        self._notes_printed: set[str] = set()
+        #: For each thread that is in a launch: the stream, and what to do once the kernel has
+        #: ended.
+        self._in_progress: dict[int, tuple[int, Callable[[], None]]] = {}
         self._last_thread = 0
         super().__init__("cuInit")
 
     def prepare(self) -> None:
         if gdb.selected_thread():
-            self._arm()
+            self._set_breakpoints()
 
     def stop(self) -> bool:
         if not self.is_acting:
-            with self._reported():
-                if self.ignore_count:  # gdb takes one off here, and they are for launches
+            with self._reporting_errors():
+                # gdb takes one off the count for this hit, but the user means it for launches.
+                if self.ignore_count:
                     self.ignore_count += 1
-                self._arm()
+                self._set_breakpoints()
         return False
 
     def on_change(self) -> None:
         thread = gdb.selected_thread()
         if self.enabled and not self.is_acting and thread and thread.is_stopped():
-            with self._reported():
-                self._arm()
+            with self._reporting_errors():
+                self._set_breakpoints()
         super().on_change()
-        if not self.enabled:  # a launch may return unseen, and a later one be taken for it
-            self._under_way = {t: at for t, at in self._under_way.items() if own_call.holds(t)}
+        # A launch may now return unseen, and a later one could be taken for it.
+        if not self.enabled:
+            self._in_progress = {t: at for t, at in self._in_progress.items() if own_call.holds(t)}
 
-    def absence(self) -> str:
-        """Why it has had no hit."""
-        held = f" with {self._watcher.condition}" * bool(self._watcher.condition)
+    def why_no_hit(self) -> str:
+        """Says that no launch has matched, and which kernels were launched instead."""
+        with_condition = f" with {self._watcher.condition}" * bool(self._watcher.condition)
         return (
-            f"no kernel that {self._pattern} names was launched{held}"
-            f"{' outside a graph' * self._graphs}. Launched were: "
-            f"{some_of(list(self._seen), _KERNELS_LISTED) or 'none'}"
+            f"no kernel that {self._pattern} names was launched{with_condition}"
+            f"{' outside a graph' * self._has_seen_graphs}. Launched were: "
+            f"{some_of(list(self._kernels_seen), _KERNELS_LISTED) or 'none'}"
         )
 
     def on_exit(self) -> None:
-        """The shell program reads the run's counts afterwards, and reports for itself."""
+        """Tells an interactive user if there was no hit, and starts the counts afresh.
+
+        The shell program reads the run's counts afterwards and reports for itself, so they are kept
+        for it.
+        """
         if self._interactive:
             if self.enabled and not self.hits and not self._watcher.failures:
-                output.say(f"texwatch {self.number}: {self.absence()}")
-            self._seen, self._graphs, self.hits = {}, False, 0
+                output.say(f"texwatch {self.number}: {self.why_no_hit()}")
+            self._kernels_seen, self._has_seen_graphs, self.hits = {}, False, 0
         self._end_run()
 
     def on_delete(self) -> None:
@@ -148,17 +173,18 @@ class Launches(visible.Visible):
 
     def _end_run(self) -> None:
         self.retire_hidden()
-        self._under_way, self._told, self._last_thread = {}, set(), 0
+        self._in_progress, self._notes_printed, self._last_thread = {}, set(), 0
         self._watcher.forget()
 
-    def _arm(self) -> None:
+    def _set_breakpoints(self) -> None:
+        """Sets the hidden breakpoints, once the program has loaded the driver."""
         if self.hidden or not any("/libcuda.so" in file_of(each) for each in gdb.objfiles()):
             return
         with any_session() as session:
-            through = lib.td_launches_watch(session.target)
-        if through:
-            self._add(f"*{through}", self._entered)
-        for name in defined(() if through else launching_functions()):
+            recorder_function = lib.td_launches_watch(session.target)
+        if recorder_function:
+            self._add(f"*{recorder_function}", self._entered)
+        for name in defined(() if recorder_function else launching_functions()):
             self._add(name, functools.partial(self._entered, name))
         for name in defined(_GRAPH_CALLS):
             self._add(name, functools.partial(self._graph_launched, name))
@@ -166,14 +192,14 @@ class Launches(visible.Visible):
     def _add(self, location: str, act: Callable[[], None]) -> None:
         def on_hit() -> bool:
             if not self.is_acting:
-                with self._reported():
+                with self._reporting_errors():
                     act()
             return self._watcher.halts
 
-        self.hide(location, on_hit)
+        self.add_hidden(location, on_hit)
 
     @contextlib.contextmanager
-    def _reported(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         with self.acting():
             try:
                 with one_line_errors():
@@ -181,45 +207,49 @@ class Launches(visible.Visible):
             except Error as error:
                 self._watcher.fail(error)
 
-    def _tell(self, note: str) -> None:
-        if note not in self._told:
-            self._told.add(note)
+    def _note_once(self, note: str) -> None:
+        if note not in self._notes_printed:
+            self._notes_printed.add(note)
             output.say_notes([note])
 
     def _graph_launched(self, name: str) -> None:
-        self._graphs, self.hidden[name].enabled = True, False
-        self._tell(f"the program launches a graph. {_GRAPHS}")
+        self._has_seen_graphs, self.hidden[name].enabled = True, False
+        self._note_once(f"the program launches a graph. {_GRAPHS_NOTE}")
 
     def _wants(self, kernel: Kernel) -> bool:
         pattern = self._pattern
         return any(name == pattern or fnmatch.fnmatchcase(name, pattern) for name in _names(kernel))
 
-    def _must_pass(self) -> bool:
-        """Under cuda-gdb, a call would let another thread's launch return unseen."""
+    def _must_skip_launch(self) -> bool:
+        """Returns whether this launch must be skipped because another thread is in one.
+
+        Under cuda-gdb, a call into the program would let that thread's launch return unseen.
+        """
         thread = selected_thread()
         last, self._last_thread = self._last_thread, thread
         if not cuda_gdb.present():
             return False
         if last and last != thread:
-            self._tell(_THREADS)
-        return any(other != thread for each in _all() for other in each._under_way)
+            self._note_once(_THREADS_NOTE)
+        return any(other != thread for each in _kernel_watches() for other in each._in_progress)
 
     def _entered(self, function: str | None = None) -> None:
-        """At the start of one of the driver's functions; or with None, of the recorder's."""
-        self._under_way.pop(selected_thread(), None)  # the user may have jumped out of it
-        if self._must_pass():
+        """Handles a launch at the start of the driver's `function`, or if None the recorder's."""
+        # The user may have jumped out of this thread's last launch.
+        self._in_progress.pop(selected_thread(), None)
+        if self._must_skip_launch():
             return
         with open_session(self._watcher.route()) as session:
             offer = 0 if function else abi.arguments()[0]
             if function:
-                call = launch.call_here(session, function)
+                call = launch.at_function_start(session, function)
             else:
                 call = lib.td_launch_offered(session.target, offer)
             signature = lib.td_signature_of(session.target, call.function)
             kernel = kernel_named(signature.symbol.decode(errors="replace"))
-            self._seen[kernel.name] = None
+            self._kernels_seen[kernel.name] = None
             if not self._wants(kernel):
-                if offer and not any(each._wants(kernel) for each in _all()):
+                if offer and not any(each._wants(kernel) for each in _kernel_watches()):
                     lib.td_launch_decline(session.target, offer)
                 return
             if not self._watcher.holds():
@@ -229,19 +259,22 @@ class Launches(visible.Visible):
                 self.ignore_count -= 1
                 return
             if lib.td_stream_await(session.target, call.stream):
-                self._graphs = True
-                self._tell(f"{kernel.name} is launched while a graph is being captured: no dump")
+                self._has_seen_graphs = True
+                self._note_once(
+                    f"{kernel.name} is launched while a graph is being captured: no dump"
+                )
                 return
             given = launch.read(session, call, signature)
         after = self._watcher.before(given)
         if after:
-            self._under_way[selected_thread()] = (call.stream, after)
+            self._in_progress[selected_thread()] = (call.stream, after)
             self._add(f"*{abi.return_address()}", self._returned)
 
     def _returned(self) -> None:
-        if selected_thread() not in self._under_way:
+        """Waits for the kernel whose launch has just returned, and does the work for --after."""
+        if selected_thread() not in self._in_progress:
             return
-        stream, after = self._under_way.pop(selected_thread())
+        stream, after = self._in_progress.pop(selected_thread())
         if abi.result():
             raise Error(f"the launch failed with the driver's error {abi.result()}")
         with open_session(self._watcher.route()) as session:
@@ -250,5 +283,5 @@ class Launches(visible.Visible):
         after()
 
 
-def _all() -> list[Launches]:
+def _kernel_watches() -> list[Launches]:
     return [each for each in visible.every() if isinstance(each, Launches)]

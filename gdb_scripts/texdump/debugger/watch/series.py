@@ -1,4 +1,4 @@
-"""What the dumps of one watch share."""
+"""Holds what the dumps of one watch share: value ranges, HTML pages and what has been said."""
 
 from __future__ import annotations
 
@@ -14,31 +14,34 @@ if TYPE_CHECKING:
 
 
 class Series:
-    """It starts afresh with each run."""
+    """The state that passes from one dump of a watch to the next. Each run starts it afresh."""
 
     def __init__(self) -> None:
         self.pid = 0
-        #: The first stretched range, by the texture's name.
+        #: For each texture's name, the first range to which its values were stretched.
         self.ranges: dict[str, tuple[float, float]] = {}
         self.pages: dict[str, Page] = {}
-        self._said_before: set[object] = set()
-        self._said: set[object] = set()
+        self._previous_topics: set[object] = set()
+        self._topics: set[object] = set()
 
     def begin(self, pid: int) -> None:
         """Starts the next dump."""
         if pid != self.pid:
-            self.pid, self.ranges, self.pages, self._said = pid, {}, {}, set()
-        self._said_before, self._said = self._said, set()
+            self.pid, self.ranges, self.pages, self._topics = pid, {}, {}, set()
+        self._previous_topics, self._topics = self._topics, set()
 
     def is_news(self, topic: object) -> bool:
-        """Whether the dump before this one had nothing to say about it."""
-        self._said.add(topic)
-        return topic not in self._said_before
+        """Notes that this dump mentions a topic, and returns whether the previous one did not."""
+        self._topics.add(topic)
+        return topic not in self._previous_topics
 
     def keep_range(
         self, name: str, levels: Sequence[lib.td_stats], mapping: lib.td_mapping
     ) -> None:
-        """A blank first frame says nothing about the range, so it waits for one that does."""
+        """Keeps the range of a texture's first picture that is not blank.
+
+        A blank frame says nothing about the range of those that follow.
+        """
         stretched = mapping.scaling == lib.TD_SCALING_STRETCHED and mapping.low < mapping.high
         if stretched and any(each.min < each.max for each in channels(levels)):
             self.ranges.setdefault(name, (mapping.low, mapping.high))
@@ -57,5 +60,5 @@ class Hit(NamedTuple):
     series: Series
     baseline: Baseline | None
     launch: Launch | None = None
-    #: "before" or "after", where a page has both sides of a launch.
+    #: This is "before" or "after" if a page shows both sides of a launch, and otherwise empty.
     phase: str = ""

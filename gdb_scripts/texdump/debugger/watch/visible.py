@@ -1,4 +1,7 @@
-"""What the two kinds of watch share: a breakpoint that the user sees, and hidden ones."""
+"""Provides the base class of the two kinds of watch, `Tripwire` and `Launches`.
+
+Each is one breakpoint that the user sees, together with hidden ones that do part of its work.
+"""
 
 from __future__ import annotations
 
@@ -7,31 +10,32 @@ from typing import Callable, Iterator
 
 import gdb
 
-from ..target.points import Point
+from ..target.points import HiddenBreakpoint
 
 
-class Visible(gdb.Breakpoint):
-    """The user enables, disables and deletes this one, and its hidden ones follow.
+class VisibleBreakpoint(gdb.Breakpoint):
+    """A breakpoint that the user enables, disables and deletes, and whose hidden ones follow it.
 
     A subclass learns of gdb's events through the methods whose names begin with `on_`.
     """
 
-    #: Whether a hit is being dealt with. That work may itself make a call that comes here.
+    #: Whether a hit is being handled. That work may call into the program, and so cause another
+    #: hit.
     is_acting = False
 
     def __init__(self, location: str) -> None:
-        #: By location.
-        self.hidden: dict[str, Point] = {}
+        #: The hidden breakpoints, by their locations.
+        self.hidden: dict[str, HiddenBreakpoint] = {}
         self.prepare()
         super().__init__(location)
 
     def prepare(self) -> None:
         """Runs before gdb knows of the breakpoint, so that an error leaves none behind."""
 
-    def hide(self, location: str, on_hit: Callable[[], bool]) -> None:
+    def add_hidden(self, location: str, on_hit: Callable[[], bool]) -> None:
         """Adds a hidden breakpoint, unless there is one at that location."""
         if location not in self.hidden:
-            self.hidden[location] = Point(location, on_hit)
+            self.hidden[location] = HiddenBreakpoint(location, on_hit)
 
     def retire_hidden(self) -> None:
         while self.hidden:
@@ -39,6 +43,7 @@ class Visible(gdb.Breakpoint):
 
     @contextlib.contextmanager
     def acting(self) -> Iterator[None]:
+        """Sets `is_acting` during the block, and makes a Ctrl-C there stop the program."""
         self.is_acting = True
         try:
             yield
@@ -48,7 +53,7 @@ class Visible(gdb.Breakpoint):
             self.is_acting = False
 
     def on_change(self) -> None:
-        """The user has changed it, or gdb has counted a hit."""
+        """The user has changed the breakpoint, or gdb has counted a hit."""
         for point in self.hidden.values():
             if point.enabled != self.enabled:
                 point.enabled = self.enabled
@@ -66,19 +71,23 @@ class Visible(gdb.Breakpoint):
         """The program has been replaced by another."""
 
 
-def every() -> list[Visible]:
-    return [each for each in gdb.breakpoints() if isinstance(each, Visible)]
+def every() -> list[VisibleBreakpoint]:
+    return [each for each in gdb.breakpoints() if isinstance(each, VisibleBreakpoint)]
 
 
-def _tell_itself(method: str) -> Callable[[gdb.Breakpoint], None]:
+def _handler_for_one(method: str) -> Callable[[gdb.Breakpoint], None]:
+    """Returns an event handler that calls `method` on the breakpoint that the event is about."""
+
     def tell(subject: gdb.Breakpoint) -> None:
-        if isinstance(subject, Visible):
+        if isinstance(subject, VisibleBreakpoint):
             getattr(subject, method)()
 
     return tell
 
 
-def _tell_all(method: str) -> Callable[[object], None]:
+def _handler_for_all(method: str) -> Callable[[object], None]:
+    """Returns an event handler that calls `method` on every visible breakpoint."""
+
     def tell(_: object) -> None:
         for each in every():
             getattr(each, method)()
@@ -86,8 +95,8 @@ def _tell_all(method: str) -> Callable[[object], None]:
     return tell
 
 
-gdb.events.breakpoint_modified.connect(_tell_itself("on_change"))
-gdb.events.breakpoint_deleted.connect(_tell_itself("on_delete"))
-gdb.events.stop.connect(_tell_all("on_stop"))
-gdb.events.exited.connect(_tell_all("on_exit"))
-gdb.events.clear_objfiles.connect(_tell_all("on_exec"))
+gdb.events.breakpoint_modified.connect(_handler_for_one("on_change"))
+gdb.events.breakpoint_deleted.connect(_handler_for_one("on_delete"))
+gdb.events.stop.connect(_handler_for_all("on_stop"))
+gdb.events.exited.connect(_handler_for_all("on_exit"))
+gdb.events.clear_objfiles.connect(_handler_for_all("on_exec"))
