@@ -1,4 +1,8 @@
-"""From what the user typed to values and texture references, without running the program."""
+"""Turns what the user typed into values and texture references, without running the program.
+
+evaluation.py gives the value of an expression, and resolution.py finds the textures that the value
+holds or points to. The other modules serve those two.
+"""
 
 from ...language.reader import Reader
 from .buffers import Reading
@@ -6,7 +10,7 @@ from .evaluation import corrected, evaluate, explained, number, numbers, refuse_
 from .resolution import Resolved, data_reference, references
 from .scope import variables_by_handle
 
-#: Reads options, with numbers evaluated where the user stands.
+#: This reads the values of options, and evaluates their numbers in the selected frame.
 READ = Reader(number, numbers)
 
 __all__ = [

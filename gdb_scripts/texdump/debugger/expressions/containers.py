@@ -1,4 +1,4 @@
-"""Smart pointers, by their layout."""
+"""Looks inside smart pointers and std::optional by their layout, with no call into the program."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from .memory import loaded
 
 
 def pointer_of(value: gdb.Value) -> gdb.Value | None:
-    """The raw pointer in a smart pointer; for a `std::optional`, one to its contents or null."""
+    """Returns the raw pointer in a smart pointer, or None if the value is not one.
+
+    For a `std::optional`, it returns a pointer to the contents, which is null if there are none.
+    """
     name = library_class(value.type)
     if name in ("std::unique_ptr", "std::shared_ptr", "thrust::device_ptr", "thrust::pointer"):
         # A deleter that is a function pointer comes before the pointer itself.

@@ -1,4 +1,7 @@
-"""The structs from which a program creates a texture, as bytes for the plugin."""
+"""Reads the resource and texture descriptors from which a program creates a texture.
+
+They are passed to the plugin as bytes, in the layout that they have in the program.
+"""
 
 from __future__ import annotations
 
@@ -14,25 +17,27 @@ from .evaluation import evaluate, explained, require_present
 from .kinds import CLASSES, bare_name, code, data_members
 from .memory import loaded
 
-#: The Driver API's, then the runtime's.
+#: Each pair names the Driver API's struct, and then the runtime's.
 _RESOURCES = ("CUDA_RESOURCE_DESC_st", "cudaResourceDesc")
 _SAMPLERS = ("CUDA_TEXTURE_DESC_st", "cudaTextureDesc")
-#: More than any version of them has.
-_BYTES = 256
+#: No version of these structs is this large.
+_MOST_DESCRIPTOR_BYTES = 256
 
 
 class Descriptor(NamedTuple):
     name: str
+    #: Whether it is the runtime's struct rather than the Driver API's.
     runtime: bool
     data: bytes
 
 
 def resource(value: gdb.Value, name: str) -> Descriptor | None:
-    """If the value is a resource descriptor, or points to one."""
+    """Returns the resource descriptor that the value is or points to, or else None."""
     return _read(value, name, _RESOURCES)
 
 
 def sampler(text: str, of: Descriptor) -> bytes:
+    """Evaluates --sampler, which must belong to the same API as the resource descriptor `of`."""
     with explained(text):
         value = evaluate(text)
         found = _read(value, text, _SAMPLERS)
@@ -43,7 +48,7 @@ def sampler(text: str, of: Descriptor) -> bytes:
 
 
 def reference(descriptor: Descriptor) -> Reference:
-    """Its value is 0 if the descriptor names no memory."""
+    """Returns the memory that a descriptor names. The reference's value is 0 if it names none."""
     found = lib.td_resource_reference(descriptor.runtime, descriptor.data)
     kinds = {lib.TD_OBJECT_ARRAY: "array", lib.TD_OBJECT_MIPMAPPED: "mipmapped"}
     kind = kinds.get(found.object, "pointer")
@@ -63,13 +68,13 @@ def _read(value: gdb.Value, name: str, types: tuple[str, str]) -> Descriptor | N
         value = value.dereference()
     if not list(data_members(value.type)):
         raise Error(f"the debug information does not give the members of {name}")
-    data = bytearray(_BYTES)
+    data = bytearray(_MOST_DESCRIPTOR_BYTES)
     _pack(value, name, data, 0)
     return Descriptor(name, type_name == types[1], bytes(data))
 
 
 def _pack(value: gdb.Value, name: str, data: bytearray, offset: int) -> None:
-    """A member at a time, since optimised code may keep the struct in pieces."""
+    """Copies a value into `data` a member at a time, since optimised code may keep it in pieces."""
     type_ = value.type.strip_typedefs()
     if type_.code in CLASSES:
         for field in data_members(type_):

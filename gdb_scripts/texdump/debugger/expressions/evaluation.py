@@ -1,6 +1,7 @@
 """Evaluates an expression without running the program.
 
-What the operators cannot take goes to gdb whole, with calls forbidden.
+Plain C goes through operators.py, which can read device memory. Any other expression is handed to
+gdb whole, with calls forbidden, after a check that it would not need the GPU's memory.
 """
 
 from __future__ import annotations
@@ -24,14 +25,20 @@ from .syntax import UnsupportedError
 
 _NUMBER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|[1-9][0-9]*|0)")
 _NAME = re.compile(r"[\w$]+")
-_STEP = re.compile(r"(?:\.|->)\w+|\[[\w$]+\]|^[\w$]+")
+#: A path is a variable followed by members and subscripts, such as `a.b[i]->c`. Each is a step.
+_PATH_STEP = re.compile(r"(?:\.|->)\w+|\[[\w$]+\]|^[\w$]+")
 _PATH = re.compile(r"[\w$]+(?:(?:\.|->)\w+|\[[\w$]+\])*")
+#: This matches the output of `show language` where expressions have C's syntax.
 _C_FAMILY = re.compile(r'[" ](c|c\+\+|asm|minimal)"')
 _LONGEST_TEXT = 4096
+#: How much of an expression the error for too deep a nesting quotes.
+_QUOTED_CHARACTERS = 40
+#: The most numbers that one value may hold, as a float4 does.
+_MOST_COMPONENTS = 4
 
 
 def evaluate(text: str) -> gdb.Value:
-    """The value of a gdb expression where the user stands."""
+    """Returns the value of a gdb expression in the selected frame."""
     text = " ".join(text.splitlines()).strip()
     if not text or len(text) > _LONGEST_TEXT:
         raise Error(f"an expression must have 1 to {_LONGEST_TEXT} characters")
@@ -47,13 +54,14 @@ def evaluate(text: str) -> gdb.Value:
 
 
 def corrected(value: gdb.Value) -> gdb.Value:
-    """A value that gdb has evaluated, with the device's bytes if that is where it lies."""
+    """Corrects a value that gdb has evaluated: one that lies on the device gets its real bytes."""
     value = referent(value)
     real = twins.real(value)
     return loaded(value if real is None else real)
 
 
 def refuse_changes(text: str) -> None:
+    """Raises Error if the expression has an assignment, an increment or a decrement."""
     operator = syntax.changing_operator(text)
     if operator:
         raise Error(f"{text} would change the program: write it without '{operator}'")
@@ -67,11 +75,13 @@ def require_present(value: gdb.Value, name: str) -> None:
 
 @contextlib.contextmanager
 def explained(text: str) -> Iterator[None]:
-    """Turns gdb's failures over an expression into one line that says what to do."""
+    """Turns gdb's failure to evaluate `text` into one line that says what to do."""
     try:
         yield
     except RecursionError:
-        raise Error(f"{text[:40]} is nested too deeply: name a part of it") from None
+        raise Error(
+            f"{text[:_QUOTED_CHARACTERS]} is nested too deeply: name a part of it"
+        ) from None
     except gdb.error as error:
         reason = " ".join(str(error).split())
         if "optimized out" in reason:
@@ -95,7 +105,7 @@ def _number(text: str) -> gdb.Value:
 
 
 def _expand_macros(text: str) -> str:
-    """With -g3, a plain name may stand for a call or an assignment."""
+    """Expands macros, since with -g3 a plain name may stand for a call or an assignment."""
     return gdb.execute(f"macro expand {text}", to_string=True).partition(": ")[2].strip() or text
 
 
@@ -104,7 +114,9 @@ def _evaluate(text: str) -> gdb.Value:
         with contextlib.suppress(UnsupportedError):
             return Evaluator().read(syntax.parse(text, is_type))
     twins.refuse(syntax.names(text), text)
-    paths = (each[: step.end()] for each in _PATH.findall(text) for step in _STEP.finditer(each))
+    paths = (
+        each[: step.end()] for each in _PATH.findall(text) for step in _PATH_STEP.finditer(each)
+    )
     for path in dict.fromkeys(paths):
         if _is_device_address(path):
             raise Error(f"{path} points to the GPU, where {text} cannot reach: write it in plain C")
@@ -113,7 +125,7 @@ def _evaluate(text: str) -> gdb.Value:
 
 
 def _is_device_address(path: str) -> bool:
-    """One that gdb would follow into host memory."""
+    """Whether the path's value is a device address, which gdb would take for a host address."""
     with contextlib.suppress(gdb.error, Error, UnsupportedError):
         value = Evaluator().read(syntax.parse(path, is_type))
         if code(value) == gdb.TYPE_CODE_PTR and value and not space_of(value.type):
@@ -126,7 +138,7 @@ def _is_device_address(path: str) -> bool:
 
 
 def number(text: str) -> float:
-    """An int where the expression is an integer or a pointer, so that 64 bits stay exact."""
+    """Evaluates a number. An integer or a pointer gives an int, so that 64 bits stay exact."""
     return _scalar(evaluate(text), text)
 
 
@@ -135,16 +147,16 @@ def numbers(text: str) -> tuple[float, ...]:
 
 
 def numbers_in(value: gdb.Value, text: str = "the value") -> tuple[float, ...]:
-    """A number; or those of a float2, an array of up to four, or the like."""
+    """Returns the one to four numbers in a scalar, a small array or a struct such as float2."""
     plain = value.type.strip_typedefs()
     if plain.code == gdb.TYPE_CODE_STRUCT:
         parts = [value[each] for each in data_members(plain)]
-    elif plain.code == gdb.TYPE_CODE_ARRAY and plain.range()[1] < 4:
+    elif plain.code == gdb.TYPE_CODE_ARRAY and plain.range()[1] < _MOST_COMPONENTS:
         parts = [value[i] for i in range(plain.range()[1] + 1)]
     else:
         return (_scalar(loaded(value), text),)
-    found = tuple(each for part in parts[:5] for each in numbers_in(part, text))
-    if not 0 < len(found) <= 4:
+    found = tuple(each for part in parts[: _MOST_COMPONENTS + 1] for each in numbers_in(part, text))
+    if not 0 < len(found) <= _MOST_COMPONENTS:
         raise Error(f"'{text}' has the type {value.type}, which is not one to four numbers")
     return found
 

@@ -1,4 +1,4 @@
-"""What a type says about the handle in it."""
+"""Answers questions about gdb's types, above all which kind of CUDA handle a type is or holds."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _LIBRARY_CLASS = re.compile(r"(?:cuda::)?(std|thrust)::(?:\w+::)*(\w+)<")
 CLASSES = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
 AGGREGATES = (*CLASSES, gdb.TYPE_CODE_ARRAY)
 
-#: The kinds that only a type of CUDA's own gives.
+#: These are the kinds that only one of CUDA's own types gives, unlike a plain integer or pointer.
 HANDLE_KINDS = frozenset(("texture", "surface", "array", "mipmapped", "texref"))
 
 
@@ -43,12 +43,16 @@ def is_reference(type_: gdb.Type) -> bool:
 
 
 def referent(value: gdb.Value) -> gdb.Value:
-    """What a C++ reference refers to; any other value as it is."""
+    """Returns what a C++ reference refers to, and any other value as it is."""
     return value.referenced_value() if is_reference(value.type) else value
 
 
 def in_memory(value: gdb.Value) -> bool:
-    """Asking for the address of an array that is not makes gdb call malloc, so ask an element."""
+    """Whether the value has an address in the program.
+
+    For an array this asks an element, since gdb calls malloc if it is asked for the address of an
+    array that is not in memory.
+    """
     while code(value) == gdb.TYPE_CODE_ARRAY:
         try:
             value = value[value.type.strip_typedefs().range()[0]]
@@ -58,7 +62,7 @@ def in_memory(value: gdb.Value) -> bool:
 
 
 def whole_object(value: gdb.Value) -> gdb.Value:
-    """The most derived object that this one is a base of."""
+    """Returns the most derived object that this one is a base of."""
     if code(value) != gdb.TYPE_CODE_STRUCT:
         return value
     derived = value.dynamic_type
@@ -66,7 +70,7 @@ def whole_object(value: gdb.Value) -> gdb.Value:
 
 
 def bare_name(type_: gdb.Type) -> str:
-    """The type's name without cuda-gdb's address space, as in `@parameter cudaTextureObject_t`."""
+    """Returns a type's name without `const` or cuda-gdb's address space, such as `@parameter`."""
     name = type_.name or ""
     while name.startswith(("@", "const ")):
         name = name.partition(" ")[2]
@@ -74,13 +78,16 @@ def bare_name(type_: gdb.Type) -> str:
 
 
 def library_class(type_: gdb.Type) -> str:
-    """For any vector "std::vector", whatever its inline namespace; "" for a program's own type."""
+    """Returns the name of a std or thrust template, or "" for a program's own type.
+
+    Any vector gives "std::vector", whatever its inline namespace.
+    """
     match = _LIBRARY_CLASS.match(bare_name(type_.strip_typedefs()))
     return "::".join(match.groups()) if match else ""
 
 
 def kind_of(type_: gdb.Type) -> str | None:
-    """The `Reference.kind` of an integer or pointer type, and None for any other."""
+    """Returns the `Reference.kind` of an integer or pointer type, and None for any other."""
     while type_.code == gdb.TYPE_CODE_TYPEDEF:
         kind = _BY_TYPEDEF.get(bare_name(type_))
         if kind:
@@ -98,7 +105,7 @@ def is_erased_handle(type_: gdb.Type) -> bool:
 
 
 def data_members(type_: gdb.Type) -> Iterator[gdb.Field]:
-    """A struct's base classes and members, less the static ones."""
+    """Yields a struct's base classes and its members, except the static ones."""
     for field in type_.strip_typedefs().fields():
         if field.is_base_class or hasattr(field, "bitpos"):
             yield field
@@ -107,7 +114,8 @@ def data_members(type_: gdb.Type) -> Iterator[gdb.Field]:
 def template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
     if not bare_name(type_).endswith(">"):
         return
-    for position in range(2):  # an element, or a key and an element
+    # Only the first two can matter: they are an element, or a key and an element.
+    for position in range(2):
         try:
             argument = type_.template_argument(position)
         except RuntimeError:
@@ -116,23 +124,25 @@ def template_types(type_: gdb.Type) -> Iterator[gdb.Type]:
             yield argument
 
 
-class Holders:
-    """Tells the types that cannot hold a handle, so that a million vertices are never visited."""
+class TypeFilter:
+    """Tells which types may hold a handle, so that a search never visits a million vertices."""
 
     def __init__(self, is_image: Callable[[gdb.Type], bool] | None = None) -> None:
-        #: If given, the classes for which it holds are wanted, in place of handles.
+        #: If this is given, the search is for the classes that it accepts, and not for handles.
         self.is_image = is_image
         self._structs: dict[str, bool] = {}
 
-    def as_element(self, type_: gdb.Type) -> bool:
-        return (not self.is_image and is_erased_handle(type_)) or self.as_member(type_)
+    def element_may_hold(self, type_: gdb.Type) -> bool:
+        """Whether a container's element may be or hold a handle, even one that lost its typedef."""
+        return (not self.is_image and is_erased_handle(type_)) or self.member_may_hold(type_)
 
-    def as_member(self, type_: gdb.Type) -> bool:
+    def member_may_hold(self, type_: gdb.Type) -> bool:
+        """Whether a struct's member may be or hold a handle. A plain integer does not count."""
         plain = type_.strip_typedefs()
         if plain.code == gdb.TYPE_CODE_ARRAY:
-            return self.as_element(plain.target())
+            return self.element_may_hold(plain.target())
         if plain.code in _REFERENCES:
-            return self.as_member(plain.target())
+            return self.member_may_hold(plain.target())
         if plain.code != gdb.TYPE_CODE_STRUCT:
             return not self.is_image and kind_of(type_) in HANDLE_KINDS
         if self.is_image and self.is_image(type_):
@@ -140,14 +150,14 @@ class Holders:
         if not plain.name:
             return self._inside(plain)
         if plain.name not in self._structs:
-            # A type that leads back to itself counts as a holder: the values will tell.
+            # A type that leads back to itself is taken to hold one, and its values will tell.
             self._structs[plain.name] = True
             self._structs[plain.name] = self._inside(plain)
         return self._structs[plain.name]
 
     def _inside(self, struct: gdb.Type) -> bool:
         # An artificial member is the pointer to a virtual table: a derived class may hold anything.
-        return any(map(self.as_element, template_types(struct))) or any(
-            field.artificial or (field.type is not None and self.as_member(field.type))
+        return any(map(self.element_may_hold, template_types(struct))) or any(
+            field.artificial or (field.type is not None and self.member_may_hold(field.type))
             for field in data_members(struct)
         )

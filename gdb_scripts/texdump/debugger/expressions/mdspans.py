@@ -1,4 +1,8 @@
-"""An mdspan's indices. Its type has the fixed extents, and its members the rest, in order."""
+"""Reads the pointer, extents and strides of an mdspan, whichever library it comes from.
+
+The name of its type gives the fixed extents and the layout. Its members give the dynamic extents,
+in order, and the strides if the layout is layout_stride.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +15,7 @@ from . import members
 from .kinds import bare_name, code
 from .memory import loaded
 
+#: This is std::dynamic_extent, which stands in the type for an extent that a member holds.
 _DYNAMIC = (1 << 64) - 1
 _EXTENTS = r"[\w:]*\bextents<"
 _TYPE = re.compile(
@@ -20,7 +25,7 @@ _TYPE = re.compile(
 
 
 def indices(value: gdb.Value, name: str) -> tuple[gdb.Value, list[int], list[int]]:
-    """Its pointer, its extents, and its strides in elements."""
+    """Returns an mdspan's pointer, its extents, and its strides in elements."""
     match = _TYPE.search(bare_name(value.type.strip_typedefs()))
     pointers: list[gdb.Value] = []
     dynamic: list[int] = []

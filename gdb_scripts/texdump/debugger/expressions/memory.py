@@ -1,4 +1,8 @@
-"""Reads values where they really are. gdb takes a device address for the host's, and finds 0."""
+"""Reads values from where they really are, on the host or on the device.
+
+gdb takes a device address for a host address, and finds zeros there. So such values are read
+through the plugin instead.
+"""
 
 from __future__ import annotations
 
@@ -12,29 +16,33 @@ from ..session import any_session
 from ..target import cuda_gdb
 from .kinds import AGGREGATES, code, is_reference, referent
 
-#: cuda-gdb's mark on a type of the GPU's. The last is the value's own: `@generic T * @parameter`.
+#: cuda-gdb marks a GPU type with its address space. In `@generic T * @parameter`, the last mark is
+#: that of the value itself.
 _SPACE = re.compile(r"@(\w+)")
 
 
 def space_of(type_: gdb.Type) -> str | None:
-    """Such as "shared", "global" or "generic"; None on the host."""
+    """Returns the address space, such as "shared", "global" or "generic", or None on the host."""
     spaces = _SPACE.findall(str(type_))
     return spaces[-1] if spaces else None
 
 
 def loaded(value: gdb.Value) -> gdb.Value:
-    """A number or pointer with its true bytes. Anything larger stays unread."""
-    return value if code(value) in AGGREGATES else _whole(value)
+    """Returns a number or pointer with its true bytes. An array, struct or union stays unread."""
+    return value if code(value) in AGGREGATES else _read_whole(value)
 
 
 def member(owner: gdb.Value, field: gdb.Field) -> gdb.Value:
-    """A bit field and a reference have no address of their own, so they come with their owner."""
+    """Returns a member of a struct.
+
+    A bit field or a reference has no address of its own, so its whole owner is read for it.
+    """
     if field.bitsize or (field.type is not None and is_reference(field.type)):
-        owner = _whole(owner)
+        owner = _read_whole(owner)
     return referent(owner[field])
 
 
-def _whole(value: gdb.Value) -> gdb.Value:
+def _read_whole(value: gdb.Value) -> gdb.Value:
     if not value.address or space_of(value.type) or not gdb.selected_inferior().pid:
         return value
     address = int(value.address)

@@ -1,4 +1,7 @@
-"""The elements of a container, through a pretty-printer: the user's, or else libstdc++'s own."""
+"""Lists the elements of a container, such as a map or a list, through a pretty-printer.
+
+It uses the printer that the user has loaded, or else libstdc++'s own.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,10 @@ _MAP_NODE = "std::_Rb_tree_node<"
 
 @functools.lru_cache(maxsize=None)
 def _library_printer() -> Any:
-    """cuda-gdb does not look where GCC keeps it. It stays unregistered, so `print` is unchanged."""
+    """Imports libstdc++'s printer from where GCC keeps it, since cuda-gdb does not look there.
+
+    The printer is not registered, so the output of `print` does not change.
+    """
     import glob
     import shutil
 
@@ -48,6 +54,7 @@ def _printer(value: gdb.Value) -> Any:
 
 
 def _types_within(type_: gdb.Type, found: dict[str, gdb.Type]) -> dict[str, gdb.Type]:
+    """Adds a struct, and the structs among its members and template arguments, to `found`."""
     type_ = type_.strip_typedefs()
     name = (type_.name or "").replace(" ", "")
     if type_.code == gdb.TYPE_CODE_STRUCT and name not in found:
@@ -59,15 +66,19 @@ def _types_within(type_: gdb.Type, found: dict[str, gdb.Type]) -> dict[str, gdb.
 
 
 @contextlib.contextmanager
-def _finding_types(known: Callable[[], dict[str, gdb.Type]]) -> Iterator[None]:
-    """cuda-gdb 13.0 finds no type in a namespace by its name, and printers look up their nodes."""
+def _type_lookup_fallback(known: Callable[[], dict[str, gdb.Type]]) -> Iterator[None]:
+    """Makes gdb.lookup_type fall back on the `known` types, for the length of a block.
+
+    Printers look up the types of their nodes by name, and cuda-gdb 13.0 finds no type in a
+    namespace that way.
+    """
     original = gdb.lookup_type
 
     def lookup(name: str, *block: gdb.Block) -> gdb.Type:
         try:
             return original(name, *block)
         except gdb.error:
-            # Nor is a map's value_type found, so its node is asked for by the wrong name.
+            # A map's value_type is not found either, so its node is asked for by the wrong name.
             nodes = (type_ for each, type_ in known().items() if each.startswith(_MAP_NODE))
             found = known().get(name.replace(" ", ""))
             if name.startswith(_MAP_NODE):
@@ -83,7 +94,8 @@ def _finding_types(known: Callable[[], dict[str, gdb.Type]]) -> Iterator[None]:
         gdb.lookup_type = original
 
 
-def _key(key: gdb.Value) -> str:
+def _key_text(key: gdb.Value) -> str:
+    """Returns a map's key as a subscript, without the address that gdb prints before a string."""
     if library_class(key.type) in ("std::basic_string", "std::basic_string_view"):
         printer = _printer(key)
         text = printer.to_string() if printer else None
@@ -94,13 +106,13 @@ def _key(key: gdb.Value) -> str:
     return str(key)
 
 
-def _listed(children: Callable[[], Any], owner: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
+def _children(children: Callable[[], Any], owner: gdb.Value) -> Iterator[tuple[str, gdb.Value]]:
     known = functools.lru_cache(maxsize=None)(lambda: _types_within(owner.type, {}))
     try:
-        with _finding_types(known):
+        with _type_lookup_fallback(known):
             listed = iter(children())
         while True:
-            with _finding_types(known):
+            with _type_lookup_fallback(known):
                 label, child = next(listed, (None, 0))
             if label is None:
                 return
@@ -112,15 +124,18 @@ def _listed(children: Callable[[], Any], owner: gdb.Value) -> Iterator[tuple[str
 
 
 def elements(value: gdb.Value) -> Iterator[tuple[str, gdb.Value]] | None:
-    """What a pretty-printer lists, each with its subscript: a position, or a map's key."""
+    """Returns a container's elements, or None if no pretty-printer shows it as a container.
+
+    Each element comes with its subscript, which is a position or a map's key.
+    """
     printer = _printer(value)
     children = getattr(printer, "children", None)
     if children is None:
         return None
     hint = getattr(printer, "display_hint", lambda: None)()
-    listed = _listed(children, value)
+    listed = _children(children, value)
     if hint == "map":
-        return ((_key(key), element) for (_, key), (_, element) in zip(listed, listed))
+        return ((_key_text(key), element) for (_, key), (_, element) in zip(listed, listed))
     # A printer that labels its children with names shows a struct, which is searched as one.
     first = next(listed, None)
     if first and hint != "array" and not re.match(r"\[|\d", first[0]):

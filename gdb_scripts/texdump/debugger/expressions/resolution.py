@@ -1,4 +1,8 @@
-"""What a TEXTURE argument, or the data to compare one with, names."""
+"""Turns a TEXTURE argument, or the data that `texdiff` compares with, into references.
+
+A value is tried in turn as a resource descriptor, as a buffer of texels, as a handle or something
+that holds handles, and as something that holds image classes.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +18,20 @@ from ...text.words import some_of
 from . import buffers, containers, descriptors, scope, textypes, twins
 from .buffers import Reading
 from .evaluation import corrected, evaluate, explained, require_present
-from .kinds import AGGREGATES, HANDLE_KINDS, Holders, code, is_erased_handle, kind_of, referent
-from .operators import run_of
+from .kinds import AGGREGATES, HANDLE_KINDS, TypeFilter, code, is_erased_handle, kind_of, referent
+from .operators import span_of
 from .search import Place, Search, TooLargeError, operand
 
 _MOST_VALUES = 50_000
 _NAMES_IN_A_NOTE = 3
-_AS_TYPED = Reading()
-_WIDE = (lib.TD_TYPE_INT64, lib.TD_TYPE_UINT64)
+_NO_OPTIONS = Reading()
+_HANDLE_BYTES = 8
+_INTEGERS_OF_64_BITS = (lib.TD_TYPE_INT64, lib.TD_TYPE_UINT64)
 
 
 class Resolved(NamedTuple):
+    """The references that an expression names, and the notes for the user about them."""
+
     references: list[Reference]
     #: Whether they came out of a container or struct, even if there is only one.
     many: bool
@@ -32,13 +39,18 @@ class Resolved(NamedTuple):
 
 
 class Described(Resolved):
-    """The one reference of a resource descriptor."""
+    """The result for a resource descriptor: its one reference, and the descriptor itself."""
 
     descriptor: descriptors.Descriptor
 
 
-def references(texture: object, kind: str | None = None, reading: Reading = _AS_TYPED) -> Resolved:
-    """At least one reference. `kind` overrides the type, and picks among a struct's members."""
+def references(
+    texture: object, kind: str | None = None, reading: Reading = _NO_OPTIONS
+) -> Resolved:
+    """Returns the references that `texture` names, and raises Error if there is none.
+
+    `kind` is the value of --kind. It overrides the type, and picks among a struct's members.
+    """
     resolved = _resolved(texture, kind, reading)
     if isinstance(resolved, Described):
         return resolved
@@ -56,16 +68,16 @@ def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
             described = Described([descriptors.reference(descriptor)], False, [])
             described.descriptor = descriptor
             return described
-        data = _as_data(value, name, kind, reading)
+        data = _as_buffer(value, name, kind, reading)
         if data:
             return Resolved([data], False, [])
-        search = Search(_MOST_VALUES, Holders())
+        search = Search(_MOST_VALUES, TypeFilter())
         places = _search(search, value, name)
         if places and not search.many:
             return Resolved([_reference(places[0], kind, reading)], False, [])
-        hints = [] if kind else _other_reading(value, name)
+        hints = [] if kind else _texels_hint(value, name)
         try:
-            found = _numbered(places, kind, search, reading)
+            found = _numbered_references(places, kind, search, reading)
         except Error as error:
             raise Error("; ".join([str(error), *hints])) from None
         images = not found and kind in (None, "pointer")
@@ -85,27 +97,28 @@ def _resolved(texture: object, kind: str | None, reading: Reading) -> Resolved:
         return Resolved(found, [each.name for each in found] != [name] or not images, notes)
 
 
-def data_reference(text: str, like: Reading = _AS_TYPED) -> Reference:
-    """One array, vector, pointer, image or texture to compare with. The first three are bytes.
+def data_reference(text: str, like: Reading = _NO_OPTIONS) -> Reference:
+    """Returns the one array, vector, pointer, image or texture to compare a texture with.
 
-    It takes the field of `like` if it has one of that name, and the format if it needs one.
+    The first three are taken as plain bytes. The reference takes the field of `like` if it has one
+    of that name, and the format of `like` if it needs one.
     """
     if like.field:
         with contextlib.suppress(Error):
             return _only(text, Reading(field=like.field))
     value, name = _named_value(text)
     with explained(name):
-        run = run_of(value, name)
-        if run is not None:
-            return buffers.of_run(run, name, None)
+        span = span_of(value, name)
+        if span is not None:
+            return buffers.of_span(span, name, None)
         pointer = containers.pointer_of(value)
         pointer = value if pointer is None else pointer
         if code(pointer) == gdb.TYPE_CODE_PTR and kind_of(pointer.type) == "pointer":
             target = pointer.type.strip_typedefs().target()
-            if not Holders().as_member(target) and not buffers.is_image(target):
+            if not TypeFilter().member_may_hold(target) and not buffers.is_image(target):
                 return buffers.of_pointer(pointer, name, None)
     try:
-        return _only(text, _AS_TYPED)
+        return _only(text, _NO_OPTIONS)
     except Error:
         return _only(text, Reading(like.format))
 
@@ -117,14 +130,16 @@ def _only(text: str, reading: Reading) -> Reference:
         raise Error(f"{text} holds several textures: name one, such as {example}")
     reference = resolved.references[0]._replace(position=None)
     if reference.kind == "handle" and reference.value >> 32:
-        return reference._replace(kind="pointer")  # an address typed as a number
+        # No handle is this large, so it is an address that was typed as a number.
+        return reference._replace(kind="pointer")
     return reference
 
 
 def _named_value(texture: object) -> tuple[gdb.Value, str]:
+    """Returns the value of a TEXTURE argument, and the name by which messages call it."""
     if isinstance(texture, gdb.Value):
         with explained("the texture"):
-            value = _given(referent(texture))
+            value = _corrected_argument(referent(texture))
             if kind_of(value.type) in ("handle", "texture", "surface"):
                 return value, f"tex{int(value)}" if int(value) > 0 else str(int(value))
             return value, "texture"
@@ -134,8 +149,8 @@ def _named_value(texture: object) -> tuple[gdb.Value, str]:
     return evaluate(text), f"tex{text}" if text.isdigit() and text != "0" else text
 
 
-def _given(value: gdb.Value) -> gdb.Value:
-    """What a value that gdb has evaluated should have been."""
+def _corrected_argument(value: gdb.Value) -> gdb.Value:
+    """Corrects a value that gdb has evaluated, which may be a decayed array or lie in a twin."""
     if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
         value = scope.undecayed(value)
     if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
@@ -155,8 +170,11 @@ def _search(search: Search, value: gdb.Value, name: str) -> list[Place]:
 
 
 def _images(value: gdb.Value, name: str, reading: Reading, handles: Search) -> list[Reference]:
-    """Of what holds no handle. Those that are empty keep their positions, as zero handles do."""
-    search, found = Search(_MOST_VALUES, Holders(buffers.is_image)), []
+    """Returns the image classes inside a value that holds no handle.
+
+    An empty image is noted as skipped in `handles`. It keeps its position, as a zero handle does.
+    """
+    search, found = Search(_MOST_VALUES, TypeFilter(buffers.is_image)), []
     places = (each for each in _search(search, value, name) if buffers.is_image(each.value.type))
     for position, place in enumerate(places):
         try:
@@ -167,20 +185,26 @@ def _images(value: gdb.Value, name: str, reading: Reading, handles: Search) -> l
     return found
 
 
-def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) -> Reference | None:
-    """The memory that `value` stands for, if it holds texels rather than handles."""
-    run = run_of(value, name)
-    if run is not None:
-        element = buffers.innermost(run.element_type)
+def _as_buffer(value: gdb.Value, name: str, kind: str | None, reading: Reading) -> Reference | None:
+    """Returns the memory that `value` stands for, if that holds texels rather than handles."""
+    span = span_of(value, name)
+    if span is not None:
+        element = buffers.innermost(span.element_type)
         if kind_of(element) == "pointer" or kind not in (None, "pointer"):
             return None
-        numbers = reading.format and reading.format.type in _WIDE and not is_erased_handle(element)
-        wide = kind_of(element) == "handle" and element.sizeof == 8 and not numbers
-        handles = kind is None and (wide or _leads_to_handles(element))
-        images = Holders(buffers.is_image).as_member(element) and not (
+        numbers = (
+            reading.format
+            and reading.format.type in _INTEGERS_OF_64_BITS
+            and not is_erased_handle(element)
+        )
+        handle_sized = (
+            kind_of(element) == "handle" and element.sizeof == _HANDLE_BYTES and not numbers
+        )
+        handles = kind is None and (handle_sized or _leads_to_handles(element))
+        images = TypeFilter(buffers.is_image).member_may_hold(element) and not (
             reading.field or reading.sized
         )
-        return None if handles or images else buffers.of_run(run, name, reading)
+        return None if handles or images else buffers.of_span(span, name, reading)
     if kind not in (None, "pointer"):
         return None
     if _is_image(value, name):
@@ -196,14 +220,14 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) ->
         and _is_image(pointer.dereference(), name)
     ):
         return buffers.of_image(pointer.dereference(), name, reading)
-    # The address of an array or a vector stands for it, unless the options say all.
+    # A pointer to an array or a vector stands for it, unless the options give a size or a format.
     if (
         pointer
         and target.strip_typedefs().code in AGGREGATES
         and not (reading.sized or reading.format)
     ):
         whole = pointer.dereference()
-        data = _as_data(whole, name, kind, reading) if run_of(whole, name) else None
+        data = _as_buffer(whole, name, kind, reading) if span_of(whole, name) else None
         if data:
             return data
     if kind == "pointer":
@@ -214,23 +238,29 @@ def _as_data(value: gdb.Value, name: str, kind: str | None, reading: Reading) ->
 
 
 def _is_image(value: gdb.Value, name: str) -> bool:
-    """A row of the user's may look like a sequence's, and yet give no run of elements."""
+    """Whether the value is of an image class.
+
+    That includes a class whose row from the user looks like a sequence's, but gives no span.
+    """
     return buffers.is_image(value.type) or (
-        textypes.is_taught(value.type) and run_of(value, name) is None
+        textypes.has_user_row(value.type) and span_of(value, name) is None
     )
 
 
-def _other_reading(value: gdb.Value, name: str) -> list[str]:
-    """For a run of 64-bit integers of another type than CUDA gives its handles."""
-    run = run_of(value, name)
-    element = buffers.innermost(run.element_type) if run else None
+def _texels_hint(value: gdb.Value, name: str) -> list[str]:
+    """Returns a note if a span of 64-bit integers is taken for handles, but may be texels.
+
+    That is so when their type is not the one that CUDA gives its handles.
+    """
+    span = span_of(value, name)
+    element = buffers.innermost(span.element_type) if span else None
     if element is None or kind_of(element) != "handle" or is_erased_handle(element):
         return []
     return [f"{name} is taken for handles; --kind pointer reads it as texels"]
 
 
 def _leads_to_handles(element: gdb.Type) -> bool:
-    return Holders().as_member(element) or containers.is_opaque(element)
+    return TypeFilter().member_may_hold(element) or containers.is_opaque(element)
 
 
 def _reference(place: Place, kind: str | None, reading: Reading) -> Reference:
@@ -252,10 +282,13 @@ def _reference(place: Place, kind: str | None, reading: Reading) -> Reference:
     return Reference(kind, number, name)
 
 
-def _numbered(
+def _numbered_references(
     places: list[Place], kind: str | None, search: Search, reading: Reading
 ) -> list[Reference]:
-    """Skipped elements keep their positions, so that file names match subscripts."""
+    """Returns a reference for each place that holds a value, with its position.
+
+    Skipped elements keep their positions, so that file names match subscripts.
+    """
     if kind:
         fitting = (kind, "handle") if kind in ("texture", "surface") else (kind,)
         places = [p for p in places if not p.in_struct or kind_of(p.value.type) in fitting]

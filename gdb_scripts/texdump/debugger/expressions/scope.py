@@ -1,4 +1,4 @@
-"""The variables in scope."""
+"""Looks through the variables that are in scope, to find which hold a handle or an address."""
 
 from __future__ import annotations
 
@@ -9,30 +9,34 @@ import gdb
 
 from ...errors import Error
 from . import twins
-from .kinds import HANDLE_KINDS, Holders, in_memory, is_erased_handle, kind_of
+from .kinds import HANDLE_KINDS, TypeFilter, in_memory, is_erased_handle, kind_of
 from .search import Place, Search
 
-_STEPS_A_VARIABLE = 2_000
-_STEPS_IN_ALL = 10_000
+#: These bound the search for names. A step is one value visited.
+_MOST_STEPS_PER_VARIABLE = 2_000
+_MOST_STEPS_IN_ALL = 10_000
 
 
 def variables_by_handle() -> dict[int, list[str]]:
-    """Names for handles, innermost scope first: the selected frame's, then its file's globals."""
+    """Returns the names of the variables that hold each handle.
+
+    The innermost scope comes first: the selected frame's variables, then its file's globals.
+    """
     names: dict[int, list[str]] = {}
     try:
         frame = gdb.selected_frame()
         block = frame.block()
-    except RuntimeError:  # no process, or no debug information here
+    except RuntimeError:  # There is no process, or no debug information here.
         return names
-    holders = Holders()
-    steps = _STEPS_IN_ALL
+    type_filter = TypeFilter()
+    steps = _MOST_STEPS_IN_ALL
     for symbol in _variables(block):
         if steps <= 0:
             break
-        if symbol.type is None or not _may_hold(symbol.type, holders):
+        if symbol.type is None or not _may_hold(symbol.type, type_filter):
             continue
-        search = Search(_STEPS_A_VARIABLE, holders)
-        # Variables that are not yet initialised lead anywhere.
+        search = Search(_MOST_STEPS_PER_VARIABLE, type_filter)
+        # A variable that is not yet initialised may point anywhere, so errors are expected.
         with contextlib.suppress(gdb.error, Error):
             value = symbol.value(frame)
             on_device = twins.real(value, symbol.name)
@@ -40,12 +44,15 @@ def variables_by_handle() -> dict[int, list[str]]:
             for place in search.scalars(Place(value, symbol.print_name.partition("[abi:")[0])):
                 if _is_handle(place):
                     names.setdefault(int(place.value), []).append(place.name)
-        steps -= _STEPS_A_VARIABLE - search.steps
+        steps -= _MOST_STEPS_PER_VARIABLE - search.steps
     return names
 
 
 def undecayed(pointer: gdb.Value) -> gdb.Value:
-    """gdb hands a function an array variable as a pointer to its first element."""
+    """Returns the array variable that starts at this pointer, or else the pointer itself.
+
+    gdb passes an array to a convenience function as a pointer to its first element.
+    """
     with contextlib.suppress(RuntimeError):
         frame = gdb.selected_frame()
         for symbol in _variables(frame.block()):
@@ -67,11 +74,11 @@ def _variables(block: gdb.Block | None) -> Iterator[gdb.Symbol]:
         block = block.superblock
 
 
-def _may_hold(type_: gdb.Type, holders: Holders) -> bool:
+def _may_hold(type_: gdb.Type, type_filter: TypeFilter) -> bool:
     plain = type_.strip_typedefs()
     if plain.code == gdb.TYPE_CODE_PTR and kind_of(type_) == "pointer":
         type_ = plain.target()
-    return holders.as_member(type_)
+    return type_filter.member_may_hold(type_)
 
 
 def _is_handle(place: Place) -> bool:

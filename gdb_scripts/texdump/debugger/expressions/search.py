@@ -1,4 +1,7 @@
-"""Finds the handles inside containers, structs and smart pointers."""
+"""Finds the handles, or the image classes, inside containers, structs and smart pointers.
+
+Each is given the name by which the user could write it, such as `scene.maps[2]`.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from ...errors import Error
 from . import containers, memory, printers
 from .kinds import (
     HANDLE_KINDS,
-    Holders,
+    TypeFilter,
     code,
     data_members,
     is_erased_handle,
@@ -19,9 +22,10 @@ from .kinds import (
     referent,
     whole_object,
 )
-from .operators import Run, run_of
+from .operators import Span, span_of
 
 _DEEPEST = 32
+#: This matches an expression that `.` or `[]` can follow without parentheses.
 _POSTFIX = re.compile(r"""(?:[\w$.:]|->|\[[^\]]*\]|'[^']*')+""")
 #: The elements of `maps[2]@3` are named maps[2], maps[3] and maps[4].
 _REPEAT = re.compile(rf"({_POSTFIX.pattern})\[(0|[1-9]\d*)\]\s*@[^@]*")
@@ -33,9 +37,9 @@ class Place(NamedTuple):
     value: gdb.Value
     name: str
     depth: int = 0
-    #: Below a struct, where an integer or a raw pointer is most likely something else.
+    #: Whether it is inside a struct, where a plain integer or pointer is most likely no texture.
     in_struct: bool = False
-    #: Directly in a container or smart pointer, where a handle's typedef is lost.
+    #: Whether it is directly in a container or smart pointer, where a handle's typedef is lost.
     element: bool = False
 
 
@@ -44,7 +48,7 @@ class TooLargeError(Error):
 
 
 def operand(name: str) -> str:
-    """`name` in a form that `.` or `[]` may follow."""
+    """Returns `name` in a form that `.` or `[]` may follow."""
     return name if _POSTFIX.fullmatch(name) else f"({name})"
 
 
@@ -55,12 +59,12 @@ def _member_name(owner: str, member: str) -> str:
 
 
 class Search:
-    """One walk, which visits each object once and at most `steps` values."""
+    """A walk through one value, which visits each object once and at most `steps` values."""
 
-    def __init__(self, steps: int, holders: Holders) -> None:
+    def __init__(self, steps: int, type_filter: TypeFilter) -> None:
         self.steps = steps
-        self.holders = holders
-        #: The names of what could not be looked into, by the reason.
+        self.type_filter = type_filter
+        #: The names of the values that could not be looked into, listed under the reason.
         self.skipped: dict[str, list[str]] = {}
         #: Whether it has entered a container or struct.
         self.many = False
@@ -70,7 +74,10 @@ class Search:
         self.skipped.setdefault(reason, []).append(name)
 
     def scalars(self, place: Place) -> Iterator[Place]:
-        """The integers and pointers at or below `place` that may name a texture; or the images."""
+        """Yields the integers and pointers in `place` that may name a texture.
+
+        If the type filter asks for image classes, it yields those.
+        """
         self.steps -= 1
         if self.steps < 0:
             raise TooLargeError("too many values")
@@ -84,7 +91,7 @@ class Search:
     def _visit(self, place: Place) -> Iterator[Place]:
         value = place.value
         kind = kind_of(value.type)
-        if self.holders.is_image and self.holders.is_image(value.type):
+        if self.type_filter.is_image and self.type_filter.is_image(value.type):
             yield place
         elif kind is None:
             if place.depth > _DEEPEST:
@@ -103,28 +110,28 @@ class Search:
         if code(value) != gdb.TYPE_CODE_PTR:
             return False
         target = value.type.strip_typedefs().target().strip_typedefs()
-        return target.code == gdb.TYPE_CODE_STRUCT and self.holders.as_member(target)
+        return target.code == gdb.TYPE_CODE_STRUCT and self.type_filter.member_may_hold(target)
 
     def _aggregate(self, place: Place) -> Iterator[Place]:
         pointer = containers.pointer_of(place.value)
         if pointer is not None:
             return self._smart_pointer(place, pointer)
         self.many = True
-        run = run_of(place.value, place.name)
-        if run is not None:
-            return self._run(place, run)
+        span = span_of(place.value, place.name)
+        if span is not None:
+            return self._span(place, span)
         elements = printers.elements(place.value)
         if elements is not None:
             return self._elements(place, elements)
         if not containers.is_opaque(place.value.type):
             return self._struct(place)
-        if self.holders.as_member(place.value.type):
+        if self.type_filter.member_may_hold(place.value.type):
             self.skip(place.name, "no pretty-printer is loaded for the type")
         return iter(())
 
     def _smart_pointer(self, place: Place, pointer: gdb.Value) -> Iterator[Place]:
         target = pointer.type.strip_typedefs().target()
-        if kind_of(pointer.type) == "pointer" and self.holders.as_element(target):
+        if kind_of(pointer.type) == "pointer" and self.type_filter.element_may_hold(target):
             return self._pointee(place, pointer)
         return self.scalars(place._replace(value=pointer))
 
@@ -139,14 +146,14 @@ class Search:
     def _wanted(self, place: Place, element: gdb.Type) -> bool:
         if not place.in_struct and element.strip_typedefs().code != gdb.TYPE_CODE_STRUCT:
             return True
-        return self.holders.as_element(element)
+        return self.type_filter.element_may_hold(element)
 
-    def _run(self, place: Place, run: Run) -> Iterator[Place]:
-        if not self._wanted(place, run.element_type):
+    def _span(self, place: Place, span: Span) -> Iterator[Place]:
+        if not self._wanted(place, span.element_type):
             return iter(())
-        if run.length > self.steps:
+        if span.length > self.steps:
             raise TooLargeError("too many values")
-        return self._elements(place, ((str(i), run.start[i]) for i in range(run.length)))
+        return self._elements(place, ((str(i), span.start[i]) for i in range(span.length)))
 
     def _elements(self, place: Place, elements: Iterator[tuple[str, gdb.Value]]) -> Iterator[Place]:
         repeat = _REPEAT.fullmatch(place.name)
@@ -162,7 +169,7 @@ class Search:
         if self._was_seen(value):
             return
         for field in data_members(value.type):
-            if field.type is None or not self._worth_a_look(field.type):
+            if field.type is None or not self._should_visit(field.type):
                 continue
             own = field.name and not field.is_base_class
             name = _member_name(place.name, str(field.name)) if own else place.name
@@ -170,10 +177,10 @@ class Search:
                 Place(memory.member(value, field), name, place.depth + 1, in_struct=True)
             )
 
-    def _worth_a_look(self, member: gdb.Type) -> bool:
+    def _should_visit(self, member: gdb.Type) -> bool:
         # Any struct may have a pretty-printer that lists handles behind a raw pointer.
         is_struct = member.strip_typedefs().code == gdb.TYPE_CODE_STRUCT
-        return is_struct or self.holders.as_member(member)
+        return is_struct or self.type_filter.member_may_hold(member)
 
     def _was_seen(self, struct: gdb.Value) -> bool:
         name = struct.type.strip_typedefs().name

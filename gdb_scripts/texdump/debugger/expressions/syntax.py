@@ -1,4 +1,7 @@
-"""Parses the C operators of an expression. Names, numbers and types are left for gdb to read."""
+"""Parses the C operators of an expression into a tree, which operators.py evaluates.
+
+Names, numbers and types are kept as text, for gdb to read.
+"""
 
 from __future__ import annotations
 
@@ -28,11 +31,12 @@ _ATOM = re.compile(r"[\w$']|::|\.\d")
 
 
 class UnsupportedError(Exception):
-    """Syntax that only gdb itself understands, or none at all."""
+    """The expression is one that only gdb itself can evaluate, or it is not valid at all."""
 
 
 class Node(NamedTuple):
-    #: atom, string, member, arrow, index, call, prefix, cast, sizeof, binary or choice.
+    #: This is atom, string, member, arrow, index, call, prefix, cast, sizeof, binary or choice. An
+    #: atom is a name or a literal, and a choice is the operator `?:`.
     form: str
     #: The atom, member name, operator or type.
     word: str
@@ -42,12 +46,12 @@ class Node(NamedTuple):
 
 
 def changing_operator(text: str) -> str | None:
-    """The first assignment, increment or decrement outside quotes."""
+    """Returns the first assignment, increment or decrement outside quotes, or None."""
     return next((token for token in _TOKEN.findall(text) if token in _CHANGES), None)
 
 
 def names(text: str) -> list[str]:
-    """The words that may name a variable, without any `'file'::` before them."""
+    """Returns the words that may name a variable, without any `'file'::` before them."""
     tokens = _TOKEN.findall(text)
     free = (token for before, token in zip(["", *tokens], tokens) if before not in (".", "->"))
     return [name for name in (t.rpartition("'::")[2] for t in free) if _NAME.match(name)]
@@ -61,6 +65,8 @@ def parse(text: str, is_type: Callable[[str], bool]) -> Node:
 
 
 class _Parser:
+    """A recursive-descent parser, with a method for each level of C's grammar."""
+
     def __init__(self, text: str, is_type: Callable[[str], bool]) -> None:
         self.text = text
         self.is_type = is_type

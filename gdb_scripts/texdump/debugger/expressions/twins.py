@@ -1,8 +1,9 @@
-"""From the host's stale twin of a __constant__ or __device__ variable to the variable itself.
+"""Finds the real __constant__ or __device__ variable behind its placeholder on the host.
 
-nvcc gives each such variable one of the same name on the host, which is never written. The debug
-information does not mark it, but the code that registers it with the runtime has its address and
-the symbol of the real one.
+nvcc gives each such variable a host variable of the same name, which is called its twin here. The
+twin is never written, so its contents are stale. The debug information does not mark it. But the
+code that registers it with the runtime has both its address and the symbol of the real variable, so
+this module disassembles that code.
 """
 
 from __future__ import annotations
@@ -19,14 +20,19 @@ from ..session import any_session
 from .kinds import in_memory
 from .memory import space_of
 
-#: Optimisation inlines the first into the second.
-_REGISTRARS = ("__nv_cudaEntityRegisterCallback", "__sti____cudaRegisterAll")
-_KERNELS_TO_TELL_BY = 16
-_PLACE = re.compile(r"(.*?)(?: \+ (\d+))? in section \.l?bss\b")
+#: nvcc generates these for each source file. Optimisation inlines the first into the second.
+_REGISTERING_FUNCTIONS = ("__nv_cudaEntityRegisterCallback", "__sti____cudaRegisterAll")
+#: Several source files may have a variable of one name, so a file's kernels identify its module.
+_MOST_IDENTIFYING_KERNELS = 16
+#: This matches the output of `info symbol` for a zero-filled variable, as a twin is.
+_BSS_SYMBOL = re.compile(r"(.*?)(?: \+ (\d+))? in section \.l?bss\b")
 
 
-class _Registered(NamedTuple):
-    """The constants in the code before each call that registers something of one source file."""
+class _Registrations(NamedTuple):
+    """The variables and kernels that one source file registers with the runtime.
+
+    Each is given as the set of constants in the instructions before its call.
+    """
 
     variables: list[set[int]]
     kernels: list[set[int]]
@@ -35,28 +41,31 @@ class _Registered(NamedTuple):
 class _Twin(NamedTuple):
     name: str
     address: int
-    #: 0 without debug information.
+    #: The size is 0 if there is no debug information.
     size: int
-    file: _Registered
+    file: _Registrations
 
 
 def real(value: gdb.Value, name: str = "") -> gdb.Value | None:
-    """The same part of the device's variable, still unread, if `value` lies in a twin.
+    """If `value` lies in a twin, returns the same part of the device's variable, still unread.
 
-    `name`, which may have led to the value, is quicker to look up than its address.
+    `name` is the variable that may have led to the value. It is quicker to look up than an address.
     """
     twin = _twin_of(value, name)
     return _on_device(twin, value) if twin else None
 
 
 def is_constant(value: gdb.Value, name: str) -> bool:
-    """Whether it is the twin of a __constant__ variable, whose registration passes a 1 for that."""
+    """Whether this is the twin of a __constant__ variable. Its registration passes a 1 for that."""
     twin = _twin_of(value, name)
     return any({twin.address, 1} <= each for each in twin.file.variables) if twin else False
 
 
 def refuse(names: Iterable[str], text: str) -> None:
-    """For an expression that only gdb can evaluate."""
+    """Raises Error if one of the names is a twin, since gdb would read its stale contents.
+
+    This is for an expression that only gdb can evaluate.
+    """
     for name in names:
         with contextlib.suppress(gdb.error):
             if _twin_of(gdb.parse_and_eval(f"*(char *)&{name}"), name):
@@ -73,7 +82,7 @@ def _twin_of(value: gdb.Value, name: str) -> _Twin | None:
     if symbol and symbol.needs_frame:
         return None
     if not _covers(symbol, address):
-        place = _PLACE.match(gdb.execute(f"info symbol {address}", to_string=True))
+        place = _BSS_SYMBOL.match(gdb.execute(f"info symbol {address}", to_string=True))
         if not place:
             return None
         name, start, size = place[1], address - int(place[2] or 0), 0
@@ -81,7 +90,9 @@ def _twin_of(value: gdb.Value, name: str) -> _Twin | None:
         symbol = next((each for each in symbols if _covers(each, address)), None)
     if symbol and symbol.type is not None:
         start, size = _address(symbol), symbol.type.sizeof
-    for file in _files_of(symbol.symtab) if symbol and symbol.symtab else _all_files():
+    for file in (
+        _registrations_of(symbol.symtab) if symbol and symbol.symtab else _all_registrations()
+    ):
         if any(start in constants for constants in file.variables):
             return _Twin(name, start, size, file)
     return None
@@ -95,7 +106,9 @@ def _covers(symbol: gdb.Symbol | None, address: int) -> bool:
 
 def _on_device(twin: _Twin, value: gdb.Value) -> gdb.Value:
     own = next(each for each in twin.file.variables if twin.address in each)
-    kernels = (name for each in twin.file.kernels[:_KERNELS_TO_TELL_BY] for name in _symbols(each))
+    kernels = (
+        name for each in twin.file.kernels[:_MOST_IDENTIFYING_KERNELS] for name in _symbols(each)
+    )
     try:
         symbols = _symbols(own)
         if len(symbols) != 1:
@@ -114,7 +127,7 @@ def _on_device(twin: _Twin, value: gdb.Value) -> gdb.Value:
 
 
 def _symbols(constants: set[int]) -> list[str]:
-    """The texts that some of these point to."""
+    """Returns the identifiers that some of these constants point to, as C strings."""
     found = []
     for constant in constants:
         with contextlib.suppress(gdb.error):
@@ -127,40 +140,45 @@ def _address(symbol: gdb.Symbol) -> int:
     return int(symbol.value().address or 0)
 
 
-def _files_of(symtab: gdb.Symtab) -> list[_Registered]:
+def _registrations_of(symtab: gdb.Symtab) -> list[_Registrations]:
     statics = symtab.static_block()
     key = (symtab.objfile, statics.start)
-    if key not in _files():
-        _files()[key] = []
-        for name in _REGISTRARS:
+    if key not in _registration_cache():
+        _registration_cache()[key] = []
+        for name in _REGISTERING_FUNCTIONS:
             with contextlib.suppress(KeyError):
                 function = statics[name]  # type: ignore[index]
                 if function.addr_class == gdb.SYMBOL_LOC_BLOCK:
-                    _files()[key].append(_scan(_address(function)))
-    return _files()[key]
+                    _registration_cache()[key].append(_scan(_address(function)))
+    return _registration_cache()[key]
 
 
-def _all_files() -> list[_Registered]:
-    if None not in _files():
+def _all_registrations() -> list[_Registrations]:
+    if None not in _registration_cache():
         starts = []
-        for name in _REGISTRARS:
+        for name in _REGISTERING_FUNCTIONS:
             with contextlib.suppress(gdb.error):
                 starts += [place.pc for place in gdb.decode_line(name)[1] or ()]
-        _files()[None] = list(map(_scan, starts))
-    return _files()[None]
+        _registration_cache()[None] = list(map(_scan, starts))
+    return _registration_cache()[None]
 
 
 @functools.lru_cache(maxsize=None)
-def _files() -> dict[object, list[_Registered]]:
-    known: dict[object, list[_Registered]] = {}
+def _registration_cache() -> dict[object, list[_Registrations]]:
+    """Returns the registrations scanned so far, which are forgotten when an object file loads.
+
+    The key is a source file, or None for all of them.
+    """
+    known: dict[object, list[_Registrations]] = {}
     gdb.events.new_objfile.connect(lambda _: known.clear())
     return known
 
 
-def _scan(start: int) -> _Registered:
-    """Such a function runs straight to its end."""
-    host = gdb.selected_inferior().architecture()  # a kernel's frame has the GPU's
-    file = _Registered([], [])
+def _scan(start: int) -> _Registrations:
+    """Disassembles a registering function, which runs straight to its end with no branches."""
+    # The architecture is the inferior's, because a kernel's frame has the GPU's.
+    host = gdb.selected_inferior().architecture()
+    file = _Registrations([], [])
     constants: set[int] = set()
     while True:
         (line,) = host.disassemble(start)
