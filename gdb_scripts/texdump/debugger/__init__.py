@@ -1,1 +1,1 @@
-"""All that imports gdb: commands, expressions, frames and breakpoints."""
+"""This package holds all the code that imports gdb: commands, expressions, frames, breakpoints."""

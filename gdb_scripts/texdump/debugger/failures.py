@@ -1,4 +1,4 @@
-"""Any failure as one line."""
+"""Turns any failure into an error of one line, so that the user never sees a Python traceback."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _message(error: Exception) -> str:
 
 @contextlib.contextmanager
 def one_line_errors() -> Iterator[None]:
-    """Lets only a one-line Error, or Ctrl-C, out to gdb."""
+    """Turns every exception into an Error of one line. Only Ctrl-C reaches gdb unchanged."""
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Changes to the debugger's settings that last for a block."""
+"""Changes some of the debugger's settings for the length of a `with` block."""
 
 from __future__ import annotations
 
@@ -10,13 +10,16 @@ import gdb
 
 def _set(name: str, value: str) -> None:
     execute_mi = getattr(gdb, "execute_mi", None)
-    if execute_mi:  # an IDE is not told of a change made this way
+    # An IDE is not told of a change that is made through MI.
+    if execute_mi:
         execute_mi("-gdb-set", *name.split(), value)
-    else:  # to_string also makes gdb put the window's size back afterwards
+    else:
+        # With to_string, gdb restores the window's size afterwards, which would undo the change.
         gdb.execute(f"set {name} {value}", to_string=name not in ("width", "height"))
 
 
 def _spelling(name: str, value: object) -> str:
+    """Returns a value from gdb.parameter in the form that the `set` command takes."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if value is None:
@@ -26,7 +29,7 @@ def _spelling(name: str, value: object) -> str:
 
 @contextlib.contextmanager
 def overridden(settings: dict[str, str]) -> Iterator[None]:
-    """Settings that this debugger lacks are passed over."""
+    """Applies the settings until the block ends, and skips those that this debugger lacks."""
     with contextlib.ExitStack() as undo:
         for name, value in settings.items():
             try:

@@ -1,4 +1,7 @@
-"""Adds the commands, functions and settings to gdb. The work behind them loads later."""
+"""Adds texdump's commands, functions and settings to gdb.
+
+gdb loads this module first. The modules that do the work are imported later, when they are needed.
+"""
 
 from __future__ import annotations
 
@@ -22,15 +25,16 @@ def _number(text: str) -> float:
 
 
 def _on_library(event: gdb.NewObjFileEvent) -> None:
-    """The first command's modules load while CUDA starts, so that it answers at once."""
+    """Imports a dump's modules while CUDA starts, so that the first command answers at once."""
     if "/libcuda.so" in file_of(event.new_objfile):
-        with contextlib.suppress(Exception):  # the first command meets that again, and reports it
+        # If the import fails, the first command meets the same failure and reports it.
+        with contextlib.suppress(Exception):
             importlib.import_module(f"{__package__}.commands.texdump")
 
 
 @functools.lru_cache(maxsize=None)
 def register() -> None:
-    """Does nothing the second time, so sourcing the plugin again keeps the settings."""
+    """Registers everything once, so that sourcing the plugin again keeps the settings."""
     settings.register(_number)
     base.register()
     functions.register()

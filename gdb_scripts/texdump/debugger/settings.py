@@ -1,4 +1,4 @@
-"""`set texdump ...` and `show texdump ...`."""
+"""Defines the settings behind `set texdump ...` and `show texdump ...`, and holds their values."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from .failures import one_line_errors
 
 class Setting(NamedTuple):
     name: str
+    #: The form of its value, as the usage line shows it.
     form: str
-    #: What it is, as it follows "Set" and "Show".
+    #: What it controls, in words that can follow "Set" and "Show".
     subject: str
     help: str
     default: str
-    #: The method of Reader that reads it, and the format in which it is kept and shown.
+    #: The name of the method of Reader that parses its value.
     reader: str = ""
+    #: The format specification with which its value is kept and shown.
     spec: str = ""
     choices: tuple[str, ...] = ()
 
@@ -98,7 +100,7 @@ def agent_path() -> str:
 
 
 def read_route() -> str:
-    """One of "auto", "copy" and "debugger"."""
+    """Returns the value of `set texdump read`: "auto", "copy" or "debugger"."""
     return _current["read"]
 
 

@@ -1,4 +1,8 @@
-"""Opens the textures that a request names."""
+"""Opens the textures that a command names, which are called its subject.
+
+A command enters `opened` with its request, and then works on one texture or on each of them. The
+subject gathers the notes and the failures, which are reported when the work is done.
+"""
 
 from __future__ import annotations
 
@@ -22,13 +26,16 @@ _FAILURES_LISTED = 8
 
 
 class Subject:
-    """What TEXTURE names. Without a TEXTURE, that is every live texture, or a launch's."""
+    """The textures that a command's TEXTURE argument names.
+
+    Without that argument, they are the textures of a launch, or else all the live ones.
+    """
 
     def __init__(self, session: Session, request: Request, given: Launch | None = None) -> None:
         self.session, self._request = session, request
         self._failures: list[str] = []
         self.launch = given or (launch.current(session) if request.of_launch else None)
-        #: For every live texture: the textures themselves, with nothing selected.
+        #: If the subject is every live texture, these are the open textures, with no part selected.
         self.listed = session.all() if request.texture is None and not request.of_launch else []
         if request.texture is None and request.field:
             raise Error("--field is for a buffer of structs, not for textures")
@@ -47,13 +54,14 @@ class Subject:
 
     @property
     def notes(self) -> list[str]:
-        """Those of the work that has been done so far."""
+        """The notes from the work that has been done so far, each given once."""
         return list(dict.fromkeys([*self._notes, *self.session.notes]))
 
     def add_note(self, note: str) -> None:
         self._notes.append(note)
 
     def open(self, reference: Reference) -> Texture:
+        """Finds a texture, and selects the part of it that the request asks for."""
         if self.descriptor and not reference.value:
             raise Error(f"{reference.name} names no memory: stop after it has been filled in")
         if self.listed:
@@ -67,7 +75,7 @@ class Subject:
         return texture
 
     def one(self) -> Texture:
-        """The texture, for work that takes only one."""
+        """Opens the only texture, for work that cannot take several."""
         self.require_some()
         if len(self.references) > 1:
             raise Error(
@@ -107,7 +115,10 @@ class Subject:
 
 @contextlib.contextmanager
 def opened(request: Request, quiet: bool = False, given: Launch | None = None) -> Iterator[Subject]:
-    """Opens a session. After the work it prints the notes, unless `quiet`."""
+    """Opens a session and gives the subject. Afterwards it prints the notes, unless `quiet`.
+
+    `given` is the launch that a watch has stopped at, if there is one.
+    """
     with open_session(request.route) as session:
         subject = Subject(session, request, given)
         yield subject

@@ -1,1 +1,1 @@
-"""Each command's work is `run` in the module of its name."""
+"""Each command has a module of its name here, whose function `run` does the command's work."""

@@ -1,4 +1,4 @@
-"""texdiff: compares a texture with host data, device data, another texture or a file."""
+"""Implements `texdiff`, which compares a texture with another, with memory or with a file."""
 
 from __future__ import annotations
 
@@ -27,15 +27,20 @@ def _is_picture(path: str) -> bool:
 
 
 def _same_file(first: str, second: str) -> bool:
-    """Also by way of a folder that writing would make."""
+    """Whether two paths name one file, even if the first leads through a folder not yet made."""
     try:
         return os.path.samefile(os.path.realpath(first), second)
     except (OSError, ValueError):
         return False
 
 
-def _other(subject: Subject, texture: Texture, text: str, field: str | None) -> Texture:
-    """The options describe `texture`. They suit another texture, but not memory of another type."""
+def _open_other(subject: Subject, texture: Texture, text: str, field: str | None) -> Texture:
+    """Opens what --with names.
+
+    The command's options describe `texture`. They are applied to another texture too, but not to
+    memory, which may be of another type. Memory with a type takes from `texture` only the format or
+    size that it lacks.
+    """
     layout, format_ = texture.layout, texture.texel_format
     reference = data_reference(text, Reading(format_, field))
     if reference.kind != "pointer":
@@ -70,7 +75,7 @@ def run(line: Line) -> None:
         texture = subject.one()
         asked.name = os.fsencode(texture.reference.name)
         if file is None:
-            other = _other(subject, texture, line.options["with"], wanted.field)
+            other = _open_other(subject, texture, line.options["with"], wanted.field)
             asked.other = other.native.pointer()
             asked.reference_name = os.fsencode(other.reference.name)
         verdict = lib.td_diff(texture.native, asked)

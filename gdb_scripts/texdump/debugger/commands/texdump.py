@@ -1,4 +1,7 @@
-"""texdump: writes textures to files, also for texwatch and the Python API."""
+"""Implements `texdump`, which writes textures to files.
+
+`texwatch` and the Python API also write their files through `dump`.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,9 @@ from ..watch.series import Hit, Series
 if TYPE_CHECKING:
     from ...page import Contents
 
-#: How often each pattern has been used, by process, so that each run starts from 0.
-_uses: collections.Counter[tuple[int, str]] = collections.Counter()
+#: How often each file name pattern has been used, which is the value of {hit}. It is counted for
+#: each process, so that each run starts from 0.
+_pattern_uses: collections.Counter[tuple[int, str]] = collections.Counter()
 
 
 class _Written(NamedTuple):
@@ -41,14 +45,16 @@ def run(line: Line) -> None:
 
 def dump(line: Line, hit: Hit | None = None) -> list[str]:
     """Writes the files, prints a line for each, and returns their paths."""
-    wanted, job = request.of(line, READ), _Job(line, hit)
+    wanted, job = request.of(line, READ), _Dump(line, hit)
     with opened(wanted, True, hit.launch if hit else None) as subject:
         subject.require_some()
         job.run(subject, wanted.selection.all_levels)
     return list(job.paths.values())
 
 
-class _Job:
+class _Dump:
+    """One use of the command, or one hit of a watch. It may write many files, or an .html page."""
+
     def __init__(self, line: Line, hit: Hit | None) -> None:
         self._options = request.picture(line, READ)
         self._pattern = Pattern(line.file)
@@ -56,25 +62,27 @@ class _Job:
         self._is_page = self._pattern.extension.lower() == PAGE
         self._hit = hit
         self._series, self._phase = (hit.series, hit.phase) if hit else (Series(), "")
-        #: With a launch, its kernel's name and a space.
+        #: For a launch, this is its kernel's name and a space, which go before each texture's name.
         self._kernel = ""
+        #: The values of the file name's placeholders that all the textures share.
         self._fields: dict[str, object] = {}
-        #: A page's lines wait until it is written.
+        #: The lines to print for each page, which wait until that page has been written.
         self._page_lines: dict[str, list[str]] = {}
-        #: For a page of all textures: those that hold each handle.
+        #: For a page of all textures, these are the variables that hold each handle.
         self._variables: dict[int, list[str]] = {}
-        #: The first name for each memory, and what has been made of each part of it.
-        self._owners: dict[bytes, str] = {}
+        #: The name of the first texture that was found in each piece of memory.
+        self._first_names: dict[bytes, str] = {}
+        #: The files and page contents made so far, so that the same texels are not read twice.
         self._written: dict[object, _Written] = {}
-        self._held: dict[object, Contents] = {}
-        #: The files written, by their normal form.
+        self._page_contents: dict[object, Contents] = {}
+        #: The paths of the files written, by their normalised form.
         self.paths: dict[str, str] = {}
 
     def run(self, subject: Subject, all_levels: bool) -> None:
         pid = subject.session.pid
         use = (pid, self._pattern.text)
         self._series.begin(pid)
-        self._fields = {"pid": pid, "hit": _uses[use], "level": 0}
+        self._fields = {"pid": pid, "hit": _pattern_uses[use], "level": 0}
         if subject.launch:
             self._kernel = kernel_named(subject.launch.symbol).name + " "
             self._fields["kernel"] = reduce_name(self._kernel.replace("::", "."))
@@ -92,7 +100,7 @@ class _Job:
             subject.each(self._dump_texture)
             self._write_pages()
         finally:
-            _uses[use] += bool(self.paths) and self._phase != "before"
+            _pattern_uses[use] += bool(self.paths) and self._phase != "before"
         output.say_notes(filter(self._series.is_news, subject.notes))
 
     def _fields_of(self, reference: Reference) -> Fields:
@@ -101,7 +109,7 @@ class _Job:
 
     def _dump_texture(self, texture: Texture) -> None:
         native = texture.native
-        # Before the parts, since a freed array has no size to check them against.
+        # The source is opened first, since a freed array has no size to check the parts against.
         if self._type.stored:
             source = lib.td_texture_stored(native)
         else:
@@ -119,27 +127,29 @@ class _Job:
         self, texture: Texture, source: lib.td_source, parts: list[lib.td_part], path: str
     ) -> None:
         name, options = self._kernel + texture.reference.name, texture.suited(self._options)
-        kept = self._series.ranges.get(name)
-        if kept and not options.has_range:
-            options = options.copy(has_range=True, keep_range=True, low=kept[0], high=kept[1])
+        kept_range = self._series.ranges.get(name)
+        if kept_range and not options.has_range:
+            options = options.copy(
+                has_range=True, keep_range=True, low=kept_range[0], high=kept_range[1]
+            )
         labelled = self._pattern.extension.lower() == ".dds"
-        same = (texture.contents_key(labelled), kept, *map(bytes, parts))
+        contents_key = (texture.contents_key(labelled), kept_range, *map(bytes, parts))
         if self._is_page:
             page = self._series.page(path)
-            if (path, same) not in self._held:
+            if (path, contents_key) not in self._page_contents:
                 page.check_room(source, parts)
-            change = self._keep(texture, parts)
-            if (path, same) not in self._held:
-                self._held[path, same] = page.read(texture, parts, options)
-            contents = self._held[path, same]
+            change = self._count_changes(texture, parts)
+            if (path, contents_key) not in self._page_contents:
+                self._page_contents[path, contents_key] = page.read(texture, parts, options)
+            contents = self._page_contents[path, contents_key]
             page.add(texture, contents, self._labels(texture.reference, change))
             levels, mapping = contents.levels, contents.mapping
         else:
             planes = self._type.stored and texture.native.video
             whole = [lib.td_level_part(source.layout, 0)] if planes else parts
             lib.td_file_check(os.fsencode(path), source, whole, len(whole), options)
-            change = self._keep(texture, parts)
-            _, levels, mapping = self._write_file(source, whole, options, path, same)
+            change = self._count_changes(texture, parts)
+            _, levels, mapping = self._write_file(source, whole, options, path, contents_key)
         if self._hit:
             self._series.keep_range(name, levels, mapping)
         line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
@@ -151,7 +161,8 @@ class _Job:
         else:
             output.say("\n".join(lines))
 
-    def _keep(self, texture: Texture, parts: list[lib.td_part]) -> Change:
+    def _count_changes(self, texture: Texture, parts: list[lib.td_part]) -> Change:
+        """In a watch, keeps these texels and says how they differ from the previous dump's."""
         baseline = self._hit.baseline if self._hit else None
         change = baseline.keep(texture, parts) if baseline else Change()
         texts = {"before": "before the kernel", "after": f"after it, {change.text}"}
@@ -159,7 +170,7 @@ class _Job:
 
     def _line(self, texture: Texture, start: str, change: Change) -> str:
         name = texture.reference.name
-        owner = self._owners.setdefault(texture.memory_key(), name)
+        owner = self._first_names.setdefault(texture.memory_key(), name)
         guessed = "an address" if texture.reference.kind == "pointer" else "a handle"
         clauses = (
             start,
@@ -190,20 +201,20 @@ class _Job:
         parts: list[lib.td_part],
         options: lib.td_picture_options,
         path: str,
-        same: object,
+        contents_key: object,
     ) -> _Written:
         key, file = os.path.normpath(path), os.fsencode(path)
         if key in self.paths:
             raise Error(f"{path} would be written twice; separate FILE's placeholders with _")
-        # The first may have gone to a device, such as /dev/null.
-        if same in self._written and os.path.isfile(self._written[same].path):
-            lib.td_file_copy(os.fsencode(self._written[same].path), file)
+        # An earlier file with these contents is copied, unless it was a device such as /dev/null.
+        if contents_key in self._written and os.path.isfile(self._written[contents_key].path):
+            lib.td_file_copy(os.fsencode(self._written[contents_key].path), file)
         else:
             levels = lib.td_stats.array(len(parts))
             mapping = lib.td_file_write(file, source, parts, len(parts), options, levels)
-            self._written[same] = _Written(path, levels, mapping)
+            self._written[contents_key] = _Written(path, levels, mapping)
         self.paths[key] = path
-        return self._written[same]
+        return self._written[contents_key]
 
     def _write_pages(self) -> None:
         for path, lines in self._page_lines.items():

@@ -1,4 +1,8 @@
-"""texfetch: what a kernel's fetch returns, and why."""
+"""Implements `texfetch`, which shows what a kernel's fetch returns, and why.
+
+With a TEXTURE, the options describe the fetch. Without one, it is the fetch at which the GPU thread
+in focus has stopped.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +22,8 @@ from ..kernel import thread
 from ..subject import Subject, opened
 from ..target import cuda_gdb
 
-_OF_A_TEXTURE = ("at", "layer", "lod", "grad", "kind")
-_OF_A_THREAD = ("next", "warp")
+_TEXTURE_OPTIONS = ("at", "layer", "lod", "grad", "kind")
+_THREAD_OPTIONS = ("next", "warp")
 
 
 def _query(line: Line, layer: int) -> lib.td_query:
@@ -40,7 +44,7 @@ def _report(line: Line, subject: Subject, explanation: Explanation, lanes: list[
         output.say("\n".join(explanation.lines(lanes)))
 
 
-def _of_thread(line: Line, wanted: request.Request) -> None:
+def _explain_thread_fetch(line: Line, wanted: request.Request) -> None:
     if line.has("next"):
         thread.run_to_next(wanted.route.timeout or settings.timeout())
         if not line.has("json"):
@@ -62,12 +66,12 @@ def _of_thread(line: Line, wanted: request.Request) -> None:
         shown = explained(own)
         if at_fault and not shown.faults:
             # cuda-gdb knows only the warp that faulted, and puts its first lane in focus.
-            culprit = next((each for each in lanes if each.explanation.faults), None)
-            shown = culprit.explanation if culprit else shown
+            faulting = next((each for each in lanes if each.explanation.faults), None)
+            shown = faulting.explanation if faulting else shown
             subject.add_note(
-                f"this is the access of lane {culprit.number}, thread {culprit.thread}, which "
-                f"faults; `cuda lane {culprit.number}` puts it in focus"
-                if culprit
+                f"this is the access of lane {faulting.number}, thread {faulting.thread}, which "
+                f"faults; `cuda lane {faulting.number}` puts it in focus"
+                if faulting
                 else "no lane of this warp faults at this access; the GPU may report a fault late"
             )
         _report(line, subject, shown, lanes if line.has("warp") else [])
@@ -75,13 +79,13 @@ def _of_thread(line: Line, wanted: request.Request) -> None:
 
 def run(line: Line) -> None:
     wanted = request.of(line, READ)
-    foreign = next(filter(line.has, _OF_A_THREAD if line.texture else _OF_A_TEXTURE), None)
-    if foreign and line.texture:
-        raise Error(f"--{foreign} is for the fetch at which a thread stands; leave out TEXTURE")
-    if foreign:
-        raise Error(f"--{foreign} needs a TEXTURE, before the options")
+    misplaced = next(filter(line.has, _THREAD_OPTIONS if line.texture else _TEXTURE_OPTIONS), None)
+    if misplaced and line.texture:
+        raise Error(f"--{misplaced} is for the fetch at which a thread stands; leave out TEXTURE")
+    if misplaced:
+        raise Error(f"--{misplaced} needs a TEXTURE, before the options")
     if not line.texture:
-        _of_thread(line, wanted)
+        _explain_thread_fetch(line, wanted)
         return
     query = _query(line, wanted.selection.layer)
     with opened(wanted, quiet=line.has("json")) as subject:

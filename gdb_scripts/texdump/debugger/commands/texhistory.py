@@ -1,4 +1,7 @@
-"""texhistory: what happened to a texture and its memory, or the calls that failed."""
+"""Implements `texhistory`, which prints the recorded calls on a texture and its memory.
+
+Without a texture, it prints the calls that failed.
+"""
 
 from __future__ import annotations
 

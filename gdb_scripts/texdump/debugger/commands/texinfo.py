@@ -1,4 +1,4 @@
-"""texinfo: all live textures as a table, or one in full."""
+"""Implements `texinfo`, which lists all live textures in a table, or describes one in full."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from ..subject import Subject, opened
 
 
 def _selection_option(line: Line) -> str | None:
+    """Returns the name of the first given option that selects texels or says how to read them."""
     options = (*PART.options, *BYTES.options, SAMPLED)
     return next((option.name for option in options if line.has(option.name)), None)
 
@@ -79,7 +80,7 @@ def _allocations(subject: Subject, line: Line) -> list[Allocation]:
 
 
 def _data(subject: Subject, line: Line) -> Any:
-    """One object for one texture; a list for a container, or for all textures."""
+    """Returns the JSON data: an object for one texture, and a list for a container or for all."""
     if line.texture is None:
         names = variables_by_handle()
         listed = [as_json.listed(t, names.get(t.reference.value, [])) for t in _listed(subject)]
@@ -93,6 +94,7 @@ def _data(subject: Subject, line: Line) -> Any:
 
 
 def as_data(line: Line) -> Any:
+    """Returns what --json would print, for the Python API."""
     with _opened(line, quiet=True) as subject:
         return _data(subject, line)
 

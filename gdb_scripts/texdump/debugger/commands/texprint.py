@@ -1,4 +1,4 @@
-"""texprint: texel values as a grid."""
+"""Implements `texprint`, which prints the values of texels as a grid."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""textype: teaches texdump a struct that holds an image, or lists the types that it knows."""
+"""Implements `textype`, which describes a struct that holds an image, or lists the known types."""
 
 from __future__ import annotations
 
@@ -24,11 +24,11 @@ def run(line: Line) -> None:
     line.value("layout", reader.order)
     for text in line.options.values():
         refuse_changes(text)
-    textypes.taught[name] = line.options
+    textypes.user_rows[name] = line.options
 
 
 def _show(wanted: str) -> None:
-    table = {**textypes.built_in(), **{name: [row] for name, row in textypes.taught.items()}}
+    table = {**textypes.built_in(), **{name: [row] for name, row in textypes.user_rows.items()}}
     if wanted and wanted not in table:
         raise Error(f"no textype has been given for {wanted}; textype alone lists the types")
     for name in [wanted] if wanted else table:

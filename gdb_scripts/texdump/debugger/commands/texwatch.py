@@ -1,4 +1,8 @@
-"""texwatch: dump at each hit of a location or launch of a kernel, and go on."""
+"""Implements `texwatch`, which dumps at each hit of a location or each launch of a kernel.
+
+The program goes on after each dump. The breakpoints are in debugger/watch/, and they call the Watch
+that is defined here.
+"""
 
 from __future__ import annotations
 
@@ -29,14 +33,16 @@ from ..watch.tripwire import Tripwire
 from .texdump import dump
 
 _OWN_OPTIONS = ("break", "kernel", "if", "limit")
-#: In a row, of those that are slow: in a kernel, or after waiting for the GPU in vain.
+#: A watch gives up after this many slow failures with no dump between them. A failure is slow if it
+#: is in a kernel, or comes after a wait for the GPU has timed out.
 _MOST_SLOW_FAILURES = 3
+#: Changes are counted for at most this many kernels.
 _MOST_BASELINES = 8
-_ON_THE_HOST = "--kernel NAME, in place of --break, dumps on the host at one stop a launch"
+_USE_KERNEL_ADVICE = "--kernel NAME, in place of --break, dumps on the host at one stop a launch"
 
 
 class Watch:
-    """It lives as long as its breakpoint."""
+    """The options and the state of one `texwatch`. It lives as long as its breakpoint."""
 
     def __init__(self, line: Line, interactive: bool = True) -> None:
         self._interactive = interactive
@@ -65,8 +71,10 @@ class Watch:
             self.breakpoint = _tripwire(self, line.options["break"], self.condition)
 
     def forget(self) -> None:
+        """Drops what the watch remembers of earlier hits."""
         self._series = Series()
-        #: By kernel, since its arguments' names are its own.
+        #: The texels of the last hit. Each kernel has its own, since its arguments' names are its
+        #: own.
         self._baselines: dict[str, Baseline] = {}
         self._last_failure = ""
         self._slow_failures = 0
@@ -90,7 +98,7 @@ class Watch:
             return request.route(self._line, expressions.READ)._replace(live=False, sync=False)
 
     def holds(self) -> bool:
-        """For a launch. A location's condition is gdb's own."""
+        """Whether --if holds at a launch. At a location, gdb evaluates the condition itself."""
         condition = self.condition
         with launchers_frame([condition]):
             try:
@@ -99,13 +107,15 @@ class Watch:
                 raise Error(f"--if {condition}: {error}") from None
 
     def before(self, given: Launch) -> Callable[[], None] | None:
+        """Handles a launch. With --after, it returns what to call once the kernel has ended."""
         hit = Hit(self._series, self._baseline(given.symbol), given)
         if not self._line.has("after"):
             self.hit(hit)
             return None
         if Pattern(self._line.file).extension.lower() == PAGE:
             hit = Hit(self._series, Baseline(), given, "after")
-            with contextlib.suppress(Error):  # the second dump reports what still fails
+            # If the failure lasts, the dump after the kernel reports it.
+            with contextlib.suppress(Error):
                 self._dump(hit._replace(phase="before"))
         return functools.partial(self.hit, hit)
 
@@ -132,7 +142,10 @@ class Watch:
                 output.say(f"texwatch {number} is at its limit; `enable {number}` repeats it")
 
     def fail(self, error: Error) -> None:
-        """A texture may not exist yet, so the watch stays. A run of one failure prints once."""
+        """Reports a failed dump, unless the one before it failed in the same way.
+
+        The watch stays, since its texture may not exist yet.
+        """
         self.failures += 1
         if str(error) != self._last_failure:
             point = self.breakpoint
@@ -146,7 +159,7 @@ class Watch:
 
     def give_up(self, reason: str, in_kernel: bool = True) -> None:
         self.breakpoint.enabled, self._slow_failures = False, 0
-        self.abandoned = f"{reason}; {_ON_THE_HOST}" if in_kernel else reason
+        self.abandoned = f"{reason}; {_USE_KERNEL_ADVICE}" if in_kernel else reason
         if self._interactive:
             sys.stderr.write(f"texwatch {self.breakpoint.number} is disabled: {self.abandoned}\n")
 

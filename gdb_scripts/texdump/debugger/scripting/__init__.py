@@ -1,1 +1,1 @@
-"""What scripts call: the Python API, $texel and $texstat."""
+"""This package holds what scripts call: the Python API, $texel and $texstat."""

@@ -1,4 +1,7 @@
-"""The work behind the package's functions."""
+"""Implements the Python API: texdump.textures, texdump.info, texdump.read and texdump.dump.
+
+The public functions, in the package's __init__.py, import this module when they are called.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +21,9 @@ from ..expressions import READ, corrected, explained
 from ..failures import one_line_errors
 from ..subject import opened
 
-#: `as` is one of Python's keywords.
+#: `as` is one of Python's keywords, so --as needs other names.
 _ALIASES = {"as_": "as", "format": "as"}
-_READING = (*PART.options, *BYTES.options, *ROUTE.options)
+_READ_OPTIONS = (*PART.options, *BYTES.options, *ROUTE.options)
 
 
 def _text(value: object) -> str:
@@ -37,7 +40,7 @@ def _text(value: object) -> str:
 def _line(
     function: str, allowed: Sequence[Option], texture: object, options: Mapping[str, object]
 ) -> Line:
-    """Keywords go the same way as a command's options, so they get the same checks."""
+    """Turns keyword arguments into a command's options, so that they get the same checks."""
     texts = {}
     for keyword, value in options.items():
         option = find_option(_ALIASES.get(keyword, keyword), allowed, f"texdump.{function}")
@@ -63,13 +66,15 @@ def textures(options: Mapping[str, object]) -> Any:
 @one_line_errors()
 def info(texture: object, options: Mapping[str, object]) -> Any:
     _require(texture)
-    return texinfo.as_data(_line("info", _READING, texture, options))
+    return texinfo.as_data(_line("info", _READ_OPTIONS, texture, options))
 
 
 @one_line_errors()
 def read(texture: object, options: Mapping[str, object]) -> texels.Texels:
     _require(texture)
-    with opened(request.of(_line("read", _READING, texture, options), READ), quiet=True) as subject:
+    with opened(
+        request.of(_line("read", _READ_OPTIONS, texture, options), READ), quiet=True
+    ) as subject:
         one = subject.one()
         found = texels.read(one.values(), lib.td_texture_part(one.native))
         found.notes = subject.notes

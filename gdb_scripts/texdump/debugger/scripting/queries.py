@@ -1,4 +1,4 @@
-"""The work of $texel and $texstat."""
+"""Implements the convenience functions $texel and $texstat, which functions.py registers."""
 
 from __future__ import annotations
 
@@ -22,41 +22,45 @@ from ..subject import Subject, opened
 _STATISTICS = ("min", "max", "mean", "nan", "inf", "zero")
 _TEXSTAT_OPTIONS = (CHANNEL, *PART.options, *BYTES.options, *ROUTE.options)
 _TEXEL_OPTIONS = tuple(each for each in _TEXSTAT_OPTIONS if each.name not in ("slice", "region"))
-_NUMBERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_FLT)
+_NUMBER_CODES = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_FLT)
 _Item = TypeVar("_Item")
-_said: set[str] = set()
-gdb.events.stop.connect(lambda _: _said.clear())
+_printed_notes: set[str] = set()
+gdb.events.stop.connect(lambda _: _printed_notes.clear())
 
 
 def _string(value: gdb.Value) -> str | None:
-    """The text of a string that lives in the debugger. The program's arrays may be texels.
+    """Returns the text of a string that lives in the debugger, or None for any other value.
 
-    Those are still unread. Asking for the address instead would make gdb call malloc for a string.
+    An array of the program's may be texels, and is told apart by being still unread. Asking for the
+    address instead would make gdb call malloc for a string.
     """
     type_ = value.type.strip_typedefs()
     is_text = type_.code == gdb.TYPE_CODE_ARRAY and type_.target().sizeof == 1
     return value.string() if is_text and not value.is_lazy else None
 
 
-def _misuse(function: str, problem: str) -> Error:
+def _usage_error(function: str, problem: str) -> Error:
     return Error(f"{problem}; usage: {FUNCTIONS[function].splitlines()[1].partition(' ')[2]}")
 
 
 def _line(function: str, allowed: Sequence[Option], texture: gdb.Value, text: str) -> Line:
     stray, options = parse_options(text, allowed, f"${function}")
     if stray:
-        raise _misuse(function, f"'{stray}' is not an option")
+        raise _usage_error(function, f"'{stray}' is not an option")
     expression = _string(texture)
     return Line(texture if expression is None else expression, "", options)
 
 
 @contextlib.contextmanager
 def _opened(line: Line) -> Iterator[Subject]:
-    """A condition calls a function at every hit, so a note is not repeated until the next stop."""
+    """Opens the subject, and prints only the notes that are new since the last stop.
+
+    A breakpoint's condition calls a function at every hit, which would repeat them.
+    """
     with opened(request.of(line, READ), quiet=True) as subject:
         yield subject
-        output.say_notes(note for note in subject.notes if note not in _said)
-        _said.update(subject.notes)
+        output.say_notes(note for note in subject.notes if note not in _printed_notes)
+        _printed_notes.update(subject.notes)
 
 
 def _channel(channels: Sequence[_Item], index: int) -> _Item:
@@ -69,7 +73,7 @@ def _channel(channels: Sequence[_Item], index: int) -> _Item:
 def _coordinate(value: gdb.Value) -> int:
     with explained("a coordinate"):
         value = corrected(value)
-    if kinds.code(value) not in _NUMBERS or not float(value + 0.0).is_integer():
+    if kinds.code(value) not in _NUMBER_CODES or not float(value + 0.0).is_integer():
         raise Error("$texel takes whole texel coordinates; texfetch takes any others")
     return int(value)
 
@@ -81,7 +85,7 @@ def _one_texel(texture: Texture, place: Sequence[int]) -> lib.td_part:
         raise Error(f'the texture has several {name}s; add "--{name} N" as the last argument')
     sides = (part.box.width, part.box.height, part.box.depth)
     if any(side > 1 for side in sides[len(place) :]):
-        raise _misuse(
+        raise _usage_error(
             "texel", f"the texture is {summary.size(texture.layout)}, so a coordinate is missing"
         )
     for axis, index, side in zip("xyz", place, sides):
@@ -92,8 +96,12 @@ def _one_texel(texture: Texture, place: Sequence[int]) -> lib.td_part:
 
 
 def _value(numbers: Sequence[float], dtype: str) -> gdb.Value:
-    """Several give a vector: to compare an array, gdb would copy it into the program."""
-    # A number of the wanted type, since the program's language may have no name for it.
+    """Returns the numbers as one gdb value.
+
+    Several give a vector and not an array, since gdb copies an array into the program to compare
+    it.
+    """
+    # The type comes from an example number, since the program's language may have no name for it.
     code, example = ("d", 0.0) if "f" in dtype else ("Q", 2**63) if "u8" in dtype else ("q", 0)
     element = gdb.Value(example).type
     type_ = element.vector(len(numbers) - 1) if len(numbers) > 1 else element
@@ -104,7 +112,7 @@ def texel(values: Sequence[gdb.Value]) -> gdb.Value:
     text = _string(values[-1]) if len(values) > 1 else None
     place = [_coordinate(each) for each in (values[1:] if text is None else values[1:-1])]
     if not 1 <= len(place) <= 3:
-        raise _misuse("texel", "give a texture and one to three coordinates")
+        raise _usage_error("texel", "give a texture and one to three coordinates")
     line = _line("texel", _TEXEL_OPTIONS, values[0], text or "")
     channel = line.value("channel", READ.channel)
     with _opened(line) as subject:
@@ -117,7 +125,7 @@ def texel(values: Sequence[gdb.Value]) -> gdb.Value:
 def texstat(values: Sequence[gdb.Value]) -> gdb.Value:
     name, text, *_ = (*map(_string, values[1:]), "", "")
     if name not in _STATISTICS or text is None or len(values) > 3:
-        raise _misuse("texstat", "give a texture, then a statistic's name in quotes")
+        raise _usage_error("texstat", "give a texture, then a statistic's name in quotes")
     line = _line("texstat", _TEXSTAT_OPTIONS, values[0], text)
     channel = line.value("channel", READ.channel)
     with _opened(line) as subject:
