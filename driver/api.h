@@ -106,16 +106,18 @@ bool td_check(struct td_request *request, const char *function, CUresult result)
  * The agent makes every driver call through one of these macros.
  *
  * TD_CU gives the call's CUresult. It makes no call once the plugin has stopped waiting for the
- * request (TD_PROGRESS_LEFT), since the program then runs on and may destroy what the request
+ * request (TD_PROGRESS_ABANDONED), since the program then runs on and may destroy what the request
  * names.
  *
- * TD_UNDO makes the call even then. It is for calls that give something back.
+ * TD_CU_ALWAYS makes the call even then. It is for calls that give something back.
  *
  * TD_CALL is TD_CU followed by td_check, so it gives a bool.
  */
-#define TD_UNDO(name, ...) (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+#define TD_CU_ALWAYS(name, ...)                                                                    \
+    (td_driver.name ? td_driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
 #define TD_CU(name, ...)                                                                           \
-    (td_progress == TD_PROGRESS_LEFT ? CUDA_ERROR_NOT_PERMITTED : TD_UNDO(name, __VA_ARGS__))
+    (td_progress == TD_PROGRESS_ABANDONED ? CUDA_ERROR_NOT_PERMITTED                               \
+                                          : TD_CU_ALWAYS(name, __VA_ARGS__))
 #define TD_CALL(request, name, ...) td_check(request, #name, TD_CU(name, __VA_ARGS__))
 
 /* Driver handles cross the protocol as integers. */

@@ -29,7 +29,7 @@ enum action {
     RELEASE_DEVICE,
     /* These are recorded without a stack. */
     UNLOAD,  /* It unloads kernels, whose handles may then be given to others. */
-    BLIND,   /* It may write, and order, what its arguments do not show. */
+    OPAQUE,  /* It may write, and order, what its arguments do not show. */
     UNKNOWN, /* It has no row, so it may have done anything. */
     NEW_CONTEXT,
     SET_GRAPH, /* It sets an executable graph from a CUgraph, or destroys it. */

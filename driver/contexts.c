@@ -25,7 +25,7 @@ bool td_op_primaries(struct td_request *request)
             continue;
         if (!TD_CALL(request, cuDevicePrimaryCtxRetain, &context, device))
             return false;
-        TD_UNDO(cuDevicePrimaryCtxRelease, device);
+        TD_CU_ALWAYS(cuDevicePrimaryCtxRelease, device);
         contexts[request->count++] = (uintptr_t)context;
     }
     return true;

@@ -61,6 +61,6 @@ bool td_op_fetch(struct td_request *request)
     bool done = launched && td_workspace_finish(request, workspace);
     /* A kernel that is still queued needs its texture. */
     if (temporary && (done || !launched))
-        TD_UNDO(cuTexObjectDestroy, temporary);
+        TD_CU_ALWAYS(cuTexObjectDestroy, temporary);
     return done;
 }

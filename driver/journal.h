@@ -111,8 +111,8 @@ struct td_journal_head {
     uint32_t entries; /* places that have ever been used */
     uint64_t serial;  /* of the latest call */
     /* Each of these is the serial of the last call of some kind. */
-    uint64_t blind_copy;                 /* one that may have written anything */
-    uint64_t blind_launch;               /* a launch whose arguments are not known */
+    uint64_t opaque_copy;                /* one that may have written anything */
+    uint64_t opaque_launch;              /* a launch whose arguments are not known */
     uint64_t unknown_call;               /* one that has no row in the table of calls */
     uint64_t unknown_handles;            /* such a call that may have made a handle */
     uint64_t last_launch, launch_before; /* the last launch, and the one before it */
@@ -163,7 +163,7 @@ static inline bool td_entry_is(const struct td_entry *entry, uint32_t object, ui
 /* Returns whether any copy into this memory would be in the journal by now. */
 static inline bool td_sees_writes(const struct td_journal_head *head, const struct td_entry *memory)
 {
-    return head->state == TD_RECORDER_COMPLETE && head->blind_copy < memory->created.serial &&
+    return head->state == TD_RECORDER_COMPLETE && head->opaque_copy < memory->created.serial &&
            !memory->is_open && !memory->writing;
 }
 

@@ -65,15 +65,15 @@ enum td_progress {
     TD_PROGRESS_IDLE,
     TD_PROGRESS_RUNNING,
     /* Nobody waits for it. The thread finishes the driver call in hand, and makes no other. */
-    TD_PROGRESS_LEFT,
+    TD_PROGRESS_ABANDONED,
 };
 
 /* The plugin sends the helper one of these bytes. It answers each with one, or ends instead. */
-enum td_bell {
-    TD_BELL_REQUEST, /* The mailbox has a request to serve. */
+enum td_helper_message {
+    TD_MESSAGE_REQUEST, /* The mailbox has a request to serve. */
     /* Until the next byte, the helper ends as soon as a GPU that it uses is short of memory. */
-    TD_BELL_REST,
-    TD_BELL_WAKE, /* This only ends the rest. */
+    TD_MESSAGE_REST,
+    TD_MESSAGE_WAKE, /* This only ends the rest. */
 };
 
 /* These are the ways in which a request gets a thread of the agent's to run on. */
@@ -171,10 +171,10 @@ struct td_request {
     uint32_t status;    /* enum td_status */
     uint32_t operation; /* enum td_operation */
     uint64_t context;
-    double wait;         /* seconds to wait for the GPU */
-    uint32_t impatient;  /* The agent does not wait again for a copy that has stalled. */
-    uint32_t others_run; /* Other threads run, so a stream may be destroyed at any moment. */
-    uint32_t any_gpu;    /* A replica may go to another GPU of the same architecture. */
+    double wait;           /* seconds to wait for the GPU */
+    uint32_t skip_stalled; /* The agent does not wait again for a copy that has stalled. */
+    uint32_t others_run;   /* Other threads run, so a stream may be destroyed at any moment. */
+    uint32_t any_gpu;      /* A replica may go to another GPU of the same architecture. */
     /* With TD_WAY_TOGETHER, this is set meanwhile to end the request as soon as possible. */
     uint32_t given_up;
     uint32_t cursor;

@@ -81,7 +81,7 @@ bool td_workspace_begin(struct td_request *request, struct td_workspace **worksp
     if (!td_workspace_find(request, workspace))
         return false;
     bool queued = TD_CU(cuStreamQuery, (*workspace)->stream) == CUDA_ERROR_NOT_READY;
-    if (queued && request->impatient)
+    if (queued && request->skip_stalled)
         return td_refuse(request, TD_STATUS_STALLED);
     if (queued && !td_workspace_finish(request, *workspace))
         return false;

@@ -90,7 +90,7 @@ static bool run_in_context(struct td_request *request, const struct operation *o
     size_t limit = 0;
     TD_CU(cuCtxGetLimit, &limit, CU_LIMIT_STACK_SIZE);
     bool done = operation->run(request);
-    TD_UNDO(cuCtxSetCurrent, NULL);
+    TD_CU_ALWAYS(cuCtxSetCurrent, NULL);
     return done;
 }
 
@@ -110,7 +110,7 @@ static CUcontext current(void)
 {
     int saved_errno = errno;
     CUcontext context = NULL;
-    TD_UNDO(cuCtxGetCurrent, &context);
+    TD_CU_ALWAYS(cuCtxGetCurrent, &context);
     errno = saved_errno;
     return context;
 }

@@ -38,11 +38,11 @@
  * LOCKS
  *
  * The agent has no lock of its own, but nearly every driver call takes the context's lock, which a
- * stopped thread may hold. The plugin then gives up waiting, sets td_progress to TD_PROGRESS_LEFT,
- * and leaves the agent's thread where it is. When the program runs again, that thread finishes the
- * call that it is in. By then the program may destroy anything that the request names, so the
- * thread makes no further call, except to give back what it has taken. TD_CU in api.h sees to that,
- * and every driver call has to go through it or TD_CU_ALWAYS.
+ * stopped thread may hold. The plugin then gives up waiting, sets td_progress to
+ * TD_PROGRESS_ABANDONED, and leaves the agent's thread where it is. When the program runs again,
+ * that thread finishes the call that it is in. By then the program may destroy anything that the
+ * request names, so the thread makes no further call, except to give back what it has taken. TD_CU
+ * in api.h sees to that, and every driver call has to go through it or TD_CU_ALWAYS.
  *
  * SIGNALS
  *

@@ -133,7 +133,8 @@ static void *bequeath(void *unused)
 {
     pthread_t self = pthread_self();
     pid_t id = id_of(self), *words = (pid_t *)self;
-    legacy.stack = (char *)((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)(TD_STACK_ALIGNMENT - 1));
+    legacy.stack =
+        (char *)((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)(TD_STACK_ALIGNMENT - 1));
     /*
      * The layout of struct pthread is private, and several words may equal the id. The right one is
      * the word whose change the C library notices.
@@ -204,7 +205,7 @@ static void answer(void)
  */
 static bool finish(void)
 {
-    return atomic_exchange(&td_progress, TD_PROGRESS_IDLE) == TD_PROGRESS_LEFT;
+    return atomic_exchange(&td_progress, TD_PROGRESS_IDLE) == TD_PROGRESS_ABANDONED;
 }
 
 void td_serve_frozen(void)

@@ -3,8 +3,8 @@
  * (replica.h), so that neither NVRTC nor a kernel launch has to happen in the stopped program.
  *
  * Its argument is the libcuda to use, and its standard input is a socket to the plugin. It first
- * sends the address of its mailbox, and then answers each enum td_bell that arrives with one byte.
- * Between commands it stays, but ends if a GPU that it uses runs short of memory.
+ * sends the address of its mailbox, and then answers each enum td_helper_message that arrives with
+ * one byte. Between commands it stays, but ends if a GPU that it uses runs short of memory.
  */
 #include "kernels.h"
 #include "operations.h"
@@ -70,11 +70,12 @@ int main(int argc, char **argv)
     uint64_t address = (uintptr_t)&mailbox;
     if (write(STDIN_FILENO, &address, sizeof address) != sizeof address)
         return 1;
-    for (char bell; read(STDIN_FILENO, &bell, 1) == 1;) {
-        if (bell == TD_BELL_REQUEST)
+    for (char message; read(STDIN_FILENO, &message, 1) == 1;) {
+        if (message == TD_MESSAGE_REQUEST)
             serve(&mailbox.request, argv[1]);
-        if ((bell == TD_BELL_REST && !td_gpus_have_room()) || write(STDIN_FILENO, &bell, 1) != 1 ||
-            (bell == TD_BELL_REST && !wait_while_gpus_have_room()))
+        if ((message == TD_MESSAGE_REST && !td_gpus_have_room()) ||
+            write(STDIN_FILENO, &message, 1) != 1 ||
+            (message == TD_MESSAGE_REST && !wait_while_gpus_have_room()))
             break;
     }
     /* The plugin takes the closing of the socket to mean that the memory is free. */

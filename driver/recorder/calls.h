@@ -33,7 +33,7 @@ struct td_passed {
 struct td_wrapped {
     CUresult (*function)(TD_ANY_PARAMETERS);
     const struct td_call_row *row;
-    uint32_t name; /* an offset in the journal's text */
+    uint32_t name;   /* an offset in the journal's text */
     bool per_thread; /* stream 0 is the thread's own */
 };
 
@@ -54,8 +54,8 @@ struct call {
     struct td_queue queue;
     struct td_context_identity primary; /* the primary context that it may end */
     bool begins_capture;
-    uint64_t began; /* the last serial before it */
-    uint32_t watch; /* the result of td_note_launch */
+    uint64_t began;              /* the last serial before it */
+    uint32_t watch;              /* the result of td_note_launch */
     struct td_entry_ref subject; /* what ARG_EXISTING named beforehand, or a copy's target */
     struct td_event event;
 };

@@ -12,7 +12,7 @@
 #define HELD 256
 
 struct held {
-    uint64_t handle; /* 0 for none */
+    uint64_t handle;  /* 0 for none */
     uint64_t created; /* the serial of its creation */
     bool is_surface;
 };

@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define BREAKPOINT 0xcc /* the instruction int3 */
+#define BREAKPOINT 0xcc            /* the instruction int3 */
 #define LONG_BREAKPOINT_START 0xcd /* `int $3` has a second form, of two bytes */
 #define LONG_BREAKPOINT_END 0x03
 

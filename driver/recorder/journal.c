@@ -206,7 +206,8 @@ static void trim(struct td_entry *newest)
     uint32_t kept = 0;
     for (uint32_t *link = &newest->older; *link;) {
         struct td_entry *entry = td_entry_numbered(*link);
-        if (td_entry_is(entry, newest->object, newest->key, newest->context) && ++kept > OLDER_ENTRIES_KEPT)
+        if (td_entry_is(entry, newest->object, newest->key, newest->context) &&
+            ++kept > OLDER_ENTRIES_KEPT)
             *link = entry->older;
         else
             link = &entry->older;

@@ -24,8 +24,8 @@ struct kernel {
     CUfunction function;
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
-    bool known; /* the driver has told all of its parameters */
-    uint32_t passed; /* the head's `watch` when the debugger declined it */
+    bool known;            /* the driver has told all of its parameters */
+    uint32_t passed;       /* the head's `watch` when the debugger declined it */
 };
 
 static struct kernel kernels[KERNELS];
@@ -224,7 +224,7 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
     head->last_launch = event->serial;
     td_counters->launches++;
     if (!kernel->known) {
-        head->blind_launch = event->serial;
+        head->opaque_launch = event->serial;
         td_note_gap(TD_GAP_ARGUMENTS);
     }
     uint32_t watch = kernel->passed == head->watch ? 0 : head->watch;

@@ -151,9 +151,9 @@ static void note_write(struct call *call)
 }
 
 /* Notes a call that may have written any memory, and ordered any work. */
-static void note_blind(struct call *call)
+static void note_opaque(struct call *call)
 {
-    head->blind_copy = call->event.serial;
+    head->opaque_copy = call->event.serial;
     td_note_work(call->queue.context);
     td_finish_all();
 }
@@ -181,12 +181,12 @@ static void note_unknown(struct call *call)
 {
     const char *name = texdump_journal.text + call->event.call;
     head->unknown_call = call->event.serial = ++head->serial;
-    note_blind(call);
+    note_opaque(call);
     list_unknown(name);
     if (strstr(name, "Object"))
         head->unknown_handles = head->serial;
     if (strstr(name, "Launch"))
-        head->blind_launch = head->serial;
+        head->opaque_launch = head->serial;
     if (strstr(name, "Object") || strstr(name, "Launch"))
         td_note_gap(TD_GAP_UNKNOWN_CALL);
     if (strstr(name, "apture"))
@@ -313,10 +313,10 @@ void td_note_before(struct call *call)
     } else if (action == LAUNCH_GRAPH) {
         td_lock();
         td_note_graph_launch(number(call, ARG_EXECUTABLE), call->event);
-        head->blind_copy = head->serial + 1;
+        head->opaque_copy = head->serial + 1;
         td_unlock();
-    } else if (action == BLIND) {
-        head->blind_copy = head->serial + 1;
+    } else if (action == OPAQUE) {
+        head->opaque_copy = head->serial + 1;
     } else if (action == UNKNOWN) {
         td_lock();
         note_unknown(call);
@@ -352,8 +352,8 @@ void td_note_after(struct call *call)
                         [DESTROY] = {TD_WHAT_DESTROYED, note_destruction},
                         [COPY] = {TD_WHAT_WRITTEN, note_write},
                         [SET] = {TD_WHAT_WRITTEN, note_write},
-                        [BLIND] = {TD_WHAT_WRITTEN, note_blind},
-                        [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_blind},
+                        [OPAQUE] = {TD_WHAT_WRITTEN, note_opaque},
+                        [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_opaque},
                         [SYNCHRONISE] = {TD_WHAT_NOTHING, note_wait},
                         [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
                         [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending},

@@ -16,8 +16,8 @@
 #define STACK_PROBES 64
 
 struct sighting {
-    uintptr_t top; /* the frame of td_stack_here */
-    uint32_t stack; /* an index in the journal's stacks */
+    uintptr_t top;                    /* the frame of td_stack_here */
+    uint32_t stack;                   /* an index in the journal's stacks */
     uint32_t offsets[TD_MOST_FRAMES]; /* of each return address, from `top` */
 };
 

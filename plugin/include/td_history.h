@@ -17,10 +17,10 @@ struct td_recording {
     bool dormant;
     /* If the recording is not `present` because another version made it, this names that. */
     char made_by[48];
-    bool partial;       /* Something did not fit, and went unrecorded. */
-    bool blind;         /* The arguments of some launches are not known. */
-    bool has_ended;     /* The program's destructors have run. */
-    uint32_t incidents; /* how many there are */
+    bool partial;         /* Something did not fit, and went unrecorded. */
+    bool lacks_arguments; /* The arguments of some launches are not known. */
+    bool has_ended;       /* The program's destructors have run. */
+    uint32_t incidents;   /* how many there are */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);

@@ -96,7 +96,7 @@ struct td_reference {
     const char *name; /* for messages */
     uint64_t size;    /* of a pointer's data, where its type tells */
     struct td_typed typed;
-    bool cudas_only; /* A pointer must be into memory that CUDA has allocated or pinned. */
+    bool needs_cuda_memory; /* A pointer must be into memory that CUDA has allocated or pinned. */
     /* For a pointer into a kernel's own memory, these give its enum td_storage and a reader. */
     uint32_t storage;
     TD_OR_NULL struct td_memory *memory;

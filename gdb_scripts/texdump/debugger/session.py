@@ -61,14 +61,14 @@ def options_for(route: Route) -> lib.td_options:
     )
 
 
-def wanted_for(reference: Reference) -> lib.td_reference:
+def native_reference(reference: Reference) -> lib.td_reference:
     """Returns a reference in the form that the plugin takes."""
     either = reference.kind == "handle"
     kind = getattr(lib, "TD_OBJECT_" + ("texture" if either else reference.kind).upper())
     name = reference.name.encode(errors="backslashreplace")
     typed = reference.typed or lib.td_typed()
     return lib.td_reference(
-        kind, either, reference.value, name, reference.size or 0, typed, reference.cudas_only
+        kind, either, reference.value, name, reference.size or 0, typed, reference.needs_cuda_memory
     )
 
 
@@ -110,7 +110,7 @@ class Session:
 
         A generic address is first looked up as any other is, and then in the kernel's own memory.
         """
-        wanted = wanted_for(reference)
+        wanted = native_reference(reference)
         self._native_references.append(wanted)
         if reference.space in (None, "generic"):
             try:

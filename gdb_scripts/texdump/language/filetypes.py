@@ -34,8 +34,8 @@ def file_type(pattern: Pattern, given: Collection[str]) -> lib.td_file_type:
     picture_options = [option.name for option in PICTURE.options if option.name in given]
     if picture_options and not found.picture:
         raise Error(
-            f"--{picture_options[0]} shapes a picture, but {extension} holds the values as they are; "
-            "leave it out, or write .png"
+            f"--{picture_options[0]} shapes a picture, but {extension} holds the values as they "
+            "are; leave it out, or write .png"
         )
     if found.stored and "sampled" in given:
         raise Error(

@@ -51,7 +51,7 @@ class Reference(NamedTuple):
     #: Where it was found, if it comes from a launch's arguments.
     given: Given | None = None
     #: Whether a pointer must be into memory that CUDA has allocated or pinned.
-    cudas_only: bool = False
+    needs_cuda_memory: bool = False
     #: A note for the user, if its type can also be read in another way.
     doubt: str = ""
 

@@ -161,8 +161,8 @@ class Explanation:
             f"blends; +0.5 texels is a centre, and would give {value}",
             lib.TD_ALTERNATIVE_LINEAR: "colour is decoded from sRGB; with that off it would be "
             f"{value}",
-            lib.TD_ALTERNATIVE_LEVEL: f"the sampler moves the fetch to level {footprint.level:g} (bias "
-            f"{sampler.mip_bias:g}, clamp {sampler.mip_min:g}..{sampler.mip_max:g}); "
+            lib.TD_ALTERNATIVE_LEVEL: f"the sampler moves the fetch to level {footprint.level:g} "
+            f"(bias {sampler.mip_bias:g}, clamp {sampler.mip_min:g}..{sampler.mip_max:g}); "
             f"without those it would give {value}",
         }[alternative]
 

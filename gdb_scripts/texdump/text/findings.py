@@ -89,7 +89,7 @@ class _TextureWords:
         self._description, self._layout = texture.description, texture.layout
         self._sampler = texture.description.sampler
 
-    def _suggested_command(self, as_numbers: bool = False) -> str:
+    def _command(self, as_numbers: bool = False) -> str:
         """Returns the command that shows what was found, as suits a texture of this size."""
         reference, layout = self._texture.reference, self._layout
         name = str(reference.value) if reference.name == f"tex{reference.value}" else reference.name
@@ -126,11 +126,7 @@ class _TextureWords:
             f"the texels reach {self._finding.reach} bytes from their start, but the allocation "
             f"ends after {self._description.capacity}; allocate more, or correct the size or pitch "
             "(both count bytes)"
-        ) + (
-            f". {self._suggested_command()} shows the part that exists"
-            if self._finding.has_remedy
-            else ""
-        )
+        ) + (f". {self._command()} shows the part that exists" if self._finding.has_remedy else "")
 
     def never_written(self) -> str:
         return "no copy, set or kernel has written its memory since that was allocated"
@@ -157,7 +153,7 @@ class _TextureWords:
         counts = ((total.nan, "NaN value"), (total.inf, "infinite value"))
         found = " and ".join(counted(count, noun) for count, noun in counts if count)
         first = place_text(self._stats.first_non_finite, self._finding.axes)
-        return f"{found}, the first at {first}; {self._suggested_command(as_numbers=True)} shows it"
+        return f"{found}, the first at {first}; {self._command(as_numbers=True)} shows it"
 
     def _found_format(self) -> str:
         return (
@@ -193,14 +189,14 @@ class _TextureWords:
 
     def element_type(self) -> str:
         return (
-            f"the bits look like {self._found_format()}; probably {self._format_origin()} names another "
-            f"type than the data has. {self._suggested_command()} reads them so"
+            f"the bits look like {self._found_format()}; probably {self._format_origin()} "
+            f"names another type than the data has. {self._command()} reads them so"
         )
 
     def empty_tail(self) -> str:
         return (
             f"{self._empty_region()}, and the rest looks like {self._found_format()}; probably "
-            f"{self._format_origin()} has more channels than the data. Try {self._suggested_command()}"
+            f"{self._format_origin()} has more channels than the data. Try {self._command()}"
         )
 
     def empty_part(self) -> str:
@@ -209,8 +205,9 @@ class _TextureWords:
     def channels(self) -> str:
         planes = ", or stands for planes" if self._layout.format.channels == 1 else ""
         return (
-            f"the numbers line up as interleaved {self._found_format()}; probably {self._format_origin()} "
-            f"has the wrong number of channels{planes}. {self._suggested_command()} reads them so"
+            f"the numbers line up as interleaved {self._found_format()}; probably "
+            f"{self._format_origin()} has the wrong number of channels{planes}. "
+            f"{self._command()} reads them so"
         )
 
     def planes(self) -> str:
@@ -218,7 +215,10 @@ class _TextureWords:
             seen, cause = "texel by texel, not as planes", "interleaved"
         else:
             seen, cause = "as one plane after another, not texel by texel", "planar"
-        return f"the channels line up {seen}; the data is probably {cause}. {self._suggested_command()} reads it so"
+        return (
+            f"the channels line up {seen}; the data is probably {cause}. "
+            f"{self._command()} reads it so"
+        )
 
     def _order(self) -> str:
         return "column-major" if b"wh" in self._finding.reading.order else "row-major"
@@ -226,14 +226,14 @@ class _TextureWords:
     def transposed(self) -> str:
         return (
             f"{self._row_distance()}, which is the length of another side; the data is probably "
-            f"{self._order()}, or else two sides are swapped. {self._suggested_command()} reads it so"
+            f"{self._order()}, or else two sides are swapped. {self._command()} reads it so"
         )
 
     def or_transposed(self) -> str:
-        return f"the same bytes would also be {self._order()} data, which {self._suggested_command()} shows"
+        return f"the same bytes would also be {self._order()} data, which {self._command()} shows"
 
     def or_swapped(self) -> str:
-        return f"the same bytes would also be {self._size()} texels, which {self._suggested_command()} shows"
+        return f"the same bytes would also be {self._size()} texels, which {self._command()} shows"
 
     def row_stride(self) -> str:
         (pitch, stride), reading = self._finding.pitches, self._finding.reading
@@ -255,7 +255,7 @@ class _TextureWords:
             cause = f"the resource descriptor needs pitchInBytes = {stride}"
         return (
             f"{self._row_distance()}, which shears the picture; probably {cause}. "
-            f"{self._suggested_command()} straightens it"
+            f"{self._command()} straightens it"
         )
 
     def mixed_modes(self) -> str:
@@ -271,7 +271,7 @@ class _TextureWords:
         return (
             f"level 0 has data, but {which} empty and within the sampler's reach; fill every level "
             f"(CUDA generates none), or set maxMipmapLevelClamp = {levels[0] - 1}. "
-            f"{self._suggested_command()} shows them"
+            f"{self._command()} shows them"
         )
 
     def constant(self) -> str:
@@ -287,7 +287,7 @@ class _TextureWords:
         count = self._finding.reading.format.channels
         return (
             f"this one channel looks like interleaved {'RGBA'[:count]}, so texel x is channel "
-            f"x % {count} of pixel x / {count}; {self._suggested_command()} shows it in colour"
+            f"x % {count} of pixel x / {count}; {self._command()} shows it in colour"
         )
 
     def holes(self) -> str:

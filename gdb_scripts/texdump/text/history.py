@@ -121,7 +121,7 @@ def gaps(recording: lib.td_recording, forgotten: int, of_texture: bool) -> Itera
     """
     if forgotten:
         yield f"{counted(forgotten, 'earlier use')} made room for these"
-    if recording.blind and of_texture:
+    if recording.lacks_arguments and of_texture:
         yield (
             "launches are missing, since their arguments are not recorded under cuda-gdb, "
             "or with a driver before 550"

@@ -43,10 +43,11 @@
 #define EXACT_REPEAT 1.02  /* rows repeat if their misfit is below this times the least possible */
 #define LEAST_GROWTH 1.12  /* of a picture's misfit, from one row apart to several */
 #define PICTURE_CHANCE 1.5 /* in a picture, chance is more than this times the roughness */
-#define CHEQUERED_FIT 0.9  /* both diagonals are below this share of the declared stride's misfit  \
-                            */
-#define PATTERN_SLANT 0.8  /* a picture has no more slant than this */
-#define QUIET_ENDS 0.4     /* the ends of rows are quiet below this share of the roughness */
+#define CHEQUERED_FIT                                                                              \
+    0.9                   /* both diagonals are below this share of the declared stride's misfit   \
+                           */
+#define PATTERN_SLANT 0.8 /* a picture has no more slant than this */
+#define QUIET_ENDS 0.4    /* the ends of rows are quiet below this share of the roughness */
 
 enum {
     FEWEST_TEXELS = 8,     /* in a candidate's row */

@@ -67,7 +67,7 @@ static struct td_error *set_progress(const struct td_link *link, uint32_t value)
 /* Whether an earlier call was left unfinished, or an earlier command's thread still exists. */
 static bool is_in_use(const struct td_link *link)
 {
-    return word_at(link, link->agent.progress) == TD_PROGRESS_LEFT ||
+    return word_at(link, link->agent.progress) == TD_PROGRESS_ABANDONED ||
            (!link->spawned && word_at(link, link->agent.spawned));
 }
 
@@ -113,7 +113,7 @@ void td_link_close(struct td_link *link)
     td_thread_detach(link->spawned);
     link->spawned = 0;
     for (double deadline = td_now() + TD_SHARED_LOCK_SECONDS;
-         word_at(link, link->agent.progress) != TD_PROGRESS_LEFT && is_in_use(link) &&
+         word_at(link, link->agent.progress) != TD_PROGRESS_ABANDONED && is_in_use(link) &&
          td_now() < deadline;)
         sched_yield();
 }
@@ -137,8 +137,8 @@ static struct td_error *serve(void *context, double timeout)
                                                         : td_link_call_by_debugger(link, &call);
     if (error && error->code == TD_ERROR_BLOCKED && link->way != TD_WAY_FROZEN &&
         word_at(link, link->agent.progress) == TD_PROGRESS_RUNNING)
-        td_error_destroy(set_progress(link, TD_PROGRESS_LEFT));
-    if (error && word_at(link, link->agent.progress) == TD_PROGRESS_LEFT)
+        td_error_destroy(set_progress(link, TD_PROGRESS_ABANDONED));
+    if (error && word_at(link, link->agent.progress) == TD_PROGRESS_ABANDONED)
         td_link_close(link);
     return error;
 }

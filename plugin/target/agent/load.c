@@ -13,8 +13,9 @@
  * This is the offset of r_state in struct r_debug, which is 0 while the list of libraries is whole.
  */
 #define LOADER_STATE 24
-#define UNCACHED_SIZE 4096 /* This is too large for the thread's cache, so malloc takes its lock.  \
-                            */
+#define UNCACHED_SIZE                                                                              \
+    4096 /* This is too large for the thread's cache, so malloc takes its lock.                    \
+          */
 
 struct loader {
     struct td_link *link;

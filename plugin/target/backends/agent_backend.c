@@ -79,7 +79,7 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
     struct td_request request = {.operation = TD_OP_COPY,
                                  .context = question->context,
                                  .wait = hurried ? STALL_SECONDS : target->options.timeout,
-                                 .impatient = hurried,
+                                 .skip_stalled = hurried,
                                  .texture = *question->texture,
                                  .transfer = *transfer};
     /* The driver copies only the first face from OpenGL's cubemap. */

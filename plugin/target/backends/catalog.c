@@ -211,7 +211,7 @@ static struct td_error *find_pointer(struct td_target *target, const struct td_r
         found->first.capacity = reference->memory->size;
         return NULL;
     }
-    if (host_bytes && !reference->cudas_only)
+    if (host_bytes && !reference->needs_cuda_memory)
         return array_at(target, address) ? is_an_array(reference, array_at(target, address)) : NULL;
     TD_TRY(td_contexts_likely(target, &contexts));
     contexts.count = 1;

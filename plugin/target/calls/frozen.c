@@ -239,7 +239,7 @@ static void run_to_end(struct run *run)
 static bool leave_in_call(struct run *run)
 {
     const struct td_space *host = &run->frozen->program->host;
-    uint32_t left = TD_PROGRESS_LEFT;
+    uint32_t left = TD_PROGRESS_ABANDONED;
     if (!run->call->may_stay || run->returned || run->crashed)
         return false;
     run->returned = td_peek(host, run->frozen->progress, sizeof left) == TD_PROGRESS_IDLE;

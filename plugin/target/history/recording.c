@@ -32,7 +32,7 @@ struct td_recording td_recording_of(struct td_target *target)
             .dormant = td_region_named(journal->program, "libtexdump_preload.so") != NULL};
     return (struct td_recording){.present = true,
                                  .partial = head->state == TD_RECORDER_PARTIAL,
-                                 .blind = head->blind_launch,
+                                 .lacks_arguments = head->opaque_launch,
                                  .has_ended = head->has_ended,
                                  .incidents = td_min(head->incidents, TD_MOST_INCIDENTS)};
 }

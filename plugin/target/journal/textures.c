@@ -70,7 +70,7 @@ bool td_destroyed_after_launch(struct td_journal_reader *journal, uint64_t handl
     if (!head || !td_entry_look_up(journal, TD_OBJECT_TEXTURE, handle, context, NULL, &newest))
         return false;
     /* The running kernel is no later than the last launch, so it has no texture made after that. */
-    uint64_t launch = td_max(head->last_launch, head->blind_copy);
+    uint64_t launch = td_max(head->last_launch, head->opaque_copy);
     *entry = newest;
     if (newest.created.serial > launch &&
         !td_entry_look_up(journal, TD_OBJECT_TEXTURE, handle, context, &newest, entry))
@@ -90,7 +90,7 @@ struct td_writes td_journal_writes(struct td_journal_reader *journal,
     /* Under `texdump check`, the program stops before the last launch is made. */
     uint64_t launch = head->checking ? head->launch_before : head->last_launch;
     bool writable = memory.has_surface || memory.object == TD_OBJECT_POINTER;
-    if (writable && head->blind_launch > memory.created.serial && !memory.written.serial)
+    if (writable && head->opaque_launch > memory.created.serial && !memory.written.serial)
         return (struct td_writes){0};
     struct td_writes writes = {.known = true,
                                .writable = writable,

@@ -41,7 +41,7 @@ static struct td_error *look_up(struct td_target *target, struct td_found_use *a
                                      .either_handle = true,
                                      .value = last->use.value,
                                      .name = "",
-                                     .cudas_only = true};
+                                     .needs_cuda_memory = true};
     struct td_description description = {0};
     struct td_error *error = td_target_find(target, &reference, &description);
     if (error && error->code != TD_ERROR_NOT_FOUND)

@@ -70,20 +70,20 @@ static struct td_error *receive(void *bytes, size_t size, double timeout)
 static struct td_error *exchange(char message, double timeout)
 {
     send(helper.socket, &message, 1, MSG_NOSIGNAL);
-    helper.is_resting = message == TD_BELL_REST;
+    helper.is_resting = message == TD_MESSAGE_REST;
     return receive(&message, 1, timeout);
 }
 
 static struct td_error *run(void *context, double timeout)
 {
     (void)context;
-    return exchange(TD_BELL_REQUEST, timeout);
+    return exchange(TD_MESSAGE_REQUEST, timeout);
 }
 
 void td_helper_rest(void)
 {
     if (!helper.is_resting && is_running())
-        td_error_destroy(exchange(TD_BELL_REST, START_SECONDS));
+        td_error_destroy(exchange(TD_MESSAGE_REST, START_SECONDS));
 }
 
 /*
@@ -147,7 +147,7 @@ struct td_error *td_helper_start(const struct td_options *options, const char *d
                                  struct td_mailbox *mailbox)
 {
     if (helper.is_resting && is_running())
-        td_error_destroy(exchange(TD_BELL_WAKE, START_SECONDS));
+        td_error_destroy(exchange(TD_MESSAGE_WAKE, START_SECONDS));
     helper.is_resting = false;
     if (!is_running()) {
         stop();

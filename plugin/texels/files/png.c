@@ -30,7 +30,7 @@
 /* After the filter, far matches cost more than they save: in photographs, a fifth of the time. */
 #define WINDOW_BITS 9
 
-struct workspace {
+struct compressor {
     struct isal_zstream stream;
     _Alignas(64) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
     uint8_t filtered[PIECE_BYTES];
@@ -49,7 +49,7 @@ struct png {
     uint64_t filtered_bytes;
     uint64_t offset, end; /* the range of filtered bytes that awaits compression */
     size_t piece_bytes, chunk_capacity;
-    struct td_buffer workspaces, chunks;
+    struct td_buffer compressors, chunks;
     struct piece pieces[2 * BATCH_PIECES]; /* a ring of two batches */
     size_t written, compressed;            /* counts of pieces */
     uint32_t adler;
@@ -58,7 +58,7 @@ struct png {
 
 static void release_buffers(struct png *self)
 {
-    td_buffer_release(&self->workspaces);
+    td_buffer_release(&self->compressors);
     td_buffer_release(&self->chunks);
 }
 
@@ -133,30 +133,30 @@ static struct td_error *write_small_chunk(struct td_output *output, const char *
 }
 
 /* `index` counts from the start of the batch. */
-static void compress_piece(struct png *self, size_t index, struct workspace *workspace)
+static void compress_piece(struct png *self, size_t index, struct compressor *compressor)
 {
     size_t place = (self->compressed + index) % TD_COUNT(self->pieces);
     uint8_t *chunk = self->chunks.bytes + place * self->chunk_capacity;
     uint64_t offset = self->offset + index * self->piece_bytes;
     size_t size = td_min(self->piece_bytes, self->end - offset);
-    filter(self->picture, offset, size, workspace->filtered);
+    filter(self->picture, offset, size, compressor->filtered);
 
-    struct isal_zstream *stream = &workspace->stream;
+    struct isal_zstream *stream = &compressor->stream;
     isal_deflate_stateless_init(stream);
     stream->level = 1;
     stream->hist_bits = WINDOW_BITS;
-    stream->level_buf = workspace->tables;
-    stream->level_buf_size = sizeof workspace->tables;
+    stream->level_buf = compressor->tables;
+    stream->level_buf_size = sizeof compressor->tables;
     stream->flush = FULL_FLUSH;
     stream->end_of_stream = offset + size == self->filtered_bytes;
-    stream->next_in = workspace->filtered;
+    stream->next_in = compressor->filtered;
     stream->avail_in = size;
     stream->next_out = chunk + CHUNK_HEAD;
     stream->avail_out = self->chunk_capacity - CHUNK_OVERHEAD;
     bool done = isal_deflate_stateless(stream) == COMP_OK;
     self->pieces[place] =
         (struct piece){chunk, done ? frame_chunk(chunk, "IDAT", stream->total_out) : 0, size,
-                       isal_adler32(1, workspace->filtered, size)};
+                       isal_adler32(1, compressor->filtered, size)};
 }
 
 static struct td_error *write_pieces(struct png *self)
@@ -178,7 +178,7 @@ static void run_batch_task(void *context, size_t index, unsigned worker)
     if (index == 0)
         self->error = write_pieces(self);
     else
-        compress_piece(self, index - 1, (struct workspace *)self->workspaces.bytes + worker);
+        compress_piece(self, index - 1, (struct compressor *)self->compressors.bytes + worker);
 }
 
 static uint64_t filtered_bytes(const struct td_picture *picture, uint32_t rows)
@@ -203,7 +203,7 @@ static struct td_error *begin(struct png *self, const struct td_picture *picture
     /* Each delivery of rows may end in a short piece, which still needs the room of a whole one. */
     size_t pieces = 2 * td_divide_up(self->filtered_bytes, SMALLEST_PIECE);
     size_t workers = td_min(td_worker_count(), pieces / 2 + 1);
-    TD_TRY(td_buffer_acquire(workers * sizeof(struct workspace), &self->workspaces));
+    TD_TRY(td_buffer_acquire(workers * sizeof(struct compressor), &self->compressors));
     return td_buffer_acquire(td_min(pieces, TD_COUNT(self->pieces)) * self->chunk_capacity,
                              &self->chunks);
 }

@@ -21,7 +21,7 @@ from ...text.calls import Reported
 from ..failures import one_line_errors
 from ..history.journal import Journal
 from ..session import Session, open_session
-from ..target.points import HiddenBreakpoint
+from ..target.breakpoints import HiddenBreakpoint
 
 _MOST_MISSED_REASONS = 8
 #: Two failed calls count as the same if this many of their innermost frames agree.

@@ -21,7 +21,7 @@ from ...text.history import Event
 from ..history import stacks
 from ..session import any_session
 from ..target import abi
-from ..target.points import HiddenBreakpoint
+from ..target.breakpoints import HiddenBreakpoint
 from ..target.threads import frames, selected_thread
 from .checker import Checker
 

@@ -101,7 +101,7 @@ class _Dump:
             self._write_pages()
         finally:
             _pattern_uses[use] += bool(self.paths) and self._phase != "before"
-        output.say_notes(filter(self._series.is_news, subject.notes))
+        output.say_notes(filter(self._series.is_new_topic, subject.notes))
 
     def _fields_of(self, reference: Reference) -> Fields:
         own = {"name": reduce_name(reference.name), "handle": reference.value}
@@ -154,7 +154,7 @@ class _Dump:
             self._series.keep_range(name, levels, mapping)
         line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
         found = findings.after_dump(texture, parts, levels)
-        news = (each for each in found if self._series.is_news((name, each["id"])))
+        news = (each for each in found if self._series.is_new_topic((name, each["id"])))
         lines = [line, *findings.lines(news)]
         if self._is_page:
             self._page_lines.setdefault(path, []).extend(lines)

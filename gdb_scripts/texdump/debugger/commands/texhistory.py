@@ -12,7 +12,7 @@ from ...native import lib
 from ...text import history, output
 from ..expressions import READ
 from ..history.journal import Journal
-from ..session import open_session, wanted_for
+from ..session import native_reference, open_session
 from ..subject import Subject
 
 
@@ -27,7 +27,7 @@ def run(line: Line) -> None:
             reference, *others = Subject(session, wanted).references
             if others:
                 raise Error(f"'{line.texture}' holds several; name one, such as {reference.name}")
-            found = lib.td_history_of(session.target, wanted_for(reference))
+            found = lib.td_history_of(session.target, native_reference(reference))
             if not found.count:
                 raise Error(f"no recorded call made {reference.name}, or it went too long ago")
             events, forgotten = list(journal.events(found)), found.forgotten

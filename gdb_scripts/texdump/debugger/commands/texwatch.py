@@ -27,9 +27,9 @@ from ..failures import one_line_errors
 from ..kernel.launch import Launch
 from ..target import cuda_gdb
 from ..watch.changes import Baseline
-from ..watch.launches import Launches, launchers_frame
+from ..watch.launches import KernelBreakpoint, frame_for_expressions
+from ..watch.location import LocationBreakpoint
 from ..watch.series import Hit, Series
-from ..watch.tripwire import Tripwire
 from .texdump import dump
 
 _OWN_OPTIONS = ("break", "kernel", "if", "limit")
@@ -62,13 +62,15 @@ class Watch:
         #: Why it has given up, if it has.
         self.abandoned = ""
         #: Whether the program is to stop once the watch is over.
-        self.halts_when_over = False
+        self.should_stop_when_over = False
         self.forget()
-        self.breakpoint: Launches | Tripwire
+        self.breakpoint: KernelBreakpoint | LocationBreakpoint
         if line.has("kernel"):
-            self.breakpoint = Launches(grammar.unquote(line.options["kernel"]), self, interactive)
+            self.breakpoint = KernelBreakpoint(
+                grammar.unquote(line.options["kernel"]), self, interactive
+            )
         else:
-            self.breakpoint = _tripwire(self, line.options["break"], self.condition)
+            self.breakpoint = _location_breakpoint(self, line.options["break"], self.condition)
 
     def forget(self) -> None:
         """Drops what the watch remembers of earlier hits."""
@@ -85,8 +87,8 @@ class Watch:
         return bool(at_limit or self.abandoned)
 
     @property
-    def halts(self) -> bool:
-        return self.halts_when_over and self.finished
+    def should_stop(self) -> bool:
+        return self.should_stop_when_over and self.finished
 
     def _baseline(self, kernel: str) -> Baseline | None:
         if kernel not in self._baselines and len(self._baselines) < _MOST_BASELINES:
@@ -94,13 +96,15 @@ class Watch:
         return self._baselines.get(kernel)
 
     def route(self) -> request.Route:
-        with launchers_frame([self._line.options.get(each.name, "") for each in ROUTE.options]):
+        with frame_for_expressions(
+            [self._line.options.get(each.name, "") for each in ROUTE.options]
+        ):
             return request.route(self._line, expressions.READ)._replace(live=False, sync=False)
 
-    def holds(self) -> bool:
+    def condition_holds(self) -> bool:
         """Whether --if holds at a launch. At a location, gdb evaluates the condition itself."""
         condition = self.condition
-        with launchers_frame([condition]):
+        with frame_for_expressions([condition]):
             try:
                 return not condition or bool(gdb.parse_and_eval(condition))
             except gdb.error as error:
@@ -121,7 +125,7 @@ class Watch:
 
     def _dump(self, hit: Hit) -> None:
         try:
-            with one_line_errors(), launchers_frame(self._expressions if hit.launch else []):
+            with one_line_errors(), frame_for_expressions(self._expressions if hit.launch else []):
                 dump(self._line, hit)
         finally:
             if hit.baseline:
@@ -149,7 +153,7 @@ class Watch:
         self.failures += 1
         if str(error) != self._last_failure:
             point = self.breakpoint
-            hits = point.hits if isinstance(point, Launches) else point.hit_count
+            hits = point.hits if isinstance(point, KernelBreakpoint) else point.hit_count
             sys.stderr.write(f"texwatch {point.number}, hit {hits}: {error}\n")
         self._last_failure = str(error)
         in_kernel = cuda_gdb.on_device()
@@ -164,30 +168,30 @@ class Watch:
             sys.stderr.write(f"texwatch {self.breakpoint.number} is disabled: {self.abandoned}\n")
 
 
-def _tripwire(watch: Watch, location: str, condition: str) -> Tripwire:
+def _location_breakpoint(watch: Watch, location: str, condition: str) -> LocationBreakpoint:
     if re.search(r"\s(if|thread|task)[\s(]", location):
         raise Error(f"--break {location}: give only a location, and a condition with --if")
 
     def act() -> bool:
         watch.hit()
-        return watch.halts
+        return watch.should_stop
 
     try:
-        tripwire = Tripwire(location, act, watch.forget, watch.give_up)
+        point = LocationBreakpoint(location, act, watch.forget, watch.give_up)
     except (gdb.error, RuntimeError) as error:
         raise Error(f"--break {location}: {error}") from None
     problem = ""
-    if tripwire.pending and gdb.parameter("breakpoint pending") is False:
+    if point.pending and gdb.parameter("breakpoint pending") is False:
         problem = f"--break {location}: no such place, and `breakpoint pending` is off"
     elif condition:
         try:
-            tripwire.set_condition(condition)
+            point.set_condition(condition)
         except gdb.error as error:
             problem = f"--if {condition}: {error}"
     if problem:
-        tripwire.delete()
+        point.delete()
         raise Error(problem)
-    return tripwire
+    return point
 
 
 def run(line: Line) -> None:

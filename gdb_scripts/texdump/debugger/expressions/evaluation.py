@@ -16,7 +16,7 @@ from ...errors import Error
 from ..overrides import overridden
 from ..session import any_session
 from ..target.cuda_gdb import on_device
-from . import syntax, twins
+from . import device_variables, syntax
 from .kinds import AGGREGATES, code, data_members, referent
 from .memory import loaded, space_of
 from .operands import is_type
@@ -56,7 +56,7 @@ def evaluate(text: str) -> gdb.Value:
 def corrected(value: gdb.Value) -> gdb.Value:
     """Corrects a value that gdb has evaluated: one that lies on the device gets its real bytes."""
     value = referent(value)
-    real = twins.real(value)
+    real = device_variables.real(value)
     return loaded(value if real is None else real)
 
 
@@ -113,7 +113,7 @@ def _evaluate(text: str) -> gdb.Value:
     if _NAME.fullmatch(text) or _C_FAMILY.search(gdb.execute("show language", to_string=True)):
         with contextlib.suppress(UnsupportedError):
             return Evaluator().read(syntax.parse(text, is_type))
-    twins.refuse(syntax.names(text), text)
+    device_variables.refuse(syntax.names(text), text)
     paths = (
         each[: step.end()] for each in _PATH.findall(text) for step in _PATH_STEP.finditer(each)
     )

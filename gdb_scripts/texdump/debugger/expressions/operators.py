@@ -16,7 +16,7 @@ from typing import NamedTuple
 import gdb
 
 from ...errors import Error
-from . import containers, members, printers, syntax, textypes, twins
+from . import containers, device_variables, members, printers, syntax, textypes
 from .kinds import CLASSES, bare_name, code, in_memory, is_reference, referent, whole_object
 from .memory import loaded
 from .operands import apply, is_type, repeat, without_operators
@@ -148,7 +148,7 @@ class Evaluator:
         return self._variable(name, gdb.parse_and_eval(name))
 
     def _variable(self, name: str, value: gdb.Value) -> gdb.Value:
-        on_device = twins.real(value, name) if name[0] not in "0123456789." else None
+        on_device = device_variables.real(value, name) if name[0] not in "0123456789." else None
         self._may_be_on_device |= on_device is not None
         return value if on_device is None else on_device
 

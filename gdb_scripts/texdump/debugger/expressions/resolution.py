@@ -15,7 +15,7 @@ from ...errors import Error
 from ...native import lib
 from ...native.texture import Reference
 from ...text.words import some_of
-from . import buffers, containers, descriptors, scope, textypes, twins
+from . import buffers, containers, descriptors, device_variables, scope, textypes
 from .buffers import Reading
 from .evaluation import corrected, evaluate, explained, require_present
 from .kinds import AGGREGATES, HANDLE_KINDS, TypeFilter, code, is_erased_handle, kind_of, referent
@@ -154,7 +154,7 @@ def _corrected_argument(value: gdb.Value) -> gdb.Value:
     if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
         value = scope.undecayed(value)
     if code(value) == gdb.TYPE_CODE_PTR and value.address is None:
-        first = twins.real(value.cast(gdb.lookup_type("char").pointer()).dereference())
+        first = device_variables.real(value.cast(gdb.lookup_type("char").pointer()).dereference())
         return value if first is None else gdb.Value(int(first.address or 0)).cast(value.type)
     return corrected(value)
 

@@ -8,7 +8,7 @@ from typing import Iterator
 import gdb
 
 from ...errors import Error
-from . import twins
+from . import device_variables
 from .kinds import HANDLE_KINDS, TypeFilter, in_memory, is_erased_handle, kind_of
 from .search import Place, Search
 
@@ -39,7 +39,7 @@ def variables_by_handle() -> dict[int, list[str]]:
         # A variable that is not yet initialised may point anywhere, so errors are expected.
         with contextlib.suppress(gdb.error, Error):
             value = symbol.value(frame)
-            on_device = twins.real(value, symbol.name)
+            on_device = device_variables.real(value, symbol.name)
             value = value if on_device is None else on_device
             for place in search.scalars(Place(value, symbol.print_name.partition("[abi:")[0])):
                 if _is_handle(place):

@@ -16,7 +16,7 @@ from ...text import calls
 from ...text import history as words
 from ...text.history import Allocation, Event, Frame
 from ..kernel.declaration import Kernel, kernel_named
-from ..session import wanted_for
+from ..session import native_reference
 from . import stacks
 
 
@@ -141,7 +141,7 @@ def explaining(target: lib.td_target, reference: Reference | None) -> Iterator[N
         if error.code != lib.TD_ERROR_NOT_FOUND or not lib.td_recording_of(target).present:
             raise
         journal = Journal(target)
-        where = journal.destruction(wanted_for(reference)) if reference else ""
+        where = journal.destruction(native_reference(reference)) if reference else ""
         explanation = f"It was destroyed {where}" if where else journal.last_failed_creation()
         raise Error(f"{error}. {explanation}" if explanation else str(error), error.code) from None
 
@@ -150,5 +150,5 @@ def notes_for(target: lib.td_target, texture: Texture) -> list[str]:
     """Returns a note on where the texture was destroyed, if that came after the kernel's launch."""
     if not texture.description.destroyed:
         return []
-    where = Journal(target).destruction(wanted_for(texture.reference), True)
+    where = Journal(target).destruction(native_reference(texture.reference), True)
     return [f"{texture.reference.name} was destroyed after this kernel's launch, {where}"]

@@ -14,7 +14,7 @@ import gdb
 from ...errors import Error
 from ...native import lib
 from ...native.texture import Given, Reference
-from ..expressions import Reading, Resolved, buffers, twins
+from ..expressions import Reading, Resolved, buffers, device_variables
 from ..expressions.memory import space_of
 from ..session import Session
 from ..target import cuda_gdb, kernel_memory
@@ -55,7 +55,7 @@ class _Argument:
             found.size,
             found.shape,
             given=given,
-            cudas_only=True,
+            needs_cuda_memory=True,
         )
 
 
@@ -117,8 +117,8 @@ def _constants(
             size, data = value.type.sizeof, None
             if space_of(buffers.innermost(value.type)) == "constant" and cuda_gdb.on_device():
                 data = kernel_memory.bytes_at("constant", int(value.address or 0), size)
-            elif twins.is_constant(value, symbol.name):
-                real = twins.real(value, symbol.name)
+            elif device_variables.is_constant(value, symbol.name):
+                real = device_variables.real(value, symbol.name)
                 if real is not None:
                     data = session.device_bytes(int(real.address or 0), size)
         except (Error, gdb.error) as error:

@@ -21,8 +21,8 @@ from ...native import lib
 from ..expressions import buffers, formats
 from ..expressions.kinds import data_members, is_erased_handle, kind_of
 from ..expressions.memory import space_of
+from ..target.breakpoints import defined
 from ..target.names import decoded, short_name
-from ..target.points import defined
 
 #: This is the type behind cudaTextureObject_t and cudaSurfaceObject_t.
 _HANDLE_TYPE = "unsigned long long"

@@ -18,7 +18,7 @@ from ...native.access import Access
 from ..expressions import formats
 from ..expressions.evaluation import numbers_in
 from ..expressions.kinds import bare_name
-from ..target import points
+from ..target import breakpoints
 from ..target.names import file_of
 
 #: This maps the shape in a function's name to the end of its TD_FETCH_ constant.
@@ -55,7 +55,7 @@ def _name_of(function: gdb.Symbol | None) -> str:
 
 def starts() -> Iterator[int]:
     """Yields the address just past the prologue of each such function in the program."""
-    for address in points.starts_of(_FUNCTIONS):
+    for address in breakpoints.starts_of(_FUNCTIONS):
         block = gdb.block_for_pc(address)
         while block and not block.function:
             block = block.superblock

@@ -16,7 +16,7 @@ import gdb
 from ...errors import Error
 from ...native import lib
 from ..session import Session
-from ..target import abi, cuda_gdb, kernel_memory, points
+from ..target import abi, breakpoints, cuda_gdb, kernel_memory
 from . import code
 
 
@@ -63,7 +63,7 @@ def _function_at_its_start() -> str | None:
     if name not in launching_functions():
         return None
     entries = [place.pc for place in gdb.decode_line(name)[1] or ()]
-    return name if frame.pc() in (*entries, *points.starts_of([name])) else None
+    return name if frame.pc() in (*entries, *breakpoints.starts_of([name])) else None
 
 
 def current(session: Session) -> Launch:

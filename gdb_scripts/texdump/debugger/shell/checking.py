@@ -24,7 +24,7 @@ from ...shell.pausing import is_suspended
 from ..check.checker import Checker
 from ..check.runtime_calls import RuntimeCalls
 from ..failures import one_line_errors
-from ..target.points import HiddenBreakpoint, defined
+from ..target.breakpoints import HiddenBreakpoint, defined
 from ..target.proc import rank
 from ..target.sanitizers import LeakChecks
 from . import running

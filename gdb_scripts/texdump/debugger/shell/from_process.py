@@ -22,7 +22,7 @@ _DETACH_RISK = (
 def _watch(job: Job, runner: running.Runner) -> Watch:
     """Dumps at each hit, until the limit, the process's end, or the user's Ctrl-C."""
     watch = Watch(job.line, interactive=False)
-    watch.halts_when_over = True
+    watch.should_stop_when_over = True
     runner.signal = ""
     leak_checks, leave = LeakChecks(), job.exchange.leave
     while runner.has_program and not (watch.finished or leak_checks.is_due or leave.exists()):

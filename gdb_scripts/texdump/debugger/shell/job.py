@@ -15,7 +15,7 @@ from ...language.line import Line
 from ...shell.command_line import Order
 from ...shell.exchange import Exchange, Outcome
 from ..commands.texwatch import Watch
-from ..watch.launches import Launches
+from ..watch.launches import KernelBreakpoint
 
 
 class Job:
@@ -53,7 +53,7 @@ class Job:
             raise Error(f"the watch gave up: {watch.abandoned}")
         if watch.failures:
             raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
-        if not watch.dumps and isinstance(watch.breakpoint, Launches):
+        if not watch.dumps and isinstance(watch.breakpoint, KernelBreakpoint):
             raise Error(f"nothing was dumped: {watch.breakpoint.why_no_hit()}")
         if not watch.dumps:
             raise Error(

@@ -86,11 +86,14 @@ class Runner:
 
         A stop that ends one of texdump's own calls has none, whether or not the call timed out.
         """
-        own_call = lib.td_watchdog_state()
+        debugger_call = lib.td_watchdog_state()
         if isinstance(event, gdb.SignalEvent):
-            if own_call != lib.TD_WATCHDOG_EXPIRED:
+            if debugger_call != lib.TD_WATCHDOG_EXPIRED:
                 self.signal = event.stop_signal
-        elif not (own_call or isinstance(event, gdb.BreakpointEvent)) and _is_trap_from_program():
+        elif (
+            not (debugger_call or isinstance(event, gdb.BreakpointEvent))
+            and _is_trap_from_program()
+        ):
             self.signal = "SIGTRAP"
 
     @property

@@ -14,7 +14,7 @@ import gdb
 
 from ...errors import Error
 from ...native import lib, new_error
-from . import cuda_gdb, own_call
+from . import cuda_gdb, debugger_call
 from .threads import forget_registers, frames, on_thread
 
 #: This matches a row of `info proc mappings`, in which older versions of gdb list no permissions.
@@ -106,7 +106,7 @@ def callbacks() -> lib.td_debugger:
         read_maps=callback(lib.td_maps_reader, _read_maps),
         list_threads=callback(lib.td_thread_lister, _list_threads),
         unwind=callback(lib.td_unwinder, _unwind),
-        call=callback(lib.td_caller, lambda call: own_call.make(call.contents)),
+        call=callback(lib.td_caller, lambda call: debugger_call.make(call.contents)),
         threads_moved=callback(lib.td_notifier, forget_registers),
     )
     read = cuda_gdb.device_reader()

@@ -9,8 +9,8 @@ import re
 
 import gdb
 
+from .breakpoints import HiddenBreakpoint, defined
 from .names import file_of
-from .points import HiddenBreakpoint, defined
 
 _LIBRARY = re.compile(r"/lib(clang_rt\.)?(a|hwa|l)san[-.][^/]*$")
 #: A program may call these functions at any time to start a search.

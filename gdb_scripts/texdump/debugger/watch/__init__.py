@@ -1,5 +1,5 @@
 """The parts of texwatch: breakpoints that dump and go on, and the state that their dumps share.
 
-`tripwire` serves --break and `launches` serves --kernel, and `visible` has their base class.
+`location` serves --break and `launches` serves --kernel, and `visible` has their base class.
 `series` and `changes` keep what one dump hands on to the next.
 """

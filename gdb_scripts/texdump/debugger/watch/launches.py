@@ -28,9 +28,9 @@ from ..kernel import launch
 from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import Launch, launching_functions
 from ..session import any_session, open_session
-from ..target import abi, cuda_gdb, own_call
+from ..target import abi, cuda_gdb, debugger_call
+from ..target.breakpoints import defined
 from ..target.names import file_of, library_at
-from ..target.points import defined
 from ..target.threads import frames, selected_thread
 from . import visible
 
@@ -47,7 +47,7 @@ _THREADS_NOTE = (
 
 
 class Watcher(Protocol):
-    """What `Launches` needs from the watch that owns it. texwatch's `Watch` implements this."""
+    """What `KernelBreakpoint` needs from its owner, which is texwatch's `Watch`."""
 
     condition: str
     failures: int
@@ -59,11 +59,11 @@ class Watcher(Protocol):
         It may return a function, which is then called once the kernel has ended.
         """
 
-    def holds(self) -> bool: ...
+    def condition_holds(self) -> bool: ...
     def fail(self, error: Error) -> None: ...
     def forget(self) -> None: ...
     @property
-    def halts(self) -> bool: ...
+    def should_stop(self) -> bool: ...
 
 
 def _names(kernel: Kernel) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _names(kernel: Kernel) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def launchers_frame(texts: list[str]) -> Iterator[None]:
+def frame_for_expressions(texts: list[str]) -> Iterator[None]:
     """Selects the frame in which to evaluate the expressions `texts` at a launch.
 
     That is the innermost of the program's own frames that knows the most names in them.
@@ -101,7 +101,7 @@ def launchers_frame(texts: list[str]) -> Iterator[None]:
         yield
 
 
-class Launches(visible.VisibleBreakpoint):
+class KernelBreakpoint(visible.VisibleBreakpoint):
     """The breakpoint of a --kernel watch, as the user sees it.
 
     It stands at cuInit, which is where the hidden breakpoints that catch the launches can first be
@@ -142,7 +142,9 @@ class Launches(visible.VisibleBreakpoint):
         super().on_change()
         # A launch may now return unseen, and a later one could be taken for it.
         if not self.enabled:
-            self._in_progress = {t: at for t, at in self._in_progress.items() if own_call.holds(t)}
+            self._in_progress = {
+                t: at for t, at in self._in_progress.items() if debugger_call.holds(t)
+            }
 
     def why_no_hit(self) -> str:
         """Says that no launch has matched, and which kernels were launched instead."""
@@ -194,7 +196,7 @@ class Launches(visible.VisibleBreakpoint):
             if not self.is_acting:
                 with self._reporting_errors():
                     act()
-            return self._watcher.halts
+            return self._watcher.should_stop
 
         self.add_hidden(location, on_hit)
 
@@ -252,7 +254,7 @@ class Launches(visible.VisibleBreakpoint):
                 if offer and not any(each._wants(kernel) for each in _kernel_watches()):
                     lib.td_launch_decline(session.target, offer)
                 return
-            if not self._watcher.holds():
+            if not self._watcher.condition_holds():
                 return
             self.hits += 1
             if self.ignore_count:
@@ -283,5 +285,5 @@ class Launches(visible.VisibleBreakpoint):
         after()
 
 
-def _kernel_watches() -> list[Launches]:
-    return [each for each in visible.every() if isinstance(each, Launches)]
+def _kernel_watches() -> list[KernelBreakpoint]:
+    return [each for each in visible.every() if isinstance(each, KernelBreakpoint)]

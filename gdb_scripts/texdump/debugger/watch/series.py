@@ -30,7 +30,7 @@ class Series:
             self.pid, self.ranges, self.pages, self._topics = pid, {}, {}, set()
         self._previous_topics, self._topics = self._topics, set()
 
-    def is_news(self, topic: object) -> bool:
+    def is_new_topic(self, topic: object) -> bool:
         """Notes that this dump mentions a topic, and returns whether the previous one did not."""
         self._topics.add(topic)
         return topic not in self._previous_topics

@@ -1,4 +1,4 @@
-"""Provides the base class of the two kinds of watch, `Tripwire` and `Launches`.
+"""Provides the base class of the two kinds of watch, `LocationBreakpoint` and `KernelBreakpoint`.
 
 Each is one breakpoint that the user sees, together with hidden ones that do part of its work.
 """
@@ -10,7 +10,7 @@ from typing import Callable, Iterator
 
 import gdb
 
-from ..target.points import HiddenBreakpoint
+from ..target.breakpoints import HiddenBreakpoint
 
 
 class VisibleBreakpoint(gdb.Breakpoint):

@@ -20,7 +20,7 @@ from typing import Callable, Hashable
 import gdb
 
 from ..target import cuda_gdb
-from ..target.points import must_stop_after, quietly
+from ..target.breakpoints import must_stop_after, quietly
 from . import visible
 
 _LAUNCHES_REMEMBERED = 1024
@@ -29,7 +29,7 @@ _LAUNCHES_REMEMBERED = 1024
 _MOST_WARPS = 4000
 
 
-class Tripwire(visible.VisibleBreakpoint):
+class LocationBreakpoint(visible.VisibleBreakpoint):
     """A breakpoint that calls `act` at each hit on the host, and once for a launch in a kernel."""
 
     #: How many calls by the debugger into the program are under way.
@@ -73,7 +73,7 @@ class Tripwire(visible.VisibleBreakpoint):
         # method only during a hit.
         if name == "stop":
             thread = gdb.selected_thread()
-            if Tripwire.calls_in_progress or (thread is not None and thread.is_running()):
+            if LocationBreakpoint.calls_in_progress or (thread is not None and thread.is_running()):
                 return self._reached
         raise AttributeError(name)
 
@@ -173,14 +173,14 @@ class Tripwire(visible.VisibleBreakpoint):
 def _on_call(event: object) -> None:
     """Counts the debugger's calls into the program, during which no thread reports as running."""
     if isinstance(event, gdb.InferiorCallPreEvent):
-        Tripwire.calls_in_progress += 1
+        LocationBreakpoint.calls_in_progress += 1
         return
-    Tripwire.calls_in_progress = max(Tripwire.calls_in_progress - 1, 0)
+    LocationBreakpoint.calls_in_progress = max(LocationBreakpoint.calls_in_progress - 1, 0)
     thread = gdb.selected_thread()
-    if not Tripwire.calls_in_progress and thread is not None and not thread.is_running():
+    if not LocationBreakpoint.calls_in_progress and thread is not None and not thread.is_running():
         for each in visible.every():
             each.on_stop()
 
 
 gdb.events.inferior_call.connect(_on_call)
-gdb.events.exited.connect(lambda _: setattr(Tripwire, "calls_in_progress", 0))
+gdb.events.exited.connect(lambda _: setattr(LocationBreakpoint, "calls_in_progress", 0))
