@@ -128,7 +128,7 @@ static bool create(td_thread_creator *creator, void *(*function)(void *), pthrea
     return created;
 }
 
-/* This is all that td_prepare's thread does: it fills in `leftover`, and exits. */
+/* This is all that td_prepare's thread does: it fills in `legacy`, and exits. */
 static void *bequeath(void *unused)
 {
     pthread_t self = pthread_self();

@@ -33,7 +33,7 @@
  *
  * The library's code runs in its constructor, in the start-up code of each library that is loaded,
  * and in the functions that run a program. Either of the last two can come before the constructor,
- * because another library's may run first. So every way in starts with td_init_preload.
+ * because another library's may run first. So every way in starts with td_prepare.
  *
  * THREADS AND LOCKS
  *

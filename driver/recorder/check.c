@@ -1,5 +1,7 @@
 /*
- * The recorder's side of `texdump check`: getting a debugger, and stopping for it.
+ * The recorder's side of `texdump check`: getting a debugger, and stopping for it. The other
+ * side is in the Python package: shell/supervisor.py answers the first connection, and
+ * debugger/shell/checking.py those that call a detached debugger back.
  *
  * Whenever the process has to wait for a debugger, it connects to a socket and reads until the
  * other side hangs up. That also happens if the other side dies, so the process cannot wait for
@@ -31,7 +33,11 @@ static const char *check_socket;
 static char own_path[sizeof(struct sockaddr_un){0}.sun_path];
 static pid_t checked; /* the process that has asked for a debugger */
 
-/* The debugger has a breakpoint here, at which it reads the new incidents. */
+/*
+ * The debugger has a breakpoint here, at which Checker._on_recorder_stop in
+ * debugger/check/checker.py reads the new incidents. It gets this address from the plugin's
+ * td_check_begin, which also sets the head's `checking`.
+ */
 __attribute__((visibility("default"), noinline)) void texdump_trap(void);
 void texdump_trap(void)
 {

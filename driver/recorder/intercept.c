@@ -25,8 +25,9 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
 }
 
 /*
- * For `--kernel`, the debugger has a breakpoint here. It reads the offer, and may wait for this to
- * return, so the launch itself has to be made inside.
+ * For `--kernel`, the debugger has a breakpoint here, which runs KernelBreakpoint._entered in
+ * debugger/watch/launches.py. It reads the offer, and may wait for this to return, so the launch
+ * itself has to be made inside. It declines a kernel by setting the offer's `is_unwanted`.
  */
 __attribute__((visibility("default"), noinline)) CUresult
 texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,

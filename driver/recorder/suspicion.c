@@ -1,6 +1,6 @@
 /*
- * Notes the calls that may be mistakes as incidents. The debugger decides whether they are, since
- * only it knows a kernel's types.
+ * Notes the calls that may be mistakes as incidents. Whether they are is decided in the debugger,
+ * since only it knows a kernel's types: see td_incident_judge in plugin/findings/check/incidents.c.
  */
 #include "recorder.h"
 

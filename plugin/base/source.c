@@ -1,4 +1,8 @@
-/* These are the bounds checks that stand in front of every source and memory. */
+/*
+ * These are the bounds checks that stand in front of every source and memory. The `read` behind
+ * them is in target/sources/ for the program's texels. The other sources are under texels/, such as
+ * those in texels/views/ over bytes or over another source.
+ */
 #include "td_source.h"
 
 #include "arithmetic.h"

@@ -1,11 +1,13 @@
 /*
  * The one table of findings. To add one, add a row here, write its check, and give it words in the
- * Python package, in a method with the row's name (see docs/findings.md).
+ * Python package, in a method with the row's name in lower case (see docs/findings.md).
  *
- * Each row has a name, the id that users see, its usual severity, and what it usually rests on. A
- * RULE is about one texture. It also says whether it needs the TEXELS or only the DESCRIPTION, and
- * names the function that checks it; texture/inspect.c runs those in this order. An OTHER kind is
- * raised with td_findings_add, by the code in fetch/ or check/ that judges such things.
+ * Each row has a name, the id that users see, its usual severity, and what it usually rests on (an
+ * enum td_basis, from driver/launch.h). A RULE is about one texture. It also says whether it needs
+ * the TEXELS or only the DESCRIPTION, and names the function that checks it; texture/inspect.c runs
+ * those in this order. An OTHER kind is made with td_findings_add or td_finding_of, by the code in
+ * fetch/ or check/ that judges such things. UNCHECKED alone has neither a check nor a method: it
+ * stands in for the rules when they have failed, and its words are that error.
  *
  * Ids are part of the interface: scripts match them, and users suppress them.
  */

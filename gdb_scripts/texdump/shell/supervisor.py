@@ -3,6 +3,9 @@
 At its cuInit, the recorder in a process connects to the supervisor's socket and waits. The
 supervisor starts a debugger on that process. Once the debugger has attached, the supervisor answers
 with the path of the file for the process's counters, and the process goes on.
+
+The process's side of this is td_await_debugger in driver/recorder/check.c, and the debugger's is
+`CheckedProcess` in debugger/shell/checking.py.
 """
 
 from __future__ import annotations

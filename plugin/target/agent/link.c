@@ -118,7 +118,11 @@ void td_link_close(struct td_link *link)
         sched_yield();
 }
 
-/* This is the mailbox's `run`. It has the agent answer the request that has been written there. */
+/*
+ * This is the mailbox's `run`. It has the agent answer the request that has been written there. The
+ * call lands in the program, in one of the td_serve functions of driver/agent/threads.c. From
+ * there, td_answer in driver/agent/agent.c picks the operation's function from its table.
+ */
 static struct td_error *serve(void *context, double timeout)
 {
     struct td_link *link = context;

@@ -1,7 +1,8 @@
 /*
  * A mailbox is the way to a process that answers the requests of protocol.h: either the program,
  * through its agent, or the helper. We write a request into the process's memory, have it run, and
- * read the answer from the same place. A td_mailbox owns nothing.
+ * read the answer from the same place. A td_mailbox owns nothing. link.c makes the agent's, and
+ * target/sources/helper.c the helper's.
  */
 #ifndef TD_MAILBOX_H
 #define TD_MAILBOX_H

@@ -1,4 +1,8 @@
-/* This file deals with a launch as the host sees it, inside the call that makes it. */
+/*
+ * This file deals with a launch as the host sees it, inside the call that makes it. The agent
+ * serves its two requests, in td_op_signature (driver/signature.c) and td_op_sync
+ * (driver/contexts.c). The offers come from texdump_launch in driver/recorder/intercept.c.
+ */
 #include "arithmetic.h"
 #include "call_table.h"
 #include "target/backends/access.h"

@@ -1,8 +1,9 @@
 """Collects the findings of `texdump check` for one process.
 
-The recorder calls a function of its own whenever it has put aside a new incident, and `Checker` has
-a breakpoint on that function. At that stop, it tells the plugin what the kernels' declarations say,
-has the plugin judge the incident, and prints the result.
+The recorder calls texdump_trap (driver/recorder/check.c) whenever it has put aside a new incident,
+which is a call that may be a mistake. `Checker` has a breakpoint on that function. At that stop, it
+tells the plugin what the kernels' declarations say, has the plugin judge the incident, and prints
+the result.
 """
 
 from __future__ import annotations

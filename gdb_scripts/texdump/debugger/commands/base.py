@@ -1,6 +1,7 @@
 """Makes a gdb command of each row in the table of language/commands.py.
 
-A command's module is imported only when it is needed, so the plugin loads quickly.
+A command's work is done by `run` in the module of this package that has the command's name. That
+module is imported only when it is needed, so the plugin loads quickly.
 """
 
 from __future__ import annotations

@@ -21,6 +21,11 @@ from . import code
 
 
 class Launch(NamedTuple):
+    """A launch that has been read: its kernel's symbol, and the bytes of each argument.
+
+    The plugin's td_launch, which is named `call` here, only says where those are in the program.
+    """
+
     symbol: str
     arguments: Sequence[bytes]
 

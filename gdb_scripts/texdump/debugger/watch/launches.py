@@ -1,9 +1,9 @@
 """Stops on the host at each launch of the kernels that --kernel names.
 
-If the program is being recorded, the recorder makes each launch through one function, which has a
-breakpoint. That offers the launch to the debugger. Once the debugger has declined a kernel, its
-launches cause no more stops. Without the recorder there are breakpoints on the driver's functions,
-and every launch is looked at.
+If the program is being recorded, the recorder makes each launch through texdump_launch
+(driver/recorder/intercept.c), which has a breakpoint. That offers the launch to the debugger. Once
+the debugger has declined a kernel, its launches cause no more stops. Without the recorder there are
+breakpoints on the driver's functions, and every launch is looked at.
 """
 
 from __future__ import annotations
