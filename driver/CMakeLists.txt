@@ -38,7 +38,8 @@ foreach(library texdump_preload texdump_recorder)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TEXDUMP_NATIVE_DIR})
 endforeach()
 
-add_executable(texdump-helper helper/main.c helper/replica.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS helper/*.c)
+add_executable(texdump-helper ${sources})
 target_link_libraries(texdump-helper PRIVATE texdump_driver texdump_kernels)
 # NVRTC is looked for in these too, after LD_LIBRARY_PATH.
 set_target_properties(texdump-helper PROPERTIES

@@ -8,7 +8,19 @@
 #define CUDA_ENABLE_DEPRECATED /* This declares the functions of texture references. */
 #include <cuda.h>
 
+/* Newer Toolkits hide this behind a later version, which older drivers lack. */
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+
 #if CUDA_VERSION < 12040
+typedef void *CUdevResourceDesc, *CUgreenCtx;
+CUresult cuDeviceGetDevResource(CUdevice device, void *resource, unsigned type);
+CUresult cuDevSmResourceSplitByCount(void *parts, unsigned *count, const void *whole, void *rest,
+                                     unsigned flags, unsigned least);
+CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *description, void *resources, unsigned count);
+CUresult cuGreenCtxCreate(CUgreenCtx *green, CUdevResourceDesc description, CUdevice device,
+                          unsigned flags);
+CUresult cuGreenCtxDestroy(CUgreenCtx green);
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green);
 CUresult cuFuncGetName(const char **name, CUfunction function);
 CUresult cuKernelGetName(const char **name, CUkernel kernel);
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);

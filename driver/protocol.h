@@ -37,6 +37,11 @@ enum td_operation {
     TD_OP_CREATE,  /* texture, gpu -> the replica's texture, context, staging */
     TD_OP_UPLOAD,  /* texture, transfer, staging */
     TD_OP_DESTROY, /* texture */
+    /* These are for learning a profile, and specimens.h has their types. */
+    TD_OP_LOAD_DRIVER,   /* does no more than every request does first */
+    TD_OP_SPECIMENS,     /* cursor (a set), limit (a step) -> the set so far, in the scratch */
+    TD_OP_READ_RAW,      /* function (a module), transfer.x and .row_bytes -> staging */
+    TD_OP_END_SPECIMENS, /* cursor (a set, whose context ends) */
     TD_OP_COUNT,
 };
 
@@ -58,6 +63,7 @@ enum td_status {
     TD_STATUS_NO_KERNEL, /* The variant needs a TD_OP_LOAD first. */
     TD_STATUS_NO_ROOM,
     TD_STATUS_DEAD_CONTEXT,
+    TD_STATUS_EXCLUSIVE, /* The GPU admits only one process. */
 };
 
 /* These are the states of the request that the agent's thread is serving. */
@@ -177,6 +183,7 @@ struct td_request {
     uint32_t any_gpu;      /* A replica may go to another GPU of the same architecture. */
     /* With TD_WAY_TOGETHER, this is set meanwhile to end the request as soon as possible. */
     uint32_t given_up;
+    uint32_t may_take_gpu; /* The helper may use a GPU that is in exclusive mode. */
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;

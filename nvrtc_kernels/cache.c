@@ -1,14 +1,10 @@
 /* This file reads and writes the files of the cubin cache. */
 #include "cache.h"
 
+#include "cache_folder.h"
+
 #include <inttypes.h>
 #include <isa-l/crc64.h>
-#include <limits.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 uint64_t td_cache_hash(uint64_t hash, const void *bytes, size_t size)
 {
@@ -17,14 +13,9 @@ uint64_t td_cache_hash(uint64_t hash, const void *bytes, size_t size)
 
 static bool path_of(uint64_t key, char path[PATH_MAX])
 {
-    const char *root = getenv("XDG_CACHE_HOME");
-    const char *subfolder = "";
-    if (!root || !*root) {
-        root = getenv("HOME");
-        subfolder = "/.cache";
-    }
-    return root && snprintf(path, PATH_MAX, "%s%s/texdump/%016" PRIx64 ".cubin", root, subfolder,
-                            key) < PATH_MAX;
+    char name[sizeof "0123456789abcdef.cubin"];
+    snprintf(name, sizeof name, "%016" PRIx64 ".cubin", key);
+    return td_cache_path(name, path);
 }
 
 size_t td_cache_load(uint64_t key, void *cubin, size_t capacity)
@@ -44,11 +35,7 @@ void td_cache_store(uint64_t key, const void *cubin, size_t size)
     char path[PATH_MAX];
     if (!path_of(key, path))
         return;
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
+    td_make_cache_folder(path);
     FILE *file = fopen(path, "wb");
     if (!file)
         return;

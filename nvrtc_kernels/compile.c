@@ -1,5 +1,5 @@
 /*
- * This file compiles the fetch kernel with NVRTC. That library is loaded on first use, so that
+ * This file compiles kernels with NVRTC. That library is loaded on first use, so that
  * everything else works without it.
  */
 #include "arithmetic.h"
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MOST_OPTIONS 8
 #define OLDEST_MAJOR 12
 /* The driver gives its version as 1000 * major + 10 * minor. */
 #define DRIVER_VERSION_PER_MAJOR 1000
@@ -90,14 +91,15 @@ static bool fail_with_log(struct td_request *request, nvrtcProgram program, nvrt
                    (int)strcspn(log, "\n"), log);
 }
 
-static bool compile(struct td_request *request, const char *const *options, int count)
+static bool run_nvrtc(struct td_request *request, const char *source, const char *const *options,
+                      int count)
 {
     const char *header = td_fetch_header();
     const char *header_name = "fetch_job.h";
     nvrtcProgram program = NULL;
     size_t size = 0;
-    nvrtcResult result = NVRTC(nvrtcCreateProgram, &program, td_fetch_source(), "texdump_fetch.cu",
-                               1, &header, &header_name);
+    nvrtcResult result =
+        NVRTC(nvrtcCreateProgram, &program, source, "texdump.cu", 1, &header, &header_name);
     if (!result)
         result = NVRTC(nvrtcCompileProgram, program, count, options);
     if (!result)
@@ -111,32 +113,25 @@ static bool compile(struct td_request *request, const char *const *options, int 
     return compiled;
 }
 
-bool td_op_compile(struct td_request *request)
+bool td_compile(struct td_request *request, const char *source, const char *const *definitions)
 {
-    static const char *const vectors[TD_RETURN_TYPES] = {
-        [TD_RETURN_FLOAT] = "-DTD_VECTOR=float4",
-        [TD_RETURN_INT] = "-DTD_VECTOR=int4",
-        [TD_RETURN_UINT] = "-DTD_VECTOR=uint4",
-    };
     if (!load_nvrtc(request))
         return false;
-    char architecture[48], shape[48];
+    char architecture[48];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%u",
              request->gpu.architecture);
-    snprintf(shape, sizeof shape, "-DTD_SHAPE=%u", request->variant.shape);
-    const char *options[] = {
-        architecture, shape, vectors[request->variant.returns % TD_RETURN_TYPES],
-        request->variant.gradient ? "-DTD_GRADIENT=1" : "-DTD_GRADIENT=0", "--no-cache"};
+    const char *options[MOST_OPTIONS] = {architecture};
+    int count = 1;
+    while (*definitions && count < MOST_OPTIONS - 1)
+        options[count++] = *definitions++;
 
     int version[2] = {0, 0};
     NVRTC(nvrtcVersion, &version[0], &version[1]);
-    /*
-     * From 12.9 NVRTC has a cache of its own, for which it would start the driver. The last option
-     * turns that off, and is left out for older versions.
-     */
-    int count = (int)TD_COUNT(options) - (version[0] * 100 + version[1] < FIRST_NVRTC_WITH_CACHE);
+    /* From 12.9 NVRTC has a cache of its own, for which it would start the driver. */
+    if (version[0] * 100 + version[1] >= FIRST_NVRTC_WITH_CACHE)
+        options[count++] = "--no-cache";
     uint64_t key = td_cache_hash(0, version, sizeof version);
-    key = td_cache_hash(key, td_fetch_source(), strlen(td_fetch_source()));
+    key = td_cache_hash(key, source, strlen(source));
     key = td_cache_hash(key, td_fetch_header(), strlen(td_fetch_header()));
     for (int i = 0; i < count; i++)
         key = td_cache_hash(key, options[i], strlen(options[i]));
@@ -145,8 +140,23 @@ bool td_op_compile(struct td_request *request)
     if (request->count)
         return true;
     load_builtins(version);
-    if (!compile(request, options, count))
+    if (!run_nvrtc(request, source, options, count))
         return false;
     td_cache_store(key, td_scratch(request), request->count);
     return true;
+}
+
+bool td_op_compile(struct td_request *request)
+{
+    static const char *const vectors[TD_RETURN_TYPES] = {
+        [TD_RETURN_FLOAT] = "-DTD_VECTOR=float4",
+        [TD_RETURN_INT] = "-DTD_VECTOR=int4",
+        [TD_RETURN_UINT] = "-DTD_VECTOR=uint4",
+    };
+    char shape[48];
+    snprintf(shape, sizeof shape, "-DTD_SHAPE=%u", request->variant.shape);
+    const char *definitions[] = {shape, vectors[request->variant.returns % TD_RETURN_TYPES],
+                                 request->variant.gradient ? "-DTD_GRADIENT=1" : "-DTD_GRADIENT=0",
+                                 NULL};
+    return td_compile(request, td_fetch_source(), definitions);
 }

@@ -1,6 +1,7 @@
 /*
  * The helper is a process of texdump's own. It compiles fetch kernels and runs them on replicas
  * (replica.h), so that neither NVRTC nor a kernel launch has to happen in the stopped program.
+ * Another one, which ends straight afterwards, makes the specimens for a profile (specimens.h).
  *
  * Its argument is the libcuda to use, and its standard input is a socket to the plugin. It first
  * sends the address of its mailbox, and then answers each enum td_helper_message that arrives with
@@ -9,31 +10,52 @@
 #include "kernels.h"
 #include "operations.h"
 #include "replica.h"
+#include "specimens/making.h"
 
 #include <dlfcn.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define ROOM_POLL_MILLISECONDS 100
 
+static bool do_nothing(struct td_request *request)
+{
+    (void)request;
+    return true;
+}
+
 static bool (*const operations[TD_OP_COUNT])(struct td_request *request) = {
-    [TD_OP_COMPILE] = td_op_compile, [TD_OP_CREATE] = td_op_create, [TD_OP_UPLOAD] = td_op_upload,
-    [TD_OP_LOAD] = td_op_load,       [TD_OP_FETCH] = td_op_fetch,   [TD_OP_DESTROY] = td_op_destroy,
+    [TD_OP_COMPILE] = td_op_compile,
+    [TD_OP_CREATE] = td_op_create,
+    [TD_OP_UPLOAD] = td_op_upload,
+    [TD_OP_LOAD] = td_op_load,
+    [TD_OP_FETCH] = td_op_fetch,
+    [TD_OP_DESTROY] = td_op_destroy,
+    [TD_OP_DEVICE] = td_op_device,
+    [TD_OP_LOAD_DRIVER] = do_nothing,
+    [TD_OP_END_SPECIMENS] = td_op_end_specimens,
+    [TD_OP_SPECIMENS] = td_op_specimens,
+    [TD_OP_READ_RAW] = td_op_read_raw,
 };
 
 static bool load_driver(struct td_request *request, const char *path)
 {
     static void *library;
-    if (!library && (library = dlopen(path, RTLD_LAZY)))
+    if (!library && (library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL)))
         td_driver_resolve(library);
     /*
      * Compiling asks the driver only for its version, and can do without. For a core file
      * (`any_gpu`), a missing driver is reported later, as a missing GPU.
      */
     return library || request->any_gpu || request->operation == TD_OP_COMPILE ||
-           td_fail(request, "a replica needs the CUDA driver (%s); use --live", dlerror());
+           td_fail(request,
+                   request->operation == TD_OP_LOAD_DRIVER
+                       ? "the driver cannot be loaded here (%s)"
+                       : "a replica needs the CUDA driver (%s); use --live",
+                   dlerror());
 }
 
 static void serve(struct td_request *request, const char *driver_path)
@@ -67,6 +89,8 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* A crash of ours must not leave a core file, which might replace the program's. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     uint64_t address = (uintptr_t)&mailbox;
     if (write(STDIN_FILENO, &address, sizeof address) != sizeof address)
         return 1;

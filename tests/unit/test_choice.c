@@ -18,7 +18,7 @@ static enum outcome outcome_of(const struct td_situation *situation)
     return choice.by_records ? RECORDS : (enum outcome)choice.way;
 }
 
-#define GDB .traced = true, .records_known = true
+#define GDB .traced = true
 #define CUDA_GDB GDB, .under_cuda_gdb = true, .device_readable = true
 #define ARRAY .need = TD_NEED_ARRAY
 
@@ -44,8 +44,8 @@ static void each_kind_of_stop(void **state)
         {{CUDA_GDB, .need = TD_NEED_MANAGED_MEMORY, .route = TD_READ_COPY}, RECORDS},
         {{CUDA_GDB, .need = TD_NEED_ACTIVITY, .threads_inside = true}, REFUSED},
         {{CUDA_GDB, .need = TD_NEED_GPU, .route = TD_READ_DEBUGGER}, TOGETHER},
-        {{.core = true, .records_known = true}, RECORDS},
-        {{.core = true, .records_known = true, ARRAY}, REFUSED},
+        {{.core = true}, RECORDS},
+        {{.core = true, ARRAY}, REFUSED},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++)
         if (outcome_of(&cases[i].situation) != cases[i].outcome)
@@ -65,7 +65,7 @@ static void what_is_ruled_out_is_never_chosen(void **state)
                                   bits & 8,
                                   bits & 16,
                                   bits & 32,
-                                  bits & 64,
+                                  bits & 64 ? NULL : "there is no profile",
                                   bits & 128,
                                   bits & 256,
                                   bits & 512,
@@ -73,7 +73,7 @@ static void what_is_ruled_out_is_never_chosen(void **state)
         enum outcome outcome = outcome_of(&at);
         if (at.core || at.agent_blocked || (at.route == TD_READ_DEBUGGER && at.need != TD_NEED_GPU))
             assert_true(outcome >= RECORDS);
-        if (at.need == TD_NEED_ARRAY && !(at.records_known && at.device_readable))
+        if (at.need == TD_NEED_ARRAY && !(!at.why_unknown && at.device_readable))
             assert_int_not_equal(outcome, RECORDS);
     }
 }

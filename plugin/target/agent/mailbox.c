@@ -32,6 +32,7 @@ static const struct {
     [TD_STATUS_NO_ROOM] = {TD_ERROR_DRIVER,
                            "the GPU has no room for a replica of the texture, or for texdump's "
                            "stream; use --live at a stop where it is idle, or free some memory"},
+    [TD_STATUS_EXCLUSIVE] = {TD_ERROR_DRIVER, "the GPU is in exclusive mode"},
     [TD_STATUS_DEAD_CONTEXT] =
         {TD_ERROR_CONTEXT,
          "the CUDA context is not live; choose another with --context or --device"},

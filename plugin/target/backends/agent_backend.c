@@ -54,7 +54,7 @@ static struct td_error *list(struct td_target *target, const struct td_question 
     TD_AUTO_FREE uint32_t *handles = NULL;
     uint32_t count = 0;
     /* Where the records are known, they spare us trying every number. */
-    if (target->records.layout &&
+    if (td_records_know(&target->records, TD_PROFILE_HANDLES) &&
         td_succeeded(td_records_handles(&target->records, question->context, &handles, &count)))
         return list_handles(target, question, handles, count);
     const struct td_program *program = &target->program;
@@ -185,14 +185,6 @@ static struct td_error *array_at(struct td_target *target, uint64_t address, uin
     return error;
 }
 
-static struct td_error *find_variable(struct td_target *target, const char *symbol,
-                                      const char *kernels, struct td_variable *found)
-{
-    (void)target, (void)symbol, (void)kernels, (void)found;
-    return td_error_create(TD_ERROR_INPUT, "the program has no CUDA context yet, or texdump does "
-                                           "not know this driver's records");
-}
-
 const struct td_backend td_agent_backend = {
     .answer = {[TD_ASK_LIST] = list,
                [TD_ASK_DESCRIBE] = describe,
@@ -203,6 +195,5 @@ const struct td_backend td_agent_backend = {
     .context_at = context_at,
     .find_owners = find_owners,
     .array_at = array_at,
-    .find_variable = find_variable,
     .unlisted_streams = TD_ACTIVITY_UNSEEN,
 };

@@ -282,7 +282,12 @@ struct td_error *td_target_variable(struct td_target *target, const char *symbol
                                     const char *kernels, struct td_variable *found)
 {
     *found = (struct td_variable){0};
-    TD_TRY(td_lookup_backend(target)->find_variable(target, symbol, kernels, found));
+    struct td_contexts contexts;
+    if (!td_records_know(&target->records, TD_PROFILE_VARIABLES))
+        return td_why_unknown(target, "its variables");
+    TD_TRY(td_contexts_likely(target, &contexts));
+    for (uint32_t i = 0; i < contexts.count; i++)
+        TD_TRY(td_records_variable(&target->records, contexts.items[i], symbol, kernels, found));
     if (found->matches > 1)
         return td_error_create(TD_ERROR_INPUT, "%u modules or contexts have one of that name",
                                found->matches);

@@ -5,18 +5,13 @@ static bool reads_bytes(enum td_need need)
     return need == TD_NEED_ARRAY || need == TD_NEED_MEMORY || need == TD_NEED_MANAGED_MEMORY;
 }
 
-/*
- * Returns why the records cannot answer, or NULL. Reading plain memory takes only its address, so
- * that does not need their layout.
- */
+/* Returns why the records cannot answer, or NULL. */
 static const char *against_records(const struct td_situation *at)
 {
-    bool needs_layout = at->need == TD_NEED_DESCRIPTION || at->need == TD_NEED_ARRAY;
     if (at->need == TD_NEED_ACTIVITY || at->need == TD_NEED_GPU)
         return "--sync, --live and --kernel need a live program";
-    if (needs_layout && !at->records_known)
-        return "the program has no CUDA context yet, or texdump does not know this driver's "
-               "records (it knows those of driver 580 on Hopper GPUs)";
+    if (at->why_unknown)
+        return at->why_unknown;
     if (reads_bytes(at->need) && !at->device_readable && at->core)
         return "device memory is in the GPU's core file, which cuda-gdb opens with "
                "this one: target core HOST-CORE GPU-CORE";

@@ -25,10 +25,10 @@ struct td_situation {
     bool core;
     bool traced; /* Frozen calls are possible. */
     bool under_cuda_gdb;
-    bool threads_inside; /* Some threads are stopped inside the driver. */
-    bool others_run;     /* Some threads are not stopped. */
-    bool records_known;
-    bool device_readable; /* The debugger can read this context's device memory. */
+    bool threads_inside;     /* Some threads are stopped inside the driver. */
+    bool others_run;         /* Some threads are not stopped. */
+    const char *why_unknown; /* why the records cannot tell what is needed, or NULL */
+    bool device_readable;    /* The debugger can read this context's device memory. */
     /* These say what has been tried, and has failed. */
     bool agent_blocked;
     bool copy_stalled;

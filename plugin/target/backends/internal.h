@@ -3,7 +3,7 @@
  *
  * There are two backends. One has the agent ask the driver, and works with any driver. The other
  * reads the driver's own records and makes no call, so it works at any stop and in core files, but
- * only with a driver whose records are known. Code outside this folder never learns which one has
+ * only with a profile of that driver. Code outside this folder never learns which one has
  * answered.
  */
 #ifndef TD_TARGET_INTERNAL_H
@@ -21,6 +21,9 @@ struct td_target {
     struct td_options options;
     struct td_link link;
     struct td_records records;
+    const struct td_profile
+        *profile; /* It is NULL if there is none, and then the error says why. */
+    struct td_error no_profile;
     struct td_journal_reader journal;
     /* The first error that blocked a call. Its code is 0 while there has been none. */
     struct td_error blocking_error;
@@ -68,13 +71,11 @@ struct td_backend {
     struct td_error *(*find_current)(struct td_target *target, uint64_t *context);
     /* The context that an address stands for, which differs for a green one; 0 if it is none. */
     uint64_t (*context_at)(const struct td_target *target, uint64_t address);
-    /* These three are described in td_target.h. */
+    /* These two are described in td_target.h. */
     struct td_error *(*find_owners)(struct td_target *target, uint32_t object, uint64_t address,
                                     uint64_t context, struct td_contexts *owners);
     struct td_error *(*array_at)(struct td_target *target, uint64_t address, uint64_t context,
                                  uint32_t *object);
-    struct td_error *(*find_variable)(struct td_target *target, const char *symbol,
-                                      const char *kernels, struct td_variable *found);
     /* What remains in doubt when the streams that it knows of are idle, but there may be others. */
     enum td_activity unlisted_streams;
 };
@@ -83,6 +84,13 @@ extern const struct td_backend td_agent_backend, td_records_backend;
 
 /* Returns the backend to ask what exists. */
 const struct td_backend *td_lookup_backend(const struct td_target *target);
+/* Gives the records with the profile of the texture's own GPU, which may have to be learnt first.
+ */
+struct td_error *td_records_for_array(struct td_target *target,
+                                      const struct td_description *texture,
+                                      struct td_records *records);
+/* Returns the error that says why the records cannot tell of `subject`. */
+struct td_error *td_why_unknown(const struct td_target *target, const char *subject);
 /* Tries the backends that the stop allows, the best first. */
 struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
                                const struct td_question *question);

@@ -22,7 +22,7 @@ struct device {
 };
 
 /*
- * With driver 580, the debugger reaches only the whole pages of a block of device memory. A read
+ * The debugger reaches only the whole pages of a block of device memory. A read
  * that fails on the last, partial page gets an error that explains this.
  */
 static struct td_error *read_device(void *context, uint64_t address, void *bytes, uint64_t size)
@@ -35,7 +35,8 @@ static struct td_error *read_device(void *context, uint64_t address, void *bytes
     struct td_error *error =
         program->debugger->read_device(program->debugger->context, address, bytes, size);
     struct td_allocation found;
-    if (!error || error->code != TD_ERROR_DRIVER || !records->layout ||
+    if (!error || error->code != TD_ERROR_DRIVER ||
+        !td_records_know(records, TD_PROFILE_DESCRIPTIONS) ||
         !td_succeeded(td_find_allocation(records, device->context, address, &found)))
         return error;
     uint64_t tail = found.size % PAGE_BYTES;
@@ -89,24 +90,16 @@ static struct td_error *list(struct td_target *target, const struct td_question 
     return NULL;
 }
 
-/* cuda-gdb reads from the start of the other API's memory, wherever in that the texels begin. */
-static struct td_error *refuse_imported(void)
-{
-    return td_error_create(TD_ERROR_DRIVER,
-                           "cuda-gdb misreads memory that another API, such as OpenGL or Vulkan, "
-                           "may own; texdump needs a stop at which the driver can copy it");
-}
-
 static struct td_error *read_linear(struct td_target *target, const struct td_space *device,
                                     const struct td_question *question)
 {
     const struct td_description *texture = question->texture;
     struct td_allocation found = {0};
-    bool is_known = target->records.layout &&
+    bool is_known = td_records_know(&target->records, TD_PROFILE_ORIGINS) &&
                     td_succeeded(td_find_allocation(&target->records, question->context,
                                                     texture->address, &found));
     if (is_known ? td_is_imported(&target->records, &found) : texture->may_be_imported)
-        return refuse_imported();
+        return td_imported_error();
     return td_read_rows(device, texture->address, question->transfer, question->answer);
 }
 
@@ -116,16 +109,15 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
     const struct td_description *texture = question->texture;
     if (!td_is_array(texture))
         return read_linear(target, &device, question);
+    struct td_records records;
     struct td_tiling tiling;
+    TD_TRY(td_records_for_array(target, texture, &records));
     struct td_error *error = NULL;
     int tries = 0;
     do
-        error = td_records_locate(&target->records, texture, question->transfer->level, &tiling);
+        error = td_records_locate(&records, texture, question->transfer->level, &tiling);
     while (should_retry(target, error, &tries));
-    if (error)
-        return error;
-    return tiling.is_imported ? refuse_imported()
-                              : td_untile(&tiling, &device, question->transfer, question->answer);
+    return error ? error : td_untile(&tiling, &device, question->transfer, question->answer);
 }
 
 static struct td_error *find_gpu(struct td_target *target, const struct td_question *question)
@@ -158,7 +150,8 @@ static struct td_error *find_current(struct td_target *target, uint64_t *context
 static struct td_error *find_owners(struct td_target *target, uint32_t object, uint64_t address,
                                     uint64_t context, struct td_contexts *owners)
 {
-    (void)context;
+    if (object == TD_OBJECT_TEXREF && !td_records_know(&target->records, TD_PROFILE_REFERENCES))
+        return td_agent_backend.find_owners(target, object, address, context, owners);
     owners->items[0] = td_records_owner(&target->records, object, address);
     owners->count = owners->items[0] != 0;
     return NULL;
@@ -175,16 +168,6 @@ static struct td_error *array_at(struct td_target *target, uint64_t address, uin
     return NULL;
 }
 
-static struct td_error *find_variable(struct td_target *target, const char *symbol,
-                                      const char *kernels, struct td_variable *found)
-{
-    struct td_contexts contexts;
-    TD_TRY(td_contexts_likely(target, &contexts));
-    for (uint32_t i = 0; i < contexts.count; i++)
-        TD_TRY(td_records_variable(&target->records, contexts.items[i], symbol, kernels, found));
-    return NULL;
-}
-
 const struct td_backend td_records_backend = {
     .answer = {[TD_ASK_LIST] = list,
                [TD_ASK_DESCRIBE] = describe,
@@ -195,6 +178,5 @@ const struct td_backend td_records_backend = {
     .context_at = context_at,
     .find_owners = find_owners,
     .array_at = array_at,
-    .find_variable = find_variable,
     .unlisted_streams = TD_ACTIVITY_UNASKED,
 };

@@ -4,17 +4,17 @@
  */
 #include "internal.h"
 
+#include "cleanup.h"
+#include "target/profiles/profiles.h"
 #include "target/program/core.h"
-
-#include <stdlib.h>
-#include <unistd.h>
 
 /* A read counts as large from here. The debugger reads about 100 MB of device memory a second. */
 #define LARGE_BYTES ((uint64_t)1 << 20)
 
 const struct td_backend *td_lookup_backend(const struct td_target *target)
 {
-    return target->records.layout ? &td_records_backend : &td_agent_backend;
+    return td_records_know(&target->records, TD_PROFILE_DESCRIPTIONS) ? &td_records_backend
+                                                                      : &td_agent_backend;
 }
 
 /*
@@ -38,6 +38,43 @@ static struct td_error *check_cores(const struct td_target *target)
                                    stop->core, stop->gpu_core);
 }
 
+/* Without a profile, the agent still serves at most stops. */
+static struct td_error *open_records(struct td_target *target)
+{
+    struct td_error *error =
+        td_profile_get(&target->program, &target->options, NULL, &target->profile);
+    if (error && error->code == TD_ERROR_INTERRUPTED)
+        return error;
+    if (error)
+        target->no_profile = *error;
+    td_error_destroy(error);
+    td_records_open(&target->program, target->profile, &target->records);
+    return NULL;
+}
+
+struct td_error *td_why_unknown(const struct td_target *target, const char *subject)
+{
+    if (!target->profile)
+        return td_error_with_message(TD_ERROR_INPUT, target->no_profile.message);
+    if (td_profile_has(target->profile, TD_PROFILE_CONTEXTS) && !target->records.profile)
+        return td_error_create(TD_ERROR_INPUT, "the program has no CUDA context");
+    return td_records_lack(subject);
+}
+
+struct td_error *td_records_for_array(struct td_target *target,
+                                      const struct td_description *texture,
+                                      struct td_records *records)
+{
+    if (!td_records_know(&target->records, TD_PROFILE_DESCRIPTIONS))
+        return td_why_unknown(target, "its arrays");
+    struct td_gpu gpu = td_records_gpu(&target->records, texture->context);
+    *records = target->records;
+    TD_TRY(td_profile_get(&target->program, &target->options, &gpu, &records->profile));
+    return td_records_know(records, td_tiling_part(texture->stored.format))
+               ? NULL
+               : td_records_lack("the tiling of such texels on this GPU");
+}
+
 struct td_error *td_target_open(const struct td_debugger *debugger, const struct td_stop *stop,
                                 const struct td_options *options, struct td_target **target)
 {
@@ -49,10 +86,10 @@ struct td_error *td_target_open(const struct td_debugger *debugger, const struct
         .program = &self->program, .options = &self->options, .others.program = &self->program};
     self->journal.program = &self->program;
     struct td_error *error = td_program_open(debugger, stop, &self->program);
-    if (!error) {
-        td_records_open(&self->program, &self->records);
+    if (!error)
+        error = open_records(self);
+    if (!error)
         error = check_cores(self);
-    }
     if (error)
         td_target_destroy(self);
     else
@@ -118,7 +155,6 @@ static struct td_error *assess(struct td_target *target, enum td_need need, uint
         .under_cuda_gdb = stop->under_cuda_gdb,
         .threads_inside = stop->at_kernel_stop || others->inside,
         .others_run = others->some_run,
-        .records_known = target->records.complete,
         .device_readable = is_device_readable(target, context),
         .agent_blocked = target->blocking_error.code,
         .copy_stalled = target->copy_stalled,
@@ -133,12 +169,23 @@ static enum td_need need_to_read(const struct td_description *texture)
     return texture->storage == TD_STORAGE_MANAGED ? TD_NEED_MANAGED_MEMORY : TD_NEED_MEMORY;
 }
 
-static bool can_do_without_copy(const struct td_target *target,
-                                const struct td_description *texture)
+/* Returns why the records cannot answer, or NULL. Plain memory takes only its address. */
+static struct td_error *check_records(struct td_target *target, enum td_need need,
+                                      const struct td_description *texture)
+{
+    struct td_records records;
+    if (need == TD_NEED_ARRAY)
+        return td_records_for_array(target, texture, &records);
+    if (need == TD_NEED_DESCRIPTION && !td_records_know(&target->records, TD_PROFILE_DESCRIPTIONS))
+        return td_why_unknown(target, "its textures");
+    return NULL;
+}
+
+static bool can_do_without_copy(struct td_target *target, const struct td_description *texture)
 {
     return target->options.read_route == TD_READ_AUTO &&
            is_device_readable(target, texture->context) &&
-           (target->records.complete || !td_is_array(texture));
+           td_succeeded(check_records(target, need_to_read(texture), texture));
 }
 
 /* Once a stopped thread has been in the way of a call, no other is tried at this stop. */
@@ -164,7 +211,7 @@ static struct td_error *connect_as(struct td_target *target, const struct td_cho
     struct td_error *error = td_link_connect(&target->link, choice->way, choice->moves_gpu);
     /* A call that has finished meanwhile may have made or destroyed a context. */
     if (first && target->link.others.count)
-        td_records_open(&target->program, &target->records);
+        td_records_open(&target->program, target->profile, &target->records);
     note_if_blocked(target, error);
     return error;
 }
@@ -225,6 +272,11 @@ struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
     struct td_list *list = ask == TD_ASK_LIST ? question->answer : NULL;
     uint32_t listed = list ? list->count : 0;
     TD_TRY(assess(target, need, question->context, &situation));
+    /* A second GPU's profile is worth learning only if the debugger could then read. */
+    bool is_asked = need == TD_NEED_DESCRIPTION || situation.device_readable;
+    struct td_error *unknown = is_asked ? check_records(target, need, question->texture) : NULL;
+    struct td_error reason = unknown ? *unknown : (struct td_error){0};
+    situation.why_unknown = td_succeeded(unknown) ? NULL : reason.message;
     TD_TRY(choose(target, &situation, &first));
     struct td_error *error = ask_as(target, &first, ask, question);
     if (!error || !rules_out(target, &first, error, &situation) ||
@@ -274,7 +326,5 @@ struct td_error *td_target_read(struct td_target *target, const struct td_descri
 
 const char *td_target_driver(const struct td_target *target)
 {
-    const struct td_region *driver = td_region_named(&target->program, "libcuda.so");
-    bool usable = driver && !target->program.stop->core && access(driver->path, R_OK) == 0;
-    return usable ? driver->path : "libcuda.so.1";
+    return td_driver_path(&target->program);
 }

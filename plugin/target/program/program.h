@@ -88,6 +88,8 @@ uint64_t td_host_bytes_from(const struct td_program *program, uint64_t address);
 
 /* Returns the address that the library loaded at `base` exports under this name, or 0. */
 uint64_t td_library_symbol(const struct td_space *host, uint64_t base, const char *name);
+/* Gives up to `room` bytes of that library's GNU build id, and returns how many, which may be 0. */
+size_t td_library_build_id(const struct td_space *host, uint64_t base, uint8_t *id, size_t room);
 struct td_error *td_libc_symbol(const struct td_program *program, const char *name,
                                 uint64_t *address);
 

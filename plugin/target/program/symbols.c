@@ -1,15 +1,17 @@
 /*
  * This file looks up a library's symbols in the process's own memory, through its GNU hash table.
  * The debugger's look-up would depend on the language, the frame and the symbols loaded, and might
- * find a variable of the program's.
+ * find a variable of the program's. It reads a library's build id from there too.
  */
+#include "arithmetic.h"
 #include "program.h"
 
 #include <elf.h>
 #include <string.h>
 
 #define MOST_DYNAMIC_ENTRIES 64 /* We read no further in the dynamic section. */
-#define NAME_BYTES 64           /* A longer name is never found. */
+#define MOST_NOTE_BYTES 4096
+#define NAME_BYTES 64 /* A longer name is never found. */
 
 /* These define the hash function of DT_GNU_HASH. */
 #define GNU_HASH_SEED 5381
@@ -19,22 +21,48 @@ struct tables {
     uint64_t hash, symbols, names;
 };
 
+/* Finds the next segment of a type, starting at `index`, which it leaves just after that one. */
+static bool next_segment(const struct td_space *host, uint64_t base, uint32_t type, size_t *index,
+                         Elf64_Phdr *segment)
+{
+    Elf64_Ehdr file;
+    if (!td_succeeded(td_read(host, base, &file, sizeof file)) ||
+        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    while (*index < file.e_phnum &&
+           td_succeeded(td_read(host, base + file.e_phoff + (*index)++ * sizeof *segment, segment,
+                                sizeof *segment)))
+        if (segment->p_type == type)
+            return true;
+    return false;
+}
+
+size_t td_library_build_id(const struct td_space *host, uint64_t base, uint8_t *id, size_t room)
+{
+    Elf64_Phdr segment;
+    for (size_t index = 0; next_segment(host, base, PT_NOTE, &index, &segment);) {
+        Elf64_Nhdr note;
+        uint64_t at = base + segment.p_vaddr, end = at + td_min(segment.p_memsz, MOST_NOTE_BYTES);
+        while (at < end && td_succeeded(td_read(host, at, &note, sizeof note))) {
+            uint64_t contents = at + sizeof note + td_divide_up(note.n_namesz, 4) * 4;
+            size_t size = td_min(note.n_descsz, room);
+            if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU)
+                return td_succeeded(td_read(host, contents, id, size)) ? size : 0;
+            at = contents + td_divide_up(note.n_descsz, 4) * 4;
+        }
+    }
+    return 0;
+}
+
 static struct tables read_tables(const struct td_space *host, uint64_t base)
 {
     struct tables tables = {0};
-    Elf64_Ehdr file;
-    Elf64_Phdr segment = {0};
-    if (!td_succeeded(td_read(host, base, &file, sizeof file)) ||
-        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+    Elf64_Phdr segment;
+    if (!next_segment(host, base, PT_DYNAMIC, &(size_t){0}, &segment))
         return tables;
-    for (size_t i = 0; i < file.e_phnum && segment.p_type != PT_DYNAMIC; i++)
-        if (!td_succeeded(
-                td_read(host, base + file.e_phoff + i * sizeof segment, &segment, sizeof segment)))
-            return tables;
     Elf64_Dyn entries[MOST_DYNAMIC_ENTRIES];
     size_t size = segment.p_memsz < sizeof entries ? segment.p_memsz : sizeof entries;
-    if (segment.p_type != PT_DYNAMIC ||
-        !td_succeeded(td_read(host, base + segment.p_vaddr, entries, size)))
+    if (!td_succeeded(td_read(host, base + segment.p_vaddr, entries, size)))
         return tables;
     for (const Elf64_Dyn *entry = entries; entry < entries + size / sizeof *entry; entry++)
         if (entry->d_tag == DT_GNU_HASH)

@@ -11,23 +11,11 @@
 #define MOST_FACE_ARRAYS (7 * MOST_LEVELS) /* Each level has a cubemap and its six faces. */
 #define MOST_ARRAY_CHANNELS 4
 
-/*
- * These describe the hardware header of a texture or surface, which is TEXHEAD_V2_BL in NVIDIA's
- * open-gpu-doc. A field is given as its lowest and its highest bit.
- */
-#define HEADER_ADDRESS_MASK 0x01fffffffffffe00U
-#define HEADER_TILED 3 /* the version of a header for tiled memory */
-#define HEADER_HEIGHT_LOG2_BITS 67, 69
-#define HEADER_DEPTH_LOG2_BITS 70, 72
-#define HEADER_VERSION_BITS 124, 127
-#define HEADER_WIDTH_BITS 128, 144 /* This and the next hold the size less one. */
-#define HEADER_HEIGHT_BITS 160, 176
-
 /* Returns the array of one level, or 0. It also gives that array's record and the level count. */
 static uint64_t find_level(const struct td_records *records, uint32_t resource, uint64_t handle,
                            uint32_t level, uint32_t *levels, struct td_record *record)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     bool mipmapped = resource == TD_RESOURCE_MIPMAPPED_ARRAY;
     uint64_t array = handle;
     *levels = mipmapped ? td_u32_at(records, handle, at->mipmapped.levels) : 1;
@@ -41,7 +29,7 @@ static uint64_t find_level(const struct td_records *records, uint32_t resource, 
     return found ? array : 0;
 }
 
-static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(const struct td_driver_layout *at,
+static CUDA_ARRAY3D_DESCRIPTOR descriptor_of(const struct td_profile *at,
                                              const struct td_record *record)
 {
     return (CUDA_ARRAY3D_DESCRIPTOR){
@@ -58,13 +46,15 @@ struct td_error *td_describe_array(const struct td_records *records, struct td_d
         find_level(records, texture->resource, texture->address, 0, &levels, &record);
     if (!texture->first_array)
         return td_records_disagree("this array");
-    CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(records->layout, &record);
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(records->profile, &record);
     if (!descriptor.Width || descriptor.NumChannels - 1 >= MOST_ARRAY_CHANNELS)
         return td_records_disagree("this array");
     td_array_from_driver(&descriptor, texture);
     texture->stored.levels = levels;
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     uint32_t planes = td_is_video(texture->stored.format.type) ? TD_MOST_PLANES : 0;
+    if (planes && !td_records_know(records, TD_PROFILE_PLANES))
+        return td_records_lack("video arrays");
     for (size_t i = 0; i < td_min(planes, td_field_u32(&record, at->array.plane_count)); i++) {
         texture->planes[i] =
             td_pointer_at(records, td_field_u64(&record, at->array.planes), i * TD_POINTER_BYTES);
@@ -76,19 +66,20 @@ struct td_error *td_describe_array(const struct td_records *records, struct td_d
 
 /*
  * Finds the array's allocation, whose record is given as 0 unless it is live. CUDA's own
- * allocations are in the tree. One of OpenGL's has no address there, but it has its range, and
- * points to the tree until it is released.
+ * allocations are in the tree. One of OpenGL's has no address there, but it points to the
+ * tree until it is released.
  */
 static struct td_error *find_memory(const struct td_records *records, const struct td_record *array,
                                     struct td_allocation *memory)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     uint64_t named = td_field_u64(array, at->array.allocation),
              context = td_field_u64(array, at->array.context);
     uint64_t address = td_pointer_at(records, named, at->allocation.address);
     if (!address && named &&
-        td_pointer_at(records, named, at->allocation.tree) == td_allocation_tree(records, context))
-        TD_TRY(td_read(records->host, named + at->allocation.range, memory, sizeof *memory));
+        td_pointer_at(records, named, at->allocation.tree) ==
+            td_follow(records, context, &at->context.tree))
+        *memory = (struct td_allocation){.record = named};
     else
         TD_TRY(td_find_allocation(records, context, address, memory));
     if (memory->record != named)
@@ -99,11 +90,13 @@ static struct td_error *find_memory(const struct td_records *records, const stru
 uint64_t td_records_face(const struct td_records *records, const struct td_description *texture,
                          uint32_t level, uint32_t face)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     struct td_record cube, other;
     uint32_t levels = 0;
     uint64_t array =
-        at ? find_level(records, texture->resource, texture->address, level, &levels, &cube) : 0;
+        td_records_know(records, TD_PROFILE_FACES)
+            ? find_level(records, texture->resource, texture->address, level, &levels, &cube)
+            : 0;
     if (!array || td_field_u32(&cube, at->array.depth))
         return 0;
     uint64_t offset =
@@ -125,7 +118,7 @@ uint64_t td_records_face(const struct td_records *records, const struct td_descr
 
 uint64_t td_records_owner(const struct td_records *records, enum td_object object, uint64_t handle)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     if (object == TD_OBJECT_TEXREF) {
         uint64_t context = td_pointer_at(records, handle, at->objects[TD_OBJECT_TEXTURE].context);
         return td_has_context(&records->contexts, context) ? context : 0;
@@ -146,68 +139,67 @@ uint64_t td_records_owner(const struct td_records *records, enum td_object objec
  * Returns whether the record is consistent: the driver's own counts of blocks and bytes have to be
  * what our tiling makes of the array's size.
  */
-static bool read_tiling(const struct td_driver_layout *at, const struct td_record *record,
+static bool read_tiling(const struct td_profile *at, const struct td_record *record,
                         const struct td_allocation *memory, struct td_tiling *tiling)
 {
     struct td_description array = {0};
     CUDA_ARRAY3D_DESCRIPTOR descriptor = descriptor_of(at, record);
     td_array_from_driver(&descriptor, &array);
     uint64_t offset = td_field_u64(record, at->array.offset);
+    if (!td_profile_has(at, td_tiling_part(array.stored.format)))
+        return false;
     *tiling = (struct td_tiling){
         .address = memory->start + offset,
         .layout = array.stored,
-        .height_log2 = td_field_u32(record, at->array.block_log2 + sizeof(uint32_t)),
-        .depth_log2 = td_field_u32(record, at->array.block_log2 + 2 * sizeof(uint32_t)),
+        .swizzle = at->swizzles[td_tiling_part(array.stored.format) - TD_PROFILE_TILING_1],
+        .height_log2 = td_field_u32(record, at->array.height_log2),
+        .depth_log2 = td_field_u32(record, at->array.depth_log2),
         .layer_stride = td_field_u64(record, at->array.layer_stride),
     };
-    if (td_field_u32(record, at->array.block_log2) || tiling->height_log2 > TD_LARGEST_BLOCK_LOG2 ||
-        tiling->depth_log2 > TD_LARGEST_BLOCK_LOG2)
+    if (tiling->height_log2 > TD_LARGEST_BLOCK_LOG2 || tiling->depth_log2 > TD_LARGEST_BLOCK_LOG2)
         return false;
     struct td_blocks blocks = td_tiling_blocks(tiling);
     struct td_part whole = td_level_part(&array.stored, 0);
     uint64_t image = td_multiply(td_multiply(blocks.across, blocks.down),
                                  td_multiply(blocks.deep, blocks.bytes));
     uint64_t images = (uint64_t)whole.layers * whole.faces;
-    return blocks.across == td_field_u32(record, at->array.blocks) &&
-           blocks.down == td_field_u32(record, at->array.blocks + sizeof(uint32_t)) &&
+    return blocks.across == td_field_u32(record, at->array.across) &&
+           blocks.down == td_field_u32(record, at->array.down) &&
            image == td_field_u64(record, at->array.image_bytes) &&
            (images == 1 || tiling->layer_stride >= image) &&
            td_add(offset, td_span(tiling->layer_stride, image, images)) <= memory->size;
 }
 
-static uint32_t header_field(const struct td_record *record, size_t header, unsigned low,
-                             unsigned high)
+static bool is_same_address(uint64_t told, uint64_t address)
 {
-    return td_field_u64(record, header + low / 64 * 8) >> low % 64 &
-           (((uint64_t)2 << (high - low)) - 1);
+    return !memcmp(&told, &address, TD_ADDRESS_BYTES);
 }
 
-/* Checks a tiling against the hardware header, which is what the GPU is told of the same memory. */
-static bool header_agrees(const struct td_records *records, const struct td_description *texture,
+/*
+ * Checks a tiling against the texture's or surface's own record, which has what the GPU is told of
+ * the same memory. They differ if its array was destroyed, and another has taken that one's place.
+ */
+static bool object_agrees(const struct td_records *records, const struct td_description *texture,
                           uint32_t level, uint64_t start, const struct td_tiling *tiling)
 {
+    const struct td_profile *at = records->profile;
     struct td_record record;
     uint32_t object = 0;
+    uint64_t told = 0;
     if (texture->object > TD_OBJECT_SURFACE || texture->destroyed)
         return true;
     if (!td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
         return false;
-    size_t header = records->layout->objects[object].header;
-    uint64_t address = td_field_u64(&record, header) & HEADER_ADDRESS_MASK;
-    if (header_field(&record, header, HEADER_VERSION_BITS) != HEADER_TILED)
-        return false;
+    td_field_bytes(&record, at->objects[object].memory, &told, TD_ADDRESS_BYTES);
     if (object == TD_OBJECT_TEXTURE && !texture->view.present && !level)
-        return address == tiling->address &&
-               header_field(&record, header, HEADER_HEIGHT_LOG2_BITS) == tiling->height_log2 &&
-               header_field(&record, header, HEADER_DEPTH_LOG2_BITS) == tiling->depth_log2 &&
-               header_field(&record, header, HEADER_WIDTH_BITS) + 1 == tiling->layout.width &&
-               header_field(&record, header, HEADER_HEIGHT_BITS) + 1 == tiling->layout.height;
-    /*
-     * Any other header points to the first level or to this one, and a view's to its first layer.
-     */
+        return is_same_address(told, tiling->address) &&
+               td_field_u32(&record, at->texture.width) == tiling->layout.width &&
+               td_max(td_field_u32(&record, at->texture.height), 1) == tiling->layout.height;
+    /* Any other points to the first level or to this one, and a view to its first layer. */
     uint64_t skipped = texture->view.first_layer * tiling->layer_stride;
-    return address == start || address == start + skipped || address == tiling->address ||
-           address == tiling->address + skipped;
+    return is_same_address(told, start) || is_same_address(told, start + skipped) ||
+           is_same_address(told, tiling->address) ||
+           is_same_address(told, tiling->address + skipped);
 }
 
 struct td_error *td_records_locate(const struct td_records *records,
@@ -220,10 +212,11 @@ struct td_error *td_records_locate(const struct td_records *records,
     if (!find_level(records, texture->resource, texture->address, level, &levels, &record))
         return td_records_disagree("this array");
     TD_TRY(find_memory(records, &record, &memory));
-    if (!memory.record || !read_tiling(records->layout, &record, &memory, tiling) ||
-        !header_agrees(records, texture, level, memory.start, tiling))
+    if (memory.record && td_is_imported(records, &memory))
+        return td_imported_error();
+    if (!memory.record || !read_tiling(records->profile, &record, &memory, tiling) ||
+        !object_agrees(records, texture, level, memory.start, tiling))
         return td_records_disagree("this array's memory");
-    tiling->is_imported = td_is_imported(records, &memory);
     struct td_box found = td_level_part(&tiling->layout, 0).box;
     struct td_box described = td_level_part(&texture->stored, level).box;
     if (memcmp(&found, &described, sizeof found) != 0 ||

@@ -9,7 +9,11 @@
 #define DEEPEST_STACK 4096                  /* of a thread's contexts */
 #define MOST_STREAMS 65536
 
-#define HEAP_ALIGNMENT 16 /* A context's record is aligned as malloc aligns it. */
+#define MOST_VERSION 99 /* of either half of a compute capability */
+
+/* glibc keeps the values of this many pthread keys in a thread's own struct, this far apart. */
+#define THREAD_KEYS 32
+#define THREAD_KEY_BYTES 16
 
 struct td_error *td_records_disagree(const char *subject)
 {
@@ -17,6 +21,13 @@ struct td_error *td_records_disagree(const char *subject)
                            "the driver's records of %s do not agree with each other, as when a "
                            "thread is changing them; try another stop",
                            subject);
+}
+
+struct td_error *td_records_lack(const char *subject)
+{
+    return td_error_create(
+        TD_ERROR_DRIVER,
+        "texdump could not learn how this driver keeps %s; `texdump doctor` tries again", subject);
 }
 
 bool td_has_context(const struct td_contexts *contexts, uint64_t context)
@@ -27,36 +38,42 @@ bool td_has_context(const struct td_contexts *contexts, uint64_t context)
     return false;
 }
 
+static bool is_device(const struct td_records *records, uint64_t device)
+{
+    const struct td_profile *at = records->profile;
+    return td_u32_at(records, device, at->device.major) - 1 < MOST_VERSION &&
+           td_u32_at(records, device, at->device.minor) <= MOST_VERSION &&
+           td_pointer_at(records, device, at->device.uuid);
+}
+
 /* Returns the ordinal of the GPU whose record the context points to, or -1. */
 static int32_t device_of(const struct td_records *records, uint64_t context)
 {
-    const struct td_driver_layout *at = records->layout;
-    uint64_t device = td_pointer_at(records, context, at->context.device);
-    uint32_t count = device ? td_u32_at(records, records->globals, at->globals.device_count) : 0;
-    for (uint32_t i = 0; i < td_min(count, MOST_DEVICES); i++)
-        if (td_pointer_at(records, records->globals, at->globals.devices + i * sizeof device) ==
-            device)
-            return (int32_t)i;
+    uint64_t device = td_pointer_at(records, context, records->profile->context.device), listed = 1;
+    for (int32_t i = 0; listed && i < MOST_DEVICES; i++) {
+        listed = td_pointer_at(records, records->devices, (size_t)i * TD_POINTER_BYTES);
+        if (listed && listed == device)
+            return i;
+    }
     return -1;
 }
 
 /*
- * Returns whether `newest` is the head of a well-formed list of contexts, some of them active. If
- * so, it leaves those in the records.
+ * Returns whether `newest` is the head of a well-formed list of contexts, some of them live. If so,
+ * it leaves those in the records.
  */
 static bool read_contexts(struct td_records *records, uint64_t newest)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     struct td_contexts *found = &records->contexts;
     uint32_t listed = found->count = 0;
     for (uint64_t context = newest, newer = 0; context;) {
-        if (listed++ == TD_MOST_CONTEXTS || device_of(records, context) < 0 ||
-            td_u32_at(records, context, at->context.green) ||
+        if (listed++ == TD_MOST_CONTEXTS ||
+            !is_device(records, td_pointer_at(records, context, at->context.device)) ||
             td_pointer_at(records, context, at->context.newer) != newer)
             return false;
-        uint64_t handles = td_pointer_at(records, context, at->context.handles);
-        if (td_u32_at(records, context, at->context.state) == at->context.active &&
-            td_pointer_at(records, handles, 0) == context) {
+        uint64_t child = td_pointer_at(records, context, at->context.child);
+        if (td_pointer_at(records, child, at->context.in_child) == context) {
             memmove(found->items + 1, found->items, found->count++ * sizeof context);
             found->items[0] = context;
         }
@@ -66,82 +83,116 @@ static bool read_contexts(struct td_records *records, uint64_t newest)
     return found->count;
 }
 
-/*
- * Searches the driver's data for two variables: its globals, and the head of its list of contexts.
- * They move from build to build, so they are recognised by what they hold.
- */
-static bool search_data(const struct td_program *program, struct td_records *records,
-                        uint64_t start, uint64_t size, uint64_t *head)
+/* This is a copy of the driver's global variables. What cannot be read is 0. */
+struct globals {
+    uint64_t start, *words;
+    size_t count;
+};
+
+/* They are in the library's writable regions, and in a nameless one that may follow the last. */
+static struct globals read_globals(const struct td_program *program,
+                                   const struct td_region *library)
 {
-    TD_AUTO_FREE uint64_t *words = malloc(size);
-    if (!words || !td_succeeded(td_read(records->host, start, words, size)))
-        return false;
-    size_t count = size / sizeof *words, first = 0;
-    while (first < count && (uint32_t)words[first] != records->layout->globals.mark)
-        first++;
-    records->globals = start + first * sizeof *words;
-    for (size_t i = 0; first < count && i < count; i++) {
-        const struct td_region *region =
-            words[i] % HEAP_ALIGNMENT ? NULL : td_region_at(program, words[i]);
-        *head = start + i * sizeof *words;
-        if (region && region->writable && region->owner == TD_OWNER_PROGRAM &&
-            read_contexts(records, words[i]))
-            return true;
-    }
-    return false;
+    const struct td_region *first = NULL, *last = library;
+    const struct td_region *end = program->regions + program->region_count;
+    for (const struct td_region *region = library; region < end; region++)
+        if (!strcmp(region->path, library->path)) {
+            first = first || !region->writable ? first : region;
+            last = region;
+        }
+    if (!first)
+        return (struct globals){0};
+    last += last + 1 < end && last[1].start == last->end && !*last[1].path;
+    uint64_t limit = td_min(last->end, first->start + MOST_DATA_BYTES);
+    char *bytes = calloc(limit - first->start, 1);
+    for (const struct td_region *each = first; bytes && each <= last && each->start < limit; each++)
+        if (each->writable)
+            td_error_destroy(td_read(&program->host, each->start,
+                                     bytes + (each->start - first->start),
+                                     td_min(each->end, limit) - each->start));
+    return (struct globals){first->start, (uint64_t *)bytes,
+                            bytes ? (limit - first->start) / TD_POINTER_BYTES : 0};
 }
 
-static bool find_globals(const struct td_program *program, const struct td_region *library,
-                         struct td_records *records)
+/* Returns the address of the variable that heads the list of contexts, or 0. */
+static uint64_t find_head(const struct td_program *program, struct td_records *records,
+                          const struct globals *globals)
 {
-    /* We first try where they were last found, as offsets from the library's start. */
-    static uint64_t last_globals, last_head;
-    records->globals = library->start + last_globals;
-    if (td_u32_at(records, records->globals, 0) == records->layout->globals.mark &&
-        read_contexts(records, td_pointer_at(records, library->start, last_head)))
-        return true;
+    for (size_t i = 0; i < globals->count; i++) {
+        uint64_t word = globals->words[i];
+        const struct td_region *region =
+            !word || word % TD_POINTER_BYTES ? NULL : td_region_at(program, word);
+        if (region && region->writable && region->owner == TD_OWNER_PROGRAM &&
+            read_contexts(records, word))
+            return globals->start + i * TD_POINTER_BYTES;
+    }
+    return 0;
+}
 
-    /* The library's data is its last region, and the nameless one that follows. */
-    const struct td_region *data = library, *end = program->regions + program->region_count;
-    for (const struct td_region *region = library; region < end; region++)
-        if (!strcmp(region->path, library->path))
-            data = region;
-    bool continues = data + 1 < end && data[1].start == data->end && !*data[1].path;
-    uint64_t size = td_min(data[continues].end - data->start, MOST_DATA_BYTES), head = 0;
-    if (!search_data(program, records, data->start, size, &head))
-        return false;
-    last_globals = records->globals - library->start;
-    last_head = head - library->start;
+/* Other variables point to a GPU's record too, so the table is the longest run of such pointers. */
+static uint64_t find_devices(const struct td_records *records, const struct globals *globals)
+{
+    const uint64_t *words = globals->words;
+    uint64_t device =
+        td_pointer_at(records, records->contexts.items[0], records->profile->context.device);
+    size_t best = 0, longest = 0;
+    for (size_t i = 0; i < globals->count; i++) {
+        size_t first = i, end = i + 1;
+        if (words[i] != device)
+            continue;
+        while (first && words[first - 1] != device && is_device(records, words[first - 1]))
+            first--;
+        while (end < globals->count && words[end] != device && is_device(records, words[end]))
+            end++;
+        best = end - first > longest ? first : best;
+        longest = td_max(longest, end - first);
+    }
+    return longest ? globals->start + best * TD_POINTER_BYTES : 0;
+}
+
+static bool has_every_device(const struct td_records *records)
+{
+    for (uint32_t i = 0; i < records->contexts.count; i++)
+        if (device_of(records, records->contexts.items[i]) < 0)
+            return false;
     return true;
 }
 
-void td_records_open(const struct td_program *program, struct td_records *records)
+/* The two variables that we need move from build to build, so we go by what they hold. */
+static bool find_contexts(const struct td_program *program, const struct td_region *library,
+                          struct td_records *records)
 {
-    static const char name[] = "libcuda.so.";
-    const struct td_region *library = td_region_named(program, name);
-    *records = (struct td_records){.host = &program->host};
-    if (!library)
-        return;
-    const char *file = strrchr(library->path, '/');
-    char *rest = NULL;
-    unsigned version = strtoul((file ? file + 1 : library->path) + strlen(name), &rest, 10);
-    records->layout = *rest == '.' ? td_layout_of(version) : NULL;
-    if (!records->layout || !find_globals(program, library, records)) {
-        records->layout = NULL;
-        records->contexts.count = 0;
-        return;
-    }
-    records->complete = true;
-    for (uint32_t i = 0; i < records->contexts.count; i++)
-        records->complete &= td_records_gpu(records, records->contexts.items[i]).architecture ==
-                             records->layout->architecture;
+    /* We first try where they were last found in this process. */
+    static uint64_t head, devices;
+    static int32_t pid;
+    records->devices = devices;
+    if (pid == program->stop->pid && read_contexts(records, td_pointer_at(records, head, 0)) &&
+        has_every_device(records))
+        return true;
+    struct globals globals = read_globals(program, library);
+    pid = program->stop->pid;
+    head = find_head(program, records, &globals);
+    records->devices = devices = head ? find_devices(records, &globals) : 0;
+    free(globals.words);
+    return head && has_every_device(records);
+}
+
+void td_records_open(const struct td_program *program, const struct td_profile *profile,
+                     struct td_records *records)
+{
+    const struct td_region *library = td_region_named(program, "libcuda.so");
+    *records = (struct td_records){.profile = profile, .host = &program->host};
+    if (!library || !td_records_know(records, TD_PROFILE_CONTEXTS) ||
+        !find_contexts(program, library, records))
+        *records = (struct td_records){.host = &program->host};
 }
 
 uint64_t td_records_context(const struct td_records *records, uint64_t context)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     if (!td_has_context(&records->contexts, context) &&
-        td_u32_at(records, context, at->context.green) == 1 && device_of(records, context) >= 0)
+        td_records_know(records, TD_PROFILE_GREEN) && at->context.parent &&
+        device_of(records, context) >= 0)
         context = td_pointer_at(records, context, at->context.parent);
     return td_has_context(&records->contexts, context) ? context : 0;
 }
@@ -152,11 +203,10 @@ uint64_t td_records_context(const struct td_records *records, uint64_t context)
  */
 uint64_t td_records_current(const struct td_records *records, uint64_t thread_pointer)
 {
-    const struct td_driver_layout *at = records->layout;
-    for (size_t key = 0; key < at->thread.key_count; key++) {
+    const struct td_profile *at = records->profile;
+    for (size_t key = 0; key < THREAD_KEYS; key++) {
         uint64_t value =
-            td_pointer_at(records, thread_pointer,
-                          at->thread.keys + key * at->thread.key_size + at->thread.key_value);
+            td_pointer_at(records, thread_pointer, at->thread.keys + key * THREAD_KEY_BYTES);
         uint32_t depth = td_u32_at(records, value, at->thread.depth);
         if (!depth || depth > DEEPEST_STACK)
             continue;
@@ -171,7 +221,7 @@ uint64_t td_records_current(const struct td_records *records, uint64_t thread_po
 
 struct td_gpu td_records_gpu(const struct td_records *records, uint64_t context)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     uint64_t device = td_pointer_at(records, context, at->context.device);
     struct td_gpu gpu = {device_of(records, context),
                          td_u32_at(records, device, at->device.major) * 10 +
@@ -184,17 +234,16 @@ struct td_gpu td_records_gpu(const struct td_records *records, uint64_t context)
 void td_records_streams(const struct td_records *records, uint64_t context,
                         struct td_streams *streams)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     streams->count = 0;
     streams->capturing = streams->complete = false;
-    if (!at)
+    if (!td_records_know(records, TD_PROFILE_STREAMS))
         return;
-    uint64_t list = td_pointer_at(records, td_pointer_at(records, context, at->context.queues),
-                                  at->stream.list);
-    if (td_pointer_at(records, list, 0) != context)
-        return;
+    /* A context always has streams of its own, so the list is never empty. */
     struct td_record record;
-    uint64_t stream = td_pointer_at(records, list, at->stream.newest);
+    uint64_t stream = td_follow(records, context, &at->context.streams);
+    if (!stream)
+        return;
     for (size_t seen = 0; stream; stream = td_field_u64(&record, at->stream.older)) {
         if (seen++ == MOST_STREAMS || streams->count == TD_COUNT(streams->non_blocking) ||
             !td_record_read(records, stream, at->stream.size, &record) ||
@@ -205,9 +254,12 @@ void td_records_streams(const struct td_records *records, uint64_t context,
             return;
         if (td_field_u64(&record, at->stream.capture))
             streams->capturing = true;
-        else if (handle && !(td_field_u32(&record, at->stream.flags) & at->stream.blocking))
+        else if (handle && (td_field_u32(&record, at->stream.flags) & at->stream.blocking_mask) !=
+                               at->stream.blocking)
             streams->non_blocking[streams->count++] = handle;
     }
     /* A green context has a list of streams of its own, which we do not read. */
-    streams->complete = !td_pointer_at(records, context, at->context.newest_green);
+    streams->complete =
+        td_records_know(records, TD_PROFILE_GREEN) &&
+        (!at->context.newest_green || !td_pointer_at(records, context, at->context.newest_green));
 }

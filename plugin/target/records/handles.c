@@ -6,7 +6,8 @@
 #include "cleanup.h"
 #include "records.h"
 
-/* The table holds the address of each handle's record, starting with handle 1. */
+/* The table holds the address of each handle's record, starting with handle 1. It is empty if the
+ * profile lacks it. */
 struct table {
     uint64_t objects;
     uint32_t count;
@@ -14,18 +15,24 @@ struct table {
 
 static struct table table_of(const struct td_records *records, uint64_t context)
 {
-    const struct td_driver_layout *at = records->layout;
-    uint64_t block = td_pointer_at(records, td_pointer_at(records, context, at->context.handles),
-                                   at->handles.block);
-    return (struct table){td_pointer_at(records, block, at->handles.objects),
-                          td_min(td_u32_at(records, block, at->handles.count), TD_HANDLE_LIMIT)};
+    const struct td_profile *at = records->profile;
+    uint64_t table = td_records_know(records, TD_PROFILE_TABLE)
+                         ? td_follow(records, context, &at->context.table)
+                         : 0;
+    return (struct table){td_pointer_at(records, table, at->table.objects),
+                          td_min(td_u32_at(records, table, at->table.count), TD_HANDLE_LIMIT)};
+}
+
+static bool is_broken(const struct td_records *records, struct table table)
+{
+    return td_records_know(records, TD_PROFILE_TABLE) && !table.objects;
 }
 
 /* Reads a record, and returns its handle. That is 0 unless it is of this kind and context. */
 static uint32_t read_object(const struct td_records *records, uint64_t context, uint32_t object,
                             uint64_t address, struct td_record *record)
 {
-    const struct td_object_layout *at = &records->layout->objects[object];
+    const struct td_object_layout *at = &records->profile->objects[object];
     bool fits = td_record_read(records, address, at->size, record) &&
                 td_field_u64(record, at->context) == context;
     return fits ? td_field_u32(record, at->handle) : 0;
@@ -42,7 +49,7 @@ struct walk {
 static uint32_t next_handle(const struct td_records *records, uint64_t context, struct walk *walk,
                             struct td_record *record)
 {
-    const struct td_object_layout *at = &records->layout->objects[walk->object];
+    const struct td_object_layout *at = &records->profile->objects[walk->object];
     if (!walk->steps++)
         walk->next = td_pointer_at(records, context, at->newest);
     uint32_t handle = read_object(records, context, walk->object, walk->next, record);
@@ -62,7 +69,7 @@ struct td_error *td_find_object(const struct td_records *records, uint64_t conte
     for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object)
         if (address && read_object(records, context, *object, address, record) == handle)
             return NULL;
-    bool broken = !table.objects;
+    bool broken = is_broken(records, table);
     for (*object = TD_OBJECT_TEXTURE; *object <= TD_OBJECT_SURFACE; ++*object) {
         struct walk walk = {.object = *object};
         /* If the table has a place for the handle and that is empty, the handle is not live. */
@@ -85,8 +92,9 @@ struct td_error *td_records_handles(const struct td_records *records, uint64_t c
     TD_AUTO_FREE bool *live = calloc(TD_HANDLE_LIMIT, sizeof *live);
     if (!objects || !live)
         return td_error_no_memory();
-    if (!table.objects || !td_succeeded(td_read(records->host, table.objects, objects,
-                                                table.count * sizeof *objects)))
+    if (is_broken(records, table) ||
+        (table.count && !td_succeeded(td_read(records->host, table.objects, objects,
+                                              table.count * sizeof *objects))))
         return td_records_disagree("its textures");
     uint32_t total = 0, limit = table.count + 1;
     for (uint32_t object = TD_OBJECT_TEXTURE; object <= TD_OBJECT_SURFACE; object++) {
@@ -97,6 +105,8 @@ struct td_error *td_records_handles(const struct td_records *records, uint64_t c
                 live[handle] = true;
                 limit = td_max(limit, handle + 1);
             }
+        if (walk.next && !table.count)
+            return td_records_disagree("its textures");
     }
     *handles = malloc(limit * sizeof **handles);
     if (!*handles)

@@ -10,57 +10,52 @@
 #define ADDRESS_MODES 4
 #define FILTER_MODES 2
 
-#define BORDER_CHANNELS 4
-
-static struct td_sampler sampler_of(const struct td_driver_layout *at,
-                                    const struct td_record *record)
+static struct td_sampler sampler_of(const struct td_profile *at, const struct td_record *record)
 {
-    struct {
-        uint32_t address[3], filter, mip_filter;
-        float bias, least, most;
-    } kept;
-    memcpy(&kept, record->bytes + at->texture.sampler, sizeof kept);
-    return td_sampler_from_driver(&(CUDA_TEXTURE_DESC){
-        .addressMode = {kept.address[0] % ADDRESS_MODES, kept.address[1] % ADDRESS_MODES,
-                        kept.address[2] % ADDRESS_MODES},
-        .filterMode = kept.filter % FILTER_MODES,
-        .flags = td_field_u32(record, at->texture.flags),
-        .maxAnisotropy = td_field_u32(record, at->texture.anisotropy),
-        .mipmapFilterMode = kept.mip_filter % FILTER_MODES,
-        .mipmapLevelBias = kept.bias,
-        .minMipmapLevelClamp = kept.least,
-        .maxMipmapLevelClamp = kept.most,
-    });
+    CUDA_TEXTURE_DESC sampler = {
+        .filterMode = td_field_u32(record, at->sampler.filter) % FILTER_MODES,
+        .mipmapFilterMode = td_field_u32(record, at->sampler.mip_filter) % FILTER_MODES,
+        .flags = td_field_u32(record, at->sampler.flags),
+        .maxAnisotropy = td_field_u32(record, at->sampler.anisotropy),
+    };
+    for (size_t axis = 0; axis < TD_COUNT(sampler.addressMode); axis++)
+        sampler.addressMode[axis] = td_field_u32(record, at->sampler.address[axis]) % ADDRESS_MODES;
+    td_field_bytes(record, at->sampler.bias, &sampler.mipmapLevelBias, sizeof(float));
+    td_field_bytes(record, at->sampler.least, &sampler.minMipmapLevelClamp, sizeof(float));
+    td_field_bytes(record, at->sampler.most, &sampler.maxMipmapLevelClamp, sizeof(float));
+    return td_sampler_from_driver(&sampler);
+}
+
+static void read_border(const struct td_profile *at, const struct td_record *record,
+                        struct td_sampler *sampler)
+{
+    td_field_bytes(record, at->sampler.border, sampler->border, sizeof sampler->border);
+    sampler->border_known = true;
 }
 
 void td_records_add_border(const struct td_records *records, struct td_description *texture)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     struct td_sampler *sampler = &texture->sampler;
     struct td_record record;
     uint32_t object = 0;
     bool used = false;
     for (size_t axis = 0; axis < TD_COUNT(sampler->address); axis++)
         used |= sampler->address[axis] == TD_ADDRESS_BORDER;
-    if (!at || !used || texture->destroyed || texture->object != TD_OBJECT_TEXTURE ||
+    if (!td_records_know(records, TD_PROFILE_HANDLES) || !used || texture->destroyed ||
+        texture->object != TD_OBJECT_TEXTURE ||
         !td_succeeded(td_find_object(records, texture->context, texture->handle, &object, &record)))
         return;
     struct td_sampler recorded = sampler_of(at, &record);
-    if (memcmp(&recorded, sampler, offsetof(struct td_sampler, border_known)) != 0)
-        return;
-    const unsigned char *colour = record.bytes + at->texture.border;
-    memcpy(sampler->border, colour, sizeof sampler->border);
-    /* The GPU's copy of the colour may lack a channel that the format lacks. */
-    sampler->border_known =
-        !memcmp(colour, record.bytes + at->texture.hardware_border,
-                td_min(texture->layout.format.channels, BORDER_CHANNELS) * sizeof(float));
+    if (!memcmp(&recorded, sampler, offsetof(struct td_sampler, border_known)))
+        read_border(at, &record, sampler);
 }
 
 static struct td_error *describe_memory(const struct td_records *records,
                                         const struct td_record *record,
                                         struct td_description *texture)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     /* The driver's calls give no size for a reference's memory, and we answer as they do. */
     bool sized = texture->object == TD_OBJECT_TEXTURE;
     uint32_t height = sized ? td_field_u32(record, at->texture.height) : 0;
@@ -83,23 +78,20 @@ static struct td_error *describe_record(const struct td_records *records,
                                         struct td_description *texture,
                                         CUDA_RESOURCE_VIEW_DESC *view)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     bool surface = texture->object == TD_OBJECT_SURFACE;
     uint64_t array = td_field_u64(record, at->objects[surface].array);
     uint64_t mipmapped = surface ? 0 : td_field_u64(record, at->texture.mipmapped);
     if (!surface) {
         texture->has_sampler = true;
         texture->sampler = sampler_of(at, record);
-        if (texture->object == TD_OBJECT_TEXREF) {
-            texture->sampler.border_known = true;
-            memcpy(texture->sampler.border, record->bytes + at->texture.border,
-                   sizeof texture->sampler.border);
-        }
-        if (td_field_u32(record, at->texture.binding) == at->texture.to_memory)
+        if (texture->object == TD_OBJECT_TEXREF)
+            read_border(at, record, &texture->sampler);
+        if ((uint8_t)td_field_u32(record, at->texture.binding) == at->texture.to_memory)
             return describe_memory(records, record, texture);
-        if (record->bytes[at->texture.has_view])
-            memcpy(view, record->bytes + at->texture.view,
-                   offsetof(CUDA_RESOURCE_VIEW_DESC, reserved));
+        if ((uint8_t)td_field_u32(record, at->texture.has_view))
+            td_field_bytes(record, at->texture.view, view,
+                           offsetof(CUDA_RESOURCE_VIEW_DESC, reserved));
     }
     if (!array && texture->object == TD_OBJECT_TEXREF)
         return td_error_create(TD_ERROR_DRIVER,
@@ -127,10 +119,12 @@ static struct td_error *describe(const struct td_records *records, struct td_des
             td_find_object(records, texture->context, texture->handle, &texture->object, &record));
         return describe_record(records, &record, texture, view);
     }
+    if (texture->object == TD_OBJECT_TEXREF && !td_records_know(records, TD_PROFILE_REFERENCES))
+        return td_records_lack("texture references");
     if (td_records_owner(records, texture->object, texture->handle) != texture->context)
         return td_error_create(TD_ERROR_NOT_FOUND, "the driver knows no such object");
     if (texture->object == TD_OBJECT_TEXREF)
-        return td_record_read(records, texture->handle, records->layout->objects[0].size, &record)
+        return td_record_read(records, texture->handle, records->profile->objects[0].size, &record)
                    ? describe_record(records, &record, texture, view)
                    : td_records_disagree("this reference");
     texture->resource =

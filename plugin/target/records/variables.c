@@ -23,7 +23,7 @@ struct symbols {
 static bool find_symbol(const struct td_records *records, struct symbols symbols, const char *name,
                         size_t length, bool variable, struct td_record *symbol)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     for (uint32_t i = 0; i < symbols.count; i++) {
         memcpy(symbol, symbols.bytes + (size_t)i * at->symbol.size, at->symbol.size);
         if (td_field_u32(symbol, at->symbol.index) == i &&
@@ -38,10 +38,9 @@ static struct td_error *search_module(const struct td_records *records,
                                       const struct td_record *module, const char *name,
                                       const char *kernels, struct td_variable *found)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     uint32_t count = td_field_u32(module, at->module.symbol_count);
-    if (count > MOST_SYMBOLS ||
-        (count && td_field_u32(module, at->module.symbol_size) != at->symbol.size))
+    if (count > MOST_SYMBOLS || at->symbol.size > TD_RECORD_BYTES)
         return td_records_disagree("a module");
     TD_AUTO_FREE unsigned char *bytes = malloc((size_t)count * at->symbol.size + 1);
     if (!bytes)
@@ -64,7 +63,7 @@ struct td_error *td_records_variable(const struct td_records *records, uint64_t 
                                      const char *name, const char *kernels,
                                      struct td_variable *found)
 {
-    const struct td_driver_layout *at = records->layout;
+    const struct td_profile *at = records->profile;
     uint64_t newer = 0, module = td_pointer_at(records, context, at->context.newest_module);
     for (int i = 0; module; i++) {
         struct td_record record;
