@@ -52,7 +52,7 @@ static CUresult resolve_linear(struct place place, struct transfer *transfer, st
         REQUIRE(first && place.type != CU_MEMORYTYPE_DEVICE);
         return CUDA_SUCCESS;
     }
-    REQUIRE(first + span + transfer->row_bytes <= allocation->base + allocation->size);
+    REQUIRE(first + span + transfer->row_bytes <= end_of_memory(allocation));
     end->bytes = allocation->bytes + (first - allocation->base);
     return CUDA_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* Linear memory: device, managed and pinned. */
+/* Linear memory: device, pooled, managed and pinned. */
 #include "standin.h"
 
 #include <sys/mman.h>
@@ -14,13 +14,25 @@ struct allocation *find_allocation(CUdeviceptr address)
     return found;
 }
 
-static void *map(size_t size, int protection)
+CUdeviceptr end_of_memory(const struct allocation *allocation)
+{
+    CUdeviceptr end = allocation->base + allocation->size;
+    const struct allocation *next = allocation->kind == MEMORY_MAPPED ? find_allocation(end) : NULL;
+    return next && next->bytes == allocation->bytes + allocation->size ? end_of_memory(next) : end;
+}
+
+static bool is_on_device(enum memory_kind kind)
+{
+    return kind < MEMORY_MANAGED;
+}
+
+void *map_pages(size_t size, int protection)
 {
     void *memory = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static void record(struct allocation allocation)
+void add_allocation(struct allocation allocation)
 {
     allocation.next = allocations;
     allocations = must_allocate(sizeof allocation);
@@ -33,22 +45,23 @@ static CUresult allocate(enum memory_kind kind, size_t size, CUdeviceptr *addres
     ENTER_CONTEXT(context);
     TRY(check_capture());
     REQUIRE(size);
-    void *bytes = map(size, PROT_READ | PROT_WRITE);
-    void *base = kind == MEMORY_DEVICE ? map(size, PROT_NONE) : bytes;
+    void *bytes = map_pages(size, PROT_READ | PROT_WRITE);
+    void *base = is_on_device(kind) ? map_pages(size, PROT_NONE) : bytes;
     if (!bytes || !base)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *address = (CUdeviceptr)base;
-    record((struct allocation){kind, *address, size, bytes, context, NULL});
+    add_allocation((struct allocation){kind, *address, size, bytes, context, NULL});
     return CUDA_SUCCESS;
 }
 
-static void discard(struct allocation *allocation)
+void discard_allocation(struct allocation *allocation)
 {
     finish_transfers();
     finish_kernels();
-    if (allocation->kind == MEMORY_DEVICE)
+    bool owns_pages = allocation->kind != MEMORY_REGISTERED && allocation->kind != MEMORY_MAPPED;
+    if (owns_pages && is_on_device(allocation->kind))
         munmap((void *)allocation->base, allocation->size);
-    if (allocation->kind != MEMORY_REGISTERED)
+    if (owns_pages)
         munmap(allocation->bytes, allocation->size);
     struct allocation **link = &allocations;
     while (*link != allocation)
@@ -62,13 +75,19 @@ void release_memory(CUcontext context)
     for (struct allocation *allocation = allocations, *next; allocation; allocation = next) {
         next = allocation->next;
         if (allocation->context == context)
-            discard(allocation);
+            discard_allocation(allocation);
     }
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
 {
     return allocate(MEMORY_DEVICE, size, address);
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
+{
+    (void)stream;
+    return allocate(MEMORY_POOLED, size, address);
 }
 
 CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch, size_t row_bytes, size_t rows,
@@ -108,7 +127,7 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
     CUdeviceptr base = (CUdeviceptr)pointer;
     if (find_allocation(base) || find_allocation(base + size - 1))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    record((struct allocation){MEMORY_REGISTERED, base, size, pointer, context, NULL});
+    add_allocation((struct allocation){MEMORY_REGISTERED, base, size, pointer, context, NULL});
     return CUDA_SUCCESS;
 }
 
@@ -120,7 +139,7 @@ CUresult cuMemFree(CUdeviceptr address)
         return CUDA_SUCCESS;
     struct allocation *allocation = find_allocation(address);
     REQUIRE(allocation && allocation->base == address);
-    discard(allocation);
+    discard_allocation(allocation);
     return CUDA_SUCCESS;
 }
 
@@ -178,7 +197,7 @@ static CUresult get_attribute(const struct allocation *allocation, CUdeviceptr a
         *(unsigned *)value = found->kind == MEMORY_MANAGED;
         break;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
-        *(CUdeviceptr *)value = found->kind == MEMORY_DEVICE ? 0 : address;
+        *(CUdeviceptr *)value = is_on_device(found->kind) ? 0 : address;
         break;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         *(CUdeviceptr *)value = allocation ? address : 0;
@@ -196,7 +215,7 @@ static CUresult get_attribute(const struct allocation *allocation, CUdeviceptr a
         *(unsigned *)value = allocation && found->kind == MEMORY_DEVICE;
         break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        *(CUmemoryPool *)value = NULL;
+        *(CUmemoryPool *)value = found->kind == MEMORY_POOLED ? (CUmemoryPool)&allocations : NULL;
         break;
     default:
         return CUDA_ERROR_INVALID_VALUE;

@@ -67,6 +67,8 @@ struct CUarray_st {
 
 enum memory_kind {
     MEMORY_DEVICE,
+    MEMORY_POOLED,
+    MEMORY_MAPPED,
     MEMORY_MANAGED,
     MEMORY_PINNED,
     MEMORY_REGISTERED,
@@ -89,7 +91,13 @@ CUresult current_context(CUcontext *context);
 /* Zeroed memory. Ends the program if there is none. */
 void *must_allocate(size_t size);
 
+/* NULL if there is no room. */
+void *map_pages(size_t size, int protection);
+void add_allocation(struct allocation allocation);
+void discard_allocation(struct allocation *allocation);
 struct allocation *find_allocation(CUdeviceptr address);
+/* The end of an allocation, or of the last piece that is mapped next to it. */
+CUdeviceptr end_of_memory(const struct allocation *allocation);
 void release_memory(CUcontext context);
 
 /* 0 for a format that has no texels of its own, or not that many channels. */

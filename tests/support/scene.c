@@ -22,6 +22,8 @@ enum memory {
     MEMORY_DEVICE,
     MEMORY_MANAGED,
     MEMORY_HOST,
+    MEMORY_POOL,
+    MEMORY_MAPPED,
 };
 
 /* The file is a count and then these, as Texture.record in scene.py packs them. */
@@ -102,6 +104,41 @@ static CUresult create_array(struct scene *scene, int i)
     return CUDA_SUCCESS;
 }
 
+/* Rounds the size up to whole pieces, which are as small as the GPU allows. */
+static CUresult measure_pieces(CUmemAllocationProp *properties, size_t *piece_bytes, size_t *size)
+{
+    *properties = (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    TRY(cuCtxGetDevice(&properties->location.id));
+    TRY(cuMemGetAllocationGranularity(piece_bytes, properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    *size = (*size + *piece_bytes - 1) / *piece_bytes * *piece_bytes;
+    return CUDA_SUCCESS;
+}
+
+static CUresult map_pieces(CUdeviceptr *pointer, size_t size)
+{
+    CUmemAllocationProp properties;
+    size_t piece_bytes;
+    TRY(measure_pieces(&properties, &piece_bytes, &size));
+    TRY(cuMemAddressReserve(pointer, size, 0, 0, 0));
+    for (size_t start = 0; start < size; start += piece_bytes) {
+        CUmemGenericAllocationHandle piece;
+        TRY(cuMemCreate(&piece, piece_bytes, &properties, 0));
+        TRY(cuMemMap(*pointer + start, piece_bytes, 0, piece, 0));
+        TRY(cuMemRelease(piece));
+    }
+    CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    return cuMemSetAccess(*pointer, size, &access, 1);
+}
+
+static CUresult unmap_pieces(CUdeviceptr pointer, size_t size)
+{
+    CUmemAllocationProp properties;
+    size_t piece_bytes;
+    TRY(measure_pieces(&properties, &piece_bytes, &size));
+    return cuMemUnmap(pointer, size);
+}
+
 static CUresult create_memory(const struct scene_record *record, CUdeviceptr *pointer)
 {
     size_t size = record->extents[0].row_bytes;
@@ -111,6 +148,11 @@ static CUresult create_memory(const struct scene_record *record, CUdeviceptr *po
         TRY(cuMemHostGetDevicePointer(pointer, host, 0));
     } else if (record->memory == MEMORY_MANAGED) {
         TRY(cuMemAllocManaged(pointer, size, CU_MEM_ATTACH_GLOBAL));
+    } else if (record->memory == MEMORY_POOL) {
+        TRY(cuMemAllocAsync(pointer, size, NULL));
+        TRY(cuStreamSynchronize(NULL));
+    } else if (record->memory == MEMORY_MAPPED) {
+        TRY(map_pieces(pointer, size));
     } else {
         TRY(cuMemAlloc(pointer, size));
     }
@@ -176,6 +218,8 @@ static void leave_dangling(const struct scene *scene, int i)
         CHECK(cuMipmappedArrayDestroy(scene->mipmaps[i]));
     else if (scene->arrays[i])
         CHECK(cuArrayDestroy(scene->arrays[i]));
+    else if (record->memory == MEMORY_MAPPED)
+        CHECK(unmap_pieces(scene->pointers[i] - record->offset, record->extents[0].row_bytes));
     else
         CHECK(cuMemFree(scene->pointers[i] - record->offset));
 }

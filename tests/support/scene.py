@@ -17,7 +17,7 @@ import numpy as np
 from .formats import FORMATS, VIDEO_FORMATS, VIEW_FORMATS, name_of
 
 _RESOURCES = ("array", "mipmapped_array", "linear", "pitch2d")
-_MEMORIES = ("device", "managed", "host")
+_MEMORIES = ("device", "managed", "host", "pool", "mapped")
 _ADDRESSES = ("wrap", "clamp", "mirror", "border")
 _FILTERS = ("point", "linear")
 _LAYERED, _SURFACE, _CUBEMAP, _VIDEO = 0x01, 0x02, 0x04, 0x100
@@ -139,6 +139,7 @@ class Texture:
         words = [self.format, "x".join(map(str, self.size)), self.resource, self.video]
         words += [self.cube and "cube", self.layers and f"{self.layers}layers"]
         words += [self.levels > 1 and f"{self.levels}levels", self.surface and "surface"]
+        words += [self.memory in ("pool", "mapped") and self.memory]
         return "-".join(word for word in words if word)
 
     def level_size(self, level=0):

@@ -57,10 +57,20 @@ _SHAPES_BY_BYTES = [
     {"size": (33, 33), "cube": True, "layers": 2, "levels": 6},
     {"size": (45, 7), "resource": "pitch2d", "pitch": 2080, "offset": 512},
     {"size": (99,), "resource": "linear", "offset": 1024},
+    {"size": (45, 7), "resource": "pitch2d", "memory": "pool", "offset": 512},
+    {"size": (99,), "resource": "linear", "memory": "pool"},
+    {"size": (45, 7), "resource": "pitch2d", "memory": "mapped"},
+    {"size": (99,), "resource": "linear", "memory": "mapped", "offset": 1024},
     {"size": (41,), "surface": True, "texture": False},
     {"size": (9, 10, 11), "surface": True, "texture": False},
     {"size": (9, 10), "layers": 3, "surface": True, "texture": False},
     {"size": (9, 9), "cube": True, "surface": True, "texture": False},
+]
+
+#: These start in one mapped piece of 2 MiB, and end in the next.
+_ACROSS_PIECES = [
+    {"size": (45, 7), "resource": "pitch2d", "memory": "mapped", "offset": (2 << 20) - 1024},
+    {"size": (999,), "resource": "linear", "memory": "mapped", "offset": (2 << 20) - 512},
 ]
 
 _COMPRESSED_SHAPES = [
@@ -97,7 +107,8 @@ def zoo() -> list[Texture]:
         for video, (_, type_name, *_) in VIDEO_FORMATS.items()
         for channels in (1, 2)
     ]
-    return _crossed(PLAIN_FORMATS, _SHAPES) + _crossed(_BY_BYTES, _SHAPES_BY_BYTES) + planes
+    plain = _crossed(PLAIN_FORMATS, _SHAPES) + _crossed(_BY_BYTES, _SHAPES_BY_BYTES)
+    return plain + _crossed(["float32"], _ACROSS_PIECES) + planes
 
 
 def compressed_zoo() -> list[Texture]:
