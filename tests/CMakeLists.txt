@@ -14,6 +14,7 @@ endforeach()
 target_link_options(standin_old PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/old.map")
 
+add_subdirectory(standin/records)
 add_subdirectory(programs)
 add_subdirectory(demo)
 add_subdirectory(unit)

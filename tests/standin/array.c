@@ -7,6 +7,7 @@
 #define MAX_LEVELS 18
 
 struct CUmipmappedArray_st {
+    struct record_room record;
     unsigned magic;
     unsigned count;
     CUarray levels[MAX_LEVELS];
@@ -151,7 +152,7 @@ static const struct video_format *find_video_format(CUarray_format format)
     return NULL;
 }
 
-CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+static CUresult create_array(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
 {
     ENTER_CONTEXT(context);
     TRY(check_capture());
@@ -165,6 +166,17 @@ CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descript
     return CUDA_SUCCESS;
 }
 
+CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *descriptor)
+{
+    ENTER();
+    TRY(create_array(array, descriptor));
+    if ((*array)->planes[0])
+        TELL(record_arrays, (*array)->planes, 2, NULL, *array);
+    else
+        TELL(record_arrays, array, 1, NULL, NULL);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuArrayCreate(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *flat)
 {
     return cuArray3DCreate(array, &(CUDA_ARRAY3D_DESCRIPTOR){flat->Width, flat->Height, 0,
@@ -173,6 +185,7 @@ CUresult cuArrayCreate(CUarray *array, const CUDA_ARRAY_DESCRIPTOR *flat)
 
 static void empty(CUarray array)
 {
+    TELL(forget_array, array);
     free(array->bytes);
     array->bytes = NULL;
     array->magic = 0;
@@ -234,12 +247,14 @@ CUresult cuMipmappedArrayCreate(CUmipmappedArray *result, const CUDA_ARRAY3D_DES
 {
     ENTER_CONTEXT(context);
     CUarray first;
-    TRY(cuArray3DCreate(&first, descriptor));
+    TRY(create_array(&first, descriptor));
     CUmipmappedArray mipmapped = must_allocate(sizeof *mipmapped);
-    *mipmapped = (struct CUmipmappedArray_st){MIPMAPPED_MAGIC, 1, {first}};
+    *mipmapped =
+        (struct CUmipmappedArray_st){.magic = MIPMAPPED_MAGIC, .count = 1, .levels = {first}};
     CUDA_ARRAY3D_DESCRIPTOR level = *descriptor;
     while (mipmapped->count < count && mipmapped->count < MAX_LEVELS && halve(&level))
         mipmapped->levels[mipmapped->count++] = make_array(context, &level);
+    TELL(record_arrays, mipmapped->levels, mipmapped->count, mipmapped, NULL);
     *result = mipmapped;
     return CUDA_SUCCESS;
 }

@@ -5,9 +5,22 @@
 
 #define MAX_DEPTH 64
 
-static struct CUctx_st primaries[MAX_DEVICES];
+static CUcontext primaries[MAX_DEVICES];
 static _Thread_local CUcontext stack[MAX_DEPTH];
 static _Thread_local int depth;
+
+static CUcontext primary(CUdevice device)
+{
+    if (!primaries[device])
+        primaries[device] = must_allocate(sizeof *primaries[device]);
+    return primaries[device];
+}
+
+static void set_depth(int value)
+{
+    depth = value;
+    TELL(record_stack, stack, depth);
+}
 
 static CUcontext top(void)
 {
@@ -28,6 +41,7 @@ static void begin_context(CUcontext context, CUdevice device)
     context->alive = true;
     context->device = device;
     context->id = ++last_id;
+    TELL(record_context, context);
 }
 
 static void end_context(CUcontext context)
@@ -36,6 +50,8 @@ static void end_context(CUcontext context)
     release_streams(context);
     release_arrays(context);
     release_memory(context);
+    if (context->alive)
+        TELL(forget_context, context, context == primaries[context->device]);
     free(context->objects);
     context->objects = NULL;
     context->object_count = 0;
@@ -46,7 +62,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     ENTER();
     TRY(check_device(device));
-    *context = &primaries[device];
+    *context = primary(device);
     if (!(*context)->alive)
         begin_context(*context, device);
     (*context)->retained++;
@@ -57,10 +73,10 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
     ENTER();
     TRY(check_device(device));
-    if (!primaries[device].retained)
+    if (!primary(device)->retained)
         return CUDA_ERROR_INVALID_CONTEXT;
-    if (--primaries[device].retained == 0)
-        end_context(&primaries[device]);
+    if (--primary(device)->retained == 0)
+        end_context(primary(device));
     return CUDA_SUCCESS;
 }
 
@@ -68,7 +84,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
     ENTER();
     TRY(check_device(device));
-    end_context(&primaries[device]);
+    end_context(primary(device));
     return CUDA_SUCCESS;
 }
 
@@ -77,16 +93,23 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
     ENTER();
     TRY(check_device(device));
     *flags = 0;
-    *active = primaries[device].alive;
+    *active = primary(device)->alive;
     return CUDA_SUCCESS;
 }
 
 #if CUDA_VERSION >= 13000
-CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters __attribute__((unused)),
-                     unsigned flags, CUdevice device)
-#else
-CUresult cuCtxCreate(CUcontext *context, unsigned flags, CUdevice device)
+__attribute__((visibility("default"))) CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags,
+                                                               CUdevice device);
+
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                     CUdevice device)
+{
+    (void)parameters;
+    return cuCtxCreate_v2(context, flags, device);
+}
 #endif
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
 {
     (void)flags;
     ENTER();
@@ -100,11 +123,11 @@ CUresult cuCtxDestroy(CUcontext context)
 {
     ENTER();
     REQUIRE(context);
-    if (!context->alive || context == &primaries[context->device])
+    if (!context->alive || context == primaries[context->device])
         return CUDA_ERROR_INVALID_CONTEXT;
     end_context(context);
     if (top() == context)
-        depth--;
+        set_depth(depth - 1);
     return CUDA_SUCCESS;
 }
 
@@ -114,7 +137,8 @@ CUresult cuCtxPushCurrent(CUcontext context)
     REQUIRE(context && depth < MAX_DEPTH);
     if (!context->id)
         return CUDA_ERROR_INVALID_CONTEXT;
-    stack[depth++] = context;
+    stack[depth] = context;
+    set_depth(depth + 1);
     return CUDA_SUCCESS;
 }
 
@@ -125,7 +149,7 @@ CUresult cuCtxPopCurrent(CUcontext *context)
         return CUDA_ERROR_INVALID_CONTEXT;
     if (context)
         *context = top();
-    depth--;
+    set_depth(depth - 1);
     return CUDA_SUCCESS;
 }
 
@@ -133,7 +157,7 @@ CUresult cuCtxSetCurrent(CUcontext context)
 {
     ENTER();
     if (depth)
-        depth--;
+        set_depth(depth - 1);
     return context ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
 }
 

@@ -29,7 +29,7 @@ static CUresult resolve_array(struct place place, const struct transfer *size, s
     REQUIRE(element && place.x % element == 0 && size->row_bytes % element == 0);
     REQUIRE(place.x + size->row_bytes <= array->row_bytes && place.y + size->rows <= array->rows &&
             place.z + size->slices <= array->slices);
-    *end = (struct end){array->bytes, array->row_bytes, array->row_bytes * array->rows};
+    *end = (struct end){array->bytes, array->row_bytes, array->row_bytes * array->rows, array};
     end->bytes += place.z * end->slice_pitch + place.y * end->pitch + place.x;
     return CUDA_SUCCESS;
 }
@@ -44,7 +44,7 @@ static CUresult resolve_linear(struct place place, struct transfer *transfer, st
     CUdeviceptr first = place.type == CU_MEMORYTYPE_HOST ? place.host : place.device;
     first += (place.z * rows + place.y) * pitch + place.x;
     size_t span = ((transfer->slices - 1) * rows + transfer->rows - 1) * pitch;
-    *end = (struct end){(unsigned char *)first, pitch, pitch * rows};
+    *end = (struct end){(unsigned char *)first, pitch, pitch * rows, NULL};
 
     const struct allocation *allocation = find_allocation(first);
     transfer->blocks |= !allocation || allocation->kind == MEMORY_MANAGED;
@@ -72,6 +72,8 @@ void run_transfer(const struct transfer *transfer)
         for (size_t y = 0; y < transfer->rows; y++)
             memcpy(to->bytes + z * to->slice_pitch + y * to->pitch,
                    from->bytes + z * from->slice_pitch + y * from->pitch, transfer->row_bytes);
+    if (to->array)
+        TELL(tile_array, to->array);
 }
 
 /* Without a stream, the copy is made at once, stalled or not. */

@@ -45,7 +45,7 @@ void *must_allocate(size_t size)
     return memory;
 }
 
-static int setting(const char *name, int otherwise)
+int setting(const char *name, int otherwise)
 {
     const char *text = getenv(name);
     return text ? (int)strtol(text, NULL, 10) : otherwise;
@@ -65,6 +65,7 @@ CUresult cuInit(unsigned flags)
     standin_drowsy = setting("STANDIN_DROWSY", 0);
     standin_fragile = setting("STANDIN_FRAGILE", 0);
     device_count = count;
+    TELL(record_devices, count);
     return CUDA_SUCCESS;
 }
 
@@ -159,6 +160,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     TRY(check_device(device));
     REQUIRE(attribute < CU_DEVICE_ATTRIBUTE_MAX);
     *value = values[attribute];
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE && setting("STANDIN_EXCLUSIVE", 0))
+        *value = CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
+    TELL(read_attribute, device, attribute, value);
     return CUDA_SUCCESS;
 }
 

@@ -11,15 +11,9 @@ struct CUfunc_st {
     size_t parameters;
 };
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
-{
-    *module = (CUmodule)image;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
-    const char *text = strstr((const char *)module, name);
+    const char *text = strstr(module->text, name);
     REQUIRE(text && strlen(name) < sizeof(*function)->name);
     *function = must_allocate(sizeof **function);
     memcpy((*function)->name, name, strlen(name) + 1);

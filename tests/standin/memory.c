@@ -37,10 +37,11 @@ void add_allocation(struct allocation allocation)
     allocation.next = allocations;
     allocations = must_allocate(sizeof allocation);
     *allocations = allocation;
+    TELL(record_allocation, allocations);
 }
 
 /* As with the real driver, a device address faults in the program and reads as 0 in a debugger. */
-static CUresult allocate(enum memory_kind kind, size_t size, CUdeviceptr *address)
+CUresult allocate_memory(enum memory_kind kind, size_t size, CUdeviceptr *address)
 {
     ENTER_CONTEXT(context);
     TRY(check_capture());
@@ -58,6 +59,7 @@ void discard_allocation(struct allocation *allocation)
 {
     finish_transfers();
     finish_kernels();
+    TELL(forget_allocation, allocation);
     bool owns_pages = allocation->kind != MEMORY_REGISTERED && allocation->kind != MEMORY_MAPPED;
     if (owns_pages && is_on_device(allocation->kind))
         munmap((void *)allocation->base, allocation->size);
@@ -81,13 +83,13 @@ void release_memory(CUcontext context)
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
 {
-    return allocate(MEMORY_DEVICE, size, address);
+    return allocate_memory(MEMORY_DEVICE, size, address);
 }
 
 CUresult cuMemAllocAsync(CUdeviceptr *address, size_t size, CUstream stream)
 {
     (void)stream;
-    return allocate(MEMORY_POOLED, size, address);
+    return allocate_memory(MEMORY_POOLED, size, address);
 }
 
 CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch, size_t row_bytes, size_t rows,
@@ -95,19 +97,19 @@ CUresult cuMemAllocPitch(CUdeviceptr *address, size_t *pitch, size_t row_bytes, 
 {
     REQUIRE(element_size == 4 || element_size == 8 || element_size == 16);
     *pitch = (row_bytes + TEXTURE_ALIGNMENT - 1) / TEXTURE_ALIGNMENT * TEXTURE_ALIGNMENT;
-    return allocate(MEMORY_DEVICE, *pitch * rows, address);
+    return allocate_memory(MEMORY_DEVICE, *pitch * rows, address);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
 {
     REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
-    return allocate(MEMORY_MANAGED, size, address);
+    return allocate_memory(MEMORY_MANAGED, size, address);
 }
 
 CUresult cuMemAllocHost(void **pointer, size_t size)
 {
     CUdeviceptr address;
-    TRY(allocate(MEMORY_PINNED, size, &address));
+    TRY(allocate_memory(MEMORY_PINNED, size, &address));
     *pointer = (void *)address;
     return CUDA_SUCCESS;
 }

@@ -36,6 +36,8 @@ static CUresult add_object(struct object object, unsigned long long *handle)
     }
     context->objects[index] = object;
     *handle = index + 1;
+    TELL(record_object, context, *handle, &object.resource,
+         object.kind == TEXTURE ? &object.sampler : NULL, object.has_view ? &object.view : NULL);
     return CUDA_SUCCESS;
 }
 
@@ -119,6 +121,7 @@ CUresult cuTexObjectDestroy(CUtexObject handle)
 {
     ENTER_OBJECT(texture, TEXTURE, handle);
     texture->kind = UNUSED;
+    TELL(forget_object, handle);
     return CUDA_SUCCESS;
 }
 
@@ -126,6 +129,7 @@ CUresult cuSurfObjectDestroy(CUsurfObject handle)
 {
     ENTER_OBJECT(surface, SURFACE, handle);
     surface->kind = UNUSED;
+    TELL(forget_object, handle);
     return CUDA_SUCCESS;
 }
 

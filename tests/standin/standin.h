@@ -25,6 +25,7 @@ extern void (*standin_in_launch)(void);
 #include <string.h>
 
 #define MAX_DEVICES 8
+#define MAX_SYMBOLS 32
 #define TEXTURE_ALIGNMENT 512
 #define PITCH_ALIGNMENT 32
 
@@ -45,8 +46,14 @@ extern void (*standin_in_launch)(void);
     CUcontext context;                                                                             \
     TRY(current_context(&(context)))
 
+/* A handle points to its record, so its struct starts with room for one. See records/. */
+struct record_room {
+    _Alignas(8) unsigned char bytes[512];
+};
+
 /* Structs are never freed, so that a stale pointer meets a dead object and not a new one. */
 struct CUctx_st {
+    struct record_room record;
     bool alive;
     CUdevice device;
     unsigned long long id;
@@ -56,6 +63,7 @@ struct CUctx_st {
 };
 
 struct CUarray_st {
+    struct record_room record;
     unsigned magic;
     CUDA_ARRAY3D_DESCRIPTOR descriptor;
     size_t row_bytes, rows, slices;
@@ -65,10 +73,24 @@ struct CUarray_st {
     CUarray next;
 };
 
+struct CUmod_st {
+    struct record_room record;
+    const char *text;
+    size_t symbol_count;
+    struct symbol {
+        char name[64];
+        CUdeviceptr address; /* 0 for a kernel */
+        size_t size;
+    } symbols[MAX_SYMBOLS];
+};
+
+/* Those before MEMORY_MANAGED are on the device. */
 enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_POOLED,
     MEMORY_MAPPED,
+    MEMORY_IMPORTED,
+    MEMORY_ARRAY,
     MEMORY_MANAGED,
     MEMORY_PINNED,
     MEMORY_REGISTERED,
@@ -91,6 +113,10 @@ CUresult current_context(CUcontext *context);
 /* Zeroed memory. Ends the program if there is none. */
 void *must_allocate(size_t size);
 
+/* The number in an environment variable. */
+int setting(const char *name, int otherwise);
+
+CUresult allocate_memory(enum memory_kind kind, size_t size, CUdeviceptr *address);
 /* NULL if there is no room. */
 void *map_pages(size_t size, int protection);
 void add_allocation(struct allocation allocation);
@@ -111,6 +137,7 @@ struct transfer {
     struct end {
         unsigned char *bytes;
         size_t pitch, slice_pitch;
+        CUarray array; /* if the bytes are an array's */
     } from, to;
     size_t row_bytes, rows, slices;
     bool blocks; /* the call itself waits for it */
@@ -125,5 +152,7 @@ void finish_kernels(void);
 /* Ruins the graph captures that forbid this thread to allocate or query. */
 CUresult check_capture(void);
 void release_streams(CUcontext context);
+
+#include "hooks.h"
 
 #endif

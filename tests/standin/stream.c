@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 struct CUstream_st {
+    void *record;
     CUcontext context; /* NULL once destroyed */
     bool blocking;
     CUstreamCaptureStatus capture;
@@ -166,7 +167,14 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
     **stream = (struct CUstream_st){
         .context = context, .blocking = !(flags & CU_STREAM_NON_BLOCKING), .next = streams};
     streams = *stream;
+    TELL(record_stream, *stream, context, (*stream)->blocking);
     return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    (void)priority;
+    return cuStreamCreate(stream, flags);
 }
 
 CUresult cuStreamDestroy(CUstream stream)
@@ -175,6 +183,7 @@ CUresult cuStreamDestroy(CUstream stream)
     REQUIRE(!is_default(stream));
     TRY(check_stream(stream));
     stream->context = NULL;
+    TELL(forget_stream, stream);
     return CUDA_SUCCESS;
 }
 
@@ -222,6 +231,7 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
     stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     stream->capture_mode = mode;
     stream->capturer = pthread_self();
+    TELL(record_capture, stream, true);
     return CUDA_SUCCESS;
 }
 
@@ -232,6 +242,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
         return CUDA_ERROR_ILLEGAL_STATE;
     bool ruined = stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED;
     stream->capture = CU_STREAM_CAPTURE_STATUS_NONE;
+    TELL(record_capture, stream, false);
     *graph = ruined ? NULL : must_allocate(1);
     return ruined ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
@@ -317,5 +328,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
     TRY(check_stream(stream));
     finish_transfers();
     finish_kernels_of(event->stream);
+    if (!is_default(stream) && !is_default(event->stream))
+        TELL(record_wait, stream, event->stream);
     return CUDA_SUCCESS;
 }
