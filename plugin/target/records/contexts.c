@@ -187,11 +187,17 @@ void td_records_open(const struct td_program *program, const struct td_profile *
         *records = (struct td_records){.host = &program->host};
 }
 
+/* Either field may well be the first of its record, but not both. */
+static bool has_green_contexts(const struct td_profile *at)
+{
+    return at->context.parent || at->context.newest_green;
+}
+
 uint64_t td_records_context(const struct td_records *records, uint64_t context)
 {
     const struct td_profile *at = records->profile;
     if (!td_has_context(&records->contexts, context) &&
-        td_records_know(records, TD_PROFILE_GREEN) && at->context.parent &&
+        td_records_know(records, TD_PROFILE_GREEN) && has_green_contexts(at) &&
         device_of(records, context) >= 0)
         context = td_pointer_at(records, context, at->context.parent);
     return td_has_context(&records->contexts, context) ? context : 0;
@@ -261,5 +267,5 @@ void td_records_streams(const struct td_records *records, uint64_t context,
     /* A green context has a list of streams of its own, which we do not read. */
     streams->complete =
         td_records_know(records, TD_PROFILE_GREEN) &&
-        (!at->context.newest_green || !td_pointer_at(records, context, at->context.newest_green));
+        (!has_green_contexts(at) || !td_pointer_at(records, context, at->context.newest_green));
 }

@@ -42,7 +42,7 @@ struct td_profile {
         uint32_t device, newer, older;
         uint32_t child, in_child; /* a record of a live context's, and its pointer back */
         uint32_t parent;          /* in a green context */
-        uint32_t newest_green;    /* This and `parent` are 0 if the driver has none. */
+        uint32_t newest_green;    /* This and `parent` are both 0 if the driver has none. */
         uint32_t newest_module;
         struct td_path streams, table, tree;
     } context;
