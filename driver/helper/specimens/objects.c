@@ -85,7 +85,10 @@ static CUresourceViewFormat view_format(const CUDA_ARRAY3D_DESCRIPTOR *array)
     }
 }
 
-/* A view of layered levels leaves out the first layer, and the first level or two. */
+/*
+ * A view of layered levels leaves out the first level or two. Only some leave out the first layer,
+ * since a number that is 1 in every view would pass for the flag that says that there is one.
+ */
 static void add_view(struct td_specimens *set, const struct td_array_specimen *array,
                      struct td_object_specimen made)
 {
@@ -98,7 +101,7 @@ static void add_view(struct td_specimens *set, const struct td_array_specimen *a
                                           .depth = size->Depth,
                                           .firstMipmapLevel = 1 + next_choice(2),
                                           .lastMipmapLevel = array->levels - 1,
-                                          .firstLayer = 1,
+                                          .firstLayer = size->NumChannels > 1,
                                           .lastLayer = size->Depth - 1};
     add(set, made);
 }
