@@ -96,13 +96,18 @@ static bool learn_thread(struct td_learner *learner)
     return false;
 }
 
-/* The same child has to be there in both contexts. */
+/*
+ * The same child has to be there in both contexts, and from the start. A texture or a module points
+ * back to its context too, but a program may have none.
+ */
 static bool learn_child(struct td_learner *learner)
 {
     struct td_profile *at = learner->profile;
     uint64_t contexts[] = {learner->set->context, learner->other->context};
     uint32_t length = td_record_bytes(learner, contexts[0]);
     for (at->context.child = 0; at->context.child < length; at->context.child += TD_POINTER_BYTES) {
+        if (learner->laboratory->was_empty[at->context.child / TD_POINTER_BYTES])
+            continue;
         for (size_t i = 0; i < TD_COUNT(contexts); i++)
             td_expect(learner, &at->context.in_child,
                       td_link_at(learner, contexts[i] + at->context.child), contexts[i],

@@ -13,6 +13,8 @@
 #include "specimens.h"
 #include "target/records/records.h"
 
+#define TD_LONGEST_RECORD 65536 /* A search looks no further into one record. */
+
 /* The helper, once it has made both sets of specimens. */
 struct td_laboratory {
     const struct td_program *helper;
@@ -24,6 +26,8 @@ struct td_laboratory {
     /* Returns what the driver now says of the GPU's architecture, or 0. */
     uint32_t (*ask_architecture)(void *context);
     void *context;
+    /* These are the words of the first context's record that were 0 before it had any specimen. */
+    bool was_empty[TD_LONGEST_RECORD / TD_POINTER_BYTES];
 };
 
 /* Fills in the profile's fields. It leaves in `parts` those that it found, which are not proved. */
@@ -35,7 +39,6 @@ void td_prove_ended(const struct td_program *helper, uint64_t live, struct td_pr
 
 /* The rest is private to this folder. */
 
-#define TD_LONGEST_RECORD 65536 /* A search looks no further into one record. */
 #define TD_MOST_OPEN_FIELDS 32
 #define TD_MOST_NODES 65536 /* The driver has a few thousand allocations of its own. */
 

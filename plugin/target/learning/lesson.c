@@ -8,6 +8,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define PAGE_BYTES 4096
+
 /* The steps that the others can do without. */
 #define OPTIONAL_STEPS                                                                             \
     (1U << TD_STEP_PTX | 1U << TD_STEP_NVRTC | 1U << TD_STEP_IMPORTS | 1U << TD_STEP_REFERENCES |  \
@@ -20,6 +22,7 @@ struct attempt {
     struct td_stop stop;
     struct td_program program; /* the helper's */
     struct td_specimens sets[2];
+    struct td_laboratory laboratory;
     uint32_t step;            /* the one in hand, or TD_STEP_COUNT once the sets are made */
     struct td_error *failure; /* of a request that the learner made */
     uint64_t raw_start;       /* of the allocation whose bytes are in `raw`, or 0 */
@@ -85,6 +88,27 @@ static struct td_error *start(struct attempt *attempt, struct td_driver_name *dr
     return NULL;
 }
 
+/* This comes straight after the first context has been made. */
+static struct td_error *note_empty_words(struct attempt *attempt)
+{
+    const struct td_space *memory = &attempt->mailbox.space;
+    const uint64_t zero = 0;
+    uint64_t context = 0;
+    TD_TRY(td_read(memory,
+                   td_mailbox_scratch(&attempt->mailbox) + offsetof(struct td_specimens, context),
+                   &context, sizeof context));
+    /* The heap may end sooner, so this stops at the first page that cannot be read. */
+    for (size_t done = 0, piece; done < TD_LONGEST_RECORD; done += piece) {
+        piece = td_min(PAGE_BYTES - (context + done) % PAGE_BYTES, TD_LONGEST_RECORD - done);
+        if (!td_succeeded(td_read(memory, context + done, attempt->raw + done, piece)))
+            break;
+        for (size_t i = done / sizeof zero; i < (done + piece) / sizeof zero; i++)
+            attempt->laboratory.was_empty[i] =
+                !memcmp(attempt->raw + i * sizeof zero, &zero, sizeof zero);
+    }
+    return NULL;
+}
+
 static struct td_error *make_sets(struct attempt *attempt, uint32_t skipped)
 {
     for (uint32_t set = 0; set < TD_COUNT(attempt->sets); set++) {
@@ -95,6 +119,8 @@ static struct td_error *make_sets(struct attempt *attempt, uint32_t skipped)
                                          .may_take_gpu = !attempt->lesson->driver};
             if (!(skipped >> attempt->step & 1))
                 TD_TRY(send_request(attempt, &request));
+            if (set == TD_SET_TO_LEARN && attempt->step == TD_STEP_CONTEXT)
+                TD_TRY(note_empty_words(attempt));
         }
         TD_TRY(td_read(&attempt->mailbox.space, td_mailbox_scratch(&attempt->mailbox),
                        &attempt->sets[set], sizeof attempt->sets[set]));
@@ -161,18 +187,18 @@ static struct td_error *make_attempt(struct attempt *attempt, uint32_t skipped,
                                      struct td_profile *profile)
 {
     *profile = (struct td_profile){0};
+    attempt->laboratory = (struct td_laboratory){.helper = &attempt->program,
+                                                 .sets = {&attempt->sets[0], &attempt->sets[1]},
+                                                 .read_raw = read_raw,
+                                                 .ask_architecture = ask_architecture,
+                                                 .context = attempt};
     TD_TRY(start(attempt, &profile->driver));
     TD_TRY(make_sets(attempt, skipped));
-    struct td_laboratory laboratory = {&attempt->program,
-                                       {&attempt->sets[0], &attempt->sets[1]},
-                                       read_raw,
-                                       ask_architecture,
-                                       attempt};
     profile->architecture = attempt->sets[0].gpu.architecture;
-    struct td_error *error = td_learn(&laboratory, profile);
+    struct td_error *error = td_learn(&attempt->laboratory, profile);
     /* The question makes the second context current again, as the proof expects. */
     if (!error && ask_architecture(attempt))
-        td_prove(&laboratory, profile);
+        td_prove(&attempt->laboratory, profile);
     if (attempt->failure)
         td_error_destroy(error);
     TD_TRY(attempt->failure ? attempt->failure : error);
