@@ -211,7 +211,7 @@ static CUresult get_attribute(const struct allocation *allocation, CUdeviceptr a
         *(CUdeviceptr *)value = found->base;
         break;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-        *(size_t *)value = found->size;
+        *(size_t *)value = end_of_memory(found) - found->base;
         break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
         *(unsigned *)value = allocation && found->kind == MEMORY_DEVICE;
