@@ -111,15 +111,18 @@ static enum td_profile_part part_for(const struct td_description *answer)
     return td_is_video(answer->stored.format.type) ? TD_PROFILE_PLANES : TD_PROFILE_DESCRIPTIONS;
 }
 
-static bool describes(const struct td_records *records, const struct td_description *answer)
+static bool describes(const struct td_proof *proof, const struct td_description *answer)
 {
     struct td_description found = {
         .handle = answer->handle, .context = answer->context, .object = answer->object};
-    bool is_found = td_succeeded(td_records_describe(records, &found));
+    bool is_found = td_succeeded(td_records_describe(proof->records, &found));
     if (answer->destroyed)
         return !is_found;
+    /* The second set may have been given an address that the first had freed. */
+    bool may_be_reused =
+        proof->set == proof->laboratory->sets[TD_SET_TO_LEARN] && !td_is_array(&found);
     if (answer->storage == TD_STORAGE_FREED)
-        return is_found && found.storage == TD_STORAGE_FREED;
+        return is_found && (found.storage == TD_STORAGE_FREED || may_be_reused);
     /* The driver's calls can only suspect that memory is imported, and the records tell later. */
     found.may_be_imported = answer->may_be_imported;
     return is_found &&
@@ -133,7 +136,7 @@ bool td_prove_descriptions(const struct td_proof *proof)
     for (const struct td_description *answer = set->answers;
          answer < set->answers + set->answer_count; answer++)
         if (part_for(answer) == proof->part) {
-            if (!describes(proof->records, answer))
+            if (!describes(proof, answer))
                 return false;
             tried++;
         }
