@@ -36,6 +36,12 @@ def await_state(pid, states, lasting=0):
     assert _fields(pid)[0] in states
 
 
+def await_end(pid):
+    """Waits until a process that is not our child has ended, whether or not it is collected."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        await_state(pid, "ZX")
+
+
 def status_of_zombie(pid):
     """The wait status of a process that is ending, and that its tracer does not collect."""
     await_state(pid, "Z")

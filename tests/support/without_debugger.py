@@ -1,11 +1,13 @@
 """Calls the plugin in a process of its own, since a process keeps each profile that it has used.
 
-    without_debugger.py renew DRIVER [TIMEOUT]    learns a profile, and prints its summary
-    without_debugger.py read CORE GPU-CORE        prints each handle's levels as checksums
+    renew DRIVER [TIMEOUT]          learns a profile, and prints its summary
+    read CORE GPU-CORE              prints each handle's levels as checksums
+    variable CORE SYMBOL KERNELS    prints a variable's address, size and number of matches
 
 The output is JSON. Where the plugin refuses, its message stands in place of the answer.
 """
 
+import contextlib
 import ctypes
 import json
 import sys
@@ -49,14 +51,27 @@ def checksums(target, description):
     return sums
 
 
-def read(core, gpu_core):
-    stop = lib.td_stop(pid=1, core=core.encode(), gpu_core=gpu_core.encode())
-    borrowed = (lib.td_debugger(), stop, options())
+@contextlib.contextmanager
+def opened(**cores):
+    borrowed = (lib.td_debugger(), lib.td_stop(pid=1, **cores), options())
     target = lib.td_target_open(*borrowed)
-    listed = lib.td_target_list(target)
-    return {each.handle: answer(checksums, target, each) for each in listed.items[: listed.count]}
+    yield target
+    lib.td_target_destroy(target)
+
+
+def read(core, gpu_core):
+    with opened(core=core.encode(), gpu_core=gpu_core.encode()) as target:
+        listed = lib.td_target_list(target)
+        return {it.handle: answer(checksums, target, it) for it in listed.items[: listed.count]}
+
+
+def variable(core, symbol, kernels):
+    with opened(core=core.encode()) as target:
+        found = lib.td_target_variable(target, symbol.encode(), kernels.encode())
+        return found.address, found.size, found.matches
 
 
 if __name__ == "__main__":
     locations.native_dir = str(machine.BUILD / "lib")
-    print(json.dumps(answer({"renew": renew, "read": read}[sys.argv[1]], *sys.argv[2:])))
+    job = {"renew": renew, "read": read, "variable": variable}[sys.argv[1]]
+    print(json.dumps(answer(job, *sys.argv[2:])))

@@ -1,4 +1,4 @@
-"""Damaged records, journals and cubins may be refused, but crash and hang nothing."""
+"""Damaged records, profiles, journals and cubins may be refused, but crash and hang nothing."""
 
 import os
 import struct
@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import images, machine
+from support import images, machine, shuffled
 
 pytestmark = pytest.mark.standin
 ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
@@ -14,9 +14,11 @@ ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
 
 @pytest.fixture
 def fuzz(run_program):
-    def run(*arguments):
+    def run(*arguments, program="fuzz"):
         """Returns how many answers the whole input gives."""
-        result = run_program(machine.BUILD / "tests/unit/fuzz", ROUNDS, *arguments, timeout=ROUNDS)
+        result = run_program(
+            machine.BUILD / "tests/unit" / program, ROUNDS, *arguments, timeout=ROUNDS
+        )
         assert result.returncode == 0, result.stderr
         whole, fewer = map(int, result.stdout.split())
         assert ROUNDS / 500 < fewer < ROUNDS, "the damage has to reach what is parsed"
@@ -38,6 +40,20 @@ def test_the_drivers_records(fuzz, tmp_path):
         tmp_path / "image", pages, image["maps"], image["thread_pointer"], image["context"]
     )
     assert fuzz("memory", path) == sum(not (t.freed or t.destroyed) for t in images.SCENE)
+
+
+def test_a_profiles_text(fuzz):
+    shipped = min((machine.ROOT / "profiles").glob("*.profile"))
+    assert fuzz("text", shipped, program="fuzz_profiles") == 1
+
+
+@pytest.mark.only("gdb")
+def test_profiles_of_random_offsets(debugger, fuzz, tmp_path):
+    cores = shuffled.Cores(debugger, shuffled.SMALL_SCENE)
+    profile = shuffled.Machine(tmp_path).renew()["path"]
+    answers = fuzz("offsets", profile, cores.host, cores.gpu, program="fuzz_profiles")
+    # The others are the program's own two textures, its context, its stream and its variable.
+    assert answers == len(shuffled.SMALL_SCENE) + 5
 
 
 @pytest.mark.only("gdb")
