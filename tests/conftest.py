@@ -19,7 +19,10 @@ _DEBUGGER_FAILED = "the debugger failed"
 _opened = pytest.StashKey[list]()
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        shutil.rmtree(machine.CACHE, ignore_errors=True)
+    os.environ["XDG_CACHE_HOME"] = str(machine.CACHE)
     locations.native_dir = str(machine.BUILD / "lib")
     machine.has_gpu()
 

@@ -10,6 +10,7 @@ import checking
 import findings
 import latency
 import launches
+import learning
 import pictures
 import volumes
 from measure import Bench
@@ -19,6 +20,7 @@ from texdump import locations
 GROUPS = {
     "pictures": pictures.run,
     "latency": latency.run,
+    "learning": learning.run,
     "launches": launches.run,
     "volumes": volumes.run,
     "check": checking.run,

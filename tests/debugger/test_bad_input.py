@@ -41,7 +41,9 @@ def test_a_core_file(debugger):
     debugger.scene([Texture()]).run("generate-core-file core")
     debugger.finish()
     debugger.run("core-file core")
-    check_refusals(debugger, {"textures[0] out/a.png": "core file.*does not know this driver"})
+    check_refusals(
+        debugger, {"textures[0] out/a.png": "core file.*could not learn how this driver"}
+    )
 
 
 @pytest.mark.standin

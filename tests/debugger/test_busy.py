@@ -74,7 +74,7 @@ def test_what_cannot_be_seen_is_said_once_a_run(debugger):
 @pytest.mark.standin
 def test_reading_with_no_call_is_refused_on_an_unknown_driver(debugger):
     debugger.scene([Texture()]).run("set texdump read debugger")
-    assert "does not know this driver's records" in debugger.fails("texdump 1 a.npy")
+    assert "could not learn how this driver keeps its textures" in debugger.fails("texdump 1 a.npy")
     assert "texdump_agent" not in debugger.run("info proc mappings")
     debugger.finish()
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from support import machine
@@ -72,6 +73,9 @@ def test_doctor_makes_a_real_dump(run_program):
         fetches = found[f"NVRTC fetch under {name}"] == "ok"
         assert fetches == machine.has_gpu(), done.stdout
     assert "ptrace permission" in found
+    # The stand-in keeps no records to learn.
+    assert (found["profile"], found["without calls"] == "ok") == ("ok", machine.has_gpu())
+    assert Path(re.search(r" is in (.+\.profile)$", done.stdout, re.M)[1]).exists()
 
 
 def test_doctor_names_what_is_missing(run_program, pythonless, tmp_path):

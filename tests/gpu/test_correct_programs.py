@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from support import drivers
 from support.ways import WAYS, run_under, variant
 
 pytestmark = pytest.mark.only("gdb")
@@ -49,7 +50,7 @@ def test_pytorch(debugger_name, run_program, tmp_path, way):
 @pytest.mark.parametrize("stream", ["default", "non-blocking"])
 def test_a_dump_just_after_a_launch(debugger, tmp_path, stream, driver):
     if driver == "unknown":
-        debugger.program_env = {"LD_LIBRARY_PATH": debugger.copy_of_the_driver()}
+        debugger.program_env = {"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)}
         debugger.run("set texdump record on")
     debugger.start("late_writes", stream)
     assert "note" not in debugger.run("texdump values out.npy --size 64")

@@ -1,11 +1,10 @@
 """Images that OpenGL and Vulkan own, mapped into CUDA, with no window."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from support import machine
+from support import drivers, machine
 from support.history import check
 from support.ways import WAYS, run_under, variant
 
@@ -114,8 +113,7 @@ def test_every_shape_in_a_kernel(debugger, api):
 
 @pytest.mark.only("cuda-gdb")
 def test_a_driver_with_unknown_records_gives_no_wrong_texels(debugger, api):
-    folders = f"{debugger.copy_of_the_driver()}:{os.environ.get('LD_LIBRARY_PATH', '')}"
-    debugger.start(api, at="look", env={"LD_LIBRARY_PATH": folders})
+    debugger.start(api, at="look", env={"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)})
     wrong = [each for each in wrong_dumps(debugger, api) if "of an OpenGL cubemap" not in each]
     assert not wrong, "\n".join(wrong)
     debugger.finish()

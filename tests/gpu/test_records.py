@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import images, machine
+from support import drivers, images, machine
 from support.scene import Texture, write_scene
 from support.zoo import (
     admit,
@@ -150,10 +150,10 @@ def test_a_host_core_alone_lists_the_textures(debugger, tmp_path):
     assert "target core HOST-CORE GPU-CORE" in debugger.fails("texdump textures[0] a.npy")
 
 
-def test_a_driver_of_unknown_version(debugger, tmp_path):
+def test_a_driver_that_hides_its_records(debugger, tmp_path):
     """Its records are not read: handles are tried, and a destroyed array may crash the driver."""
     scene = [FIRST, Texture(freed=True), Texture(freed=True, levels=3)]
-    debugger.scene(scene, env={"LD_LIBRARY_PATH": debugger.copy_of_the_driver()})
+    debugger.scene(scene, env={"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)})
     assert "cannot see work" in debugger.run("texdump textures[0] a.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "a.npy"), FIRST.expected())
     assert len(debugger.json("texinfo --json")) == len(scene)

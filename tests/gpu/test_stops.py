@@ -5,6 +5,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from support import drivers
 from support.process import resident_bytes
 from support.scene import Texture, write_scene
 from support.stillness import nothing_moves
@@ -148,7 +149,7 @@ def test_a_watch_inside_a_capture_says_so(debugger, mode):
 
 @pytest.mark.parametrize("record", ["on", "off"])
 def test_sync_spares_a_capture_that_the_drivers_records_do_not_show(debugger, record):
-    debugger.program_env = {"LD_LIBRARY_PATH": debugger.copy_of_the_driver()}
+    debugger.program_env = {"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)}
     debugger.run(f"set texdump record {record}")
     debugger.scene([PLAIN[0]], "capture-non-blocking", program="stops")
     assert "captur" in debugger.fails("texdump textures[0] out.npy --sync")

@@ -125,10 +125,23 @@ def test_arrays_and_pointers_by_themselves(program):
         program.find(program.handle(len(SCENE) - 1))
 
 
+def pass_off_as(program, version):
+    """Gives the image's driver this version, and another build id."""
+    host, maps = program.image["host"], program.maps.value
+    start = int(next(row for row in maps.splitlines() if b"libcuda" in row).split(b"-")[0], 16)
+    host.write(start, host.read(start, images.PAGE).replace(b"GNU\0\x44\x70", b"GNU\0\0\0"))
+    program.maps.value = maps.replace(b"580.178.04", version)
+
+
 def test_another_drivers_records_are_not_guessed_at(program):
-    program.maps.value = program.maps.value.replace(b"libcuda.so.580", b"libcuda.so.590")
-    with pytest.raises(Error, match="does not know this driver's records"):
+    pass_off_as(program, b"590.48.02")
+    with pytest.raises(Error, match="no profile of driver 590.48.02, and cannot learn one"):
         program.find(1)
+
+
+def test_other_builds_of_driver_580_are_still_read(program):
+    pass_off_as(program, b"580.65.06")
+    assert program.read(program.find(program.handle(0))) == SCENE[0].stored()
 
 
 def test_device_memory_is_not_read_unless_the_debugger_has_the_context(program):

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import signal
 import textwrap
 
@@ -75,14 +74,6 @@ class Debugger:
         """Starts a program whose first argument is a scene file of these textures."""
         path = write_scene(self.directory / ".scene", textures)
         return self.start(program, path, *arguments, **options)
-
-    def copy_of_the_driver(self):
-        """A folder with the driver under a name that has no version, so its records are unknown."""
-        maps = self.start("habits", "ready").run("info proc mappings").split()
-        driver = next(word for word in maps if "/libcuda.so" in word)
-        shutil.copy(driver, self.directory / "libcuda.so.1")
-        self.finish()
-        return self.directory
 
     def attach(self, program, *arguments, env=None):
         """Starts a program that calls wait_for_debugger(), and attaches to it there."""

@@ -11,6 +11,8 @@ BUILD = Path(os.environ.get("TEXDUMP_BUILD_DIR", ROOT / "build")).resolve()
 LOADER = BUILD / "texdump-gdb.py"
 PRELOAD = BUILD / "lib" / "libtexdump_preload.so"
 STANDIN = BUILD / "tests" / "standin"
+#: The suite's $XDG_CACHE_HOME. It is emptied first, so each run learns its driver afresh.
+CACHE = BUILD / "tests" / "cache"
 DEBUGGERS = os.environ.get("TEXDUMP_DEBUGGERS", "gdb,cuda-gdb").split(",")
 
 _PROBE = "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0))"

@@ -2,7 +2,7 @@
 #include "arithmetic.h"
 #include "making.h"
 
-enum role {
+enum stream_role {
     BLOCKING,
     NON_BLOCKING,
     HAS_CAPTURED,
@@ -21,7 +21,7 @@ static bool wait_for(CUstream waiting, CUstream other)
 }
 
 /* Returns whether the stream is left capturing. */
-static bool play(CUstream stream, enum role role)
+static bool play(CUstream stream, enum stream_role role)
 {
     CUgraph graph = NULL;
     if (role == JOINED && capturing && wait_for(stream, capturing))
@@ -46,14 +46,14 @@ void td_end_captures(void)
 /* Only the first set has captures that are still under way, so that both states are proved. */
 void td_make_streams(struct td_specimens *set, uint32_t number)
 {
-    static const enum role roles[][TD_STREAM_SPECIMENS] = {
+    static const enum stream_role roles[][TD_STREAM_SPECIMENS] = {
         [TD_SET_TO_LEARN] = {BLOCKING, NON_BLOCKING, HAS_CAPTURED, BLOCKING, CAPTURING, JOINED,
                              BLOCKING},
         [TD_SET_TO_PROVE] = {NON_BLOCKING, BLOCKING, BLOCKING, HAS_CAPTURED, NON_BLOCKING, BLOCKING,
                              NON_BLOCKING}};
     CUstream stream = NULL;
     for (int i = 0; i < TD_STREAM_SPECIMENS; i++) {
-        enum role role = roles[number][i];
+        enum stream_role role = roles[number][i];
         int priority = -(i % 3);
         if (!TD_MAKE(cuStreamCreateWithPriority, &stream,
                      role == BLOCKING ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING, priority))

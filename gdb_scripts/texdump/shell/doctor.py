@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import pathlib
 import re
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from typing import Callable
 
+from .. import locations
 from ..errors import Error
 from ..language.grammar import quote
 from ..native import lib
@@ -22,6 +24,21 @@ _FETCHED_TEXEL = 5
 _SAMPLE_SECONDS = 60
 #: How much of the end of a debugger's output is quoted when it cannot run a program.
 _QUOTED_CHARACTERS = 200
+#: What each part of a profile lets texdump know with no call into the program.
+_PARTS = {
+    "CONTEXTS": "contexts",
+    "GREEN": "green contexts",
+    "STREAMS": "streams and graph captures",
+    "VARIABLES": "device variables",
+    "HANDLES": "handles and border colours",
+    "TABLE": "quick look-ups",
+    "DESCRIPTIONS": "descriptions",
+    "PLANES": "video arrays",
+    "REFERENCES": "texture references",
+    "ORIGINS": "linear memory",
+    "FACES": "OpenGL's cubemaps",
+    **{f"TILING_{size}": f"arrays of {size}-byte texels" for size in (1, 2, 4, 8, 16)},
+}
 
 
 def _check(subject: str, attempt: Callable[..., str], *arguments: object) -> bool:
@@ -63,6 +80,36 @@ def _try_driver() -> str:
     if done.returncode:
         raise Error(_last_line(done.stderr))
     return "makes a texture"
+
+
+def _try_profile(learnt: list[lib.td_profile_summary]) -> str:
+    """Learns the driver afresh, and adds the result to `learnt`."""
+    helper = os.fsencode(locations.native("texdump-helper"))
+    summary = lib.td_profile_renew(lib.td_options(helper_path=helper), b"libcuda.so.1")
+    learnt.append(summary)
+    subject = f"that of driver {summary.driver.version.decode()} on sm_{summary.architecture}"
+    path = os.fsdecode(summary.path)
+    if summary.save_errno:
+        raise Error(
+            f"{subject} cannot be saved as {path} ({os.strerror(summary.save_errno)}), so each "
+            "debugger learns it again; set XDG_CACHE_HOME to a folder that can be written"
+        )
+    return f"{subject} is in {path}"
+
+
+def _try_parts(parts: int) -> str:
+    lost = [
+        words
+        for name, words in _PARTS.items()
+        if not parts >> getattr(lib, f"TD_PROFILE_{name}") & 1
+    ]
+    if lost:
+        raise Error(
+            "this driver or GPU did not prove "
+            f"{'anything' if len(lost) == len(_PARTS) else ', '.join(lost)}; core files and stops "
+            "where the driver cannot be called go without"
+        )
+    return "everything is proved, so core files and every kind of stop work"
 
 
 def _try_debugger(name: str) -> str:
@@ -130,6 +177,11 @@ def _try_sample(name: str, loader: str, folder: pathlib.Path) -> bool:
 def run(loader: str) -> int:
     """Returns the exit status, which is 0 if a dump works under at least one debugger."""
     ready = [_check("plugin", _try_plugin), _check("driver", _try_driver)]
+    learnt: list[lib.td_profile_summary] = []
+    if all(ready):
+        _check("profile", _try_profile, learnt)
+    for summary in learnt:
+        _check("without calls", _try_parts, summary.parts)
     usable = [name for name in debuggers.NAMES if _check(name, _try_debugger, name)]
     with tempfile.TemporaryDirectory(prefix="texdump-") as temporary:
         folder = pathlib.Path(temporary)

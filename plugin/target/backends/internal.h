@@ -24,6 +24,7 @@ struct td_target {
     const struct td_profile
         *profile; /* It is NULL if there is none, and then the error says why. */
     struct td_error no_profile;
+    struct td_error unknown; /* This holds the text that the last td_situation points to. */
     struct td_journal_reader journal;
     /* The first error that blocked a call. Its code is 0 while there has been none. */
     struct td_error blocking_error;

@@ -136,32 +136,6 @@ static bool is_device_readable(const struct td_target *target, uint64_t context)
     return false;
 }
 
-/* States the situation for td_choose. */
-static struct td_error *assess(struct td_target *target, enum td_need need, uint64_t context,
-                               struct td_situation *situation)
-{
-    const struct td_stop *stop = target->program.stop;
-    const struct td_other_threads *others = &target->link.others;
-    /* At a kernel's stop some thread nearly always waits in the driver, and looking is slow. */
-    if (stop->under_cuda_gdb && !stop->at_kernel_stop && target->options.read_route == TD_READ_AUTO)
-        TD_TRY(td_others_find(&target->link.others));
-    *situation = (struct td_situation){
-        .need = need,
-        .large = need != TD_NEED_DESCRIPTION && target->bytes_read > LARGE_BYTES &&
-                 need != TD_NEED_ACTIVITY,
-        .route = target->options.read_route,
-        .core = stop->core,
-        .traced = td_frozen_is_possible(&target->program),
-        .under_cuda_gdb = stop->under_cuda_gdb,
-        .threads_inside = stop->at_kernel_stop || others->inside,
-        .others_run = others->some_run,
-        .device_readable = is_device_readable(target, context),
-        .agent_blocked = target->blocking_error.code,
-        .copy_stalled = target->copy_stalled,
-    };
-    return NULL;
-}
-
 static enum td_need need_to_read(const struct td_description *texture)
 {
     if (td_is_array(texture))
@@ -178,6 +152,41 @@ static struct td_error *check_records(struct td_target *target, enum td_need nee
         return td_records_for_array(target, texture, &records);
     if (need == TD_NEED_DESCRIPTION && !td_records_know(&target->records, TD_PROFILE_DESCRIPTIONS))
         return td_why_unknown(target, "its textures");
+    return NULL;
+}
+
+/* States the situation for td_choose. */
+static struct td_error *assess(struct td_target *target, enum td_need need,
+                               const struct td_question *question, struct td_situation *situation)
+{
+    const struct td_stop *stop = target->program.stop;
+    const struct td_other_threads *others = &target->link.others;
+    /* At a kernel's stop some thread nearly always waits in the driver, and looking is slow. */
+    if (stop->under_cuda_gdb && !stop->at_kernel_stop && target->options.read_route == TD_READ_AUTO)
+        TD_TRY(td_others_find(&target->link.others));
+    *situation = (struct td_situation){
+        .need = need,
+        .large = need != TD_NEED_DESCRIPTION && target->bytes_read > LARGE_BYTES &&
+                 need != TD_NEED_ACTIVITY,
+        .route = target->options.read_route,
+        .core = stop->core,
+        .traced = td_frozen_is_possible(&target->program),
+        .under_cuda_gdb = stop->under_cuda_gdb,
+        .threads_inside = stop->at_kernel_stop || others->inside,
+        .others_run = others->some_run,
+        .device_readable = is_device_readable(target, question->context),
+        .agent_blocked = target->blocking_error.code,
+        .copy_stalled = target->copy_stalled,
+    };
+    /* A second GPU's profile is worth learning only if the debugger could then read. */
+    struct td_error *unknown = need == TD_NEED_DESCRIPTION || situation->device_readable
+                                   ? check_records(target, need, question->texture)
+                                   : NULL;
+    if (unknown) {
+        target->unknown = *unknown;
+        situation->why_unknown = target->unknown.message;
+    }
+    td_error_destroy(unknown);
     return NULL;
 }
 
@@ -220,7 +229,7 @@ struct td_error *td_target_connect(struct td_target *target, enum td_need need)
 {
     struct td_situation situation;
     struct td_choice choice;
-    TD_TRY(assess(target, need, 0, &situation));
+    TD_TRY(assess(target, need, &(struct td_question){0}, &situation));
     situation.records_failed = true; /* Only the agent will do. */
     TD_TRY(choose(target, &situation, &choice));
     return connect_as(target, &choice);
@@ -271,12 +280,7 @@ struct td_error *td_target_ask(struct td_target *target, enum td_ask ask,
     enum td_need need = ask == TD_ASK_READ ? need_to_read(question->texture) : TD_NEED_DESCRIPTION;
     struct td_list *list = ask == TD_ASK_LIST ? question->answer : NULL;
     uint32_t listed = list ? list->count : 0;
-    TD_TRY(assess(target, need, question->context, &situation));
-    /* A second GPU's profile is worth learning only if the debugger could then read. */
-    bool is_asked = need == TD_NEED_DESCRIPTION || situation.device_readable;
-    struct td_error *unknown = is_asked ? check_records(target, need, question->texture) : NULL;
-    struct td_error reason = unknown ? *unknown : (struct td_error){0};
-    situation.why_unknown = td_succeeded(unknown) ? NULL : reason.message;
+    TD_TRY(assess(target, need, question, &situation));
     TD_TRY(choose(target, &situation, &first));
     struct td_error *error = ask_as(target, &first, ask, question);
     if (!error || !rules_out(target, &first, error, &situation) ||

@@ -9,8 +9,8 @@
 #include <stdio.h>
 
 /* These are the profiles that this process has used. Records point to them, so they never go. */
-static struct kept {
-    struct kept *next;
+static struct kept_profile {
+    struct kept_profile *next;
     struct td_driver_name driver; /* the one that it was wanted for */
     struct td_profile profile;
 } * all_kept;
@@ -110,7 +110,7 @@ struct td_error *td_profile_get(const struct td_program *program, const struct t
     struct td_profile_key key = {td_driver_name_of(program), gpu ? gpu->architecture : 0};
     if (!td_region_named(program, "libcuda.so"))
         return td_error_create(TD_ERROR_INPUT, "the program has not loaded CUDA");
-    for (struct kept *kept = all_kept; kept; kept = kept->next)
+    for (struct kept_profile *kept = all_kept; kept; kept = kept->next)
         if (!memcmp(&kept->driver, &key.driver, sizeof key.driver) &&
             (!gpu || kept->profile.architecture == gpu->architecture)) {
             *profile = &kept->profile;
@@ -118,10 +118,10 @@ struct td_error *td_profile_get(const struct td_program *program, const struct t
         }
     struct td_profile found;
     TD_TRY(obtain(program, options, gpu, &key, &found));
-    struct kept *kept = malloc(sizeof *kept);
+    struct kept_profile *kept = malloc(sizeof *kept);
     if (!kept)
         return td_error_no_memory();
-    *kept = (struct kept){all_kept, key.driver, found};
+    *kept = (struct kept_profile){all_kept, key.driver, found};
     all_kept = kept;
     *profile = &kept->profile;
     return NULL;
