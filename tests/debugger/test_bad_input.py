@@ -42,7 +42,7 @@ def test_a_core_file(debugger):
     debugger.finish()
     debugger.run("core-file core")
     check_refusals(
-        debugger, {"textures[0] out/a.png": "core file.*could not learn how this driver"}
+        debugger, {"textures[0] out/a.png": "core file.*(could not learn|no profile of)"}
     )
 
 

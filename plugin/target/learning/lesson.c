@@ -75,13 +75,15 @@ static struct td_error *start(struct attempt *attempt, struct td_driver_name *dr
     TD_TRY(td_helper_spawn(&attempt->helper, lesson->options->helper_path, lesson->driver_path,
                            changes));
     attempt->mailbox = td_helper_mailbox(&attempt->helper, lesson->options);
-    TD_TRY(send_request(attempt, &(struct td_request){.operation = TD_OP_LOAD_DRIVER}));
+    /* If the driver cannot be loaded, the helper's has no name. */
+    TD_TRY(send_request(
+        attempt, &(struct td_request){.operation = TD_OP_LOAD_DRIVER, .any_gpu = lesson->driver}));
     TD_TRY(open_helper_program(attempt));
     *driver = td_driver_name_of(&attempt->program);
     if (lesson->driver && !td_is_same_driver(lesson->driver, driver))
-        return td_error_create(TD_ERROR_DRIVER,
-                               "this machine has another driver; run `texdump doctor` on the "
-                               "program's machine, and copy the profile that it names");
+        return td_error_create(
+            TD_ERROR_DRIVER, "this machine does not have that driver; run `texdump doctor` on the "
+                             "program's machine, and copy the profile that it names");
     return NULL;
 }
 

@@ -99,9 +99,11 @@ static struct td_error *obtain(const struct td_program *program, const struct td
     td_error_destroy(error);
     if (td_profile_shipped(key, profile))
         return NULL;
-    return td_error_create(TD_ERROR_DRIVER,
-                           "texdump has no profile of driver %s%s, and cannot learn one: %s",
-                           key->driver.version, gpu ? " on this GPU" : "", cause.message);
+    bool has_version = strchr(key->driver.version, '.');
+    return td_error_create(
+        TD_ERROR_DRIVER, "texdump has no profile of %s%s%s, and cannot learn one: %s",
+        has_version ? "driver " : "the driver", has_version ? key->driver.version : "",
+        gpu ? " on this GPU" : "", cause.message);
 }
 
 struct td_error *td_profile_get(const struct td_program *program, const struct td_options *options,
