@@ -8,11 +8,16 @@ endif()
 find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb)
 find_path(ISAL_INCLUDE_DIR isa-l.h)
 find_library(ISAL_LIBRARY isal)
+find_path(LZ4_INCLUDE_DIR lz4.h)
+find_library(LZ4_LIBRARY lz4)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(ZSTD_LIBRARY zstd)
 
 # All at once, on a line that ./run reads.
 set(missing "")
-set(names stb isa-l isa-l zlib openexr)
-set(results STB_INCLUDE_DIR ISAL_INCLUDE_DIR ISAL_LIBRARY ZLIB_FOUND OpenEXR_FOUND)
+set(names stb isa-l isa-l zlib openexr lz4-c lz4-c zstd zstd)
+set(results STB_INCLUDE_DIR ISAL_INCLUDE_DIR ISAL_LIBRARY ZLIB_FOUND OpenEXR_FOUND
+  LZ4_INCLUDE_DIR LZ4_LIBRARY ZSTD_INCLUDE_DIR ZSTD_LIBRARY)
 foreach(name result IN ZIP_LISTS names results)
   if(NOT ${result})
     list(APPEND missing ${name})
@@ -27,7 +32,8 @@ endif()
 # Where the plugin and the helper look for these: beside themselves, then where they were found. It
 # is the same in the build tree, where CMake would pad it with entries that mean the current folder.
 get_target_property(openexr OpenEXR::OpenEXRCore LOCATION)
-set(TEXDUMP_LIBRARY_PATH "${ISAL_LIBRARY};${openexr};${ZLIB_LIBRARY_RELEASE}")
+set(TEXDUMP_LIBRARY_PATH
+  "${ISAL_LIBRARY};${openexr};${ZLIB_LIBRARY_RELEASE};${LZ4_LIBRARY};${ZSTD_LIBRARY}")
 list(TRANSFORM TEXDUMP_LIBRARY_PATH REPLACE "/[^/]*$" "")
 list(PREPEND TEXDUMP_LIBRARY_PATH $ORIGIN)
 list(REMOVE_ITEM TEXDUMP_LIBRARY_PATH "" ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})

@@ -2,9 +2,10 @@ add_library(texdump_dependencies INTERFACE)
 target_include_directories(texdump_dependencies INTERFACE
   . include base ../driver ../nvrtc_kernels)
 target_include_directories(texdump_dependencies SYSTEM INTERFACE
-  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+  ${STB_INCLUDE_DIR} ${ISAL_INCLUDE_DIR} ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+  ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(texdump_dependencies INTERFACE
-  ${ISAL_LIBRARY} OpenEXR::OpenEXRCore ZLIB::ZLIB Threads::Threads m)
+  ${ISAL_LIBRARY} ${LZ4_LIBRARY} ${ZSTD_LIBRARY} OpenEXR::OpenEXRCore ZLIB::ZLIB Threads::Threads m)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 # These are built into the libraries that run in the program too.

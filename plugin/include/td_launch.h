@@ -31,6 +31,18 @@ TD_API struct td_error *td_launch_arguments(struct td_target *target,
 TD_API struct td_error *td_signature_of(struct td_target *target, uint64_t function,
                                         TD_OUT struct td_signature *signature);
 
+/* An image is what the driver loads as a module: a cubin, PTX text or a fatbin. */
+struct td_image {
+    const void *bytes;
+    uint64_t size;
+    bool forces_ptx; /* CUDA_FORCE_PTX_JIT has made the driver pass over a fatbin's cubins. */
+};
+
+/* Reads a kernel's parameters from an image, as they are on a GPU of this architecture. */
+TD_API struct td_error *td_image_signature(const struct td_image *image, uint32_t architecture,
+                                           const char *symbol,
+                                           TD_OUT struct td_signature *signature);
+
 /* What a cubin says of one kernel. */
 struct td_compiled {
     struct td_signature signature; /* Its offsets are addresses in parameter memory. */

@@ -2,7 +2,7 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "file.h"
-#include "td_launch.h"
+#include "signatures.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -31,22 +31,36 @@
 
 struct cubin {
     int file;
+    const uint8_t *bytes; /* If these are given, they are read in place of the file. */
+    uint64_t size;
     Elf64_Shdr *sections;
     uint64_t count, names;
+    bool lacks_kernel; /* Its sections could be read, and none is the kernel's. */
+    uint32_t start;    /* of the kernel's parameters, in constant memory */
 };
+
+static bool read_bytes(const struct cubin *cubin, uint64_t offset, void *bytes, uint64_t size)
+{
+    if (!cubin->bytes)
+        return td_read_at(cubin->file, offset, bytes, size);
+    if (td_add(offset, size) > cubin->size)
+        return false;
+    memcpy(bytes, cubin->bytes + offset, size);
+    return true;
+}
 
 static bool read_sections(struct cubin *cubin)
 {
     Elf64_Ehdr head;
     Elf64_Shdr first;
-    if (!td_read_at(cubin->file, 0, &head, sizeof head) || head.e_machine != EM_CUDA ||
-        !td_read_at(cubin->file, head.e_shoff, &first, sizeof first))
+    if (!read_bytes(cubin, 0, &head, sizeof head) || head.e_machine != EM_CUDA ||
+        !read_bytes(cubin, head.e_shoff, &first, sizeof first))
         return false;
     uint64_t names = head.e_shstrndx == SHN_XINDEX ? first.sh_link : head.e_shstrndx;
     cubin->count = head.e_shnum ? head.e_shnum : first.sh_size;
     if (cubin->count > MOST_SECTIONS || names >= cubin->count ||
         !(cubin->sections = malloc(cubin->count * sizeof first)) ||
-        !td_read_at(cubin->file, head.e_shoff, cubin->sections, cubin->count * sizeof first))
+        !read_bytes(cubin, head.e_shoff, cubin->sections, cubin->count * sizeof first))
         return false;
     cubin->names = cubin->sections[names].sh_offset;
     return true;
@@ -57,16 +71,17 @@ static const Elf64_Shdr *section_of(const struct cubin *cubin, const char *kind,
     char wanted[TD_LONGEST_SYMBOL], name[TD_LONGEST_SYMBOL];
     size_t size = (size_t)snprintf(wanted, sizeof wanted, "%s.%s", kind, symbol) + 1;
     for (uint64_t i = 0; size <= sizeof wanted && i < cubin->count; i++)
-        if (td_read_at(cubin->file, cubin->names + cubin->sections[i].sh_name, name, size) &&
+        if (read_bytes(cubin, cubin->names + cubin->sections[i].sh_name, name, size) &&
             !memcmp(name, wanted, size))
             return &cubin->sections[i];
     return NULL;
 }
 
 /* Returns whether each parameter has been found, and lies inside the bank. */
-static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signature *signature)
+static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signature *signature,
+                            uint32_t *start)
 {
-    uint32_t start = 0, length = 0;
+    uint32_t length = 0;
     for (size_t at = 0, follows; at + ATTRIBUTE_HEAD <= size; at += ATTRIBUTE_HEAD + follows) {
         uint32_t words[3] = {0}, kind = bytes[at + 1];
         follows = bytes[at] == SIZED ? bytes[at + 2] | (size_t)bytes[at + 3] << 8 : 0;
@@ -75,7 +90,7 @@ static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signatu
         memcpy(words, bytes + at + ATTRIBUTE_HEAD, td_min(follows, sizeof words));
         uint32_t low = words[1] & 0xFFFF, high = words[1] >> 16;
         if (kind == BANK) {
-            start = low;
+            *start = low;
             length = high;
         } else if (kind == PARAMETER || kind == WIDE_PARAMETER) {
             if (low >= TD_MOST_PARAMETERS)
@@ -86,10 +101,9 @@ static bool read_attributes(const uint8_t *bytes, size_t size, struct td_signatu
         }
     }
     for (uint32_t i = 0; i < signature->count; i++) {
-        struct td_parameter *parameter = &signature->parameters[i];
+        const struct td_parameter *parameter = &signature->parameters[i];
         if (!parameter->size || parameter->offset + parameter->size > length)
             return false;
-        parameter->offset += start;
     }
     return true;
 }
@@ -100,13 +114,14 @@ static bool read_kernel(struct cubin *cubin, const char *symbol, struct td_compi
         return false;
     const Elf64_Shdr *info = section_of(cubin, ".nv.info", symbol);
     const Elf64_Shdr *code = section_of(cubin, ".text", symbol);
+    cubin->lacks_kernel = !info && !code;
     if (!info || !code || info->sh_size > MOST_INFO_BYTES)
         return false;
     TD_AUTO_FREE uint8_t *bytes = malloc(info->sh_size + 1);
     *kernel = (struct td_compiled){.code_bytes = code->sh_size};
     snprintf(kernel->signature.symbol, sizeof kernel->signature.symbol, "%s", symbol);
-    return bytes && td_read_at(cubin->file, info->sh_offset, bytes, info->sh_size) &&
-           read_attributes(bytes, info->sh_size, &kernel->signature);
+    return bytes && read_bytes(cubin, info->sh_offset, bytes, info->sh_size) &&
+           read_attributes(bytes, info->sh_size, &kernel->signature, &cubin->start);
 }
 
 struct td_error *td_compiled_read(const char *path, const char *symbol, struct td_compiled *kernel)
@@ -117,9 +132,25 @@ struct td_error *td_compiled_read(const char *path, const char *symbol, struct t
     struct cubin cubin = {.file = file};
     bool found = read_kernel(&cubin, symbol, kernel);
     free(cubin.sections);
+    for (uint32_t i = 0; found && i < kernel->signature.count; i++)
+        kernel->signature.parameters[i].offset += cubin.start;
     return found ? NULL
                  : td_error_create(TD_ERROR_INPUT,
                                    "cuda-gdb's copy of the kernel's code, %s, does not say what "
                                    "%.200s takes",
                                    path, symbol);
+}
+
+struct td_error *td_cubin_signature(const void *bytes, size_t size, struct td_signature *signature)
+{
+    struct cubin cubin = {.bytes = bytes, .size = size};
+    struct td_compiled kernel;
+    bool found = read_kernel(&cubin, signature->symbol, &kernel);
+    free(cubin.sections);
+    if (cubin.lacks_kernel)
+        return td_error_create(TD_ERROR_NOT_FOUND, "the program's code does not declare it");
+    if (!found)
+        return td_error_create(TD_ERROR_INPUT, "its cubin is damaged, or of an unknown kind");
+    *signature = kernel.signature;
+    return NULL;
 }

@@ -1,0 +1,21 @@
+/*
+ * These functions read a kernel's parameters from one form of its code. Each takes the symbol from
+ * the signature and fills in the rest, with offsets from the start of the arguments, as the driver
+ * would give them. An error's message is a clause about the kernel, and its code is
+ * TD_ERROR_NOT_FOUND if there is no such kernel.
+ */
+#ifndef TD_SIGNATURES_H
+#define TD_SIGNATURES_H
+
+#include "td_launch.h"
+
+#include <stddef.h>
+
+/* CUDA allows a kernel no more bytes of arguments than this. */
+#define TD_MOST_ARGUMENT_BYTES 32764
+
+struct td_error *td_cubin_signature(const void *bytes, size_t size, struct td_signature *signature);
+/* The text need not end in 0. */
+struct td_error *td_ptx_signature(const char *text, size_t size, struct td_signature *signature);
+
+#endif

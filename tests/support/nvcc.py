@@ -1,0 +1,63 @@
+"""Compiles kernels with the nvcc of the Toolkit that texdump was built with. It needs no GPU."""
+
+import functools
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from . import machine
+
+#: For each way of storing a fatbin's entries, the flag that marks such an entry.
+_FLAGS = {"plain": 0, "lz4": 0x2000, "zstd": 0x8000}
+
+
+def _found_by_cmake(name):
+    cache = (machine.BUILD / "CMakeCache.txt").read_text()
+    return re.search(rf"^{name}:\w+=(.*)", cache, re.M)[1]
+
+
+def header(name):
+    """The text of one of the Toolkit's headers."""
+    commands = (machine.BUILD / "compile_commands.json").read_text()
+    paths = (Path(each, name) for each in re.findall(r"-isystem (\S+)", commands))
+    return next(each for each in paths if each.exists()).read_text()
+
+
+def _nvcc(*arguments):
+    program = os.environ.get("TEXDUMP_TEST_NVCC") or _found_by_cmake("CUDAToolkit_NVCC_EXECUTABLE")
+    command = [program, *map(str, arguments)]
+    return subprocess.check_output(command, text=True, timeout=300)
+
+
+def build(source, path, *options):
+    """Compiles the text to a file of the kind that the extension names, such as .ptx or .fatbin."""
+    path.with_suffix(".cu").write_text(source)
+    kind = [f"-{path.suffix[1:]}"] if path.suffix else []
+    _nvcc(*kind, *options, "-Wno-deprecated-gpu-targets", path.with_suffix(".cu"), "-o", path)
+    return path
+
+
+@functools.lru_cache(maxsize=None)
+def has_zstd():
+    """An nvcc without this option always compresses with LZ4."""
+    return "--compress-mode" in _nvcc("--help")
+
+
+def fatbin(source, path, codes, storage):
+    """Builds a fatbin with these codes, such as sm_90 and compute_75, all stored in one way."""
+    options = [f"-gencode=arch={code.replace('sm', 'compute')},code={code}" for code in codes]
+    if storage == "plain":
+        options += ["-Xfatbin=-compress=false"]
+    else:
+        mode = {"lz4": "speed", "zstd": "size"}[storage]
+        options += ["-Xfatbin=-compress-all", *[f"--compress-mode={mode}"] * has_zstd()]
+    flags = int.from_bytes(build(source, path, *options).read_bytes()[56:64], "little")
+    assert flags & sum(_FLAGS.values()) == _FLAGS[storage], "nvcc has stored it in another way"
+    return path
+
+
+def assemble(ptx, architecture):
+    """Builds the cubin of a file of PTX, beside it."""
+    _nvcc("-cubin", f"-arch={architecture}", ptx, "-o", ptx.with_suffix(".cubin"))
+    return ptx.with_suffix(".cubin")
