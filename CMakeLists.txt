@@ -32,7 +32,8 @@ set(TEXDUMP_PROTOCOL_HEADERS
   driver/description.h driver/event.h driver/launch.h driver/protocol.h nvrtc_kernels/fetch_job.h)
 list(TRANSFORM TEXDUMP_PROTOCOL_HEADERS PREPEND "${PROJECT_SOURCE_DIR}/")
 set(digest "")
-foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS ITEMS "${PROJECT_SOURCE_DIR}/driver/journal.h")
+foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS
+        ITEMS "${PROJECT_SOURCE_DIR}/driver/journal.h" "${PROJECT_SOURCE_DIR}/driver/old_drivers.h")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
   file(READ "${header}" text)
   string(SHA256 digest "${digest}${text}")

@@ -38,12 +38,16 @@ enum action {
     SYNCHRONISE,
     BEGIN_CAPTURE,
     END_CAPTURE,
-    /* These order the GPU's work, which matters only to `texdump check`. */
+    END_STREAM, /* It destroys a stream, which also ends its capture. */
+    /* These order the GPU's work, which matters to `texdump check` and with an old driver. */
     FINISH_ALL, /* It orders work in a way that is not followed, so all counts as finished. */
     NEW_STREAM,
     FINISH_STREAM,
     RECORD, /* It records a CUDA event in a stream. */
     AWAIT,  /* It waits for an event, or finds that the event has happened. */
+    /* These matter only with an old driver. */
+    LOAD,      /* It loads a module or a library. */
+    FIND_CODE, /* It gives a kernel, or a library's module. */
     /* These are intercepted, but not recorded. */
     START,   /* cuInit */
     LOOK_UP, /* cuGetProcAddress */
@@ -98,6 +102,12 @@ enum role {
     ARG_EXTRA,
     ARG_CONFIGURATION, /* A CUlaunchConfig, which holds the stream. */
 
+    /* Loading code, and finding kernels in it. */
+    ARG_IMAGE,
+    ARG_PATH, /* The name of a file that holds an image. */
+    ARG_CODE, /* A CUmodule, a CUlibrary or a CUkernel. */
+    ARG_SYMBOL,
+
     /* Graphs. */
     ARG_EXECUTABLE, /* A CUgraphExec. */
     ARG_GRAPH,      /* A CUgraph. */
@@ -107,7 +117,7 @@ enum role {
     ARG_IS_ENABLED,
 };
 
-/* These say what is special about the memory that a function allocates. */
+/* These say what is special about the memory or the handle that a function makes. */
 enum trait {
     IS_OPEN = 1, /* The host or another process can write it with no call. */
     OUTLIVES_CONTEXT = 2,

@@ -3,6 +3,7 @@
  * queued work.
  */
 #include "arithmetic.h"
+#include "clock.h"
 #include "operations.h"
 #include "workspace.h"
 
@@ -115,6 +116,7 @@ static bool not_capturing(struct td_request *request, CUstream stream)
  */
 bool td_op_poll(struct td_request *request)
 {
+    double deadline = td_now() + request->wait;
     if (!not_capturing(request, CU_STREAM_LEGACY) ||
         !td_await(request, CU_STREAM_LEGACY, NULL, TD_STATUS_BUSY))
         return false;
@@ -125,6 +127,7 @@ bool td_op_poll(struct td_request *request)
             continue;
         if (request->others_run)
             return td_refuse(request, TD_STATUS_UNSURE);
+        request->wait = deadline - td_now(); /* All the streams share one wait. */
         if (!td_await(request, stream, NULL, TD_STATUS_BUSY))
             return false;
     }
@@ -137,7 +140,8 @@ bool td_op_sync(struct td_request *request)
     if (stream)
         return not_capturing(request, stream) && td_await(request, stream, NULL, TD_STATUS_BUSY);
     if (!td_driver.cuCtxRecordEvent)
-        return td_fail(request, "--sync and --live need a CUDA 12.5 driver or later");
+        return td_fail(request, "with a driver before 555, --sync and --live need a recording, "
+                                "which lists the streams; `set texdump record on` and run again");
     struct td_workspace *workspace = NULL;
     return not_capturing(request, CU_STREAM_LEGACY) && td_workspace_find(request, &workspace) &&
            (workspace->event ||

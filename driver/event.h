@@ -62,7 +62,7 @@ enum td_incident_kind {
 /* These bits say why mistakes may have gone unseen. */
 enum td_gap {
     TD_GAP_NO_ROOM = 1,   /* One of the recorder's tables was full. */
-    TD_GAP_ARGUMENTS = 2, /* The driver did not tell a kernel's parameters. */
+    TD_GAP_ARGUMENTS = 2, /* A kernel's parameters are not known. */
     /* An unknown call may launch kernels, or make or destroy handles. */
     TD_GAP_UNKNOWN_CALL = 4,
     TD_GAP_GRAPH = 8, /* The handles in some of a graph's nodes are not known. */

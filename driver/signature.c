@@ -14,8 +14,8 @@ bool td_op_signature(struct td_request *request)
     const char *name = NULL;
     if (!td_driver.cuFuncGetParamInfo)
         return td_fail(request,
-                       "on the host, a launch's kernel and arguments are known only with a "
-                       "CUDA 12.4 driver or later; stop in the kernel under cuda-gdb");
+                       "with a driver before 550, only a recording tells a launch's kernel and "
+                       "arguments on the host; `set texdump record on` and run again");
     bool is_cukernel = TD_CU(cuFuncGetName, &name, function) != CUDA_SUCCESS;
     if (is_cukernel && !TD_CALL(request, cuKernelGetName, &name, function))
         return false;

@@ -88,4 +88,11 @@ struct td_call_arguments td_arguments_of(const struct call *call);
 void td_note_before(struct call *call);
 void td_note_after(struct call *call);
 
+/*
+ * These keep the tables that make up for an old driver, and need only the call's `made`. The second
+ * is for a call that has succeeded, and takes the result of the first.
+ */
+uint64_t td_make_up_before(const struct call *call);
+void td_make_up_after(const struct call *call, uint64_t began);
+
 #endif

@@ -38,6 +38,13 @@ void texdump_trap(void)
     __asm__ volatile("");
 }
 
+/* With an old driver the debugger has a breakpoint here too, at which it answers the question. */
+__attribute__((visibility("default"), noinline)) void texdump_ask(struct td_kernel_question *asked);
+void texdump_ask(struct td_kernel_question *asked)
+{
+    __asm__ volatile("" : : "r"(asked) : "memory");
+}
+
 void td_set_check_socket(const char *path)
 {
     check_socket = path;
@@ -124,6 +131,14 @@ void td_tell_debugger(bool at_exit)
         trap();
         reported = count;
     }
+}
+
+void td_ask_debugger(struct td_kernel_question *question)
+{
+    void (*volatile stop)(struct td_kernel_question *) = texdump_ask;
+    td_tell_debugger(false);
+    if (head->checking)
+        stop(question);
 }
 
 static void report_exit(void *unused)

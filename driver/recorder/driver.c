@@ -88,6 +88,8 @@ bool texdump_follow_driver(const char *check_socket)
 #define TEXT(name) #name
 #define FIND(name) td_driver.name = (__typeof__(name) *)own_function(TEXT(name));
     TD_RECORDER_ASKS(FIND)
+    td_begin_code();
+    td_begin_streams();
     bool done = redirect_symbols();
     dl_iterate_phdr(rebind_library, &done);
     changed_start = start->st_value;

@@ -24,6 +24,23 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
                              r[6], r[7]);
 }
 
+/* Forwards a call of the program's, and notes what an old driver cannot be asked later. */
+static CUresult make(const struct td_wrapped *wrapped, const struct td_passed *passed)
+{
+    if (!head->code && !head->streams)
+        return forward(wrapped, passed);
+    int error = errno;
+    struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread}};
+    uint64_t began = td_make_up_before(&call);
+    errno = error;
+    CUresult result = forward(wrapped, passed);
+    error = errno;
+    if (result == CUDA_SUCCESS)
+        td_make_up_after(&call, began);
+    errno = error;
+    return result;
+}
+
 /*
  * For `--kernel`, the debugger has a breakpoint here. It reads the offer, and may wait for this to
  * return, so the launch itself has to be made inside.
@@ -35,7 +52,7 @@ CUresult texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *
                         const struct td_passed *passed)
 {
     (void)offer;
-    return forward(wrapped, passed);
+    return make(wrapped, passed);
 }
 
 static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_passed *passed,
@@ -125,8 +142,8 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
         return forward(wrapped, passed);
     if (action == FINISH_ALL || action == AWAIT) /* these can make a stream wait */
         td_note_work(0);
-    if (action >= FINISH_ALL && action < START && !head->checking)
-        return forward(wrapped, passed);
+    if (action >= FINISH_ALL && action < START && (!head->checking || action >= LOAD))
+        return make(wrapped, passed);
     if (action >= START)
         return (action == START ? start : look_up)(wrapped, passed);
 
@@ -142,11 +159,11 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
     td_tell_debugger(false);
     errno = error;
     if (action == LAUNCH)
-        return call.watch ? offer_launch(wrapped, passed, &call) : forward(wrapped, passed);
+        return call.watch ? offer_launch(wrapped, passed, &call) : make(wrapped, passed);
 
     bool held = head->checking && action == DESTROY && call.made.row->object <= TD_OBJECT_SURFACE &&
                 td_hold_back(call.subject, call.made.row->object, call.queue.context);
-    call.event.result = held ? CUDA_SUCCESS : forward(wrapped, passed);
+    call.event.result = held ? CUDA_SUCCESS : make(wrapped, passed);
     error = errno;
     td_note_after(&call);
     td_tell_debugger(false);

@@ -8,8 +8,6 @@
 /* These size the cache of kernels, and the pool of their parameters. A full pool empties both. */
 #define KERNELS 4096
 #define PARAMETERS 0x10000
-/* A kernel with this many or more counts as one whose arguments are not known. */
-#define MOST_PARAMETERS_OF_A_KERNEL 256
 /* CUDA allows a kernel 32,764 bytes of arguments. */
 #define MOST_USES (0x8000 / TD_WORD_BYTES)
 
@@ -24,7 +22,7 @@ struct kernel {
     CUfunction function;
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
-    bool known;            /* the driver has told all of its parameters */
+    bool known;            /* all of its parameters are known */
     uint32_t passed;       /* the head's `watch` when the debugger declined it */
 };
 
@@ -68,6 +66,55 @@ static struct kernel learn(CUfunction function, struct parameter *found, uint32_
     return kernel;
 }
 
+/* Gives the architecture of the thread's GPU, or 0. */
+static uint32_t current_architecture(void)
+{
+    CUdevice device = 0;
+    int major = 0, minor = 0;
+    if (td_driver.cuCtxGetDevice(&device) ||
+        td_driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                       device) ||
+        td_driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                       device))
+        return 0;
+    return major * 10 + minor;
+}
+
+/*
+ * An old driver does not tell a kernel's parameters, and only the plugin can read them from its
+ * image. So under `texdump check` the debugger is asked, once for each kernel. The question has a
+ * frame of its own, which other launches do not need.
+ */
+__attribute__((noinline)) static void ask_once(CUfunction function)
+{
+    td_lock();
+    const struct td_code_entry *code = td_code_find((uintptr_t)function);
+    bool is_new = code && !code->was_answered;
+    td_unlock();
+    if (!is_new)
+        return;
+    struct td_kernel_question question = {.function = (uintptr_t)function,
+                                          .architecture = current_architecture()};
+    td_ask_debugger(&question);
+    td_lock();
+    td_keep_answer(&question);
+    td_unlock();
+}
+
+/* Takes what an old driver has not told from the table of code. This needs the lock. */
+static void recall(struct kernel *kernel, struct parameter *found, const char **name)
+{
+    const struct td_code_entry *code = td_code_find((uintptr_t)kernel->function);
+    if (!code || !code->symbol)
+        return;
+    const struct td_parameter *places = (const struct td_parameter *)code->parameters;
+    *name = (const char *)code->symbol;
+    kernel->known = places;
+    kernel->count = places ? code->parameter_count : 0;
+    for (uint32_t i = 0; i < kernel->count; i++)
+        found[i] = (struct parameter){.offset = places[i].offset, .size = places[i].size};
+}
+
 /*
  * Finds a kernel in the cache, or adds it. It is called without the lock, and returns holding it.
  */
@@ -81,10 +128,14 @@ static struct kernel *kernel_of(CUfunction function)
     if (kept->function == function)
         return kept;
     td_unlock();
-    struct parameter found[MOST_PARAMETERS_OF_A_KERNEL];
+    struct parameter found[TD_MOST_RECORDED_PARAMETERS];
     const char *name = "";
     struct kernel kernel = learn(function, found, TD_COUNT(found), &name);
+    if (texdump_journal.head.code && texdump_journal.head.checking)
+        ask_once(function);
     td_lock();
+    if (texdump_journal.head.code)
+        recall(&kernel, found, &name);
     if (parameters_used + kernel.count > PARAMETERS)
         td_forget_kernels();
     kernel.name = *name ? td_text_add(name) : 0;

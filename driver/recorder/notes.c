@@ -372,7 +372,7 @@ void td_note_after(struct call *call)
     call->event.what = worked ? actions[action].what : TD_WHAT_FAILED;
     if (action == UNKNOWN)
         note_unknown(call);
-    else if (action == BEGIN_CAPTURE || action == END_CAPTURE)
+    else if (action == BEGIN_CAPTURE || action == END_CAPTURE || action == END_STREAM)
         note_capture(call);
     else if (!worked)
         note_failure(call);

@@ -42,11 +42,13 @@
  * - contexts.c's, except td_identify_context and td_hold_back;
  * - done.c's, except td_note_work;
  * - all those of order.c, captures.c and suspicion.c;
+ * - code.c's and streams.c's, except td_begin_code and td_begin_streams;
  * - td_forget_kernels, td_keep_for_graph, td_forget_graph and td_note_graph_launch;
  * - any change to td_counters or to what it points to.
  *
- * td_map_memory and td_note_work may be called with or without it. For every other function here
- * the caller must not hold the lock, since the function may take it itself, or block.
+ * td_map_memory, td_note_work and td_release_image may be called with or without it. For every
+ * other function here the caller must not hold the lock, since the function may take it itself, or
+ * block.
  *
  * The plugin takes no lock. It reads the journal while the program is stopped or from a core file,
  * when a thread may be half-way through a change. Nor does the agent, which calls the driver's
@@ -91,13 +93,15 @@ void td_unlock(void);
 /* driver.c finds the driver, and puts the wrappers between it and the program. */
 
 /*
- * These are the driver's functions that the recorder calls itself. td_driver has the address of
- * each, with no wrapper, or NULL where an old driver lacks it.
+ * These are the driver's functions that the recorder calls itself, or whose absence it makes up
+ * for. td_driver has the address of each, with no wrapper, or NULL where an old driver lacks it.
  */
 #define TD_RECORDER_ASKS(X)                                                                        \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \
+    X(cuCtxRecordEvent)                                                                            \
+    X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
@@ -250,6 +254,57 @@ void td_note_done(uint64_t serial, uint64_t context);
 bool td_is_idle(void);
 
 /*
+ * images.c keeps an image that the driver has just loaded, from memory or from a file. It copies
+ * one unless that will stay where it is. Call the first two without the lock.
+ */
+
+struct td_kept_image td_keep_image(const char *image);
+struct td_kept_image td_keep_image_file(const char *path);
+void td_release_image(struct td_kept_image *kept);
+
+/*
+ * code.c keeps the table of code (old_drivers.h), if the head has one. All but the first of its
+ * functions need the lock, and a pointer into the table is good only while that is held.
+ */
+
+/* Decides whether the driver that has just been loaded needs the table. */
+void td_begin_code(void);
+/* Gives NULL for a handle that is not known. */
+struct td_code_entry *td_code_find(uint64_t handle);
+/* Notes a new module or library, and takes over its image. */
+void td_note_load(uint64_t handle, uint64_t context, struct td_kept_image image);
+/* Notes a handle that was found `within` another. With no symbol, it has that other one's. */
+void td_note_look_up(uint64_t handle, uint64_t context, uint64_t within, const char *symbol);
+void td_note_unload(uint64_t handle);
+/* Forgets the handles of one context, or with 0 all handles. */
+void td_end_code(uint64_t context);
+/* Keeps what the debugger has said of a kernel, so that it is not asked again. */
+void td_keep_answer(const struct td_kernel_question *question);
+
+/*
+ * streams.c keeps the list of streams (old_drivers.h), if the head has one. In doubt it says that a
+ * stream has work. All but the first of its functions need the lock.
+ */
+
+/* Decides whether the driver that has just been loaded needs the list. */
+void td_begin_streams(void);
+/* Adds a non-blocking stream. */
+void td_list_stream(uint64_t handle, uint64_t context);
+/* Notes that there may be streams which the list does not have. */
+void td_lose_streams(void);
+/* Notes that a stream is about to be destroyed. */
+void td_unlist_stream(uint64_t handle);
+/* These two note that a call has put work in one stream, or in any. */
+void td_note_queued(uint64_t handle);
+void td_note_queued_anywhere(void);
+/* A wait covers only the work from before it began. This gives its `began` for the next two. */
+uint64_t td_stream_moment(void);
+void td_note_stream_awaited(uint64_t handle, uint64_t began);
+void td_note_context_awaited(uint64_t context, uint64_t began);
+/* Forgets the streams of one context, or with 0 all streams. */
+void td_end_streams(uint64_t context);
+
+/*
  * suspicion.c adds an incident to the journal for each call that may be a mistake. Where it says
  * "texture", a surface will do as well. All of its functions need the lock.
  */
@@ -289,6 +344,8 @@ void td_stop_checking(void);
  * called back first.
  */
 void td_tell_debugger(bool at_exit);
+/* Stops in the debugger, which answers the question. With none, it stays unanswered. */
+void td_ask_debugger(struct td_kernel_question *question);
 /* Installs the handler that removes the breakpoints of a debugger that was killed. */
 void td_guard_against_breakpoints(void);
 

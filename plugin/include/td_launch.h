@@ -27,9 +27,25 @@ TD_API struct td_error *td_launch_arguments(struct td_target *target,
                                             const struct td_launch *launch,
                                             const struct td_signature *signature, void *bytes);
 
-/* Asks the driver for the symbol and the parameters of a CUfunction or a CUkernel. */
+/*
+ * Gives the symbol and the parameters of a CUfunction or a CUkernel. They come from the driver or,
+ * if that is too old, from the recording.
+ */
 TD_API struct td_error *td_signature_of(struct td_target *target, uint64_t function,
                                         TD_OUT struct td_signature *signature);
+/*
+ * With such an old driver, this gives the symbol alone, which may be known when the parameters are
+ * not. Otherwise it returns NULL. The text is good until the next call.
+ */
+TD_API TD_OR_NULL const char *td_recorded_symbol(struct td_target *target, uint64_t function);
+
+/*
+ * With such a driver, under `texdump check`, the recorder calls the function at this address to ask
+ * for a kernel's parameters. The address is 0 if it has no need to.
+ */
+TD_API uint64_t td_question_function(struct td_target *target);
+/* Answers it at such a stop. `address` is the function's first argument. */
+TD_API struct td_error *td_question_answer(struct td_target *target, uint64_t address);
 
 /* An image is what the driver loads as a module: a cubin, PTX text or a fatbin. */
 struct td_image {

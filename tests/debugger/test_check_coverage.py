@@ -43,12 +43,6 @@ def test_a_process_that_cannot_be_attached_to(incomplete):
     assert "cannot attach" in incomplete(HABITS, "hide", "mistake", before=before)
 
 
-@pytest.mark.standin
-def test_a_driver_that_does_not_tell_a_kernels_parameters(incomplete):
-    variables = {"LD_LIBRARY_PATH": str(machine.STANDIN / "old")}
-    assert "driver 550" in incomplete(HABITS, "mistake", env=variables)
-
-
 def test_a_recorder_that_cannot_start(incomplete, tmp_path):
     subprocess.run(["cmake", "--install", machine.BUILD, "--prefix", tmp_path / "to"], check=True)
     next(tmp_path.rglob("libtexdump_recorder.so")).write_text("damaged")

@@ -1,52 +1,10 @@
 /*
- * Kernels, which take 64-bit parameters as their PTX declares. One whose name starts with "copy_"
- * takes a destination, a source and a count of bytes, and copies them. The others do nothing.
+ * Launches. A kernel whose name starts with "copy_" takes a destination, a source and a count of
+ * bytes, and copies them. The others do nothing.
  */
 #include "standin.h"
 
 void (*standin_in_launch)(void);
-
-struct CUfunc_st {
-    char name[64];
-    size_t parameters;
-};
-
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
-{
-    *module = (CUmodule)image;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
-{
-    const char *text = strstr((const char *)module, name);
-    REQUIRE(text && strlen(name) < sizeof(*function)->name);
-    *function = must_allocate(sizeof **function);
-    memcpy((*function)->name, name, strlen(name) + 1);
-    for (const char *end = strchr(text, ')'); (text = strstr(text + 1, ".param")) && text < end;)
-        (*function)->parameters++;
-    return CUDA_SUCCESS;
-}
-
-#if CUDA_VERSION < 12040
-#pragma GCC visibility push(default)
-CUresult cuFuncGetName(const char **name, CUfunction function);
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
-#pragma GCC visibility pop
-#endif
-
-CUresult cuFuncGetName(const char **name, CUfunction function)
-{
-    *name = function->name;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
-{
-    REQUIRE(index < function->parameters);
-    *offset = index * (*size = sizeof(uint64_t));
-    return CUDA_SUCCESS;
-}
 
 static CUresult queue_copy(CUstream stream, void **parameters)
 {
@@ -65,7 +23,7 @@ static CUresult queue_copy(CUstream stream, void **parameters)
 
 static CUresult launch(CUfunction function, CUlaunchConfig config, void **parameters, void **extra)
 {
-    REQUIRE(function && (parameters || extra));
+    REQUIRE(function && function->module && (parameters || extra));
     REQUIRE(config.gridDimX && config.gridDimY && config.gridDimZ);
     REQUIRE(config.blockDimX && config.blockDimY && config.blockDimZ);
     if (!strncmp(function->name, "copy_", strlen("copy_")))

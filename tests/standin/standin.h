@@ -65,6 +65,14 @@ struct CUarray_st {
     CUarray next;
 };
 
+/* A CUkernel is one of these too. */
+struct CUfunc_st {
+    CUmodule module; /* NULL once unloaded */
+    bool is_kernel;
+    char name[64];
+    size_t parameters;
+};
+
 enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_MANAGED,

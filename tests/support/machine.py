@@ -43,3 +43,9 @@ def driver_environment(standin=False):
         return {}
     paths = [str(STANDIN), os.environ.get("LD_LIBRARY_PATH")]
     return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, paths))}
+
+
+def old_driver(version):
+    """The variables that give a program the stand-in for driver 535 or 550."""
+    cuda = {535: "12020", 550: "12040"}[version]
+    return {"LD_LIBRARY_PATH": str(STANDIN / str(version)), "STANDIN_VERSION": cuda}

@@ -1,10 +1,16 @@
 /*
  * Damages what texdump reads and did not write, in seeded ways, under the sanitizers.
  *   fuzz ROUNDS memory IMAGE      a program's memory, as test_fuzzing.py writes it
+ *   fuzz ROUNDS old IMAGE HANDLE  the same with an old driver, and a kernel's handle
  *   fuzz ROUNDS cubin FILE SYMBOL
+ *   fuzz ROUNDS image FILE SYMBOL a cubin, PTX or a fatbin, as a program gives it to the driver
  * It prints how many answers the undamaged input gives, and in how many rounds they were fewer.
  */
 #include "cases.h"
+#include "target/backends/access.h"
+#include "target/journal/reader.h"
+#include "target/launches/signatures.h"
+#include "target/records/records.h"
 #include "td_check.h"
 #include "td_history.h"
 #include "td_launch.h"
@@ -15,6 +21,7 @@
 
 #define PAGE 4096
 #define MOST_WORDS 0x40000
+#define ARCHITECTURE 90
 
 struct page {
     uint64_t address;
@@ -120,21 +127,40 @@ static unsigned ask_journal(struct td_target *target)
     return answers;
 }
 
+static struct td_target *open_program(void)
+{
+    static const struct td_debugger debugger = {
+        .read_host = read_memory, .read_device = read_device, .read_maps = read_maps};
+    static const struct td_options options = {.timeout = 1, .read_route = TD_READ_DEBUGGER};
+    static struct td_stop stop;
+    stop = (struct td_stop){.pid = 1,
+                            .remote = true,
+                            .under_cuda_gdb = true,
+                            .thread_pointer = image->thread_pointer,
+                            .device_contexts = {image->context},
+                            .device_context_count = 1};
+    struct td_target *target;
+    assert_ok(td_target_open(&debugger, &stop, &options, &target));
+    return target;
+}
+
+static unsigned ask_old_tables(const char *handle)
+{
+    static struct td_signature signature;
+    static struct td_streams streams;
+    struct td_target *target = open_program();
+    bool read = td_succeeded(
+        td_recorded_signature(target, strtoull(handle, NULL, 0), ARCHITECTURE, &signature));
+    td_journal_streams(td_target_journal(target), image->context, &streams);
+    td_target_destroy(target);
+    return (read ? signature.count : 0) + streams.count;
+}
+
 static unsigned ask_program(const char *unused)
 {
     (void)unused;
-    struct td_debugger debugger = {
-        .read_host = read_memory, .read_device = read_device, .read_maps = read_maps};
-    struct td_stop stop = {.pid = 1,
-                           .remote = true,
-                           .under_cuda_gdb = true,
-                           .thread_pointer = image->thread_pointer,
-                           .device_contexts = {image->context},
-                           .device_context_count = 1};
-    struct td_options options = {.timeout = 1, .read_route = TD_READ_DEBUGGER};
-    struct td_target *target;
+    struct td_target *target = open_program();
     struct td_list list = {0};
-    assert_ok(td_target_open(&debugger, &stop, &options, &target));
     unsigned answers = ask_journal(target);
     td_error_destroy(td_target_list(target, &list));
     for (uint32_t i = 0; i < list.count; i++)
@@ -145,6 +171,12 @@ static unsigned ask_program(const char *unused)
 
 static size_t input_bytes;
 
+static void note_all_words(void)
+{
+    for (size_t at = 0; noting && at + 8 <= input_bytes && word_count < MOST_WORDS; at += 8)
+        words[word_count++] = (uint8_t *)image + at;
+}
+
 static unsigned ask_cubin(const char *symbol)
 {
     static struct td_compiled kernel;
@@ -154,9 +186,22 @@ static unsigned ask_cubin(const char *symbol)
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     bool read = td_succeeded(td_compiled_read(path, symbol, &kernel));
     close(file);
-    for (size_t at = 0; noting && at + 8 <= input_bytes && word_count < MOST_WORDS; at += 8)
-        words[word_count++] = (uint8_t *)image + at;
+    note_all_words();
     return read ? kernel.signature.count : 0;
+}
+
+/* The copy ends where the image does, which in some rounds is too soon. */
+static unsigned ask_image(const char *symbol)
+{
+    static struct td_signature signature;
+    size_t size = noting || between(0, 9) ? input_bytes : between(1, input_bytes);
+    void *copy = malloc(size);
+    assert_non_null(copy);
+    struct td_image given = {.bytes = memcpy(copy, image, size), .size = size};
+    bool read = td_succeeded(td_image_signature(&given, ARCHITECTURE, symbol, &signature));
+    free(copy);
+    note_all_words();
+    return read ? signature.count : 0;
 }
 
 /* A neighbour of the word, an extreme, or another word, which makes cycles of lists. */
@@ -178,7 +223,10 @@ int main(int argc, char **argv)
     input_bytes = ftell(file);
     image = calloc(input_bytes + 1, 1);
     assert_int_equal(pread(fileno(file), image, input_bytes, 0), input_bytes);
-    unsigned (*ask)(const char *) = strcmp(argv[2], "cubin") != 0 ? ask_program : ask_cubin;
+    unsigned (*ask)(const char *) = !strcmp(argv[2], "cubin")   ? ask_cubin
+                                    : !strcmp(argv[2], "image") ? ask_image
+                                    : !strcmp(argv[2], "old")   ? ask_old_tables
+                                                                : ask_program;
     unsigned whole = ask(argv[argc - 1]), fewer = 0;
     noting = false;
     for (long round = strtol(argv[1], NULL, 10); word_count && round > 0; round--) {

@@ -1,4 +1,4 @@
-"""Damaged records, journals and cubins may be refused, but crash and hang nothing."""
+"""Damaged records, journals, cubins, PTX and fatbins may be refused, but crash and hang nothing."""
 
 import os
 import struct
@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import images, machine
+from support import images, machine, nvcc
 
 pytestmark = pytest.mark.standin
 ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
@@ -40,10 +40,9 @@ def test_the_drivers_records(fuzz, tmp_path):
     assert fuzz("memory", path) == sum(not (t.freed or t.destroyed) for t in images.SCENE)
 
 
-@pytest.mark.only("gdb")
-def test_the_journal(debugger, fuzz, tmp_path):
-    debugger.launch().run("set texdump record on")
-    process = f"/proc/{debugger.start('lifetimes').eval('gdb.selected_inferior().pid')}"
+def recorders_memory(debugger):
+    """The pages of the stopped program that the recorder may use, and their mappings."""
+    process = f"/proc/{debugger.eval('gdb.selected_inferior().pid')}"
     with open(f"{process}/maps") as file:
         lines = file.readlines()
     own = [i for i, line in enumerate(lines) if "libtexdump_recorder" in line]
@@ -57,8 +56,40 @@ def test_the_journal(debugger, fuzz, tmp_path):
             for address in range(start, end, images.PAGE):
                 page = os.pread(memory.fileno(), images.PAGE, address)
                 pages.update({address: page} if page != bytes(images.PAGE) else {})
+    return pages, "".join(lines)
+
+
+@pytest.mark.only("gdb")
+def test_the_journal(debugger, fuzz, tmp_path):
+    debugger.launch().run("set texdump record on")
+    memory = recorders_memory(debugger.start("lifetimes"))
     debugger.finish()
-    assert fuzz("memory", write_image(tmp_path / "image", pages, "".join(lines))) > 10
+    assert fuzz("memory", write_image(tmp_path / "image", *memory)) > 10
+
+
+@pytest.mark.only("gdb")
+def test_the_journals_tables_for_an_old_driver(debugger, fuzz, tmp_path):
+    (tmp_path / "a.ptx").write_text(".version 7.0 .entry k(.param .u64 a, .param .u64 b) {}")
+    debugger.launch().run("set texdump record on")
+    steps = ("data", "a.ptx", "k", "copy")
+    debugger.start("loading", *steps, at="cuLaunchKernel", env=machine.old_driver(535))
+    memory = recorders_memory(debugger)
+    kernel, context = (debugger.value(f"(long)'loading.c'::{n}") for n in ("kernel", "context"))
+    debugger.finish()
+    path = write_image(tmp_path / "image", *memory, context=context)
+    assert fuzz("old", path, kernel) == 3, "two parameters and a stream"
+
+
+@pytest.mark.parametrize("kind", ["ptx", "cubin", "plain", "lz4", "zstd"])
+def test_an_image(fuzz, tmp_path, kind):
+    source = 'struct S { int a[5]; }; extern "C" __global__ void k(char, S, float *) {}'
+    if kind == "zstd" and not nvcc.has_zstd():
+        pytest.skip("this nvcc does not compress with zstd")
+    if kind in ("ptx", "cubin"):
+        path = nvcc.build(source, tmp_path / f"a.{kind}", "-arch=sm_90")
+    else:
+        path = nvcc.fatbin(source, tmp_path / "a.fatbin", ["sm_75", "sm_90", "compute_90"], kind)
+    assert fuzz("image", path, "k") == 3
 
 
 def test_a_cubin(fuzz, tmp_path):

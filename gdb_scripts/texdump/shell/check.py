@@ -37,7 +37,8 @@ _NOTHING_CHECKED = (
 #: What each bit of `enum td_gap` means, by its name without TD_GAP_.
 _GAP_MESSAGES = {
     "NO_ROOM": "the recorder's tables were full",
-    "ARGUMENTS": "the arguments of launches could not be read, which takes driver 550 and gdb",
+    "ARGUMENTS": "the arguments of some launches could not be read, since their kernels' "
+    "parameters are not known",
     "UNKNOWN_CALL": "it made a call that texdump does not know, and that may launch kernels or "
     "make handles",
     "GRAPH": "the handles in some of a graph's nodes could not be followed",

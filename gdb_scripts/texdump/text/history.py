@@ -124,7 +124,7 @@ def gaps(recording: lib.td_recording, forgotten: int, of_texture: bool) -> Itera
     if recording.lacks_arguments and of_texture:
         yield (
             "launches are missing, since their arguments are not recorded under cuda-gdb, "
-            "or with a driver before 550"
+            "or outside `texdump check` with a driver before 550"
         )
     if recording.partial:
         yield "the recorder could not follow everything"

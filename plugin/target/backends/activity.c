@@ -41,7 +41,27 @@ static enum capture find_streams(struct td_target *target, uint64_t context,
     const struct td_journal_head *journal = td_journal_head(&target->journal);
     if (!journal || journal->state != TD_RECORDER_COMPLETE)
         return CAPTURE_UNKNOWN;
+    if (!journal->may_be_capturing && td_journal_has_streams(&target->journal))
+        td_journal_streams(&target->journal, context, streams);
     return journal->may_be_capturing ? CAPTURE_UNDER_WAY : CAPTURE_NONE;
+}
+
+/* An old driver cannot wait for a whole context, so this has the request ask each stream. */
+static struct td_error *ask_each_stream(struct td_target *target, struct td_streams *streams,
+                                        struct td_request *request, struct td_payload *payload)
+{
+    const char *lacking = td_journal_streams(&target->journal, request->context, streams);
+    if (!lacking && streams->count && target->link.way == TD_WAY_TOGETHER)
+        lacking = "under cuda-gdb another thread could destroy one meanwhile; use gdb";
+    if (lacking)
+        return td_error_create(TD_ERROR_INPUT,
+                               "with a driver before 555, %s waits for each stream, but %s",
+                               target->options.sync ? "--sync" : "--live", lacking);
+    request->operation = TD_OP_POLL;
+    request->limit = streams->count;
+    payload->sent = streams->non_blocking;
+    payload->sent_bytes = streams->count * sizeof *streams->non_blocking;
+    return NULL;
 }
 
 /* This is the wait of --sync and --live, which fails unless the whole context becomes idle. */
@@ -70,7 +90,10 @@ static struct td_error *wait_until_idle(struct td_target *target, uint64_t conte
         .operation = TD_OP_SYNC,
         .context = context,
         .wait = options->sync || options->timeout < IDLE_SECONDS ? options->timeout : IDLE_SECONDS};
-    struct td_error *error = td_target_send(target, TD_NEED_GPU, &request, (struct td_payload){0});
+    struct td_payload payload = {0};
+    if (td_journal_has_streams(&target->journal))
+        TD_TRY(ask_each_stream(target, streams, &request, &payload));
+    struct td_error *error = td_target_send(target, TD_NEED_GPU, &request, payload);
     if (request.status != TD_STATUS_BUSY)
         return error;
     td_error_destroy(error);

@@ -40,6 +40,23 @@ bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
 bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64_t key,
                       uint64_t context, const struct td_entry *before, struct td_entry *entry);
 
+/* The next five read the tables that make up for an old driver (driver/old_drivers.h). */
+
+/* Whether there is a table of code, which means that the driver cannot be asked about kernels. */
+bool td_journal_has_code(struct td_journal_reader *journal);
+/* Gives the symbol of a CUfunction or a CUkernel, if the recorder saw it being looked up. */
+bool td_journal_symbol(struct td_journal_reader *journal, uint64_t function,
+                       char symbol[TD_LONGEST_SYMBOL]);
+/* Copies the image behind such a handle, to memory that the caller frees, also after an error. */
+struct td_error *td_journal_image(struct td_journal_reader *journal, uint64_t function,
+                                  struct td_kept_image *kept, void **bytes);
+/* Whether there is a list of streams, which means that the driver cannot wait for a context. */
+bool td_journal_has_streams(struct td_journal_reader *journal);
+struct td_streams;
+/* Lists a context's non-blocking streams. Returns why there may be others, or NULL. */
+const char *td_journal_streams(struct td_journal_reader *journal, uint64_t context,
+                               struct td_streams *streams);
+
 /* The rest say what a recording knows of a texture that the driver does not. */
 
 /* Marks a texture whose array has been freed, even if a new array has taken its address. */

@@ -1,9 +1,9 @@
 /* This file deals with a launch as the host sees it, inside the call that makes it. */
 #include "arithmetic.h"
 #include "call_table.h"
+#include "signatures.h"
 #include "target/backends/access.h"
 #include "target/journal/reader.h"
-#include "td_launch.h"
 
 #include <inttypes.h>
 
@@ -48,12 +48,8 @@ struct td_error *td_launch_arguments(struct td_target *target, const struct td_l
     return NULL;
 }
 
-/*
- * Sends a request in the launching thread's context, since in any other the launch's handles would
- * name other things.
- */
-static struct td_error *send(struct td_target *target, enum td_need need,
-                             struct td_request *request, struct td_payload payload)
+/* Gives the launching thread's context. In any other, the launch's handles name other things. */
+static struct td_error *launching_context(struct td_target *target, uint64_t *context)
 {
     struct td_contexts contexts;
     uint64_t current;
@@ -62,7 +58,14 @@ static struct td_error *send(struct td_target *target, enum td_need need,
     if (current && current != contexts.items[0])
         return td_error_create(TD_ERROR_INPUT, "the launch is in another context than --device or "
                                                "--context names; leave them out");
-    request->context = contexts.items[0];
+    *context = contexts.items[0];
+    return NULL;
+}
+
+static struct td_error *send(struct td_target *target, enum td_need need,
+                             struct td_request *request, struct td_payload payload)
+{
+    TD_TRY(launching_context(target, &request->context));
     return td_target_send(target, need, request, payload);
 }
 
@@ -72,6 +75,13 @@ struct td_error *td_signature_of(struct td_target *target, uint64_t function,
     if (!td_target_is_host(target, function))
         return td_error_create(TD_ERROR_INPUT, "the launch names %#" PRIx64 ", which is no kernel",
                                function);
+    if (td_journal_has_code(td_target_journal(target))) {
+        uint64_t context = 0;
+        struct td_gpu gpu;
+        TD_TRY(launching_context(target, &context));
+        TD_TRY(td_target_gpu(target, context, &gpu));
+        return td_recorded_signature(target, function, gpu.architecture, signature);
+    }
     /* Asking may load the kernel, and the driver then waits for cuda-gdb to see that. */
     bool loads = td_target_program(target)->stop->under_cuda_gdb &&
                  td_target_options(target)->read_route != TD_READ_DEBUGGER;

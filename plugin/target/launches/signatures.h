@@ -18,4 +18,11 @@ struct td_error *td_cubin_signature(const void *bytes, size_t size, struct td_si
 /* The text need not end in 0. */
 struct td_error *td_ptx_signature(const char *text, size_t size, struct td_signature *signature);
 
+/*
+ * This one starts from a CUfunction or a CUkernel, whose symbol and image the recording has. Its
+ * errors are whole messages.
+ */
+struct td_error *td_recorded_signature(struct td_target *target, uint64_t function,
+                                       uint32_t architecture, struct td_signature *signature);
+
 #endif

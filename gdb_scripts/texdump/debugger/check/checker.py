@@ -3,6 +3,9 @@
 The recorder calls a function of its own whenever it has put aside a new incident, and `Checker` has
 a breakpoint on that function. At that stop, it tells the plugin what the kernels' declarations say,
 has the plugin judge the incident, and prints the result.
+
+A driver before 550 does not tell a kernel's parameters. The recorder then asks for them through a
+second function, and the plugin reads them from the kernel's image.
 """
 
 from __future__ import annotations
@@ -21,6 +24,7 @@ from ...text.calls import Reported
 from ..failures import one_line_errors
 from ..history.journal import Journal
 from ..session import Session, open_session
+from ..target import abi
 from ..target.breakpoints import HiddenBreakpoint
 
 _MOST_MISSED_REASONS = 8
@@ -69,6 +73,9 @@ class Checker:
         self.missed: list[str] = []
         with _session() as session:
             HiddenBreakpoint(f"*{lib.td_check_begin(session.target)}", self._on_recorder_stop)
+            asking = lib.td_question_function(session.target)
+        if asking:
+            HiddenBreakpoint(f"*{asking}", self._on_question)
 
     @property
     def found(self) -> list[Found]:
@@ -109,6 +116,15 @@ class Checker:
         except Error as error:
             if len(self.missed) < _MOST_MISSED_REASONS and f"{what}: {error}" not in self.missed:
                 self.missed.append(f"{what}: {error}")
+
+    def _on_question(self) -> bool:
+        """Tells the recorder a kernel's parameters, and lets the program go on."""
+        known = len(self.missed)
+        with self._noting_failure("a kernel could not be checked"), _session() as session:
+            lib.td_question_answer(session.target, abi.arguments()[0])
+        if len(self.missed) > known:
+            self._save()
+        return False
 
     def _on_recorder_stop(self) -> bool:
         """Judges what is new. Returns whether the program has ended, and so has to stop."""

@@ -247,8 +247,12 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
                 call = launch.at_function_start(session, function)
             else:
                 call = lib.td_launch_offered(session.target, offer)
-            signature = lib.td_signature_of(session.target, call.function)
-            kernel = kernel_named(signature.symbol.decode(errors="replace"))
+            # With an old driver, a kernel that is not wanted may have a name but no parameters.
+            signature, symbol = None, lib.td_recorded_symbol(session.target, call.function)
+            if symbol is None:
+                signature = lib.td_signature_of(session.target, call.function)
+                symbol = signature.symbol
+            kernel = kernel_named(symbol.decode(errors="replace"))
             self._kernels_seen[kernel.name] = None
             if not self._wants(kernel):
                 if offer and not any(each._wants(kernel) for each in _kernel_watches()):
@@ -266,6 +270,7 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
                     f"{kernel.name} is launched while a graph is being captured: no dump"
                 )
                 return
+            signature = signature or lib.td_signature_of(session.target, call.function)
             given = launch.read(session, call, signature)
         after = self._watcher.before(given)
         if after:

@@ -1,0 +1,217 @@
+/*
+ * Modules, libraries and their kernels. As in the real driver, an image may be freed once it has
+ * been loaded, and the handles of unloaded code are given out again.
+ *
+ * A kernel has as many 64-bit parameters as its PTX declares. The stand-in does not read cubins or
+ * fatbins: any name is found in one, and has three such parameters.
+ */
+#include "standin.h"
+
+#include <stdio.h>
+
+#define MOST_MODULES 4096
+#define MOST_FUNCTIONS 8192
+#define PARAMETERS_IN_BINARY 3
+#define LONGEST_FILE 0x100000
+
+/* A library is one of these too, and has another for its module. */
+static struct CUmod_st {
+    bool is_loaded;
+    char *ptx; /* NULL for a cubin or a fatbin */
+    CUmodule library;
+} modules[MOST_MODULES];
+
+static struct CUfunc_st functions[MOST_FUNCTIONS];
+
+static CUresult load(CUmodule *module, const char *image, CUmodule library)
+{
+    ENTER();
+    CUmodule place = modules;
+    while (place < modules + MOST_MODULES && place->is_loaded)
+        place++;
+    REQUIRE(place < modules + MOST_MODULES);
+    bool is_ptx = image && strstr(image, ".version");
+    *place = (struct CUmod_st){true, is_ptx ? strdup(image) : NULL, library};
+    *module = place;
+    return CUDA_SUCCESS;
+}
+
+static CUresult load_file(CUmodule *module, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return CUDA_ERROR_FILE_NOT_FOUND;
+    char *image = must_allocate(LONGEST_FILE + 1);
+    CUresult result =
+        fread(image, 1, LONGEST_FILE, file) ? load(module, image, NULL) : CUDA_ERROR_INVALID_IMAGE;
+    free(image);
+    fclose(file);
+    return result;
+}
+
+static CUresult unload(CUmodule module)
+{
+    ENTER();
+    REQUIRE(module && module->is_loaded && !module->library);
+    for (CUfunction each = functions; each < functions + MOST_FUNCTIONS; each++)
+        if (each->module && (each->module == module || each->module->library == module))
+            *each = (struct CUfunc_st){0};
+    for (CUmodule each = modules; each < modules + MOST_MODULES; each++)
+        if (each == module || each->library == module) {
+            free(each->ptx);
+            *each = (struct CUmod_st){0};
+        }
+    return CUDA_SUCCESS;
+}
+
+static CUresult find(CUfunction *function, CUmodule module, const char *name, bool is_kernel)
+{
+    ENTER();
+    REQUIRE(module && module->is_loaded && strlen(name) < sizeof functions->name);
+    const char *text = module->ptx ? strstr(module->ptx, name) : NULL;
+    REQUIRE(text || !module->ptx);
+    CUfunction place = NULL;
+    for (CUfunction each = functions + MOST_FUNCTIONS; each-- > functions;) {
+        if (each->module == module && each->is_kernel == is_kernel && !strcmp(each->name, name)) {
+            *function = each;
+            return CUDA_SUCCESS;
+        }
+        place = each->module ? place : each;
+    }
+    REQUIRE(place);
+    *place = (struct CUfunc_st){
+        .module = module, .is_kernel = is_kernel, .parameters = text ? 0 : PARAMETERS_IN_BINARY};
+    memcpy(place->name, name, strlen(name) + 1);
+    const char *end = text ? strchr(text, ')') : NULL;
+    while (text && (text = strstr(text + 1, ".param")) && text < end)
+        place->parameters++;
+    *function = place;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    return load_file(module, path);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    return load(module, image, NULL);
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values)
+{
+    (void)count, (void)options, (void)values;
+    return load(module, image, NULL);
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
+{
+    return load(module, image, NULL);
+}
+
+/* No real driver has this. It stands for the private calls by which CUDA 11's runtime loads. */
+__attribute__((visibility("default"))) __typeof__(cuModuleLoadData) standin_load_privately;
+
+CUresult standin_load_privately(CUmodule *module, const void *image)
+{
+    return load(module, image, NULL);
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    return unload(module);
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    return find(function, module, name, false);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
+                           void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                           void **values, unsigned count)
+{
+    (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
+    return load((CUmodule *)library, image, NULL);
+}
+
+CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_option *jit_options,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                               void **values, unsigned count)
+{
+    (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
+    return load_file((CUmodule *)library, path);
+}
+
+CUresult cuLibraryUnload(CUlibrary library)
+{
+    return unload((CUmodule)library);
+}
+
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
+{
+    ENTER();
+    REQUIRE(library);
+    for (*module = modules; *module < modules + MOST_MODULES; ++*module)
+        if ((*module)->library == (CUmodule)library)
+            return CUDA_SUCCESS;
+    return load(module, ((CUmodule)library)->ptx, (CUmodule)library);
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
+{
+    return find((CUfunction *)kernel, (CUmodule)library, name, true);
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    REQUIRE(kernel && ((CUfunction)kernel)->is_kernel);
+    return find(function, ((CUfunction)kernel)->module, ((CUfunction)kernel)->name, false);
+}
+
+#if CUDA_VERSION < 12040
+#pragma GCC visibility push(default)
+CUresult cuFuncGetName(const char **name, CUfunction function);
+CUresult cuKernelGetName(const char **name, CUkernel kernel);
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size);
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size);
+#pragma GCC visibility pop
+#endif
+
+static CUresult name_of(CUfunction function, bool is_kernel, const char **name)
+{
+    *name = function->name;
+    return function->is_kernel == is_kernel ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+static CUresult parameter_of(CUfunction function, bool is_kernel, size_t index, size_t *offset,
+                             size_t *size)
+{
+    if (function->is_kernel != is_kernel)
+        return CUDA_ERROR_INVALID_HANDLE;
+    REQUIRE(index < function->parameters);
+    *offset = index * (*size = sizeof(uint64_t));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction function)
+{
+    return name_of(function, false, name);
+}
+
+CUresult cuKernelGetName(const char **name, CUkernel kernel)
+{
+    return name_of((CUfunction)kernel, true, name);
+}
+
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
+{
+    return parameter_of(function, false, index, offset, size);
+}
+
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
+{
+    return parameter_of((CUfunction)kernel, true, index, offset, size);
+}
