@@ -228,8 +228,10 @@ def test_sync_at_the_drivers_call_in_a_copy_that_is_made_old(debugger, tmp_path)
     assert "only a recording" in debugger.fails("texinfo --args")
     debugger.finish()
     debugger.run("set texdump record on\nbreak cuLaunchKernel\nrun\ncontinue")
-    debugger.run("texdump --args {name}.npy --sync")
-    assert values_in(tmp_path, "arg1.npy") == [1]
+    assert "inside the driver" in debugger.fails("texdump --args {name}.npy --sync")
+    middle = debugger.json("texinfo --args --json")[1]["handle"]
+    debugger.run(f"finish\ntexdump {middle} a.npy --kind pointer --as uint8 --size 64 --sync")
+    assert values_in(tmp_path, "a.npy") == [1]
     debugger.finish()
 
 

@@ -16,14 +16,15 @@ def test_kernel_args_sync_and_check(debugger, run_program, tmp_path):
     old = {"LD_LIBRARY_PATH": str(tmp_path)}
     program = machine.program("launches_o2")
 
-    debugger.start(program, "stream", at="cuLaunchKernel", env=old)
+    debugger.start(program, "quick", at="cuLaunchKernel", env=old)
     assert "only a recording" in debugger.fails("texinfo --args"), "the calls are not hidden"
     debugger.finish()
 
-    # The slow kernel that adds 1 to the texture is still running, in a non-blocking stream.
+    # The first kernel takes over a second to add 1 to the texture, in a non-blocking stream.
+    debugger.load(program, "slow", env=old)
     debugger.run("set texdump record on\nbreak cuLaunchKernel\nrun")
     assert [each["object"] for each in debugger.json("texinfo --args --json")] == ["surface"]
-    debugger.run("continue\ntexdump 2 synced.npy --sync")
+    debugger.run("finish\ntexdump 2 synced.npy --sync --timeout 30")
     debugger.finish()
     np.testing.assert_array_equal(np.load(tmp_path / "synced.npy"), texels(1))
 

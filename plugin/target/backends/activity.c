@@ -51,8 +51,11 @@ static struct td_error *ask_each_stream(struct td_target *target, struct td_stre
                                         struct td_request *request, struct td_payload *payload)
 {
     const char *lacking = td_journal_streams(&target->journal, request->context, streams);
-    if (!lacking && streams->count && target->link.way == TD_WAY_TOGETHER)
-        lacking = "under cuda-gdb another thread could destroy one meanwhile; use gdb";
+    const struct td_link *link = &target->link;
+    if (!lacking && streams->count &&
+        (link->way == TD_WAY_TOGETHER || link->others.some_run || link->others.inside))
+        lacking = "one could be destroyed meanwhile; use gdb, at a stop where no thread runs or is "
+                  "inside the driver";
     if (lacking)
         return td_error_create(TD_ERROR_INPUT,
                                "with a driver before 555, %s waits for each stream, but %s",
