@@ -69,7 +69,8 @@ static CUresult find(CUfunction *function, CUmodule module, const char *name, bo
     ENTER();
     REQUIRE(module && module->is_loaded && strlen(name) < sizeof functions->name);
     const char *text = module->ptx ? strstr(module->ptx, name) : NULL;
-    REQUIRE(text || !module->ptx);
+    /* texdump's own kernel would seem to have fetched zeros, since nothing runs here. */
+    REQUIRE(text || (!module->ptx && strcmp(name, "texdump_fetch") != 0));
     CUfunction place = NULL;
     for (CUfunction each = functions + MOST_FUNCTIONS; each-- > functions;) {
         if (each->module == module && each->is_kernel == is_kernel && !strcmp(each->name, name)) {
