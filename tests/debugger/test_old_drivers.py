@@ -1,6 +1,7 @@
 """--kernel, --args, check and --sync on the stand-ins for drivers 535 and 550."""
 
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -223,7 +224,8 @@ def test_a_dump_waits_for_every_stream(debugger, tmp_path, version, option, step
 
 def test_sync_at_the_drivers_call_in_a_copy_that_is_made_old(debugger, tmp_path):
     """The GPU's test of old drivers gets its driver in this way."""
-    exports.hide(debugger.copy_of_the_driver() / "libcuda.so.1", exports.AFTER_535)
+    shutil.copy(machine.STANDIN / "libcuda.so.1", tmp_path)
+    exports.hide(tmp_path / "libcuda.so.1", exports.AFTER_535)
     debugger.start("relay", "plain", at="cuLaunchKernel", env={"LD_LIBRARY_PATH": str(tmp_path)})
     assert "only a recording" in debugger.fails("texinfo --args")
     debugger.finish()
