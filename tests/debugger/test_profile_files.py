@@ -107,7 +107,7 @@ def test_a_copy_beside_the_core(made, tmp_path):
     machine = Machine(tmp_path, "902")
     host = shutil.copy(made.cores.host, tmp_path)
     answer = machine.ask("read", host, made.cores.gpu)
-    assert "no profile of driver 901.1.2" in answer and "has another driver" in answer
+    assert "no profile of driver 901.1.2" in answer and "does not have that driver" in answer
     (tmp_path / "job.profile").write_text(made.own)
     assert made.cores.refused(machine.ask("read", host, made.cores.gpu)) == {}
     assert machine.lessons() == 0 and not list(machine.cache.iterdir())

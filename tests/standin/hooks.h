@@ -21,7 +21,8 @@ HOOK record_capture(CUstream stream, bool is_capturing);
 HOOK record_wait(CUstream stream, CUstream awaited);
 HOOK forget_stream(CUstream stream);
 
-HOOK record_module(CUmodule module, CUcontext context);
+HOOK record_module(CUmodule module);
+HOOK forget_module(CUmodule module);
 HOOK record_allocation(const struct allocation *allocation);
 HOOK forget_allocation(const struct allocation *allocation);
 

@@ -25,7 +25,6 @@ extern void (*standin_in_launch)(void);
 #include <string.h>
 
 #define MAX_DEVICES 8
-#define MAX_SYMBOLS 32
 #define TEXTURE_ALIGNMENT 512
 #define PITCH_ALIGNMENT 32
 
@@ -73,15 +72,26 @@ struct CUarray_st {
     CUarray next;
 };
 
+/* A library is one of these too, and has another for its module. */
 struct CUmod_st {
     struct record_room record;
-    const char *text;
+    bool is_loaded;
+    char *ptx; /* NULL for a cubin or a fatbin */
+    CUmodule library;
     size_t symbol_count;
     struct symbol {
         char name[64];
         CUdeviceptr address; /* 0 for a kernel */
         size_t size;
-    } symbols[MAX_SYMBOLS];
+    } * symbols;
+};
+
+/* A CUkernel is one of these too. */
+struct CUfunc_st {
+    CUmodule module; /* NULL once unloaded */
+    bool is_kernel;
+    char name[64];
+    size_t parameters;
 };
 
 /* Those before MEMORY_MANAGED are on the device. */
@@ -131,6 +141,8 @@ size_t element_bytes(CUarray_format format, unsigned channels);
 CUresult check_array(CUarray array);
 CUresult check_mipmapped(CUmipmappedArray mipmapped);
 void release_arrays(CUcontext context);
+
+CUresult add_symbols(CUmodule module);
 
 /* A copy whose ends are resolved to host memory. */
 struct transfer {

@@ -11,6 +11,8 @@ BUILD = Path(os.environ.get("TEXDUMP_BUILD_DIR", ROOT / "build")).resolve()
 LOADER = BUILD / "texdump-gdb.py"
 PRELOAD = BUILD / "lib" / "libtexdump_preload.so"
 STANDIN = BUILD / "tests" / "standin"
+#: The suite's $XDG_CACHE_HOME. It is emptied first, so each run learns its driver afresh.
+CACHE = BUILD / "tests" / "cache"
 DEBUGGERS = os.environ.get("TEXDUMP_DEBUGGERS", "gdb,cuda-gdb").split(",")
 
 _PROBE = "import ctypes, sys; sys.exit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
@@ -43,3 +45,9 @@ def driver_environment(standin=False):
         return {}
     paths = [str(STANDIN), os.environ.get("LD_LIBRARY_PATH")]
     return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, paths))}
+
+
+def old_driver(version):
+    """The variables that give a program the stand-in for driver 535 or 550."""
+    cuda = {535: "12020", 550: "12040"}[version]
+    return {"LD_LIBRARY_PATH": str(STANDIN / str(version)), "STANDIN_VERSION": cuda}

@@ -76,9 +76,10 @@ void add_to_list(void *owner, enum field head, void *record, enum field older)
 
 void take_from_list(void *owner, enum field head, void *record, enum field older)
 {
-    for (; follow(owner, head) != record; head = older)
+    for (; owner && follow(owner, head) != record; head = older)
         owner = follow(owner, head);
-    PUT(owner, head, get(record, older));
+    if (owner)
+        PUT(owner, head, get(record, older));
 }
 
 void standin_print_layout(void)
