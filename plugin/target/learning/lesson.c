@@ -79,8 +79,8 @@ static struct td_error *start(struct attempt *attempt, struct td_driver_name *dr
                            changes));
     attempt->mailbox = td_helper_mailbox(&attempt->helper, lesson->options);
     /* If the driver cannot be loaded, the helper's has no name. */
-    TD_TRY(send_request(
-        attempt, &(struct td_request){.operation = TD_OP_LOAD_DRIVER, .any_gpu = lesson->driver}));
+    TD_TRY(send_request(attempt, &(struct td_request){.operation = TD_OP_LOAD_DRIVER,
+                                                      .any_gpu = lesson->driver != NULL}));
     TD_TRY(open_helper_program(attempt));
     *driver = td_driver_name_of(&attempt->program);
     if (lesson->driver && !td_is_same_driver(lesson->driver, driver))
