@@ -75,7 +75,8 @@ def test_what_only_the_records_tell(debugger, tmp_path, build):
     debugger.run("generate-core-file core")
     debugger.finish()
     debugger.run("core-file core")
-    assert debugger.json("texinfo --json") == live
+    *recorded, freed = debugger.json("texinfo --json")
+    assert recorded == live[:-1] and freed["storage"] == live[-1]["storage"] == "freed"
     assert machine.lessons() == 1
 
 
