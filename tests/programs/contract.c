@@ -202,6 +202,25 @@ static void pointers(void)
     EXPECT(attribute_of(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, (CUdeviceptr)&device), 0);
 }
 
+/* A pointer's range goes on past the piece that it is in. */
+static void mapped_pieces(void)
+{
+    CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+    CUmemGenericAllocationHandle piece;
+    CUdeviceptr range;
+    size_t bytes;
+    CHECK(cuMemGetAllocationGranularity(&bytes, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
+    CHECK(cuMemAddressReserve(&range, 2 * bytes, 0, 0, 0));
+    for (size_t i = 0; i < 2; i++) {
+        CHECK(cuMemCreate(&piece, bytes, &properties, 0));
+        CHECK(cuMemMap(range + i * bytes, bytes, 0, piece, 0));
+    }
+    CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CHECK(cuMemSetAccess(range, 2 * bytes, &access, 1));
+    EXPECT(attribute_of(CU_POINTER_ATTRIBUTE_RANGE_SIZE, range + 8), 2 * bytes);
+}
+
 static void second_context(void)
 {
     static _Alignas(4096) char page[4096];
@@ -279,6 +298,7 @@ int main(void)
     levels_and_planes();
     linear_memory();
     pointers();
+    mapped_pieces();
     second_context();
     captures();
     destroyed_context();
