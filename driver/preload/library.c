@@ -108,6 +108,8 @@ bool td_is_exported_function(const ElfW(Sym) * symbol)
 ElfW(Sym) * td_library_export(const struct td_library *library, const char *name)
 {
     struct td_symbols symbols = td_library_symbols(library);
+    if (!symbols.names)
+        return NULL;
     for (ElfW(Sym) *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++)
         if (td_is_exported_function(symbol) && !strcmp(symbols.names + symbol->st_name, name))
             return symbol;

@@ -168,7 +168,8 @@ static void list_unknown(const char *name)
             return;
     if (word + length + sizeof " " <= list + sizeof td_counters->unknown_calls) {
         word[length] = ' ';
-        memcpy(word, name, length);
+        /* The list is all zeros beyond its end, so it stays terminated. */
+        memcpy(word, name, length); /* NOLINT(bugprone-not-null-terminated-result) */
     }
 }
 

@@ -30,7 +30,8 @@ enum td_assumption {
     TD_ASSUMES_WRITE,  /* The kernel in `cause` writes through its argument. */
 };
 
-struct td_finding {
+/* The fields are in the order of their subjects, whatever padding that takes. */
+struct td_finding {      /* NOLINT(clang-analyzer-optin.performance.Padding) */
     uint32_t kind;       /* Its row in the table. */
     const char *name;    /* That row's name, by which Python finds its words. */
     const char *id;      /* What users see and suppress. Several kinds may share one. */
