@@ -65,7 +65,10 @@ class Machine:
 
     @staticmethod
     def answer(process):
-        output, _ = process.communicate(timeout=TIMEOUT)
+        try:
+            output, _ = process.communicate(timeout=TIMEOUT)
+        finally:
+            process.kill()
         assert process.returncode == 0
         return json.loads(output)
 
