@@ -72,7 +72,8 @@ static bool has_border(const struct td_proof *proof, const struct td_description
     for (uint32_t i = 0; is_used && i < proof->set->object_count; i++)
         if (proof->set->objects[i].handle == answer->handle)
             return texture.sampler.border_known &&
-                   !memcmp(texture.sampler.border, proof->set->objects[i].sampler.borderColor,
+                   !memcmp((const uint8_t *)texture.sampler.border,
+                           (const uint8_t *)proof->set->objects[i].sampler.borderColor,
                            sizeof texture.sampler.border);
     return true;
 }
