@@ -79,6 +79,8 @@ def test_a_driver_that_hides_everything_gives_a_profile_without_parts(tmp_path):
         ("references", {"references"}, 2),
         ("imports", {"origins", "faces", *TILINGS}, 2),
         ("modules", {"variables", "faces", *TILINGS}, 3),  # from PTX, and then by NVRTC
+        # NVRTC takes 40 pthread keys. Its cubin loads, but the stand-in finds no variables in one.
+        ("ptx", {"variables", "faces", *TILINGS}, 2),
     ],
 )
 def test_a_crash_in_an_optional_step_loses_only_what_needs_it(tmp_path, work, lost, helpers):
@@ -95,7 +97,7 @@ def test_a_crash_in_a_required_step_leaves_no_profile(tmp_path):
 
 def test_a_hang_in_a_required_step_ends_the_helper(tmp_path):
     machine = Machine(tmp_path, hang_in="arrays")
-    assert "did not answer within 2 s" in machine.renew(2 - START_SECONDS)
+    assert "too slow to answer" in machine.renew(2 - START_SECONDS)
     assert machine.lessons() == 1 and not machine.cache.exists()
 
 

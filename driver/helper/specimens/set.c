@@ -76,17 +76,22 @@ static bool make_context(struct td_request *request, CUcontext *context)
                                                    : td_check(request, "making a context", result);
 }
 
-/* The thread's stack of contexts gets a depth that is unlikely to stand near it by chance. */
+/*
+ * The key is made once and early, since glibc keeps only the first 32 in the thread's own struct,
+ * and NVRTC takes more than that. The thread's stack of contexts gets a depth that is unlikely to
+ * stand near it by chance.
+ */
 static void describe_thread(struct td_specimens *set, uint32_t number)
 {
     static uint32_t depth;
-    pthread_key_t key = 0;
+    static pthread_key_t key;
+    if (number == TD_SET_TO_LEARN && !pthread_key_create(&key, NULL))
+        pthread_setspecific(key, contexts);
     depth += number == TD_SET_TO_PROVE; /* cuCtxCreate has pushed its context. */
     for (int i = 0; i < 3; i++)
         depth += TD_MAKE(cuCtxPushCurrent, contexts[number]);
-    if (!pthread_key_create(&key, NULL) && !pthread_setspecific(key, &contexts[number]))
-        set->key_value = (uintptr_t)&contexts[number];
     set->key = key;
+    set->key_value = (uintptr_t)contexts;
     set->stack_depth = depth;
     set->thread_pointer = pthread_self();
 }

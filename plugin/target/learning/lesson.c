@@ -2,6 +2,7 @@
 
 #include "arithmetic.h"
 #include "cleanup.h"
+#include "clock.h"
 #include "learner.h"
 #include "target/helper/process.h"
 
@@ -29,9 +30,23 @@ struct attempt {
     uint8_t raw[TD_STAGING_BYTES];
 };
 
+static struct td_error *too_slow(void)
+{
+    return td_error_create(TD_ERROR_STALLED, "the GPU was too slow to answer; run `texdump doctor` "
+                                             "once while it is free");
+}
+
 static struct td_error *send_request(struct attempt *attempt, struct td_request *request)
 {
+    double left = attempt->lesson->deadline - td_now();
+    if (left <= 0)
+        return too_slow();
+    attempt->mailbox.timeout = left - request->wait;
     struct td_error *error = td_mailbox_send(&attempt->mailbox, request);
+    if (error && error->code != TD_ERROR_INTERRUPTED && td_now() >= attempt->lesson->deadline) {
+        td_error_destroy(error);
+        return too_slow();
+    }
     if (request->status != TD_STATUS_EXCLUSIVE && request->status != TD_STATUS_NO_ROOM)
         return error;
     td_error_destroy(error);
@@ -153,7 +168,7 @@ static const uint8_t *read_raw(void *context, const struct td_specimens *set,
     struct attempt *attempt = context;
     struct td_request request = {.operation = TD_OP_READ_RAW,
                                  .context = set->context,
-                                 .wait = TD_HELPER_START_SECONDS,
+                                 .wait = attempt->lesson->deadline - td_now(),
                                  .function = set->modules[0].handle,
                                  .transfer = {.x = allocation.start, .row_bytes = allocation.size}};
     if (allocation.start && allocation.start == attempt->raw_start)

@@ -16,6 +16,7 @@ struct td_lesson {
     const struct td_driver_name *driver;
     /* This is GPU- and a UUID, as in CUDA_VISIBLE_DEVICES. Empty is the first that we can see. */
     char gpu[TD_GPU_NAME_BYTES];
+    double deadline; /* for the whole lesson, by td_now */
 };
 
 /*

@@ -106,7 +106,7 @@ int td_profile_save(const struct td_profile *profile, char path[PATH_MAX])
 }
 
 /* The lock is on the folder itself, so it leaves no file, and ends with its process. */
-struct td_error *td_cache_lock(double seconds, int *lock)
+struct td_error *td_cache_lock(double deadline, int *lock)
 {
     char path[PATH_MAX];
     *lock = -1;
@@ -114,8 +114,7 @@ struct td_error *td_cache_lock(double seconds, int *lock)
         return NULL;
     td_make_cache_folder(path);
     *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (double deadline = td_now() + seconds;
-         flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && td_now() < deadline;) {
+    while (flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && td_now() < deadline) {
         TD_TRY(td_work_check());
         poll(NULL, 0, LOCK_POLL_MILLISECONDS);
     }

@@ -28,9 +28,9 @@ bool td_profile_shipped(const struct td_profile_key *key, struct td_profile *pro
 int td_profile_save(const struct td_profile *profile, char path[PATH_MAX]);
 
 /*
- * Waits until no other process is learning, for no longer than `seconds`. It gives a descriptor to
+ * Waits until no other process is learning, or until the deadline. It gives a descriptor to
  * close afterwards, or -1 if the cache cannot be locked.
  */
-struct td_error *td_cache_lock(double seconds, int *lock);
+struct td_error *td_cache_lock(double deadline, int *lock);
 
 #endif

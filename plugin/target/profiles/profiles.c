@@ -2,6 +2,7 @@
 
 #include "arithmetic.h"
 #include "cleanup.h"
+#include "clock.h"
 #include "files.h"
 #include "target/helper/process.h"
 #include "target/learning/lesson.h"
@@ -39,17 +40,23 @@ static void name_gpu(const struct td_gpu *gpu, char name[TD_GPU_NAME_BYTES])
     }
 }
 
+static double deadline_of(const struct td_options *options)
+{
+    return td_now() + options->timeout + TD_HELPER_START_SECONDS;
+}
+
 /* Of several ranks that start together, one learns, and the others then find its profile. */
 static struct td_error *learn(const struct td_program *program, const struct td_options *options,
                               const struct td_gpu *gpu, const struct td_profile_key *key,
                               struct td_profile *profile)
 {
-    struct td_lesson lesson = {options, td_driver_path(program), &key->driver, ""};
+    struct td_lesson lesson = {options, td_driver_path(program), &key->driver, "",
+                               deadline_of(options)};
     char path[PATH_MAX];
     TD_AUTO_CLOSE int lock = -1;
     if (!options->helper_path)
         return td_error_create(TD_ERROR_INPUT, "there is no helper to learn it with");
-    TD_TRY(td_cache_lock(TD_HELPER_START_SECONDS, &lock));
+    TD_TRY(td_cache_lock(lesson.deadline, &lock));
     if (td_profile_in_cache(key, profile))
         return NULL;
     if (gpu && td_is_traced(program))
@@ -133,7 +140,9 @@ struct td_error *td_profile_renew(const struct td_options *options, const char *
                                   struct td_profile_summary *summary)
 {
     struct td_profile profile;
-    TD_TRY(td_take_lesson(&(struct td_lesson){.options = options, .driver_path = driver_path},
+    TD_TRY(td_take_lesson(&(struct td_lesson){.options = options,
+                                              .driver_path = driver_path,
+                                              .deadline = deadline_of(options)},
                           &profile));
     *summary =
         (struct td_profile_summary){profile.driver, profile.architecture, profile.parts, "", 0};

@@ -8,6 +8,8 @@ void record_module(CUmodule module)
     if (current_context(&context))
         return;
     stumble("modules");
+    if (module->ptx)
+        stumble("ptx");
     char *table = must_allocate(module->symbol_count * record_size(SYMBOL) + 1);
     for (size_t i = 0; i < module->symbol_count; i++) {
         void *symbol = table + i * record_size(SYMBOL);
