@@ -59,7 +59,9 @@ static void give_up_unnamed(uint64_t graph)
 static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t context,
                         struct td_node node)
 {
-    CUfunction function = kernel->func ? kernel->func : (CUfunction)kernel->kern;
+    /* An old driver's kernels are known by the handles that the program has looked up itself. */
+    bool prefers_kernel = kernel->kern && texdump_journal.head.code;
+    CUfunction function = kernel->func && !prefers_kernel ? kernel->func : (CUfunction)kernel->kern;
     struct td_launch launch = {.function = (uintptr_t)function,
                                .parameters = (uintptr_t)kernel->kernelParams,
                                .extra = (uintptr_t)kernel->extra};
