@@ -2,7 +2,7 @@ texdump profile 1
 version 580.178.04
 build 44703e836e7ee5398b63b185272d18b310c9efbb
 architecture 90
-parts 65527
+parts 65535
 device.uuid 3078
 device.major 3152
 device.minor 3156
@@ -132,5 +132,5 @@ swizzle.2 1 2 4 8 64 256 16 32 128
 swizzle.4 1 2 4 8 64 256 16 32 128
 swizzle.8 1 2 4 8 64 256 16 32 128
 swizzle.16 1 2 4 8 64 256 16 32 128
-checksum 7a6b8bb8e7d65891
+checksum 86dedb20ddd219f1
 also serves 580.*

@@ -51,7 +51,7 @@ def test_pytorch(debugger_name, run_program, tmp_path, way):
 def test_a_dump_just_after_a_launch(debugger, tmp_path, stream, driver):
     if driver == "unknown":
         debugger.program_env = {"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)}
-        debugger.run("set texdump record on")
+        debugger.launch().run("set texdump record on")
     debugger.start("late_writes", stream)
     assert "note" not in debugger.run("texdump values out.npy --size 64")
     assert np.load(tmp_path / "out.npy").tolist() == [1] * 64

@@ -150,7 +150,7 @@ def test_a_watch_inside_a_capture_says_so(debugger, mode):
 @pytest.mark.parametrize("record", ["on", "off"])
 def test_sync_spares_a_capture_that_the_drivers_records_do_not_show(debugger, record):
     debugger.program_env = {"LD_LIBRARY_PATH": drivers.secretive(debugger.directory)}
-    debugger.run(f"set texdump record {record}")
+    debugger.launch().run(f"set texdump record {record}")
     debugger.scene([PLAIN[0]], "capture-non-blocking", program="stops")
     assert "captur" in debugger.fails("texdump textures[0] out.npy --sync")
     np.testing.assert_array_equal(load(debugger, "texdump 1 {}")[0], PLAIN[0].expected())

@@ -129,7 +129,9 @@ def pass_off_as(program, version):
     """Gives the image's driver this version, and another build id."""
     host, maps = program.image["host"], program.maps.value
     start = int(next(row for row in maps.splitlines() if b"libcuda" in row).split(b"-")[0], 16)
-    host.write(start, host.read(start, images.PAGE).replace(b"GNU\0\x44\x70", b"GNU\0\0\0"))
+    before, found, _ = host.read(start, images.PAGE).partition(bytes.fromhex("44703e83"))
+    assert found
+    host.write(start + len(before), bytes(4))
     program.maps.value = maps.replace(b"580.178.04", version)
 
 

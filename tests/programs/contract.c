@@ -111,6 +111,8 @@ static void handles(void)
 
     CHECK(cuTexObjectDestroy(3));
     EXPECT(ask(3), CUDA_ERROR_INVALID_VALUE);
+    /* On a crowded GPU, the number has been seen to stay taken for a while. */
+    CHECK(cuCtxSynchronize());
     EXPECT(new_texture(resource), 3);
 }
 
