@@ -57,6 +57,7 @@ enum td_incident_kind {
     TD_INCIDENT_UNORDERED,   /* Nothing orders a read after the last write to its memory. */
     TD_INCIDENT_UNWRITTEN,   /* A kernel is given a texture that nothing has written. */
     TD_INCIDENT_FIRST_USE,   /* A texture is in use, and its texels can now be inspected. */
+    TD_INCIDENT_KINDS,
 };
 
 /* These bits say why mistakes may have gone unseen. */

@@ -28,7 +28,7 @@ struct td_launch {
 /* The recorder shows this to the debugger, for `--kernel`. */
 struct td_launch_offer {
     struct td_launch launch;
-    uint32_t is_unwanted; /* The debugger sets this, to be offered this kernel no more. */
+    uint32_t is_declined; /* The debugger sets this, to be offered this kernel no more. */
 };
 
 /* Gives the eight bytes at an address in the program, or 0 if they cannot be read. */

@@ -55,7 +55,7 @@ static struct {
      */
     pid_t *id;
     char *stack;
-} legacy;
+} leftover;
 
 /*
  * The thread may have been stopped in a sleep, whose remaining time the kernel has noted. Another
@@ -128,21 +128,21 @@ static bool create(td_thread_creator *creator, void *(*function)(void *), pthrea
     return created;
 }
 
-/* This is all that td_prepare's thread does: it fills in `legacy`, and exits. */
-static void *bequeath(void *unused)
+/* This is all that td_prepare's thread does: it fills in `leftover`, and exits. */
+static void *leave_leftover(void *unused)
 {
     pthread_t self = pthread_self();
     pid_t id = id_of(self), *words = (pid_t *)self;
-    legacy.stack =
+    leftover.stack =
         (char *)((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)(TD_STACK_ALIGNMENT - 1));
     /*
      * The layout of struct pthread is private, and several words may equal the id. The right one is
      * the word whose change the C library notices.
      */
-    for (volatile pid_t *word = words; word < words + DESCRIPTOR_WORDS && !legacy.id; word++)
+    for (volatile pid_t *word = words; word < words + DESCRIPTOR_WORDS && !leftover.id; word++)
         if (*word == id) {
             *word = id + 1;
-            legacy.id = id_of(self) == id + 1 ? (pid_t *)word : NULL;
+            leftover.id = id_of(self) == id + 1 ? (pid_t *)word : NULL;
             *word = id;
         }
     (void)unused;
@@ -151,13 +151,13 @@ static void *bequeath(void *unused)
 
 long td_prepare(void)
 {
-    legacy.id = NULL;
-    if (!create(td_create_vanishing_thread, bequeath, &legacy.thread))
+    leftover.id = NULL;
+    if (!create(td_create_vanishing_thread, leave_leftover, &leftover.thread))
         return 0;
-    for (int i = 0; i < START_NAPS && id_of(legacy.thread); i++)
+    for (int i = 0; i < START_NAPS && id_of(leftover.thread); i++)
         nap();
-    texdump_agent.spawned = (uintptr_t)legacy.id;
-    return texdump_agent.prepared = legacy.id && !*legacy.id;
+    texdump_agent.spawned = (uintptr_t)leftover.id;
+    return texdump_agent.prepared = leftover.id && !*leftover.id;
 }
 
 static int end_at_once(void *unused)
@@ -172,8 +172,8 @@ __typeof__(clone) __clone; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,c
 long td_spawn(void)
 {
     int saved_errno = errno;
-    int id = __clone(end_at_once, legacy.stack, THREAD_FLAGS, NULL, legacy.id,
-                     (void *)legacy.thread, legacy.id);
+    int id = __clone(end_at_once, leftover.stack, THREAD_FLAGS, NULL, leftover.id,
+                     (void *)leftover.thread, leftover.id);
     errno = saved_errno;
     return id > 0 ? id : 0;
 }

@@ -61,7 +61,7 @@ static int start_with(const struct start *start, char *const *variables)
 /* Makes the call with a copy of `variables` that has texdump's items in front again. */
 static int run(struct start start, char *const *variables)
 {
-    td_prepare();
+    td_init_preload();
     const char *list = td_added_list();
     /* If the list is there already, this process is itself a texdump, and has added its own. */
     if (!list || td_variable_like(variables, TD_ADDED))
@@ -178,7 +178,7 @@ static FILE *run_shell(const char *command, const char *mode, int *status)
     enum {
         GROWTH = 16
     };
-    td_prepare();
+    td_init_preload();
     const char *list = command && !td_variable_like(environ, TD_ADDED) ? td_added_list() : NULL;
     char line[list ? GROWTH * strlen(list) + strlen(command) : 1];
     if (list) {

@@ -20,7 +20,7 @@
 
 #define RECORDER "libtexdump_recorder.so"
 
-void td_prepare(void)
+void td_init_preload(void)
 {
     static bool prepared;
     if (prepared || !environ)
@@ -85,7 +85,7 @@ static void notice_libraries(void)
     unsigned long long loads = 0;
     struct td_library driver;
     int error = errno;
-    td_prepare();
+    td_init_preload();
     dl_iterate_phdr(count_loads, &loads);
     if (loads != loads_seen && !is_loading && td_library_named("libcuda.so", &driver)) {
         is_loading = true;

@@ -33,7 +33,7 @@
  *
  * The library's code runs in its constructor, in the start-up code of each library that is loaded,
  * and in the functions that run a program. Either of the last two can come before the constructor,
- * because another library's may run first. So every way in starts with td_prepare.
+ * because another library's may run first. So every way in starts with td_init_preload.
  *
  * THREADS AND LOCKS
  *
@@ -87,7 +87,7 @@ void td_find_starters(void);
  * Hides the variables and looks up the real functions, the first time that it is called. Another
  * library's constructor may need both before this library's has run.
  */
-void td_prepare(void);
+void td_init_preload(void);
 
 /*
  * The recorder exports this function, and the preloaded library finds it with dlsym. It is called

@@ -44,7 +44,7 @@ static CUresult make(const struct td_wrapped *wrapped, const struct td_passed *p
 /*
  * For `--kernel`, the debugger has a breakpoint here, which runs KernelBreakpoint._entered in
  * debugger/watch/launches.py. It reads the offer, and may wait for this to return, so the launch
- * itself has to be made inside. It declines a kernel by setting the offer's `is_unwanted`.
+ * itself has to be made inside. It declines a kernel by setting the offer's `is_declined`.
  */
 __attribute__((visibility("default"), noinline)) CUresult
 texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,
@@ -64,8 +64,8 @@ static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_p
     struct td_launch_offer offer = {.launch = td_call_launch(&call->made, &td_own_memory)};
     CUresult result = launch(&offer, wrapped, passed);
     int error = errno;
-    if (offer.is_unwanted)
-        td_pass_kernel((CUfunction)offer.launch.function, call->watch);
+    if (offer.is_declined)
+        td_decline_kernel((CUfunction)offer.launch.function, call->watch);
     errno = error;
     return result;
 }

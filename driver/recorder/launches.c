@@ -23,7 +23,7 @@ struct kernel {
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
     bool known;            /* all of its parameters are known */
-    uint32_t passed;       /* the head's `watch` when the debugger declined it */
+    uint32_t declined_in;  /* the head's `watch` when the debugger declined it */
 };
 
 static struct kernel kernels[KERNELS];
@@ -278,14 +278,14 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
         head->opaque_launch = event->serial;
         td_note_gap(TD_GAP_ARGUMENTS);
     }
-    uint32_t watch = kernel->passed == head->watch ? 0 : head->watch;
+    uint32_t watch = kernel->declined_in == head->watch ? 0 : head->watch;
     td_unlock();
     return watch;
 }
 
-void td_pass_kernel(CUfunction function, uint32_t watch)
+void td_decline_kernel(CUfunction function, uint32_t watch)
 {
-    kernel_of(function)->passed = watch;
+    kernel_of(function)->declined_in = watch;
     td_unlock();
 }
 

@@ -374,7 +374,7 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
 /*
  * Notes that the debugger has declined a kernel, for as long as the head's `watch` stays the same.
  */
-void td_pass_kernel(CUfunction function, uint32_t watch);
+void td_decline_kernel(CUfunction function, uint32_t watch);
 /* Keeps the handles among a kernel node's arguments. */
 void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node);
 /* Reads the nodes of the graph from which an executable one has been made or updated. */

@@ -16,8 +16,8 @@ static const struct rule {
     enum need need;
     td_rule_check *sees;
 } rules[] = {
-#define RULE(name, id, severity, basis, need, run_rules)                                           \
-    {TD_FINDING_##name, TD_SEVERITY_##severity, NEEDS_##need, run_rules},
+#define RULE(name, id, severity, basis, need, check)                                               \
+    {TD_FINDING_##name, TD_SEVERITY_##severity, NEEDS_##need, check},
     TD_FINDINGS(RULE, TD_NO_RULE)};
 
 _Static_assert(TD_COUNT(rules) <= TD_MOST_FINDINGS, "every rule may apply at once");

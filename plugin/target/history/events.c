@@ -66,7 +66,7 @@ struct td_error *td_incident_read(struct td_target *target, uint32_t index,
     if (index < td_recording_of(target).incidents &&
         td_journal_read(journal, offsetof(struct td_journal, incidents) + index * sizeof *incident,
                         incident, sizeof *incident) &&
-        incident->kind <= TD_INCIDENT_FIRST_USE && incident->object <= TD_OBJECT_POINTER)
+        incident->kind < TD_INCIDENT_KINDS && incident->object <= TD_OBJECT_POINTER)
         return NULL;
     return td_error_create(TD_ERROR_INPUT, "the recorder's journal has been overwritten");
 }

@@ -138,8 +138,8 @@ struct td_error *td_launch_offered(struct td_target *target, uint64_t offer,
 
 struct td_error *td_launch_decline(struct td_target *target, uint64_t offer)
 {
-    const uint32_t is_unwanted = true;
+    const uint32_t is_declined = true;
     return td_write(&td_target_program(target)->host,
-                    offer + offsetof(struct td_launch_offer, is_unwanted), &is_unwanted,
-                    sizeof is_unwanted);
+                    offer + offsetof(struct td_launch_offer, is_declined), &is_declined,
+                    sizeof is_declined);
 }
