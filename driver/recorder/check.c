@@ -78,7 +78,7 @@ static long ask(const char *path, char *answer, size_t room)
          * side that they now can.
          */
         syscall(SYS_prctl, PR_SET_PTRACER, peer.pid, 0, 0, 0);
-        syscall(SYS_sendto, socket, "!", 1, MSG_NOSIGNAL, NULL, 0);
+        syscall(SYS_sendto, socket, "!", 1, MSG_NOSIGNAL, NULL, 0L);
         length = 0;
         while ((result = syscall(SYS_read, socket, answer + length, room - length)) > 0 ||
                (result < 0 && errno == EINTR))
@@ -99,8 +99,9 @@ void td_await_debugger(void)
     if (file < 0)
         return;
     own_path[length] = '=';
+    /* The last argument goes on the stack, where an int would leave its upper half undefined. */
     struct td_counters *shared = (struct td_counters *)syscall(
-        SYS_mmap, NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        SYS_mmap, NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0L);
     syscall(SYS_close, file);
     if (shared == MAP_FAILED)
         return;
