@@ -24,9 +24,11 @@ FOR_THE_DRIVER = {"ASAN_OPTIONS": "protect_shadow_gap=0"}
 BUILDS = {
     **{name: (f"habits_{name}", {}) for name in ("jemalloc", "tsan", "lsan", "noplt", "gprof")},
     "asan": ("habits_asan", FOR_THE_DRIVER),
+    "built-in asan": ("habits_built_in_asan", FOR_THE_DRIVER),
     "preloaded jemalloc": ("habits", {"LD_PRELOAD": "libjemalloc.so.2"}),
     "large TLS": ("habits", {"LD_PRELOAD": str(LARGE_TLS)}),
 }
+LEAK_CHECKERS = ["asan", "built-in asan", "lsan"]
 
 
 def build(name):
@@ -60,12 +62,12 @@ def test_any_build_is_recorded_at_the_prompt(debugger, name):
     debugger.start(program, "ready", env=env)
     calls = [each["call"] for each in debugger.json("texhistory table --json")]
     assert calls == ["cuArrayCreate", "cuMemcpy2D", "cuTexObjectCreate"]
-    assert ("LeakSanitizer" in debugger.transcript) == (name in ("asan", "lsan"))
+    assert ("LeakSanitizer" in debugger.transcript) == (name in LEAK_CHECKERS)
     debugger.finish()
 
 
 @pytest.mark.parametrize("way", ["kernel", "check"])
-@pytest.mark.parametrize("name", ["asan", "lsan"])
+@pytest.mark.parametrize("name", LEAK_CHECKERS)
 def test_a_sanitizer_still_finds_a_leak(run_program, tmp_path, name, way):
     program, env = build(name)
     command = [program, "frames", "leak=1000"]

@@ -94,6 +94,8 @@ function(add_variant variant compile_option)
   endforeach()
 endfunction()
 add_variant(asan -fsanitize=address)
+# clang builds its sanitizers into the program by default.
+add_variant(built_in_asan -fsanitize=address -static-libasan)
 add_variant(tsan -fsanitize=thread)
 add_variant(lsan -fsanitize=leak)
 add_variant(noplt -fno-plt)

@@ -27,6 +27,7 @@ def hide(path, names):
         if name in names:
             data[symbol + 4] = 0
             hidden.add(name)
-    assert hidden == names
+    # A stand-in that is built with an old Toolkit lacks this one from the start.
+    assert names - hidden <= {"cuCtxRecordEvent"}
     path.chmod(0o755)
     path.write_bytes(data)

@@ -38,7 +38,10 @@ class LeakChecks:
         gdb.events.new_objfile.connect(lambda event: self._notice(event.new_objfile))
 
     def _notice(self, file: gdb.Objfile) -> None:
-        if not self._points and checks_leaks(file):
+        # Just after an exec, gdb cannot yet look for a function in the new program. So the program
+        # is asked again once the C library has been loaded.
+        files = gdb.objfiles() if "/libc.so" in file_of(file) else [file]
+        if not self._points and any(map(checks_leaks, files)):
             self._points = [
                 HiddenBreakpoint("-qualified exit", self._exiting),
                 # The search at exit comes no sooner than this call, and the program's destructors
