@@ -118,6 +118,7 @@ enum td_filter {
 enum td_format_limit {
     TD_MOST_CHANNELS = 16, /* This holds for a buffer. A texture has at most 4. */
     TD_MOST_PLANES = 3,
+    TD_CUBE_FACES = 6,
 };
 
 struct td_format {

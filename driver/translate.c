@@ -14,7 +14,6 @@
 /* The driver has up to three formats of one type, which are for 1, 2 and 4 channels. */
 #define CHANNEL_COUNTS 3
 #define BC_FORMATS (TD_TYPE_BC7_SRGB - TD_TYPE_BC1_UNORM + 1)
-#define CUBE_FACES 6
 
 /*
  * Each row covers `count` consecutive formats of the driver's. If `type_advances` is set, they are
@@ -128,7 +127,7 @@ void td_array_from_driver(const CUDA_ARRAY3D_DESCRIPTOR *array, struct td_descri
         .width = array->Width,
         .height = td_max(array->Height, 1),
         .depth = volume ? array->Depth : 1,
-        .layers = layered ? array->Depth / (cube ? CUBE_FACES : 1) : 0,
+        .layers = layered ? array->Depth / (cube ? TD_CUBE_FACES : 1) : 0,
         .levels = 1,
         .format = td_format_from_driver(array->Format, array->NumChannels),
     };
@@ -163,7 +162,7 @@ CUDA_ARRAY3D_DESCRIPTOR td_array_to_driver(const struct td_description *texture)
     return (CUDA_ARRAY3D_DESCRIPTOR){
         .Width = stored->width,
         .Height = stored->shape == TD_SHAPE_1D ? 0 : stored->height,
-        .Depth = stored->shape == TD_SHAPE_CUBE ? CUBE_FACES * td_max(depth, 1) : depth,
+        .Depth = stored->shape == TD_SHAPE_CUBE ? TD_CUBE_FACES * td_max(depth, 1) : depth,
         .Format = texture->array_format,
         .NumChannels = stored->format.channels,
         .Flags = texture->array_flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP),
@@ -192,7 +191,7 @@ void td_view_from_driver(const CUDA_RESOURCE_VIEW_DESC *view, struct td_descript
     layout->depth = td_level_size(layout->depth, view->firstMipmapLevel);
     layout->levels = td_min(view->lastMipmapLevel + 1, layout->levels) - view->firstMipmapLevel;
     /* The driver lets a view reach past the array. A cubemap's starts at a face, not a layer. */
-    uint32_t faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1;
+    uint32_t faces = layout->shape == TD_SHAPE_CUBE ? TD_CUBE_FACES : 1;
     uint32_t images = layout->layers * faces;
     uint32_t remaining = (images - td_min(view->firstLayer, images)) / faces;
     if (layout->layers)

@@ -3,8 +3,6 @@
 
 #include "arithmetic.h"
 
-#define CUBE_FACES 6
-
 struct td_extent td_box_side(struct td_box *box, uint32_t axis)
 {
     const struct td_extent sides[] = {
@@ -23,7 +21,7 @@ struct td_part td_level_part(const struct td_layout *layout, uint32_t level)
     return (struct td_part){
         .level = level,
         .layers = layout->layers ? layout->layers : 1,
-        .faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1,
+        .faces = layout->shape == TD_SHAPE_CUBE ? TD_CUBE_FACES : 1,
         .box = {0, 0, 0, td_level_size(layout->width, level), td_level_size(layout->height, level),
                 td_level_size(layout->depth, level)},
         .axes =

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#define CUBE_FACES 6
 #define FOR_VIDEO 0x100   /* CUDA_ARRAY3D_VIDEO_ENCODE_DECODE, which older headers lack */
 #define COMPRESSED_SIDE 4 /* in texels, of one block of a block-compressed format */
 
@@ -34,7 +33,7 @@ static const struct shape {
     {272, 0, 0, 0, 0},
     {160, 21, 19, CUDA_ARRAY3D_SURFACE_LDST, 0},
     {176, 0, 5, CUDA_ARRAY3D_LAYERED, 0},
-    {0, 65, CUBE_FACES, CUDA_ARRAY3D_CUBEMAP, 0},
+    {0, 65, TD_CUBE_FACES, CUDA_ARRAY3D_CUBEMAP, 0},
     {528, 141, 0, 0, 6},
     {288, 45, 3, CUDA_ARRAY3D_LAYERED, 4},
     {304, 37, 11, 0, 3},

@@ -11,6 +11,11 @@
 /* With less free memory than this, the specimens might take what another process is about to. */
 #define LEAST_FREE_BYTES ((size_t)256 << 20)
 
+/* Pushing each context this often gives the stack a depth that no other field is likely to hold. */
+#define CONTEXT_PUSHES 3
+/* CUdevResource has grown from one Toolkit to the next, so this leaves it room. */
+#define RESOURCE_WORDS 128
+
 static bool has_lacked_memory;
 static CUcontext contexts[TD_SET_TO_PROVE + 1];
 static CUgreenCtx green_contexts[TD_GREEN_SPECIMENS];
@@ -43,8 +48,7 @@ void td_add_answer(struct td_specimens *set, enum td_object object, uint64_t han
 /* A green context is made of some of the GPU's multiprocessors. */
 static void make_green_contexts(struct td_specimens *set, uint32_t number)
 {
-    /* CUdevResource has grown from one Toolkit to the next, so these leave room for it. */
-    uint64_t whole[128] = {0}, part[128] = {0};
+    uint64_t whole[RESOURCE_WORDS] = {0}, part[RESOURCE_WORDS] = {0};
     const unsigned multiprocessors = 1, default_stream = 1;
     for (size_t i = 0; number == TD_SET_TO_LEARN && i < TD_GREEN_SPECIMENS; i++) {
         CUdevResourceDesc description = NULL;
@@ -59,7 +63,7 @@ static void make_green_contexts(struct td_specimens *set, uint32_t number)
     }
 }
 
-/* The plugin has hidden every GPU but the one to learn on. */
+/* This takes the first GPU. If the plugin knows which one to learn on, it has hidden the others. */
 static bool make_context(struct td_request *request, CUcontext *context)
 {
     int mode = 0;
@@ -78,8 +82,7 @@ static bool make_context(struct td_request *request, CUcontext *context)
 
 /*
  * The key is made once and early, since glibc keeps only the first 32 in the thread's own struct,
- * and NVRTC takes more than that. The thread's stack of contexts gets a depth that is unlikely to
- * stand near it by chance.
+ * and NVRTC takes more than that.
  */
 static void describe_thread(struct td_specimens *set, uint32_t number)
 {
@@ -88,7 +91,7 @@ static void describe_thread(struct td_specimens *set, uint32_t number)
     if (number == TD_SET_TO_LEARN && !pthread_key_create(&key, NULL))
         pthread_setspecific(key, contexts);
     depth += number == TD_SET_TO_PROVE; /* cuCtxCreate has pushed its context. */
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < CONTEXT_PUSHES; i++)
         depth += TD_MAKE(cuCtxPushCurrent, contexts[number]);
     set->key = key;
     set->key_value = (uintptr_t)contexts;

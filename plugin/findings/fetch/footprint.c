@@ -20,7 +20,6 @@ enum {
     LONG_DEPTH = 2048,
     VERY_LONG_SIDE = 65536,
     LAYER_MASK = 0xFFFF, /* the bits of a layer's index that count */
-    CUBE_FACES = 6,
 };
 
 static int64_t modulo(int64_t index, int64_t size)
@@ -111,7 +110,7 @@ static uint32_t project(double at[3])
     double x = at[0], y = at[1], z = at[2];
     uint32_t axis = fabs(z) >= fabs(x) && fabs(z) >= fabs(y) ? 2 : fabs(y) >= fabs(x);
     uint32_t face = 2 * axis + !(at[axis] >= 0);
-    const double places[CUBE_FACES][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
+    const double places[TD_CUBE_FACES][2] = {{-z, -y}, {z, -y}, {x, z}, {x, -z}, {x, -y}, {-x, -y}};
     double major = fabs(at[axis]);
     for (int i = 0; i < 2; i++)
         at[i] = major != 0 ? (places[face][i] / major + 1) / 2 : 0.5;

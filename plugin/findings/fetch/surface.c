@@ -5,10 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    CUBE_FACES = 6
-};
-
 /* An instruction has no type, so the surface's format stands in if it has the same size. */
 static struct td_format format_of(const struct td_kernel_call *call, struct td_format own)
 {
@@ -28,7 +24,7 @@ static struct td_format format_of(const struct td_kernel_call *call, struct td_f
 static bool locate(const struct td_layout *layout, const struct td_query *query, uint32_t place[4],
                    struct td_footprint *footprint)
 {
-    uint32_t bytes = query->call.bytes, faces = layout->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1;
+    uint32_t bytes = query->call.bytes, faces = layout->shape == TD_SHAPE_CUBE ? TD_CUBE_FACES : 1;
     const double sizes[] = {floor((double)td_row_bytes(layout->format, layout->width) / bytes),
                             layout->height, layout->depth,
                             (double)td_max(layout->layers, 1) * faces};

@@ -3,10 +3,6 @@
 #include "translate.h"
 #include "validation.h"
 
-enum {
-    CUBE_FACES = 6
-};
-
 enum array_kind {
     ARRAY_1D,
     ARRAY_2D,
@@ -98,10 +94,10 @@ static void judge_shape(struct td_validation *validation, const CUDA_ARRAY3D_DES
     TD_REFUSE(validation, kind == ARRAY_3D && !height, TD_REJECT_NO_HEIGHT, "depth", depth, 0);
     TD_REFUSE(validation, kind >= ARRAY_CUBE && height != width, TD_REJECT_CUBE_SIDES, "height",
               height, width);
-    TD_REFUSE(validation, kind == ARRAY_CUBE && depth != CUBE_FACES, TD_REJECT_CUBE_FACES, "depth",
-              depth, CUBE_FACES);
-    TD_REFUSE(validation, kind == ARRAY_CUBE_LAYERED && depth % CUBE_FACES, TD_REJECT_CUBE_LAYERS,
-              "depth", depth, CUBE_FACES);
+    TD_REFUSE(validation, kind == ARRAY_CUBE && depth != TD_CUBE_FACES, TD_REJECT_CUBE_FACES,
+              "depth", depth, TD_CUBE_FACES);
+    TD_REFUSE(validation, kind == ARRAY_CUBE_LAYERED && depth % TD_CUBE_FACES,
+              TD_REJECT_CUBE_LAYERS, "depth", depth, TD_CUBE_FACES);
     TD_REFUSE(validation, array->Flags & CUDA_ARRAY3D_TEXTURE_GATHER && kind != ARRAY_2D,
               TD_REJECT_GATHER, "flags", array->Flags, 0);
 }

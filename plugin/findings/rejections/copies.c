@@ -3,10 +3,6 @@
 #include "td_format.h"
 #include "validation.h"
 
-enum {
-    CUBE_FACES = 6
-};
-
 /* One end of a copy: the src or the dst fields of a CUDA_MEMCPY3D. */
 struct end {
     const char *name;
@@ -70,7 +66,7 @@ static void judge_array(struct td_validation *validation, const CUDA_MEMCPY3D *c
     uint64_t row = td_row_bytes(stored->format, stored->width);
     uint64_t rows = td_divide_up(stored->height, block);
     uint64_t slices = (uint64_t)stored->depth * td_max(stored->layers, 1) *
-                      (stored->shape == TD_SHAPE_CUBE ? CUBE_FACES : 1);
+                      (stored->shape == TD_SHAPE_CUBE ? TD_CUBE_FACES : 1);
     uint64_t x = td_add(end->x, copy->WidthInBytes), y = td_add(end->y, copy->Height);
     uint64_t z = td_add(end->z, copy->Depth);
     validation->format = stored->format;

@@ -69,7 +69,8 @@ struct td_error *td_records_for_array(struct td_target *target,
         return td_why_unknown(target, "its arrays");
     struct td_gpu gpu = td_records_gpu(&target->records, texture->context);
     *records = target->records;
-    TD_TRY(td_profile_get(&target->program, &target->options, &gpu, &records->profile));
+    if (gpu.architecture != records->profile->architecture)
+        TD_TRY(td_profile_get(&target->program, &target->options, &gpu, &records->profile));
     return td_records_know(records, td_tiling_part(texture->stored.format))
                ? NULL
                : td_records_lack("the tiling of such texels on this GPU");

@@ -4,8 +4,6 @@
 
 #define NEARBY_BYTES 64   /* The two halves of a compute capability are no further apart. */
 #define THREAD_BYTES 2048 /* glibc's struct pthread has its keys within this. */
-#define KEY_BYTES 16
-#define KEYS 32
 
 /* Finds the first pointer in `record` that leads to a record with these bytes in it. */
 static bool find_holder(struct td_learner *learner, uint64_t record, const void *value,
@@ -86,12 +84,12 @@ static bool learn_thread(struct td_learner *learner)
     const struct td_specimens *set = learner->other;
     uint32_t *keys = &learner->profile->thread.keys;
     for (*keys = 0; td_pointer_at(&learner->records, set->thread_pointer,
-                                  *keys + set->key * KEY_BYTES) != set->key_value;)
+                                  *keys + set->key * TD_THREAD_KEY_BYTES) != set->key_value;)
         if ((*keys += TD_POINTER_BYTES) >= THREAD_BYTES)
             return false;
-    for (size_t key = 0; key < KEYS; key++)
-        if (learn_stack(learner,
-                        td_link_at(learner, set->thread_pointer + *keys + key * KEY_BYTES)))
+    for (size_t key = 0; key < TD_THREAD_KEYS; key++)
+        if (learn_stack(learner, td_link_at(learner, set->thread_pointer + *keys +
+                                                         key * TD_THREAD_KEY_BYTES)))
             return true;
     return false;
 }

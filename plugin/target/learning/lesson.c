@@ -126,6 +126,7 @@ static struct td_error *note_empty_words(struct attempt *attempt)
     return NULL;
 }
 
+/* `skipped` has a bit for each step that has crashed an earlier helper. */
 static struct td_error *make_sets(struct attempt *attempt, uint32_t skipped)
 {
     for (uint32_t set = 0; set < TD_COUNT(attempt->sets); set++) {

@@ -1,4 +1,4 @@
-/* This module learns and proves one profile, from start to end, in a helper of its own. */
+/* A lesson learns and proves one profile, from start to end, in a helper of its own. */
 #ifndef TD_LESSON_H
 #define TD_LESSON_H
 

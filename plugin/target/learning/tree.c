@@ -7,7 +7,6 @@
 #include "learner.h"
 
 #define NODE_BYTES 96 /* A node or a range has its fields within this. */
-#define DEEPEST_TREE 64
 
 /* Gathers a subtree in order. Returns false if it is not well formed, or too large. */
 static bool gather(struct td_learner *learner, uint64_t node, uint64_t parent, uint32_t depth)
@@ -16,7 +15,7 @@ static bool gather(struct td_learner *learner, uint64_t node, uint64_t parent, u
     const struct td_records *records = &learner->records;
     if (!node)
         return true;
-    if (depth == DEEPEST_TREE || td_pointer_at(records, node, at->node.parent) != parent ||
+    if (depth == TD_DEEPEST_TREE || td_pointer_at(records, node, at->node.parent) != parent ||
         !gather(learner, td_pointer_at(records, node, at->node.lower), node, depth + 1) ||
         learner->node_count == TD_COUNT(learner->nodes))
         return false;

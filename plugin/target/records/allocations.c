@@ -1,8 +1,6 @@
 /* This file reads the driver's tree of all allocations, which is ordered by device address. */
 #include "records.h"
 
-#define DEEPEST_TREE 64 /* This bounds the walk, since a damaged tree may have a loop. */
-
 static bool read_range(const struct td_records *records, uint64_t address,
                        struct td_allocation *allocation)
 {
@@ -22,7 +20,7 @@ struct td_error *td_find_allocation(const struct td_records *records, uint64_t c
     const struct td_profile *at = records->profile;
     uint64_t tree = td_follow(records, context, &at->context.tree);
     uint64_t node = td_pointer_at(records, tree, at->node.root), parent = 0;
-    for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
+    for (int depth = 0; node && depth < TD_DEEPEST_TREE; depth++) {
         struct td_record record;
         if (!td_record_read(records, node, at->node.size, &record) ||
             td_field_u64(&record, at->node.tree) != tree ||

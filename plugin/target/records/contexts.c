@@ -11,10 +11,6 @@
 
 #define MOST_VERSION 99 /* of either half of a compute capability */
 
-/* glibc keeps the values of this many pthread keys in a thread's own struct, this far apart. */
-#define THREAD_KEYS 32
-#define THREAD_KEY_BYTES 16
-
 struct td_error *td_records_disagree(const char *subject)
 {
     return td_error_create(TD_ERROR_BLOCKED,
@@ -210,9 +206,9 @@ uint64_t td_records_context(const struct td_records *records, uint64_t context)
 uint64_t td_records_current(const struct td_records *records, uint64_t thread_pointer)
 {
     const struct td_profile *at = records->profile;
-    for (size_t key = 0; key < THREAD_KEYS; key++) {
+    for (size_t key = 0; key < TD_THREAD_KEYS; key++) {
         uint64_t value =
-            td_pointer_at(records, thread_pointer, at->thread.keys + key * THREAD_KEY_BYTES);
+            td_pointer_at(records, thread_pointer, at->thread.keys + key * TD_THREAD_KEY_BYTES);
         uint32_t depth = td_u32_at(records, value, at->thread.depth);
         if (!depth || depth > DEEPEST_STACK)
             continue;

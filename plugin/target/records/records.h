@@ -95,6 +95,12 @@ struct td_error *td_records_variable(const struct td_records *records, uint64_t 
 #define TD_POINTER_BYTES 8
 #define TD_ADDRESS_BYTES 6 /* Every GPU is told at least this much of a device address. */
 
+#define TD_DEEPEST_TREE 64 /* This bounds a walk, since a damaged tree may have a loop. */
+
+/* glibc keeps the values of this many pthread keys in a thread's own struct, this far apart. */
+#define TD_THREAD_KEYS 32
+#define TD_THREAD_KEY_BYTES 16
+
 /* A copy of one record. */
 struct td_record {
     unsigned char bytes[TD_RECORD_BYTES];
