@@ -23,7 +23,7 @@ enum {
 
 /* These stand for the grid's three sides, the block's three, and the bytes of shared memory. */
 #define GRID_BLOCK_AND_SHARED_BYTES                                                                \
-    ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER
+    ARG_GRID, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER, ARG_OTHER
 
 /* These are the four memsets for an element of this many bits. ARG_OTHER is the element's value. */
 /* clang-format off */
@@ -299,11 +299,27 @@ uint64_t td_call_stream(const struct td_driver_call *call, const struct td_word_
     return !stream && call->is_per_thread ? (uintptr_t)CU_STREAM_PER_THREAD : stream;
 }
 
+/* Gives one of the six sides of a launch's grid and block. A CUlaunchConfig starts with them. */
+static uint32_t side_of(const struct td_driver_call *call, const struct td_word_reader *memory,
+                        uint32_t index)
+{
+    uint64_t configuration = td_call_number(call, ARG_CONFIGURATION);
+    const uint64_t *sides = td_call_argument(call, ARG_GRID);
+    if (configuration)
+        return (uint32_t)memory->read(memory->context, configuration + index * sizeof(uint32_t));
+    return sides ? (uint32_t)sides[index] : 0;
+}
+
 struct td_launch td_call_launch(const struct td_driver_call *call,
                                 const struct td_word_reader *memory)
 {
-    return (struct td_launch){.function = td_call_number(call, ARG_FUNCTION),
-                              .parameters = td_call_number(call, ARG_PARAMETERS),
-                              .extra = td_call_number(call, ARG_EXTRA),
-                              .stream = td_call_stream(call, memory)};
+    struct td_launch launch = {.function = td_call_number(call, ARG_FUNCTION),
+                               .parameters = td_call_number(call, ARG_PARAMETERS),
+                               .extra = td_call_number(call, ARG_EXTRA),
+                               .stream = td_call_stream(call, memory)};
+    for (uint32_t axis = 0; axis < TD_COUNT(launch.grid); axis++) {
+        launch.grid[axis] = side_of(call, memory, axis);
+        launch.block[axis] = side_of(call, memory, TD_COUNT(launch.grid) + axis);
+    }
+    return launch;
 }

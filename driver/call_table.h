@@ -98,9 +98,10 @@ enum role {
 
     /* The arguments of a launch. */
     ARG_FUNCTION,
+    ARG_GRID, /* The first of six: the grid's three sides, and then the block's. */
     ARG_PARAMETERS,
     ARG_EXTRA,
-    ARG_CONFIGURATION, /* A CUlaunchConfig, which holds the stream. */
+    ARG_CONFIGURATION, /* A CUlaunchConfig, which holds the grid, the block and the stream. */
 
     /* Loading code, and finding kernels in it. */
     ARG_IMAGE,

@@ -17,12 +17,14 @@ enum td_launch_limit {
     TD_WORD_BYTES = 8,           /* A word is as large as a handle or an address. */
 };
 
-/* Any call that launches a kernel gives these. All are addresses or handles in the program. */
+/* Any call that launches a kernel gives these. Its addresses and handles are the program's. */
 struct td_launch {
     uint64_t function;   /* A CUfunction or a CUkernel. */
     uint64_t parameters; /* An array with the address of each argument; or 0, and then: */
     uint64_t extra;      /* A list of keys and values, which names one buffer with all of them. */
     uint64_t stream;
+    uint32_t grid[3]; /* in blocks */
+    uint32_t block[3];
 };
 
 /* The recorder shows this to the debugger, for `--kernel`. */

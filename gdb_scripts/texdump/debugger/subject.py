@@ -19,6 +19,7 @@ from .expressions.resolution import Described
 from .history import journal
 from .kernel import arguments, launch
 from .kernel.launch import Launch
+from .kernel.shapes import Shapes
 from .session import Session, open_session
 
 _Result = TypeVar("_Result")
@@ -41,6 +42,8 @@ class Subject:
             raise Error("--field is for a buffer of structs, not for textures")
         if self.launch and request.of_launch:
             resolved = arguments.references(session, self.launch)
+            shaped = Shapes().shaped(session, self.launch, resolved.references)
+            resolved = resolved._replace(references=shaped)
         elif request.texture is None:
             resolved = expressions.Resolved([each.reference for each in self.listed], True, [])
         else:

@@ -22,6 +22,10 @@ class Given(NamedTuple):
     offset: int
     #: False if only the value suggests a handle, and no type confirms it.
     certain: bool
+    #: What it rests on: "typed" or "guessed".
+    basis: str = "guessed"
+    #: False if the kernel cannot write through it, as through a texture or a pointer to const.
+    may_write: bool = True
 
 
 class Reference(NamedTuple):
@@ -54,6 +58,8 @@ class Reference(NamedTuple):
     needs_cuda_memory: bool = False
     #: A note for the user, if its type can also be read in another way.
     doubt: str = ""
+    #: For a launch's buffer, this says where its shape came from. docs/kernels.md has the words.
+    shape_from: str = ""
 
     @property
     def is_guess(self) -> bool:

@@ -4,7 +4,7 @@
  */
 #include "arithmetic.h"
 #include "cleanup.h"
-#include "td_launch.h"
+#include "td_uses.h"
 
 uint32_t td_basis_of_handle(uint32_t type)
 {

@@ -28,6 +28,15 @@ class Launch(NamedTuple):
 
     symbol: str
     arguments: Sequence[bytes]
+    #: The grid in blocks, and the block in threads. They are zeros where they are not known.
+    grid: Sequence[int] = (0, 0, 0)
+    block: Sequence[int] = (0, 0, 0)
+    stream: int = 0
+    #: The kernel's CUfunction or CUkernel, or 0 if that is not known.
+    function: int = 0
+    #: A graph whose kernels cannot be seen one by one is one launch, with no arguments of its own.
+    #: These are then its kernels.
+    members: Sequence[Launch] = ()
 
 
 @functools.lru_cache(maxsize=None)
@@ -48,7 +57,8 @@ def read(session: Session, call: lib.td_launch, signature: lib.td_signature) -> 
     buffer = ctypes.create_string_buffer(max((p.offset + p.size for p in parameters), default=0))
     lib.td_launch_arguments(session.target, call, signature, buffer)
     found = [buffer.raw[each.offset : each.offset + each.size] for each in parameters]
-    return Launch(signature.symbol.decode(errors="replace"), found)
+    symbol = signature.symbol.decode(errors="replace")
+    return Launch(symbol, found, call.grid[:], call.block[:], call.stream, call.function)
 
 
 def _in_kernel() -> Launch:
