@@ -3,6 +3,21 @@
 
 #include "arithmetic.h"
 
+/* Memory that the program has mapped itself belongs to no context, and to no pool. */
+static bool is_mapped_piece(CUdeviceptr address)
+{
+    unsigned type = 0;
+    CUcontext context = NULL;
+    CUmemoryPool pool = NULL;
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                        CU_POINTER_ATTRIBUTE_CONTEXT,
+                                        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+    void *answers[] = {&type, &context, &pool};
+    return TD_CU(cuPointerGetAttributes, TD_COUNT(attributes), attributes, answers, address) ==
+               CUDA_SUCCESS &&
+           type == CU_MEMORYTYPE_DEVICE && !context && !pool;
+}
+
 void td_inspect_pointer(struct td_description *texture)
 {
     unsigned type = 0, managed = 0, shareable = 0;
@@ -28,14 +43,18 @@ void td_inspect_pointer(struct td_description *texture)
         !type)
         return;
 
-    /* A reserved range may be mapped in several pieces, or in part. */
+    /*
+     * A reserved range may be mapped in several pieces, or in part. A program may also have grown
+     * its buffer by reserving the range that follows.
+     */
+    bool is_mapped = !context && !pool;
     CUdeviceptr end = texture->address, start = 0;
     size_t size = 0;
     do {
         if (TD_CU(cuMemGetAddressRange, &start, &size, end) != CUDA_SUCCESS)
             break;
         end = start + size;
-    } while (end < range + range_size);
+    } while (end < range + range_size || (is_mapped && is_mapped_piece(end)));
     if (end == texture->address)
         return;
 

@@ -45,6 +45,8 @@ def pytest_runtest_setup(item):
 
 def is_alone(item):
     """Unless a test is for gdb, it may start a cuda-gdb."""
+    if item.get_closest_marker("alone"):
+        return True
     return not hasattr(item, "callspec") or item.callspec.params.get("debugger_name") != "gdb"
 
 

@@ -46,6 +46,7 @@ def test_pytorch(debugger_name, run_program, tmp_path, way):
     assert (status, output) == (0, f"{4950 + 100 * 28}\n"), said
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("driver", ["known", "unknown"])
 @pytest.mark.parametrize("stream", ["default", "non-blocking"])
 def test_a_dump_just_after_a_launch(debugger, tmp_path, stream, driver):

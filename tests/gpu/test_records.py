@@ -1,8 +1,10 @@
 """The zoo again, with no call into the program: at a kernel's stop, and from core files."""
 
+import re
 import resource
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -100,11 +102,27 @@ def test_nothing_is_loaded_into_the_program(debugger, tmp_path):
     debugger.finish()
 
 
+def sections_around(core, addresses):
+    """The lines of readelf for the sections that hold any of these addresses."""
+    listing = subprocess.check_output(["readelf", "--sections", "--wide", core], text=True)
+    rows = re.findall(r"(?m)^(.* ([0-9a-f]{16}) [0-9a-f]+ ([0-9a-f]+) .*)$", listing)
+    assert any("global" in line for line, _, _ in rows)
+    return [
+        line
+        for line, start, size in rows
+        if any(0 <= address - int(start, 16) < int(size, 16) for address in addresses)
+    ]
+
+
 @pytest.mark.only("cuda-gdb")
 def test_the_zoo_in_core_files(debugger, crash, textures, tmp_path):
     host, gpu = crash(textures)
     debugger.launch().run(f"file {machine.program('stops')}\ntarget core {host} {gpu}")
-    assert_no_faults(dump_all(debugger, textures))
+    faults = dump_all(debugger, textures)
+    # The driver leaves pooled and mapped memory out of the file, and readelf has to confirm that.
+    left_out = r"\S+-(?:pool|mapped): .* at (0x\w+) is not in the GPU's core file"
+    assert_no_faults([fault for fault in faults if not re.match(left_out, fault)])
+    assert not sections_around(gpu, [int(re.match(left_out, fault)[1], 16) for fault in faults])
     debugger.run("texinfo\ntexinfo textures[0]\ntexprint canvas\ntexshow textures[0]")
     assert debugger.json("texdiff textures[0] --with-file 0_0.npy --json")["equal"]
     fetched = debugger.json("texfetch textures[0] --at 3.5,2.5 --json")

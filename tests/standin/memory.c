@@ -190,7 +190,7 @@ static CUresult get_attribute(const struct allocation *allocation, CUdeviceptr a
     CUmemorytype type = is_host(found) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        *(CUcontext *)value = found->context;
+        *(CUcontext *)value = found->kind == MEMORY_MAPPED ? NULL : found->context;
         break;
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         *(unsigned *)value = allocation ? type : 0;

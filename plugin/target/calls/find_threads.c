@@ -15,6 +15,11 @@ static bool is_driver(enum td_owner owner)
     return owner == TD_OWNER_DRIVER || owner == TD_OWNER_DRIVER_DEBUGGER;
 }
 
+/* These are patterns for the names that the driver and the agent give their threads. */
+static const char *const background_names[] = {"cuda-EvtHandlr\n", "cuda-uvmfd\n",
+                                               "cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n",
+                                               "texdump\n"};
+
 /* Recognises the driver's and the agent's own threads, as far as is possible without unwinding. */
 static bool is_background_thread(const struct td_program *program, int32_t thread)
 {
@@ -22,9 +27,9 @@ static bool is_background_thread(const struct td_program *program, int32_t threa
     int32_t pid = program->stop->pid;
     if (thread == pid || !td_thread_file(pid, thread, "comm", name, sizeof name))
         return thread != pid;
-    if (!strcmp(name, "cuda-EvtHandlr\n") || !strcmp(name, "texdump\n") ||
-        !fnmatch("cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n", name, 0))
-        return true;
+    for (size_t i = 0; i < TD_COUNT(background_names); i++)
+        if (!fnmatch(background_names[i], name, 0))
+            return true;
 #ifdef SYS_epoll_wait
     /* The thread of libcudadebugger has no name, so it is known by the call in which it waits. */
     return program->stop->under_cuda_gdb && td_thread_system_call(pid, thread) == SYS_epoll_wait;

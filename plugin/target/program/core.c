@@ -172,8 +172,9 @@ struct td_error *td_core_read(void *context, uint64_t address, void *bytes, uint
         return NULL;
     return td_error_create(TD_ERROR_INPUT,
                            core->of_gpu ? "the memory at %#" PRIx64
-                                          " is not in the GPU's core file; "
-                                          "CUDA_COREDUMP_GENERATION_FLAGS decides what is"
+                                          " is not in the GPU's core file; the driver leaves out "
+                                          "memory from a pool or cuMemMap, and "
+                                          "CUDA_COREDUMP_GENERATION_FLAGS decides the rest"
                                         : "the memory at %#" PRIx64 " is not in the host's core "
                                           "file; /proc/PID/coredump_filter decides what is",
                            address);

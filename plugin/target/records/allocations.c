@@ -57,7 +57,7 @@ struct td_error *td_imported_error(void)
 }
 
 /*
- * Moves `end` past the pieces that follow in a range that the program has reserved and mapped. An
+ * Moves `end` past the pieces that follow, which the program has mapped itself. An
  * allocation that the driver has placed itself is no such piece, and ends the range.
  */
 static struct td_error *extend_over_pieces(const struct td_records *records, uint64_t context,
