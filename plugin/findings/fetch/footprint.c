@@ -17,7 +17,7 @@ enum {
      */
     COORDINATE_BITS = 21,
     LONG_SIDE = 8192,
-    LONG_DEPTH = 2304,
+    LONG_DEPTH = 2300,
     VERY_LONG_SIDE = 65536,
     LAYER_MASK = 0xFFFF, /* the bits of a layer's index that count */
 };
