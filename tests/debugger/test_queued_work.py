@@ -33,6 +33,15 @@ def test_only_work_that_outlasts_a_wait_is_noted(debugger):
     debugger.finish()
 
 
+@pytest.mark.only("gdb")
+def test_a_condition_waits_though_a_thread_of_the_drivers_runs(debugger):
+    debugger.scene([Texture()], env={"STANDIN_THREAD": "1"})
+    stay_busy(debugger, -100)
+    output = debugger.run('tbreak scene_verify if $texstat(1, "max") > 0\ncontinue')
+    assert "hit Temporary breakpoint" in output and "note" not in output
+    debugger.finish()
+
+
 @pytest.mark.parametrize("option", ["--sync", "--sampled --live"])
 def test_no_wait_for_the_whole_gpu_unless_there_is_no_capture(debugger, option):
     debugger.start("habits", "capture", "ready")

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 volatile int standin_stall;
 volatile int standin_busy;
@@ -51,6 +52,13 @@ int setting(const char *name, int otherwise)
     return text ? (int)strtol(text, NULL, 10) : otherwise;
 }
 
+static void *rest(void *unused)
+{
+    while (pause())
+        continue;
+    return unused;
+}
+
 CUresult cuInit(unsigned flags)
 {
     REQUIRE(flags == 0);
@@ -64,6 +72,9 @@ CUresult cuInit(unsigned flags)
     standin_slow = setting("STANDIN_SLOW", 0);
     standin_drowsy = setting("STANDIN_DROWSY", 0);
     standin_fragile = setting("STANDIN_FRAGILE", 0);
+    pthread_t thread;
+    if (setting("STANDIN_THREAD", 0) && pthread_create(&thread, NULL, rest, NULL))
+        return CUDA_ERROR_OPERATING_SYSTEM;
     device_count = count;
     TELL(record_devices, count);
     return CUDA_SUCCESS;

@@ -16,9 +16,8 @@ static bool is_driver(enum td_owner owner)
 }
 
 /* These are patterns for the names that the driver and the agent give their threads. */
-static const char *const background_names[] = {"cuda-EvtHandlr\n", "cuda-uvmfd\n",
-                                               "cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n",
-                                               "texdump\n"};
+static const char *const background_names[] = {
+    "cuda-EvtHandlr\n", "cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n", "texdump\n"};
 
 /* Recognises the driver's and the agent's own threads, as far as is possible without unwinding. */
 static bool is_background_thread(const struct td_program *program, int32_t thread)
@@ -95,7 +94,11 @@ static struct td_error *examine_thread(struct td_other_threads *others, int32_t 
     const struct td_debugger *debugger = program->debugger;
     struct td_thread_state state;
     if (!td_succeeded(td_thread_inspect(thread, &state))) {
-        others->some_run |= program->stop->others_may_run && !is_background_thread(program, thread);
+        /* One thread of the program's settles it. Not all of the driver's have a name. */
+        if (!others->some_run && program->stop->others_may_run)
+            others->some_run =
+                !is_background_thread(program, thread) &&
+                !is_driver(td_owner_at(program, td_thread_start_routine(program, thread)));
         return NULL;
     }
     if (!debugger->unwind || !may_be_inside(program, &state) ||

@@ -93,6 +93,9 @@ size_t td_library_build_id(const struct td_space *host, uint64_t base, uint8_t *
 struct td_error *td_libc_symbol(const struct td_program *program, const char *name,
                                 uint64_t *address);
 
+/* Returns the function with which a thread was started, or 0 if that is not known. */
+uint64_t td_thread_start_routine(const struct td_program *program, int32_t thread);
+
 /* The rest are for a local process, which may also be the helper. */
 
 struct td_space td_process_space(int32_t pid);
