@@ -15,6 +15,10 @@ static bool is_driver(enum td_owner owner)
     return owner == TD_OWNER_DRIVER || owner == TD_OWNER_DRIVER_DEBUGGER;
 }
 
+/* These are patterns for the names that the driver and the agent give their threads. */
+static const char *const background_names[] = {
+    "cuda-EvtHandlr\n", "cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n", "texdump\n"};
+
 /* Recognises the driver's and the agent's own threads, as far as is possible without unwinding. */
 static bool is_background_thread(const struct td_program *program, int32_t thread)
 {
@@ -22,9 +26,9 @@ static bool is_background_thread(const struct td_program *program, int32_t threa
     int32_t pid = program->stop->pid;
     if (thread == pid || !td_thread_file(pid, thread, "comm", name, sizeof name))
         return thread != pid;
-    if (!strcmp(name, "cuda-EvtHandlr\n") || !strcmp(name, "texdump\n") ||
-        !fnmatch("cuda[0-9a-f][0-9a-f][0-9a-f][0-9a-f]???????\n", name, 0))
-        return true;
+    for (size_t i = 0; i < TD_COUNT(background_names); i++)
+        if (!fnmatch(background_names[i], name, 0))
+            return true;
 #ifdef SYS_epoll_wait
     /* The thread of libcudadebugger has no name, so it is known by the call in which it waits. */
     return program->stop->under_cuda_gdb && td_thread_system_call(pid, thread) == SYS_epoll_wait;
@@ -90,7 +94,11 @@ static struct td_error *examine_thread(struct td_other_threads *others, int32_t 
     const struct td_debugger *debugger = program->debugger;
     struct td_thread_state state;
     if (!td_succeeded(td_thread_inspect(thread, &state))) {
-        others->some_run |= program->stop->others_may_run && !is_background_thread(program, thread);
+        /* One thread of the program's settles it. Not all of the driver's have a name. */
+        if (!others->some_run && program->stop->others_may_run)
+            others->some_run =
+                !is_background_thread(program, thread) &&
+                !is_driver(td_owner_at(program, td_thread_start_routine(program, thread)));
         return NULL;
     }
     if (!debugger->unwind || !may_be_inside(program, &state) ||
