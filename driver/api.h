@@ -38,10 +38,12 @@
     X(cuDriverGetVersion)                                                                          \
     X(cuEventCreate)                                                                               \
     X(cuEventQuery)                                                                                \
+    X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGetErrorName)                                                                              \
     X(cuInit)                                                                                      \
+    X(cuKernelGetFunction)                                                                         \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
     X(cuLaunchKernel)                                                                              \

@@ -61,6 +61,7 @@ struct td_word {
     uint32_t offset;          /* In bytes, inside its argument. */
     uint32_t type;            /* enum td_word_type */
     struct td_format element; /* What a pointer points to; it has no channels if that is unknown. */
+    uint32_t pointee;         /* This numbers that type for td_uses_of, or is 0 if it is unknown. */
 };
 
 /* This is one argument, or one __constant__ variable, which a kernel can reach just as well. */

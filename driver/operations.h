@@ -13,6 +13,8 @@ bool td_op_primaries(struct td_request *request);
 bool td_op_device(struct td_request *request);
 bool td_op_limits(struct td_request *request);
 bool td_op_describe(struct td_request *request);
+bool td_op_describe_all(struct td_request *request);
+bool td_op_module(struct td_request *request);
 bool td_op_list(struct td_request *request);
 bool td_op_poll(struct td_request *request);
 bool td_op_sync(struct td_request *request);

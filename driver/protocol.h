@@ -25,6 +25,9 @@ enum td_operation {
     TD_OP_DEVICE,    /* context -> gpu */
     TD_OP_LIMITS,    /* context -> a td_limits in the scratch */
     TD_OP_DESCRIBE,  /* texture.object and .handle -> texture */
+    /* `limit` descriptions in the scratch -> the same, with those filled in that name something */
+    TD_OP_DESCRIBE_ALL,
+    TD_OP_MODULE,    /* function -> its CUmodule in the scratch */
     TD_OP_LIST,      /* handles from cursor to limit -> count descriptions in the scratch, cursor */
     TD_OP_POLL,      /* whether the legacy stream, or one of `limit` in the scratch, has work */
     TD_OP_SYNC,      /* waits for the stream, or with none for the whole context */

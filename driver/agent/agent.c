@@ -22,6 +22,8 @@ static const struct operation {
     [TD_OP_DEVICE] = {td_op_device, true},
     [TD_OP_LIMITS] = {td_op_limits, true},
     [TD_OP_DESCRIBE] = {td_op_describe, true},
+    [TD_OP_DESCRIBE_ALL] = {td_op_describe_all, true},
+    [TD_OP_MODULE] = {td_op_module, true},
     [TD_OP_LIST] = {td_op_list, true},
     [TD_OP_POLL] = {td_op_poll, true},
     [TD_OP_SYNC] = {td_op_sync, true},

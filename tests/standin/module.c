@@ -2,8 +2,8 @@
  * Modules, libraries and their kernels. As in the real driver, an image may be freed once it has
  * been loaded, and the handles of unloaded code are given out again.
  *
- * A kernel has as many 64-bit parameters as its PTX declares. The stand-in does not read cubins or
- * fatbins: any name is found in one, and has three such parameters.
+ * A kernel has the parameters that its PTX declares. The stand-in does not read cubins or fatbins:
+ * any name is found in one, and has three 64-bit parameters.
  */
 #include "standin.h"
 
@@ -176,6 +176,17 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
     return find(function, ((CUfunction)kernel)->module, ((CUfunction)kernel)->name, false);
 }
 
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
+{
+    if (function->is_kernel)
+        return CUDA_ERROR_INVALID_HANDLE;
+    *module = function->module;
+    for (size_t i = 0; i < module_count; i++)
+        if (modules[i]->library == function->module)
+            *module = modules[i];
+    return CUDA_SUCCESS;
+}
+
 #if CUDA_VERSION < 12040
 #pragma GCC visibility push(default)
 CUresult cuFuncGetName(const char **name, CUfunction function);
@@ -191,13 +202,31 @@ static CUresult name_of(CUfunction function, bool is_kernel, const char **name)
     return function->is_kernel == is_kernel ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+/* Reads a declaration such as `.param .f32 a` or `.param .align 8 .b8 b[24]`. */
+static void measure_parameter(const char *text, size_t *size, size_t *alignment)
+{
+    char first[8] = "", second[8] = "";
+    if (sscanf(text, ".param .align %7[0-9] .b8 %*[^[][%7[0-9]", first, second) == 2) {
+        *alignment = strtoul(first, NULL, 10);
+        *size = strtoul(second, NULL, 10);
+    } else if (sscanf(text, ".param .%*[bfsu]%7[0-9]", first) == 1) {
+        *alignment = *size = strtoul(first, NULL, 10) / 8;
+    }
+}
+
 static CUresult parameter_of(CUfunction function, bool is_kernel, size_t index, size_t *offset,
                              size_t *size)
 {
     if (function->is_kernel != is_kernel)
         return CUDA_ERROR_INVALID_HANDLE;
     REQUIRE(index < function->parameters);
-    *offset = index * (*size = sizeof(uint64_t));
+    const char *ptx = function->module->ptx, *text = ptx ? strstr(ptx, function->name) : NULL;
+    for (size_t i = 0, end = 0; i <= index; i++, end = *offset + *size) {
+        size_t alignment = *size = sizeof(uint64_t);
+        if (text && (text = strstr(text + 1, ".param")))
+            measure_parameter(text, size, &alignment);
+        *offset = (end + alignment - 1) / alignment * alignment;
+    }
     return CUDA_SUCCESS;
 }
 

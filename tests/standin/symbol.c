@@ -8,7 +8,8 @@ static CUresult add_symbol(CUmodule module, const char *line)
     struct symbol symbol = {0};
     char size[16];
     bool is_variable =
-        sscanf(line, " .visible .%*[a-z] .b8 %63[^[][%15[0-9]", symbol.name, size) == 2;
+        sscanf(line, " .visible .%*[a-z] .b8 %63[^[][%15[0-9]", symbol.name, size) == 2 ||
+        sscanf(line, " .visible .%*[a-z] .align 8 .b8 %63[^[][%15[0-9]", symbol.name, size) == 2;
     if (!is_variable && sscanf(line, " .visible .entry %63[^( ]", symbol.name) != 1)
         return CUDA_SUCCESS;
     if (is_variable) {

@@ -15,10 +15,11 @@ from . import lib
 
 
 class Given(NamedTuple):
-    """The place in a launch's arguments where a handle or an address was found."""
+    """How a launch reaches a handle or an address."""
 
-    #: The argument's number, or None if the value lies in a __constant__ variable.
+    #: The argument's number, or None if the value lies in a variable or in a table.
     argument: int | None
+    #: This counts the bytes from the start of that argument, variable or table.
     offset: int
     #: False if only the value suggests a handle, and no type confirms it.
     certain: bool
@@ -26,6 +27,8 @@ class Given(NamedTuple):
     basis: str = "guessed"
     #: False if the kernel cannot write through it, as through a texture or a pointer to const.
     may_write: bool = True
+    #: Whether it is a buffer that holds handles or addresses, which may differ from run to run.
+    is_table: bool = False
 
 
 class Reference(NamedTuple):

@@ -22,6 +22,17 @@ struct td_error *td_target_gpu(struct td_target *target, uint64_t context, struc
 struct td_error *td_target_read(struct td_target *target, const struct td_description *texture,
                                 const struct td_transfer *transfer, void *buffer);
 
+/*
+ * Fills in many descriptions at once, each from its handle and its object, which is a texture or a
+ * pointer. One that names nothing live keeps a context of 0.
+ */
+struct td_error *td_target_describe_all(struct td_target *target, struct td_list list);
+struct td_variables;
+/* Adds the variables of a kernel's module. Its CUfunction or CUkernel may be 0, if it is unknown.
+ */
+struct td_error *td_target_variables(struct td_target *target, uint64_t function,
+                                     const char *symbol, struct td_variables *variables);
+
 /* The data that goes with a request, through the scratch space of the agent's mailbox. */
 struct td_payload {
     const void *sent;

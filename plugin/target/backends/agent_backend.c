@@ -188,6 +188,7 @@ static struct td_error *array_at(struct td_target *target, uint64_t address, uin
 const struct td_backend td_agent_backend = {
     .answer = {[TD_ASK_LIST] = list,
                [TD_ASK_DESCRIBE] = describe,
+               [TD_ASK_DESCRIBE_ALL] = td_agent_describe_all,
                [TD_ASK_READ] = read_box,
                [TD_ASK_GPU] = find_gpu},
     .find_contexts = find_contexts,

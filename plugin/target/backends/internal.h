@@ -41,10 +41,11 @@ struct td_target {
 
 /* The questions that either backend may be chosen for, with what they take and give. */
 enum td_ask {
-    TD_ASK_LIST,     /* Adds the context's textures and surfaces to a td_list. */
-    TD_ASK_DESCRIBE, /* Fills in the texture from its object, handle and context. */
-    TD_ASK_READ,     /* Gives the bytes of a transfer from the texture. */
-    TD_ASK_GPU,      /* Gives the context's td_gpu, or TD_ERROR_CONTEXT unless it is live. */
+    TD_ASK_LIST,         /* Adds the context's textures and surfaces to a td_list. */
+    TD_ASK_DESCRIBE,     /* Fills in the texture from its object, handle and context. */
+    TD_ASK_READ,         /* Gives the bytes of a transfer from the texture. */
+    TD_ASK_GPU,          /* Gives the context's td_gpu, or TD_ERROR_CONTEXT unless it is live. */
+    TD_ASK_DESCRIBE_ALL, /* Fills in those of a td_list that have no context yet. */
     TD_ASK_COUNT,
 };
 
@@ -105,6 +106,12 @@ struct td_error *td_device_of(struct td_target *target, uint64_t context, int32_
 /* Gives every context that the options allow. */
 struct td_error *td_contexts_allowed(struct td_target *target, struct td_contexts *contexts);
 void td_contexts_text(const struct td_contexts *contexts, char *text, size_t size);
+
+/* These are the two backends' answers to TD_ASK_DESCRIBE_ALL. */
+struct td_error *td_agent_describe_all(struct td_target *target,
+                                       const struct td_question *question);
+struct td_error *td_records_describe_all(struct td_target *target,
+                                         const struct td_question *question);
 
 /* Both backends put their answers together with these. */
 

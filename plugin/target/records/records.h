@@ -11,7 +11,7 @@
 
 #include "profile.h"
 #include "target/program/program.h"
-#include "td_target.h"
+#include "td_uses.h"
 #include "tiling.h"
 
 #include <string.h>
@@ -89,6 +89,13 @@ struct td_error *td_records_locate(const struct td_records *records,
 struct td_error *td_records_variable(const struct td_records *records, uint64_t context,
                                      const char *name, const char *kernels,
                                      struct td_variable *found);
+/* These three need variables too. A module's record is at its CUmodule. */
+bool td_records_has_module(const struct td_records *records, uint64_t context, uint64_t module);
+/* Gives the one module that has a kernel of this symbol, or 0. It reads every module's symbols. */
+struct td_error *td_records_module_of(const struct td_records *records, uint64_t context,
+                                      const char *kernel, uint64_t *module);
+struct td_error *td_records_variables(const struct td_records *records, uint64_t module,
+                                      struct td_variables *variables);
 
 /* The rest is private to this folder and to the learner. */
 

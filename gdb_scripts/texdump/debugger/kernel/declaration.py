@@ -28,15 +28,23 @@ from ..target.names import decoded, short_name
 _HANDLE_TYPE = "unsigned long long"
 #: A declaration is looked for from this many lines before its symbol's line to this many after it.
 _LINES_BEFORE, _LINES_AFTER = 2, 40
-#: CUDA has this much constant memory, so a larger variable is not __constant__.
-_MOST_CONSTANT_BYTES = 64 << 10
+_CACHED_NAMES = 1024
 #: The names of the formats for those element types that a symbol spells differently.
 _FORMAT_NAMES = {
     **{f"unsigned {name}": f"u{name}" for name in ("char", "short", "int")},
     **dict.fromkeys(("long", "long long"), "int64"),
     **dict.fromkeys(("unsigned long", _HANDLE_TYPE), "uint64"),
     **{"signed char": "int8", "__half": "half", "__half2": "half2", "__nv_bfloat16": "bfloat16"},
+    "dim3": "uint3",
 }
+#: A demangled name has these after it. numba puts a function's version and its options in them.
+_ABI_TAG = re.compile(r"\[abi:[^]]*\]")
+#: numba spells a Python function as a C++ one in its module's namespace. Most versions put that
+#: inside `cudapy`, and the newer ones have the version as the first tag.
+_NUMBA_NAME = re.compile(r"cudapy::|[^<]*\[abi:v\d+\]")
+_NUMBA_PREFIX = re.compile(r"^(cudapy::)?(__main__::)?")
+#: nvcc puts a variable that is private to its file in one of these namespaces.
+_PRIVATE_NAMESPACE = re.compile(r"(\(anonymous namespace\)|_INTERNAL_\w+)::")
 
 
 class Word(NamedTuple):
@@ -61,7 +69,7 @@ class Word(NamedTuple):
 
         It is never TD_WORD_IMAGE: callers decide that.
         """
-        if self._has_handle_type():
+        if self.has_handle_type:
             return lib.TD_WORD_HANDLE
         if self.is_pointer:
             return lib.TD_WORD_CONST_POINTER if self._points_to_const() else lib.TD_WORD_POINTER
@@ -76,7 +84,8 @@ class Word(NamedTuple):
             is_number = not (is_erased_handle(self.type) or "uint64_t" in str(self.type))
         return lib.TD_WORD_NUMBER if is_number else lib.TD_WORD_UNKNOWN
 
-    def _has_handle_type(self) -> bool:
+    @property
+    def has_handle_type(self) -> bool:
         if self.type is not None and kind_of(self.type) in ("texture", "surface"):
             return True
         named = re.search(
@@ -97,19 +106,34 @@ class Word(NamedTuple):
             target = self.type.strip_typedefs().target()
             format_ = formats.of_type(target)
             return format_ if format_ and lib.td_format_bytes(format_) == target.sizeof else None
-        symbol_type = (
-            re.sub(r"( const| volatile)*\*$", "", self.symbol_type) if self.is_pointer else ""
-        )
-        with contextlib.suppress(Error):
-            format_ = lib.td_format_parse(_FORMAT_NAMES.get(symbol_type, symbol_type).encode())
-            return format_ if format_.type <= lib.TD_TYPE_BFLOAT16 else None
-        return None
+        target_type = re.sub(r"( const| volatile)*\*$", "", self.symbol_type)
+        return format_of_symbol_type(target_type) if self.is_pointer else None
 
     def _points_to_const(self) -> bool:
         if self.type is None:
             return self.symbol_type.endswith(" const*")
         target = self.type.strip_typedefs().target().strip_typedefs()
         return target == target.const()
+
+
+class Parameter(NamedTuple):
+    """What is known of one parameter. The last three fields are those of a `Word`."""
+
+    name: str
+    type: gdb.Type | None
+    symbol_type: str
+    source_text: str
+
+    def as_word(self) -> Word:
+        return Word(0, *self)
+
+
+def format_of_symbol_type(name: str) -> lib.td_format | None:
+    """Returns the format of a number or a vector type, as a demangled symbol spells it."""
+    with contextlib.suppress(Error):
+        format_ = lib.td_format_parse(_FORMAT_NAMES.get(name, name).encode())
+        return format_ if format_.type <= lib.TD_TYPE_BFLOAT16 else None
+    return None
 
 
 def _untyped_words(name: str, start: int, size: int) -> Iterator[Word]:
@@ -150,6 +174,11 @@ def _demangled(symbol: str) -> str:
     return declared.decode() if declared else symbol
 
 
+@functools.lru_cache(maxsize=_CACHED_NAMES)
+def variable_name(symbol: str) -> str:
+    return _PRIVATE_NAMESPACE.sub("", _ABI_TAG.sub("", _demangled(symbol)))
+
+
 def _is_on_device(function: gdb.Block) -> bool:
     """Returns whether a function is device code, whose variables have CUDA's address spaces."""
     return any(each.type is not None and space_of(each.type) for each in function)
@@ -170,6 +199,10 @@ class Kernel:
         #: `name` has the namespaces and template arguments, and `declared` has the parameters too.
         self.name, self.declared = (re.sub(r"^void ", "", each) for each in (head, declared))
         self._symbol_types = _split_parameters(declared[len(head) + 1 : -1])
+        if _NUMBA_NAME.match(self.name):
+            # Its symbol has Python's parameters, of which each array becomes many in the launch.
+            self.name, self._symbol_types = _NUMBA_PREFIX.sub("", self.name), [""]
+        self.name = _ABI_TAG.sub("", self.name)
 
     @functools.cached_property
     def _functions(self) -> list[gdb.Block]:
@@ -196,6 +229,10 @@ class Kernel:
                 found.append(block)
         return sorted(found, key=_is_on_device, reverse=True)
 
+    @property
+    def has_debug_information(self) -> bool:
+        return bool(self._functions)
+
     def is_valid(self) -> bool:
         """Returns whether gdb still has the functions, whose module may have been unloaded."""
         return all(each.is_valid() for each in vars(self).get("_functions", ()))
@@ -218,19 +255,28 @@ class Kernel:
 
         return [(name(each, text), each.type, text) for each, text in zip(symbols, source_text)]
 
-    def arguments(self, sizes: list[int]) -> list[list[Word]]:
-        """Returns the words of each argument, given the arguments' sizes in the launch.
+    def parameters(self, sizes: list[int]) -> list[Parameter]:
+        """Returns what is known of each parameter, given the arguments' sizes in the launch.
 
         In a program that loads its own modules, a host function of the kernel's name may have
         nothing to do with it. So the debug information is dropped unless its sizes agree.
         """
         if [type_ is not None and type_.sizeof for _, type_, _ in self._parameters] != sizes:
             self._functions, self._parameters = [], []
-        return [self._words(position, size) for position, size in enumerate(sizes)]
+        return [self._parameter(position) for position in range(len(sizes))]
 
-    def _words(self, position: int, size: int) -> list[Word]:
+    def _parameter(self, position: int) -> Parameter:
         name, type_, source_text = (*self._parameters[position:], ("", None, ""))[0]
-        name, symbol_type = name or f"arg{position}", (*self._symbol_types[position:], "")[0]
+        symbol_type = (*self._symbol_types[position:], "")[0]
+        return Parameter(name or f"arg{position}", type_, symbol_type, source_text)
+
+    def arguments(self, sizes: list[int]) -> list[list[Word]]:
+        """Returns the words of each argument."""
+        return list(map(self._words, self.parameters(sizes), sizes))
+
+    @staticmethod
+    def _words(parameter: Parameter, size: int) -> list[Word]:
+        name, type_, symbol_type, source_text = parameter
         if type_ is not None and type_.strip_typedefs().code == gdb.TYPE_CODE_STRUCT:
             return list(words_of(type_, name))
         found = _untyped_words(name, 0, size) if type_ is None else words_of(type_, name)
@@ -238,7 +284,7 @@ class Kernel:
 
     def word_type(self, position: int, offset: int) -> int:
         """Returns the `enum td_word_type` of the word at an offset in an argument."""
-        words = self._words(position, offset + lib.TD_WORD_BYTES)
+        words = self._words(self._parameter(position), offset + lib.TD_WORD_BYTES)
         there = (each for each in words if each.offset == offset and not each.is_image)
         return next((each.word_type for each in there), lib.TD_WORD_ABSENT)
 
@@ -249,7 +295,9 @@ class Kernel:
         for function in reversed(self._functions):
             for symbol in itertools.chain(function.static_block or (), function.global_block):
                 type_ = symbol.type if symbol.addr_class == gdb.SYMBOL_LOC_STATIC else None
-                if type_ is None or type_.sizeof > _MOST_CONSTANT_BYTES or symbol.name[:2] == "__":
+                if type_ is None or type_.sizeof > lib.TD_MOST_CONSTANT_BYTES:
+                    continue
+                if symbol.name.startswith("__"):
                     continue
                 if any(
                     w.word_type == lib.TD_WORD_HANDLE or w.is_pointer for w in words_of(type_, "")
