@@ -51,7 +51,8 @@ class Subject:
             format_ = how.format if how.format.channels else None
             reading = expressions.Reading(format_, request.field, how.size_axes > 0)
             with journal.explaining(session.target, None):
-                resolved = expressions.references(request.texture, request.kind, reading)
+                named = arguments.named(session, self.launch, request.texture)
+                resolved = named or expressions.references(request.texture, request.kind, reading)
         self.references, self.many, self._notes = resolved
         self.descriptor = resolved.descriptor if isinstance(resolved, Described) else None
 
