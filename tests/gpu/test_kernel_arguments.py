@@ -44,9 +44,14 @@ def outline(debugger):
     return [[each[key] for key in KEYS] for each in debugger.json("texinfo --args --json")]
 
 
+def of_arguments(debugger):
+    """Leaves out what a stripped build's variables hold, which test_reach.py checks."""
+    return [row for row in outline(debugger) if row[KEYS.index("argument")] is not None]
+
+
 def check_nameless(debugger, faulted=True):
     """The fault comes of a null pointer for the last."""
-    assert outline(debugger) == NAMELESS[: -1 if faulted else None]
+    assert of_arguments(debugger) == NAMELESS[: -1 if faulted else None]
     debugger.run("texdump --args {name}.npy")
     folder = debugger.directory
     np.testing.assert_array_equal(np.load(folder / "arg0.npy"), texels(1, 1))
@@ -148,7 +153,7 @@ def test_before_and_after_each_way_of_launching(
 def test_at_the_drivers_call(debugger, stripped):
     """The kernel has not been loaded yet, and texture 1 not changed."""
     debugger.start(stripped, "plain", at="cuLaunchKernel")
-    assert outline(debugger) == [["arg0", 0, 0, False, "surface", "float32"]]
+    assert of_arguments(debugger) == [["arg0", 0, 0, False, "surface", "float32"]]
     debugger.run("texdump --args {name}.npy")
     np.testing.assert_array_equal(np.load(debugger.directory / "arg0.npy"), texels(1))
     debugger.finish()
