@@ -156,7 +156,10 @@ static const struct td_call_row rows[] = {
      .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_KERNEL_NODE}},
     {"cuGraphExecNodeSetParams", V1, SET_NODE,
      .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_ANY_NODE}},
-    {"cuGraphExecChildGraphNodeSetParams", V1, SET_NODE, .arguments = {ARG_EXECUTABLE, ARG_NODE}},
+    {"cuGraphExecChildGraphNodeSetParams", V1, SET_NODE,
+     .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_GRAPH}},
+    {"cuGraphExecMemcpyNodeSetParams", V1, SET_COPY_NODE, .arguments = {ARG_EXECUTABLE, ARG_NODE}},
+    {"cuGraphExecMemsetNodeSetParams", V1, SET_COPY_NODE, .arguments = {ARG_EXECUTABLE, ARG_NODE}},
     {"cuGraphNodeSetEnabled", V1, SWITCH_NODE,
      .arguments = {ARG_EXECUTABLE, ARG_NODE, ARG_IS_ENABLED}},
     {"cuGraphExecDestroy", V1, SET_GRAPH, .arguments = {ARG_EXECUTABLE}},
@@ -221,17 +224,33 @@ static const char *const harmless[] = {
 /* A function in one of those families is unknown all the same if its name has one of these. */
 static const char *const words_that_matter[] = {"Launch", "Memcpy",      "Memset",
                                                 "Query",  "Synchronize", "Wait"};
+/* So is one that changes an executable graph, unless it changes a node of one of these kinds. */
+static const char *const harmless_graph_changes[] = {"cuGraphExecHostNode*", "cuGraphExecEvent*",
+                                                     "cuGraphExecExternalSemaphores*",
+                                                     "cuGraphExecBatchMemOpNode*"};
+
+static bool matches_any(const char *name, const char *const patterns[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+bool td_changes_executable(const char *name)
+{
+    return strstr(name, "GraphExec") && !strstr(name, "Get");
+}
 
 static bool is_harmless(const char *name)
 {
+    if (td_changes_executable(name))
+        return matches_any(name, harmless_graph_changes, TD_COUNT(harmless_graph_changes));
     /* A graph's node does its work only when the graph is launched. */
     for (size_t i = 0; i < TD_COUNT(words_that_matter); i++)
         if (strstr(name, words_that_matter[i]) && !strstr(name, "Node"))
             return false;
-    for (size_t i = 0; i < TD_COUNT(harmless); i++)
-        if (fnmatch(harmless[i], name, 0) == 0)
-            return true;
-    return strncmp(name, "cu", 2) != 0;
+    return matches_any(name, harmless, TD_COUNT(harmless)) || strncmp(name, "cu", 2) != 0;
 }
 
 /*

@@ -35,6 +35,7 @@ enum action {
     SET_GRAPH, /* It sets an executable graph from a CUgraph, or destroys it. */
     SET_NODE,
     SWITCH_NODE,
+    SET_COPY_NODE, /* It changes a memcpy or memset node of an executable graph. */
     SYNCHRONISE,
     BEGIN_CAPTURE,
     END_CAPTURE,
@@ -51,6 +52,7 @@ enum action {
     /* These are intercepted, but not recorded. */
     START,   /* cuInit */
     LOOK_UP, /* cuGetProcAddress */
+    LAUNCH_OPTIX,
 };
 
 /* These say what an argument is. */
@@ -141,6 +143,8 @@ const struct td_call_row *td_row_for_symbol(const char *name);
 const struct td_call_row *td_row_for_request(const char *name, int cuda_version);
 /* Gives NULL past the last. */
 const struct td_call_row *td_row_at(uint32_t index);
+/* Whether a function of this name may change an executable graph. */
+bool td_changes_executable(const char *name);
 /* Whether an exported function is the variant for which stream 0 is the calling thread's own. */
 bool td_is_per_thread(const char *symbol);
 

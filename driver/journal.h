@@ -121,7 +121,6 @@ struct td_journal_head {
     uint32_t incidents;
     uint32_t may_be_capturing;
     uint32_t checking;  /* The debugger sets this under `texdump check`. */
-    uint32_t watch;     /* The debugger changes this whenever it wants other kernels' launches. */
     uint32_t has_ended; /* The program's destructors have run. */
     /* These are the addresses of the two tables in old_drivers.h, or 0 for one that is not kept. */
     uint64_t code, streams;

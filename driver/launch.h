@@ -27,12 +27,6 @@ struct td_launch {
     uint32_t block[3];
 };
 
-/* The recorder shows this to the debugger, for `--kernel`. */
-struct td_launch_offer {
-    struct td_launch launch;
-    uint32_t is_declined; /* The debugger sets this, to be offered this kernel no more. */
-};
-
 /* Gives the eight bytes at an address in the program, or 0 if they cannot be read. */
 typedef uint64_t (*td_word_getter)(const void *context, uint64_t address);
 

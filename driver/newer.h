@@ -11,6 +11,14 @@
 /* Newer Toolkits hide this behind a later version, which older drivers lack. */
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
 
+/* CUDA 12.3 added the second of these, and CUDA 13 hides the first behind it. */
+#undef cuGraphGetEdges
+CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count);
+#if CUDA_VERSION < 12030
+CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to, void *data,
+                            size_t *count);
+#endif
+
 #if CUDA_VERSION < 12040
 typedef void *CUdevResourceDesc, *CUgreenCtx;
 CUresult cuDeviceGetDevResource(CUdevice device, void *resource, unsigned type);

@@ -44,6 +44,8 @@ uintptr_t td_wrap(uintptr_t function, const struct td_call_row *row, const char 
 uintptr_t td_wrapper_of(uintptr_t function);
 /* Frees all wrappers, for a driver that has been loaded anew. */
 void td_forget_wrappers(void);
+/* Makes a call, and notes only what an old driver cannot be asked later. */
+CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passed);
 /* Makes the call, and notes what it did. `caller` is the address to which it returns. */
 CUresult td_intercept(const struct td_wrapped *wrapped, const struct td_passed *passed,
                       uintptr_t caller);
@@ -54,9 +56,9 @@ struct call {
     struct td_queue queue;
     struct td_context_identity primary; /* the primary context that it may end */
     bool begins_capture;
-    uint64_t began;              /* the last serial before it */
-    uint32_t watch;              /* the result of td_note_launch */
-    struct td_entry_ref subject; /* what ARG_EXISTING named beforehand, or a copy's target */
+    uint64_t began;                 /* the last serial before it */
+    struct td_noted_launch *launch; /* room for td_note_launch */
+    struct td_entry_ref subject;    /* what ARG_EXISTING named beforehand, or a copy's target */
     struct td_event event;
 };
 
@@ -87,6 +89,19 @@ struct td_call_arguments td_arguments_of(const struct call *call);
  */
 void td_note_before(struct call *call);
 void td_note_after(struct call *call);
+
+/*
+ * Each of these makes a call, with all that a `--kernel` watch needs around it. The last takes the
+ * actions from SET_GRAPH to SET_COPY_NODE.
+ */
+CUresult td_launch_graph(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                         const struct call *call);
+CUresult td_launch_optix(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                         const struct call *call);
+CUresult td_change_executable(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                              const struct call *call);
+/* Notes that an unknown call may have changed any executable graph. */
+void td_note_unknown_graph_change(void);
 
 /*
  * These keep the tables that make up for an old driver, and need only the call's `made`. The second

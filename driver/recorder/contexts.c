@@ -26,6 +26,8 @@ static struct context {
     struct held held[HELD];
 } contexts[CONTEXTS];
 
+_Atomic uint32_t td_contexts_ended;
+
 /* Address 0 finds a free place. */
 static struct context *context_at(uint64_t address)
 {
@@ -58,6 +60,7 @@ void td_end_context(uint64_t address, const struct td_event *event, bool by_rele
         entry->ended_by_release = by_release;
         td_entry_destroy(entry, event);
     }
+    td_contexts_ended++;
     td_end_captures(address);
     td_end_code(address);
     td_end_streams(address);

@@ -9,11 +9,6 @@
 
 /* This is the room for all graphs together. */
 #define HANDLES 16384
-/*
- * This is CU_GRAPH_NODE_TYPE_CONDITIONAL, which older headers lack. No call gives the graphs inside
- * such a node.
- */
-#define CONDITIONAL_NODE 13
 
 /* Each of these is one handle in one node's arguments. */
 static struct kept {
@@ -56,15 +51,22 @@ static void give_up_unnamed(uint64_t graph)
         }
 }
 
-static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t context,
-                        struct td_node node)
+struct td_launch td_launch_of_node(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel)
 {
     /* An old driver's kernels are known by the handles that the program has looked up itself. */
     bool prefers_kernel = kernel->kern && texdump_journal.head.code;
     CUfunction function = kernel->func && !prefers_kernel ? kernel->func : (CUfunction)kernel->kern;
-    struct td_launch launch = {.function = (uintptr_t)function,
-                               .parameters = (uintptr_t)kernel->kernelParams,
-                               .extra = (uintptr_t)kernel->extra};
+    return (struct td_launch){.function = (uintptr_t)function,
+                              .parameters = (uintptr_t)kernel->kernelParams,
+                              .extra = (uintptr_t)kernel->extra,
+                              .grid = {kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ},
+                              .block = {kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ}};
+}
+
+static void note_kernel(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel, uint64_t context,
+                        struct td_node node)
+{
+    struct td_launch launch = td_launch_of_node(kernel);
     td_note_node(&launch, context, node);
 }
 
@@ -101,7 +103,7 @@ static void learn_nodes(uint64_t graph, CUgraph source, uint64_t context, bool h
         else if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
                  !td_driver.cuGraphChildGraphNodeGetGraph(nodes[i], &child))
             learn_nodes(graph, child, context, false);
-        else if (type == CU_GRAPH_NODE_TYPE_KERNEL || (int)type == CONDITIONAL_NODE)
+        else if (type == CU_GRAPH_NODE_TYPE_KERNEL || (int)type == TD_CONDITIONAL_NODE)
             lose_nodes();
     }
     if (nodes)

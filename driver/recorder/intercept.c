@@ -24,8 +24,7 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
                              r[6], r[7]);
 }
 
-/* Forwards a call of the program's, and notes what an old driver cannot be asked later. */
-static CUresult make(const struct td_wrapped *wrapped, const struct td_passed *passed)
+CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     if (!head->code && !head->streams)
         return forward(wrapped, passed);
@@ -41,33 +40,37 @@ static CUresult make(const struct td_wrapped *wrapped, const struct td_passed *p
     return result;
 }
 
-/*
- * For `--kernel`, the debugger has a breakpoint here, which runs KernelBreakpoint._entered in
- * debugger/watch/launches.py. It reads the offer, and may wait for this to return, so the launch
- * itself has to be made inside. It declines a kernel by setting the offer's `is_declined`.
- */
-__attribute__((visibility("default"), noinline)) CUresult
-texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,
-               const struct td_passed *passed);
-CUresult texdump_launch(struct td_launch_offer *offer, const struct td_wrapped *wrapped,
-                        const struct td_passed *passed)
+/* Makes a kernel's launch, and offers it to a `--kernel` watch that wants it. */
+static CUresult launch_kernel(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                              const struct call *call)
 {
-    (void)offer;
-    return make(wrapped, passed);
+    const struct td_noted_launch *noted = call->launch;
+    if (noted->is_captured || !td_must_offer(noted->place))
+        return td_make(wrapped, passed);
+    struct td_offer offer = {.kind = TD_OFFERED_KERNEL,
+                             .launch = td_call_launch(&call->made, &td_own_memory),
+                             .index = noted->index,
+                             .stack = call->event.stack,
+                             .races = (uintptr_t)noted->races,
+                             .race_count = noted->race_count};
+    td_offer(&offer, TD_STAGE_BEFORE);
+    return td_offer_result(&offer, td_make(wrapped, passed));
 }
 
-static CUresult offer_launch(const struct td_wrapped *wrapped, const struct td_passed *passed,
-                             const struct call *call)
+/* Makes a call that is noted both before and after. */
+static CUresult make_noted(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                           const struct call *call)
 {
-    /* Through this pointer, the compiler cannot tell that only the debugger touches the offer. */
-    __typeof__(texdump_launch) *volatile launch = texdump_launch;
-    struct td_launch_offer offer = {.launch = td_call_launch(&call->made, &td_own_memory)};
-    CUresult result = launch(&offer, wrapped, passed);
-    int error = errno;
-    if (offer.is_declined)
-        td_decline_kernel((CUfunction)offer.launch.function, call->watch);
-    errno = error;
-    return result;
+    const struct td_call_row *row = wrapped->row;
+    if (row->action == LAUNCH_GRAPH)
+        return td_launch_graph(wrapped, passed, call);
+    if (row->action >= SET_GRAPH && row->action <= SET_COPY_NODE)
+        return td_change_executable(wrapped, passed, call);
+    if (row->action == UNKNOWN && td_changes_executable(texdump_journal.text + wrapped->name))
+        td_note_unknown_graph_change();
+    bool held = head->checking && row->action == DESTROY && row->object <= TD_OBJECT_SURFACE &&
+                td_hold_back(call->subject, row->object, call->queue.context);
+    return held ? CUDA_SUCCESS : td_make(wrapped, passed);
 }
 
 /*
@@ -141,30 +144,35 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
     /* Calls that cuda-gdb's library makes are not the program's. */
     if (head->state == TD_RECORDER_DORMANT || td_library_segment(&td_debugger_library, caller))
         return forward(wrapped, passed);
+    /* Until then a fork's child would share the watch's counts. */
+    if (has_started)
+        td_notice_watch();
     if (action == FINISH_ALL || action == AWAIT) /* these can make a stream wait */
         td_note_work(0);
-    if (action >= FINISH_ALL && action < START && (!head->checking || action >= LOAD))
-        return make(wrapped, passed);
-    if (action >= START)
+    bool follows_order = head->checking || td_watch_has_begun();
+    if (action >= FINISH_ALL && action < START && (!follows_order || action >= LOAD))
+        return td_make(wrapped, passed);
+    if (action == START || action == LOOK_UP)
         return (action == START ? start : look_up)(wrapped, passed);
 
     int error = errno;
-    struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread}};
+    struct td_noted_launch launch;
+    struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread},
+                        .launch = &launch};
     call.queue = queue_of(&call);
-    call.event = (struct td_event){.count = 1,
-                                   .stream = call.queue.stream,
-                                   .thread = call.queue.thread,
-                                   .stack = action < UNLOAD ? td_stack_here() : 0,
-                                   .call = wrapped->name};
+    call.event =
+        (struct td_event){.count = 1,
+                          .stream = call.queue.stream,
+                          .thread = call.queue.thread,
+                          .stack = action < UNLOAD || action == LAUNCH_OPTIX ? td_stack_here() : 0,
+                          .call = wrapped->name};
     td_note_before(&call);
     td_tell_debugger(false);
     errno = error;
-    if (action == LAUNCH)
-        return call.watch ? offer_launch(wrapped, passed, &call) : make(wrapped, passed);
+    if (action == LAUNCH || action == LAUNCH_OPTIX)
+        return (action == LAUNCH ? launch_kernel : td_launch_optix)(wrapped, passed, &call);
 
-    bool held = head->checking && action == DESTROY && call.made.row->object <= TD_OBJECT_SURFACE &&
-                td_hold_back(call.subject, call.made.row->object, call.queue.context);
-    call.event.result = held ? CUDA_SUCCESS : make(wrapped, passed);
+    call.event.result = make_noted(wrapped, passed, &call);
     error = errno;
     td_note_after(&call);
     td_tell_debugger(false);

@@ -5,6 +5,8 @@
  */
 #include "recorder.h"
 
+#include <sys/mman.h>
+
 /* These size the cache of kernels, and the pool of their parameters. A full pool empties both. */
 #define KERNELS 4096
 #define PARAMETERS 0x10000
@@ -23,7 +25,8 @@ struct kernel {
     uint32_t name;
     uint32_t first, count; /* in `parameters` */
     bool known;            /* all of its parameters are known */
-    uint32_t declined_in;  /* the head's `watch` when the debugger declined it */
+    bool was_identified;   /* the debugger of a watch has said what it knows of it */
+    uint32_t place;        /* in the tally */
 };
 
 static struct kernel kernels[KERNELS];
@@ -115,6 +118,20 @@ static void recall(struct kernel *kernel, struct parameter *found, const char **
         found[i] = (struct parameter){.offset = places[i].offset, .size = places[i].size};
 }
 
+/* Puts a kernel in its place in the cache. This needs the lock. */
+static void keep(struct kernel *kept, struct kernel kernel, const struct parameter *found,
+                 const char *name)
+{
+    if (parameters_used + kernel.count > PARAMETERS)
+        td_forget_kernels();
+    kernel.name = *name ? td_text_add(name) : 0;
+    kernel.place = td_tally_place(kernel.name);
+    kernel.first = parameters_used;
+    for (uint32_t i = 0; i < kernel.count; i++)
+        parameters[parameters_used++] = found[i];
+    *kept = kernel;
+}
+
 /*
  * Finds a kernel in the cache, or adds it. It is called without the lock, and returns holding it.
  */
@@ -136,14 +153,64 @@ static struct kernel *kernel_of(CUfunction function)
     td_lock();
     if (texdump_journal.head.code)
         recall(&kernel, found, &name);
-    if (parameters_used + kernel.count > PARAMETERS)
-        td_forget_kernels();
-    kernel.name = *name ? td_text_add(name) : 0;
-    kernel.first = parameters_used;
-    for (uint32_t i = 0; i < kernel.count; i++)
-        parameters[parameters_used++] = found[i];
-    *kept = kernel;
+    keep(kept, kernel, found, name);
     return kept;
+}
+
+/*
+ * Has the debugger of a watch tell a kernel's symbol and parameters, which the recorder cannot ask
+ * for under cuda-gdb or with an old driver.
+ */
+__attribute__((noinline)) static void identify(CUfunction function)
+{
+    struct {
+        struct td_signature signature;
+        struct parameter found[TD_MOST_PARAMETERS];
+    } *room = td_map_memory(sizeof *room);
+    if (!room)
+        return;
+    const struct td_signature *told = &room->signature;
+    struct td_offer offer = {.launch.function = (uintptr_t)function, .signature = (uintptr_t)told};
+    uint32_t reply = td_offer(&offer, TD_STAGE_IDENTIFY);
+    struct kernel *kept = kernel_of(function);
+    if (reply & TD_REPLY_YES) {
+        struct kernel kernel = {.function = function,
+                                .count = td_min(told->count, TD_MOST_RECORDED_PARAMETERS),
+                                .known = told->count <= TD_MOST_RECORDED_PARAMETERS};
+        for (uint32_t i = 0; i < kernel.count; i++)
+            room->found[i] = (struct parameter){.offset = told->parameters[i].offset,
+                                                .size = told->parameters[i].size};
+        keep(kept, kernel, room->found, told->symbol);
+    }
+    kept->was_identified = reply;
+    td_unlock();
+    munmap(room, sizeof *room);
+}
+
+/* Does as kernel_of, and has an enabled watch make up for a missing name, or missing parameters. */
+static const struct kernel *watched_kernel_of(CUfunction function, bool needs_parameters)
+{
+    const struct kernel *kernel = kernel_of(function);
+    bool is_complete = needs_parameters ? kernel->known : kernel->name != 0;
+    if (is_complete || kernel->was_identified || !texdump_watch.round || !function)
+        return kernel;
+    td_unlock();
+    identify(function);
+    return kernel_of(function);
+}
+
+void td_look_up_kernel(CUfunction function, struct td_kernel_facts *facts)
+{
+    const struct kernel *kernel = watched_kernel_of(function, true);
+    facts->name = kernel->name;
+    facts->place = kernel->place;
+    facts->has_parameters = kernel->known;
+    facts->count = kernel->count;
+    for (uint32_t i = 0; i < kernel->count; i++) {
+        const struct parameter *each = &parameters[kernel->first + i];
+        facts->parameters[i] = (struct td_parameter){each->offset, each->size};
+    }
+    td_unlock();
 }
 
 static uint64_t read_own_word(const void *context, uint64_t address)
@@ -258,16 +325,36 @@ static void note_uses(const struct td_event *launch, bool textures)
         }
 }
 
-uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
-                        struct td_event *event)
+/* Lists the textures in `given` for which `texdump check` would suspect a race. */
+static void find_races(const struct td_event *launch, struct td_noted_launch *noted)
+{
+    for (uint32_t i = 0; i < given.count && noted->race_count < TD_MOST_RACES; i++) {
+        struct td_entry *texture = given.entries[i];
+        const struct td_entry *memory =
+            texture->object == TD_OBJECT_TEXTURE ? td_memory_of(texture) : NULL;
+        if (memory && !given.is_doubtful[i] && !texture->destroyed.serial &&
+            !memory->destroyed.serial && td_is_unordered(memory, td_range_of(texture), launch))
+            noted->races[noted->race_count++] = (struct td_race){
+                texture->key, event_of_use(*launch, i), memory->written, texture->created};
+    }
+}
+
+void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
+                    struct td_event *event, struct td_noted_launch *noted)
 {
     struct td_journal_head *head = &texdump_journal.head;
-    const struct kernel *kernel = kernel_of((CUfunction)launch->function);
+    noted->is_captured = td_is_captured(queue);
+    const struct kernel *kernel = watched_kernel_of((CUfunction)launch->function, false);
     event->serial = ++head->serial;
     event->kernel = kernel->name;
     td_enqueue(queue, event);
     td_note_work(queue->context);
     find_given(launch, kernel, queue->context, event);
+    noted->place = kernel->place;
+    noted->index = noted->is_captured ? 0 : td_count_launch(kernel->place);
+    noted->race_count = 0;
+    if (texdump_watch.round)
+        find_races(event, noted);
     /* Textures are judged by the writes before this launch, so they come before its own. */
     note_uses(event, true);
     note_uses(event, false);
@@ -278,14 +365,6 @@ uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *q
         head->opaque_launch = event->serial;
         td_note_gap(TD_GAP_ARGUMENTS);
     }
-    uint32_t watch = kernel->declined_in == head->watch ? 0 : head->watch;
-    td_unlock();
-    return watch;
-}
-
-void td_decline_kernel(CUfunction function, uint32_t watch)
-{
-    kernel_of(function)->declined_in = watch;
     td_unlock();
 }
 

@@ -12,13 +12,6 @@
 
 static struct td_journal_head *const head = &texdump_journal.head;
 
-/* The start of a CUgraphNodeParams, which older headers lack. */
-struct node_parameters {
-    CUgraphNodeType type;
-    int reserved[3];
-    CUDA_KERNEL_NODE_PARAMS_v2 kernel;
-};
-
 /*
  * Finds the live array or allocation with this key. A dead entry does not count, since its address
  * now belongs to something that was not recorded.
@@ -201,7 +194,7 @@ static void note_unknown(struct call *call)
 static void note_graph(const struct call *call)
 {
     const uint64_t *made = pointer(call, ARG_RESULT);
-    const struct node_parameters *any = pointer(call, ARG_ANY_NODE);
+    const struct td_node_parameters *any = pointer(call, ARG_ANY_NODE);
     struct td_node node = {made ? *made : number(call, ARG_EXECUTABLE), number(call, ARG_NODE)};
     if (call->made.row->action == SWITCH_NODE) {
         td_switch_node(node, (uint32_t)number(call, ARG_IS_ENABLED));
@@ -308,7 +301,7 @@ void td_note_before(struct call *call)
     if (action == LAUNCH) {
         call->event.what = TD_WHAT_GIVEN;
         struct td_launch launch = td_call_launch(&call->made, &td_own_memory);
-        call->watch = td_note_launch(&launch, &call->queue, &call->event);
+        td_note_launch(&launch, &call->queue, &call->event, call->launch);
     } else if (action == COPY || action == SET) {
         note_destination(call);
     } else if (action == LAUNCH_GRAPH) {

@@ -11,8 +11,9 @@
  * WHAT IT MAY NEVER DO
  *
  * - It never changes what the program sees. A call's arguments, result and errno pass through
- *   unchanged, and the recorder's own calls to the driver only ask. The one exception is
- *   td_hold_back, which under `texdump check` delays the destruction of a handle.
+ *   unchanged, and the recorder's own calls to the driver only ask. There are two exceptions:
+ *   under `texdump check`, td_hold_back delays the destruction of a handle, and for a watch twin.c
+ *   runs a graph in pieces.
  * - It never asks the driver anything that could disturb the program. Asking for a stream's flags
  *   would ruin a graph capture, so they are noted at its creation. cuda-gdb reports every failing
  *   call as the program's, so under it the recorder does not ask for a kernel's parameters.
@@ -43,6 +44,7 @@
  * - done.c's, except td_note_work;
  * - all those of order.c, captures.c and suspicion.c;
  * - code.c's and streams.c's, except td_begin_code and td_begin_streams;
+ * - td_tally_place, td_next_launch, td_count_launch and td_note_unseen;
  * - td_forget_kernels, td_keep_for_graph, td_forget_graph and td_note_graph_launch;
  * - any change to td_counters or to what it points to.
  *
@@ -76,6 +78,7 @@
 #include "journal.h"
 #include "launch.h"
 #include "preload/library.h"
+#include "watch.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -103,16 +106,33 @@ void td_unlock(void);
     X(cuCtxRecordEvent)                                                                            \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy)                                                                              \
+    X(cuEventRecord)                                                                               \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGraphChildGraphNodeGetGraph)                                                               \
+    X(cuGraphClone)                                                                                \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphExecDestroy)                                                                          \
+    X(cuGraphExecGetFlags)                                                                         \
+    X(cuGraphGetEdges)                                                                             \
+    X(cuGraphGetEdges_v2)                                                                          \
     X(cuGraphGetNodes)                                                                             \
+    X(cuGraphInstantiateWithFlags)                                                                 \
+    X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuGraphKernelNodeGetParams_v2)                                                               \
+    X(cuGraphNodeFindInClone)                                                                      \
     X(cuGraphNodeGetType)                                                                          \
+    X(cuGraphNodeSetEnabled)                                                                       \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
+    X(cuStreamGetId)                                                                               \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamWaitEvent)                                                                           \
     X(cuSurfObjectDestroy)                                                                         \
-    X(cuTexObjectDestroy)
+    X(cuTexObjectDestroy)                                                                          \
+    X(cuThreadExchangeStreamCaptureMode)
 
 extern struct td_driver_calls {
 #define TD_MEMBER(name) __typeof__(name) *(name);
@@ -189,6 +209,8 @@ struct td_context_identity td_primary_context(int device);
 /* Ends a context and its objects. `by_release` says that the last release of a primary one did. */
 void td_end_context(uint64_t address, const struct td_event *event, bool by_release);
 void td_end_all_contexts(void);
+/* This counts the contexts that have ended. */
+extern _Atomic uint32_t td_contexts_ended;
 /*
  * Keeps alive a handle that the program is destroying, so that the driver does not give its number
  * out again, and a stale use of it can be told from a use of its successor. To make room it
@@ -312,6 +334,9 @@ void td_end_streams(uint64_t context);
 /* Adds an incident, or counts a repeat of one. Gives NULL if there is no room. */
 struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
                                     const struct td_event *cause, const struct td_entry *entry);
+/* Tells whether nothing orders a call that reads a range of `memory` after the last write to it. */
+bool td_is_unordered(const struct td_entry *memory, struct td_range range,
+                     const struct td_event *reading);
 /*
  * Checks that a call which reads a range of `memory` is ordered after the last write to it.
  * `texture` is the texture that is read, or the memory of one that is being copied into.
@@ -350,6 +375,38 @@ void td_ask_debugger(struct td_kernel_question *question);
 void td_guard_against_breakpoints(void);
 
 /*
+ * watch.c counts the launches, and stops for the debugger of a `--kernel` watch. A launch is
+ * counted at the place of its kernel's name in the tally.
+ */
+
+extern volatile struct td_watch texdump_watch;
+
+/* The next four need the lock. This one takes the offset of a name in the journal's text. */
+uint32_t td_tally_place(uint32_t name);
+/* These two give the index of the next launch, and the second counts that launch. */
+uint64_t td_next_launch(void);
+uint64_t td_count_launch(uint32_t place);
+/* Tells an enabled watch, by enum td_unseen, that a graph has run kernels which are not known. */
+void td_note_unseen(uint32_t unseen);
+
+/* Call the rest without the lock. This one takes up a watch that the debugger has just begun. */
+void td_notice_watch(void);
+/* From a watch's beginning on, order and graphs are followed, also while it is disabled. */
+bool td_watch_has_begun(void);
+/* Tells whether work in a stream only goes into a graph that is being captured. */
+bool td_is_captured(const struct td_queue *queue);
+/* Tells whether an enabled watch wants this kernel. The debugger is asked once for each name. */
+bool td_is_wanted(uint32_t place);
+/* Tells whether this many wanted launches are all to be skipped, and if so counts them. */
+bool td_skips(uint32_t launches);
+/* Tells whether one launch is wanted, and not skipped. */
+bool td_must_offer(uint32_t place);
+/* Stops in the debugger, and gives its enum td_reply. */
+uint32_t td_offer(struct td_offer *offer, enum td_stage stage);
+/* Stops again once the launch has been made, if the debugger has asked for that. Gives `result`. */
+CUresult td_offer_result(struct td_offer *offer, CUresult result);
+
+/*
  * launches.c finds the handles and addresses among a kernel's arguments. graphs.c remembers the
  * handles in the kernel nodes of each executable graph, until it is launched.
  */
@@ -363,18 +420,46 @@ struct td_node {
     uint64_t handle; /* 0 if the program does not know the node by the handle that was seen */
 };
 
+/* This is CU_GRAPH_NODE_TYPE_CONDITIONAL, which older headers lack. */
+#define TD_CONDITIONAL_NODE 13
+
+/* This is the start of a CUgraphNodeParams, which older headers lack. */
+struct td_node_parameters {
+    CUgraphNodeType type;
+    int reserved[3];
+    union {
+        CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+        CUgraph child;
+    };
+};
+
+/* This is what a watch needs to know of a kernel's launch. */
+struct td_noted_launch {
+    bool is_captured; /* It only goes into a graph, so it is not counted. */
+    uint64_t index;
+    uint32_t place; /* in the tally */
+    uint32_t race_count;
+    struct td_race races[TD_MOST_RACES];
+};
+
+struct td_kernel_facts {
+    uint32_t name, place;
+    bool has_parameters;
+    uint32_t count;
+    struct td_parameter parameters[TD_MOST_RECORDED_PARAMETERS];
+};
+
+struct td_launch td_launch_of_node(const CUDA_KERNEL_NODE_PARAMS_v2 *kernel);
+
 /*
  * Call the next six without the lock.
  *
- * This one notes what a launch is given, and completes its event. It returns the head's `watch` if
- * the debugger may want to stop at this kernel, and otherwise 0.
+ * This one counts a launch, notes what it is given, and completes its event.
  */
-uint32_t td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
-                        struct td_event *event);
-/*
- * Notes that the debugger has declined a kernel, for as long as the head's `watch` stays the same.
- */
-void td_decline_kernel(CUfunction function, uint32_t watch);
+void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
+                    struct td_event *event, struct td_noted_launch *noted);
+/* Gives a kernel's name and parameters. Where the driver cannot be asked, a watch's debugger is. */
+void td_look_up_kernel(CUfunction function, struct td_kernel_facts *facts);
 /* Keeps the handles among a kernel node's arguments. */
 void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node);
 /* Reads the nodes of the graph from which an executable one has been made or updated. */

@@ -49,13 +49,19 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
     return incident;
 }
 
+bool td_is_unordered(const struct td_entry *memory, struct td_range range,
+                     const struct td_event *reading)
+{
+    const struct td_event *written = &memory->written;
+    return written->serial != reading->serial && td_touches(written, range) &&
+           !td_comes_before(written, reading);
+}
+
 void td_suspect_write(const struct td_entry *texture, const struct td_entry *memory,
                       struct td_range range, const struct td_event *reading)
 {
-    const struct td_event *written = &memory->written;
-    if (head->checking && written->serial != reading->serial && td_touches(written, range) &&
-        !td_comes_before(written, reading))
-        td_incident_add(TD_INCIDENT_UNORDERED, reading, written, texture);
+    if (head->checking && td_is_unordered(memory, range, reading))
+        td_incident_add(TD_INCIDENT_UNORDERED, reading, &memory->written, texture);
 }
 
 /* Asks the debugger to look at a texture's texels, once, when they are known to have arrived. */

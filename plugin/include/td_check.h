@@ -11,6 +11,7 @@
 
 #include "td_findings.h"
 #include "td_history.h"
+#include "watch.h"
 
 /*
  * What the debugger knows of the launches in an incident. Each type is the enum td_word_type of the
@@ -37,6 +38,9 @@ struct td_judgement {
 TD_API struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
                                           const struct td_declared *declared,
                                           TD_OUT struct td_judgement *judgement);
+/* Judges a race that the recorder has seen during a watch, in the same way. */
+TD_API void td_race_judge(const struct td_race *race, const struct td_declared *declared,
+                          TD_OUT struct td_findings *findings);
 /*
  * Judges a call that failed earlier. Memory may have changed since, so only the call's arguments
  * count.

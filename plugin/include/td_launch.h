@@ -8,6 +8,7 @@
 
 #include "launch.h"
 #include "td_target.h"
+#include "watch.h"
 
 /*
  * Names the driver's functions that launch a kernel, one for each index and without the suffix
@@ -75,17 +76,27 @@ TD_API struct td_error *td_compiled_read(const char *path, const char *symbol,
 TD_API struct td_error *td_stream_await(struct td_target *target, uint64_t stream,
                                         TD_OUT bool *capturing);
 
-/*
- * From now on the recorder makes each launch through the function at `through`, on which the
- * debugger can put a breakpoint. It does so for a kernel until the debugger declines that kernel.
- * `through` is 0 if the program is not being recorded.
+/* Tells only whether it is being captured, and does not wait. */
+TD_API bool td_stream_is_captured(struct td_target *target, uint64_t stream);
+
+/* These are addresses in the recorder, for a watch (driver/watch.h). With no recorder they are 0.
  */
-TD_API struct td_error *td_launches_watch(struct td_target *target, TD_OUT uint64_t *through);
+struct td_watch_places {
+    uint64_t offers; /* the function that takes each td_offer */
+    uint64_t watch;
+    uint64_t tally; /* a pointer to it */
+};
+
+TD_API struct td_error *td_watch_places_of(struct td_target *target,
+                                           TD_OUT struct td_watch_places *places);
+/* Opens an empty td_tally in a file that has no name and needs no disk, or returns -1. */
+TD_API int32_t td_tally_file(void);
+
 /*
- * These two read and decline the launch at such a stop. `offer` is the function's first argument.
+ * Has the recorder see the calls of optixLaunch through a table that optixQueryFunctionTable has
+ * just filled in. The last three arguments are that call's.
  */
-TD_API struct td_error *td_launch_offered(struct td_target *target, uint64_t offer,
-                                          TD_OUT struct td_launch *launch);
-TD_API struct td_error *td_launch_decline(struct td_target *target, uint64_t offer);
+TD_API struct td_error *td_optix_follow(struct td_target *target, uint32_t abi, uint64_t table,
+                                        uint64_t bytes);
 
 #endif

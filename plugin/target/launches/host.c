@@ -1,7 +1,7 @@
 /*
  * This file deals with a launch as the host sees it, inside the call that makes it. The agent
  * serves its two requests, in td_op_signature (driver/signature.c) and td_op_sync
- * (driver/contexts.c). The offers come from texdump_launch in driver/recorder/intercept.c.
+ * (driver/contexts.c). A watch's offers come from driver/recorder/watch.c.
  */
 #include "arithmetic.h"
 #include "call_table.h"
@@ -10,6 +10,8 @@
 #include "target/journal/reader.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 const char *td_launching_function(uint32_t index)
 {
@@ -116,30 +118,35 @@ struct td_error *td_stream_await(struct td_target *target, uint64_t stream, bool
                                         request.wait);
 }
 
-struct td_error *td_launches_watch(struct td_target *target, uint64_t *through)
+bool td_stream_is_captured(struct td_target *target, uint64_t stream)
+{
+    /* The legacy stream is never captured, and no other thread can name a thread's own. */
+    struct td_request request = {.operation = TD_OP_SYNC, .stream = stream};
+    if (stream > (uintptr_t)CU_STREAM_PER_THREAD)
+        td_error_destroy(send(target, TD_NEED_GPU, &request, (struct td_payload){0}));
+    return request.status == TD_STATUS_CAPTURING;
+}
+
+struct td_error *td_watch_places_of(struct td_target *target, struct td_watch_places *places)
 {
     struct td_journal_reader *journal = td_target_journal(target);
-    const struct td_journal_head *head = td_journal_head(journal);
     if (td_target_program(target)->stop->core)
         return td_error_create(
             TD_ERROR_INPUT,
             "a core file launches nothing; texinfo --args lists what its kernel was given");
-    *through = head ? td_recorder_symbol(journal, "texdump_launch") : 0;
-    return head ? td_journal_set(journal, offsetof(struct td_journal_head, watch), head->watch + 1)
-                : NULL;
+    *places = (struct td_watch_places){0};
+    if (td_journal_head(journal))
+        *places = (struct td_watch_places){td_recorder_symbol(journal, "texdump_launch"),
+                                           td_recorder_symbol(journal, "texdump_watch"),
+                                           td_recorder_symbol(journal, "texdump_tally")};
+    return NULL;
 }
 
-struct td_error *td_launch_offered(struct td_target *target, uint64_t offer,
-                                   struct td_launch *launch)
+int32_t td_tally_file(void)
 {
-    return td_read(&td_target_program(target)->host,
-                   offer + offsetof(struct td_launch_offer, launch), launch, sizeof *launch);
-}
-
-struct td_error *td_launch_decline(struct td_target *target, uint64_t offer)
-{
-    const uint32_t is_declined = true;
-    return td_write(&td_target_program(target)->host,
-                    offer + offsetof(struct td_launch_offer, is_declined), &is_declined,
-                    sizeof is_declined);
+    int file = memfd_create("texdump-launches", MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, sizeof(struct td_tally)) == 0)
+        return file;
+    close(file);
+    return -1;
 }

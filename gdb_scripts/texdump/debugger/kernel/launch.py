@@ -15,9 +15,13 @@ import gdb
 
 from ...errors import Error
 from ...native import lib
+from ...text.history import Frame
 from ..session import Session
 from ..target import abi, breakpoints, cuda_gdb, kernel_memory
 from . import code
+
+#: These are the symbols of the launches that are not one kernel's.
+GRAPH, OPTIX = "graph", "optixLaunch"
 
 
 class Launch(NamedTuple):
@@ -37,6 +41,15 @@ class Launch(NamedTuple):
     #: A graph whose kernels cannot be seen one by one is one launch, with no arguments of its own.
     #: These are then its kernels.
     members: Sequence[Launch] = ()
+    #: Only a watch fills in the rest. This is its number among all of the process's launches, from
+    #: 0. A whole graph has the number of its first kernel.
+    index: int = -1  # type: ignore[assignment]
+    #: The program's own call, innermost first. Read it while the program still exists.
+    stack: Sequence[Frame] = ()
+    #: The races that `texdump check` would report for it, which the watch's waits hide.
+    races: Sequence[str] = ()
+    #: What a user has to be told with its dumps, such as that they are of a whole graph.
+    notes: Sequence[str] = ()
 
 
 @functools.lru_cache(maxsize=None)
@@ -61,11 +74,21 @@ def read(session: Session, call: lib.td_launch, signature: lib.td_signature) -> 
     return Launch(symbol, found, call.grid[:], call.block[:], call.stream, call.function)
 
 
+def _sides(variable: str) -> Sequence[int]:
+    """Returns one of cuda-gdb's built-in variables, or zeros if it cannot tell."""
+    try:
+        value = gdb.parse_and_eval(variable)
+        return [int(value[axis]) for axis in "xyz"]
+    except gdb.error:
+        return (0, 0, 0)
+
+
 def _in_kernel() -> Launch:
     signature = code.of_kernel().signature
     parameters = signature.parameters[: signature.count]
     found = [kernel_memory.bytes_at("parameter", each.offset, each.size) for each in parameters]
-    return Launch(signature.symbol.decode(errors="replace"), found)
+    symbol = signature.symbol.decode(errors="replace")
+    return Launch(symbol, found, _sides("gridDim"), _sides("blockDim"))
 
 
 def _function_at_its_start() -> str | None:

@@ -1,0 +1,126 @@
+/*
+ * What a `--kernel` watch knows of the program's executable graphs. No call reads an executable
+ * graph, and its source is usually destroyed at once. So once a watch has begun, nodes.c copies the
+ * nodes from each source, and executables.c keeps them up to date. graph_launches.c offers a launch
+ * to the debugger, as a whole or, with twin.c, kernel by kernel.
+ *
+ * All of these call the driver, so they run without the recorder's lock. A thread has a graph to
+ * itself from td_take_executable until td_release_executable.
+ */
+#ifndef TD_EXECUTABLES_H
+#define TD_EXECUTABLES_H
+
+#include "calls.h"
+
+#include <stdatomic.h>
+
+/* With any of these, none of a graph's kernels is known. */
+#define TD_UNSEEN_ALL (TD_UNSEEN_EARLY | TD_UNSEEN_CHANGE | TD_UNSEEN_UNREADABLE)
+
+struct td_executable_node {
+    /*
+     * These are its handles in the graph that was instantiated, and in the last one that it was
+     * read from. The first is 0 once an update has left it unsure which node that was.
+     */
+    uint64_t first_handle, last_handle;
+    CUgraphNode in_clone;
+    CUgraphNodeType type;
+    uint32_t descendants; /* A child graph's nodes follow it. */
+    bool is_off;
+    /* The rest describe a kernel node. */
+    bool is_device_updatable;
+    uint64_t context;
+    uint32_t place;               /* in the tally */
+    struct td_node_kernel kernel; /* Its `arguments` is an offset in the graph's. */
+    size_t room;                  /* the bytes that it has there */
+};
+
+/* This is memory that grows, and may then move. */
+struct td_growing {
+    void *memory;
+    size_t bytes;
+};
+
+struct td_executable {
+    uint64_t handle;
+    struct td_executable *next;
+    atomic_flag is_taken;
+    /* The nodes are in an order in which they can be run. */
+    struct td_growing nodes, arguments;
+    uint32_t count;
+    size_t arguments_used;
+    uint32_t unseen;        /* enum td_unseen */
+    bool has_unseen_switch; /* It is not known which nodes are off, and no update will tell. */
+    bool has_special_edges; /* Some let a kernel start before the one that it depends on ends. */
+
+    /* The rest are twin.c's. */
+    CUgraph clone;
+    CUgraphExec twin;
+    uint32_t first_on, end_on; /* the nodes of the last piece, which are still switched on */
+    uint32_t why_no_clone;     /* enum td_whole */
+    bool was_launched;
+    unsigned long long last_stream; /* the id of the stream of its last launch */
+    bool was_divided;               /* That launch was the twin's, and `ended` marks its end. */
+    CUevent ended;
+    uint32_t contexts_ended; /* td_contexts_ended when the event was made */
+};
+
+static inline struct td_executable_node *td_nodes_of(const struct td_executable *graph)
+{
+    return graph->nodes.memory;
+}
+
+/* nodes.c */
+
+/*
+ * Reads a graph's nodes into the places from `first` on. Where those hold nodes already, the
+ * driver has just updated them from this graph.
+ */
+void td_read_nodes(struct td_executable *graph, uint32_t first, CUgraph source, uint64_t context);
+/* Replaces a node's kernel and arguments. */
+void td_read_kernel(struct td_executable *graph, struct td_executable_node *node,
+                    const CUDA_KERNEL_NODE_PARAMS_v2 *kernel);
+void td_free_nodes(struct td_executable *graph);
+
+/* executables.c */
+
+/* Gives NULL for a graph that was instantiated before a watch began. */
+struct td_executable *td_take_executable(uint64_t handle);
+void td_release_executable(struct td_executable *graph);
+/* Gives the enum td_unseen of a graph, which may be NULL. */
+uint32_t td_unseen_of(const struct td_executable *graph);
+
+/* twin.c */
+
+/* Notes any graph that the program has instantiated, also with no watch. */
+void td_note_instantiation(uint64_t handle);
+/* Clones the graph that has just been read, if a watch wants it and it can be divided. */
+void td_clone_source(struct td_executable *graph, CUgraph source);
+/* Makes the program's change of a node in the twin too. `node` is NULL if it is not known. */
+void td_change_twin(struct td_executable *graph, const struct td_executable_node *node,
+                    const struct td_wrapped *wrapped, const struct td_passed *passed);
+/* Destroys all that has been made for a graph. */
+void td_end_twin(struct td_executable *graph);
+
+/* This is one call of cuGraphLaunch. */
+struct td_graph_launch {
+    struct td_executable *graph;
+    const struct td_wrapped *wrapped;
+    const struct td_passed *passed;
+    CUstream stream;
+    unsigned long long stream_id;
+    bool has_stream_id;
+};
+
+/* Orders a launch after the twin's last one. Returns the enum td_whole, if it has to stay whole. */
+uint32_t td_begin_graph_launch(struct td_graph_launch *launch);
+/* Makes the program's own call. */
+CUresult td_launch_whole(const struct td_graph_launch *launch);
+/* Tries out all that running the twin takes. It runs no node, so the launch can still be whole. */
+bool td_prepare_twin(const struct td_graph_launch *launch);
+/* Runs the nodes from `first` up to `end`, in the program's stream. */
+CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint32_t end);
+/* Gives the result for the program, from that of the last td_run_nodes. */
+CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult result);
+
+#endif
