@@ -6,6 +6,7 @@ subject gathers the notes and the failures, which are reported when the work is 
 
 from __future__ import annotations
 
+import collections
 import contextlib
 from typing import Callable, Iterator, TypeVar
 
@@ -18,12 +19,36 @@ from . import expressions
 from .expressions.resolution import Described
 from .history import journal
 from .kernel import arguments, launch
+from .kernel.declaration import kernel_named
 from .kernel.launch import Launch
 from .kernel.shapes import Shapes
 from .session import Session, open_session
 
 _Result = TypeVar("_Result")
 _FAILURES_LISTED = 8
+
+
+def _references_of(session: Session, given: Launch) -> expressions.Resolved:
+    """Returns the uses of a launch. Those of a whole graph are its kernels', each once."""
+    if not given.members:
+        resolved = arguments.references(session, given)
+        return resolved._replace(references=Shapes().shaped(session, given, resolved.references))
+    found: dict[tuple[str, int], Reference] = {}
+    notes: list[str] = []
+    seen: collections.Counter[str] = collections.Counter()
+    for member in given.members:
+        kernel = kernel_named(member.symbol).name
+        seen[kernel] += 1
+        label = f"{kernel}#{seen[kernel]}" if seen[kernel] > 1 else kernel
+        resolved = _references_of(session, member)
+        notes += (f"{label}: {note}" for note in resolved.notes)
+        for each in resolved.references:
+            key = (each.kind, each.value)
+            named = each._replace(name=f"{label}.{each.name}", position=len(found))
+            first = found.setdefault(key, named)
+            if first.given and each.given and each.given.may_write:
+                found[key] = first._replace(given=first.given._replace(may_write=True))
+    return expressions.Resolved(list(found.values()), True, notes)
 
 
 class Subject:
@@ -41,9 +66,7 @@ class Subject:
         if request.texture is None and request.field:
             raise Error("--field is for a buffer of structs, not for textures")
         if self.launch and request.of_launch:
-            resolved = arguments.references(session, self.launch)
-            shaped = Shapes().shaped(session, self.launch, resolved.references)
-            resolved = resolved._replace(references=shaped)
+            resolved = _references_of(session, self.launch)
         elif request.texture is None:
             resolved = expressions.Resolved([each.reference for each in self.listed], True, [])
         else:
@@ -53,6 +76,8 @@ class Subject:
             with journal.explaining(session.target, None):
                 resolved = expressions.references(request.texture, request.kind, reading)
         self.references, self.many, self._notes = resolved
+        if self.launch:
+            self._notes += [*self.launch.notes, *self.launch.races]
         self.descriptor = resolved.descriptor if isinstance(resolved, Described) else None
 
     @property
