@@ -99,6 +99,8 @@ def test_a_stand_in_lacks_just_the_calls_that_came_after_its_driver(version, cud
         for name in re.findall(r"X\((cu[^\W_]+)", lists)
         if min(map(int, re.findall(rf"PFN_{name}_v(\d+)", typedefs))) > cuda
     }
+    if cuda < 12030:
+        later.add("cuGraphGetEdges_v2")  # The recorder falls back on its first version.
     assert exports(machine.STANDIN) - exports(machine.STANDIN / str(version)) == later
 
 

@@ -1,6 +1,7 @@
 /*
  * Launches. A kernel whose name starts with "copy_" takes a destination, a source and a count of
- * bytes, and copies them. The others do nothing.
+ * bytes, and copies them. One named "crash" makes every later call fail. The others do
+ * nothing.
  */
 #include "standin.h"
 
@@ -21,13 +22,40 @@ static CUresult queue_copy(CUstream stream, void **parameters)
     return queue_kernel(stream, &transfer);
 }
 
+CUresult run_kernel(CUfunction function, CUstream stream, void **parameters)
+{
+    if (!strcmp(function->name, "crash"))
+        standin_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+    bool copies = !strncmp(function->name, "copy_", strlen("copy_"));
+    return copies ? queue_copy(stream, parameters) : CUDA_SUCCESS;
+}
+
+/*
+ * No real driver has this. It stands for the private calls by which OptiX launches, and takes a
+ * copying kernel's three arguments from device memory.
+ */
+__attribute__((visibility("default"))) CUresult standin_copy_privately(CUstream stream,
+                                                                       CUdeviceptr parameters);
+
+CUresult standin_copy_privately(CUstream stream, CUdeviceptr parameters)
+{
+    ENTER();
+    uint64_t words[3];
+    finish_kernels_of(stream);
+    TRY(cuMemcpyDtoH(words, parameters, sizeof words));
+    return queue_copy(stream, (void *[]){&words[0], &words[1], &words[2]});
+}
+
 static CUresult launch(CUfunction function, CUlaunchConfig config, void **parameters, void **extra)
 {
     REQUIRE(function && function->module && (parameters || extra));
     REQUIRE(config.gridDimX && config.gridDimY && config.gridDimZ);
     REQUIRE(config.blockDimX && config.blockDimY && config.blockDimZ);
-    if (!strncmp(function->name, "copy_", strlen("copy_")))
-        TRY(queue_copy(config.hStream, parameters));
+    CUgraph graph = captured_graph(config.hStream);
+    CUDA_KERNEL_NODE_PARAMS node = {function,         config.gridDimX,           config.gridDimY,
+                                    config.gridDimZ,  config.blockDimX,          config.blockDimY,
+                                    config.blockDimZ, .kernelParams = parameters};
+    TRY(graph ? capture_kernel(graph, &node) : run_kernel(function, config.hStream, parameters));
     if (standin_in_launch)
         standin_in_launch();
     return CUDA_SUCCESS;

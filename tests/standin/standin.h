@@ -161,6 +161,11 @@ void finish_transfers(void);
 /* It runs only once something waits for its stream, or for the whole context. */
 CUresult queue_kernel(CUstream stream, const struct transfer *transfer);
 void finish_kernels(void);
+void finish_kernels_of(CUstream stream);
+CUresult run_kernel(CUfunction function, CUstream stream, void **parameters);
+/* The graph that a stream's work goes into, or NULL if it is not being captured. */
+CUgraph captured_graph(CUstream stream);
+CUresult capture_kernel(CUgraph graph, const CUDA_KERNEL_NODE_PARAMS *kernel);
 /* Ruins the graph captures that forbid this thread to allocate or query. */
 CUresult check_capture(void);
 void release_streams(CUcontext context);

@@ -12,6 +12,7 @@ struct CUstream_st {
     CUstreamCaptureStatus capture;
     CUstreamCaptureMode capture_mode;
     pthread_t capturer;
+    CUgraph graph;
     CUstream next;
 };
 
@@ -40,7 +41,7 @@ static CUresult check_stream(CUstream stream)
     CUcontext context;
     if (is_default(stream))
         return current_context(&context);
-    return stream->context ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    return stream->context ? (CUresult)standin_error : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 void release_streams(CUcontext context)
@@ -127,7 +128,7 @@ CUresult queue_kernel(CUstream stream, const struct transfer *transfer)
 }
 
 /* A default stream waits for every blocking one. */
-static void finish_kernels_of(CUstream stream)
+void finish_kernels_of(CUstream stream)
 {
     for (struct queued **link = &kernels, *kernel; (kernel = *link);) {
         bool blocking = is_default(kernel->stream) || kernel->stream->blocking;
@@ -232,7 +233,12 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
     stream->capture_mode = mode;
     stream->capturer = pthread_self();
     TELL(record_capture, stream, true);
-    return CUDA_SUCCESS;
+    return cuGraphCreate(&stream->graph, 0);
+}
+
+CUgraph captured_graph(CUstream stream)
+{
+    return !is_default(stream) && any_capture(stream) ? stream->graph : NULL;
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
@@ -243,15 +249,16 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
     bool ruined = stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED;
     stream->capture = CU_STREAM_CAPTURE_STATUS_NONE;
     TELL(record_capture, stream, false);
-    *graph = ruined ? NULL : must_allocate(1);
+    *graph = ruined ? NULL : stream->graph;
     return ruined ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
-CUresult cuGraphDestroy(CUgraph graph)
+/* A stream's struct is never freed, so its address will do. */
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
 {
-    REQUIRE(graph);
-    free(graph);
-    return CUDA_SUCCESS;
+    ENTER();
+    *id = (uintptr_t)stream;
+    return check_stream(stream);
 }
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
