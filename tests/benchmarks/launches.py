@@ -1,5 +1,6 @@
 """What a --kernel watch adds to each launch that it dumps."""
 
+import re
 import statistics
 import subprocess
 import time
@@ -9,6 +10,7 @@ from measure import duration
 from support import machine
 
 FEW, MANY = 10, 110
+NOT_KEPT = 2_000_000
 ROWS = (
     ("advance", 1, "three 16x8 textures"),
     ("blur", 1, "six small arguments, 4 warps"),
@@ -48,6 +50,22 @@ def whole_runs(bench):
         bench.note(row, name, f"{duration(taken)} ({duration(taken - plain)} more)")
 
 
+def launches_not_kept(bench):
+    """The time in the launching thread, on the stand-in, whose own launch costs next to nothing."""
+    program = (machine.program("tally_o2"), str(NOT_KEPT // 2), "return")
+    options = ("--args", "--limit", "1", "--debugger", "gdb", "--out", bench.directory / "a.npy")
+    environment = {**bench.environment(), **machine.driver_environment(standin=True)}
+    for column, start in (
+        ("No debugger", ()),
+        ("gdb", (machine.BUILD / "texdump", "--kernel", "even", *options, "--")),
+    ):
+        printed = subprocess.run(
+            [*start, *program], check=True, capture_output=True, text=True, env=environment
+        ).stdout
+        nanoseconds = int(re.search(r"(\d+) ns a launch", printed)[1])
+        bench.note("`--kernel`, a launch that is not kept", column, duration(nanoseconds / 1e9))
+
+
 def run(bench):
     """The difference between a long run and a short one, so the program's own work counts too."""
     for kernel, blocks, what in ROWS:
@@ -58,3 +76,4 @@ def run(bench):
         each = statistics.median(times) / (MANY - FEW)
         bench.note(f"`--kernel --args`, a launch: {what}", "gdb", duration(each))
     whole_runs(bench)
+    launches_not_kept(bench)

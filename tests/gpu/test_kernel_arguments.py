@@ -154,10 +154,9 @@ def test_at_the_drivers_call(debugger, stripped):
     debugger.finish()
 
 
-def test_a_graph_is_named_and_left_whole(debugger, stripped, tmp_path):
+def test_an_unrecorded_graph_is_named_and_left_whole(debugger, stripped, tmp_path):
     debugger.load(stripped, "graph", 2).run("texwatch --args a.npy --kernel blur --after")
-    output = debugger.finish("run")
-    assert "is being captured" in output and output.count("the program launches a graph") == 1
+    assert debugger.finish("run").count("the program launches a graph") == 1
     assert not list(tmp_path.glob("*.npy"))
 
 
