@@ -2,7 +2,8 @@
 
 Read `Page`, below, first. `entries` makes the JSON that describes each dump, and `markup` wraps it
 in HTML. The viewer is the .js files, which are copied into every page, and starts in viewer.js.
-Dumps come last in the file, so that more can be appended.
+Dumps come last in the file, so that more can be appended. `trace` writes a trace's page, which
+shares most of the viewer.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ class Page:
     """
 
     def __init__(self) -> None:
-        self._chunks = [markup.head()]
+        self._chunks = [markup.head("page")]
         self._texel_bytes = 0
         #: The identity of the file as `write` last left it, and how many chunks that holds.
         self._written: tuple[object, int] = (None, 0)
@@ -68,13 +69,13 @@ class Page:
         """
         record = entries.texture_entry(texture, contents.parts, contents.levels)
         record.update(contents.record, **labels)
-        self._chunks.append(markup.dump_element(record))
+        self._chunks.append(markup.record_element("dump", record))
 
     def write(self, path: str) -> None:
         """Writes the page. Writing it to the same file again costs only what was added."""
         identity, count = self._written
         if count and identity == _file_identity(path):
-            _append(path, self._chunks[count:])
+            markup.append(path, self._chunks[count:])
         else:
             content = b"".join(self._chunks)
             lib.td_file_write_bytes(os.fsencode(path), content, len(content))
@@ -105,17 +106,3 @@ def _file_identity(path: str) -> object:
     except OSError:
         return None
     return found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns
-
-
-def _append(path: str, chunks: Sequence[bytes]) -> None:
-    """Appends the chunks. After any failure, the file is left as it was."""
-    size = os.path.getsize(path)
-    try:
-        with open(path, "ab") as file:
-            file.writelines(chunks)
-    except BaseException as error:
-        if os.path.getsize(path) != size:
-            os.truncate(path, size)
-        if isinstance(error, OSError):
-            raise Error(f"cannot add to {path}: {error.strerror}") from None
-        raise

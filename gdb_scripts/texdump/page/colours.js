@@ -1,5 +1,5 @@
 /* Turns texels into pixels, by the same rules as a picture file. */
-/* exported LETTERS, channelName, Look, paint */
+/* exported LETTERS, channelName, Look, paint, pack, dimmed */
 "use strict";
 
 const LETTERS = "rgba";
@@ -76,6 +76,11 @@ class Look {
     this.opaque = opaqueValue(dump, this.alpha);
     this.highlight = false;
     this.changes = false;
+  }
+
+  /** Moves from one image's own range to the next one's, unless the user has set another. */
+  followRange(previous, {low, high}) {
+    if (this.low === previous.low && this.high === previous.high) Object.assign(this, {low, high});
   }
 
   /** A channel that is not yet red, green or blue takes the first that is free, or else blue. */

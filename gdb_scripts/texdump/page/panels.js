@@ -1,9 +1,7 @@
 /* Fills the side panels. Whatever came from the program goes in as text, never as markup. */
 /* global channelName, formatValue, formatBrief */
-/* exported byId, element, showTexel, showFindings, showStatistics, showDescriptor, FACES */
+/* exported byId, element, showTexel, showFindings, showStatistics, showDescriptor, tableRow */
 "use strict";
-
-const FACES = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
 
 function byId(id) {
   return document.getElementById(id);
@@ -35,7 +33,7 @@ function showTexel({plane, shade}, place) {
     : "Point at the picture";
   const cells = (index) => {
     if (!place) return ["", ""];
-    if (part.holes && part.holes[texel]) return ["no memory", ""];
+    if (part.holes && part.holes[texel]) return [part.holeWords, ""];
     return [formatValue(part.exact[index], part), part.bits(index)];
   };
   byId("values").replaceChildren(...Array.from({length: part.channels}, (_, channel) =>
@@ -73,7 +71,7 @@ function showStatistics({channels}, part, fill, palette) {
     ["nan", "NaN", any("nan")],
     ["inf", "infinity", any("inf")],
     ["fill", `fill ${formatBrief(fill)}`, any("fill")],
-    ["hole", "no memory", part.holes],
+    ["hole", part.holeWords, part.holes],
   ].filter(([, , present]) => present), palette);
 }
 

@@ -98,6 +98,7 @@ class RangeControl {
   }
 
   draw() {
+    if (!this.bars) return;
     const canvas = byId("histogram");
     const context = clearCanvas(canvas);
     const {clientWidth: width, clientHeight: height} = canvas;

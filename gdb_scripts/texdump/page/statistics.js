@@ -52,9 +52,9 @@ function measure(plane, fill) {
 }
 
 /** Calls `visit` with one channel's finite values, less the fill, from evenly spread texels. */
-function eachValue(plane, channel, fill, visit) {
+function eachValue(plane, channel, fill, visit, texels = HISTOGRAM_TEXELS) {
   const {values, channels, holes} = plane.part;
-  const step = Math.ceil(plane.count / HISTOGRAM_TEXELS) | 1;
+  const step = Math.ceil(plane.count / texels) | 1;
   for (let place = 0; place < plane.count; place += step) {
     const texel = plane.texel(place % plane.width, Math.floor(place / plane.width));
     const value = values[texel * channels + channel];
@@ -73,9 +73,10 @@ function countBins(plane, channel, [low, high], fill) {
   return counts;
 }
 
-function sortedValues(plane, channels, fill) {
+function sortedValues(plane, channels, fill, texels = HISTOGRAM_TEXELS) {
   const found = [];
-  for (const channel of channels) eachValue(plane, channel, fill, (value) => found.push(value));
+  const keep = (value) => found.push(value);
+  for (const channel of channels) eachValue(plane, channel, fill, keep, texels);
   return Float64Array.from(found).sort();
 }
 

@@ -1,5 +1,5 @@
 /* Decodes the dumped texels, cuts images out of them, and prints them exactly. */
-/* exported readDumps, Part, Plane, formatValue, formatBrief */
+/* exported AXES, readRecords, decodeBase64, Part, Plane, formatValue, formatBrief */
 "use strict";
 
 const AXES = ["x", "y", "z", "face", "layer"];
@@ -9,9 +9,9 @@ const ARRAYS = {
   float: {2: Uint16Array, 4: Float32Array, 8: Float64Array},
 };
 
-/** Each dump's record follows its texels, so one that is still being written is left out. */
-function readDumps() {
-  return [...document.querySelectorAll("script.dump")]
+/** Each record follows its texels, so one that is still being written is left out. */
+function readRecords(kind) {
+  return [...document.querySelectorAll(`script.${kind}`)]
     .filter((element) => element.textContent.endsWith("\n"))
     .map((element) => JSON.parse(element.textContent));
 }
@@ -22,9 +22,9 @@ function decodePiece(base64, bytes, start) {
   return start + text.length;
 }
 
-/** Decodes in pieces, since a browser is slow with strings of hundreds of megabytes. */
-function decodeBytes(id) {
-  const base64 = document.getElementById(id).textContent;
+/** An older browser decodes in pieces, since it is slow with strings of hundreds of megabytes. */
+function decodeBase64(base64) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
   const bytes = new Uint8Array(base64.length / 4 * 3);
   let length = 0;
   for (let at = 0; at < base64.length; at += 65536) {
@@ -42,29 +42,37 @@ function halfValue(bits) {
   return sign * (exponent ? (1024 + fraction) * 2 ** (exponent - 25) : fraction * 2 ** -24);
 }
 
-function widenHalves(halves) {
-  const table = Float32Array.from({length: 65536}, (_, bits) => halfValue(bits));
+const HALF_VALUES = Float32Array.from({length: 65536}, (_, bits) => halfValue(bits));
+/** A bfloat16 is the upper half of a float32. */
+const BFLOAT_VALUES =
+  new Float32Array(Uint32Array.from({length: 65536}, (_, bits) => bits << 16).buffer);
+
+function widenHalves(halves, table) {
   const values = new Float32Array(halves.length);
   for (let i = 0; i < halves.length; i++) values[i] = table[halves[i]];
   return values;
 }
 
-/** One level of a dump, in the order layer, face, z, y, x, channel. */
+/**
+ * One level of a texture, in the order layer, face, z, y, x, channel. A format has `number`,
+ * `bytes` and `channels`, and may have `isBool` or `isBfloat`. `holes` has a byte for each texel,
+ * which is 1 if the texel has no value.
+ */
 class Part {
-  constructor(dump, record) {
-    this.level = record.level;
-    this.start = record.start;
-    this.size = record.size;
-    this.axes = record.axes;
-    this.fold = record.fold;
-    this.channels = dump.channels;
-    this.width = dump.bytes;
-    this.isFloat = dump.number === "float";
-    this.bytes = decodeBytes(record.texels);
-    this.holes = record.holes ? decodeBytes(record.holes) : null;
-    const Numbers = ARRAYS[dump.number][dump.bytes];
-    const numbers = new Numbers(this.bytes.buffer, 0, this.bytes.length / dump.bytes);
-    this.exact = this.isFloat && dump.bytes === 2 ? widenHalves(numbers) : numbers;
+  constructor(format, {level = 0, start = {}, size, axes, fold = 0}, bytes, holes = null) {
+    Object.assign(this, {format, level, axes, fold, bytes, holes});
+    const filled = (given, usual) =>
+      Object.fromEntries(AXES.map((axis) => [axis, given[axis] ?? usual]));
+    this.start = filled(start, 0);
+    this.size = filled(size, 1);
+    this.channels = format.channels;
+    this.width = format.bytes;
+    this.isFloat = format.number === "float";
+    this.holeWords = "no memory";
+    const Numbers = ARRAYS[format.number][format.bytes];
+    const numbers = new Numbers(bytes.buffer, bytes.byteOffset, bytes.length / format.bytes);
+    const halves = format.isBfloat ? BFLOAT_VALUES : HALF_VALUES;
+    this.exact = this.isFloat && format.bytes === 2 ? widenHalves(numbers, halves) : numbers;
     /** Unlike `exact`, these are always Numbers, so 64-bit integers are rounded. */
     this.values = typeof numbers[0] === "bigint" ? Float64Array.from(numbers, Number) : this.exact;
     this.stride = {};
@@ -75,10 +83,15 @@ class Part {
     }
   }
 
-  static of(dump, index) {
-    const record = dump.parts[Math.min(index, dump.parts.length - 1)];
-    record.decoded = record.decoded || new Part(dump, record);
-    return record.decoded;
+  hasSizeOf(other) {
+    return this.channels === other.channels &&
+      AXES.every((axis) => this.size[axis] === other.size[axis]);
+  }
+
+  /** Returns a texel's offset along each axis. */
+  offsets(texel) {
+    return Object.fromEntries(AXES.map((axis) =>
+      [axis, Math.floor(texel / this.stride[axis]) % this.size[axis]]));
   }
 
   /** The stored bits of one number, in hexadecimal. */
@@ -121,6 +134,13 @@ class Plane {
 
   texel(column, row) {
     return this.first + column * this.columnStride + row * this.rowStride;
+  }
+
+  /** Returns the column and row of a texel that lies in this plane. */
+  placeOf(texel) {
+    const {[this.across]: across, [this.down]: down} = this.part.offsets(texel);
+    if (!this.folded) return {column: across, row: down};
+    return {column: across % this.width, row: Math.floor(across / this.width)};
   }
 
   /** A folded plane is one long row that is wrapped, so its last row may be short. */

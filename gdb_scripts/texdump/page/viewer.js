@@ -1,60 +1,73 @@
-/* The viewer starts here. It tracks which texture, hit and image is shown, and wires controls. */
-/* global readDumps, Part, Plane, measure, channelName, Look, paint, Viewport, RangeControl, FACES,
-   byId, element, showTexel, showFindings, showStatistics, showDescriptor */
+/* A dump's page starts here. It tracks which texture, hit and image is shown. */
+/* global readRecords, decodeBase64, Part, Plane, measure, Look, paint, Viewport, Controls,
+   showSelector, isShortcut, Placement, ReadingForm, firstReading, reread, fitLook, byId, element,
+   showTexel, showFindings, showDescriptor */
 "use strict";
 
-const SWITCHES = ["srgb", "log", "flip", "highlight", "changes"];
-const SHORTCUTS = {
-  "f": "fit", "1": "actual", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", "s": "srgb",
-  "v": "flip", "n": "highlight", "c": "changes", "j": "next-nan", " ": "play",
-  "r": "channel-r", "g": "channel-g", "b": "channel-b", "a": "channel-a", "l": "log",
-};
-const ARROWS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 const FRAME_MILLISECONDS = 100;
 const THUMBNAIL_SIDE = 160;
+/** These findings are no news about a buffer that a kernel is about to write. */
+const UNWRITTEN = ["constant", "never-written"];
+
+/** Returns one level of a dump, which is decoded at its first use. */
+function partOf(dump, level) {
+  const record = dump.parts[Math.min(level, dump.parts.length - 1)];
+  const bytes = (id) => (id ? decodeBase64(byId(id).textContent) : null);
+  record.decoded = record.decoded ||
+    new Part(dump, record, bytes(record.texels), bytes(record.holes));
+  return record.decoded;
+}
 
 /** The dumps of one texture, one for each hit, and how the user has chosen to see them. */
 class Series {
-  constructor(first, palette) {
-    this.dumps = [];
-    this.look = new Look(first, palette);
-    this.axis = null;
+  constructor(dumps, palette) {
+    this.dumps = dumps;
+    /** Under --after, this is the first dump that shows what a kernel wrote; otherwise -1. */
+    this.firstChanged = dumps.findIndex((dump) => dump.changed);
+    this.at = {hit: Math.max(this.firstChanged, 0), level: 0, axis: null};
+    this.look = new Look(this.dump, palette);
     /** The stored `look` of the dump that was shown last. */
     this.previous = null;
-    this.at = {hit: 0, level: 0};
+    /** The shape and type that the user has given a buffer, if any. */
+    this.reading = null;
   }
 
   static group(dumps, palette) {
     const found = new Map();
     for (const dump of dumps) {
       const key = JSON.stringify([dump.name, dump.description.context, dump.description.format]);
-      if (!found.has(key)) found.set(key, new Series(dump, palette));
-      found.get(key).dumps.push(dump);
+      if (!found.has(key)) found.set(key, []);
+      found.get(key).push(dump);
     }
-    return [...found.values()];
+    return [...found.values()].map((each) => new Series(each, palette));
   }
 
   get dump() {
     return this.dumps[this.at.hit];
   }
 
+  get findings() {
+    const isWrittenNext = this.dumps[this.at.hit + 1]?.changed;
+    return this.dump.findings.filter(({id}) => !(isWrittenNext && UNWRITTEN.includes(id)));
+  }
+
+  part(dump) {
+    const part = partOf(dump, this.at.level);
+    const placement = this.reading && Placement.ofDump(dump, part);
+    return placement ? reread(placement.spread(part.bytes), this.reading) : part;
+  }
+
   cut() {
-    const part = Part.of(this.dump, this.at.level);
-    this.axis = this.axis || part.sliceAxis;
-    return new Plane(part, this.axis, this.at);
+    const part = this.part(this.dump);
+    this.at.axis = this.at.axis || part.sliceAxis;
+    return new Plane(part, this.at.axis, this.at);
   }
 
   /** The same part at the hit before, if it has the same size. */
   before(part) {
-    const earlier = this.at.hit && Part.of(this.dumps[this.at.hit - 1], this.at.level);
-    return earlier && JSON.stringify(earlier.size) === JSON.stringify(part.size) ? earlier : null;
+    const earlier = this.at.hit && this.part(this.dumps[this.at.hit - 1]);
+    return earlier && earlier.hasSizeOf(part) ? earlier : null;
   }
-}
-
-function showSelector(name, value, count, label) {
-  byId(name).hidden = count < 2;
-  Object.assign(byId(`${name}-input`), {max: count - 1, value});
-  Object.assign(byId(name).querySelector("output"), {textContent: label, title: label});
 }
 
 function drawThumbnail(canvas, series) {
@@ -68,17 +81,17 @@ class Viewer {
   constructor(dumps, palette) {
     this.palette = palette;
     this.all = Series.group(dumps, palette);
+    this.controls = new Controls(palette, () => this.showLook(), () => this.showImage());
+    this.form = new ReadingForm((reading) => this.read(reading));
     this.viewport = new Viewport(byId("picture"), () => {
       showTexel(this.viewport.scene, this.viewport.place);
-      byId("scale").textContent = `${Number(this.viewport.scale.toPrecision(3))}x`;
+      this.controls.showScale();
     });
-    this.range = new RangeControl(() => this.showLook());
+    new ResizeObserver(() => this.viewport.refresh()).observe(byId("stage"));
     this.buildList();
-    this.wireLook();
     this.wireSelectors();
-    this.wireViewport();
     document.addEventListener("keydown", (event) => this.onKey(event));
-    this.select(this.all[0]);
+    this.select(this.all.find((series) => series.firstChanged >= 0) || this.all[0]);
   }
 
   buildList() {
@@ -96,7 +109,7 @@ class Viewer {
       series.button = element("button", "", canvas,
         element("div", "mono name", element("bdi", "", name)),
         element("div", "mono", variables.join(", ")), element("div", "dim", summary));
-      if (series.dumps.some((dump) => dump.changed)) {
+      if (series.firstChanged >= 0) {
         series.button.append(element("div", "", "changed by the kernel"));
       }
       series.button.title = [name, ...variables].join("\n");
@@ -107,78 +120,20 @@ class Viewer {
     }
   }
 
-  onLook(control, type, change) {
-    control.addEventListener(type, (event) => {
-      change(this.series.look, event);
-      this.showLook();
-    });
-  }
-
-  buildChannels(count) {
-    byId("channels").hidden = count < 2;
-    byId("channels").replaceChildren(...Array.from({length: count}, (_, channel) => {
-      const name = channelName(channel, count);
-      const button = element("button", name.toLowerCase(), name);
-      button.id = `channel-${name.toLowerCase()}`;
-      button.title = `Show or hide channel ${name}; with Shift, only it`;
-      this.onLook(button, "click", (look, event) => {
-        if (event.shiftKey) look.shown.clear();
-        look.toggle(channel);
-      });
-      return button;
-    }));
-  }
-
-  wireLook() {
-    const on = this.onLook.bind(this);
-    byId("colormap").append(...Object.keys(this.palette.colormaps).map((name) => new Option(name)));
-    on(byId("colormap"), "change", (look, event) => (look.colormap = event.target.value));
-    for (const name of SWITCHES) on(byId(name), "click", (look) => (look[name] = !look[name]));
-  }
-
   wireSelectors() {
-    for (const name of ["hit", "level", "layer", "face", "slice"]) {
+    for (const name of ["hit", "level"]) {
       byId(`${name}-input`).addEventListener("input", ({target}) => {
-        this.series.at[name === "slice" ? this.series.axis : name] = target.valueAsNumber;
+        this.series.at[name] = target.valueAsNumber;
         this.showImage();
       });
     }
-    byId("axis").addEventListener("change", ({target}) => {
-      this.series.axis = target.value;
-      this.showImage();
-    });
     byId("play").addEventListener("click", () => this.play(!this.timer));
   }
 
-  wireViewport() {
-    const viewport = this.viewport;
-    byId("fit").addEventListener("click", () => viewport.fit());
-    byId("actual").addEventListener("click", () => viewport.zoomTo(1));
-    byId("zoom-in").addEventListener("click", () => viewport.zoomTo(viewport.scale * 2));
-    byId("zoom-out").addEventListener("click", () => viewport.zoomTo(viewport.scale / 2));
-    byId("next-nan").addEventListener("click", () => {
-      const places = this.statistics.nonFinite;
-      viewport.goTo(places[(places.indexOf(viewport.pin) + 1) % places.length]);
-    });
-    new ResizeObserver(() => {
-      viewport.refresh();
-      this.range.draw();
-    }).observe(byId("stage"));
-  }
-
   onKey(event) {
-    const {key, target, shiftKey} = event;
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.matches("input:not([type=range]), select")) return;
-    if (target.matches("input") && ARROWS[key]) return;
-    if (target.matches("button") && key === " ") return;
-    const button = byId(SHORTCUTS[key.toLowerCase()]);
-    const click = new MouseEvent("click", {shiftKey});
-    if (ARROWS[key]) this.viewport.movePin(...ARROWS[key]);
-    else if (key === "Escape") this.viewport.setPin(null);
-    else if (key === "[" || key === "]") this.stepHit(key === "]" ? 1 : -1);
-    else if (button && button.offsetParent) button.dispatchEvent(click);
-    else return;
+    if (!isShortcut(event)) return;
+    if (event.key === "[" || event.key === "]") this.stepHit(event.key === "]" ? 1 : -1);
+    else if (!this.controls.onKey(event)) return;
     event.preventDefault();
   }
 
@@ -198,62 +153,51 @@ class Viewer {
     const first = !series.previous;
     this.series = series;
     this.play(false);
-    this.buildChannels(series.dump.channels);
     for (const other of this.all) other.button.setAttribute("aria-current", other === series);
     this.showImage();
     if (first && series.dump.look.zoom) this.viewport.zoomTo(series.dump.look.zoom);
   }
 
+  read(reading) {
+    Object.assign(this.series, {reading, look: null, previous: null});
+    this.series.at.axis = null;
+    this.showImage();
+  }
+
   showImage() {
-    const {dump, look, previous} = this.series;
+    const series = this.series;
+    const {dump, dumps, previous, reading, at} = series;
+    const plane = this.plane = series.cut();
+    this.statistics = measure(plane, reading ? null : dump.look.fill);
+    const described = reading ? fitLook(plane, this.statistics, null) : dump;
+    const look = series.look = series.look || new Look(described, this.palette);
     // Until the user sets a range, each hit has the one that its picture file would have.
-    if (previous && look.low === previous.low && look.high === previous.high) {
-      Object.assign(look, {low: dump.look.low, high: dump.look.high});
-    }
-    this.series.previous = dump.look;
-    this.plane = this.series.cut();
-    this.statistics = measure(this.plane, dump.look.fill);
+    if (previous) look.followRange(previous, described.look);
+    series.previous = described.look;
     document.title = `${dump.name} - texdump`;
     byId("name").textContent = dump.name;
     byId("variables").textContent = dump.variables.join(", ");
     byId("summary").textContent = dump.summary;
-    byId("next-nan").hidden = !this.statistics.nonFinite.length;
-    showFindings(dump.findings);
+    byId("changes").hidden = dumps.length < 2;
+    showFindings(series.findings);
     showDescriptor(dump.description);
-    showStatistics(this.statistics, this.plane.part, dump.look.fill, this.palette);
-    this.showSelectors();
+    showSelector("hit", at.hit, dumps.length, dump.title.replace(`${dump.name}, `, ""));
+    showSelector("level", at.level, dump.parts.length,
+      `${plane.part.level}: ${plane.width}x${plane.height}`);
+    const stored = partOf(dump, at.level);
+    const placement = Placement.ofDump(dump, stored);
+    this.form.show(placement && firstReading(stored, placement), reading, "");
     this.showLook();
   }
 
-  showSelectors() {
-    const {at, axis, dump, dumps} = this.series;
-    const {part, width, height} = this.plane;
-    showSelector("hit", at.hit, dumps.length, dump.title.replace(`${dump.name}, `, ""));
-    showSelector("level", at.level, dump.parts.length, `${part.level}: ${width}x${height}`);
-    for (const [name, along] of [["layer", "layer"], ["face", "face"], ["slice", axis]]) {
-      const offset = this.plane.at[along];
-      const number = part.start[along] + offset;
-      showSelector(name, offset || 0, offset === undefined ? 1 : part.size[along],
-        along === "face" ? `${number}: ${FACES[number]}` : String(number));
-    }
-    byId("slice").hidden = !["x", "y", "z"].every((other) => part.axes.includes(other));
-    byId("axis").value = axis;
-  }
-
   showLook() {
-    const {look, dump, dumps} = this.series;
-    const {plane, statistics} = this;
+    const {look, at, previous: mapping} = this.series;
+    const {viewport, plane, statistics} = this;
     const before = look.changes ? this.series.before(plane.part) : null;
-    [...byId("channels").children].forEach((button, channel) => {
-      button.setAttribute("aria-pressed", look.shown.has(channel));
-    });
-    for (const name of SWITCHES) byId(name).setAttribute("aria-pressed", look[name]);
-    byId("changes").hidden = dumps.length < 2;
-    Object.assign(byId("colormap"), {value: look.colormap, disabled: look.colours.length !== 1});
-    this.range.show(look, dump.look, plane, statistics);
-    this.viewport.show({
+    this.controls.show({viewport, look, mapping, at, plane, statistics});
+    viewport.show({
       plane,
-      shade: look.shader(plane.part, dump.look, before),
+      shade: look.shader(plane.part, mapping, before),
       flip: look.flip,
       markers: look.highlight ? statistics.nonFinite : [],
     });
@@ -261,5 +205,5 @@ class Viewer {
 }
 
 document.addEventListener("DOMContentLoaded", () => {
-  window.viewer = new Viewer(readDumps(), JSON.parse(byId("palette").textContent));
+  window.viewer = new Viewer(readRecords("dump"), JSON.parse(byId("palette").textContent));
 });

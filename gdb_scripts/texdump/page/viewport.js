@@ -41,6 +41,7 @@ class Viewport {
     this.fitted = true;
     this.pointer = null;
     this.pin = null;
+    this.scene = null;
     this.listen();
   }
 
@@ -74,7 +75,10 @@ class Viewport {
     canvas.addEventListener("dblclick", () => this.fit());
   }
 
-  /** `scene` is `{plane, shade, flip, markers}`. An image of another size is fitted anew. */
+  /**
+   * `scene` is `{plane, shade, flip, markers}`, and may have `overlay(context, viewport)` to draw
+   * more. An image of another size is fitted anew.
+   */
   show(scene) {
     const old = this.scene && this.scene.plane;
     this.scene = scene;
@@ -86,6 +90,7 @@ class Viewport {
   }
 
   refresh() {
+    if (!this.scene) return;
     if (this.fitted) this.fit();
     else this.draw();
   }
@@ -100,13 +105,12 @@ class Viewport {
 
   fit() {
     const {width, height} = this.scene.plane;
-    this.centre(width / 2, height / 2, this.fitScale);
-    this.fitted = true;
+    this.centre(width / 2, height / 2, this.fitScale, true);
   }
 
-  centre(x, y, scale) {
+  centre(x, y, scale, fitted = false) {
     this.move(scale, Math.round(this.canvas.clientWidth / 2 - x * scale),
-      Math.round(this.canvas.clientHeight / 2 - y * scale));
+      Math.round(this.canvas.clientHeight / 2 - y * scale), fitted);
   }
 
   zoomTo(wanted, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
@@ -115,8 +119,8 @@ class Viewport {
     this.move(scale, x - (x - this.left) * factor, y - (y - this.top) * factor);
   }
 
-  move(scale, left, top) {
-    Object.assign(this, {scale, left, top, fitted: false});
+  move(scale, left, top, fitted = false) {
+    Object.assign(this, {scale, left, top, fitted});
     this.draw();
   }
 
@@ -158,6 +162,15 @@ class Viewport {
     this.centre(place.column + 0.5, this.line(place.row) + 0.5, Math.max(this.scale, GRID_SCALE));
   }
 
+  /** Pins a place, and brings it into view without zooming. */
+  reveal(place) {
+    this.pin = place;
+    const [x, y] = this.corner(place);
+    const {clientWidth, clientHeight} = this.canvas;
+    if (x >= 0 && y >= 0 && x < clientWidth && y < clientHeight) this.draw();
+    else this.centre(place.column + 0.5, this.line(place.row) + 0.5, this.scale);
+  }
+
   visibleArea() {
     const {width, height} = this.scene.plane;
     const step = Math.max(1, Math.floor(1 / (this.scale * devicePixelRatio)));
@@ -177,6 +190,7 @@ class Viewport {
     const area = this.visibleArea();
     if (area.right > area.left && area.bottom > area.top) {
       this.drawTexels(context, area);
+      if (this.scene.overlay) this.scene.overlay(context, this);
       if (this.scale >= NUMBERS_SCALE) this.drawNumbers(context, area);
       for (const place of this.scene.markers) this.outline(context, place, "#ffd84d", 9);
       if (this.pin) this.outline(context, this.pin, "#fff", 5);

@@ -4,6 +4,7 @@
  */
 #include "arithmetic.h"
 #include "array.h"
+#include "td_page.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -179,4 +180,23 @@ struct td_error *td_read_npy(struct td_array *npy)
     for (uint32_t axis = 0; axis < npy->axes; axis++)
         bytes = td_multiply(bytes, npy->shape[axis]);
     return td_require_file_bytes(memory, td_add(npy->offset, bytes));
+}
+
+struct td_error *td_npy_describe(const char *path, struct td_npy *npy)
+{
+    struct td_array array = {0};
+    TD_TRY(td_memory_over_file(path, &array.memory));
+    struct td_error *error = td_read_npy(&array);
+    td_memory_destroy(array.memory);
+    TD_TRY(error);
+    if (array.big_endian || array.fortran_order || array.axes > TD_NPY_AXES)
+        return td_error_create(TD_ERROR_INPUT, "texdump did not write this .npy file");
+    uint32_t type = array.layout.format.type;
+    *npy = (struct td_npy){type, array.axes, .offset = array.offset,
+                           .bytes = td_type_info(type)->bytes};
+    for (uint32_t axis = 0; axis < array.axes; axis++) {
+        npy->shape[axis] = array.shape[axis];
+        npy->bytes *= array.shape[axis];
+    }
+    return NULL;
 }

@@ -1,0 +1,137 @@
+/* Shows the words of a trace and of one launch, and the strip of that launch's images. */
+/* global byId, element, tableRow, showFindings, badge, counted, sourceWords, scalarWords,
+   thumbnail */
+/* exported showTrace, showLaunch, showStrip, shapeWords */
+"use strict";
+
+/** What each `shape_from` means. The page quotes a word that is not here. */
+const SHAPE_SOURCES = {
+  option: "an option",
+  type: "its type",
+  texture: "a texture over the same memory",
+  allocation: "its pitched allocation",
+  copy: "the copy that filled it",
+  arguments: "the launch's arguments and grid",
+  contents: "its contents",
+};
+
+function shapeWords({shape_from: source, shape_is_inferred: isInferred}) {
+  if (!source) return "";
+  if (source === "none") return "Nothing told its shape, so it is shown flat, folded into rows.";
+  const from = SHAPE_SOURCES[source] ?? `"${source}"`;
+  return isInferred ? `Inferred from ${from}, so it may be wrong.` : `From ${from}.`;
+}
+
+function showJump(id, launch, words, onSelect) {
+  if (!launch) return;
+  Object.assign(byId(id), {hidden: false, textContent: `${words}: ${launch.index} ${launch.kernel}`});
+  byId(id).addEventListener("click", () => onSelect(launch));
+}
+
+function statusWords({start, summary, launches, firstDifference}) {
+  const isSame = summary?.complete && launches.length && !summary.first_difference;
+  return [
+    counted(launches.length, "launch", "launches"),
+    start.against && `against ${start.against}`,
+    start.against && isSame && !firstDifference && "no difference in those kept",
+  ].filter(Boolean).join(", ");
+}
+
+function showTrace(trace, onSelect) {
+  const {start, summary} = trace;
+  byId("name").textContent = byId("name").title = start.command.join(" ");
+  byId("summary").textContent = statusWords(trace);
+  showJump("to-difference", trace.firstDifference, "First difference", onSelect);
+  showJump("to-nan", trace.firstNan, "First NaN", onSelect);
+  const notKept = Object.entries(summary?.not_kept ?? {});
+  const unplaced = !trace.firstDifference && summary?.first_difference?.message;
+  const problems = [
+    !summary && "The trace is still being written, or was cut off. Reload to see any more.",
+    summary && !summary.complete && "The trace ended early.",
+    ...summary?.problems ?? [],
+  ];
+  byId("ending").replaceChildren(...[
+    unplaced && element("p", "error", unplaced),
+    ...problems.map((words) => words && element("p", "warning", words)),
+    notKept.length && element("p", "note", "Not kept: ",
+      notKept.map(([kernel, count]) => `${count.toLocaleString("en")} of ${kernel}`).join(", ")),
+  ].filter(Boolean));
+}
+
+function launchRows(launch) {
+  const heading = (words, rows) => (rows.length ? [tableRow(words, [""], "part"), ...rows] : []);
+  const wide = (words, title = "") => {
+    const cell = Object.assign(element("td", "", words), {colSpan: 2, title});
+    return element("tr", "", cell);
+  };
+  const frame = (each) => wide([each.function, sourceWords({stack: [each].filter(({file}) => file)})]
+    .filter(Boolean).join(" at "), each.file ?? "");
+  return [
+    ...["grid", "block"].filter((name) => launch[name])
+      .map((name) => tableRow(name, [launch[name].join("x")])),
+    ...["stream", "symbol"].filter((name) => name in launch)
+      .map((name) => tableRow(name, [String(launch[name])])),
+    ...heading("Scalars", launch.scalars.map(({name, type, value}) =>
+      tableRow(name, [type ? `${value} (${type})` : String(value)]))),
+    ...heading("In the graph", launch.members.map((name) => wide(name))),
+    ...heading("Stack", launch.stack.map(frame)),
+  ];
+}
+
+function showLaunch(launch, trace) {
+  document.title = `${launch.index} ${launch.kernel} - texdump`;
+  byId("launch-index").textContent = launch.index;
+  byId("kernel").textContent = byId("kernel").title = launch.kernel;
+  byId("call").textContent = byId("call").title = `${sourceWords(launch)}  ${scalarWords(launch)}`;
+  const first = launch === trace.firstDifference && trace.summary?.first_difference?.message;
+  const words = [
+    first || (launch.verdict !== "same" && launch.against?.message),
+    launch.isUnfinished && "This launch did not finish. Its images are from before it.",
+  ].filter(Boolean).join(" ");
+  const isGrave = launch === trace.firstDifference || launch.verdict === "differs";
+  Object.assign(byId("verdict"), {
+    textContent: words, hidden: !words,
+    className: isGrave || launch.isUnfinished ? "error" : "warning",
+  });
+  showFindings(launch.findings.map(({id, image, ...rest}) =>
+    ({...rest, id: image ? `${id}, in ${image}` : id})));
+  const unread = launch.images.filter(({error}) => error);
+  byId("findings").append(
+    ...unread.map(({name, error}) => element("li", "warning", `${name} was not read: ${error}`)),
+    ...launch.notes.map((note) => element("li", "note", note)));
+  byId("launch").replaceChildren(...launchRows(launch));
+}
+
+function cardOf(shot, onChoose) {
+  const {image, phase} = shot;
+  const name = image.name + (phase === "before" && image.written ? ", before" : "");
+  const marks = [
+    shot.differing && badge("error", "differs"),
+    shot.nan && badge("nan", "NaN"),
+    image.shape_is_inferred && badge("note", "inferred", shapeWords(image)),
+    image.basis === "guessed" && badge("note", "guess", "Only its value suggests that the launch " +
+      "was given it"),
+  ].filter(Boolean);
+  const card = element("button", "card", thumbnail(shot.file, "not read"),
+    element("div", "lines", element("div", "mono", element("b", "", name)),
+      element("div", "dim", element("span", "", shot.sizeWords)),
+      element("div", "badges", ...marks)));
+  card.title = [name, image.object, shot.sizeWords, shapeWords(image), shot.problem]
+    .filter(Boolean).join("\n");
+  card.addEventListener("click", () => onChoose(shot));
+  return Object.assign(card, {shot});
+}
+
+function showStrip(launch, shown, onChoose) {
+  for (const side of ["inputs", "outputs"]) {
+    const strip = byId(side);
+    if (strip.launch !== launch) {
+      strip.replaceChildren(...launch[side].map((shot) => cardOf(shot, onChoose)));
+      strip.launch = launch;
+    }
+    for (const card of strip.children) {
+      card.setAttribute("aria-current", shown.includes(card.shot));
+      if (shown.includes(card.shot)) card.scrollIntoView({block: "nearest", inline: "nearest"});
+    }
+  }
+}
