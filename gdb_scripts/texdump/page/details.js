@@ -1,6 +1,6 @@
 /* Shows the words of a trace and of one launch, and the strip of that launch's images. */
 /* global byId, element, tableRow, showFindings, badge, counted, sourceWords, scalarWords,
-   thumbnail */
+   fileWords, thumbnail */
 /* exported showTrace, showLaunch, showStrip, shapeWords */
 "use strict";
 
@@ -24,7 +24,8 @@ function shapeWords({shape_from: source, shape_is_inferred: isInferred}) {
 
 function showJump(id, launch, words, onSelect) {
   if (!launch) return;
-  Object.assign(byId(id), {hidden: false, textContent: `${words}: ${launch.index} ${launch.kernel}`});
+  byId(id).hidden = false;
+  byId(id).textContent = `${words}: ${launch.index} ${launch.kernel}`;
   byId(id).addEventListener("click", () => onSelect(launch));
 }
 
@@ -64,8 +65,8 @@ function launchRows(launch) {
     const cell = Object.assign(element("td", "", words), {colSpan: 2, title});
     return element("tr", "", cell);
   };
-  const frame = (each) => wide([each.function, sourceWords({stack: [each].filter(({file}) => file)})]
-    .filter(Boolean).join(" at "), each.file ?? "");
+  const frame = (each) => wide([each.function, fileWords(each)].filter(Boolean).join(" at "),
+    each.file ?? "");
   return [
     ...["grid", "block"].filter((name) => launch[name])
       .map((name) => tableRow(name, [launch[name].join("x")])),

@@ -54,35 +54,33 @@ class Difference {
     };
   }
 
-  /** Returns the corners of the squares of texels in which some, but under half, differ. */
+  /** Returns a differing place in each square of texels in which some, but under half, differ. */
   specks(plane, side) {
-    if (this.cached?.plane === plane && this.cached.side === side) return this.cached.corners;
+    if (this.cached?.plane === plane && this.cached.side === side) return this.cached.places;
     const across = Math.ceil(plane.width / side);
     const counts = new Uint32Array(across * Math.ceil(plane.height / side));
+    const firsts = new Map();
     const sizes = this.part.values;
     for (let row = 0; row < plane.height; row++) {
-      const [first, square] = [plane.texel(0, row), Math.floor(row / side) * across];
       for (let column = 0, end = plane.columns(row); column < end; column++) {
-        if (sizes[first + column * plane.columnStride]) counts[square + Math.floor(column / side)]++;
+        if (!sizes[plane.texel(column, row)]) continue;
+        const square = Math.floor(row / side) * across + Math.floor(column / side);
+        if (!counts[square]++) firsts.set(square, {column, row});
       }
     }
-    const corners = [];
-    counts.forEach((count, square) => {
-      if (!count || 2 * count > side * side) return;
-      corners.push({column: square % across * side, row: Math.floor(square / across) * side});
-    });
-    this.cached = {plane, side, corners};
-    return corners;
+    const places = [...firsts].filter(([square]) => 2 * counts[square] < side * side)
+      .map(([, place]) => place);
+    this.cached = {plane, side, places};
+    return places;
   }
 
   drawSpecks(context, viewport) {
     if (viewport.scale >= SPECK_PIXELS / 2 || !this.count) return;
     const side = Math.ceil(SPECK_PIXELS / viewport.scale);
-    const pixels = side * viewport.scale;
     context.fillStyle = `rgb(${DIFFERENCE_COLOURS[0]})`;
     for (const place of this.specks(viewport.scene.plane, side)) {
-      const [x, y] = viewport.corner(place);
-      context.fillRect(x, viewport.scene.flip ? y - pixels : y, pixels, pixels);
+      const [x, y] = viewport.corner(place).map((at) => Math.round(at - SPECK_PIXELS / 2));
+      context.fillRect(x, y, SPECK_PIXELS, SPECK_PIXELS);
     }
   }
 }

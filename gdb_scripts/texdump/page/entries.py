@@ -51,8 +51,17 @@ def texture_entry(
         "bytes": number.bytes,
         "isBool": format_.type == lib.TD_TYPE_BOOL,
         "channels": format_.channels,
+        "strides": _strides(texture),
         "ranges": [(each.min, each.max) for each in channels(levels)],
     }
+
+
+def _strides(texture: Texture) -> list[int] | None:
+    """Returns a buffer's steps in bytes to the next image, row, texel and channel."""
+    native = texture.native
+    if texture.reference.kind != "pointer" or native.video or native.unpadded:
+        return None
+    return [native.strides.image, native.strides.y, native.strides.x, native.strides.channel]
 
 
 def look_entry(mapping: lib.td_mapping, options: lib.td_picture_options) -> dict[str, Any]:

@@ -66,8 +66,9 @@ async function* walk(trace, probe, signal) {
   for (const launch of trace.launches.slice(0, origin.launch.position + 1).reverse()) {
     const images = launch.images.filter((image) =>
       image === origin.image || (image.memory && image.memory === origin.image.memory));
-    // The image that may have written comes first, so that it is the one to be named.
-    images.sort((a, b) => Number(b.written) - Number(a.written));
+    // An image through which the kernel can have written comes first, to be the one named.
+    const isWriter = ({written, object}) => Boolean(written) && object !== "texture";
+    images.sort((a, b) => isWriter(b) - isWriter(a));
     const isBeforeOnly = launch === origin.launch && origin.phase === "before";
     for (const phase of isBeforeOnly ? ["before"] : ["after", "before"]) {
       for (const shot of images.map((image) => new Shot(launch, image, phase))) {

@@ -1,16 +1,21 @@
 /* Makes sense of a trace's records: each launch's inputs and outputs, and which launches matter. */
 /* global readRecords, Placement, element */
-/* exported Trace, Shot, counted, sourceWords, scalarWords, thumbnail */
+/* exported Trace, Shot, counted, fileWords, sourceWords, scalarWords, thumbnail */
 "use strict";
+
+/** An image with a side shorter than this is less of a picture than one without. */
+const SHORTEST_PICTURE_SIDE = 16;
 
 function counted(count, noun, plural = `${noun}s`) {
   return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 }
 
+function fileWords({file, line}) {
+  return file ? file.split("/").pop() + (line ? `:${line}` : "") : "";
+}
+
 function sourceWords({stack}) {
-  const frame = stack.find(({file}) => file);
-  if (!frame) return stack[0]?.function ?? "";
-  return frame.file.split("/").pop() + (frame.line ? `:${frame.line}` : "");
+  return stack.map(fileWords).find(Boolean) ?? stack[0]?.function ?? "";
 }
 
 function scalarWords({scalars}) {
@@ -21,6 +26,7 @@ function scalarWords({scalars}) {
 function thumbnail(file, otherwise) {
   if (!file || file.error) return element("span", "thumbnail", otherwise);
   const picture = element("img", "thumbnail");
+  picture.onload = () => picture.classList.toggle("enlarged", picture.naturalWidth < picture.width);
   return Object.assign(picture, {loading: "lazy", alt: "", src: `page/${file.id}.png`});
 }
 
@@ -92,13 +98,18 @@ class Shot {
   get interest() {
     if (this.problem) return 0;
     if (!this.hasContent) return 1;
-    return this.size.y > 1 ? 3 : 2;
+    return Math.min(this.size.x, this.size.y ?? 1) >= SHORTEST_PICTURE_SIDE ? 3 : 2;
   }
 }
 
 /** Returns the first of the items that have the greatest rank, or null if there are none. */
 function best(items, rank) {
   return items.reduce((found, each) => (found && rank(found) >= rank(each) ? found : each), null);
+}
+
+/** Returns the shot to show first: one that differs, then one with NaN, then the best picture. */
+function mainOf(shots) {
+  return best(shots, (shot) => 8 * Boolean(shot.differing) + 4 * Boolean(shot.nan) + shot.interest);
 }
 
 class Launch {
@@ -131,16 +142,12 @@ class Launch {
     return this.images.some(({before}) => before) && !this.images.some(({after}) => after);
   }
 
-  static choose(shots) {
-    return best(shots, (shot) => 8 * Boolean(shot.differing) + 4 * Boolean(shot.nan) + shot.interest);
-  }
-
   get mainInput() {
-    return Launch.choose(this.inputs);
+    return mainOf(this.inputs);
   }
 
   get mainOutput() {
-    return Launch.choose(this.outputs);
+    return mainOf(this.outputs);
   }
 
   /** The shot in which this launch makes a NaN, or else is given one. */

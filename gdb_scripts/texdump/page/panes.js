@@ -1,9 +1,9 @@
-/* Shows up to three pictures side by side, which zoom, pan and point together. */
-/* global Viewport, byId, element, formatValue, thumbnail */
+/* Shows up to four pictures side by side, which zoom, pan and point together. */
+/* global Viewport, byId, element, formatValue, formatBrief, thumbnail */
 /* exported Panes */
 "use strict";
 
-const MOST_PANES = 3;
+const MOST_PANES = 4;
 /** The pixels of a pane's height that are not its picture. */
 const PANE_MARGIN = 76;
 /** Pictures move together if their proportions differ by less than this. */
@@ -13,6 +13,10 @@ function haveOneSize(one, other) {
   return one.width === other.width && one.height === other.height;
 }
 
+function haveSameProportions(one, other) {
+  return Math.abs(one.width * other.height / (one.height * other.width) - 1) < SAME_PROPORTIONS;
+}
+
 class Pane {
   constructor(onPoint) {
     this.label = element("b", "");
@@ -20,9 +24,12 @@ class Pane {
     this.canvas = element("canvas", "");
     this.cross = element("i", "cross");
     this.cover = element("div", "cover");
-    this.readout = element("div", "readout mono");
+    this.readout = element("span", "readout");
+    this.range = element("span", "dim");
+    this.range.title = "The values that are shown as black and as white";
     this.root = element("div", "pane", element("div", "caption", this.label, this.words),
-      element("div", "view", this.canvas, this.cross, this.cover), this.readout);
+      element("div", "view", this.canvas, this.cross, this.cover),
+      element("div", "footer mono", this.readout, this.range));
     this.viewport = new Viewport(this.canvas, () => onPoint(this));
     /** What the pane shows. It is null while the pane is covered. */
     this.content = null;
@@ -38,14 +45,36 @@ class Pane {
     this.cover.replaceChildren(thumbnail(file, ""), element("span", "", words));
     this.cover.hidden = false;
     this.canvas.style.visibility = "hidden";
+    this.range.textContent = "";
     this.point(null);
   }
 
-  show(content, scene) {
-    this.content = content;
+  /** `framing` is where pictures of these proportions were last zoomed and pinned, if they were. */
+  show(content, scene, framing) {
+    const {look: {low, high}, difference} = this.content = content;
+    this.range.textContent = difference ? "" : `${formatBrief(low)}..${formatBrief(high)}`;
     this.cover.hidden = true;
     this.canvas.style.visibility = "";
-    this.viewport.show(scene);
+    this.viewport.scene = scene;
+    this.frame(framing);
+  }
+
+  /** The framing has the picture's size, and the scale, centre and pin in terms of that. */
+  get framing() {
+    const {scale, left, top, fitted, pin, canvas: {clientWidth, clientHeight}} = this.viewport;
+    const {width, height} = this.plane;
+    const [x, y] = [(clientWidth / 2 - left) / scale, (clientHeight / 2 - top) / scale];
+    return {width, height, fitted, pin, ...(fitted ? {} : {scale, x, y})};
+  }
+
+  frame(framing) {
+    const {viewport, plane} = this;
+    const pin = framing && haveOneSize(framing, plane) && framing.pin;
+    viewport.pin = pin && plane.contains(pin.column, pin.row) ? pin : null;
+    const ratio = framing && plane.width / framing.width;
+    if (!framing || framing.fitted) viewport.fit();
+    else viewport.centre(framing.x * ratio, framing.y * ratio, framing.scale / ratio);
+    this.drawnFraming = JSON.stringify(this.framing);
   }
 
   /** Gives the values at a place, and marks it if the pointer is in another pane. */
@@ -56,26 +85,13 @@ class Pane {
     const {part} = this.plane;
     const texel = this.plane.texel(place.column, place.row);
     const values = [...part.exact.subarray(texel * part.channels, (texel + 1) * part.channels)];
-    // A difference is kept as a double, and has no more digits than what it came from.
-    const isSingle = this.content.difference && this.content.plane.part.width < 8;
-    const words = (value) => (isSingle && this.content.plane.part.isFloat
-      ? formatValue(Math.fround(value), this.content.plane.part) : formatValue(value, part));
+    // A difference is kept as a double, but has no more digits than the floats that it came from.
+    const source = this.content.part;
+    const isSingle = source.isFloat && source.width < 8;
+    const words = (value) => formatValue(isSingle ? Math.fround(value) : value, source);
     this.readout.textContent = part.holes?.[texel] ? part.holeWords : values.map(words).join("  ");
     const [x, y] = this.viewport.corner(place).map((at) => at + this.viewport.scale / 2);
     this.cross.style.transform = `translate(${x}px, ${y}px)`;
-  }
-
-  /** Shows the same share of its picture as another pane does. */
-  follow({viewport: leader, plane}) {
-    const {viewport} = this;
-    const ratio = plane.width / this.plane.width;
-    const isSame = haveOneSize(plane, this.plane);
-    const pin = isSame ? leader.pin : null;
-    if (viewport.fitted && leader.fitted && viewport.pin === pin) return;
-    viewport.pin = pin;
-    if (Math.abs(plane.height / this.plane.height / ratio - 1) > SAME_PROPORTIONS) viewport.draw();
-    else if (leader.fitted) viewport.fit();
-    else viewport.move(leader.scale * ratio, leader.left, leader.top);
   }
 }
 
@@ -88,6 +104,8 @@ class Panes {
     this.proportions = 1;
     this.all = Array.from({length: MOST_PANES}, () => new Pane((pane) => this.link(pane)));
     this.used = [];
+    /** The last framing for each kind of proportions. It lasts from one launch to the next. */
+    this.framings = [];
     for (const pane of this.all) {
       pane.root.addEventListener("pointerdown", () => pane.content && onActivate(pane));
       pane.root.hidden = true;
@@ -95,7 +113,7 @@ class Panes {
     byId("stage").append(...this.all.map(({root}) => root));
     new ResizeObserver(() => {
       this.arrange();
-      this.quietly(() => this.loaded.forEach(({viewport}) => viewport.refresh()));
+      this.quietly(() => this.loaded.forEach((pane) => pane.frame(this.framingOf(pane.plane))));
     }).observe(byId("stage"));
   }
 
@@ -137,17 +155,28 @@ class Panes {
     }
   }
 
-  static state({viewport: {scale, left, top, pin}}) {
-    return JSON.stringify([scale, left, top, pin]);
+  framingOf(plane) {
+    return this.framings.find((framing) => haveSameProportions(framing, plane));
+  }
+
+  show(pane, content, scene) {
+    this.quietly(() => pane.show(content, scene, this.framingOf(scene.plane)));
+  }
+
+  unpin() {
+    for (const framing of this.framings) framing.pin = null;
   }
 
   /** Makes the other panes agree with one that has moved, or that is pointed at. */
-  link(leader, isNew = false) {
+  link(leader) {
     if (this.busy || !leader.content) return;
     const others = this.loaded.filter((pane) => pane !== leader);
-    if (isNew || leader.state !== Panes.state(leader)) {
-      this.quietly(() => others.forEach((pane) => pane.follow(leader)));
-      for (const pane of this.loaded) pane.state = Panes.state(pane);
+    const {framing} = leader;
+    if (leader.drawnFraming !== JSON.stringify(framing)) {
+      leader.drawnFraming = JSON.stringify(framing);
+      const isAlike = (plane) => haveSameProportions(plane, framing);
+      this.framings = [framing, ...this.framings.filter((each) => !isAlike(each))];
+      this.quietly(() => others.forEach((pane) => isAlike(pane.plane) && pane.frame(framing)));
     }
     const {place, pointer} = leader.viewport;
     leader.point(place);

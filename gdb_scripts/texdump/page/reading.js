@@ -17,8 +17,8 @@ const TYPES = {
 const PLAIN_FORMAT = /^(bool|(u?int|[us]norm|b?float)\d+)(x\d+)?$/;
 /** The range of an image is judged by about this many of its texels. */
 const RANGE_TEXELS = 16384;
-/** Values that stay below this share of white are stretched, or they would look black. */
-const DIM_SHARE = 1 / 8;
+/** A picture whose mean is below this share of white is stretched, as in thumbnail.c. */
+const DARK_SHARE = 1 / 12;
 /** This bounds the memory that a mistyped width takes. */
 const MOST_ROW_BYTES = 2 ** 24;
 
@@ -154,8 +154,8 @@ function fitRange(plane, measured, colours, fill) {
   const isByte = format.number === "unsigned" && format.bytes === 1 && !format.isBool;
   const isUnit = (isFloat || format.isBool) && all[0] >= 0 && all[1] <= 1;
   const white = isByte ? 255 : Number(Boolean(isUnit));
-  const isDim = all[0] < all[1] && all[1] < DIM_SHARE * white;
-  if (white) return {all, range: [0, isDim ? all[1] : white]};
+  const isDark = all[0] < all[1] && ends.every(({mean}) => !(mean >= DARK_SHARE * white));
+  if (white) return {all, range: [0, isDark ? all[1] : white]};
   const sorted = sortedValues(plane, colours, fill, RANGE_TEXELS);
   return {all, range: withoutOutliers(sorted, all, isFloat)};
 }

@@ -37,11 +37,15 @@ async function decodeLane(base64, length) {
 /** Interleaves the lanes into `out`, and adds to each byte the one that lies `step` before it. */
 function joinLanes(lanes, step, out) {
   const count = lanes.length;
-  lanes.forEach((lane, first) => {
-    for (let i = 0, at = first; i < lane.length; i++, at += count) {
-      out[at] = lane[i] + (at < step ? 0 : out[at - step]);
+  if (count === 1) out.set(lanes[0]);
+  for (let first = 0; count > 1 && first < count; first += 2) {
+    const [even, odd] = [lanes[first], lanes[first + 1]];
+    for (let i = 0, at = first; i < even.length; i++, at += count) {
+      out[at] = even[i];
+      out[at + 1] = odd[i];
     }
-  });
+  }
+  for (let at = step; at < out.length; at++) out[at] += out[at - step];
 }
 
 /** A file is an entry that store.py made. */
@@ -51,6 +55,7 @@ class Store {
     /** This holds whole files and single pieces, in the order of their last use. */
     this.cache = new Map();
     this.cachedBytes = 0;
+    this.capacity = CACHE_BYTES;
   }
 
   static size(file) {
@@ -67,7 +72,7 @@ class Store {
     if (!this.cache.has(key)) this.cachedBytes += bytes.length;
     this.cache.set(key, bytes);
     for (const [oldKey, old] of this.cache) {
-      if (this.cachedBytes <= CACHE_BYTES || oldKey === key) break;
+      if (this.cachedBytes <= this.capacity || oldKey === key) break;
       this.cache.delete(oldKey);
       this.cachedBytes -= old.length;
     }
@@ -76,8 +81,8 @@ class Store {
 
   async readPiece(file, index, out) {
     const lanes = await runScript(`page/${file.id}-${index}.js`);
-    const decoded = await Promise.all(lanes.map((each) => decodeLane(each, out.length / file.bytes)));
-    joinLanes(decoded, file.step, out);
+    const decoding = lanes.map((lane) => decodeLane(lane, out.length / file.bytes));
+    joinLanes(await Promise.all(decoding), file.step, out);
     return out;
   }
 

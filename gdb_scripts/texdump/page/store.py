@@ -51,10 +51,21 @@ class Store:
             # One damaged file, such as the other run's, is no reason to lose the launch.
             entry["error"] = f"{path}: {error}"
         else:
-            entry.update(_write(path, npy, axes, self._folder / str(self._count)))
+            entry.update(self._write_or_remove(path, npy, axes))
         self.new_entries.append(entry)
         self._count += 1
         return self._count - 1
+
+    def _write_or_remove(
+        self, path: pathlib.Path, npy: lib.td_npy, axes: Sequence[str]
+    ) -> dict[str, Any]:
+        """A failure gives back the room that it took, so that a full disk has some for the end."""
+        try:
+            return _write(path, npy, axes, self._folder / str(self._count))
+        except Error:
+            for piece in self._folder.glob(f"{self._count}-*.js"):
+                piece.unlink()
+            raise
 
 
 def _have_equal_bytes(one: pathlib.Path, other: pathlib.Path) -> bool:

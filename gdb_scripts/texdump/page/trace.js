@@ -11,6 +11,8 @@ const STEPS = {
 };
 /** Loading waits this long, so that a key that is held down runs through the list freely. */
 const LOAD_DELAY_MILLISECONDS = 40;
+/** So does the address, since browsers ignore a page that changes it too often. */
+const ADDRESS_DELAY_MILLISECONDS = 60;
 
 /** What is chosen. The address holds it, so that a reload, a link and Back all keep it. */
 class Choice {
@@ -46,7 +48,8 @@ class Choice {
       output: launch.outputs.indexOf(output), focus: focus === input && "input", view: wanted,
       texel, filter,
     };
-    const given = Object.entries(fields).filter(([, value]) => value === 0 || (value && value !== -1));
+    const given = Object.entries(fields)
+      .filter(([, value]) => ![-1, null, false, ""].includes(value));
     return `#${new URLSearchParams(given)}`;
   }
 
@@ -61,8 +64,9 @@ class Choice {
   }
 
   allows(mode) {
-    if (mode === "changes") return Boolean(this.focus?.phase === "after" && this.focus.image.before);
-    return mode !== "runs" || Boolean(this.focus?.other.file);
+    const {focus} = this;
+    if (mode === "changes") return Boolean(focus?.phase === "after" && focus.image.before);
+    return mode !== "runs" || Boolean(focus?.other.file);
   }
 
   get mode() {
@@ -77,6 +81,7 @@ class Choice {
     const pair = (base, labels) => [
       {label: labels[0], shot: base}, {label: labels[1], shot: focus},
       {label: labels[2], shot: focus, base},
+      ...(input && input.image !== focus.image && focus === output ? [alone(input)] : []),
     ];
     if (this.mode === "changes") return pair(focus.at("before"), ["Before", "After", "Changes"]);
     if (this.mode === "runs") return pair(focus.other, ["Other run", "This run", "Difference"]);
@@ -86,8 +91,8 @@ class Choice {
 
 /** The user's reading of a buffer holds wherever that buffer has the same shape. */
 function readingKey({image, launch}) {
-  const file = image.after ?? image.before;
-  return `${image.memory ?? launch.kernel + image.name} ${image.offset} ${file?.shape} ${image.format}`;
+  const {memory, name, offset, format, before, after} = image;
+  return `${memory ?? launch.kernel + name} ${offset} ${(after ?? before)?.shape} ${format}`;
 }
 
 function differenceWords({count, largest}, {shot, base, reading}) {
@@ -151,7 +156,7 @@ class TraceViewer {
     const isInFilter = target === byId("filter");
     if (isInFilter && (key === "Enter" || key === "Escape")) target.blur();
     if (isInFilter ? !/^(Arrow|Page)(Up|Down)$/.test(key) : !isShortcut(event)) return;
-    const movesPin = key.startsWith("Arrow") && this.choice.texel >= 0 && !target.closest("nav");
+    const movesPin = key.startsWith("Arrow") && this.active?.viewport.pin && !target.closest("nav");
     const modes = MODES.filter((mode) => this.choice.allows(mode));
     if (key in STEPS && !movesPin) this.list.step(STEPS[key]);
     else if (key === "/") byId("filter").select();
@@ -164,13 +169,20 @@ class TraceViewer {
     byId("filter").value = new URLSearchParams(location.hash.slice(1)).get("filter") ?? "";
     this.list.filter(byId("filter").value);
     const choice = Choice.fromAddress(this.trace);
+    this.panes.unpin();
     if (!location.hash) this.focusOnTrouble(choice);
     this.show(choice);
   }
 
-  saveAddress(method = "replaceState") {
-    const address = this.choice.address(byId("filter").value);
-    history[method]({readings: this.readings}, "", address);
+  writeAddress(method) {
+    clearTimeout(this.addressTimer);
+    history[method]({readings: this.readings}, "", this.choice.address(byId("filter").value));
+  }
+
+  saveAddress() {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = setTimeout(() => this.writeAddress("replaceState"),
+      ADDRESS_DELAY_MILLISECONDS);
   }
 
   focusOnTrouble(choice) {
@@ -192,8 +204,9 @@ class TraceViewer {
 
   /** A jump is a step in the browser's history. */
   jump(choice) {
-    this.saveAddress("pushState");
+    this.writeAddress("replaceState");
     this.show(choice);
+    this.writeAddress("pushState");
   }
 
   jumpTo(launch) {
@@ -208,7 +221,7 @@ class TraceViewer {
     choice.choose([...outputs, ...inputs].find(({image}) => image === shot.image));
     // The texel is counted in the image's own shape.
     choice.texel = this.readings[readingKey(shot)] ? -1 : texel;
-    this.panes.all.forEach(({viewport}) => (viewport.pin = null));
+    this.panes.unpin();
     this.jump(choice);
   }
 
@@ -249,7 +262,7 @@ class TraceViewer {
     this.showCovers();
     await new Promise((resolve) => setTimeout(resolve, LOAD_DELAY_MILLISECONDS));
     for (const content of this.contents) {
-      if (!signal.aborted) await this.load(content, signal);
+      if (!signal.aborted) Object.assign(content, await this.load(content, signal));
     }
     if (signal.aborted) return;
     this.showLoaded();
@@ -292,23 +305,19 @@ class TraceViewer {
     return new Part(shot.format, {size: shot.size, axes: shot.axes, fold: shot.file.fold}, bytes);
   }
 
-  /** Gives a pane's content its `part`, and its `difference` if it has a base; or a `problem`. */
-  async load(content, signal) {
-    const {shot, base} = content;
+  /** Returns a pane's `part`, `reading` and, if it has a base, `difference`; or a `problem`. */
+  async load({shot, base}, signal) {
     if (base) {
-      const [one, other] = this.contents;
-      Object.assign(content, {part: other.part, reading: other.reading});
-      if (!one.part || !other.part) content.problem = "There is nothing to compare.";
-      else if (Difference.canCompare(one.part, other.part)) {
-        content.difference = new Difference(other.part, one.part);
-      } else content.problem = "The two have different sizes or types.";
-      return;
+      const [{part: basePart}, {part, reading}] = this.contents;
+      if (!basePart || !part) return {problem: "There is nothing to compare."};
+      if (!Difference.canCompare(part, basePart)) return {problem: "The sizes or types differ."};
+      return {part, reading, difference: new Difference(part, basePart)};
     }
-    content.reading = (shot.placement && this.readings[readingKey(shot)]) || null;
+    const reading = (shot.placement && this.readings[readingKey(shot)]) || null;
     try {
-      content.part = await this.loadPart(shot, content.reading, signal);
+      return {reading, part: await this.loadPart(shot, reading, signal)};
     } catch (error) {
-      content.problem = `${shot.image.name} cannot be shown: ${error.message}`;
+      return {problem: `${shot.image.name} cannot be shown: ${error.message}`};
     }
   }
 
@@ -342,12 +351,13 @@ class TraceViewer {
       const key = JSON.stringify(part.size);
       if (!this.cuts.has(key)) this.cuts.set(key, {axis: part.sliceAxis});
       const at = content.at = this.cuts.get(key);
-      const isPinned = content === main && pinned >= 0;
-      const {layer, face, z} = part.offsets(first >= 0 ? first : (!reading && shot.file.shownTexel) || 0);
-      const middle = {x: part.size.x >> 1, y: part.size.y >> 1};
-      if (isPinned) Object.assign(at, part.offsets(pinned));
-      else if (!at.isUsers) Object.assign(at, middle, {layer, face, z});
+      const {layer, face, z} = part.offsets(reading ? 0 : shot.file.shownTexel);
+      const usual = {x: part.size.x >> 1, y: part.size.y >> 1, z, face, layer};
+      if (!at.isUsers) Object.assign(at, usual);
     }
+    const {at, part} = main;
+    if (pinned >= 0) Object.assign(at, part.offsets(pinned));
+    else if (first >= 0 && !at.isUsers) Object.assign(at, part.offsets(first));
   }
 
   moveCut() {
@@ -358,7 +368,8 @@ class TraceViewer {
   /** The panes of one image share a look, which is fitted to the most trustworthy of them. */
   chooseLooks() {
     const own = this.shown.filter(({base}) => !base);
-    const keyOf = ({shot, part}) => JSON.stringify([shot.launch.kernel, shot.image.name, part.format]);
+    const keyOf = ({shot: {launch, image}, part}) =>
+      JSON.stringify([launch.kernel, image.name, part.format]);
     const rank = ({shot, statistics}) => 4 * statistics.channels.some(({min, max}) => min < max) +
       2 * shot.isOther + (shot.phase === "after");
     for (const key of new Set(this.shown.map(keyOf))) {
@@ -389,28 +400,26 @@ class TraceViewer {
 
   showLooks(pinned = -1) {
     if (!this.active) return;
-    this.panes.quietly(() => {
-      this.showControls(this.shown.find(({pane}) => pane === this.active));
-      for (const content of this.shown) {
-        const {pane, part, look, mapping, drawn, statistics, difference} = content;
-        const ordinary = look.shader(part, mapping, null);
-        pane.show(content, {
-          plane: drawn,
-          shade: difference ? difference.shader(ordinary) : ordinary,
-          overlay: difference && difference.drawSpecks.bind(difference),
-          flip: look.flip,
-          markers: look.highlight ? statistics.nonFinite : [],
-        });
-      }
-      if (pinned >= 0) this.active.viewport.reveal(this.active.plane.placeOf(pinned));
-    });
-    this.panes.link(this.active, true);
+    this.showControls(this.shown.find(({pane}) => pane === this.active));
+    for (const content of this.shown) {
+      const {pane, part, look, mapping, drawn, statistics, difference} = content;
+      const ordinary = look.shader(part, mapping, null);
+      this.panes.show(pane, content, {
+        plane: drawn,
+        shade: difference ? difference.shader(ordinary) : ordinary,
+        overlay: difference && difference.drawSpecks.bind(difference),
+        flip: look.flip,
+        markers: look.highlight ? statistics.nonFinite : [],
+      });
+    }
+    if (pinned >= 0) this.active.viewport.reveal(this.active.plane.placeOf(pinned));
+    else this.panes.link(this.active);
   }
 
   activate(pane) {
     const {shot} = pane.content;
     this.active = pane;
-    if (shot === this.choice.input || shot === this.choice.output) this.choice.focus = shot;
+    if (this.contents.every(({base}) => !base)) this.choice.focus = shot;
     this.showControls(pane.content);
     this.showWords();
   }
@@ -435,7 +444,7 @@ class TraceViewer {
     const texel = isValid ? content.plane.texel(pin.column, pin.row) : -1;
     if (this.probed?.shot === own.shot && this.probed.texel === texel) return;
     this.probed = {shot: own.shot, texel};
-    this.choice.texel = texel;
+    this.choice.texel = own.shot.image === this.choice.focus.image ? texel : -1;
     this.saveAddress();
     if (texel < 0) this.history.clear();
     else this.history.show(own, texel);

@@ -42,6 +42,8 @@ class TracePage:
         images = [self._image(each, others.get(each["name"])) for each in launch["images"]]
         record = {**launch, "images": images, "files": self._store.new_entries}
         record["against"] = {**compared, "images": None} if compared else None
+        # A browser would round a 64-bit number.
+        record["scalars"] = [{**each, "value": str(each["value"])} for each in launch["scalars"]]
         markup.append(self._path, [markup.record_element("launch", record)])
         self._store.new_entries.clear()
 

@@ -24,9 +24,10 @@
 #include <stdio.h>
 
 enum {
-    /* This much of a lane is compressed first, to see whether the rest is worth it; tuning. */
+    /* This much of a lane is compressed first, and the rest only if that halves it; tuning. */
     TRIAL_BYTES = 4096,
-    TRIAL_LIMIT = TRIAL_BYTES * 3 / 4,
+    TRIAL_LIMIT = TRIAL_BYTES / 2,
+    WINDOW_BITS = 9,         /* After the subtraction, far matches cost more time than they save. */
     PUNCTUATION_BYTES = 256, /* more than a script has besides its digits */
     DIGIT_BITS = 6,          /* of base64 */
     DIGIT_PAIRS = 1 << 2 * DIGIT_BITS,
@@ -114,6 +115,7 @@ static size_t compress_within(struct workspace *work, uint8_t *bytes, size_t siz
     struct isal_zstream *stream = &work->stream;
     isal_deflate_stateless_init(stream);
     stream->level = 1;
+    stream->hist_bits = WINDOW_BITS;
     stream->level_buf = work->tables;
     stream->level_buf_size = sizeof work->tables;
     stream->gzip_flag = IGZIP_ZLIB;

@@ -5,6 +5,11 @@
 #include "buffers.h"
 #include "td_files.h"
 
+#include <math.h>
+
+/* A picture whose mean is below this share of white is stretched; tuning, also in reading.js. */
+#define DARK_SHARE (1.0 / 12)
+
 /* These are the texels that become the thumbnail's pixels. */
 struct sample {
     struct td_layout layout;
@@ -73,6 +78,21 @@ static struct td_error *open_sample(struct sample *self, const char *path, const
     return td_source_over_memory(self->memory, &self->layout, &self->source);
 }
 
+/* Returns the value to show as white if the format's own range left the picture dark, or else 0. */
+static double brighter_top(const struct td_stats *stats, const struct td_mapping *mapping)
+{
+    if (mapping->scaling != TD_SCALING_AS_IS && mapping->scaling != TD_SCALING_UNIT)
+        return 0;
+    double top = 0;
+    for (uint32_t i = 0; i < mapping->colours; i++) {
+        const struct td_channel_stats *channel = &stats->channel[mapping->picks[i]];
+        if (channel->mean >= DARK_SHARE * mapping->high)
+            return 0;
+        top = fmax(top, channel->max);
+    }
+    return top;
+}
+
 struct td_error *td_thumbnail_write(const char *picture, const char *path, const struct td_npy *npy,
                                     const struct td_rows *rows, struct td_thumbnail *thumbnail)
 {
@@ -85,8 +105,9 @@ struct td_error *td_thumbnail_write(const char *picture, const char *path, const
     struct td_stats stats;
     struct td_picture_options options = {0};
     TD_TRY(td_file_write(picture, self.source, &part, 1, &options, &stats, &thumbnail->mapping));
-    if (!thumbnail->mapping.dim_top)
+    double top = brighter_top(&stats, &thumbnail->mapping);
+    if (thumbnail->is_blank || !top)
         return NULL;
-    options = (struct td_picture_options){.has_range = true, .high = thumbnail->mapping.dim_top};
+    options = (struct td_picture_options){.has_range = true, .high = top};
     return td_file_write(picture, self.source, &part, 1, &options, &stats, &thumbnail->mapping);
 }
