@@ -35,7 +35,7 @@ TD_API struct td_error *td_pieces_write(const char *prefix, const char *path,
                                         const struct td_npy *npy, uint32_t channels);
 
 /* A run of a file's texels, seen as rows. The last row may be short. */
-struct td_rows {
+struct td_npy_rows {
     uint32_t channels;
     uint64_t width;
     uint64_t first; /* the index of the first texel */
@@ -49,7 +49,7 @@ struct td_thumbnail {
 
 /* Writes a small picture of evenly spaced texels. One that would be nearly black is stretched. */
 TD_API struct td_error *td_thumbnail_write(const char *picture, const char *path,
-                                           const struct td_npy *npy, const struct td_rows *rows,
+                                           const struct td_npy *npy, const struct td_npy_rows *rows,
                                            TD_OUT struct td_thumbnail *thumbnail);
 
 #endif

@@ -12,6 +12,7 @@ import latency
 import launches
 import learning
 import pictures
+import trace_page
 import volumes
 from measure import Bench
 from support import machine
@@ -22,13 +23,14 @@ GROUPS = {
     "latency": latency.run,
     "learning": learning.run,
     "launches": launches.run,
+    "page": trace_page.run,
     "volumes": volumes.run,
     "check": checking.run,
     "journal": checking.run_memory,
     "findings": findings.run,
     "accuracy": accuracy.run,
 }
-NEED_NO_GPU = {"journal", "findings", "accuracy"}
+NEED_NO_GPU = {"journal", "findings", "accuracy", "page"}
 
 
 def main():
@@ -37,7 +39,9 @@ def main():
     parser.add_argument("--repeats", type=int, default=3, help="runs of what takes seconds")
     arguments = parser.parse_args()
     if not machine.has_gpu() and not NEED_NO_GPU.issuperset(arguments.only):
-        sys.exit("all but journal, findings and accuracy need a GPU, and volumes one with 56 GiB")
+        sys.exit(
+            "all but journal, findings, accuracy and page need a GPU, and volumes one with 56 GiB"
+        )
     locations.native_dir = str(machine.BUILD / "lib")
     with tempfile.TemporaryDirectory() as directory:
         bench = Bench(Path(directory), machine.DEBUGGERS, arguments.repeats)

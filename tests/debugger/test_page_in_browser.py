@@ -43,6 +43,7 @@ TEXTURES = {
     },
 }
 LONG = Texture("uint8", (2**20 + 7,), resource="linear")
+PITCHED = Texture("uint16", (20, 6), resource="pitch2d")
 LOOKS = [
     ("field", ""),
     ("field", "--fill none --flip"),
@@ -81,8 +82,9 @@ def browser():
 def pages(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     scene, steps = Debugger("gdb", folder), Debugger("gdb", folder)
+    relay = Debugger("gdb", folder, standin=True)
     try:
-        scene.scene([*TEXTURES.values(), LONG])
+        scene.scene([*TEXTURES.values(), PITCHED, LONG])
         for index, (name, options) in enumerate(LOOKS):
             for extension in ("html", "png"):
                 scene.run(f"texdump {named(name)} look{index}.{extension} {options}")
@@ -91,12 +93,17 @@ def pages(browser, tmp_path_factory):
         scene.run(f'texdump textures[0 * sizeof("{MARKUP}")] hostile.html')
         scene.run(f"texdump textures[{'0 + ' * 30}0]@2 wordy.html")
         scene.run("texdump textures[count - 1] long.html")
+        buffer = f"pointers[{len(TEXTURES)}]"
+        scene.run(f"texdump {buffer} buffer.html --as uint8 --size 2048")
         scene.finish()
         steps.load("witness", "steps=5").run("texwatch tex hits.html --break stepped --range 0,500")
         steps.run("texwatch --all named.html --break stepped --limit 1")
         steps.run("texwatch tex changes.html --break stepped --as uint8 --size 32\nrun")
         steps.check_ending()
+        relay.load("relay", "plain")
+        relay.finish("texwatch --args after.html --kernel copy_out --after\nrun")
     finally:
+        relay.close()
         scene.close()
         steps.close()
     return folder
@@ -308,6 +315,27 @@ def test_changes_dims_only_what_stayed(show):
     old, new = ((np.arange(8, dtype=np.float32) + 100 * step).view(np.uint8) for step in (0, 1))
     assert np.array_equal(plain, new)
     assert np.array_equal(tab.colours(32, 1)[0, :, 0] == plain, old != new)
+
+
+def test_after_opens_on_what_the_kernel_wrote(show):
+    tab = show("after")
+    assert "arg0" in tab.text("#name") and "hit 0, after it" in tab.text("#hit output")
+    assert any(bits != "0x00" for bits in tab.point(3, 0)[2])
+    tab.page.keyboard.press("[")
+    assert "before the kernel" in tab.text("#hit output")
+    assert "never written" not in tab.text("#findings")
+
+
+def test_a_buffer_can_be_read_with_another_shape(show):
+    tab = show("buffer")
+    tab.page.select_option("#read-type", "uint16")
+    for name, value in [("width", 20), ("pitch", PITCHED.pitch), ("offset", 2)]:
+        tab.page.fill(f"#read-{name}", str(value))
+        tab.page.keyboard.press("Tab")
+    assert tab.point(7, 2)[1] == [str(PITCHED.expected()[2, 8])]
+    tab.page.click("#read-reset")
+    assert tab.page.input_value("#read-width") == "2048"
+    assert not show("look0").page.is_visible("#shape")
 
 
 def test_a_page_that_is_still_growing_opens(show, pages):

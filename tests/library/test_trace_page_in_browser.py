@@ -358,3 +358,15 @@ def test_names_stay_text(tab, run):
     assert tab.text("#kernel") == MARKUP and MARKUP in tab.pin(0, 1, 1)[0]
     assert tab.page.locator("img:not(.thumbnail)").count() == 0
     assert tab.page.evaluate("window.broken") is None
+
+
+def test_a_long_list_makes_only_the_rows_that_are_near(tab, run):
+    image = run.writes("out", "a", CAMERA)
+    for index in range(2000):
+        run.launch(f"step{index % 500}x", image)
+    assert tab.open(run.build()).launch == 1999 and len(tab.texts(".launch")) < 40
+    tab.page.evaluate("launches.scrollTop = launches.scrollHeight / 2")
+    assert tab.click(".launch:has-text('step3x')").launch == 1003
+    assert tab.press("PageDown").launch == 1013
+    tab.page.fill("#filter", "step7x")
+    assert [each.split()[0] for each in tab.texts(".launch")] == ["7", "507", "1007", "1507"]

@@ -42,6 +42,9 @@ function showTrace(trace, onSelect) {
   const {start, summary} = trace;
   byId("name").textContent = byId("name").title = start.command.join(" ");
   byId("summary").textContent = statusWords(trace);
+  for (const strip of [byId("inputs"), byId("outputs")]) {
+    strip.addEventListener("wheel", ({deltaY}) => strip.scrollBy(deltaY, 0), {passive: true});
+  }
   showJump("to-difference", trace.firstDifference, "First difference", onSelect);
   showJump("to-nan", trace.firstNan, "First NaN", onSelect);
   const notKept = Object.entries(summary?.not_kept ?? {});
@@ -114,7 +117,7 @@ function cardOf(shot, onChoose) {
       "was given it"),
   ].filter(Boolean);
   const card = element("button", "card", thumbnail(shot.file, "not read"),
-    element("div", "lines", element("div", "mono", element("b", "", name)),
+    element("div", "lines", element("div", "mono", element("b", "", element("bdi", "", name))),
       element("div", "dim", element("span", "", shot.sizeWords)),
       element("div", "badges", ...marks)));
   card.title = [name, image.object, shot.sizeWords, shapeWords(image), shot.problem]

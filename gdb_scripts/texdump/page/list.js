@@ -1,8 +1,12 @@
-/* The list of a trace's launches, with its filter. */
+/* The list of a trace's launches, with its filter. Only the rows in or near sight exist. */
 /* global byId, element, counted, sourceWords, scalarWords, thumbnail */
 /* exported LaunchList, badge */
 "use strict";
 
+/** These are in pixels. Rows are made this far beyond each end of what is seen. */
+const ROW_HEIGHT = 72;
+const GAP_HEIGHT = 22;
+const LIST_MARGIN = 600;
 const SEVERITIES = ["error", "warning", "note"];
 const VERDICTS = {
   same: ["same", "same"],
@@ -35,81 +39,122 @@ function badgesOf(launch, trace) {
 function rowOf(launch, trace) {
   const line = (className, ...parts) => element("div", className, ...parts);
   const hasRead = launch.images.some(({after}) => after);
-  const row = element("button", "launch",
+  const row = element("div", "launch",
     thumbnail(launch.mainOutput?.file, hasRead ? "no change" : "no picture"),
     line("lines",
       line("title", element("span", "index", String(launch.index)),
         element("b", "kernel", launch.kernel)),
-      line("dim", element("span", "", `grid ${launch.grid?.join("x") ?? "unknown"}`),
+      line("dim", element("span", "grid", `grid ${launch.grid?.join("x") ?? "unknown"}`),
         element("span", "source", sourceWords(launch))),
       line("dim", element("span", "", scalarWords(launch))),
       line("badges", ...badgesOf(launch, trace))));
   row.title = `${launch.kernel}\n${scalarWords(launch)}`;
-  row.tabIndex = -1;
   return row;
 }
 
-/** Returns the rows that stand for the launches between two that were kept. */
+/** Returns the items that stand for the launches between two that were kept. */
 function gapsBefore(launch, previous) {
   const skipped = launch.index - (previous ? previous.index + 1 : 0);
   const missing = launch.against?.missing_before ?? [];
+  const gap = (tint, title) => ({
+    height: GAP_HEIGHT,
+    make: () => Object.assign(element("div", `gap ${tint}`, title), {title}),
+  });
   return [
-    skipped > 0 && element("div", "gap", `${counted(skipped, "launch", "launches")} not kept`),
-    missing.length && element("div", "gap error", `Only in the other run: ${missing.join(", ")}`),
+    skipped > 0 && gap("note", `${counted(skipped, "launch", "launches")} not kept`),
+    missing.length && gap("error", `Only in the other run: ${missing.join(", ")}`),
   ].filter(Boolean);
 }
 
-function searchText(launch, row) {
-  const words = [...row.querySelectorAll(".lines span, .lines b")].map((each) => each.textContent);
-  const names = [...launch.images.map(({name}) => name), ...launch.findings.map(({id}) => id)];
-  return [...words, ...names, ...launch.members].join(" ").toLowerCase();
+function searchText(launch, trace) {
+  return [
+    launch.index, launch.kernel, sourceWords(launch), scalarWords(launch), ...launch.members,
+    ...badgesOf(launch, trace).map(({textContent}) => textContent),
+    ...launch.images.map(({name}) => name), ...launch.findings.map(({id}) => id),
+  ].join(" ").toLowerCase();
 }
 
+/** An item is a launch or a gap. It has a height and makes its row, which it keeps while near. */
 class LaunchList {
   constructor(trace, onSelect) {
-    this.launches = trace.launches;
-    this.onSelect = onSelect;
+    Object.assign(this, {trace, onSelect});
     this.selected = null;
-    this.rows = this.launches.map((launch, position) => {
-      const row = rowOf(launch, trace);
-      row.addEventListener("click", () => onSelect(launch));
-      byId("launches").append(...gapsBefore(launch, this.launches[position - 1]), row);
-      return row;
+    const itemOf = (launch) => ({
+      launch,
+      height: ROW_HEIGHT,
+      make: () => Object.assign(rowOf(launch, trace), {onclick: () => onSelect(launch)}),
+    });
+    this.all = trace.launches.flatMap((launch, position) =>
+      [...gapsBefore(launch, trace.launches[position - 1]), itemOf(launch)]);
+    /** The items that the filter leaves, and those of them that have a row. */
+    this.items = [];
+    this.near = [];
+    byId("launches").addEventListener("scroll", () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(byId("launches"));
+  }
+
+  draw() {
+    const {scrollTop, clientHeight} = byId("launches");
+    const near = this.items.filter(({top}) =>
+      top > scrollTop - LIST_MARGIN && top < scrollTop + clientHeight + LIST_MARGIN);
+    for (const item of this.near.filter((each) => !near.includes(each))) {
+      item.row.remove();
+      item.row = null;
+    }
+    this.near = near;
+    near.forEach((item, index) => {
+      if (!item.row) {
+        item.row = item.make();
+        if (index) near[index - 1].row.after(item.row);
+        else byId("rows").prepend(item.row);
+      }
+      Object.assign(item.row.style, {top: `${item.top}px`, height: `${item.height}px`});
+      item.row.setAttribute("aria-current", item.launch === this.selected);
     });
   }
 
-  /** Leaves the rows that have all of these words. */
+  /** Leaves the launches that have all of these words. */
   filter(text) {
     const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    this.rows.forEach((row, position) => {
-      row.hidden = !words.every((word) => {
-        row.text = row.text || searchText(this.launches[position], row);
-        return row.text.includes(word);
-      });
-    });
-    byId("launches").classList.toggle("filtered", words.length > 0);
-    const count = this.rows.filter((row) => !row.hidden).length;
-    byId("matches").textContent = words.length ? `${count} of ${this.rows.length}` : "";
-    this.reveal("center");
+    this.items = this.all.filter((item) => words.every((word) => {
+      item.text = item.text ?? (item.launch ? searchText(item.launch, this.trace) : "");
+      return item.text.includes(word);
+    }));
+    let height = 0;
+    for (const item of this.items) {
+      item.top = height;
+      height += item.height;
+    }
+    byId("rows").style.height = `${height}px`;
+    const total = this.trace.launches.length;
+    byId("matches").textContent = words.length ? `${this.items.length} of ${total}` : "";
+    this.reveal();
   }
 
-  /** Moves by this many of the rows that the filter leaves, and stops at either end. */
+  /** Moves by this many of the launches that the filter leaves, and stops at either end. */
   step(count) {
-    const isAhead = ({position}) => (position - this.selected.position) * count > 0;
-    const ahead = this.launches.filter((each) => !this.rows[each.position].hidden && isAhead(each));
+    const ahead = this.items.map(({launch}) => launch)
+      .filter((launch) => launch && (launch.position - this.selected.position) * count > 0);
     if (count < 0) ahead.reverse();
     if (ahead.length) this.onSelect(ahead[Math.min(Math.abs(count), ahead.length) - 1]);
   }
 
   select(launch) {
-    const isNear = this.selected && Math.abs(this.selected.position - launch.position) < 8;
-    if (this.selected) this.rows[this.selected.position].removeAttribute("aria-current");
+    if (launch === this.selected) return;
     this.selected = launch;
-    this.rows[launch.position].setAttribute("aria-current", true);
-    this.reveal(isNear ? "nearest" : "center");
+    this.reveal();
   }
 
-  reveal(block) {
-    if (this.selected) this.rows[this.selected.position].scrollIntoView({block});
+  /** Scrolls just enough for a row that is next to those in sight, and centres any other. */
+  reveal() {
+    const list = byId("launches");
+    const item = this.items.find(({launch}) => launch === this.selected);
+    if (item) {
+      const lowest = item.top + item.height - list.clientHeight;
+      const nearest = Math.min(Math.max(list.scrollTop, lowest), item.top);
+      const isFar = Math.abs(nearest - list.scrollTop) > 2 * ROW_HEIGHT;
+      list.scrollTop = isFar ? (lowest + item.top) / 2 : nearest;
+    }
+    this.draw();
   }
 }

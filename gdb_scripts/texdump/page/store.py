@@ -127,7 +127,7 @@ def _write_thumbnail(
     count = npy.bytes // (lib.td_type_info(npy.type).bytes * channels * texels)
     others = range(0, count, math.ceil(count / _MOST_OTHER_IMAGES))
     for image in dict.fromkeys([sizes.get("z", 1) // 2, *others]):
-        rows = lib.td_rows(channels, fold or width, image * texels, texels)
+        rows = lib.td_npy_rows(channels, fold or width, image * texels, texels)
         made = lib.td_thumbnail_write(os.fsencode(picture), os.fsencode(path), npy, rows)
         if not made.is_blank:
             break

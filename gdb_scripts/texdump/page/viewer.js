@@ -18,13 +18,18 @@ function partOf(dump, level) {
   return record.decoded;
 }
 
+/** Under --after, returns the first dump in which a kernel wrote a picture, or at least wrote. */
+function mostWritten(dumps) {
+  const changed = dumps.filter((dump) => dump.changed);
+  const varies = ({ranges}) => ranges.some(([min, max]) => min < max);
+  return changed.find(varies) || changed[0] || dumps[0];
+}
+
 /** The dumps of one texture, one for each hit, and how the user has chosen to see them. */
 class Series {
   constructor(dumps, palette) {
     this.dumps = dumps;
-    /** Under --after, this is the first dump that shows what a kernel wrote; otherwise -1. */
-    this.firstChanged = dumps.findIndex((dump) => dump.changed);
-    this.at = {hit: Math.max(this.firstChanged, 0), level: 0, axis: null};
+    this.at = {hit: dumps.indexOf(mostWritten(dumps)), level: 0, axis: null};
     this.look = new Look(this.dump, palette);
     /** The stored `look` of the dump that was shown last. */
     this.previous = null;
@@ -91,7 +96,8 @@ class Viewer {
     this.buildList();
     this.wireSelectors();
     document.addEventListener("keydown", (event) => this.onKey(event));
-    this.select(this.all.find((series) => series.firstChanged >= 0) || this.all[0]);
+    const first = mostWritten(this.all.map(({dump}) => dump));
+    this.select(this.all.find(({dump}) => dump === first));
   }
 
   buildList() {
@@ -109,7 +115,7 @@ class Viewer {
       series.button = element("button", "", canvas,
         element("div", "mono name", element("bdi", "", name)),
         element("div", "mono", variables.join(", ")), element("div", "dim", summary));
-      if (series.firstChanged >= 0) {
+      if (series.dumps.some((dump) => dump.changed)) {
         series.button.append(element("div", "", "changed by the kernel"));
       }
       series.button.title = [name, ...variables].join("\n");

@@ -33,22 +33,22 @@ enum {
     DIGIT_PAIRS = 1 << 2 * DIGIT_BITS,
 };
 
-struct workspace {
-    struct isal_zstream stream;
+struct piece_workspace {
     _Alignas(64) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    struct isal_zstream stream;
     /* The piece as it is read, and later one compressed lane. */
     uint8_t bytes[TD_PIECE_BYTES];
     uint8_t lanes[TD_PIECE_BYTES];
     char script[TD_PIECE_BYTES / 3 * 4 + PUNCTUATION_BYTES];
 };
 
-struct job {
+struct pieces_job {
     const char *prefix, *path;
     const struct td_npy *npy;
     int descriptor;
     size_t number_bytes, texel_bytes;
     char digit_pairs[DIGIT_PAIRS][2];
-    struct workspace *workspaces; /* one for each worker */
+    struct piece_workspace *workspaces; /* one for each worker */
     struct td_error *errors[TD_MAX_WORKERS];
 };
 
@@ -69,7 +69,8 @@ static inline void encode_three(const char pairs[DIGIT_PAIRS][2], const uint8_t 
 }
 
 /* Returns the end of the text. */
-static char *encode_base64(const struct job *job, const uint8_t *bytes, size_t size, char *out)
+static char *encode_base64(const struct pieces_job *job, const uint8_t *bytes, size_t size,
+                           char *out)
 {
     for (; size >= 3; size -= 3, bytes += 3, out += 4)
         encode_three(job->digit_pairs, bytes, out);
@@ -96,8 +97,9 @@ deal(const uint8_t *restrict bytes, size_t size, size_t step, size_t lanes, uint
             out[lane * count + i] = bytes[i * lanes + lane] - bytes[i * lanes + lane - step];
 }
 
-TD_VECTORISED static void deal_into_lanes(const struct job *job, const uint8_t *restrict bytes,
-                                          size_t size, uint8_t *restrict out)
+TD_VECTORISED static void deal_into_lanes(const struct pieces_job *job,
+                                          const uint8_t *restrict bytes, size_t size,
+                                          uint8_t *restrict out)
 {
     if (job->number_bytes == 1)
         deal(bytes, size, job->texel_bytes, 1, out);
@@ -110,7 +112,8 @@ TD_VECTORISED static void deal_into_lanes(const struct job *job, const uint8_t *
 }
 
 /* Compresses into the workspace's `bytes`. Returns the size, or 0 if that would pass `limit`. */
-static size_t compress_within(struct workspace *work, uint8_t *bytes, size_t size, size_t limit)
+static size_t compress_within(struct piece_workspace *work, uint8_t *bytes, size_t size,
+                              size_t limit)
 {
     struct isal_zstream *stream = &work->stream;
     isal_deflate_stateless_init(stream);
@@ -128,8 +131,8 @@ static size_t compress_within(struct workspace *work, uint8_t *bytes, size_t siz
     return fits ? stream->total_out : 0;
 }
 
-static char *encode_lane(const struct job *job, struct workspace *work, uint8_t *lane, size_t size,
-                         char *out)
+static char *encode_lane(const struct pieces_job *job, struct piece_workspace *work, uint8_t *lane,
+                         size_t size, char *out)
 {
     bool is_worth_it = size >= TRIAL_BYTES && compress_within(work, lane + (size - TRIAL_BYTES) / 2,
                                                               TRIAL_BYTES, TRIAL_LIMIT);
@@ -137,7 +140,8 @@ static char *encode_lane(const struct job *job, struct workspace *work, uint8_t 
     return encode_base64(job, compressed ? work->bytes : lane, compressed ? compressed : size, out);
 }
 
-static struct td_error *write_piece(const struct job *job, size_t index, struct workspace *work)
+static struct td_error *write_piece(const struct pieces_job *job, size_t index,
+                                    struct piece_workspace *work)
 {
     uint64_t start = (uint64_t)index * TD_PIECE_BYTES;
     size_t size = td_min(TD_PIECE_BYTES, job->npy->bytes - start);
@@ -162,7 +166,7 @@ static struct td_error *write_piece(const struct job *job, size_t index, struct 
 
 static void run_task(void *context, size_t index, unsigned worker)
 {
-    struct job *job = context;
+    struct pieces_job *job = context;
     if (!job->errors[worker])
         job->errors[worker] = write_piece(job, index, &job->workspaces[worker]);
 }
@@ -174,15 +178,15 @@ struct td_error *td_pieces_write(const char *prefix, const char *path, const str
     if (descriptor < 0)
         return td_error_from_errno("cannot read %.800s", path);
     TD_AUTO_RELEASE struct td_buffer buffer = {0};
-    TD_TRY(td_buffer_acquire(td_worker_count() * sizeof(struct workspace), &buffer));
+    TD_TRY(td_buffer_acquire(td_worker_count() * sizeof(struct piece_workspace), &buffer));
     size_t number_bytes = td_type_info(npy->type)->bytes;
-    struct job job = {.prefix = prefix,
-                      .path = path,
-                      .npy = npy,
-                      .descriptor = descriptor,
-                      .number_bytes = number_bytes,
-                      .texel_bytes = number_bytes * channels,
-                      .workspaces = (struct workspace *)buffer.bytes};
+    struct pieces_job job = {.prefix = prefix,
+                             .path = path,
+                             .npy = npy,
+                             .descriptor = descriptor,
+                             .number_bytes = number_bytes,
+                             .texel_bytes = number_bytes * channels,
+                             .workspaces = (struct piece_workspace *)buffer.bytes};
     fill_digit_pairs(job.digit_pairs);
     td_parallel_for(td_divide_up(npy->bytes, TD_PIECE_BYTES), run_task, &job);
     struct td_error *first = NULL;

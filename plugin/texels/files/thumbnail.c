@@ -11,7 +11,7 @@
 #define DARK_SHARE (1.0 / 12)
 
 /* These are the texels that become the thumbnail's pixels. */
-struct sample {
+struct thumbnail_sample {
     struct td_layout layout;
     size_t texel_bytes;
     struct td_buffer texels, row;
@@ -19,7 +19,7 @@ struct sample {
     struct td_source *source;
 };
 
-static void release_sample(struct sample *self)
+static void release_sample(struct thumbnail_sample *self)
 {
     td_source_destroy(self->source);
     td_memory_destroy(self->memory);
@@ -35,8 +35,8 @@ static uint64_t middle_of_share(uint64_t share, uint64_t count, uint64_t length)
 }
 
 /* Past the end of a short last row, the sample repeats the last texel. */
-static struct td_error *read_sample(struct sample *self, const struct td_npy *npy,
-                                    const struct td_rows *rows)
+static struct td_error *read_sample(struct thumbnail_sample *self, const struct td_npy *npy,
+                                    const struct td_npy_rows *rows)
 {
     size_t size = self->texel_bytes;
     uint8_t *out = self->texels.bytes;
@@ -54,11 +54,9 @@ static struct td_error *read_sample(struct sample *self, const struct td_npy *np
     return NULL;
 }
 
-static struct td_error *open_sample(struct sample *self, const char *path, const struct td_npy *npy,
-                                    const struct td_rows *rows)
+static struct td_error *open_sample(struct thumbnail_sample *self, const char *path,
+                                    const struct td_npy *npy, const struct td_npy_rows *rows)
 {
-    if (!rows->width || !rows->texels || !rows->channels || rows->channels > TD_MOST_CHANNELS)
-        return td_error_create(TD_ERROR_INPUT, "%.800s has no picture of that shape", path);
     uint64_t height = td_divide_up(rows->texels, rows->width);
     uint64_t longer = td_max(td_max(rows->width, height), TD_THUMBNAIL_SIDE);
     self->layout =
@@ -94,9 +92,11 @@ static double brighter_top(const struct td_stats *stats, const struct td_mapping
 }
 
 struct td_error *td_thumbnail_write(const char *picture, const char *path, const struct td_npy *npy,
-                                    const struct td_rows *rows, struct td_thumbnail *thumbnail)
+                                    const struct td_npy_rows *rows, struct td_thumbnail *thumbnail)
 {
-    TD_CLEANUP(release_sample) struct sample self = {0};
+    if (!rows->width || !rows->texels || !rows->channels || rows->channels > TD_MOST_CHANNELS)
+        return td_error_create(TD_ERROR_INPUT, "%.800s has no picture of that shape", path);
+    TD_CLEANUP(release_sample) struct thumbnail_sample self = {0};
     TD_TRY(open_sample(&self, path, npy, rows));
     struct td_part part = td_level_part(&self.layout, 0);
     size_t but_one = (td_part_texels(&part) - 1) * self.texel_bytes;
