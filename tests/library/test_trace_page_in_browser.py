@@ -163,9 +163,9 @@ def test_the_first_nan_is_marked_and_opened(tab, tmp_path):
     tab.open(pipeline(tmp_path, SIZE, bug="nan").build())
     assert tab.launch == 9 and tab.texts(".launch .badge") == ["first NaN", "1 warning"]
     assert "non-finite, in edges" in tab.text("#findings")
-    tab.press("j")
     assert tab.readout()[:2] == ({"x": WIDTH // 2, "y": HEIGHT // 3}, ["nan"])
     assert tab.texts("#history li")[0].startswith("Last changed by 9 sobel")
+    assert tab.press("j", "j").readout()[0]["x"] == WIDTH // 2 + 1
 
 
 def test_a_texel_leads_from_a_texture_to_the_surface_that_wrote_it(tab, good):

@@ -1,26 +1,11 @@
 /* Shows the words of a trace and of one launch, and the strip of that launch's images. */
 /* global byId, element, tableRow, showFindings, badge, counted, sourceWords, scalarWords,
-   fileWords, thumbnail */
-/* exported showTrace, showLaunch, showStrip, shapeWords */
+   fileWords, shapeWords, thumbnail */
+/* exported showTrace, showLaunch, showStrip */
 "use strict";
 
-/** What each `shape_from` means. The page quotes a word that is not here. */
-const SHAPE_SOURCES = {
-  option: "an option",
-  type: "its type",
-  texture: "a texture over the same memory",
-  allocation: "its pitched allocation",
-  copy: "the copy that filled it",
-  arguments: "the launch's arguments and grid",
-  contents: "its contents",
-};
-
-function shapeWords({shape_from: source, shape_is_inferred: isInferred}) {
-  if (!source) return "";
-  if (source === "none") return "Nothing told its shape, so it is shown flat, folded into rows.";
-  const from = SHAPE_SOURCES[source] ?? `"${source}"`;
-  return isInferred ? `Inferred from ${from}, so it may be wrong.` : `From ${from}.`;
-}
+/** Past this many inputs or outputs, only those that are shown have their words. */
+const MOST_FULL_CARDS = 3;
 
 function showJump(id, launch, words, onSelect) {
   if (!launch) return;
@@ -46,7 +31,7 @@ function showTrace(trace, onSelect) {
     strip.addEventListener("wheel", ({deltaY}) => strip.scrollBy(deltaY, 0), {passive: true});
   }
   showJump("to-difference", trace.firstDifference, "First difference", onSelect);
-  showJump("to-nan", trace.firstNan, "First NaN", onSelect);
+  showJump("to-nan", trace.firstNan, "First NaN", (launch) => onSelect(launch, true));
   const notKept = Object.entries(summary?.not_kept ?? {});
   const unplaced = !trace.firstDifference && summary?.first_difference?.message;
   const problems = [
@@ -131,6 +116,7 @@ function showStrip(launch, shown, onChoose) {
     const strip = byId(side);
     if (strip.launch !== launch) {
       strip.replaceChildren(...launch[side].map((shot) => cardOf(shot, onChoose)));
+      strip.classList.toggle("crowded", launch[side].length > MOST_FULL_CARDS);
       strip.launch = launch;
     }
     for (const card of strip.children) {

@@ -1,6 +1,7 @@
 /* Reads a buffer again with another type, width, pitch or offset, and has the form for that. */
 /* global Part, byId, sortedValues, withoutOutliers */
-/* exported Placement, ReadingForm, firstReading, reread, fitLook, readingAddress, typeName */
+/* exported Placement, ReadingForm, firstReading, reread, fitLook, readingAddress, typeName,
+   shapeWords */
 "use strict";
 
 const TYPES = {
@@ -21,6 +22,29 @@ const RANGE_TEXELS = 16384;
 const DARK_SHARE = 1 / 12;
 /** This bounds the memory that a mistyped width takes. */
 const MOST_ROW_BYTES = 2 ** 24;
+
+/** What each `shape_from` means. The page quotes a word that is not here. */
+const SHAPE_SOURCES = {
+  option: "the options",
+  type: "its type",
+  texture: "a texture over its memory",
+  allocation: "its pitched allocation",
+  copy: "a 2D or 3D copy",
+  descriptor: "the extents and strides beside it",
+  arguments: "the arguments and the grid",
+  earlier: "an earlier launch",
+  sibling: "another image of the launch",
+  contents: "its contents",
+};
+
+function shapeWords({shape_from: given, shape_is_inferred: isInferred}) {
+  if (!given) return "";
+  if (given === "none") return "Nothing told its shape, so it is flat. Its type may be a guess.";
+  const [source, isPartly] = given.split("+");
+  const from = SHAPE_SOURCES[source] ?? `"${source}"`;
+  if (isPartly) return `Its rows are from ${from}. The rest is inferred, so it may be wrong.`;
+  return isInferred ? `Inferred from ${from}, so it may be wrong.` : `From ${from}.`;
+}
 
 function typeName({number, bytes, isBfloat}) {
   const prefix = {unsigned: "uint", signed: "int", float: isBfloat ? "bfloat" : "float"}[number];

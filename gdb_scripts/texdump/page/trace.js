@@ -9,6 +9,8 @@ const STEPS = {
   "ArrowUp": -1, "ArrowDown": 1, "[": -1, "]": 1, "PageUp": -10, "PageDown": 10,
   "Home": -Infinity, "End": Infinity,
 };
+/** Up to this many NaNs and infinities are always marked, since they are easy to miss. */
+const FEW_NON_FINITE = 100;
 /** Loading waits this long, so that a key that is held down runs through the list freely. */
 const LOAD_DELAY_MILLISECONDS = 40;
 /** So does the address, since browsers ignore a page that changes it too often. */
@@ -27,6 +29,8 @@ class Choice {
     this.focus = (!isInputWorse && this.output) || this.input;
     /** The pinned texel of that shot, or -1. */
     this.texel = -1;
+    /** Whether to pin the first NaN, once the texels have loaded. */
+    this.seeksNan = false;
   }
 
   static fromAddress(trace) {
@@ -129,7 +133,7 @@ class TraceViewer {
     this.controls = new Controls(palette, () => this.showLooks(), () => this.moveCut());
     this.form = new ReadingForm((reading) => this.read(reading));
     this.history = new TexelHistory(trace, this.store, (shot, texel) => this.goTo(shot, texel));
-    showTrace(trace, (launch) => this.jumpTo(launch));
+    showTrace(trace, (launch, isNan) => this.jumpTo(launch, isNan));
     byId("runs").hidden = !trace.start.against;
     if (!trace.launches.length) {
       this.showEmpty("No launch has been kept.");
@@ -185,12 +189,14 @@ class TraceViewer {
       ADDRESS_DELAY_MILLISECONDS);
   }
 
-  focusOnTrouble(choice) {
+  focusOnTrouble(choice, prefersNan = false) {
     const {firstDifference, firstNan, summary} = this.trace;
-    if (choice.launch === firstNan && choice.launch !== firstDifference) {
+    const isDifference = choice.launch === firstDifference && !prefersNan;
+    if (choice.launch === firstNan && !isDifference) {
       choice.choose(firstNan.nanShot);
+      choice.seeksNan = true;
     }
-    if (choice.launch !== firstDifference) return;
+    if (!isDifference) return;
     const shots = [...choice.launch.outputs, ...choice.launch.inputs];
     choice.choose(shots.find(({image}) => image.name === summary?.first_difference?.image));
   }
@@ -209,9 +215,9 @@ class TraceViewer {
     this.writeAddress("pushState");
   }
 
-  jumpTo(launch) {
+  jumpTo(launch, prefersNan) {
     const choice = new Choice(launch);
-    this.focusOnTrouble(choice);
+    this.focusOnTrouble(choice, prefersNan);
     this.jump(choice);
   }
 
@@ -337,10 +343,13 @@ class TraceViewer {
     this.active = main.pane;
     this.panes.proportions = main.part.size.y > 1 ? main.part.size.x / main.part.size.y : 1;
     this.panes.arrange();
-    const {texel} = this.choice;
-    const isPinned = texel >= 0 && texel * main.part.channels < main.part.exact.length;
-    this.chooseCuts(main, isPinned ? texel : -1);
-    this.showCuts(isPinned ? texel : -1);
+    const {values, channels} = main.part;
+    const {seeksNan, texel} = this.choice;
+    const wanted = seeksNan ? Math.floor(values.findIndex(Number.isNaN) / channels) : texel;
+    const pinned = wanted * channels < values.length ? wanted : -1;
+    this.choice.seeksNan = false;
+    this.chooseCuts(main, pinned);
+    this.showCuts(pinned);
   }
 
   /** Parts of one size are cut at one place: the pin, or the user's, or where something shows. */
@@ -402,14 +411,14 @@ class TraceViewer {
     if (!this.active) return;
     this.showControls(this.shown.find(({pane}) => pane === this.active));
     for (const content of this.shown) {
-      const {pane, part, look, mapping, drawn, statistics, difference} = content;
+      const {pane, part, look, mapping, drawn, statistics: {nonFinite}, difference} = content;
       const ordinary = look.shader(part, mapping, null);
       this.panes.show(pane, content, {
         plane: drawn,
         shade: difference ? difference.shader(ordinary) : ordinary,
         overlay: difference && difference.drawSpecks.bind(difference),
         flip: look.flip,
-        markers: look.highlight ? statistics.nonFinite : [],
+        markers: look.highlight || nonFinite.length <= FEW_NON_FINITE ? nonFinite : [],
       });
     }
     if (pinned >= 0) this.active.viewport.reveal(this.active.plane.placeOf(pinned));

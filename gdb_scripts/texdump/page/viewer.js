@@ -1,7 +1,7 @@
 /* A dump's page starts here. It tracks which texture, hit and image is shown. */
 /* global readRecords, decodeBase64, Part, Plane, measure, Look, paint, Viewport, Controls,
    showSelector, isShortcut, Placement, ReadingForm, firstReading, reread, fitLook, byId, element,
-   showTexel, showFindings, showDescriptor */
+   shapeWords, showTexel, showFindings, showDescriptor */
 "use strict";
 
 const FRAME_MILLISECONDS = 100;
@@ -192,7 +192,8 @@ class Viewer {
       `${plane.part.level}: ${plane.width}x${plane.height}`);
     const stored = partOf(dump, at.level);
     const placement = Placement.ofDump(dump, stored);
-    this.form.show(placement && firstReading(stored, placement), reading, "");
+    this.form.show(placement && firstReading(stored, placement), reading,
+      shapeWords(dump.description));
     this.showLook();
   }
 
