@@ -64,6 +64,7 @@ def test_inputs_stand_beside_outputs(tab, good):
     tab.click(".card:has-text('edges')")
     assert np.float32(tab.hover(0, 5, 6)[0]) == stored(good, 11, 2)[6, 5]
     assert "(inferred)" in tab.texts(".caption")[0] and "may be wrong" in tab.text("#shape")
+    assert tab.click("#modes [value=changes]").texts(".caption")[1].startswith("After frame")
 
 
 def test_only_what_is_shown_is_loaded(tab, good):

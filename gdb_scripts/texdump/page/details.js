@@ -112,6 +112,7 @@ function cardOf(shot, onChoose) {
 }
 
 function showStrip(launch, shown, onChoose) {
+  byId("arrow").textContent = `${launch.inputs.length} in\n\u2192\n${launch.outputs.length} out`;
   for (const side of ["inputs", "outputs"]) {
     const strip = byId(side);
     if (strip.launch !== launch) {

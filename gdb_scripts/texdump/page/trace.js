@@ -68,14 +68,14 @@ class Choice {
   }
 
   allows(mode) {
-    const {focus} = this;
-    if (mode === "changes") return Boolean(focus?.phase === "after" && focus.image.before);
-    return mode !== "runs" || Boolean(focus?.other.file);
+    if (mode === "changes") return Boolean(this.output?.image.before);
+    return mode !== "runs" || Boolean(this.focus?.other.file);
   }
 
   get mode() {
     const mode = this.wanted ?? (this.focus?.differing ? "runs" : "flow");
-    return this.allows(mode) ? mode : "flow";
+    const fitsFocus = mode !== "changes" || this.focus === this.output;
+    return this.allows(mode) && fitsFocus ? mode : "flow";
   }
 
   /** Each pane has a label and a shot. With `base`, it shows how the shot differs from that. */
@@ -233,6 +233,7 @@ class TraceViewer {
 
   setMode(mode) {
     this.choice.wanted = mode;
+    if (mode === "changes") this.choice.choose(this.choice.output);
     this.show(this.choice);
   }
 
