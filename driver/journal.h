@@ -22,6 +22,7 @@ enum td_journal_limit {
     TD_JOURNAL_BUCKETS = 0x8000,
     TD_JOURNAL_STACKS = 0x4000,
     TD_JOURNAL_TEXT = 0x200000,
+    TD_JOURNAL_REGIONS = 4, /* of each kind, in one allocation */
 };
 
 /* These are the arguments of a creation or a copy, as far as they say what was asked for. */
@@ -49,11 +50,31 @@ struct td_entry_ref {
     uint64_t serial;
 };
 
+struct td_range {
+    uint64_t start, size;
+};
+
+/* These are the rows that a pitch-2D texture, or a 2D or 3D copy, has given to linear memory. */
+struct td_noted_rows {
+    uint64_t start;
+    uint32_t width; /* in a texture's texels, or a copy's bytes */
+    uint32_t pitch, rows, slices;
+    uint32_t slice_rows;       /* from one slice to the next */
+    uint16_t format, channels; /* a texture's CUarray_format; a copy has no channels */
+};
+
+/* These are the latest regions of an allocation that calls have named, each the newest first. */
+struct td_noted_regions {
+    struct td_noted_rows with_rows[TD_JOURNAL_REGIONS];
+    struct td_range flat[TD_JOURNAL_REGIONS];
+};
+
 /* An entry describes one texture, surface, array, mipmapped array or allocation. */
 struct td_entry {
     uint64_t key; /* its handle or address */
     uint64_t size;
-    uint64_t row_bytes; /* the width that a pitched allocation was asked for */
+    uint64_t row_bytes,
+        pitch; /* the width that a pitched allocation was asked for, and was given */
     uint64_t context;
     uint32_t index;                        /* its own place among the entries */
     uint32_t live_handles;                 /* the textures and surfaces over it */
@@ -76,7 +97,10 @@ struct td_entry {
     uint32_t writing; /* copies into it that have been called, and are not noted yet */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
-    struct td_call_arguments arguments;
+    union {
+        struct td_call_arguments arguments;
+        struct td_noted_regions regions; /* An allocation has these instead. */
+    };
 };
 
 /*
@@ -119,6 +143,7 @@ struct td_journal_head {
     uint64_t last_launch, launch_before; /* the last launch, and the one before it */
     uint64_t done; /* The work of every call up to this serial has finished. */
     uint32_t incidents;
+    uint32_t allocations; /* how many are live */
     uint32_t may_be_capturing;
     uint32_t checking;  /* The debugger sets this under `texdump check`. */
     uint32_t watch;     /* The debugger changes this whenever it wants other kernels' launches. */
@@ -131,8 +156,9 @@ struct td_journal_head {
 struct td_journal {
     struct td_journal_head head;
     struct td_incident incidents[TD_MOST_INCIDENTS];
-    uint32_t buckets[TD_JOURNAL_BUCKETS]; /* the newest entry whose key has this hash */
-    char text[TD_JOURNAL_TEXT];           /* names, each ending in 0; the first is empty */
+    uint32_t buckets[TD_JOURNAL_BUCKETS];     /* the newest entry whose key has this hash */
+    uint32_t allocations[TD_JOURNAL_ENTRIES]; /* the live ones' entries, sorted by address */
+    char text[TD_JOURNAL_TEXT];               /* names, each ending in 0; the first is empty */
     struct td_stack stacks[TD_JOURNAL_STACKS];
 };
 
@@ -177,10 +203,6 @@ static inline uint32_t td_object_behind(const CUDA_RESOURCE_DESC *resource)
            : resource->resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY ? TD_OBJECT_MIPMAPPED
                                                                    : TD_OBJECT_POINTER;
 }
-
-struct td_range {
-    uint64_t start, size;
-};
 
 /* Returns a texture's or an allocation's linear memory. The range is empty for an array. */
 static inline struct td_range td_range_of(const struct td_entry *entry)

@@ -27,9 +27,7 @@ static uint32_t text_used = 1;
 static uint32_t spare[TD_JOURNAL_ENTRIES];
 static uint64_t spare_in, spare_out;
 
-/* These are the indices of the live allocations' entries, sorted by address. */
-static uint32_t allocations[TD_JOURNAL_ENTRIES];
-static uint32_t allocation_count;
+static uint32_t *const allocations = texdump_journal.allocations;
 
 void td_begin_journal(void)
 {
@@ -88,7 +86,7 @@ static struct td_entry *allocation(uint32_t position)
 /* Gives the position of the first allocation that ends after an address. */
 static uint32_t first_beyond(uint64_t address)
 {
-    uint32_t low = 0, high = allocation_count;
+    uint32_t low = 0, high = journal->head.allocations;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (allocation(middle)->key + allocation(middle)->size <= address)
@@ -101,7 +99,7 @@ static uint32_t first_beyond(uint64_t address)
 
 static void remove_allocation(uint32_t position)
 {
-    for (allocation_count--; position < allocation_count; position++)
+    for (journal->head.allocations--; position < journal->head.allocations; position++)
         ((volatile uint32_t *)allocations)[position] = allocations[position + 1];
 }
 
@@ -112,9 +110,10 @@ static void remove_allocation(uint32_t position)
 static void insert_allocation(const struct td_entry *entry)
 {
     uint32_t position = first_beyond(entry->key);
-    while (position < allocation_count && allocation(position)->key < entry->key + entry->size)
+    while (position < journal->head.allocations &&
+           allocation(position)->key < entry->key + entry->size)
         remove_allocation(position);
-    for (uint32_t at = allocation_count++; at > position; at--)
+    for (uint32_t at = journal->head.allocations++; at > position; at--)
         ((volatile uint32_t *)allocations)[at] = allocations[at - 1];
     allocations[position] = entry->index;
 }
@@ -123,7 +122,7 @@ struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context)
 {
     if (object == TD_OBJECT_POINTER) {
         uint32_t position = first_beyond(key);
-        bool inside = position < allocation_count && allocation(position)->key <= key;
+        bool inside = position < journal->head.allocations && allocation(position)->key <= key;
         return inside ? allocation(position) : NULL;
     }
     uint32_t index = journal->buckets[td_hash(key, TD_JOURNAL_BUCKETS)];

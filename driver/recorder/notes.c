@@ -29,6 +29,44 @@ static struct td_entry *live_memory(uint32_t object, uint64_t key)
     return found && !found->destroyed.serial ? td_memory_of(found) : NULL;
 }
 
+/* Puts rows first in an allocation's list, in place of the same kind at that start, or the oldest.
+ */
+static void note_rows(struct td_entry *memory, struct td_noted_rows rows)
+{
+    struct td_noted_rows *list = memory->regions.with_rows, carried = rows;
+    for (size_t i = 0; i < TD_JOURNAL_REGIONS; i++) {
+        struct td_noted_rows old = list[i];
+        list[i] = carried;
+        carried = old;
+        if (old.start == rows.start && !old.channels == !rows.channels)
+            break;
+    }
+}
+
+/* Does the same for a run of bytes that one call has copied or set. */
+static void note_flat(struct td_entry *memory, struct td_range range)
+{
+    struct td_range *list = memory->regions.flat, carried = range;
+    for (size_t i = 0; i < TD_JOURNAL_REGIONS; i++) {
+        struct td_range old = list[i];
+        list[i] = carried;
+        carried = old;
+        if (old.start == range.start)
+            break;
+    }
+}
+
+static void note_texture_rows(struct td_entry *memory, const CUDA_RESOURCE_DESC *resource)
+{
+    note_rows(memory, (struct td_noted_rows){.start = resource->res.pitch2D.devPtr,
+                                             .width = resource->res.pitch2D.width,
+                                             .pitch = resource->res.pitch2D.pitchInBytes,
+                                             .rows = resource->res.pitch2D.height,
+                                             .slices = 1,
+                                             .format = resource->res.pitch2D.format,
+                                             .channels = resource->res.pitch2D.numChannels});
+}
+
 static void note_creation(struct call *call)
 {
     const uint64_t *out = pointer(call, ARG_RESULT), *pitch = pointer(call, ARG_PITCH_RESULT);
@@ -40,6 +78,7 @@ static void note_creation(struct call *call)
                              .is_open = call->made.row->traits & IS_OPEN,
                              .outlives_context = call->made.row->traits & OUTLIVES_CONTEXT,
                              .row_bytes = number(call, ARG_ROW_BYTES),
+                             .pitch = pitch ? *pitch : 0,
                              .created = call->event,
                              .arguments = td_arguments_of(call)};
     /* A video decoder writes its arrays with no copy. */
@@ -52,6 +91,8 @@ static void note_creation(struct call *call)
     if (memory) {
         memory->has_surface |= entry.object == TD_OBJECT_SURFACE;
         memory->has_texture |= entry.object == TD_OBJECT_TEXTURE;
+        if (resource->resType == CU_RESOURCE_TYPE_PITCH2D)
+            note_texture_rows(memory, resource);
     }
     td_counters->textures += entry.object <= TD_OBJECT_SURFACE;
     if (entry.size || entry.object != TD_OBJECT_POINTER)
@@ -113,6 +154,23 @@ static void note_destination(struct call *call)
     td_unlock();
 }
 
+/* Notes the shape that one side of a copy gives to its linear memory. */
+static void note_region(struct td_entry *memory, const CUDA_MEMCPY3D *copy, bool source)
+{
+    struct td_range range = range_of(copy, source);
+    uint64_t pitch = source ? copy->srcPitch : copy->dstPitch;
+    uint64_t slice_rows = td_max(source ? copy->srcHeight : copy->dstHeight, copy->Height);
+    if (copy->Height <= 1 || td_max(td_max(pitch, slice_rows), copy->Depth) > UINT32_MAX)
+        note_flat(memory, range);
+    else
+        note_rows(memory, (struct td_noted_rows){.start = range.start,
+                                                 .width = copy->WidthInBytes,
+                                                 .pitch = pitch,
+                                                 .rows = copy->Height,
+                                                 .slices = copy->Depth,
+                                                 .slice_rows = slice_rows});
+}
+
 static void note_write(struct call *call)
 {
     CUDA_MEMCPY3D copy = td_copy_of(call);
@@ -121,12 +179,16 @@ static void note_write(struct call *call)
     struct td_range to = range_of(&copy, false), from = range_of(&copy, true);
     struct td_entry *memory = td_entry_at(call->subject);
     bool from_memory = copy.srcMemoryType && copy.srcMemoryType != CU_MEMORYTYPE_ARRAY;
-    const struct td_entry *source = from_memory ? live_memory(TD_OBJECT_POINTER, from.start) : NULL;
+    struct td_entry *source = from_memory ? live_memory(TD_OBJECT_POINTER, from.start) : NULL;
     event->address = to_array ? 0 : to.start;
     event->bytes = to_array ? copy.WidthInBytes * copy.Height * copy.Depth : to.size;
     td_enqueue(&call->queue, event);
     if (memory && source && (to_array || memory->has_texture))
         td_suspect_write(memory, source, from, event);
+    if (source)
+        note_region(source, &copy, true);
+    if (memory && !to_array)
+        note_region(memory, &copy, false);
     if (memory) {
         const uint64_t ends[] = {copy.dstXInBytes + copy.WidthInBytes, copy.dstY + copy.Height,
                                  copy.dstZ + copy.Depth};

@@ -104,6 +104,30 @@ TD_API struct td_live_memory td_allocation_after(struct td_target *target, uint3
  */
 TD_API uint64_t td_recorded_row(struct td_target *target, uint64_t address);
 
+/* Rows in linear memory. There are none if `rows` is 0. */
+struct td_known_rows {
+    uint64_t row_bytes;
+    uint64_t pitch;
+    uint64_t rows;
+    uint64_t slices;
+    uint64_t slice_pitch;
+    struct td_format format; /* Only a texture gives one. */
+};
+
+/* What the recorded calls say of the shape of the linear memory at an address. */
+struct td_recorded_memory {
+    uint64_t serial; /* of the allocation, which tells it from an earlier one at that address */
+    uint64_t offset; /* of the address in the allocation */
+    struct td_known_rows allocation; /* all of it, if it is pitched */
+    /* These three are the latest that start at the address. */
+    struct td_known_rows texture;
+    struct td_known_rows copy;
+    uint64_t copied_bytes; /* by a copy or a memset with no rows */
+};
+
+/* Everything is 0 that no recording tells. */
+struct td_recorded_memory td_recorded_memory_at(struct td_target *target, uint64_t address);
+
 struct td_undestroyed {
     uint32_t count;
     /* There is one item for each place in the program, and its event counts the objects. */

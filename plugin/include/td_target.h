@@ -86,6 +86,7 @@ struct td_typed {
     uint32_t rank;
     uint64_t extents[TD_MOST_INDICES];
     uint64_t strides[TD_MOST_INDICES];
+    bool is_inferred; /* No type says this: it is texdump's own reading of a launch's buffer. */
 };
 
 /* Something that the user has named. */

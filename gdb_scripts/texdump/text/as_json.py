@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from ..native import enum_name, lib
-from ..native.texture import Texture, channels
-from . import findings
+from ..native.texture import Reference, Texture, channels
+from . import findings, shapes
 from .summary import sampled_levels
 from .words import dimensions, format_name
 
@@ -100,6 +100,17 @@ def _view(description: lib.td_description) -> dict[str, Any]:
     }
 
 
+def _as_given(reference: Reference) -> dict[str, Any]:
+    """Returns the fields that only what a launch was given has."""
+    if not reference.given:
+        return {}
+    return {
+        **reference.given._asdict(),
+        "shape_from": reference.shape_from or None,
+        "shape_is_inferred": shapes.is_inferred(reference.shape_from),
+    }
+
+
 def describe(texture: Texture) -> dict[str, Any]:
     """Returns the fields that need no texels, apart from the findings."""
     description = texture.description
@@ -121,7 +132,7 @@ def describe(texture: Texture) -> dict[str, Any]:
         "view": _view(description) if has_view else None,
         "sampler": _sampler(description) if description.has_sampler else None,
         "fetch": fitting_fetch(description),
-        **(texture.reference.given._asdict() if texture.reference.given else {}),
+        **_as_given(texture.reference),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Mapping, Sequence
 
 from ..native import enum_name, lib
 from ..native.texture import Reference, Texture
-from . import output, summary
+from . import output, shapes, summary
 from .history import Allocation, place
 from .words import counted, format_name, some_of
 
@@ -19,6 +19,7 @@ _HEADINGS = (
     "Memory",
     "Size",
     "Format",
+    "Shape from",
     "Findings",
     "Variables",
     "Made",
@@ -49,6 +50,7 @@ def _row(texture: Texture, names: Sequence[str]) -> list[str]:
         f"{description.context:#x} (device {description.device})",
         enum_name("TD_RESOURCE_", description.resource),
         *_size_and_format(bytes(texture.layout)),
+        shapes.cell(texture.reference),
         ", ".join(each.id.decode() for each in texture.findings(notes=False)),
         some_of(names, _NAMES_IN_A_ROW),
         "",
@@ -58,7 +60,7 @@ def _row(texture: Texture, names: Sequence[str]) -> list[str]:
 def _allocation_row(each: Allocation, contexts: Mapping[int, str]) -> list[str]:
     context = contexts.get(each.context, hex(each.context))
     size, made = counted(each.size, "byte"), place(each.created.stack)
-    return ["", hex(each.address), "pointer", context, "linear", size, "", "", "", made]
+    return ["", hex(each.address), "pointer", context, "linear", size, "", "", "", "", made]
 
 
 def lines(

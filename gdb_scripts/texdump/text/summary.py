@@ -8,7 +8,7 @@ from typing import Iterator, Sequence
 from ..language.options import FACES, MATRICES
 from ..native import enum_name, lib
 from ..native.texture import Texture, channels
-from . import findings
+from . import findings, shapes
 from . import mapping as mapping_text
 from .words import channel_names, counted, dimensions, format_name, number
 
@@ -130,6 +130,7 @@ def summary(
     holes, found = sum(each.holes for each in levels), channels(levels)
     clauses = (
         f"{title(texture)}: {', '.join(filter(None, what))}" + (f" -> {path}" if path else ""),
+        shapes.clause(texture.reference),
         mapping_text.words(mapping, layout),
         _colour_note(texture, mapping),
         _ranges(found, bool(texture.native.video) and mapping.scaling == lib.TD_SCALING_EXACT),

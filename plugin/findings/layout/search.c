@@ -106,6 +106,9 @@ struct td_error *td_search_readings(struct td_texture *texture, const struct td_
     struct td_reading declared;
     struct td_memory *memory;
     *search = (struct td_layout_search){0};
+    /* A better reading than texdump's own would be no mistake of the program's. */
+    if (texture->typed.is_inferred && !td_selection_reshapes(&texture->selection))
+        return NULL;
     if (!get_declared_reading(texture, part, &declared) || !stats->used.width)
         return NULL;
     TD_TRY(td_texture_memory(texture, &memory));

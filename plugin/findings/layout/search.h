@@ -3,7 +3,7 @@
  * texels: a format, a size, a pitch and an order. The texture's own is the "declared" reading. When
  * a program gets one of these wrong, another reading makes neighbouring texels much more alike.
  *
- * This is the only header that the rest of the plugin uses. The search goes in these steps:
+ * The rest of the plugin uses only this header and flat.h. The search goes in these steps:
  *
  * 1. search.c chooses the bytes to look at, and sample.c reads a few windows of them (sample.h).
  * 2. types.c guesses the type of the numbers from their bits.

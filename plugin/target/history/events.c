@@ -96,10 +96,8 @@ struct td_live_memory td_allocation_after(struct td_target *target, uint32_t cur
 
 uint64_t td_recorded_row(struct td_target *target, uint64_t address)
 {
-    struct td_journal_reader *journal = td_target_journal(target);
     struct td_entry entry;
-    bool found = td_entry_look_up(journal, TD_OBJECT_POINTER, address, 0, NULL, &entry);
-    return found && !entry.destroyed.serial ? entry.row_bytes : 0;
+    return td_live_allocation(td_target_journal(target), address, &entry) ? entry.row_bytes : 0;
 }
 
 void td_find_undestroyed(struct td_target *target, struct td_undestroyed *leaks)

@@ -50,10 +50,29 @@ bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
            (!link.serial || entry->created.serial == link.serial);
 }
 
-/*
- * An address may lie anywhere inside an allocation, so the hash table cannot find it. This takes
- * the newest of all the entries that hold it.
- */
+/* An address may lie anywhere inside an allocation, so the hash table cannot find it. */
+bool td_live_allocation(struct td_journal_reader *journal, uint64_t address, struct td_entry *entry)
+{
+    const struct td_journal_head *head = td_journal_head(journal);
+    uint32_t low = 0, high = head ? td_min(head->allocations, TD_JOURNAL_ENTRIES) : 0, index;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (!td_journal_read(journal,
+                             offsetof(struct td_journal, allocations) + middle * sizeof index,
+                             &index, sizeof index) ||
+            !td_entry_read(journal, (struct td_entry_ref){index, 0}, entry))
+            return false;
+        if (address - entry->key < entry->size)
+            return entry->object == TD_OBJECT_POINTER && !entry->destroyed.serial;
+        if (entry->key < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+/* Takes the newest of all the entries that hold an address, live or not. */
 static bool look_up_allocation(struct td_journal_reader *journal, uint64_t address,
                                struct td_entry *entry)
 {
@@ -74,7 +93,7 @@ bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64
     if (!td_journal_head(journal))
         return false;
     if (object == TD_OBJECT_POINTER)
-        return look_up_allocation(journal, key, entry);
+        return td_live_allocation(journal, key, entry) || look_up_allocation(journal, key, entry);
     if (!before)
         td_journal_read(journal,
                         offsetof(struct td_journal, buckets) +

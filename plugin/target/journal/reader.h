@@ -39,6 +39,10 @@ bool td_entry_read(struct td_journal_reader *journal, struct td_entry_ref link,
  */
 bool td_entry_look_up(struct td_journal_reader *journal, uint32_t object, uint64_t key,
                       uint64_t context, const struct td_entry *before, struct td_entry *entry);
+/* Finds the live allocation that holds an address, in a time that hardly grows with their number.
+ */
+bool td_live_allocation(struct td_journal_reader *journal, uint64_t address,
+                        struct td_entry *entry);
 
 /* The next five read the tables that make up for an old driver (driver/old_drivers.h). */
 

@@ -52,7 +52,8 @@ static struct td_error *follow_indices(struct td_texture *texture, struct td_for
         return td_error_create(TD_ERROR_INPUT,
                                "%s has %u indices; name a part of it, or give --size", name,
                                typed->rank);
-    if (!name_indices(typed, texture->selection.order, letters))
+    const char *order = *texture->selection.order ? texture->selection.order : typed->order;
+    if (!name_indices(typed, order, letters))
         return td_error_create(TD_ERROR_INPUT,
                                "%s has %u indices; give --layout a letter for each, or give --size",
                                name, typed->rank);
