@@ -14,7 +14,7 @@ KEYS = ("name", "argument", "offset", "certain", "object", "format")
 NAMED = [
     ["source", 0, 0, True, "texture", "float32"],
     ["material.detail", 2, 8, True, "texture", "float32"],
-    ["material.weights.ptr", 2, 16, True, "pointer", "uint8"],
+    ["material.weights.ptr", 2, 16, True, "pointer", "float32"],
     ["out", 3, 0, True, "pointer", "float32x2"],
     ["frame.sky[0]", None, 24, True, "texture", "float32"],
     ["lens", None, 0, True, "texture", "float32"],
@@ -24,7 +24,7 @@ NAMELESS = [
     ["arg0", 0, 0, False, "texture", "float32"],
     ["arg2", 2, 0, False, "texture", "float32"],
     ["arg2+8", 2, 8, False, "texture", "float32"],
-    ["arg2+16", 2, 16, True, "pointer", "uint8"],
+    ["arg2+16", 2, 16, True, "pointer", "float32"],
     ["arg3", 3, 0, True, "pointer", "float32x2"],
 ]
 
@@ -35,8 +35,8 @@ def texels(number, added=0):
 
 def blurred(launch):
     """The buffer `out` after that many launches."""
-    out = np.stack([2 * texels(1, launch), texels(7) * texels(4)], -1).reshape(-1, 2)
-    out[124:] = 0
+    out = np.stack([2 * texels(1, launch), texels(7) * texels(4)], -1)
+    out[-1, -4:] = 0
     return out * bool(launch)
 
 

@@ -81,6 +81,11 @@ def sides_that_are_built_in(picture):
 
 
 @launch
+def a_width_and_a_pitch_but_no_height(picture):
+    return Launch(TILES, [Buffer(picture("f4", W, H), "float", pitch=1536), 1536, W])
+
+
+@launch
 def interleaved_bytes(picture):
     source = Buffer(picture("u1", 451, 300, 3), "uchar", is_written=False)
     grey = Buffer(picture("u1", 451, 300), "uchar")
@@ -308,6 +313,15 @@ def cuda_pitched_ptr_of_a_volume(picture):
 
 
 @launch
+def a_small_pitched_ptr_beside_a_texture(picture):
+    out = Buffer(picture("f4", 16, 8, 2), "float2")
+    weights = Buffer(picture("f4", 16, 8), is_written=False, source="descriptor+inferred")
+    material = pack("iqP3q", 6, 5, weights, 64, 64, 8)
+    arguments = [pack("q", 2), 3, material, out, pack("q", 4)]
+    return Launch(blocks((128, 128)), arguments, [weights], textures=[("float", 16, 8)])
+
+
+@launch
 def cupy_array(picture):
     out = Buffer(picture("f4", W, H, 3), room=POOL, source="descriptor")
     return Launch(blocks((W * H * 3, 128)), [c_array(out, out.image)], [out], named=["float32"])
@@ -315,9 +329,18 @@ def cupy_array(picture):
 
 @launch
 def cupy_view_of_some_columns(picture):
-    out = Buffer(picture("f2", W, H), pitch=1000, room=POOL, source="descriptor")
+    out = Buffer(picture("f2", W, H), pitch=1000, room=POOL, source="descriptor+inferred")
     whole = np.empty((H, 500), "f2")
     return Launch(blocks((W * H, 128)), [c_array(out, whole[:, :W])], [out], named=["float16"])
+
+
+@launch
+def cupy_crop_with_merged_axes(picture):
+    out = Buffer(picture("f4", 240, 160, 3), pitch=3600, room=POOL, source="descriptor+inferred")
+    whole = np.empty((H, 3 * W), "f4")
+    return Launch(
+        blocks((240 * 160 * 3, 128)), [c_array(out, whole[:160, :720])], [out], named=["float32"]
+    )
 
 
 @launch
@@ -362,6 +385,21 @@ def pytorch_elementwise(picture):
     source = Buffer(image, is_planar=True, is_written=False, room=20 * MIB, source="sibling")
     arguments = [image.size, pack("f", 2.0), pack("2P", out, source)]
     return Launch(blocks((image.size, 128, 8)), arguments, [out, source], named=["float32"])
+
+
+@launch
+def pytorch_elementwise_with_other_tensors_between(picture):
+    image = picture("f4", W, H)
+    source = Buffer(image, is_written=False, room=2 * MIB, address=BASE, source="sibling")
+    out = Buffer(image, room=MIB - 512, address=BASE + MIB + 512, source="contents")
+    arguments = [image.size, pack("f", 2.0), pack("2P", out, source)]
+    return Launch(blocks((image.size, 128, 4)), arguments, [out, source], named=["float32"])
+
+
+@launch
+def a_thread_for_each_element(picture):
+    out = Buffer(picture("f4", W, H), room=POOL, source="contents")
+    return Launch(blocks((W * H, 256)), [out, W * H])
 
 
 @launch

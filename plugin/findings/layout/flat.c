@@ -15,6 +15,7 @@ enum {
     SIGN_OF_16 = 0x8000,
     /* Two halves of a word that differ by less than this are taken for neighbouring numbers. */
     NEAR_HALVES = 0x600,
+    NEAR_BYTES = 32, /* The same goes for two bytes. */
     SMALL_INTEGER = 1 << 16,
     SHIFTED_BY =
         16, /* Video keeps 10 or 12 bits at the top of 16, so each is a multiple of this. */
@@ -50,7 +51,7 @@ static bool read_sample(const void *bytes, struct td_rows rows, struct td_sample
  * padding and masks are made of those.
  */
 struct word_counts {
-    double all, floats, small, near_halves, float16s, odd_places, shifted;
+    double all, floats, small, near_halves, float16s, odd_places, shifted, far_bytes;
 };
 
 static bool is_within(double value, double least, double most)
@@ -79,6 +80,7 @@ static struct word_counts count_words(const struct td_sample *sample)
             counts.floats +=
                 is_within(word.number, LEAST_USUAL, MOST_USUAL) || word.integer == GPU_NAN;
             counts.shifted += !((word.halves[0] | word.halves[1]) % SHIFTED_BY);
+            counts.far_bytes += abs(bytes[0] - bytes[1]) > NEAR_BYTES;
             counts.small += word.integer > -SMALL_INTEGER && word.integer < SMALL_INTEGER;
             counts.near_halves +=
                 abs(word.halves[0] % SIGN_OF_16 - word.halves[1] % SIGN_OF_16) < NEAR_HALVES;
@@ -106,7 +108,8 @@ static uint32_t guess_type(const struct td_sample *sample)
         return counts.odd_places == counts.all ? TD_TYPE_FLOAT64 : TD_TYPE_FLOAT32;
     if (counts.small >= enough)
         return TD_TYPE_INT32;
-    if (counts.shifted >= enough)
+    if (counts.shifted >= enough ||
+        (counts.float16s >= enough && counts.far_bytes > counts.all / 2))
         type = TD_TYPE_UINT16;
     return type == TD_TYPE_UINT16 && counts.float16s >= MOST_FLOAT16S * counts.all ? TD_TYPE_FLOAT16
                                                                                    : type;

@@ -10,12 +10,16 @@
 enum {
     MOST_FACES = 96,
     MOST_VARIANTS = 2 * TD_MOST_NUMBERS, /* pitches or depths, for one face */
+    MOST_SPARE_ROWS = 32,
     FINALISTS = 20,
     FINALISTS_OF_A_FACE = 4,
+    NARROW_SIDE = 8,         /* A shorter side is more likely a radius or a count of planes. */
+    CHEAP_WINDOW = 16 << 20, /* in bytes */
     LONGEST_SIDE = 1 << 17,
     /* A pitch is usually the row, rounded up to a power of two in this range. */
     LEAST_ALIGNMENT = 16,
     MOST_ALIGNMENT = 1024,
+    WIDEST_PITCH = 16, /* in rows, for a part of a larger image */
 };
 
 /* These are points. */
@@ -29,6 +33,7 @@ enum {
     HEIGHT_THEN_WIDTH = 3,
     ONE_APART = 2,
     IS_LANDSCAPE = 1,
+    IS_NARROW = -2,
     IS_A_SIBLINGS = 4,
     IS_RESCALED = -4,    /* Both sides are half or twice the arguments. */
     IS_TRANSPOSED = -3,  /* The grid's x runs down the columns. */
@@ -118,6 +123,7 @@ static void add_face(struct face_search *search, struct face face)
         face.width * face.height > search->study->most)
         return;
     face.points += face.width >= face.height ? IS_LANDSCAPE : 0;
+    face.points += td_min(face.width, face.height) < NARROW_SIDE ? IS_NARROW : 0;
     struct face *place = search->faces, *end = search->faces + search->face_count, *worst = place;
     for (; place < end && (place->width != face.width || place->height != face.height); place++)
         worst = total(place) < total(worst) ? place : worst;
@@ -154,7 +160,7 @@ static void add_faces_of_numbers(struct face_search *search)
             if (order || i == j || grid_points(clues, width, height) >= BOTH_SIDES_COVERED ||
                 td_count_points(clues, width * height))
                 add_given_face(search, width, height, order);
-            if (order) {
+            if (order && clues->threads[1] > 1) {
                 add_rescaled_face(search, width / 2, height / 2, order);
                 add_rescaled_face(search, width * 2, height * 2, order);
             }
@@ -179,6 +185,18 @@ static void add_faces_of_size(struct face_search *search, uint64_t size)
     }
 }
 
+/* Adds each height that the grid's last blocks allow, for a kernel that is told only its width. */
+static void add_faces_of_width(struct face_search *search, uint64_t width, int points)
+{
+    const struct td_clues *clues = search->clues;
+    uint32_t heights = td_min(clues->launch->block[1], MOST_SPARE_ROWS);
+    for (uint32_t i = 0; i < clues->number_count; i++)
+        heights = td_side_points(clues, 1, clues->numbers[i]) > SIDE_IS_THREADS ? 1 : heights;
+    for (uint32_t spare = 0; spare < heights; spare++)
+        add_face(search, (struct face){width, clues->threads[1] - spare,
+                                       .grid_points = points - (spare > 0), .is_threads = true});
+}
+
 /* Adds the faces of kernels that have a side built in, or take it from their grid. */
 static void add_faces_of_grid(struct face_search *search)
 {
@@ -192,7 +210,9 @@ static void add_faces_of_grid(struct face_search *search)
     for (uint32_t i = 0; i < clues->number_count; i++) {
         uint64_t side = clues->numbers[i];
         int covered = is_flat ? SIDE_IS_THREADS * (side == across) : td_side_points(clues, 0, side);
-        if (covered || (is_flat && !td_count_points(clues, side)))
+        if (!is_flat && covered > SIDE_IS_THREADS)
+            add_faces_of_width(search, side, SIDE_IS_THREADS + covered);
+        else if (covered || (is_flat && !td_count_points(clues, side)))
             add_face(search, (struct face){side, down, .grid_points = SIDE_IS_THREADS + covered,
                                            .is_threads = true});
         if ((covered = td_side_points(clues, 1, side)))
@@ -220,7 +240,8 @@ static void add_variant(struct variants *variants, uint64_t value, int points)
 static bool is_usual_pitch(uint64_t pitch, uint64_t row)
 {
     uint64_t alignment = td_min(pitch & -pitch, MOST_ALIGNMENT);
-    return alignment >= LEAST_ALIGNMENT && pitch >= row && pitch - row < alignment;
+    return alignment >= LEAST_ALIGNMENT && pitch >= row && pitch - row < alignment &&
+           (pitch < 2 * row || pitch == TD_PITCH_ALIGNMENT);
 }
 
 /* An argument may give a pitch in bytes, in numbers or in texels. */
@@ -241,7 +262,8 @@ static void list_pitches(const struct face_search *search, const struct face *fa
         for (size_t i = 0; i < TD_COUNT(units); i++) {
             uint64_t pitch = *each * units[i];
             bool is_usual = pitch == row || is_usual_pitch(pitch, row);
-            if (pitch >= row && pitch % units[1] == 0 && (is_usual || pitch <= implied + row))
+            if (pitch >= row && pitch % units[1] == 0 &&
+                (is_usual || (!face->needs_pitch && pitch <= WIDEST_PITCH * row)))
                 add_variant(pitches, pitch, is_usual ? PITCH_IS_GIVEN : PITCH_IS_UNUSUAL);
         }
     }
@@ -303,43 +325,52 @@ static void rank(struct ranking *ranking, const struct finalist *finalist)
 }
 
 /* Gives points for a grid that covers the shape, along its sides or as one run of threads. */
-static int cover_points(const struct td_clues *clues, const struct face *face,
+static int cover_points(const struct td_study *study, const struct face *face,
                         const struct td_buffer_shape *shape)
 {
+    const struct td_clues *clues = study->clues;
     uint64_t area = shape->width * shape->height;
-    const uint64_t counts[] = {area, area * shape->depth, td_shape_numbers(shape)};
+    uint64_t texels = area * shape->depth;
+    const uint64_t counts[] = {area, texels,
+                               study->element.channels > 1 ? texels : td_shape_numbers(shape)};
     int covered = face->grid_points, given = 0;
     for (size_t i = 0; i < TD_COUNT(counts) && !face->is_threads; i++) {
         if (i && counts[i] == counts[i - 1])
             continue;
         int batch = i || shape->depth == 1 ? 0 : td_side_points(clues, 1, shape->depth);
         covered = larger(covered, td_count_points(clues, counts[i]) + batch);
-        given |= td_has_number(clues, counts[i]);
+        given |= td_has_number(clues, counts[i]) && (counts[i] >= texels || batch);
     }
     return covered + given * COUNT_IS_GIVEN;
 }
 
+/* Returns whether the launch gives reason enough to keep a window for all of a shape. */
+static bool deserves_window(const struct face_search *search, const struct face *face,
+                            const struct td_buffer_shape *shape, int depth_points, int points)
+{
+    if (face->is_rescaled)
+        return points >= PLAUSIBLE && shape->depth == 1 && shape->strides.x <= sizeof(float);
+    /* Any two neighbouring arguments may be a source's sides. */
+    if (points < PLAUSIBLE && face->points < HEIGHT_THEN_WIDTH)
+        return false;
+    if (depth_points >= 0 || (shape->depth == TD_COLOUR_PLANES && shape->format.channels == 1) ||
+        td_count_points(search->clues, td_shape_numbers(shape)))
+        return true;
+    /* The argument beside the sides is a depth now and then, but more often it is anything else. */
+    return depth_points > DEPTH_IS_GIVEN && td_shape_reach(shape) <= CHEAP_WINDOW;
+}
+
 static void try_shape(struct face_search *search, const struct face *face, struct finalist each,
-                      int pitch, int depth, struct ranking *ranking)
+                      int pitch_points, int depth_points, struct ranking *ranking)
 {
     uint64_t reach = td_shape_reach(&each.shape);
     if (reach > search->study->most)
         return;
-    int launch = face->points + cover_points(search->clues, face, &each.shape);
-    each.points += pitch + depth + launch + td_end_points(search->study, &each.shape);
-    /* A pitch or a depth that nothing supports would make a window of much of a pool. */
-    bool is_supported =
-        pitch >= 0 && (depth > DEPTH_IS_GIVEN || each.shape.depth == TD_COLOUR_PLANES);
-    is_supported |=
-        each.shape.depth > 1 && td_count_points(search->clues, td_shape_numbers(&each.shape));
-    bool is_plausible = larger(launch, each.points) >= PLAUSIBLE;
-    /* Any two neighbouring arguments may be a source's sides. A rescaled face is seldom wide. */
-    if (face->is_rescaled)
-        is_plausible &= each.shape.depth == 1 && each.shape.strides.x <= sizeof(float);
-    else
-        is_plausible |= face->points >= HEIGHT_THEN_WIDTH;
-    if (is_supported && is_plausible)
-        search->bound = td_max(search->bound, reach);
+    int launch = face->points + cover_points(search->study, face, &each.shape);
+    each.points += pitch_points + depth_points + launch + td_end_points(search->study, &each.shape);
+    if (reach > search->bound && pitch_points >= 0 &&
+        deserves_window(search, face, &each.shape, depth_points, larger(launch, each.points)))
+        search->bound = reach;
     rank(ranking, &each);
 }
 
@@ -380,7 +411,8 @@ static double likeness_of(const struct td_study *study, const struct ranking *ra
 {
     for (const struct finalist *each = ranking->items; each < finalist; each++)
         if (each->likeness > 0 && each->shape.strides.y == finalist->shape.strides.y &&
-            each->shape.format.type == finalist->shape.format.type)
+            each->shape.format.type == finalist->shape.format.type &&
+            finalist->shape.height >= NARROW_SIDE)
             return each->likeness;
     return td_row_likeness(study, &finalist->shape);
 }
@@ -394,11 +426,11 @@ bool td_shape_from_arguments(struct td_study *study, struct td_answer *answer, u
     search.format_count = td_format_choices(study, search.formats);
     add_faces_of_numbers(&search);
     add_faces_of_grid(&search);
-    for (uint32_t i = 0; i < clues->sibling_count; i++)
-        if (grid_points(clues, clues->siblings[i].width, clues->siblings[i].height) >=
-            BOTH_SIDES_COVERED)
-            add_given_face(&search, clues->siblings[i].width, clues->siblings[i].height,
-                           IS_A_SIBLINGS);
+    for (const struct td_buffer_shape *each = clues->siblings;
+         each < clues->siblings + clues->sibling_count; each++)
+        if (grid_points(clues, each->width, each->height) >= BOTH_SIDES_COVERED ||
+            td_count_points(clues, each->width * each->height) || !clues->all_threads)
+            add_given_face(&search, each->width, each->height, IS_A_SIBLINGS);
     for (const struct face *face = search.faces; face < search.faces + search.face_count; face++) {
         struct ranking own = {.room = FINALISTS_OF_A_FACE};
         try_face(&search, face, &own);

@@ -16,6 +16,7 @@ enum {
     FEWEST_PLACES = 6,    /* that must not be blank */
     RUN = 12,             /* numbers that are compared at each place */
     PADDED_ROWS = 24,     /* whose padding is looked at */
+    FEWEST_ROWS = 16,     /* for their likeness to count */
     FINGERPRINT_WORDS = 64,
     FEWEST_IMAGE_ROWS = 8,
     MOST_JUMPS = 4, /* between images, that are measured */
@@ -42,6 +43,8 @@ enum {
 
 /* Unrelated rows come out with a likeness of up to this. */
 #define CHANCE_LIKENESS 0.15
+/* Planes of one picture have at least this. */
+#define PLANE_LIKENESS 0.3
 /* The last row of an image differs from the next image's first this many times more than usual. */
 #define JUMP 3.0
 
@@ -110,13 +113,15 @@ static int memory_points(const struct td_study *study, const struct td_buffer_sh
     /* Some programs take pitched memory for a pool, and lay images of other pitches in it. */
     uint64_t pitch = study->facts->recorded.allocation.pitch;
     bool is_pool = study->is_pool || (pitch && shape->height > 1 && pitch != shape->strides.y);
+    bool is_pools_end = is_pool && limit == study->facts->room;
     if (limit == reach || limit == padded)
-        return is_pool ? FILLS_POOL : FILLS_MEMORY;
+        return is_pools_end ? FILLS_POOL : FILLS_MEMORY;
+    if (!is_pools_end && limit % POOL_ALIGNMENT == 0 && limit - reach < POOL_ALIGNMENT &&
+        reach > POOL_ALIGNMENT)
+        return FILLS_ROUNDED_MEMORY;
     if (is_pool)
         return 0;
-    if (limit % POOL_ALIGNMENT == 0 && limit - reach < POOL_ALIGNMENT && reach > POOL_ALIGNMENT)
-        return FILLS_ROUNDED_MEMORY;
-    /* Frames of video have some rows to spare, and so has the gap up to the next argument. */
+    /* Frames of video have some rows to spare. */
     return padded < limit - limit / LAST_PART ? LEAVES_MEMORY : 0;
 }
 
@@ -181,6 +186,19 @@ static double run_distance(const struct td_study *study, uint32_t type, uint64_t
     return sum;
 }
 
+/* Does the same for their slopes, which planes share although their levels differ. */
+static double slope_distance(const struct td_study *study, uint32_t type, uint64_t first,
+                             uint64_t second, uint64_t count)
+{
+    const uint8_t *bytes = study->facts->now;
+    double a[RUN], b[RUN], sum = 0;
+    td_to_doubles(type, bytes + first, count, a);
+    td_to_doubles(type, bytes + second, count, b);
+    for (uint64_t i = 1; i < count; i++)
+        sum += fabs(a[i] - a[i - 1] - b[i] + b[i - 1]);
+    return sum;
+}
+
 /* Returns how many texels of a row make one run. */
 static uint64_t run_texels(const struct td_buffer_shape *shape)
 {
@@ -193,7 +211,7 @@ double td_row_likeness(const struct td_study *study, const struct td_buffer_shap
     uint64_t columns = shape->width - texels + 1, count = texels * shape->format.channels;
     const struct td_strides *strides = &shape->strides;
     double sum = 0, places = 0;
-    for (uint64_t i = 0; rows > 1 && i < PLACES; i++) {
+    for (uint64_t i = 0; rows >= FEWEST_ROWS && i < PLACES; i++) {
         /* The chance is that of a run in the next row which lies a quarter to a half of it aside.
          */
         uint64_t x = scattered(i + 1, columns), row = i * (rows - 1) / PLACES * strides->y;
@@ -236,10 +254,33 @@ static bool jumps_between(const struct td_study *study, const struct td_buffer_s
     return true;
 }
 
+/* The planes of a colour picture are more like each other than like the same moved up a little. */
+static bool has_colour_planes(const struct td_study *study, const struct td_buffer_shape *shape)
+{
+    uint64_t rows = shape->height / TD_COLOUR_PLANES, pitch = shape->strides.y;
+    uint64_t texels = run_texels(shape), aside = rows / TD_SHORTEST_SIDE * pitch;
+    double sum = 0, places = 0;
+    for (uint64_t i = 0; i < PLACES; i++) {
+        uint64_t here = i * 2 * rows / PLACES * pitch +
+                        scattered(i, shape->width - texels + 1) * shape->strides.x;
+        uint64_t there = here + rows * pitch;
+        double next = slope_distance(study, shape->format.type, here, there, texels);
+        double chance = slope_distance(study, shape->format.type, here, there - aside, texels);
+        if (next + chance > 0 && isfinite(next + chance)) {
+            sum += (chance - next) / (chance + next);
+            places++;
+        }
+    }
+    return places >= FEWEST_PLACES && sum > PLANE_LIKENESS * places;
+}
+
 uint64_t td_count_images(const struct td_study *study, const struct td_buffer_shape *shape)
 {
     if (rows_at_hand(study, shape) < shape->height)
         return 1;
+    if (shape->format.channels == 1 && shape->height % TD_COLOUR_PLANES == 0 &&
+        has_colour_planes(study, shape))
+        return TD_COLOUR_PLANES;
     /* A picture may have edges of its own, but hardly at such steps down a tall one. */
     uint64_t fewest_rows = td_max(FEWEST_IMAGE_ROWS, shape->width / TD_SHORTEST_SIDE);
     for (uint64_t images = shape->height / fewest_rows; images > 1; images--)

@@ -13,7 +13,7 @@ enum {
 };
 
 /* The rows that the contents show must be at least this much alike. */
-#define LEAST_LIKENESS 0.4
+#define LEAST_LIKENESS 0.2
 
 bool td_row_from_count(struct td_study *study, struct td_buffer_shape *row, uint64_t *bound)
 {

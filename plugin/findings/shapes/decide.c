@@ -31,10 +31,8 @@ static struct td_study begin_study(const struct td_clues *clues,
         if (other->address >= td_add(facts->address, td_max(SAME_ELEMENT, element)))
             study.limit = td_min(study.limit, other->address - facts->address);
     study.most = study.limit;
-    study.is_pool =
-        study.limit > LARGEST_SINGLE ||
-        (study.limit == facts->room &&
-         (facts->room % MEBIBYTE == 0 || (facts->address + facts->room) % MEBIBYTE == 0));
+    study.is_pool = facts->room > LARGEST_SINGLE || facts->room % MEBIBYTE == 0 ||
+                    (facts->address + facts->room) % MEBIBYTE == 0;
     study.role = td_mix(td_mix(launch->kernel, index), count);
     for (size_t axis = 0; axis < TD_COUNT(launch->grid); axis++)
         study.role = td_mix(td_mix(study.role, launch->grid[axis]), launch->block[axis]);
@@ -67,11 +65,10 @@ static struct td_window_of_buffer window_of(const struct td_shape_memory *memory
             return window_to(study, recorded, answer.is_inferred);
     }
     if (td_shape_from_descriptor(study, &answer, &described))
-        return window_to(study, td_max(described, recorded),
-                         answer.is_inferred || answer.shape.height == 1);
+        return window_to(study, described, answer.is_inferred || answer.shape.height == 1);
     const struct td_remembered_shape *same_role = td_recall_role(memory, study);
     const struct td_remembered_shape *earlier = td_recall_address(memory, study);
-    uint64_t known = td_max(recorded, earlier ? td_shape_reach(&earlier->shape) : 0);
+    uint64_t known = earlier ? td_shape_reach(&earlier->shape) : 0;
     known = td_max(known, td_min(td_recall_written(memory, study), study->limit));
     if (same_role)
         return window_to(study, td_max(td_shape_reach(&same_role->shape), known), true);
@@ -82,7 +79,7 @@ static struct td_window_of_buffer window_of(const struct td_shape_memory *memory
      */
     if (!bound || (!study->is_pool && study->limit == study->facts->room))
         bound = td_max(bound, cap_of(study));
-    return window_to(study, td_max(td_min(bound, study->limit), known), true);
+    return window_to(study, td_max(td_min(bound, study->limit), td_max(known, recorded)), true);
 }
 
 void td_shapes_windows(const struct td_shape_memory *memory, const struct td_launch_facts *launch,
@@ -111,7 +108,8 @@ static bool ask_arguments(const struct td_shape_memory *memory, struct td_study 
 {
     const struct td_remembered_shape *same_role = td_recall_role(memory, study);
     uint64_t bound;
-    if (!same_role || study->changed_end > td_shape_reach(&same_role->shape))
+    if (!same_role || same_role->source != TD_SHAPED_BY_ARGUMENTS ||
+        study->changed_end > td_shape_reach(&same_role->shape))
         return td_shape_from_arguments(study, answer, &bound);
     *answer = (struct td_answer){TD_SHAPED_BY_ARGUMENTS, same_role->shape, true, true, true};
     return true;
@@ -157,7 +155,7 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
                        (!given.ends_right || earlier->source != TD_SHAPED_BY_CONTENTS) &&
                        memcmp(&earlier->shape, &given.shape, sizeof given.shape) != 0 &&
                        td_has_same_bytes(earlier, study);
-    if (has_record)
+    if (has_record && td_shape_reach(&record.shape) <= study->most)
         *answer = record_or_arguments(study, record, is_given ? &given : NULL);
     else if (is_doubtful)
         *answer = (struct td_answer){TD_SHAPED_BY_EARLIER, earlier->shape, true, true, false};
@@ -226,7 +224,9 @@ static bool fold_like_sibling(struct decision *decision)
     for (uint32_t i = 0; i < clues->sibling_count && !decision->is_capped; i++)
         if (td_fold_like(&decision->answer.shape, &clues->siblings[i], &folded) &&
             td_rows_still_line_up(&decision->study, &folded)) {
-            decision->answer = (struct td_answer){TD_SHAPED_BY_SIBLING, folded, true, false, false};
+            decision->answer =
+                (struct td_answer){TD_SHAPED_BY_SIBLING, folded, true,
+                                   decision->study.seen_type != TD_TYPE_UNKNOWN, false};
             return true;
         }
     return false;

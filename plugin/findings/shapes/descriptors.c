@@ -118,7 +118,7 @@ static bool find_uncounted(const struct following_words *words, struct tensor *t
 {
     for (uint32_t room = words->count / 2; room && room + 1 >= words->count / 2; room--) {
         uint64_t rank = 2 * room < words->count ? (uint32_t)words->items[2 * room] : room;
-        if (rank <= td_min(room, MOST_RANK) &&
+        if (room > 1 && rank <= td_min(room, MOST_RANK) &&
             read_tensor(words->items, words->items + room, rank, tensor) &&
             least_stride(tensor) == 1)
             return true;
@@ -209,6 +209,19 @@ static bool shape_tensor(struct tensor tensor, struct td_format element,
     return shape->depth <= UINT32_MAX;
 }
 
+/* CuPy merges the axes that follow one another in memory, so its rows may be of colours. */
+static void split_colours(const struct td_study *study, struct td_buffer_shape *shape)
+{
+    uint32_t channels = study->seen_channels, number = td_format_bytes(shape->format);
+    bool are_colours =
+        channels == TD_COLOUR_PLANES || (channels == TD_MOST_TEXEL_CHANNELS && number == 1);
+    if (!are_colours || shape->width % channels || td_type_info(study->seen_type)->bytes != number)
+        return;
+    shape->format.channels = channels;
+    shape->width /= channels;
+    shape->strides.x *= channels;
+}
+
 static bool answer_tensor(struct td_study *study, const struct tensor *tensor,
                           struct td_answer *answer, uint64_t *bound)
 {
@@ -220,6 +233,17 @@ static bool answer_tensor(struct td_study *study, const struct tensor *tensor,
     bool is_named = tensor->in_bytes && td_is_only_named_type(study, element.type) &&
                     (!tensor->element_bytes || element.channels == 1);
     answer->is_inferred = !study->element.channels && !is_named;
+    /* A cudaPitchedPtr with no padding and a few rows reads as one row that skips elements. */
+    if (answer->is_inferred && tensor->rank == 1 && tensor->in_bytes && !tensor->element_bytes &&
+        answer->shape.strides.x != td_format_bytes(element))
+        return false;
+    const struct td_buffer_shape *shape = &answer->shape;
+    bool may_be_merged = tensor->in_bytes && !tensor->element_bytes && shape->height > 1 &&
+                         shape->format.channels == 1 &&
+                         shape->strides.x == td_format_bytes(element);
+    answer->is_inferred |= may_be_merged;
+    if (may_be_merged)
+        split_colours(study, &answer->shape);
     *bound = tensor->in_bytes ? tensor->span + td_min(least_stride(tensor), LARGEST_ELEMENT)
              : study->element.channels
                  ? td_shape_reach(&answer->shape)

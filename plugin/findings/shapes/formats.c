@@ -81,6 +81,10 @@ static struct td_format_choice choice_of_size(const struct td_study *study,
     uint32_t bytes = td_format_bytes(choice.format), seen = bytes_of(study->seen_type);
     const struct td_format *sibling = sibling_of_size(study, bytes);
     choice.points += sibling || named_of_size(study, bytes) ? SIZE_IS_SUGGESTED : 0;
+    /* Bytes are what is seen where the bits show nothing, so a type in the symbol outweighs that.
+     */
+    if (seen == 1 && !named_of_size(study, 1) && named_of_size(study, bytes))
+        seen = bytes;
     if (seen && bytes % seen == 0 && bytes / seen <= TD_MOST_TEXEL_CHANNELS) {
         choice.format = (struct td_format){td_type_of_size(study, seen), bytes / seen};
         choice.points += TYPE_IS_SEEN + channel_points(study, bytes / seen);

@@ -62,8 +62,7 @@ const struct td_remembered_shape *td_recall_role(const struct td_shape_memory *m
                                                  const struct td_study *study)
 {
     const struct td_remembered_shape *found = newest(memory, study, has_role);
-    return found && found->is_confirmed && found->source == TD_SHAPED_BY_ARGUMENTS &&
-                   td_shape_reach(&found->shape) <= study->most &&
+    return found && found->is_confirmed && td_shape_reach(&found->shape) <= study->most &&
                    found->givens == givens_of(study->clues, &found->shape)
                ? found
                : NULL;

@@ -6,9 +6,8 @@
 #include "shapes.h"
 
 enum {
-    WIDTH_IS_GIVEN = 6,    /* the points for a width that is one of the launch's numbers */
-    PADDING_IS_USUAL = 4,  /* and for a row that cudaMallocPitch would give this pitch */
-    PITCH_ALIGNMENT = 512, /* which is a multiple of this, or of less */
+    WIDTH_IS_GIVEN = 6,   /* the points for a width that is one of the launch's numbers */
+    PADDING_IS_USUAL = 4, /* and for a row that cudaMallocPitch would give this pitch */
 };
 
 static bool is_usable(const struct td_known_rows *rows)
@@ -32,9 +31,11 @@ static int width_points(const struct td_study *study, const struct td_buffer_sha
                         bool may_count_texels)
 {
     int points = td_side_points(study->clues, 0, shape->width);
+    bool is_given =
+        td_has_number(study->clues, shape->width) || shape->width == study->clues->launch->block[0];
     if (!may_count_texels)
-        return points + (td_has_number(study->clues, shape->width) ? WIDTH_IS_GIVEN : 0);
-    bool is_usual = shape->strides.y - shape->width * shape->strides.x < PITCH_ALIGNMENT;
+        return points + (is_given ? WIDTH_IS_GIVEN : 0);
+    bool is_usual = shape->strides.y - shape->width * shape->strides.x < TD_PITCH_ALIGNMENT;
     return points + (is_usual ? PADDING_IS_USUAL : 0) + td_end_points(study, shape) +
            td_padding_points(study, shape);
 }

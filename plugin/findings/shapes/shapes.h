@@ -11,8 +11,8 @@
  * that formats.c offers.
  *
  * Where several readings are possible, each piece of evidence gives or takes "points". A point is
- * roughly a doubling of the odds. The figures are empirical: tests/library/test_shapes.py has the
- * launches that they were tuned on.
+ * roughly a doubling of the odds. The figures are empirical: tests/library/test_shape_decision.py
+ * has the launches that they were tuned on.
  */
 #ifndef TD_SHAPES_PRIVATE_H
 #define TD_SHAPES_PRIVATE_H
@@ -27,7 +27,8 @@ enum {
     TD_SHORTEST_SIDE = 4,
     TD_COLOUR_PLANES = 3,
     TD_MOST_TEXEL_CHANNELS = 4,
-    TD_WIDEST_NUMBER = 8, /* in bytes */
+    TD_PITCH_ALIGNMENT = 512, /* cudaMallocPitch rounds a row up to this many bytes. */
+    TD_WIDEST_NUMBER = 8,     /* in bytes */
 };
 
 /* What a launch says, whichever buffer is asked about. */
@@ -50,7 +51,7 @@ struct td_study {
     uint64_t role;
     uint64_t limit; /* the bytes up to the next argument, or else to the allocation's end */
     uint64_t most;  /* how many of those an inferred shape may take */
-    bool is_pool;   /* `limit` is the end of a pool, and so says little. */
+    bool is_pool;   /* Its allocation may hold other buffers after it. */
     /* The rest is what td_study_ends and td_study_numbers have seen in the contents, or 0. */
     uint64_t length;
     uint64_t changed_end; /* just past the last byte that the kernel changed */

@@ -71,7 +71,12 @@ def test_contents_that_are_no_help_never_give_a_wrong_shape_as_sure(contents, st
 
 
 def test_noise_is_shaped_by_the_launch_and_the_changes():
-    needs_a_picture = {"ffmpeg_luma_of_16_bits"}
+    needs_a_picture = {
+        "a_transposition",
+        "cupy_crop_with_merged_axes",
+        "a_batch_under_one_run_of_threads",
+        "ffmpeg_luma_of_16_bits",
+    }
     wrong = []
     for name in LAUNCHES.keys() - needs_a_picture:
         launch = LAUNCHES[name](noise)
@@ -96,7 +101,9 @@ def test_a_window_in_a_pool_is_near_the_image_and_then_fits_it():
     memory = lib.td_shape_memory()
     for frame, most in enumerate((16, 1, 1)):
         out = Buffer(picture("u1", 1920, 1080), room=POOL, address=BASE + frame * POOL)
-        (result,) = decide(Launch(blocks((1920, 32), (1080, 8)), [out, 1920, 1080, frame]), memory)
+        (result,) = decide(
+            Launch(blocks((1920, 32), (1080, 8)), [out, 1920, 1080, 7 + frame]), memory
+        )
         assert is_true(result, out)
         assert out.image.nbytes <= result.window <= most * (out.image.nbytes + 64 * 1920) + GUARD
     out = Buffer(picture("u1", W, H, 4), "uchar4", room=POOL)
@@ -219,7 +226,7 @@ def test_a_descriptors_strides_are_followed(shape, view, axes):
     out = Buffer(np.arange(np.prod(shape), dtype="f4").reshape(shape), room=POOL)
     launch = Launch(blocks((999, 128)), [c_array(out, view(out.image))], [out], named=["float32"])
     (result,) = decide(launch)
-    assert result.source == "descriptor"
+    assert result.source.startswith("descriptor")
     np.testing.assert_array_equal(
         result.array, view(out.image).transpose(axes or range(view(out.image).ndim))
     )
