@@ -121,7 +121,7 @@ struct td_recorded_memory {
     struct td_known_rows allocation; /* all of it, if it is pitched */
     /* These three are the latest that start at the address. */
     struct td_known_rows texture;
-    struct td_known_rows copy;
+    struct td_known_rows copied;
     uint64_t copied_bytes; /* by a copy or a memset with no rows */
 };
 

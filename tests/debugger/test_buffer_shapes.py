@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 from support import machine, photos
 
+pytestmark = pytest.mark.standin
+
 PLANES = np.moveaxis(photos.photo("chelsea.png", "RGB", (300, 200)), -1, 0) / np.float32(255)
 PICTURE = PLANES[0]
 #: Each kernel's buffer, and what its line says with a recording and without one.
@@ -63,6 +65,7 @@ def test_only_a_sure_shape_has_findings_about_its_layout(dump):
     assert "row-stride" in dump("sheared", "a.npy")
     output = dump("mislaid", "a.npy")
     assert "400x150 float32" in output and "inferred" in output and "row-stride" not in output
+    assert "row-stride" in dump("mislaid", "a.npy", "--size", "400,150")
 
 
 def test_the_table_and_json_say_where_a_shape_came_from(debugger):

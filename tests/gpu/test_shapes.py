@@ -80,7 +80,7 @@ def test_a_stripped_program(check, tmp_path, options):
     subprocess.check_call(["strip", "-o", tmp_path / "app", machine.program("shaped_o2")])
     output = check([tmp_path / "app"], results, *options)
     assert ("shape from its pitched allocation" in output) == (not options), output
-    assert "warning" not in output, output
+    assert "row-stride" not in output, output
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch"])

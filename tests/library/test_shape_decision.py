@@ -240,7 +240,7 @@ def test_any_arguments_give_a_shape_inside_the_window():
         out = Buffer(image, rng.choice(["", "float", "float3", "double4"]), rng.random() < 0.5)
         out.room = rng.choice([1, 7, 800, 12800, MIB])
         rows = rows_of(*(rng.choice(values[:-3]) for _ in range(4)), rng.choice(["", "float"]))
-        out.recorded = {rng.choice(["allocation", "copy", "texture"]): rows}
+        out.recorded = {rng.choice(["allocation", "copied", "texture"]): rows}
         words = [rng.choice(values) for _ in range(rng.randrange(9))]
         layout = f"P{len(words)}Q" if rng.random() < 0.5 else f"P{len(words)}I"
         words = [each % 2**32 for each in words] if "I" in layout else words

@@ -184,7 +184,7 @@ def a_texture_over_a_part_of_a_pool(picture):
 @launch
 def a_3d_copy(picture):
     out = pitched(stack(picture, "f4", 70, 50, 30), "float", source="copy")
-    out.recorded["copy"] = rows_of(280, 512, 50, 30)
+    out.recorded["copied"] = rows_of(280, 512, 50, 30)
     return Launch(blocks((70, 8), (50, 8)), [out, 128, 70, 50, 30])
 
 
@@ -196,7 +196,7 @@ def pitched_bytes_that_hold_floats(picture):
 
 @launch
 def a_copy_of_what_a_pool_held_before(picture):
-    recorded = {"copy": rows_of(2560, 2560, 480)}
+    recorded = {"copied": rows_of(2560, 2560, 480)}
     return Launch(TILES, [Buffer(picture("f4", W, H), "float", room=POOL, recorded=recorded), W, H])
 
 

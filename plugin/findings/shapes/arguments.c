@@ -417,7 +417,8 @@ static double likeness_of(const struct td_study *study, const struct ranking *ra
     return td_row_likeness(study, &finalist->shape);
 }
 
-bool td_shape_from_arguments(struct td_study *study, struct td_answer *answer, uint64_t *bound)
+bool td_shape_from_arguments(struct td_study *study, struct td_shape_answer *answer,
+                             uint64_t *bound)
 {
     const struct td_clues *clues = study->clues;
     struct face_search search = {.study = study, .clues = clues};
@@ -449,7 +450,8 @@ bool td_shape_from_arguments(struct td_study *study, struct td_answer *answer, u
             continue;
         most = points;
         bool ends_right = td_end_points(study, &each->shape) >= WELL_ENDED;
-        *answer = (struct td_answer){.source = TD_SHAPED_BY_ARGUMENTS,
+        *answer =
+            (struct td_shape_answer){.source = TD_SHAPED_BY_ARGUMENTS,
                                      .shape = each->shape,
                                      .is_inferred = true,
                                      .is_confirmed = ends_right || likeness >= CONFIRMING_LIKENESS,

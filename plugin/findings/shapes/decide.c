@@ -56,7 +56,7 @@ static struct td_window_of_buffer window_to(const struct td_study *study, uint64
 static struct td_window_of_buffer window_of(const struct td_shape_memory *memory,
                                             struct td_study *study)
 {
-    struct td_answer answer;
+    struct td_shape_answer answer;
     uint64_t recorded = 0, described, by_arguments, by_count;
     bool is_mentioned;
     if (td_shape_from_record(study, &answer, &is_mentioned)) {
@@ -99,19 +99,19 @@ void td_shapes_windows(const struct td_shape_memory *memory, const struct td_lau
 /* One buffer on its way to a shape. */
 struct decision {
     struct td_study study;
-    struct td_answer answer; /* Until it has a source, its shape is one row, or nothing. */
+    struct td_shape_answer answer; /* Until it has a source, its shape is one row, or nothing. */
     bool is_capped;
 };
 
 static bool ask_arguments(const struct td_shape_memory *memory, struct td_study *study,
-                          struct td_answer *answer)
+                          struct td_shape_answer *answer)
 {
     const struct td_remembered_shape *same_role = td_recall_role(memory, study);
     uint64_t bound;
     if (!same_role || same_role->source != TD_SHAPED_BY_ARGUMENTS ||
         study->changed_end > td_shape_reach(&same_role->shape))
         return td_shape_from_arguments(study, answer, &bound);
-    *answer = (struct td_answer){TD_SHAPED_BY_ARGUMENTS, same_role->shape, true, true, true};
+    *answer = (struct td_shape_answer){TD_SHAPED_BY_ARGUMENTS, same_role->shape, true, true, true};
     return true;
 }
 
@@ -119,8 +119,9 @@ static bool ask_arguments(const struct td_shape_memory *memory, struct td_study 
  * Chooses between a record that the launch does not mention, and what its arguments say. Those may
  * only name a part of a pitched allocation, in which case the whole of it is shown.
  */
-static struct td_answer record_or_arguments(const struct td_study *study, struct td_answer record,
-                                            const struct td_answer *given)
+static struct td_shape_answer record_or_arguments(const struct td_study *study,
+                                                  struct td_shape_answer record,
+                                                  const struct td_shape_answer *given)
 {
     if (given && record.source == TD_SHAPED_BY_ALLOCATION && !study->facts->recorded.offset &&
         given->shape.strides.y == record.shape.strides.y && given->shape.depth == 1 &&
@@ -136,7 +137,7 @@ static struct td_answer record_or_arguments(const struct td_study *study, struct
 static void ask_for_rows(const struct td_shape_memory *memory, struct decision *decision)
 {
     struct td_study *study = &decision->study;
-    struct td_answer record, given, *answer = &decision->answer;
+    struct td_shape_answer record, given, *answer = &decision->answer;
     uint64_t bound;
     bool is_mentioned, has_record = td_shape_from_record(study, &record, &is_mentioned);
     if (has_record && is_mentioned) {
@@ -158,7 +159,7 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
     if (has_record && td_shape_reach(&record.shape) <= study->most)
         *answer = record_or_arguments(study, record, is_given ? &given : NULL);
     else if (is_doubtful)
-        *answer = (struct td_answer){TD_SHAPED_BY_EARLIER, earlier->shape, true, true, false};
+        *answer = (struct td_shape_answer){TD_SHAPED_BY_EARLIER, earlier->shape, true, true, false};
     else if (is_given)
         *answer = given;
 }
@@ -188,7 +189,7 @@ static struct td_buffer_shape uncounted_row(const struct td_study *study, bool *
 static void ask_for_count(const struct td_shape_memory *memory, struct decision *decision)
 {
     struct td_study *study = &decision->study;
-    struct td_answer *answer = &decision->answer;
+    struct td_shape_answer *answer = &decision->answer;
     struct td_buffer_shape row = answer->shape;
     uint64_t bound;
     bool is_counted = row.width;
@@ -199,9 +200,9 @@ static void ask_for_count(const struct td_shape_memory *memory, struct decision 
                       td_shape_reach(&row) == study->limit) &&
                      study->changed_end <= td_shape_reach(&row);
         row = is_counted ? row : uncounted_row(study, &decision->is_capped);
-        *answer = (struct td_answer){.shape = row,
-                                     .is_inferred = !study->element.channels &&
-                                                    row.format.type != TD_TYPE_UINT8};
+        *answer = (struct td_shape_answer){.shape = row,
+                                           .is_inferred = !study->element.channels &&
+                                                          row.format.type != TD_TYPE_UINT8};
     }
     const struct td_remembered_shape *earlier = td_recall_address(memory, study);
     if (!earlier)
@@ -213,8 +214,8 @@ static void ask_for_count(const struct td_shape_memory *memory, struct decision 
     if (is_same
             ? !is_counted || td_fold_like(&row, &earlier->shape, &folded)
             : td_fold_like(&row, &earlier->shape, &folded) && td_rows_still_line_up(study, &folded))
-        *answer =
-            (struct td_answer){TD_SHAPED_BY_EARLIER, folded, true, earlier->is_confirmed, false};
+        *answer = (struct td_shape_answer){TD_SHAPED_BY_EARLIER, folded, true,
+                                           earlier->is_confirmed, false};
 }
 
 static bool fold_like_sibling(struct decision *decision)
@@ -225,8 +226,8 @@ static bool fold_like_sibling(struct decision *decision)
         if (td_fold_like(&decision->answer.shape, &clues->siblings[i], &folded) &&
             td_rows_still_line_up(&decision->study, &folded)) {
             decision->answer =
-                (struct td_answer){TD_SHAPED_BY_SIBLING, folded, true,
-                                   decision->study.seen_type != TD_TYPE_UNKNOWN, false};
+                (struct td_shape_answer){TD_SHAPED_BY_SIBLING, folded, true,
+                                         decision->study.seen_type != TD_TYPE_UNKNOWN, false};
             return true;
         }
     return false;
@@ -242,7 +243,7 @@ static bool fold_by_contents(struct decision *decision)
         row.width = td_min(row.width, td_divide_up(study->data_end, row.strides.x));
     if (!study->length || !td_fold_by_contents(study, &row, &folded))
         return false;
-    decision->answer = (struct td_answer){TD_SHAPED_BY_CONTENTS, folded, true, true, false};
+    decision->answer = (struct td_shape_answer){TD_SHAPED_BY_CONTENTS, folded, true, true, false};
     return true;
 }
 
@@ -288,7 +289,7 @@ static struct td_typed typed_of(struct td_buffer_shape shape, uint32_t source)
 
 static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct decision *decision)
 {
-    struct td_answer *answer = &decision->answer;
+    struct td_shape_answer *answer = &decision->answer;
     struct td_shaped_buffer shaped = {.source = answer->source,
                                       .typed = typed_of(answer->shape, answer->source),
                                       .size = td_shape_reach(&answer->shape)};

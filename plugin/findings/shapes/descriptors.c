@@ -223,7 +223,7 @@ static void split_colours(const struct td_study *study, struct td_buffer_shape *
 }
 
 static bool answer_tensor(struct td_study *study, const struct tensor *tensor,
-                          struct td_answer *answer, uint64_t *bound)
+                          struct td_shape_answer *answer, uint64_t *bound)
 {
     td_study_numbers(study, NULL);
     struct td_format element = element_of(study, tensor);
@@ -254,7 +254,8 @@ static bool answer_tensor(struct td_study *study, const struct tensor *tensor,
 
 /* Finds a pitch of eight bytes, and then a width and a height of `size` bytes each. */
 static bool answer_pitched(struct td_study *study, const struct td_argument_bytes *argument,
-                           uint32_t at, uint32_t size, struct td_answer *answer, uint64_t *bound)
+                           uint32_t at, uint32_t size, struct td_shape_answer *answer,
+                           uint64_t *bound)
 {
     uint32_t sides = at + 2 * sizeof(uint64_t);
     if (sides + 2 * size > argument->size)
@@ -280,10 +281,11 @@ static bool answer_pitched(struct td_study *study, const struct td_argument_byte
     return td_shape_rows(study, &rows, !is_in_bytes, answer);
 }
 
-bool td_shape_from_descriptor(struct td_study *study, struct td_answer *answer, uint64_t *bound)
+bool td_shape_from_descriptor(struct td_study *study, struct td_shape_answer *answer,
+                              uint64_t *bound)
 {
     const struct td_launch_facts *launch = study->clues->launch;
-    *answer = (struct td_answer){.source = TD_SHAPED_BY_DESCRIPTOR, .is_confirmed = true};
+    *answer = (struct td_shape_answer){.source = TD_SHAPED_BY_DESCRIPTOR, .is_confirmed = true};
     for (uint32_t position = 0; position < launch->argument_count; position++) {
         const struct td_argument_bytes *argument = &launch->arguments[position];
         for (uint32_t at = 0; at + sizeof(uint64_t) <= argument->size; at += sizeof(uint64_t)) {

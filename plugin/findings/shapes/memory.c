@@ -96,7 +96,7 @@ bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct t
 }
 
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_answer *answer, uint64_t written)
+                 const struct td_shape_answer *answer, uint64_t written)
 {
     const struct td_buffer_facts *facts = study->facts;
     bool is_kept = answer->source != TD_SHAPED_BY_NONE;

@@ -41,7 +41,7 @@ static int width_points(const struct td_study *study, const struct td_buffer_sha
 }
 
 bool td_shape_rows(struct td_study *study, const struct td_known_rows *rows, bool may_count_texels,
-                   struct td_answer *answer)
+                   struct td_shape_answer *answer)
 {
     struct td_format_choice choices[TD_MOST_FORMATS];
     int most = INT32_MIN;
@@ -80,7 +80,7 @@ static struct td_known_rows rest_of_allocation(const struct td_study *study)
 }
 
 static bool shape_known_rows(struct td_study *study, const struct td_known_rows *rows,
-                             struct td_answer *answer)
+                             struct td_shape_answer *answer)
 {
     uint64_t texel = rows->format.channels ? td_format_bytes(rows->format) : 0;
     /* A texture's format holds, unless the kernel takes the same bytes for other numbers. */
@@ -108,7 +108,8 @@ static bool is_mentioned_by(const struct td_study *study, const struct td_buffer
            (has_width || (has_pitch && source == TD_SHAPED_BY_ALLOCATION));
 }
 
-bool td_shape_from_record(struct td_study *study, struct td_answer *answer, bool *is_mentioned)
+bool td_shape_from_record(struct td_study *study, struct td_shape_answer *answer,
+                          bool *is_mentioned)
 {
     const struct td_recorded_memory *recorded = &study->facts->recorded;
     const struct td_known_rows rest = rest_of_allocation(study), none = {0};
@@ -117,12 +118,12 @@ bool td_shape_from_record(struct td_study *study, struct td_answer *answer, bool
         uint32_t source;
         const struct td_known_rows *rows;
     } records[] = {{TD_SHAPED_BY_TEXTURE, &recorded->texture},
-                   {TD_SHAPED_BY_COPY, recorded->copy.slices > 1 ? &recorded->copy : &none},
+                   {TD_SHAPED_BY_COPY, recorded->copied.slices > 1 ? &recorded->copied : &none},
                    {TD_SHAPED_BY_ALLOCATION, &rest},
-                   {TD_SHAPED_BY_COPY, &recorded->copy}};
+                   {TD_SHAPED_BY_COPY, &recorded->copied}};
     bool found = *is_mentioned = false;
     for (size_t i = 0; i < TD_COUNT(records) && !*is_mentioned; i++) {
-        struct td_answer each = {.source = records[i].source, .is_confirmed = true};
+        struct td_shape_answer each = {.source = records[i].source, .is_confirmed = true};
         if (!is_usable(records[i].rows) || !shape_known_rows(study, records[i].rows, &each))
             continue;
         bool is_allocation = each.source == TD_SHAPED_BY_ALLOCATION;

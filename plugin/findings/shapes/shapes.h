@@ -61,7 +61,7 @@ struct td_study {
     uint32_t seen_channels;
 };
 
-struct td_answer {
+struct td_shape_answer {
     uint32_t source; /* enum td_shape_source */
     struct td_buffer_shape shape;
     bool is_inferred;
@@ -153,14 +153,17 @@ bool td_is_only_named_type(const struct td_study *study, uint32_t type);
 /* The sources. Each returns whether it has an answer. */
 
 /* Gives the rows that a recorded call or a texture has given to the buffer. */
-bool td_shape_from_record(struct td_study *study, struct td_answer *answer, bool *is_mentioned);
+bool td_shape_from_record(struct td_study *study, struct td_shape_answer *answer,
+                          bool *is_mentioned);
 /* Gives texels to known rows. If `may_count_texels`, their length may be in texels, not bytes. */
 bool td_shape_rows(struct td_study *study, const struct td_known_rows *rows, bool may_count_texels,
-                   struct td_answer *answer);
+                   struct td_shape_answer *answer);
 /* The answer may have one row. `bound` gets the most that it could reach with any type. */
-bool td_shape_from_descriptor(struct td_study *study, struct td_answer *answer, uint64_t *bound);
+bool td_shape_from_descriptor(struct td_study *study, struct td_shape_answer *answer,
+                              uint64_t *bound);
 /* `bound` gets the reach of the largest shape that contents could yet bear out, or 0. */
-bool td_shape_from_arguments(struct td_study *study, struct td_answer *answer, uint64_t *bound);
+bool td_shape_from_arguments(struct td_study *study, struct td_shape_answer *answer,
+                             uint64_t *bound);
 
 /* count.c */
 
@@ -187,6 +190,6 @@ bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct t
 /* Returns how far this kernel may write to this argument, going by its last launch; or 0. */
 uint64_t td_recall_written(const struct td_shape_memory *memory, const struct td_study *study);
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_answer *answer, uint64_t written);
+                 const struct td_shape_answer *answer, uint64_t written);
 
 #endif

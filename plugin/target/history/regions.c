@@ -35,7 +35,7 @@ struct td_recorded_memory td_recorded_memory_at(struct td_target *target, uint64
     for (size_t i = 0; i < TD_JOURNAL_REGIONS; i++) {
         const struct td_noted_rows *noted = &entry.regions.with_rows[i];
         if (noted->start == address)
-            *(noted->channels ? &found.texture : &found.copy) = known_rows(noted);
+            *(noted->channels ? &found.texture : &found.copied) = known_rows(noted);
         if (entry.regions.flat[i].start == address)
             found.copied_bytes = entry.regions.flat[i].size;
     }

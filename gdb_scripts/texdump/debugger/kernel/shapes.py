@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import re
-from typing import Mapping, NamedTuple, Sequence
+from typing import Any, Mapping, NamedTuple, Sequence
 
 from ...errors import Error
 from ...native import lib
@@ -60,7 +60,8 @@ def _in_c(view: memoryview) -> ctypes.Array[ctypes.c_char] | ctypes.c_char_p:
     return ctypes.c_char_p(view.obj if is_whole and isinstance(view.obj, bytes) else bytes(view))
 
 
-def _address(data: ctypes.Array[ctypes.c_char] | ctypes.c_char_p) -> int | None:
+def _address(data: ctypes.Array[ctypes.c_char] | ctypes.c_char_p) -> Any:
+    """Returns the value for a `void *` field."""
     # ctypes.cast would tie an array into a cycle, which would keep its memoryview exported.
     if isinstance(data, ctypes.c_char_p):
         return ctypes.c_void_p.from_buffer_copy(data).value
