@@ -38,7 +38,7 @@ def test_a_condition_waits_though_a_thread_of_the_drivers_runs(debugger):
     debugger.scene([Texture()], env={"STANDIN_THREAD": "1"})
     stay_busy(debugger, -100)
     output = debugger.run('tbreak scene_verify if $texstat(1, "max") > 0\ncontinue')
-    assert "hit Temporary breakpoint" in output and "note" not in output
+    assert "hit Temporary breakpoint" in output and NOTE not in output
     debugger.finish()
 
 
