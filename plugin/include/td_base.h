@@ -71,6 +71,8 @@ struct td_error *td_work_check(void);
 /* Does the same, and also shows progress on a terminal once the work has taken a second. */
 struct td_error *td_work_progress(uint64_t done, uint64_t total);
 
+/* Returns texdump's version, such as "1.2.0". */
+TD_API const char *td_release(void);
 /* Returns the text of the headers that Python binds, so that they cannot disagree with us. */
 TD_API const char *td_declarations(void);
 

@@ -16,7 +16,7 @@ from .. import locations
 from ..errors import Error
 from ..language.request import Route
 from ..native import lib, texels
-from ..native.texture import Reference, Texture
+from ..native.texture import Kept, Reference, Texture
 from ..text.summary import activity_notes
 from . import settings
 from .overrides import overridden
@@ -112,6 +112,8 @@ class Session:
         """
         wanted = native_reference(reference)
         self._native_references.append(wanted)
+        if reference.kept:
+            return self._open_kept(reference, reference.kept, wanted)
         if reference.space in (None, "generic"):
             try:
                 return self._find_and_keep(reference, wanted)
@@ -122,6 +124,15 @@ class Session:
         wanted.storage = getattr(lib, "TD_STORAGE_" + space.upper())
         wanted.memory = kernel_memory.memory_at(space, reference.value, reference.size).pointer()
         return self._find_and_keep(reference, wanted)
+
+    def _open_kept(self, reference: Reference, kept: Kept, wanted: lib.td_reference) -> Texture:
+        """Opens a copy. That needs no call, so it also works after a kernel has crashed."""
+        capacity = min(wanted.size or len(kept.data), len(kept.data))
+        native = lib.td_texture_init(self.target, kept.description.copy(capacity=capacity))
+        native.known_bytes, native.typed, native.name = wanted.size, wanted.typed, wanted.name
+        native.allocation = lib.td_memory_over_buffer(kept.data, capacity).pointer()
+        self._textures.append(Texture(reference, native))
+        return self._textures[-1]
 
     def _find_and_keep(self, reference: Reference, wanted: lib.td_reference) -> Texture:
         self._textures.append(Texture(reference, lib.td_texture_find(self.target, wanted)))

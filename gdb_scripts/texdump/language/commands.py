@@ -65,7 +65,7 @@ _FILE = (
     "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy (exact values), "
     ".exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to explore). "
     "It may hold {name} {handle} {i} {level} {hit} {kernel} {pid} and {rank}, with formats like "
-    "{hit:04}."
+    "{hit:04}. After a TEXTURE of one word, it may be left out, and is then {name}.png."
 )
 
 _ROWS = (

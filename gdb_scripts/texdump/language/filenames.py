@@ -59,6 +59,10 @@ def rank_in(environment: Mapping[bytes, bytes]) -> int:
     return _first_number(environment, _RANK_VARIABLES)
 
 
+def has_several_ranks(environment: Mapping[bytes, bytes]) -> bool:
+    return _first_number(environment, _RANK_COUNT_VARIABLES) > 1 or rank_in(environment) > 0
+
+
 def _placeholders(text: str) -> set[str]:
     """Returns the names of a pattern's placeholders, and refuses any that is not valid."""
     try:
@@ -106,9 +110,8 @@ class Pattern:
 
     def for_each_rank(self, environment: Mapping[bytes, bytes]) -> Pattern:
         """Adds a suffix if this process is one of several ranks that would write the same file."""
-        several = _first_number(environment, _RANK_COUNT_VARIABLES) > 1 or rank_in(environment) > 0
         is_device = os.path.exists(self.text) and not os.path.isfile(self.text)
-        if not several or is_device or self.placeholders & {"rank", "pid"}:
+        if not has_several_ranks(environment) or is_device or self.placeholders & {"rank", "pid"}:
             return self
         return self.suffixed("_rank{rank}")
 

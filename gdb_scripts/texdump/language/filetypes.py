@@ -22,6 +22,10 @@ def _types() -> dict[str, lib.td_file_type]:
     return {each.extension.decode(): each for each in (*rows, page)}
 
 
+def extensions() -> tuple[str, ...]:
+    return tuple(_types())
+
+
 def file_type(pattern: Pattern, given: Collection[str]) -> lib.td_file_type:
     """Returns the type that the extension names, provided that the options `given` apply to it."""
     extension = pattern.extension.lower()

@@ -13,6 +13,7 @@ from . import grammar
 from .commands import Command
 from .options import Option
 
+DEFAULT_FILE = "{name}.png"
 _LONGEST_LINE = 16384
 #: An option is suggested for an unknown one if difflib rates them this alike, from 0 to 1.
 _LEAST_SIMILARITY = 0.7
@@ -79,11 +80,19 @@ def parse(command: Command, text: str) -> Line:
     if command.takes_file:
         texture, word = grammar.split_last_word(texture)
         file = grammar.unquote(word)
+        if word and not (texture or options.keys() & {"all", "args"} or _is_file_name(file)):
+            texture, file = word, DEFAULT_FILE
     line = Line(texture or None, file, options)
     problem = _problem(command, line)
     if problem:
         raise Error(f"{problem}; usage: {command.usage}")
     return line
+
+
+def _is_file_name(word: str) -> bool:
+    from .filetypes import extensions
+
+    return word.lower().endswith(extensions())
 
 
 def _problem(command: Command, line: Line) -> str:

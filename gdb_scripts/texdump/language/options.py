@@ -73,7 +73,7 @@ BYTES = Group(
             "Another texel format, such as uint8x3, float32, uchar4 or nv12.",
             completes="format",
         ),
-        Option("size", "W[,H[,D]]", "Another size, in texels."),
+        Option("size", "W[,H[,D]]", "Another size, in texels. 600x400 will do too."),
         Option(
             "pitch",
             "BYTES|none",

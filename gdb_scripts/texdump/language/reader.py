@@ -24,6 +24,8 @@ _INT32_MAX = 2**31 - 1
 _UINT32_MAX = 2**32 - 1
 _UINT64_MAX = 2**64 - 1
 _LAST_CUBE_FACE = 5
+#: This matches a size as texdump prints it, such as 600x400, but not the number 0x40.
+_PRINTED_SIZE = re.compile(r"[1-9]\d*(x\d+){1,2}")
 
 
 class Reader:
@@ -114,6 +116,8 @@ class Reader:
         return numbers[:axes], numbers[axes:]
 
     def size(self, text: str) -> tuple[int, ...]:
+        if _PRINTED_SIZE.fullmatch(text):
+            text = text.replace("x", ",")
         return tuple(map(self.positive, _items(text, (1, 2, 3), "W or W,H or W,H,D")))
 
     def coordinates(self, text: str) -> tuple[float, ...]:

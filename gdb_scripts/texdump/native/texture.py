@@ -31,6 +31,13 @@ class Given(NamedTuple):
     is_table: bool = False
 
 
+class Kept(NamedTuple):
+    """A copy of a buffer's first bytes, and what the driver said of the buffer at that time."""
+
+    description: lib.td_description
+    data: ctypes.Array[ctypes.c_char]
+
+
 class Reference(NamedTuple):
     """One thing that a TEXTURE expression names."""
 
@@ -61,8 +68,10 @@ class Reference(NamedTuple):
     needs_cuda_memory: bool = False
     #: A note for the user, if its type can also be read in another way.
     doubt: str = ""
-    #: For a launch's buffer, this says where its shape came from. docs/kernels.md has the words.
+    #: For a launch's buffer, this says where its shape came from. docs/shapes.md has the words.
     shape_from: str = ""
+    #: If this is set, a buffer is read from here, and not from the program.
+    kept: Kept | None = None
 
     @property
     def is_guess(self) -> bool:

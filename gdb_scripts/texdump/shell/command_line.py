@@ -6,7 +6,9 @@ table, and stay text until the debugger evaluates them.
 
 from __future__ import annotations
 
-from typing import NamedTuple, Sequence
+import contextlib
+import math
+from typing import Any, NamedTuple, Sequence
 
 from ..errors import Error
 from ..language.commands import COMMANDS, Command
@@ -40,25 +42,42 @@ _CHECK = Group(
         Option("allow-no-cuda", "", "Let a run pass in which no process uses CUDA."),
     ),
 )
+_TRACE = Group(
+    "trace (with --out FOLDER, --kernel NAME and --limit N)",
+    (
+        Option("against", "FOLDER", "Name the first launch that differs from that trace's."),
+        Option("tolerance", "T", "With --against: the largest difference that counts as equal."),
+        Option("rtol", "R", "Adds R times the other run's magnitude to the tolerance."),
+        Option("skip", "N", "Keep none of the first N launches that match."),
+        Option("room", "MIB", "Keep at most so many MiB of texels, in place of 1024."),
+    ),
+)
+#: `trace` also takes these options of a dump.
+_ALSO_FOR_TRACE = ("out", "limit", "debugger", "verbose", "no-record", "kernel", "if", "timeout")
+_TRACE_FOLDER, _TRACE_LAUNCHES, _TRACE_MIB = "texdump-trace", 200, 1024
+_COUNT_LIMIT = 1 << 31
 COMMAND = Command(
     "texdump",
     """\
 gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
        texdump setup                    (load them in every debugger)
        texdump doctor                   (try a dump, and name what is missing)
-       texdump check [OPTIONS] -- PROGRAM [ARGS...]    (find mistakes with textures)
+       texdump check [OPTIONS] [--] PROGRAM [ARGS...]    (find mistakes with textures)
+       texdump trace [OPTIONS] [--] PROGRAM [ARGS...]    (keep each launch's pictures)
        texdump --break LOCATION WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
        texdump --kernel NAME WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
        texdump --pid PID WHAT --out FILE
-       texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM""",
+       texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM
+       texdump --version""",
     "Dump CUDA textures from an unmodified program.",
     (
         "WHAT is --texture EXPR, --all or --args. The program keeps its arguments, input, output "
         "and exit status, except that a failed or missing dump turns status 0 into 1.",
     ),
-    (_CHECK, _OWN, *COMMANDS["texwatch"].groups),
+    (_CHECK, _TRACE, _OWN, *COMMANDS["texwatch"].groups),
     (
         "texdump check --error-exitcode 1 -- ./render scene.obj",
+        "texdump trace --out bad --against good -- ./render scene.obj",
         "texdump --break render.cu:80 --texture albedo --out albedo.png -- ./render",
         "texdump --kernel 'blur*' --args --after --out blur.html -- ./render",
         "texdump --pid 4242 --all --out textures.html",
@@ -84,6 +103,8 @@ class Order(NamedTuple):
     #: The ids of the findings to leave out, if the debugger is to check `pid`. None for a dump.
     suppressed: Sequence[str] | None = None
     record: bool = False
+    #: For `texdump trace`, these are the fields of a TraceJob.
+    trace: Sequence[Any] | None = None
 
 
 class Check(NamedTuple):
@@ -98,20 +119,41 @@ class Check(NamedTuple):
     allows_no_cuda: bool
 
 
+class Trace(NamedTuple):
+    """The arguments of `texdump trace`."""
+
+    program: list[str]
+    folder: str
+    #: The options for its watch, as text by name.
+    options: dict[str, str]
+    skip: int
+    limit: int
+    #: The most bytes of texels.
+    room: int
+    against: str | None
+    tolerance: float
+    relative: float
+    debugger: str | None
+    verbose: bool
+    record: bool
+
+
 def _split(
-    words: Sequence[str], options: Sequence[Option], owner: str
+    words: Sequence[str], options: Sequence[Option], owner: str, needs_dashes: bool = False
 ) -> tuple[dict[str, str], list[str], list[str]]:
     """Returns the options by name, the values of --core or --suppress, and the program's words.
 
     Those two options may be repeated, and no form of the command takes both.
     """
     given: dict[str, str] = {}
-    repeated = []
+    repeated: list[str] = []
     rest = list(words)
     while rest:
         word = rest.pop(0)
         if word == "--":
             break
+        if not word.startswith("-") and not needs_dashes:
+            return given, repeated, [word, *rest]
         if not word.startswith("--"):
             raise Error(f"'{word}' is not an option; put the program after --, or see --help")
         name, attached, value = word[2:].partition("=")
@@ -157,7 +199,8 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
 
 
 def parse(words: Sequence[str]) -> Order:
-    given, cores, program = _split(words, COMMAND.options[len(_CHECK.options) :], "texdump")
+    options = COMMAND.options[len(_CHECK.options) + len(_TRACE.options) :]
+    given, cores, program = _split(words, options, "texdump", needs_dashes=True)
     problem = _problem(given, cores, program)
     if problem:
         raise Error(f"{problem}; see texdump --help")
@@ -180,7 +223,7 @@ def parse_check(words: Sequence[str]) -> Check:
     given, suppressed, program = _split(words, (*_CHECK.options, *shared), "texdump check")
     status = given.get("error-exitcode")
     if not program:
-        raise Error("-- PROGRAM is missing; see texdump --help")
+        raise Error("PROGRAM is missing; see texdump --help")
     if status and not (status.isdecimal() and 0 < int(status) < _STATUS_LIMIT):
         raise Error(f"--error-exitcode {status} is no status; give one from 1 to 255")
     return Check(
@@ -191,4 +234,44 @@ def parse_check(words: Sequence[str]) -> Check:
         given.get("debugger"),
         "verbose" in given,
         "allow-no-cuda" in given,
+    )
+
+
+def _count(given: dict[str, str], name: str, default: int, least: int) -> int:
+    text = given.get(name, str(default))
+    if not (text.isascii() and text.isdecimal() and least <= float(text) < _COUNT_LIMIT):
+        raise Error(f"--{name} {text} is no whole number from {least} to {_COUNT_LIMIT - 1}")
+    return int(text)
+
+
+def _tolerance(given: dict[str, str], name: str) -> float:
+    if name in given and "against" not in given:
+        raise Error(f"--{name} goes with --against")
+    with contextlib.suppress(ValueError):
+        if 0 <= float(given.get(name, 0)) < math.inf:
+            return float(given.get(name, 0))
+    raise Error(f"--{name} {given[name]} is no number of 0 or more")
+
+
+def parse_trace(words: Sequence[str]) -> Trace:
+    shared = (each for each in COMMAND.options if each.name in _ALSO_FOR_TRACE)
+    given, _, program = _split(words, (*_TRACE.options, *shared), "texdump trace")
+    if not program:
+        raise Error("PROGRAM is missing; see texdump --help")
+    passed_on: dict[str, str] = {
+        name: given[name] for name in ("kernel", "if", "timeout") if name in given
+    }
+    return Trace(
+        program,
+        given.get("out", _TRACE_FOLDER),
+        {"kernel": "*", "args": "", "after": "", **passed_on},
+        _count(given, "skip", 0, 0),
+        _count(given, "limit", _TRACE_LAUNCHES, 1),
+        _count(given, "room", _TRACE_MIB, 1) << 20,
+        given.get("against"),
+        _tolerance(given, "tolerance"),
+        _tolerance(given, "rtol"),
+        given.get("debugger"),
+        "verbose" in given,
+        "no-record" not in given,
     )

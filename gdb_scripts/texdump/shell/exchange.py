@@ -63,6 +63,8 @@ class Exchange:
         self.leaving = self.folder / "leaving"
         #: Under `texdump check`, this file holds the td_counters that the process maps.
         self.counters = self.folder / "counters"
+        #: Under `texdump trace`, the debugger adds a line to this file for each launch.
+        self.launches = self.folder / "launches.jsonl"
         self._outcome = self.folder / "outcome.json"
 
     def save_job(self, job: dict[str, Any]) -> None:

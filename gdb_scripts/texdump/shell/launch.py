@@ -18,7 +18,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from .. import recording
 from ..errors import Error
@@ -39,6 +39,10 @@ _FIRST_LINE_BYTES = 256
 _STATUS_NOT_FOUND = 127
 _STATUS_NOT_EXECUTABLE = 126
 _STDERR = 2
+_FOLLOW_SECONDS = 0.05
+
+#: This does a piece of work beside the debugger, and returns whether there was any to do.
+Follower = Callable[[Exchange], bool]
 
 
 class NotRunnable(Error):
@@ -120,7 +124,11 @@ def ask_to_detach(debugger: subprocess.Popen[bytes], exchange: Exchange) -> None
 
 
 def _wait(
-    debugger: subprocess.Popen[bytes], exchange: Exchange, relay: SignalRelay, attached: bool
+    debugger: subprocess.Popen[bytes],
+    exchange: Exchange,
+    relay: SignalRelay,
+    attached: bool,
+    follow: Follower | None,
 ) -> None:
     """Waits for the debugger to end, and handles the signals that arrive meanwhile.
 
@@ -132,7 +140,12 @@ def _wait(
     def pid() -> int:
         return (exchange.outcome() or Outcome()).pid
 
-    for number, is_undelivered in relay.until_exit(debugger, lambda: 0 if attached else pid()):
+    def pause() -> float | None:
+        return None if not follow else 0 if follow(exchange) else _FOLLOW_SECONDS
+
+    for number, is_undelivered in relay.until_exit(
+        debugger, lambda: 0 if attached else pid(), pause
+    ):
         if not is_undelivered or signal.getsignal(number) == signal.SIG_IGN:
             continue
         if attached and pid():
@@ -141,6 +154,8 @@ def _wait(
             debugger.terminate()
             debugger.wait()
             exchange.save_outcome(Outcome(finished=True, signal=number))
+    while follow and follow(exchange):
+        pass
 
 
 def _exit_detail(debugger: subprocess.Popen[bytes], exchange: Exchange) -> str:
@@ -163,13 +178,15 @@ def outcome_of(debugger: subprocess.Popen[bytes], exchange: Exchange) -> Outcome
     return outcome
 
 
-def _supervise(order: Order, loader: str, exchange: Exchange, relay: SignalRelay) -> Outcome:
+def _supervise(
+    order: Order, loader: str, exchange: Exchange, relay: SignalRelay, follow: Follower | None
+) -> Outcome:
     """Tries each debugger in turn, until one loads the plugin, and returns its outcome."""
     attaching = bool(order.pid)
     wanted = order.debugger or ("cuda-gdb" if len(order.cores) > 1 else None)
     for path in debuggers.candidates(wanted, order.options.get("break"), attaching):
         with start(path, loader, exchange, order.verbose) as debugger:
-            _wait(debugger, exchange, relay, attaching)
+            _wait(debugger, exchange, relay, attaching, follow)
         outcome, detail = exchange.outcome(), _exit_detail(debugger, exchange)
         if outcome and outcome.finished:
             return outcome_of(debugger, exchange)
@@ -178,7 +195,7 @@ def _supervise(order: Order, loader: str, exchange: Exchange, relay: SignalRelay
     raise Error(f"{path} cannot load the plugin{detail}; run texdump doctor")
 
 
-def run(order: Order, loader: str) -> Outcome:
+def run(order: Order, loader: str, follow: Follower | None = None) -> Outcome:
     order = order._replace(cores=cores.in_order(order.cores))
     executable, arguments = executable_of(order.program) if order.program else ("", [])
     inherited = inheritance.capture(executable, arguments)
@@ -193,7 +210,7 @@ def run(order: Order, loader: str) -> Outcome:
         undo.callback(relay.unblock)
         exchange = Exchange(undo.enter_context(tempfile.TemporaryDirectory(prefix="texdump-")))
         exchange.save_job(_job(order, inherited, exchange))
-        return _supervise(order, loader, exchange, relay)
+        return _supervise(order, loader, exchange, relay, follow)
 
 
 def _job(order: Order, inherited: dict[str, Any], exchange: Exchange) -> dict[str, Any]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import signal
 import sys
-from typing import Sequence
+from typing import Callable, Sequence
 
 from ..errors import Error
+from ..native import lib
 from ..text.help import help_text
 from . import check, command_line, debuggers, doctor, inheritance, launch, setup
+from .exchange import Outcome
 
 _FAILURE = 1
 _USAGE_ERROR = 2
@@ -30,21 +33,24 @@ def _start_debugger(name: str, words: Sequence[str], loader: str) -> int:
     os.execve(path, command, inheritance.environment())
 
 
-def _dump_or_check(words: Sequence[str], loader: str) -> int:
+def _parse(words: Sequence[str]) -> Callable[[str], Outcome]:
+    """Returns the function that does what the words ask for, given the loader's path."""
+    if words[0] == "check":
+        return functools.partial(check.run, command_line.parse_check(words[1:]))
+    if words[0] == "trace":
+        from . import trace
+
+        return functools.partial(trace.run, command_line.parse_trace(words[1:]))
+    return functools.partial(launch.run, command_line.parse(words))
+
+
+def _run_program(words: Sequence[str], loader: str) -> int:
     try:
-        order = (
-            command_line.parse_check(words[1:])
-            if words[0] == "check"
-            else command_line.parse(words)
-        )
+        run = _parse(words)
     except Error as error:
         _print_error(error)
         return _USAGE_ERROR
-    outcome = (
-        check.run(order, loader)
-        if isinstance(order, command_line.Check)
-        else launch.run(order, loader)
-    )
+    outcome = run(loader)
     if outcome.problem:
         _print_error(outcome.problem)
     if outcome.signal:
@@ -52,17 +58,25 @@ def _dump_or_check(words: Sequence[str], loader: str) -> int:
     return outcome.status or (_FAILURE if outcome.problem else 0)
 
 
+def _asks_for_help(words: Sequence[str]) -> bool:
+    first = words[1:2] if words[0] in ("check", "trace") else words[:1]
+    return any(each in ("-h", "--help") for each in first)
+
+
 def _dispatch(words: Sequence[str], loader: str) -> int:
-    if not words or words[0] in ("-h", "--help", "help"):
+    if not words or words[0] == "help" or _asks_for_help(words):
         print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
         return 0 if words else _USAGE_ERROR
+    if words[0] == "--version":
+        print(f"texdump {lib.td_release().decode()}")
+        return 0
     if words[0] in debuggers.NAMES:
         return _start_debugger(words[0], list(words[1:]), loader)
     task = {"setup": setup.run, "doctor": doctor.run}.get(words[0])
     if task and len(words) > 1:
         _print_error(f"{words[0]} takes no arguments; see texdump --help")
         return _USAGE_ERROR
-    return task(loader) if task else _dump_or_check(words, loader)
+    return task(loader) if task else _run_program(words, loader)
 
 
 def main(words: Sequence[str], loader: str) -> int:

@@ -46,7 +46,8 @@ def run(line: Line) -> None:
 def dump(line: Line, hit: Hit | None = None) -> list[str]:
     """Writes the files, prints a line for each, and returns their paths."""
     wanted, job = request.of(line, READ), _Dump(line, hit)
-    with opened(wanted, True, hit.launch if hit else None) as subject:
+    given, uses = (hit.launch, hit.uses) if hit else (None, None)
+    with opened(wanted, True, given, uses) as subject:
         subject.require_some()
         job.run(subject, wanted.selection.all_levels)
     return list(job.paths.values())
@@ -102,6 +103,8 @@ class _Dump:
         finally:
             _pattern_uses[use] += bool(self.paths) and self._phase != "before"
         output.say_notes(filter(self._series.is_new_topic, subject.notes))
+        if self._phase != "before":
+            self._series.end_hit()
 
     def _fields_of(self, reference: Reference) -> Fields:
         own = {"name": reduce_name(reference.name), "handle": reference.value}
@@ -150,7 +153,8 @@ class _Dump:
             lib.td_file_check(os.fsencode(path), source, whole, len(whole), options)
             change = self._count_changes(texture, parts)
             _, levels, mapping = self._write_file(source, whole, options, path, contents_key)
-        if self._hit:
+        # What a kernel is about to overwrite says nothing of the range of its results.
+        if self._hit and self._phase != "before":
             self._series.keep_range(name, levels, mapping)
         line = self._line(texture, summary(texture, parts, levels, mapping, path), change)
         found = findings.after_dump(texture, parts, levels)
@@ -165,7 +169,9 @@ class _Dump:
         """In a watch, keeps these texels and says how they differ from the previous dump's."""
         baseline = self._hit.baseline if self._hit else None
         change = baseline.keep(texture, parts) if baseline else Change()
-        texts = {"before": "before the kernel", "after": f"after it, {change.text}"}
+        launch = self._hit.launch if self._hit else None
+        before = "before the whole graph" if launch and launch.members else "before the kernel"
+        texts = {"before": before, "after": f"after it, {change.text}"}
         return change._replace(text=texts.get(self._phase, change.text))
 
     def _line(self, texture: Texture, start: str, change: Change) -> str:

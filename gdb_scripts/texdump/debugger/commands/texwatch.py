@@ -21,10 +21,14 @@ from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
 from ...language.options import ROUTE
 from ...native import lib
+from ...native.spare import SpareBuffers
 from ...text import output
 from .. import expressions
 from ..failures import one_line_errors
 from ..kernel.launch import Launch
+from ..kernel.shapes import Shapes
+from ..kernel.step import Step
+from ..session import open_session
 from ..target import cuda_gdb
 from ..watch.changes import Baseline
 from ..watch.launches import KernelBreakpoint, frame_for_expressions
@@ -48,7 +52,7 @@ class Watch:
         self._interactive = interactive
         self._limit = line.value("limit", expressions.READ.positive)
         self._line, self.condition = line, line.options.get("if", "")
-        file_type(Pattern(line.file), line.options)
+        self._check_file()
         if line.has("after") and not line.has("kernel"):
             raise Error("--after goes with --kernel")
         # The axis in `--slice z=3` is not an assignment.
@@ -63,6 +67,7 @@ class Watch:
         self.abandoned = ""
         #: Whether the program is to stop once the watch is over.
         self.should_stop_when_over = False
+        self._spare = SpareBuffers()
         self.forget()
         self.breakpoint: KernelBreakpoint | LocationBreakpoint
         if line.has("kernel"):
@@ -72,9 +77,14 @@ class Watch:
         else:
             self.breakpoint = _location_breakpoint(self, line.options["break"], self.condition)
 
+    def _check_file(self) -> None:
+        file_type(Pattern(self._line.file), self._line.options)
+
     def forget(self) -> None:
         """Drops what the watch remembers of earlier hits."""
         self._series = Series()
+        self._shapes = Shapes()
+        self._spare.clear()
         #: The texels of the last hit. Each kernel has its own, since its arguments' names are its
         #: own.
         self._baselines: dict[str, Baseline] = {}
@@ -113,22 +123,47 @@ class Watch:
     def before(self, given: Launch) -> Callable[[], None] | None:
         """Handles a launch. With --after, it returns what to call once the kernel has ended."""
         hit = Hit(self._series, self._baseline(given.symbol), given)
+        if self._line.has("args"):
+            hit = hit._replace(uses=lambda at: Step(at, given, self._shapes).as_they_are(at))
         if not self._line.has("after"):
             self.hit(hit)
             return None
         if Pattern(self._line.file).extension.lower() == PAGE:
-            hit = Hit(self._series, Baseline(), given, "after")
-            # If the failure lasts, the dump after the kernel reports it.
+            hit = hit._replace(baseline=Baseline(), phase="after")
+        if not self._line.has("args") or self._line.has("size"):
+            self._dump_before(hit)
+            return functools.partial(self.hit, hit)
+        step = self._begin_step(given)
+        self._dump_before(hit._replace(uses=lambda _: step.handles()))
+        return functools.partial(self._after_step, hit, step)
+
+    def _begin_step(self, given: Launch) -> Step:
+        with open_session(self.route()) as session:
+            step = Step(session, given, self._shapes)
+            step.copy_windows(session, self._spare)
+            return step
+
+    def _after_step(self, hit: Hit, step: Step) -> None:
+        with open_session(self.route()) as session:
+            step.finish(session, self._spare)
+        self._dump_before(hit._replace(uses=lambda _: step.buffers_before()))
+        self.hit(hit._replace(uses=lambda _: step.after()))
+
+    def _dump_before(self, hit: Hit) -> None:
+        """Only a page shows this state. A failure that lasts is reported after the kernel."""
+        if hit.phase:
             with contextlib.suppress(Error):
                 self._dump(hit._replace(phase="before"))
-        return functools.partial(self.hit, hit)
 
     def _dump(self, hit: Hit) -> None:
+        # A page's dumps from before a kernel are all compared with those from after it.
+        if hit.baseline and hit.phase == "after":
+            hit.baseline.end_hit()
         try:
             with one_line_errors(), frame_for_expressions(self._expressions if hit.launch else []):
                 dump(self._line, hit)
         finally:
-            if hit.baseline:
+            if hit.baseline and not hit.phase:
                 hit.baseline.end_hit()
 
     def hit(self, hit: Hit | None = None) -> None:
@@ -137,6 +172,9 @@ class Watch:
         except Error as error:
             self.fail(error)
             return
+        self._count_dump()
+
+    def _count_dump(self) -> None:
         self.dumps += 1
         self._last_failure, self._slow_failures, self.abandoned = "", 0, ""
         if self.finished:
@@ -152,14 +190,17 @@ class Watch:
         """
         self.failures += 1
         if str(error) != self._last_failure:
-            point = self.breakpoint
-            hits = point.hits if isinstance(point, KernelBreakpoint) else point.hit_count
-            sys.stderr.write(f"texwatch {point.number}, hit {hits}: {error}\n")
+            self._report(error)
         self._last_failure = str(error)
         in_kernel = cuda_gdb.on_device()
         self._slow_failures += in_kernel or error.code == lib.TD_ERROR_STALLED
         if self._slow_failures >= _MOST_SLOW_FAILURES:
             self.give_up(f"{self._slow_failures} dumps in a row have failed", in_kernel)
+
+    def _report(self, error: Error) -> None:
+        point = self.breakpoint
+        hits = point.hits if isinstance(point, KernelBreakpoint) else point.hit_count
+        sys.stderr.write(f"texwatch {point.number}, hit {hits}: {error}\n")
 
     def give_up(self, reason: str, in_kernel: bool = True) -> None:
         self.breakpoint.enabled, self._slow_failures = False, 0

@@ -15,6 +15,7 @@ import gdb
 
 from ...errors import Error
 from ...native import lib
+from ...text.findings import Record
 from ...text.history import Frame
 from ..session import Session
 from ..target import abi, breakpoints, cuda_gdb, kernel_memory
@@ -47,7 +48,7 @@ class Launch(NamedTuple):
     #: The program's own call, innermost first. Read it while the program still exists.
     stack: Sequence[Frame] = ()
     #: The races that `texdump check` would report for it, which the watch's waits hide.
-    races: Sequence[str] = ()
+    races: Sequence[Record] = ()
     #: What a user has to be told with its dumps, such as that they are of a whole graph.
     notes: Sequence[str] = ()
 

@@ -1,4 +1,4 @@
-"""Starts a program and dumps at each hit until it ends, for `texdump --break` and `--kernel`."""
+"""Starts a program and dumps at each hit until it ends, for --break, --kernel and `trace`."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import gdb
 
 from ...errors import Error
 from ...shell.pausing import is_suspended
+from ...trace.channel import Sender, TraceJob
 from ..commands.texwatch import Watch
 from ..target.sanitizers import LeakChecks
+from ..trace.watch import TraceWatch
 from . import running
 from .job import Job
 
@@ -27,7 +29,20 @@ def _wait_while_suspended() -> None:
 def dump(job: Job, runner: running.Runner) -> None:
     job.open_program()
     gdb.execute(f"set exec-wrapper {job.wrapper}")
-    watch = Watch(job.line, interactive=False)
+    if job.order.trace:
+        with job.exchange.launches.open("w", encoding="utf-8") as file:
+            trace = TraceWatch(job.line, TraceJob(*job.order.trace), Sender(file))
+            try:
+                _run(job, runner)
+            finally:
+                trace.end()
+    else:
+        watch = Watch(job.line, interactive=False)
+        _run(job, runner)
+        job.require_dumps(watch)
+
+
+def _run(job: Job, runner: running.Runner) -> None:
     leak_checks = LeakChecks()
     gdb.execute("starti")
     job.announce_process()
@@ -41,4 +56,3 @@ def dump(job: Job, runner: running.Runner) -> None:
         runner.detach_and_wait()
         if not leak_checks.is_exiting:
             raise Error("the watch ended early, since the program called LeakSanitizer")
-    job.require_dumps(watch)

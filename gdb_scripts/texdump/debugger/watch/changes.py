@@ -28,31 +28,40 @@ class Change(NamedTuple):
     differs: bool = False
 
 
-class _Snapshot:
+def _in_memory(
+    source: lib.td_source, part: lib.td_part, data: ctypes.Array[ctypes.c_char]
+) -> lib.td_memory:
+    lib.td_source_read_part(source, part, data)
+    return lib.td_memory_over_buffer(data, len(data))
+
+
+class Snapshot:
     """A copy of one part of a texture, with its faces and layers stacked into one volume.
 
     The texture's source reads that part from this copy afterwards, and not from the program again.
     """
 
-    def __init__(self, source: lib.td_source, part: lib.td_part, in_memory: bool) -> None:
+    def __init__(
+        self, source: lib.td_source, part: lib.td_part, data: ctypes.Array[ctypes.c_char] | None
+    ) -> None:
+        """The copy goes into `data`, which has the part's size, or without that into a file."""
+        self._data = data
         format_, box = source.layout.format, part.box
         planes = box.depth * part.faces * part.layers
         layout = lib.td_layout(lib.TD_SHAPE_3D, box.width, box.height, planes, 0, 1, format_)
         #: Two snapshots can be compared only if they agree in this.
         self.layout_bytes = bytes(layout)
         self.part = lib.td_level_part(layout, 0)
-        memory = self._in_memory(source, part) if in_memory else self._in_file(source, part)
+        memory = self._in_file(source, part) if data is None else _in_memory(source, part, data)
         weakref.finalize(self, lib.td_memory_destroy, memory)
         self.source = lib.td_source_over_memory(memory, layout)
         weakref.finalize(self, lib.td_source_destroy, self.source)
         self._kept = lib.td_kept(part, self.source.pointer(), source.kept)
         source.kept = self._kept.pointer()
 
-    def _in_memory(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
-        size = lib.td_part_bytes(source.layout.format, part)
-        self._bytes = ctypes.create_string_buffer(size)
-        lib.td_source_read_part(source, part, self._bytes)
-        return lib.td_memory_over_buffer(self._bytes, size)
+    def let_go(self, source: lib.td_source) -> None:
+        """Makes the source do without this copy, which must be its newest."""
+        source.kept = self._kept.next
 
     def _in_file(self, source: lib.td_source, part: lib.td_part) -> lib.td_memory:
         import tempfile
@@ -62,7 +71,7 @@ class _Snapshot:
             lib.td_file_write(path, source, [part], 1, lib.td_picture_options(), [lib.td_stats()])
             return lib.td_memory_over_file(path)
 
-    def changes_since(self, earlier: _Snapshot) -> int:
+    def changes_since(self, earlier: Snapshot) -> int:
         both = self.source.pointer(), self.part, earlier.source.pointer(), self.part
         return lib.td_compare(lib.td_comparison(*both)).mismatches
 
@@ -73,10 +82,10 @@ class Baseline:
     def __init__(self) -> None:
         #: The key is the texture's name and the level, since one name may alternate between
         #: handles.
-        self._last: dict[tuple[str, int], _Snapshot] = {}
-        self._current: dict[tuple[str, int], _Snapshot] = {}
+        self._last: dict[tuple[str, int], Snapshot] = {}
+        self._current: dict[tuple[str, int], Snapshot] = {}
         #: This keeps all of the current hit's snapshots alive, since its sources read from them.
-        self._in_use: list[_Snapshot] = []
+        self._in_use: list[Snapshot] = []
         self._bytes = self._files = 0
 
     def end_hit(self) -> None:
@@ -103,7 +112,7 @@ class Baseline:
         total = sum(map(lib.td_part_texels, parts))
         return Change(f"{changed} of {total} texels changed", changed > 0)
 
-    def _snapshot(self, source: lib.td_source, part: lib.td_part) -> _Snapshot:
+    def _snapshot(self, source: lib.td_source, part: lib.td_part) -> Snapshot:
         size = lib.td_part_bytes(source.layout.format, part)
         in_memory = self._bytes + size <= _MOST_BYTES_IN_MEMORY
         if in_memory:
@@ -112,5 +121,7 @@ class Baseline:
             self._files += 1
         else:
             raise Error("too many large textures in one watch")
-        self._in_use.append(_Snapshot(source, part, in_memory))
+        self._in_use.append(
+            Snapshot(source, part, ctypes.create_string_buffer(size) if in_memory else None)
+        )
         return self._in_use[-1]

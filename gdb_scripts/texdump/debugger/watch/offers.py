@@ -109,10 +109,10 @@ class Offer:
             arguments.append(read_bytes(call.parameters, size) if block is None else block)
         return Launch(OPTIX, arguments, call.grid[:], call.block[:], call.stream)
 
-    def races(self, session: Session) -> list[str]:
+    def races(self, session: Session) -> list[findings.Record]:
         """Returns the races of a kernel's launch, in the words of `texdump check`."""
         races = read_array(lib.td_race, self.native.races, self.native.race_count)
-        return list(dict.fromkeys(text for each in races for text in _judged(session, each)))
+        return list({f["message"]: f for each in races for f in _judged(session, each)}.values())
 
 
 def recorded_symbol(session: Session, name: int) -> str:
@@ -130,7 +130,7 @@ def _member(symbol: str, node: lib.td_node_kernel) -> Launch:
     return Launch(symbol, arguments, call.grid[:], call.block[:], call.stream, call.function)
 
 
-def _judged(session: Session, race: lib.td_race) -> Iterator[str]:
+def _judged(session: Session, race: lib.td_race) -> Iterator[findings.Record]:
     journal = Journal(session.target)
     declared = lib.td_declared(
         event_type=journal.word_type(race.given),
@@ -139,4 +139,5 @@ def _judged(session: Session, race: lib.td_race) -> Iterator[str]:
     )
     writer = journal.kernel(race.written).name if race.written.what == lib.TD_WHAT_GIVEN else ""
     for finding in findings.items(lib.td_race_judge(race, declared)):
-        yield calls.message(finding, journal.kernel(race.given).name, writer)
+        message = calls.message(finding, journal.kernel(race.given).name, writer)
+        yield findings.record(finding, f"{message}; waiting for each launch hides this race")

@@ -10,6 +10,7 @@ from ...native.texture import channels
 if TYPE_CHECKING:
     from ...page import Page
     from ..kernel.launch import Launch
+    from ..subject import Uses
     from .changes import Baseline
 
 
@@ -27,13 +28,17 @@ class Series:
     def begin(self, pid: int) -> None:
         """Starts the next dump."""
         if pid != self.pid:
-            self.pid, self.ranges, self.pages, self._topics = pid, {}, {}, set()
+            self.pid, self.ranges, self.pages = pid, {}, {}
+            self._previous_topics, self._topics = set(), set()
+
+    def end_hit(self) -> None:
         self._previous_topics, self._topics = self._topics, set()
 
     def is_new_topic(self, topic: object) -> bool:
-        """Notes that this dump mentions a topic, and returns whether the previous one did not."""
+        """Notes that this hit mentions a topic. Returns whether neither it nor the last one had."""
+        is_new = topic not in self._previous_topics and topic not in self._topics
         self._topics.add(topic)
-        return topic not in self._previous_topics
+        return is_new
 
     def keep_range(
         self, name: str, levels: Sequence[lib.td_stats], mapping: lib.td_mapping
@@ -62,3 +67,5 @@ class Hit(NamedTuple):
     launch: Launch | None = None
     #: This is "before" or "after" if a page shows both sides of a launch, and otherwise empty.
     phase: str = ""
+    #: With --args, this gives the launch's uses.
+    uses: Uses | None = None

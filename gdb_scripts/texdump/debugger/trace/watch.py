@@ -1,0 +1,162 @@
+"""The watch of `texdump trace` is `--kernel NAME --args --after`, with a trace for its file."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import pathlib
+from typing import Any, Callable
+
+from ...errors import Error
+from ...language.line import Line
+from ...text import output
+from ...text import trace as words
+from ...trace.channel import Sender, TraceJob
+from ..commands.texwatch import Watch
+from ..kernel import arguments
+from ..kernel.declaration import kernel_named
+from ..kernel.launch import Launch
+from ..kernel.step import Step
+from ..session import open_session
+from ..target.threads import selected_thread
+from ..watch.launches import KernelBreakpoint
+from .files import Files, NoRoom
+from .images import Images
+
+#: A trace names at most this many different problems.
+_MOST_PROBLEMS = 16
+
+
+class _Begun:
+    """A launch whose kernel has not ended yet."""
+
+    def __init__(self, step: Step, images: Images) -> None:
+        self.step, self.images = step, images
+        launch = step.launch
+        self.record: dict[str, Any] = {
+            "index": launch.index,
+            "kernel": kernel_named(launch.symbol).name,
+            "symbol": launch.symbol,
+            "grid": list(launch.grid),
+            "block": list(launch.block),
+            "stream": launch.stream,
+            "stack": [each.data() for each in launch.stack],
+            "scalars": arguments.scalars(launch, step.references),
+            "members": [kernel_named(each.symbol).name for each in launch.members],
+        }
+
+
+class TraceWatch(Watch):
+    breakpoint: KernelBreakpoint
+
+    def __init__(self, line: Line, job: TraceJob, sender: Sender) -> None:
+        self._sender, self._most_launches = sender, job.limit
+        #: The launches that are under way, by thread.
+        self._begun: dict[int, _Begun] = {}
+        self._kept: collections.Counter[str] = collections.Counter()
+        self._problems: dict[str, None] = {}
+        #: The findings and notes that have been printed, each of which is printed once.
+        self._said: set[object] = set()
+        #: Why no more launches are kept, if that is so.
+        self._ending = ""
+        super().__init__(line, interactive=False)
+        self._files = Files(pathlib.Path(job.folder), job.room, self._spare)
+        self.breakpoint.ignore_count = job.skip
+
+    def _check_file(self) -> None:
+        """The shell program has prepared the folder."""
+
+    def before(self, given: Launch) -> Callable[[], None] | None:
+        if self._ending or self.dumps + len(self._begun) >= self._most_launches:
+            return None
+        with open_session(self.route()) as session:
+            step = Step(session, given, self._shapes)
+            step.copy_windows(session, self._spare)
+            begun = _Begun(step, Images(step, self._files))
+            begun.images.before(session)
+            begun.images.notes += session.notes
+        self._begun[selected_thread()] = begun
+        return functools.partial(self._after, selected_thread())
+
+    def _after(self, thread: int) -> None:
+        begun = self._begun[thread]
+        with open_session(self.route()) as session:
+            begun.step.finish(session, self._spare)
+            begun.images.buffers_before(session)
+            begun.images.after(session)
+            begun.images.notes += session.notes
+        self._send(self._begun.pop(thread))
+        self._count_dump()
+        if self.dumps >= self._most_launches:
+            self._ending = (
+                self._ending or f"the trace has reached its {self.dumps} launches; raise --limit"
+            )
+        if self._ending and not self._begun:
+            self.breakpoint.enabled = False
+
+    def fail(self, error: Error) -> None:
+        """Keeps what a kernel was given, if it is the kernel that has failed."""
+        begun = self._begun.pop(selected_thread(), None)
+        if begun:
+            with contextlib.suppress(Error), open_session(self.route()) as session:
+                begun.step.finish(session, self._spare, has_run=False)
+                begun.images.buffers_before(session)
+            begun.images.notes.append(f"it did not finish: {error}")
+            self._send(begun)
+            self.dumps += 1
+            error = Error(f"{words.title(begun.record)} did not finish: {error}", error.code)
+        super().fail(error)
+
+    def _report(self, error: Error) -> None:
+        self._add_problem(str(error))
+
+    def _add_problem(self, problem: str) -> None:
+        if len(self._problems) < _MOST_PROBLEMS:
+            self._problems[problem] = None
+
+    def _send(self, begun: _Begun) -> None:
+        launch, images = begun.step.launch, begun.images
+        found = [{**each, "image": None} for each in launch.races]
+        record = {
+            **begun.record,
+            "findings": found + [each for image in images.images for each in image.findings],
+            "notes": list(dict.fromkeys([*launch.notes, *begun.step.notes, *images.notes])),
+            "images": [each.record for each in images.images],
+        }
+        self._sender.send_launch(record)
+        self._kept.update(record["members"] or [record["kernel"]])
+        if images.ending and not self._ending:
+            self._ending = str(images.ending)
+            if not isinstance(images.ending, NoRoom):
+                self._add_problem(f"the trace ends at {words.title(record)}: {images.ending}")
+        news = [line for topic, line in words.remarks(record) if self._is_new(topic)]
+        output.say("\n".join([words.line(record), *news]))
+
+    def _is_new(self, topic: object) -> bool:
+        is_new = topic not in self._said
+        self._said.add(topic)
+        return is_new
+
+    def end(self) -> None:
+        """Sends what is known only once the program has ended."""
+        for begun in self._begun.values():
+            begun.images.notes.append("it did not finish: the program ended first")
+            self._send(begun)
+        if self.abandoned:
+            self._add_problem(f"the trace gave up: {self.abandoned}")
+        if not self._kept and not self._problems:
+            skipped = self.breakpoint.hits
+            why = (
+                f"--skip has passed over all {skipped}" if skipped else self.breakpoint.why_no_hit()
+            )
+            self._add_problem(f"no launch was kept: {why}")
+        not_kept = collections.Counter(self.breakpoint.launch_counts()) - self._kept
+        self._sender.send_end(
+            {
+                "problems": list(self._problems),
+                "unseen": self.breakpoint.notes,
+                "limited_by": self._ending if not_kept and self._ending else None,
+                "not_kept": dict(not_kept),
+            }
+        )

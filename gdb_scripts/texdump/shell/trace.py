@@ -1,0 +1,82 @@
+"""Runs `texdump trace`.
+
+The debugger stores each launch's texels, as a --kernel watch would. Meanwhile this process takes
+its records, compares them with another run's, and makes trace.json and the page.
+"""
+
+from __future__ import annotations
+
+import os
+import pathlib
+
+from ..errors import Error
+from ..language.filenames import has_several_ranks, rank_in
+from ..text import trace as words
+from ..trace import folder
+from ..trace.channel import Receiver, TraceJob
+from ..trace.comparing import Tolerance
+from ..trace.writer import Baseline, Writer
+from . import debuggers, launch
+from .command_line import Order, Trace
+from .exchange import Exchange, Outcome
+
+_DIFFERENCE_STATUS = 1
+
+
+def _of_this_rank(name: str) -> pathlib.Path:
+    """Gives each of several ranks a folder of its own."""
+    name = os.path.expanduser(name)
+    if "{rank}" not in name and has_several_ranks(os.environb):
+        name = name.rstrip("/") + "_rank{rank}"
+    return pathlib.Path(name.replace("{rank}", str(rank_in(os.environb))))
+
+
+def _baseline(trace: Trace, root: pathlib.Path) -> Baseline | None:
+    if trace.against is None:
+        return None
+    other = _of_this_rank(trace.against)
+    if other.resolve() == root.resolve():
+        raise Error(f"the new trace would replace the one in {other}; give another --out")
+    return Baseline(other, folder.read(other), Tolerance(trace.tolerance, trace.relative))
+
+
+class _Follower:
+    """Hands the debugger's records to the writer as they come."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self.receiver: Receiver | None = None
+
+    def __call__(self, exchange: Exchange) -> bool:
+        self.receiver = self.receiver or Receiver(exchange.launches)
+        record = self.receiver.next_launch()
+        if record:
+            self._writer.add(record)
+        return record is not None
+
+
+def run(trace: Trace, loader: str) -> Outcome:
+    root = _of_this_rank(trace.folder)
+    # An earlier trace is replaced only once nothing is known to stand in the way of a new one.
+    baseline = _baseline(trace, root)
+    launch.executable_of(trace.program)
+    debuggers.candidates(trace.debugger, None, False)
+    job = TraceJob(str(root.absolute()), trace.skip, trace.limit, trace.room)
+    order = Order(
+        None, "", trace.options, trace.program, None, trace.debugger, trace.verbose
+    )._replace(record=trace.record, trace=job)
+    with folder.claimed(root):
+        writer = Writer(root, trace.program, baseline)
+        follower = _Follower(writer)
+        try:
+            outcome = launch.run(order, loader, follower)
+        except Error as error:
+            outcome = Outcome(problem=str(error))
+        end = follower.receiver.end if follower.receiver else None
+        summary = writer.finish(end, outcome.problem)
+    for line in words.closing_lines(writer.tally, summary, str(root / "index.html")):
+        launch.print_stderr(line)
+    return outcome._replace(
+        status=outcome.status or _DIFFERENCE_STATUS * bool(summary["first_difference"]),
+        problem="; ".join(summary["problems"]),
+    )

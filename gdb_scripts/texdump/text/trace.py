@@ -1,0 +1,209 @@
+"""Words what `texdump trace` prints: a line for each launch, a difference, and its ending."""
+
+from __future__ import annotations
+
+import collections
+import math
+import os
+from typing import Any, Dict, Iterator, Sequence
+
+from ..native import lib
+from . import findings, output
+from .words import number, some_of
+
+_Record = Dict[str, Any]
+_NAMES_LISTED = 4
+_KERNELS_LISTED = 20
+_LONGEST_NAME = 80
+_SIDES = (("x", "column"), ("y", "row"))
+
+
+def _counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _short(name: str) -> str:
+    """Makes a kernel's name fit for one line of a terminal."""
+    plain = "".join(each if each.isprintable() else "?" for each in name)
+    return plain if len(plain) <= _LONGEST_NAME else plain[: _LONGEST_NAME - 3] + "..."
+
+
+def title(launch: _Record) -> str:
+    return f"launch {launch['index']}, {_short(launch['kernel'])},"
+
+
+def _sides(lengths: Sequence[int]) -> str:
+    shown = list(lengths)
+    while len(shown) > 1 and shown[-1] == 1:
+        shown.pop()
+    return "x".join(map(str, shown))
+
+
+def _form(image: _Record) -> str:
+    lengths = [n for axis, n in zip(image["axes"], image["shape"]) if axis != "channel"]
+    return f"{'x'.join(map(str, reversed(lengths)))} {image['format']}"
+
+
+def _result(image: _Record) -> str:
+    nan = image["nan"]["after"]
+    details = [_form(image), "inferred" * image["shape_is_inferred"], f"{nan:,} NaN" * bool(nan)]
+    return f"{image['name']} ({', '.join(filter(None, details))})"
+
+
+def line(launch: _Record) -> str:
+    """Returns such as `launch 3: blur<<<38x25, 16x16>>> at app.cu:80 wrote out (600x400 uint8)`."""
+    words = [f"launch {launch['index']}: {_short(launch['kernel'])}"]
+    if launch["members"]:
+        words.append(f" of {some_of([*map(_short, launch['members'])], _NAMES_LISTED)}")
+    else:
+        words.append(f"<<<{_sides(launch['grid'])}, {_sides(launch['block'])}>>>")
+    place = next((each for each in launch["stack"] if each["file"]), None)
+    if place:
+        words.append(f" at {os.path.basename(place['file'])}:{place['line']}")
+    images = launch["images"]
+    written = [_result(each) for each in images if each["written"]]
+    if written:
+        words.append(f" wrote {some_of(written, _NAMES_LISTED)}")
+    elif not images:
+        words.append(" reaches no image that texdump can see")
+    elif all(each["before"] and each["after"] for each in images):
+        words.append(f" changed nothing in its {_counted(len(images), 'image')}")
+    return "".join(words)
+
+
+def remarks(launch: _Record) -> Iterator[tuple[object, str]]:
+    """Yields the lines that follow a launch's own, each with a topic by which repeats are known."""
+    for each in launch["findings"]:
+        about = (
+            {**each, "message": f"{each['image']}: {each['message']}"} if each["image"] else each
+        )
+        yield (launch["kernel"], each["image"], each["id"]), "  " + findings.lines([about])[0]
+    for image in launch["images"]:
+        if image["error"]:
+            topic = (launch["kernel"], image["error"])
+            yield topic, f"  note: {image['name']} is not kept: {image['error']}"
+    yield from ((note, f"  note: {note}") for note in launch["notes"])
+
+
+def _where(image: _Record, found: lib.td_runs_difference) -> str:
+    """Words the box around the texels that differ, leaving out the axes that it fills."""
+    lengths = dict(zip(image["axes"], image["shape"]))
+    outer = [axis for axis in ("layer", "face", "z") if axis in lengths]
+    nouns = [noun if "y" in lengths else "element" for _, noun in _SIDES]
+    nouns.append({"z": "slice"}.get(outer[0], outer[0]) if len(outer) == 1 else "image")
+    sizes = [
+        *(lengths.get(axis, 1) for axis, _ in _SIDES),
+        math.prod(map(lengths.__getitem__, outer)),
+    ]
+    spans = [
+        f"{noun} {low}" if low == high else f"{noun}s {low}..{high}"
+        for noun, size, low, high in zip(nouns, sizes, found.low, found.high)
+        if high - low + 1 < size
+    ]
+    return f", {'all ' * (found.changed > 1)}in {' and '.join(spans)}" if spans else ""
+
+
+def difference(image: _Record, other: _Record, found: lib.td_runs_difference) -> str:
+    """Returns such as `out differs in 3,200 texels, all in columns 592..599`."""
+    if (image["shape"], image["format"]) != (other["shape"], other["format"]):
+        return f"{image['name']} differs, and is {_form(image)} in place of {_form(other)}"
+    by = f", by up to {number(found.max_error)}" if math.isfinite(found.max_error) else ""
+    return (
+        f"{image['name']} differs in {_counted(found.changed, 'texel')}{_where(image, found)}{by}"
+    )
+
+
+def other_settings(launch: _Record, other: _Record) -> list[str]:
+    """Words how a launch's grid, block and scalars differ from its partner's."""
+    found = [
+        f"its {key} is {_sides(launch[key])} in place of {_sides(other[key])}"
+        for key in ("grid", "block")
+        if launch[key] != other[key]
+    ]
+    theirs = {each["name"]: each["value"] for each in other["scalars"]}
+    for each in launch["scalars"]:
+        name, value = each["name"], each["value"]
+        if theirs.get(name, value) != value:
+            # Without its type, a part of a struct may be padding.
+            doubt = " (unless that is padding)" * (each["type"] is None and "+" in name)
+            found.append(f"{name} is {value} in place of {theirs[name]}{doubt}")
+    return found
+
+
+def verdict(given: Sequence[str], result: str, further: Sequence[str]) -> str:
+    """Words how a launch differs. `given` are its inputs that differ."""
+    result += f"; so do{'es' * (len(further) == 1)} {some_of(further, _NAMES_LISTED)}" * bool(
+        further
+    )
+    if not given:
+        return f"with equal inputs, {result}"
+    more = f"; and {len(given) - _NAMES_LISTED} more" * (len(given) > _NAMES_LISTED)
+    inputs = "; ".join(given[:_NAMES_LISTED]) + more
+    return f"it was given different inputs: {inputs}" + f". After it, {result}" * bool(result)
+
+
+def left_alone(count: int) -> str:
+    texels = _counted(count, "texel")
+    return f"differs in {texels} that it did not change, and that perhaps nothing has written"
+
+
+class Tally:
+    """Counts a trace's launches, for its summary and its closing lines."""
+
+    def __init__(self) -> None:
+        self.kept: collections.Counter[str] = collections.Counter()
+        self.compared = self.uncompared = self.unread = 0
+        #: These are the kernels of the launches that only this run has, and only the other.
+        self.added: list[str] = []
+        self.missing: list[str] = []
+        self.first_difference: _Record | None = None
+
+    def add(self, launch: _Record) -> None:
+        self.kept.update(launch["members"] or [launch["kernel"]])
+        self.unread += sum(bool(each["error"]) for each in launch["images"])
+        against = launch["against"]
+        if not against:
+            self.uncompared += 1
+        elif against["verdict"] == "added":
+            self.added.append(launch["kernel"])
+        else:
+            self.compared += 1
+        if against and against["image"] and not self.first_difference:
+            self.first_difference = {
+                **{key: launch[key] for key in ("index", "kernel")},
+                **{key: against[key] for key in ("image", "verdict", "message")},
+            }
+
+    def notes(self) -> Iterator[str]:
+        if self.unread:
+            yield f"{_counted(self.unread, 'image')} could not be kept"
+        for kernels, run in ((self.added, "this"), (self.missing, "the other")):
+            if kernels:
+                names = some_of([*map(_short, dict.fromkeys(kernels))], _NAMES_LISTED)
+                yield f"only {run} run has {_counted(len(kernels), 'launch', 'launches')}: {names}"
+        if self.compared and self.uncompared:
+            yield f"the last {self.uncompared:,} are not compared: the other trace ends first"
+
+
+def closing_lines(tally: Tally, summary: _Record, page: str) -> Iterator[str]:
+    not_kept: collections.Counter[str] = collections.Counter(summary["not_kept"])
+    if not_kept and tally.kept:
+        totals = (tally.kept + not_kept).most_common()
+        rows = [[_short(k), f"{tally.kept[k]:,}", f"{not_kept[k]:,}"] for k, _ in totals]
+        yield from output.table([["Kernel", "Kept", "Not kept"], *rows[:_KERNELS_LISTED]], (1, 2))
+        if len(rows) > _KERNELS_LISTED:
+            yield f"and {_counted(len(rows) - _KERNELS_LISTED, 'more kernel')}"
+    yield from (f"note: {each}" for each in (summary["limited_by"], *summary["notes"]) if each)
+    kept = sum(tally.kept.values())
+    launches = _counted(kept + sum(not_kept.values()), "launch", "launches")
+    if kept:
+        yield f"texdump trace: {f'{kept:,} of ' * bool(not_kept)}{launches} kept; open {page}"
+    first, doubts = summary["first_difference"], summary["doubts"]
+    if first:
+        yield f"{title(first)} is the first that differs: {first['message']}"
+    elif tally.compared:
+        yield from (f"note: {each}" for each in doubts[:_NAMES_LISTED])
+        if len(doubts) > _NAMES_LISTED:
+            yield f"note: trace.json has {_counted(len(doubts) - _NAMES_LISTED, 'more doubt')}"
+        compared = _counted(tally.compared, "launch that was", "launches that were")
+        yield f"no difference in the results of the {compared} compared"

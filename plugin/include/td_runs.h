@@ -1,0 +1,49 @@
+/*
+ * This module serves `texdump trace`. It finds contents that a trace has stored already, and
+ * compares one image of a launch with the same image in another run. It works on the .npy files
+ * that texdump writes, and borrows its arguments only until it returns.
+ */
+#ifndef TD_RUNS_H
+#define TD_RUNS_H
+
+#include "td_page.h"
+
+/* Equal bytes have equal checksums. Different bytes may too, so td_npy_holds has the last word. */
+TD_API uint64_t td_checksum(const void *bytes, uint64_t size);
+/* Says whether these are the file's numbers, bit for bit. */
+TD_API struct td_error *td_npy_holds(const char *path, const void *bytes, uint64_t size,
+                                     TD_OUT bool *holds);
+
+/* One run's files of an image. Without `before`, every texel counts as changed. */
+struct td_run {
+    TD_OR_NULL const char *before;
+    const char *after;
+};
+
+struct td_runs {
+    struct td_run actual;
+    struct td_run expected;
+    /* Both runs' bytes are read as rows of such texels. One may have more than the other. */
+    struct td_format format;
+    uint64_t width;
+    uint64_t height; /* the rows in a slice, a face or a layer */
+    double tolerance;
+    double relative; /* This times the expected value's magnitude is added to the tolerance. */
+    bool may_hold_addresses; /* Eight bytes that are an address in both runs count as equal. */
+};
+
+struct td_runs_difference {
+    /* These texels differ, and the launch has changed them in at least one run. */
+    uint64_t changed;
+    /* These differ too, but did so before. Perhaps nothing has ever written them. */
+    uint64_t unchanged;
+    uint64_t low[3]; /* the box around the former: a column, a row and a slice */
+    uint64_t high[3];
+    double max_error;
+};
+
+/* NaN equals NaN. A texel that only one run has differs if the launch has changed it. */
+TD_API struct td_error *td_runs_compare(const struct td_runs *runs,
+                                        TD_OUT struct td_runs_difference *difference);
+
+#endif
