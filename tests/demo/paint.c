@@ -102,3 +102,21 @@ void paint_smoke(struct point at, float *channels)
     float from_ring = hypotf(hypotf(at.x - 0.5F, at.y - 0.5F) - 0.27F, 0.3F * (at.z - 0.5F));
     channels[0] = 4 * expf(-70 * from_ring * from_ring) * (1.8F + clouds(at, 9, 4));
 }
+
+void paint_valley(struct point at, float *channels)
+{
+    static const float zenith[] = {0.2F, 0.3F, 0.6F}, horizon[] = {1, 0.68F, 0.42F};
+    static const float sun[] = {1, 0.96F, 0.8F}, rock[] = {0.1F, 0.22F, 0.3F};
+    const int ridges = 4;
+    float from_sun = hypotf(1.5F * (at.x - 0.68F), at.y - 0.27F - 0.1F * at.z);
+    float light = fmaxf((0.085F - from_sun) * 200, 0.6F * expf(-7 * from_sun));
+    for (int i = 0; i < 3; i++)
+        channels[i] = mix(mix(zenith[i], horizon[i], 2.1F * at.y), sun[i], light);
+    for (int ridge = 1; ridge <= ridges; ridge++) {
+        struct point along = {at.x + 0.1F * ridge * at.z, 0.37F * ridge, 0};
+        float below = at.y - 0.33F - 0.125F * ridge - 0.13F * clouds(along, 3, 4);
+        for (int i = 0; i < 3 && below > 0; i++)
+            channels[i] = mix(horizon[i], rock[i], 0.24F + 0.21F * ridge - 0.7F * below);
+    }
+    channels[3] = 1;
+}

@@ -14,5 +14,6 @@ painter paint_terrain; /* a height in metres, with a planted bug that gives NaN 
 painter paint_flow;    /* a velocity */
 painter paint_planet;  /* RGBA; z counts the six faces of a cubemap */
 painter paint_smoke;   /* a density */
+painter paint_valley;  /* RGBA; z is the time */
 
 #endif

@@ -382,7 +382,7 @@ static CUresult run(CUgraphNode node, CUstream stream)
     CUDA_KERNEL_NODE_PARAMS kernel;
     if (node->type == CU_GRAPH_NODE_TYPE_KERNEL) {
         TRY(cuGraphKernelNodeGetParams(node, &kernel));
-        return run_kernel(kernel.func, stream, kernel.kernelParams);
+        return run_kernel(&kernel, stream);
     }
     for (size_t i = 0; node->child && i < node->child->count; i++)
         TRY(run(&node->child->nodes[i], stream));

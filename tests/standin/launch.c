@@ -1,7 +1,7 @@
 /*
  * Launches. A kernel whose name starts with "copy_" takes a destination, a source and a count of
  * bytes, and copies them. One named "crash" makes every later call fail. The others do
- * nothing.
+ * nothing, unless the program has given them a body (body.h).
  */
 #include "standin.h"
 
@@ -22,12 +22,15 @@ static CUresult queue_copy(CUstream stream, void **parameters)
     return queue_kernel(stream, &transfer);
 }
 
-CUresult run_kernel(CUfunction function, CUstream stream, void **parameters)
+CUresult run_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
 {
+    CUfunction function = kernel->func;
+    if (function->body)
+        return run_body(kernel, stream);
     if (!strcmp(function->name, "crash"))
         standin_error = CUDA_ERROR_ILLEGAL_ADDRESS;
     bool copies = !strncmp(function->name, "copy_", strlen("copy_"));
-    return copies ? queue_copy(stream, parameters) : CUDA_SUCCESS;
+    return copies ? queue_copy(stream, kernel->kernelParams) : CUDA_SUCCESS;
 }
 
 /*
@@ -55,7 +58,7 @@ static CUresult launch(CUfunction function, CUlaunchConfig config, void **parame
     CUDA_KERNEL_NODE_PARAMS node = {function,         config.gridDimX,           config.gridDimY,
                                     config.gridDimZ,  config.blockDimX,          config.blockDimY,
                                     config.blockDimZ, .kernelParams = parameters};
-    TRY(graph ? capture_kernel(graph, &node) : run_kernel(function, config.hStream, parameters));
+    TRY(graph ? capture_kernel(graph, &node) : run_kernel(&node, config.hStream));
     if (standin_in_launch)
         standin_in_launch();
     return CUDA_SUCCESS;

@@ -51,6 +51,15 @@ static CUresult find_object(enum kind kind, unsigned long long handle, struct ob
     return CUDA_SUCCESS;
 }
 
+CUarray array_of_object(unsigned long long handle)
+{
+    struct object *object;
+    if (find_object(TEXTURE, handle, &object) && find_object(SURFACE, handle, &object))
+        return NULL;
+    bool is_array = object->resource.resType == CU_RESOURCE_TYPE_ARRAY;
+    return is_array ? object->resource.res.array.hArray : NULL;
+}
+
 #define ENTER_OBJECT(variable, kind, handle)                                                       \
     ENTER();                                                                                       \
     struct object *(variable);                                                                     \

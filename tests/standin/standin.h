@@ -20,6 +20,8 @@ extern volatile int standin_error;   /* every call that needs a context fails wi
 extern void (*standin_in_launch)(void);
 #pragma GCC visibility pop
 
+#include "body.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +94,7 @@ struct CUfunc_st {
     bool is_kernel;
     char name[64];
     size_t parameters;
+    standin_body *body;
 };
 
 /* Those before MEMORY_MANAGED are on the device. */
@@ -142,6 +145,9 @@ CUresult check_array(CUarray array);
 CUresult check_mipmapped(CUmipmappedArray mipmapped);
 void release_arrays(CUcontext context);
 
+/* NULL unless this is a texture or a surface over an array. */
+CUarray array_of_object(unsigned long long handle);
+
 CUresult add_symbols(CUmodule module);
 
 /* A copy whose ends are resolved to host memory. */
@@ -162,7 +168,8 @@ void finish_transfers(void);
 CUresult queue_kernel(CUstream stream, const struct transfer *transfer);
 void finish_kernels(void);
 void finish_kernels_of(CUstream stream);
-CUresult run_kernel(CUfunction function, CUstream stream, void **parameters);
+CUresult run_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream);
+CUresult run_body(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream);
 /* The graph that a stream's work goes into, or NULL if it is not being captured. */
 CUgraph captured_graph(CUstream stream);
 CUresult capture_kernel(CUgraph graph, const CUDA_KERNEL_NODE_PARAMS *kernel);
