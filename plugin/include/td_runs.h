@@ -15,29 +15,30 @@ TD_API struct td_error *td_npy_holds(const char *path, const void *bytes, uint64
                                      TD_OUT bool *holds);
 
 /* One run's files of an image. Without `before`, every texel counts as changed. */
-struct td_run {
+struct td_run_files {
     TD_OR_NULL const char *before;
     const char *after;
 };
 
 struct td_runs {
-    struct td_run actual;
-    struct td_run expected;
+    struct td_run_files actual;
+    struct td_run_files expected;
     /* Both runs' bytes are read as rows of such texels. One may have more than the other. */
     struct td_format format;
     uint64_t width;
     uint64_t height; /* the rows in a slice, a face or a layer */
     double tolerance;
     double relative; /* This times the expected value's magnitude is added to the tolerance. */
-    bool may_hold_addresses; /* Eight bytes that are an address in both runs count as equal. */
+    bool may_hold_addresses; /* Eight bytes that are an address in both runs are counted apart. */
 };
 
 struct td_runs_difference {
-    /* These texels differ, and the launch has changed them in at least one run. */
+    /* These texels differ in a channel that the launch has changed in at least one run. */
     uint64_t changed;
-    /* These differ too, but did so before. Perhaps nothing has ever written them. */
+    /* These differ only in channels that did so before. Perhaps nothing has ever written them. */
     uint64_t unchanged;
-    uint64_t low[3]; /* the box around the former: a column, a row and a slice */
+    uint64_t addresses; /* These differ only in addresses. */
+    uint64_t low[3];    /* the box around the changed ones: a column, a row and a slice */
     uint64_t high[3];
     double max_error;
 };

@@ -15,11 +15,13 @@ function showJump(id, launch, words, onSelect) {
 }
 
 function statusWords({start, summary, launches, firstDifference}) {
-  const isSame = summary?.complete && launches.length && !summary.first_difference;
+  const same = launches.filter(({verdict}) => verdict === "same").length;
+  const isSame = summary && same && !summary.first_difference && !firstDifference;
+  const isWhole = summary?.complete && same === launches.length;
   return [
     counted(launches.length, "launch", "launches"),
     start.against && `against ${start.against}`,
-    start.against && isSame && !firstDifference && "no difference in those kept",
+    isSame && `no difference in ${isWhole ? "those kept" : `the ${same} that could be compared`}`,
   ].filter(Boolean).join(", ");
 }
 
@@ -36,12 +38,15 @@ function showTrace(trace, onSelect) {
   const unplaced = !trace.firstDifference && summary?.first_difference?.message;
   const problems = [
     !summary && "The trace is still being written, or was cut off. Reload to see any more.",
-    summary && !summary.complete && "The trace ended early.",
+    summary && !summary.complete && "The trace is not complete.",
     ...summary?.problems ?? [],
   ];
+  const doubts = summary?.first_difference ? [] : summary?.doubts ?? [];
+  const notes = [summary?.limited_by, ...summary?.notes ?? [], ...doubts];
   byId("ending").replaceChildren(...[
     unplaced && element("p", "error", unplaced),
     ...problems.map((words) => words && element("p", "warning", words)),
+    ...notes.map((words) => words && element("p", "note", words)),
     notKept.length && element("p", "note", "Not kept: ",
       notKept.map(([kernel, count]) => `${count.toLocaleString("en")} of ${kernel}`).join(", ")),
   ].filter(Boolean));

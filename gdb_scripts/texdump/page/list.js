@@ -13,6 +13,7 @@ const VERDICTS = {
   inputs: ["warning", "inputs differ"],
   differs: ["error", "differs"],
   added: ["added", "added"],
+  unsure: ["warning", "not compared"],
 };
 
 function badge(tint, words, title = "") {

@@ -40,6 +40,12 @@ def _baseline(trace: Trace, root: pathlib.Path) -> Baseline | None:
     return Baseline(other, folder.read(other), Tolerance(trace.tolerance, trace.relative))
 
 
+def _selection(trace: Trace) -> str:
+    """Returns the options that decide which launch is the first that is kept, and which follow."""
+    chosen = {**trace.options, "skip": str(trace.skip)}
+    return " ".join(f"--{key} {chosen[key]}" for key in ("kernel", "if", "skip") if key in chosen)
+
+
 class _Follower:
     """Hands the debugger's records to the writer as they come."""
 
@@ -66,7 +72,7 @@ def run(trace: Trace, loader: str) -> Outcome:
         None, "", trace.options, trace.program, None, trace.debugger, trace.verbose
     )._replace(record=trace.record, trace=job)
     with folder.claimed(root):
-        writer = Writer(root, trace.program, baseline)
+        writer = Writer(root, {"command": trace.program, "selection": _selection(trace)}, baseline)
         follower = _Follower(writer)
         try:
             outcome = launch.run(order, loader, follower)

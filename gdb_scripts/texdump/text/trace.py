@@ -22,6 +22,10 @@ def _counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def _launches(count: int) -> str:
+    return _counted(count, "launch", "launches")
+
+
 def _short(name: str) -> str:
     """Makes a kernel's name fit for one line of a terminal."""
     plain = "".join(each if each.isprintable() else "?" for each in name)
@@ -103,43 +107,82 @@ def _where(image: _Record, found: lib.td_runs_difference) -> str:
     return f", {'all ' * (found.changed > 1)}in {' and '.join(spans)}" if spans else ""
 
 
-def difference(image: _Record, other: _Record, found: lib.td_runs_difference) -> str:
+def has_same_form(image: _Record, other: _Record) -> bool:
+    return all(image[key] == other[key] for key in ("format", "shape"))
+
+
+def _difference(image: _Record, other: _Record, found: lib.td_runs_difference) -> str:
     """Returns such as `out differs in 3,200 texels, all in columns 592..599`."""
-    if (image["shape"], image["format"]) != (other["shape"], other["format"]):
-        return f"{image['name']} differs, and is {_form(image)} in place of {_form(other)}"
+    if not has_same_form(image, other):
+        is_read = any(e["shape_is_inferred"] or e["shape_from"] == "none" for e in (image, other))
+        verb = "is read as" if is_read else "is"
+        return f"{image['name']} differs, and {verb} {_form(image)} in place of {_form(other)}"
     by = f", by up to {number(found.max_error)}" if math.isfinite(found.max_error) else ""
     return (
         f"{image['name']} differs in {_counted(found.changed, 'texel')}{_where(image, found)}{by}"
     )
 
 
-def other_settings(launch: _Record, other: _Record) -> list[str]:
-    """Words how a launch's grid, block and scalars differ from its partner's."""
-    found = [
+def given(image: _Record, other: _Record, found: lib.td_runs_difference, is_written: bool) -> str:
+    """Words how an image differed before a launch."""
+    return _difference(image, other, found) + " (if the kernel reads it)" * is_written
+
+
+def result(
+    image: _Record, other: _Record, found: lib.td_runs_difference, names: Sequence[str]
+) -> str:
+    """Words how a launch's results differ. `names` has them all, and starts with this image's."""
+    words = _difference(image, other, found)
+    if not (image["written"] and other["written"]):
+        words += f" (only {'this' if image['written'] else 'the other'} run changed it)"
+    if image["nan"]["after"] > other["nan"]["after"]:
+        words += f", and has {image['nan']['after']:,} NaN"
+    if len(names) > 1:
+        words += f"; so do{'es' * (len(names) == 2)} {some_of(names[1:], _NAMES_LISTED)}"
+    return words
+
+
+def other_settings(launch: _Record, other: _Record) -> tuple[list[str], list[str]]:
+    """Words how the grids, blocks and scalars differ, and names the scalars that may be padding."""
+    sure = [
         f"its {key} is {_sides(launch[key])} in place of {_sides(other[key])}"
         for key in ("grid", "block")
         if launch[key] != other[key]
     ]
+    unsure = []
     theirs = {each["name"]: each["value"] for each in other["scalars"]}
     for each in launch["scalars"]:
         name, value = each["name"], each["value"]
-        if theirs.get(name, value) != value:
-            # Without its type, a part of a struct may be padding.
-            doubt = " (unless that is padding)" * (each["type"] is None and "+" in name)
-            found.append(f"{name} is {value} in place of {theirs[name]}{doubt}")
-    return found
+        if theirs.get(name, value) == value:
+            continue
+        words = f"{name} is {value} in place of {theirs[name]}"
+        # Without its type, a part of a struct may be padding, or an address on the host.
+        (unsure if each["type"] is None and "+" in name else sure).append(words)
+    return sure, unsure
 
 
-def verdict(given: Sequence[str], result: str, further: Sequence[str]) -> str:
-    """Words how a launch differs. `given` are its inputs that differ."""
-    result += f"; so do{'es' * (len(further) == 1)} {some_of(further, _NAMES_LISTED)}" * bool(
-        further
-    )
-    if not given:
-        return f"with equal inputs, {result}"
-    more = f"; and {len(given) - _NAMES_LISTED} more" * (len(given) > _NAMES_LISTED)
-    inputs = "; ".join(given[:_NAMES_LISTED]) + more
-    return f"it was given different inputs: {inputs}" + f". After it, {result}" * bool(result)
+def with_other_inputs(inputs: Sequence[str], outcome: str) -> str:
+    more = f"; and {len(inputs) - _NAMES_LISTED} more" * (len(inputs) > _NAMES_LISTED)
+    listed = "; ".join(inputs[:_NAMES_LISTED]) + more
+    return f"it was given different inputs: {listed}" + f". After it, {outcome}" * bool(outcome)
+
+
+def with_equal_inputs(
+    outcome: str, unequal: Sequence[str], scalars: Sequence[str], uncompared: Sequence[str]
+) -> str:
+    """Words a difference that a launch has made, and what may yet have been another input."""
+    reserves = [
+        words.format(some_of(names, _NAMES_LISTED))
+        for names, words in (
+            (unequal, "{} differed before it too, perhaps only in bytes that it does not read"),
+            (scalars, "{}, which may be padding"),
+            (uncompared, "{} could not be compared"),
+        )
+        if names
+    ]
+    if not reserves:
+        return f"with equal inputs, {outcome}"
+    return f"with what seem to be equal inputs, {outcome}. But {'; '.join(reserves)}"
 
 
 def left_alone(count: int) -> str:
@@ -152,7 +195,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.kept: collections.Counter[str] = collections.Counter()
-        self.compared = self.uncompared = self.unread = 0
+        self.compared = self.unsure = self.uncompared = self.unread = 0
         #: These are the kernels of the launches that only this run has, and only the other.
         self.added: list[str] = []
         self.missing: list[str] = []
@@ -162,10 +205,13 @@ class Tally:
         self.kept.update(launch["members"] or [launch["kernel"]])
         self.unread += sum(bool(each["error"]) for each in launch["images"])
         against = launch["against"]
+        self.missing += against["missing_before"] if against else ()
         if not against:
             self.uncompared += 1
         elif against["verdict"] == "added":
             self.added.append(launch["kernel"])
+        elif against["verdict"] == "unsure":
+            self.unsure += 1
         else:
             self.compared += 1
         if against and against["image"] and not self.first_difference:
@@ -173,6 +219,9 @@ class Tally:
                 **{key: launch[key] for key in ("index", "kernel")},
                 **{key: against[key] for key in ("image", "verdict", "message")},
             }
+            if self.unsure:
+                earlier = _counted(self.unsure, "earlier launch", "earlier launches")
+                self.first_difference["message"] += f". {earlier} could not be compared"
 
     def notes(self) -> Iterator[str]:
         if self.unread:
@@ -180,9 +229,9 @@ class Tally:
         for kernels, run in ((self.added, "this"), (self.missing, "the other")):
             if kernels:
                 names = some_of([*map(_short, dict.fromkeys(kernels))], _NAMES_LISTED)
-                yield f"only {run} run has {_counted(len(kernels), 'launch', 'launches')}: {names}"
+                yield f"only {run} run has {_launches(len(kernels))}: {names}"
         if self.compared and self.uncompared:
-            yield f"the last {self.uncompared:,} are not compared: the other trace ends first"
+            yield f"{_launches(self.uncompared)} not compared, since the other trace ends first"
 
 
 def closing_lines(tally: Tally, summary: _Record, page: str) -> Iterator[str]:
@@ -195,15 +244,17 @@ def closing_lines(tally: Tally, summary: _Record, page: str) -> Iterator[str]:
             yield f"and {_counted(len(rows) - _KERNELS_LISTED, 'more kernel')}"
     yield from (f"note: {each}" for each in (summary["limited_by"], *summary["notes"]) if each)
     kept = sum(tally.kept.values())
-    launches = _counted(kept + sum(not_kept.values()), "launch", "launches")
+    launches = _launches(kept + sum(not_kept.values()))
     if kept:
         yield f"texdump trace: {f'{kept:,} of ' * bool(not_kept)}{launches} kept; open {page}"
     first, doubts = summary["first_difference"], summary["doubts"]
     if first:
         yield f"{title(first)} is the first that differs: {first['message']}"
-    elif tally.compared:
-        yield from (f"note: {each}" for each in doubts[:_NAMES_LISTED])
-        if len(doubts) > _NAMES_LISTED:
-            yield f"note: trace.json has {_counted(len(doubts) - _NAMES_LISTED, 'more doubt')}"
-        compared = _counted(tally.compared, "launch that was", "launches that were")
-        yield f"no difference in the results of the {compared} compared"
+        return
+    yield from (f"note: {each}" for each in doubts[:_NAMES_LISTED])
+    if len(doubts) > _NAMES_LISTED:
+        yield f"note: trace.json has {_counted(len(doubts) - _NAMES_LISTED, 'more doubt')}"
+    if tally.compared:
+        left = tally.unsure + tally.uncompared + len(tally.added) + sum(not_kept.values())
+        rest = f"; {left:,} more {'was' if left == 1 else 'were'} not compared" * bool(left)
+        yield f"no difference in the results of {_launches(tally.compared)}{rest}"

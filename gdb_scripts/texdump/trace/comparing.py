@@ -9,12 +9,13 @@ from __future__ import annotations
 import math
 import os
 import pathlib
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
 
 from ..errors import Error
 from ..native import lib
 from ..text import trace as words
 from .channel import Record
+from .folder import is_packed
 
 _UNWRITTEN_IDS = ("never-written", "partly-written")
 
@@ -33,45 +34,68 @@ class _Compared(NamedTuple):
     after: lib.td_runs_difference
 
     @property
-    def is_input_that_differs(self) -> bool:
-        """What a kernel overwrites is no input, and it shows by making differences go away."""
-        is_written = self.image["written"] or self.other["written"]
-        return self.before.changed > 0 and (
-            not is_written or self.after.changed + self.after.unchanged >= self.before.changed
-        )
+    def name(self) -> str:
+        return str(self.image["name"])
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self.image["written"] or self.other["written"])
+
+    @property
+    def is_result_that_differs(self) -> bool:
+        return self.is_written and self.after.changed > 0
+
+    def files(self, phase: str) -> tuple[str, str]:
+        return self.image[phase], self.other[phase]
+
+
+class _Gap(NamedTuple):
+    """An image that could not be compared."""
+
+    name: str
+    why: str
+    #: Whether it may hold a result of the launch.
+    is_result: bool
 
 
 def _length(image: Record, axis: str) -> int:
     return int(dict(zip(image["axes"], image["shape"])).get(axis, 1))
 
 
-def _has_same_layout(image: Record, other: Record) -> bool:
-    return all(image[key] == other[key] for key in ("format", "shape"))
-
-
 def _is_shape_sure(image: Record) -> bool:
     return not image["shape_is_inferred"] and image["shape_from"] != "none"
+
+
+def _may_be_result(image: Record) -> bool:
+    is_known = image["before"] and image["after"]
+    return bool(image["written"] if is_known else image["may_write"])
+
+
+def _partners(ours: Sequence[Record], theirs: Sequence[Record]) -> dict[str, Record]:
+    """Returns the other run's images by our names. Debug information in one changes all names."""
+    named = {each["name"]: each for each in theirs}
+    is_renamed = len(ours) == len(theirs) and not any(each["name"] in named for each in ours)
+    return {one["name"]: other for one, other in zip(ours, theirs)} if is_renamed else named
 
 
 class Comparer:
     def __init__(self, ours: pathlib.Path, theirs: pathlib.Path, tolerance: Tolerance) -> None:
         self._ours, self._theirs, self._tolerance = ours, theirs, tolerance
         #: These pairs of files differ only in texels that no launch was seen to write.
-        self._as_good_as_equal: set[tuple[str, str]] = set()
+        self._left_alone: set[tuple[str, str]] = set()
+        #: For each pair of results that differ, this has the kernel that left them.
+        self._makers: dict[tuple[str, str], str] = {}
         #: These say what keeps "no difference" from being sure, each by a topic of its own.
         self.doubts: dict[object, str] = {}
 
     def compare(self, launch: Record, other: Record) -> Record:
         """Returns the launch's record under "against", apart from "missing_before"."""
-        others = {each["name"]: each for each in other["images"]}
-        pairs = [
-            (each, others[each["name"]]) for each in launch["images"] if each["name"] in others
-        ]
-        compared = [c for c in (self._compare_images(launch, *pair) for pair in pairs) if c]
-        for image in (*launch["images"], *other["images"]):
-            if image["written"] and not any(image is each for pair in pairs for each in pair):
-                self._doubt(launch, image, "is reached in only one of the runs")
-        verdict, image, message = self._judge(launch, other, compared)
+        compared, gaps = self._compare_all(launch, other)
+        verdict, image, message = self._judge(launch, other, compared, gaps)
+        for gap in gaps:
+            self._doubt(launch, gap.name, gap.why)
+        for each in compared:
+            self._remember(launch, each)
         return {
             "index": other["index"],
             "verdict": verdict,
@@ -79,94 +103,151 @@ class Comparer:
             "message": message,
             "images": [
                 {
-                    **{key: each.other[key] for key in ("name", "before", "after")},
-                    "differs_before": each.before.changed,
+                    "name": each.name,
+                    "before": each.other["before"],
+                    "after": each.other["after"],
+                    "differs_before": self._differs_before(each),
                     "differs_after": each.after.changed,
                 }
                 for each in compared
             ],
         }
 
-    def _doubt(self, launch: Record, image: Record, why: str, topic: str = "") -> None:
-        doubt = f"{image['name']} of {words.title(launch)} {why}"
-        self.doubts.setdefault((launch["kernel"], image["name"], topic or why), doubt)
+    def _doubt(self, launch: Record, name: str, why: str, topic: str = "") -> None:
+        doubt = f"{name} of {words.title(launch)} {why}"
+        self.doubts.setdefault((launch["kernel"], name, topic or why), doubt)
 
-    def _compare_images(self, launch: Record, image: Record, other: Record) -> _Compared | None:
-        if image["is_table"] or other["is_table"]:
-            return None  # It holds handles and addresses, and what they lead to is compared.
-        if not all(each["before"] or each["after"] for each in (image, other)):
-            self._doubt(launch, image, "was not kept in both runs")
-            return None
-        try:
-            before = self._difference(image, other, "before")
-            # This tells which texels the launch has changed, even if it has left them all alone.
-            after = self._difference(image, other, "after")
-        except Error as error:
-            self._doubt(launch, image, f"could not be compared: {error}")
-            return None
-        if not (image["after"] and other["after"]):
-            self._doubt(launch, image, "was not kept after the kernel in both runs")
-        elif after.unchanged and not after.changed and image["may_write"]:
-            files = (image["after"], other["after"])
-            if (image["before"], other["before"]) not in self._as_good_as_equal:
-                self._doubt(launch, image, words.left_alone(after.unchanged), "left alone")
-            if image["written"] or other["written"]:
-                self._as_good_as_equal.add(files)
-        if (image["before"], other["before"]) in self._as_good_as_equal:
-            before = lib.td_runs_difference()
-        return _Compared(image, other, before, after)
+    def _compare_all(self, launch: Record, other: Record) -> tuple[list[_Compared], list[_Gap]]:
+        partners = _partners(launch["images"], other["images"])
+        compared, gaps, alone = [], [], []
+        for image in launch["images"]:
+            partner = partners.pop(image["name"], None)
+            if not partner:
+                alone.append(image)
+                continue
+            try:
+                compared.append(self._compare_images(image, partner))
+            except Error as error:
+                is_result = _may_be_result(image) or _may_be_result(partner)
+                gaps.append(_Gap(image["name"], f"is not compared: {error}", is_result))
+        why = "is not compared: only one of the runs reaches it"
+        gaps += (_Gap(e["name"], why, _may_be_result(e)) for e in (*alone, *partners.values()))
+        for each in compared:
+            is_unknown = each.after.changed and not all(each.files("before"))
+            if not all(each.files("after")) or (is_unknown and not each.is_written):
+                why = "is not compared: it was not kept before and after the kernel in both runs"
+                gaps.append(_Gap(each.name, why, each.image["may_write"]))
+        return compared, gaps
+
+    def _compare_images(self, image: Record, other: Record) -> _Compared:
+        if not any(image[phase] and other[phase] for phase in ("before", "after")):
+            raise Error(image["error"] or other["error"] or "it was not kept in both runs")
+        phases = (self._difference(image, other, phase) for phase in ("before", "after"))
+        return _Compared(image, other, *phases)
 
     def _difference(self, image: Record, other: Record, phase: str) -> lib.td_runs_difference:
         """Compares the texels of one phase. Two shapes of which one is unsure compare as bytes."""
         if not (image[phase] and other[phase]):
             return lib.td_runs_difference()
-        is_alike = _has_same_layout(image, other)
-        if not is_alike and _is_shape_sure(image) and _is_shape_sure(other):
+        is_alike = words.has_same_form(image, other)
+        is_sure = _is_shape_sure(image) and _is_shape_sure(other)
+        if not is_alike and is_sure:
             is_changed = phase == "before" or image["written"] or other["written"]
             texels = math.prod(image["shape"]) // _length(image, "channel")
             return lib.td_runs_difference(changed=texels * is_changed)
-        sides = []
-        for root, record in ((self._ours, image), (self._theirs, other)):
-            paths = record if is_alike else record["raw"] or record
-            after = os.fsencode(root / paths[phase])
-            has_before = phase == "after" and paths["before"]
-            sides.append(
-                lib.td_run(os.fsencode(root / paths["before"]) if has_before else None, after)
-            )
-        number_type = lib.td_npy_describe(os.fsencode(self._ours / image[phase])).type
+        runs = ((self._ours, image), (self._theirs, other))
+        sides = [
+            _files(root, each if is_alike else _as_it_lies(each), phase) for root, each in runs
+        ]
+        # A buffer that a kernel has written has the better shape.
+        root, model = runs[other["written"] and not image["written"]]
+        number_type = lib.td_npy_describe(os.fsencode(root / model[phase])).type
         return lib.td_runs_compare(
             lib.td_runs(
                 sides[0],
                 sides[1],
-                lib.td_format(number_type, _length(image, "channel")),
-                _length(image, "x"),
-                _length(image, "y"),
+                lib.td_format(number_type, _length(model, "channel")),
+                _length(model, "x"),
+                _length(model, "y"),
                 self._tolerance.absolute,
                 self._tolerance.relative,
-                may_hold_addresses=image["shape_from"] == "none",
+                may_hold_addresses=not is_sure or image["is_table"],
             )
         )
 
+    def _remember(self, launch: Record, each: _Compared) -> None:
+        """Notes what the launch leaves behind, and what its being the same does not cover."""
+        if each.is_result_that_differs:
+            self._makers[each.files("after")] = launch["kernel"]
+            return
+        if each.after.addresses and not (each.image["is_table"] or each.other["is_table"]):
+            self._doubt(launch, each.name, "differs in what look like addresses")
+        if each.after.unchanged and each.image["may_write"] and not each.image["is_table"]:
+            if each.files("before") not in self._left_alone:
+                self._doubt(launch, each.name, words.left_alone(each.after.unchanged), "left alone")
+            if each.is_written and each.files("before") not in self._makers:
+                self._left_alone.add(each.files("after"))
+
+    def _differs_before(self, each: _Compared) -> int:
+        return 0 if each.files("before") in self._left_alone else int(each.before.changed)
+
+    def _is_input_that_differs(self, launch: Record, each: _Compared) -> bool:
+        is_unwritten = any(
+            finding["image"] == each.name and finding["id"] in _UNWRITTEN_IDS
+            for finding in launch["findings"]
+        )
+        # A table also has handles and padding, which may differ between equal runs.
+        if not self._differs_before(each) or is_unwritten or each.image["is_table"]:
+            return False
+        # What a kernel overwrites is no input. That shows if differences go away, and is likely
+        # if the kernel finds its own last result there.
+        return not each.is_written or (
+            each.after.changed + each.after.unchanged >= each.before.changed
+            and self._makers.get(each.files("before")) != launch["kernel"]
+        )
+
     def _judge(
-        self, launch: Record, other: Record, compared: list[_Compared]
+        self, launch: Record, other: Record, compared: list[_Compared], gaps: list[_Gap]
     ) -> tuple[str, str | None, str]:
         """Returns the verdict, the name of the image that shows it best, and its words."""
-        outputs = [
-            c for c in compared if c.after.changed and (c.image["written"] or c.other["written"])
-        ]
-        unwritten = {f["image"] for f in launch["findings"] if f["id"] in _UNWRITTEN_IDS}
-        inputs = [each for each in compared if each.is_input_that_differs]
-        given = [words.difference(each.image, each.other, each.before) for each in inputs]
-        given += words.other_settings(launch, other)
+        outputs = [each for each in compared if each.is_result_that_differs]
+        inputs = [each for each in compared if self._is_input_that_differs(launch, each)]
+        given = [words.given(c.image, c.other, c.before, c.is_written) for c in inputs]
+        settings, unsure_settings = words.other_settings(launch, other)
         if outputs:
             first = outputs[0]
-            result = words.difference(first.image, first.other, first.after)
-            message = words.verdict(given, result, [each.image["name"] for each in outputs[1:]])
-            return "inputs" if given else "differs", first.image["name"], message
-        # Where no result is seen at all, the inputs are all that can be gone by.
-        read = [c for c in inputs if not c.image["may_write"] and c.image["name"] not in unwritten]
-        if read and not any(each["written"] for each in (*launch["images"], *other["images"])):
-            return "inputs", read[0].image["name"], words.verdict(given, "", [])
-        if read:
-            self._doubt(launch, read[0].image, "differs, though that launch's results do not")
+            result = words.result(first.image, first.other, first.after, [c.name for c in outputs])
+            if given or settings:
+                return "inputs", first.name, words.with_other_inputs(given + settings, result)
+            unequal = [each.name for each in compared if each.before.changed]
+            names = [gap.name for gap in gaps]
+            message = words.with_equal_inputs(result, unequal, unsure_settings, names)
+            return "differs", first.name, message
+        if not any(each["may_write"] for each in launch["images"]):
+            # Where no result can be seen at all, the inputs are all that can be gone by.
+            for each in inputs:
+                if _is_shape_sure(each.image):
+                    return "inputs", each.name, words.with_other_inputs(given + settings, "")
+            gaps.append(_Gap("the result", "is not compared: texdump sees no image of it", True))
+        for gap in gaps:
+            if gap.is_result:
+                return "unsure", None, f"{gap.name} {gap.why}"
+        for each in inputs:
+            if not each.image["may_write"]:
+                self._doubt(launch, each.name, "differs, though that launch's results do not")
         return "same", None, ""
+
+
+def _as_it_lies(image: Record) -> Record:
+    """Returns the record that has the paths of the image's bytes, in the order of its memory."""
+    if not image["raw"] and not is_packed(image):
+        raise Error("it has another shape in each run")
+    paths: Record = image["raw"] or image
+    return paths
+
+
+def _files(root: pathlib.Path, paths: Record, phase: str) -> lib.td_run_files:
+    if not paths[phase]:
+        raise Error("its padding was not kept")
+    before = os.fsencode(root / paths["before"]) if phase == "after" and paths["before"] else None
+    return lib.td_run_files(before, os.fsencode(root / paths[phase]))

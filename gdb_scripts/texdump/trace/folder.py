@@ -8,26 +8,49 @@ import json
 import os
 import pathlib
 import re
-from typing import Any, Iterator, Sequence
+from typing import Any, Iterator
 
 from ..errors import Error
+from ..native import lib
 from .channel import Record
 
 VERSION = 1
 LIST_NAME = "trace.json"
-#: trace.json starts with this, by which a folder is known to hold a trace.
-_START = b'{"format": "texdump trace", '
+_FORMAT = "texdump trace"
+#: A folder is known to hold a trace if its trace.json has this, within this many bytes.
+_MARK, _MARK_BYTES = re.compile(rf'"format":\s*"{_FORMAT}"'.encode()), 4096
 #: These are the paths of all that a trace has, with those of files that are being written.
 _OWN_PATHS = re.compile(
     r"trace\.json|index\.html|images(/\d+\.npy)?|page(/\d+(-\d+\.js|\.png))?"
     r"|((images|page)/)?\.texdump-\d+-\d+\.tmp"
 )
 _IMAGE_PATH = re.compile(r"images/\d+\.npy")
-_UNFINISHED = {"complete": False, "problems": ["the trace has not been ended"], "not_kept": {}}
+_UNFINISHED: Record = {
+    "complete": False,
+    "problems": ["the trace has not been ended"],
+    "notes": [],
+    "limited_by": None,
+    "not_kept": {},
+    "first_difference": None,
+    "doubts": [],
+}
+_TEXT_OR_NULL = (str, type(None))
 
 
 def image_path(number: int) -> str:
     return f"images/{number:04}.npy"
+
+
+def is_packed(record: Record) -> bool:
+    """Says whether an image's numbers lie in memory as they do in its file."""
+    if record["strides"] is None:
+        return True
+    step = lib.td_type_info(lib.td_format_parse(record["format"].encode()).type).bytes
+    for length, stride in reversed(list(zip(record["shape"], record["strides"]))):
+        if length > 1 and stride != step:
+            return False
+        step *= length
+    return True
 
 
 def _entries(root: pathlib.Path) -> Iterator[pathlib.Path]:
@@ -40,7 +63,7 @@ def _entries(root: pathlib.Path) -> Iterator[pathlib.Path]:
 
 def _is_trace(root: pathlib.Path) -> bool:
     with contextlib.suppress(OSError), (root / LIST_NAME).open("rb") as file:
-        return file.read(len(_START)) == _START
+        return bool(_MARK.search(file.read(_MARK_BYTES)))
     return False
 
 
@@ -82,11 +105,11 @@ def _empty(root: pathlib.Path) -> None:
 class ListFile:
     """Writes trace.json. It is whole after each launch, which is written over its last lines."""
 
-    def __init__(self, root: pathlib.Path, command: Sequence[str], against: str | None) -> None:
+    def __init__(self, root: pathlib.Path, head: Record) -> None:
         self._path, self._has_launches = root / LIST_NAME, False
-        self._summary: Record = {**_UNFINISHED, "first_difference": None}
-        head = json.dumps({"version": VERSION, "command": list(command), "against": against})
-        start = _START + head[1:-1].encode() + b',\n"launches": ['
+        self._summary = _UNFINISHED
+        start = json.dumps({"format": _FORMAT, "version": VERSION, **head})[:-1].encode()
+        start += b',\n"launches": ['
         self._path.write_bytes(start + self._tail())
         self._end_of_launches = len(start)
 
@@ -128,7 +151,7 @@ def read(root: pathlib.Path) -> Record:
             raise Error(f"{path} has format version {trace['version']}; use a newer texdump")
         for launch in trace["launches"]:
             _check_launch(root, launch)
-        _require(trace, complete=bool, not_kept=dict)
+        _require(trace, launches=list, selection=str, problems=list, limited_by=_TEXT_OR_NULL)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise Error(f"{path} is damaged, or is not a trace's: {reason}") from None
@@ -143,16 +166,37 @@ def _require(record: Record, **types: Any) -> None:
             raise TypeError(f"'{key}' has the wrong type")
 
 
+def _require_counts(values: Any, least: int) -> None:
+    if not (isinstance(values, list) and values and all(type(n) is int for n in values)):
+        raise TypeError(f"{values!r:.40} is no list of whole numbers")
+    if not all(least <= each < 1 << 63 for each in values):
+        raise ValueError(f"{values!r:.40} is out of range")
+
+
 def _check_launch(root: pathlib.Path, launch: Record) -> None:
-    _require(launch, index=int, kernel=str, grid=list, block=list, findings=list)
+    _require(launch, index=int, kernel=str, thread=int, scalars=list, images=list)
+    for key in ("grid", "block"):
+        _require_counts(launch[key], 0)
     for scalar in launch["scalars"]:
-        _require(scalar, name=str, type=object, value=object)
+        _require(scalar, name=str, type=_TEXT_OR_NULL, value=(int, float, str))
     for image in launch["images"]:
-        _require(image, name=str, object=str, written=bool, may_write=bool, is_table=bool)
-        _require(image, format=object, shape=object, shape_from=object, shape_is_inferred=bool)
+        _require(image, name=str, written=bool, may_write=bool, is_table=bool, error=_TEXT_OR_NULL)
+        _require(image, before=_TEXT_OR_NULL, after=_TEXT_OR_NULL, raw=(dict, type(None)))
+        if image["before"] or image["after"]:
+            _check_form(image)
         for paths in filter(None, (image, image["raw"])):
             for path in filter(None, (paths["before"], paths["after"])):
                 if not _IMAGE_PATH.fullmatch(path):
-                    raise ValueError(f"'{path}' is no path of an image")
+                    raise ValueError(f"{path!r} is no path of an image")
                 if not (root / path).is_file():
                     raise Error(f"the trace in {root} has lost its file {path}")
+
+
+def _check_form(image: Record) -> None:
+    _require(image, format=str, axes=list, shape_from=_TEXT_OR_NULL, shape_is_inferred=bool)
+    _require(image["nan"], after=int)
+    _require_counts(image["shape"], 1)
+    if image["strides"] is not None:
+        _require_counts(image["strides"], -(1 << 63))
+    if len(set(image["axes"])) != len(image["shape"]):
+        raise ValueError(f"the axes of {image['name']!r} do not fit its shape")

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import pathlib
-from typing import Callable, Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple
 
 from ..errors import Error
 from ..page.trace import TracePage
@@ -13,6 +12,11 @@ from .channel import Record
 from .comparing import Comparer, Tolerance
 from .folder import ListFile
 from .matching import Matcher, Pair
+
+_THREADS_NOTE = (
+    "several threads launch, and each is compared with the one that started in the same turn; "
+    "if they share out the work by chance, equal runs differ"
+)
 
 
 class Baseline(NamedTuple):
@@ -23,83 +27,104 @@ class Baseline(NamedTuple):
     tolerance: Tolerance
 
 
+class _Comparison:
+    """Gives each launch its record under "against", some launches after it has come."""
+
+    def __init__(self, root: pathlib.Path, baseline: Baseline) -> None:
+        self._trace = baseline.trace
+        self._is_whole = not (self._trace["limited_by"] or self._trace["problems"])
+        self.matcher = Matcher(self._trace["launches"], self._is_whole)
+        self.comparer = Comparer(root, baseline.root, baseline.tolerance)
+
+    def judged(self, pair: Pair) -> Record:
+        against: Record | None = None
+        if pair.other:
+            against = self.comparer.compare(pair.launch, pair.other)
+        elif pair.is_within or self._is_whole:
+            against = {"index": None, "verdict": "added", "image": None, "images": []}
+            against["message"] = "the other run has no such launch"
+        if against:
+            against["missing_before"] = [each["kernel"] for each in pair.missing]
+        return {**pair.launch, "against": against}
+
+    def notes(self, selection: str) -> Iterator[str]:
+        if self.matcher.is_by_thread:
+            yield _THREADS_NOTE
+        if selection != self._trace["selection"]:
+            yield (
+                f"this trace has {selection} and the other has {self._trace['selection']}, "
+                "so launches may be paired wrongly"
+            )
+
+
 class Writer:
-    def __init__(
-        self, root: pathlib.Path, command: Sequence[str], baseline: Baseline | None
-    ) -> None:
-        self._baseline = baseline
+    def __init__(self, root: pathlib.Path, head: Record, baseline: Baseline | None) -> None:
+        """`head` has the keys "command" and "selection" of trace.json."""
         against = baseline.root if baseline else None
-        self._list = ListFile(root, command, str(against) if against else None)
-        self._page = TracePage(root, command, against)
-        self._matcher = Matcher(baseline.trace["launches"] if baseline else ())
-        self._comparer = Comparer(root, baseline.root, baseline.tolerance) if baseline else None
-        #: Why the list or the page has ended early, by which of them it is.
-        self._failures: dict[object, str] = {}
+        self._selection = head["selection"]
+        self._outputs: dict[str, ListFile | TracePage] = {
+            "trace.json": ListFile(root, {**head, "against": against and str(against)}),
+            "the page": TracePage(root, head["command"], against),
+        }
+        self._comparison = _Comparison(root, baseline) if baseline else None
+        #: Why an output has ended early, by its name.
+        self._failures: dict[str, str] = {}
         self.tally = words.Tally()
 
     def add(self, launch: Record) -> None:
-        if not self._comparer:
+        if not self._comparison:
             self._write({**launch, "against": None})
             return
-        for pair in self._matcher.add(launch):
-            self._write({**pair.launch, "against": self._against(pair)})
+        for pair in self._comparison.matcher.add(launch):
+            self._write(self._comparison.judged(pair))
 
-    def _against(self, pair: Pair) -> Record | None:
-        assert self._baseline and self._comparer
-        missing = [each["kernel"] for each in pair.missing]
-        self.tally.missing += missing
-        if pair.other:
-            return {**self._comparer.compare(pair.launch, pair.other), "missing_before": missing}
-        if not pair.is_within and _was_cut_short(self._baseline.trace):
-            return None
-        added: Record = {"index": None, "verdict": "added", "image": None, "images": []}
-        return {**added, "message": "the other run has no such launch", "missing_before": missing}
-
-    @contextlib.contextmanager
-    def _noting_failure(self, writer: object, name: str) -> Iterator[None]:
+    def _attempt(self, name: str, write: Callable[[Record], None], record: Record) -> None:
         try:
-            yield
+            write(record)
         except (Error, OSError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
-            self._failures.setdefault(writer, f"{name} ends early: {reason}")
-
-    def _to_both(self, write: Callable[[ListFile | TracePage], None], is_last: bool) -> None:
-        """After a failure, a file gets no more launches, so that it has no gap."""
-        outputs: Sequence[tuple[ListFile | TracePage, str]] = (
-            (self._list, "trace.json"),
-            (self._page, "the page"),
-        )
-        for writer, name in outputs:
-            if is_last or writer not in self._failures:
-                with self._noting_failure(writer, name):
-                    write(writer)
+            self._failures.setdefault(name, f"{name} ends early: {reason}")
 
     def _write(self, launch: Record) -> None:
+        """After a failure, an output gets no more launches, so that it has no gap."""
         self.tally.add(launch)
-        self._to_both(lambda writer: writer.add(launch), False)
+        for name, output in self._outputs.items():
+            if name not in self._failures:
+                self._attempt(name, output.add, launch)
+
+    def _finish_comparison(self, comparison: _Comparison, is_whole: bool) -> Record:
+        """Returns what the comparison adds to each list in the summary."""
+        for pair in comparison.matcher.finish(is_whole):
+            self._write(comparison.judged(pair))
+        if is_whole:
+            self.tally.missing += (each["kernel"] for each in comparison.matcher.left_over)
+        is_empty = bool(self.tally.kept) and not self.tally.compared
+        return {
+            "problems": ["no launch could be compared with one of the other run"] * is_empty,
+            "notes": [*comparison.notes(self._selection)],
+            "doubts": [*comparison.comparer.doubts.values()],
+        }
 
     def finish(self, end: Record | None, problem: str) -> Record:
         """Writes and returns the summary. `end` is what the debugger has sent last, if it has."""
-        end = end or {"problems": [], "unseen": [], "limited_by": None, "not_kept": {}}
-        for pair in self._matcher.finish():
-            self._write({**pair.launch, "against": self._against(pair)})
-        if not end["limited_by"]:
-            self.tally.missing += (each["kernel"] for each in self._matcher.left_over)
-        problems = [*filter(None, [problem]), *end["problems"], *self._failures.values()]
-        if self._comparer and self.tally.kept and not self.tally.compared:
-            problems.append("no launch has a partner in the other run, so nothing was compared")
+        if not end:
+            problem = problem or "the debugger ended before the trace did"
+            end = {"problems": [], "unseen": [], "limited_by": None, "not_kept": {}}
+        problems = [*filter(None, [problem]), *end["problems"]]
+        added: Record = {"problems": [], "notes": [], "doubts": []}
+        if self._comparison:
+            added = self._finish_comparison(self._comparison, not (problems or end["limited_by"]))
+        problems += self._failures.values()
         summary = {
             "complete": not (problems or end["unseen"] or self.tally.unread),
-            "problems": problems,
-            "notes": [*end["unseen"], *self.tally.notes()],
+            "problems": problems + added["problems"],
+            "notes": [*end["unseen"], *self.tally.notes(), *added["notes"]],
             "limited_by": end["limited_by"],
             "not_kept": end["not_kept"],
             "first_difference": self.tally.first_difference,
-            "doubts": list(self._comparer.doubts.values()) if self._comparer else [],
+            "doubts": added["doubts"],
         }
-        self._to_both(lambda writer: writer.finish(summary), True)
-        return {**summary, "problems": list(dict.fromkeys([*problems, *self._failures.values()]))}
-
-
-def _was_cut_short(trace: Record) -> bool:
-    return bool(trace.get("limited_by")) or not trace["complete"]
+        for name, output in self._outputs.items():
+            self._attempt(name, output.finish, summary)
+        problems = [*dict.fromkeys([*summary["problems"], *self._failures.values()])]
+        return {**summary, "problems": problems}

@@ -74,7 +74,7 @@ static void close_side(struct side *side)
     close_numbers(&side->after);
 }
 
-static struct td_error *open_side(const struct td_run *run, struct side *side)
+static struct td_error *open_side(const struct td_run_files *run, struct side *side)
 {
     TD_TRY(open_numbers(run->before, &side->before));
     return open_numbers(run->after, &side->after);
@@ -122,23 +122,36 @@ static double error_of(const struct td_runs *runs, const uint8_t *actual, const 
     return error > runs->tolerance + runs->relative * fabs(wanted) ? error : 0;
 }
 
-/* Returns the largest error among the channels of the texel at this offset in the pieces. */
-static double texel_error(const struct td_runs *runs, const struct side *actual,
-                          const struct side *expected, uint64_t offset)
+/* How the two runs' channels of one texel differ. */
+struct texel_difference {
+    /* This is the largest among the channels that the launch has changed in either run. */
+    double error;
+    bool in_unchanged;
+    bool in_address;
+};
+
+static struct texel_difference compare_texel(const struct td_runs *runs, const struct side *actual,
+                                             const struct side *expected, uint64_t offset)
 {
     uint64_t size = td_type_info(runs->format.type)->bytes;
-    double largest = 0;
+    struct texel_difference found = {0};
     for (uint32_t channel = 0; channel < runs->format.channels; channel++, offset += size) {
         const uint8_t *one = bytes_at(&actual->after, offset, size);
         const uint8_t *other = bytes_at(&expected->after, offset, size);
-        if (!one || !other)
-            return has_changed(one ? actual : expected, offset, size) ? INFINITY : largest;
-        if (memcmp(one, other, size) != 0 &&
-            !(runs->may_hold_addresses && is_in_address(actual, offset) &&
-              is_in_address(expected, offset)))
-            largest = fmax(largest, error_of(runs, one, other));
+        if (one && other && !memcmp(one, other, size))
+            continue;
+        double error = one && other ? error_of(runs, one, other) : INFINITY;
+        if (error == 0)
+            continue;
+        if (runs->may_hold_addresses && is_in_address(actual, offset) &&
+            is_in_address(expected, offset))
+            found.in_address = true;
+        else if (has_changed(actual, offset, size) || has_changed(expected, offset, size))
+            found.error = fmax(found.error, error);
+        else if (one && other)
+            found.in_unchanged = true;
     }
-    return largest;
+    return found;
 }
 
 static void add_changed(const struct td_runs *runs, uint64_t texel, double error,
@@ -166,13 +179,16 @@ static void compare_pieces(const struct td_runs *runs, const struct side *actual
         !memcmp(one->piece.bytes, other->piece.bytes, length))
         return;
     for (uint64_t offset = 0; offset < length; offset += size) {
-        double error = texel_error(runs, actual, expected, offset);
-        if (error == 0)
+        const uint8_t *texel = bytes_at(one, offset, size), *its = bytes_at(other, offset, size);
+        if (texel && its && !memcmp(texel, its, size))
             continue;
-        if (has_changed(actual, offset, size) || has_changed(expected, offset, size))
-            add_changed(runs, (start + offset) / size, error, difference);
-        else
+        struct texel_difference found = compare_texel(runs, actual, expected, offset);
+        if (found.error > 0)
+            add_changed(runs, (start + offset) / size, found.error, difference);
+        else if (found.in_unchanged)
             difference->unchanged++;
+        else if (found.in_address)
+            difference->addresses++;
     }
 }
 

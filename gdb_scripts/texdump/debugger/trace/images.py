@@ -10,6 +10,7 @@ from ...native import enum_name, lib
 from ...native.texture import Reference, Texture
 from ...text import shapes
 from ...text.words import format_name
+from ...trace.folder import is_packed
 from ..history import journal
 from ..kernel.step import Step
 from ..session import Session
@@ -109,7 +110,7 @@ class Images:
     def _store_padding(self, session: Session, texture: Texture, phase: str) -> None:
         """If an inferred shape leaves bytes out or reorders them, stores them as they lie."""
         reference, record = texture.reference, self._image(texture.reference).record
-        if not (record["shape_is_inferred"] and reference.size) or _is_packed(record):
+        if not (record["shape_is_inferred"] and reference.size) or is_packed(record):
             return
         byte = lib.td_format(lib.TD_TYPE_UINT8, 1)
         bytes_ = lib.td_typed(byte, rank=1, extents=(reference.size,), strides=(1,))
@@ -164,14 +165,3 @@ def _overlap(one: dict[str, Any], other: dict[str, Any]) -> bool:
         return True
     first, second = _span(one), _span(other)
     return first.start < second.stop and second.start < first.stop
-
-
-def _is_packed(record: dict[str, Any]) -> bool:
-    if record["strides"] is None:
-        return True
-    step = lib.td_type_info(lib.td_format_parse(record["format"].encode()).type).bytes
-    for length, stride in reversed(list(zip(record["shape"], record["strides"]))):
-        if length > 1 and stride != step:
-            return False
-        step *= length
-    return True

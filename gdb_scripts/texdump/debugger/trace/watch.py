@@ -8,6 +8,8 @@ import functools
 import pathlib
 from typing import Any, Callable
 
+import gdb
+
 from ...errors import Error
 from ...language.line import Line
 from ...text import output
@@ -41,6 +43,7 @@ class _Begun:
             "grid": list(launch.grid),
             "block": list(launch.block),
             "stream": launch.stream,
+            "thread": gdb.selected_thread().num,
             "stack": [each.data() for each in launch.stack],
             "scalars": arguments.scalars(launch, step.references),
             "members": [kernel_named(each.symbol).name for each in launch.members],
@@ -88,10 +91,11 @@ class TraceWatch(Watch):
             begun.images.notes += session.notes
         self._send(self._begun.pop(thread))
         self._count_dump()
-        if self.dumps >= self._most_launches:
-            self._ending = (
-                self._ending or f"the trace has reached its {self.dumps} launches; raise --limit"
-            )
+        self._stop_if_ended()
+
+    def _stop_if_ended(self) -> None:
+        if self.dumps >= self._most_launches and not self._ending:
+            self._ending = f"the trace has reached its --limit of {self.dumps}"
         if self._ending and not self._begun:
             self.breakpoint.enabled = False
 
@@ -105,6 +109,7 @@ class TraceWatch(Watch):
             begun.images.notes.append(f"it did not finish: {error}")
             self._send(begun)
             self.dumps += 1
+            self._stop_if_ended()
             error = Error(f"{words.title(begun.record)} did not finish: {error}", error.code)
         super().fail(error)
 
