@@ -1,10 +1,16 @@
 """Runs `texdump trace` as a user would, and reads what it leaves."""
 
 import json
+import os
+import shutil
+import sys
+import textwrap
+import time
 
 import numpy as np
 
 from support import machine
+from support.process import TIMEOUT
 
 TEXDUMP = machine.BUILD / "texdump"
 #: This is the pipeline of tests/demo/stages.c. It launches these kernels for each frame.
@@ -55,3 +61,20 @@ def trace(run_program, folder, *words, **options):
     done = run_program(TEXDUMP, "trace", "--out", folder, *words, **options)
     print(done.stderr)
     return Trace(folder, done)
+
+
+def script(text, *arguments):
+    """Returns the command of a program for the stand-in. See scripted.py."""
+    head = f"import os, sys; sys.path.append({os.path.dirname(__file__)!r}); from scripted import *"
+    body = f"{head}\n{textwrap.dedent(text)}\nprint('OK', flush=True)"
+    # The system's Python has no debug information, which would take gdb long to read.
+    python = shutil.which("python3", path=os.defpath) or sys.executable
+    return [python, "-I", "-S", "-c", body, *map(str, arguments)]
+
+
+def await_launches(folder, count):
+    """Waits until the page, which is written after trace.json, has this many."""
+    deadline = time.monotonic() + TIMEOUT
+    while (folder / "index.html").read_text().count('class="launch">{') < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

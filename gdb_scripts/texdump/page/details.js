@@ -38,6 +38,8 @@ function showTrace(trace, onSelect) {
   const unplaced = !trace.firstDifference && summary?.first_difference?.message;
   const problems = [
     !summary && "The trace is still being written, or was cut off. Reload to see any more.",
+    summary?.status < 0 && `The program was ended by signal ${-summary.status}.`,
+    summary?.status > 0 && `The program exited with status ${summary.status}.`,
     summary && !summary.complete && "The trace is not complete.",
     ...summary?.problems ?? [],
   ];

@@ -6,8 +6,10 @@ its records, compares them with another run's, and makes trace.json and the page
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pathlib
+from typing import Iterator
 
 from ..errors import Error
 from ..language.filenames import has_several_ranks, rank_in
@@ -31,13 +33,19 @@ def _of_this_rank(name: str) -> pathlib.Path:
     return pathlib.Path(name.replace("{rank}", str(rank_in(os.environb))))
 
 
-def _baseline(trace: Trace, root: pathlib.Path) -> Baseline | None:
+@contextlib.contextmanager
+def _baseline(trace: Trace, root: pathlib.Path) -> Iterator[Baseline | None]:
     if trace.against is None:
-        return None
+        yield None
+        return
     other = _of_this_rank(trace.against)
-    if other.resolve() == root.resolve():
-        raise Error(f"the new trace would replace the one in {other}; give another --out")
-    return Baseline(other, folder.read(other), Tolerance(trace.tolerance, trace.relative))
+    ours, theirs = (pathlib.Path(os.path.realpath(each)) for each in (root, other))
+    with folder.opened(other) as earlier:
+        if ours == theirs:
+            raise Error(f"the new trace would replace the one in {other}; give another --out")
+        if theirs in ours.parents:
+            raise Error(f"--out {root} is inside the trace in {other}; give another --out")
+        yield Baseline(other, earlier, Tolerance(trace.tolerance, trace.relative))
 
 
 def _selection(trace: Trace) -> str:
@@ -64,14 +72,13 @@ class _Follower:
 def run(trace: Trace, loader: str) -> Outcome:
     root = _of_this_rank(trace.folder)
     # An earlier trace is replaced only once nothing is known to stand in the way of a new one.
-    baseline = _baseline(trace, root)
     launch.executable_of(trace.program)
     debuggers.candidates(trace.debugger, None, False)
-    job = TraceJob(str(root.absolute()), trace.skip, trace.limit, trace.room)
+    job = TraceJob(str(root.absolute()), trace.skip, trace.limit, trace.room, trace.record)
     order = Order(
         None, "", trace.options, trace.program, None, trace.debugger, trace.verbose
     )._replace(record=trace.record, trace=job)
-    with folder.claimed(root):
+    with _baseline(trace, root) as baseline, folder.claimed(root):
         writer = Writer(root, {"command": trace.program, "selection": _selection(trace)}, baseline)
         follower = _Follower(writer)
         try:
@@ -79,7 +86,7 @@ def run(trace: Trace, loader: str) -> Outcome:
         except Error as error:
             outcome = Outcome(problem=str(error))
         end = follower.receiver.end if follower.receiver else None
-        summary = writer.finish(end, outcome.problem)
+        summary = writer.finish(end, outcome.problem, -outcome.signal or outcome.status)
     for line in words.closing_lines(writer.tally, summary, str(root / "index.html")):
         launch.print_stderr(line)
     return outcome._replace(

@@ -27,7 +27,7 @@ def _launches(count: int) -> str:
 
 
 def _short(name: str) -> str:
-    """Makes a kernel's name fit for one line of a terminal."""
+    """Makes a name from the program fit for one line of a terminal."""
     plain = "".join(each if each.isprintable() else "?" for each in name)
     return plain if len(plain) <= _LONGEST_NAME else plain[: _LONGEST_NAME - 3] + "..."
 
@@ -63,7 +63,7 @@ def line(launch: _Record) -> str:
         words.append(f"<<<{_sides(launch['grid'])}, {_sides(launch['block'])}>>>")
     place = next((each for each in launch["stack"] if each["file"]), None)
     if place:
-        words.append(f" at {os.path.basename(place['file'])}:{place['line']}")
+        words.append(f" at {_short(os.path.basename(place['file']))}:{place['line']}")
     images = launch["images"]
     written = [_result(each) for each in images if each["written"]]
     if written:
@@ -188,6 +188,10 @@ def with_equal_inputs(
 def left_alone(count: int) -> str:
     texels = _counted(count, "texel")
     return f"differs in {texels} that it did not change, and that perhaps nothing has written"
+
+
+def goes_on(count: int) -> str:
+    return f"the other trace goes on for {_launches(count)}"
 
 
 class Tally:

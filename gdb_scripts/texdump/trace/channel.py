@@ -20,6 +20,8 @@ class TraceJob(NamedTuple):
     limit: int
     #: The most bytes of texels.
     room: int
+    #: Without the recorder, the launches after the last that is kept are not counted.
+    is_recorded: bool
 
 
 class Sender:

@@ -159,6 +159,8 @@ class Comparer:
         sides = [
             _files(root, each if is_alike else _as_it_lies(each), phase) for root, each in runs
         ]
+        if is_alike:
+            _require_one_form([root / each[phase] for root, each in runs])
         # A buffer that a kernel has written has the better shape.
         root, model = runs[other["written"] and not image["written"]]
         number_type = lib.td_npy_describe(os.fsencode(root / model[phase])).type
@@ -236,6 +238,12 @@ class Comparer:
             if not each.image["may_write"]:
                 self._doubt(launch, each.name, "differs, though that launch's results do not")
         return "same", None, ""
+
+
+def _require_one_form(paths: Sequence[pathlib.Path]) -> None:
+    ours, theirs = (lib.td_npy_describe(os.fsencode(each)) for each in paths)
+    if (ours.type, ours.bytes) != (theirs.type, theirs.bytes):
+        raise Error(f"{paths[1]} is not what its trace.json describes")
 
 
 def _as_it_lies(image: Record) -> Record:

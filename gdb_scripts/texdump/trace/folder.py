@@ -27,6 +27,7 @@ _OWN_PATHS = re.compile(
 _IMAGE_PATH = re.compile(r"images/\d+\.npy")
 _UNFINISHED: Record = {
     "complete": False,
+    "status": None,
     "problems": ["the trace has not been ended"],
     "notes": [],
     "limited_by": None,
@@ -63,28 +64,36 @@ def _entries(root: pathlib.Path) -> Iterator[pathlib.Path]:
 
 def _is_trace(root: pathlib.Path) -> bool:
     with contextlib.suppress(OSError), (root / LIST_NAME).open("rb") as file:
-        return bool(_MARK.search(file.read(_MARK_BYTES)))
+        start = file.read(_MARK_BYTES)
+        return not start or bool(_MARK.search(start))  # A full disk leaves it empty.
     return False
+
+
+@contextlib.contextmanager
+def _locked(root: pathlib.Path, kind: int, refusal: str) -> Iterator[None]:
+    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        try:
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Error(refusal) from None
+        except OSError:
+            pass  # Some network file systems have no locks.
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextlib.contextmanager
 def claimed(root: pathlib.Path) -> Iterator[None]:
     """Makes the folder, or empties it of an earlier trace, and keeps other traces out of it."""
-    if root.exists() and not root.is_dir():
-        raise Error(f"--out {root} is a file; name a folder")
+    if os.path.lexists(root) and not root.is_dir():
+        raise Error(f"--out {root} is {'a file' if root.exists() else 'a link to nothing'}")
     root.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Error(f"another trace is being written to {root}; give another --out") from None
-        except OSError:
-            pass  # Some network file systems have no locks.
+    refusal = f"a trace in {root} is being written or compared with; give another --out"
+    with _locked(root, fcntl.LOCK_EX, refusal):
         _empty(root)
         yield
-    finally:
-        os.close(descriptor)
 
 
 def _empty(root: pathlib.Path) -> None:
@@ -140,11 +149,18 @@ class ListFile:
         self._extend(b"", summary)
 
 
-def read(root: pathlib.Path) -> Record:
-    """Returns an earlier trace's trace.json, after checking all that a comparison relies on."""
-    path = root / LIST_NAME
-    if not path.is_file():
+@contextlib.contextmanager
+def opened(root: pathlib.Path) -> Iterator[Record]:
+    """Gives an earlier trace's trace.json, and keeps that trace from being replaced meanwhile."""
+    if not (root / LIST_NAME).is_file():
         raise Error(f"{root} holds no trace; make one with texdump trace --out {root}")
+    with _locked(root, fcntl.LOCK_SH, f"the trace in {root} is being written; wait for its end"):
+        yield _read(root)
+
+
+def _read(root: pathlib.Path) -> Record:
+    """Checks all that a comparison relies on."""
+    path = root / LIST_NAME
     try:
         trace: Record = json.loads(path.read_bytes())
         if trace["version"] > VERSION:
@@ -152,6 +168,7 @@ def read(root: pathlib.Path) -> Record:
         for launch in trace["launches"]:
             _check_launch(root, launch)
         _require(trace, launches=list, selection=str, problems=list, limited_by=_TEXT_OR_NULL)
+        _require(trace, status=(int, type(None)))
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise Error(f"{path} is damaged, or is not a trace's: {reason}") from None

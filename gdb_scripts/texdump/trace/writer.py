@@ -27,12 +27,17 @@ class Baseline(NamedTuple):
     tolerance: Tolerance
 
 
+def _is_whole(summary: Record) -> bool:
+    """Says whether a trace is known to have its program's last launch."""
+    return summary["status"] == 0 and not (summary["limited_by"] or summary["problems"])
+
+
 class _Comparison:
     """Gives each launch its record under "against", some launches after it has come."""
 
     def __init__(self, root: pathlib.Path, baseline: Baseline) -> None:
         self._trace = baseline.trace
-        self._is_whole = not (self._trace["limited_by"] or self._trace["problems"])
+        self._is_whole = _is_whole(self._trace)
         self.matcher = Matcher(self._trace["launches"], self._is_whole)
         self.comparer = Comparer(root, baseline.root, baseline.tolerance)
 
@@ -92,38 +97,40 @@ class Writer:
             if name not in self._failures:
                 self._attempt(name, output.add, launch)
 
-    def _finish_comparison(self, comparison: _Comparison, is_whole: bool) -> Record:
-        """Returns what the comparison adds to each list in the summary."""
+    def _finish_comparison(self, comparison: _Comparison, summary: Record) -> None:
+        is_whole = _is_whole(summary)
         for pair in comparison.matcher.finish(is_whole):
             self._write(comparison.judged(pair))
+        left_over = [each["kernel"] for each in comparison.matcher.left_over]
         if is_whole:
-            self.tally.missing += (each["kernel"] for each in comparison.matcher.left_over)
-        is_empty = bool(self.tally.kept) and not self.tally.compared
-        return {
-            "problems": ["no launch could be compared with one of the other run"] * is_empty,
-            "notes": [*comparison.notes(self._selection)],
-            "doubts": [*comparison.comparer.doubts.values()],
-        }
+            self.tally.missing += left_over
+        elif left_over:
+            summary["notes"].append(words.goes_on(len(left_over)))
+        if self.tally.kept and not self.tally.compared:
+            summary["problems"].append("no launch could be compared with one of the other run")
+        summary["notes"] += comparison.notes(self._selection)
+        summary["doubts"] += comparison.comparer.doubts.values()
 
-    def finish(self, end: Record | None, problem: str) -> Record:
+    def finish(self, end: Record | None, problem: str, status: int) -> Record:
         """Writes and returns the summary. `end` is what the debugger has sent last, if it has."""
         if not end:
             problem = problem or "the debugger ended before the trace did"
             end = {"problems": [], "unseen": [], "limited_by": None, "not_kept": {}}
-        problems = [*filter(None, [problem]), *end["problems"]]
-        added: Record = {"problems": [], "notes": [], "doubts": []}
-        if self._comparison:
-            added = self._finish_comparison(self._comparison, not (problems or end["limited_by"]))
-        problems += self._failures.values()
-        summary = {
-            "complete": not (problems or end["unseen"] or self.tally.unread),
-            "problems": problems + added["problems"],
-            "notes": [*end["unseen"], *self.tally.notes(), *added["notes"]],
+        summary: Record = {
+            "complete": not (problem or end["problems"] or end["unseen"]),
+            "status": status,
+            "problems": [*filter(None, [problem]), *end["problems"]],
+            "notes": [*end["unseen"]],
             "limited_by": end["limited_by"],
             "not_kept": end["not_kept"],
-            "first_difference": self.tally.first_difference,
-            "doubts": added["doubts"],
+            "doubts": [],
         }
+        if self._comparison:
+            self._finish_comparison(self._comparison, summary)
+        summary["complete"] &= not (self._failures or self.tally.unread)
+        summary["problems"] += self._failures.values()
+        summary["notes"] += self.tally.notes()
+        summary["first_difference"] = self.tally.first_difference
         for name, output in self._outputs.items():
             self._attempt(name, output.finish, summary)
         problems = [*dict.fromkeys([*summary["problems"], *self._failures.values()])]

@@ -54,7 +54,7 @@ class TraceWatch(Watch):
     breakpoint: KernelBreakpoint
 
     def __init__(self, line: Line, job: TraceJob, sender: Sender) -> None:
-        self._sender, self._most_launches = sender, job.limit
+        self._sender, self._job = sender, job
         #: The launches that are under way, by thread.
         self._begun: dict[int, _Begun] = {}
         self._kept: collections.Counter[str] = collections.Counter()
@@ -71,7 +71,7 @@ class TraceWatch(Watch):
         """The shell program has prepared the folder."""
 
     def before(self, given: Launch) -> Callable[[], None] | None:
-        if self._ending or self.dumps + len(self._begun) >= self._most_launches:
+        if self._ending or self.dumps + len(self._begun) >= self._job.limit:
             return None
         with open_session(self.route()) as session:
             step = Step(session, given, self._shapes)
@@ -94,7 +94,7 @@ class TraceWatch(Watch):
         self._stop_if_ended()
 
     def _stop_if_ended(self) -> None:
-        if self.dumps >= self._most_launches and not self._ending:
+        if self.dumps >= self._job.limit and not self._ending:
             self._ending = f"the trace has reached its --limit of {self.dumps}"
         if self._ending and not self._begun:
             self.breakpoint.enabled = False
@@ -145,9 +145,11 @@ class TraceWatch(Watch):
 
     def end(self) -> None:
         """Sends what is known only once the program has ended."""
+        unseen = [*self.breakpoint.notes]
         for begun in self._begun.values():
             begun.images.notes.append("it did not finish: the program ended first")
             self._send(begun)
+            unseen.append(f"{words.title(begun.record)} did not finish: the program ended first")
         if self.abandoned:
             self._add_problem(f"the trace gave up: {self.abandoned}")
         if not self._kept and not self._problems:
@@ -157,11 +159,14 @@ class TraceWatch(Watch):
             )
             self._add_problem(f"no launch was kept: {why}")
         not_kept = collections.Counter(self.breakpoint.launch_counts()) - self._kept
+        limit = self._ending if not_kept else ""
+        if self._ending and not self._job.is_recorded:
+            limit = f"{self._ending}, and with --no-record any later launches are not counted"
         self._sender.send_end(
             {
                 "problems": list(self._problems),
-                "unseen": self.breakpoint.notes,
-                "limited_by": self._ending if not_kept and self._ending else None,
+                "unseen": unseen,
+                "limited_by": limit or None,
                 "not_kept": dict(not_kept),
             }
         )

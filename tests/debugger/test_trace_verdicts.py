@@ -1,0 +1,132 @@
+"""What `--against` says of runs that are hard to compare. Each is a script with an argument."""
+
+import textwrap
+
+import pytest
+from support import tracing
+from support.tracing import script
+
+pytestmark = pytest.mark.standin
+
+
+@pytest.fixture
+def compare(run_program, tmp_path):
+    """Traces a script with n = 1, and against that with n = 2."""
+
+    def run(text, first=(), second=()):
+        program = script("n = int(sys.argv[1])\n" + textwrap.dedent(text))
+        good = tracing.trace(run_program, tmp_path / "good", *first, *program, 1)
+        made = tracing.trace(
+            run_program, tmp_path / "bad", "--against", "good", *second, *program, 2
+        )
+        assert good.printed == made.printed == "OK\n"
+        return made
+
+    return run
+
+
+def test_garbage_that_no_kernel_writes_is_no_difference(compare):
+    made = compare("""
+        def red_only(out):
+            out[::4] = bytes(range(256))
+        def first_half(out):
+            out[:512] = noise(512, 0)
+        def addresses(given, out):
+            out.cast("Q")[1::2] = memoryview(bytes(given_buffer) * 32).cast("Q")
+        given_buffer, colours = Buffer(noise(1024, n)), Buffer(noise(1024, n))
+        launch("_Z3redP6uchar4", colours, body=red_only)
+        launch("half", given_buffer, body=first_half)
+        launch("_Z4readPKhPh", given_buffer, colours, body=lambda *_: None)
+        launch("_Z4readPKhPh", Buffer(noise(1024, n)), colours, body=lambda *_: None)
+        links = Buffer(bytes(512))
+        launch("link", given_buffer, links, 64, body=addresses)
+        launch("follow", links, Buffer(bytes(64)), body=fill(1))
+    """)
+    assert (made.status, made.verdicts) == (0, ["same"] * 6)
+    assert "arg0 of launch 0, red, differs in 256 texels that it did not change" in made.said
+    assert any("look like addresses" in each for each in made.json["doubts"])
+
+
+def test_a_result_from_garbage_is_not_said_to_have_equal_inputs(compare):
+    made = compare("""
+        def first_half(out):
+            out[:512] = noise(512, 0)
+        def copy(given, out):
+            out[:] = given
+        middle = Buffer(noise(1024, n))
+        launch("_Z4halfPh", middle, body=first_half)
+        launch("_Z4copyPKhPh", middle, Buffer(bytes(1024)), body=copy)
+    """)
+    assert made.first["index"] == 1 and "But arg0 differed before it too" in made.last_line
+
+
+def test_a_kernel_that_works_in_place_on_another_upload(compare):
+    made = compare("""
+        def invert(image):
+            image[:] = bytes(255 - each for each in image)
+        launch("_Z6invertPh", Buffer(noise(1000, 0) + bytes([n]) * 24), body=invert)
+    """)
+    assert made.verdicts == ["inputs"]
+    assert "different inputs: arg0 differs in 24 texels, all in elements 1000..1023" in made.said
+
+
+def test_a_table_is_compared_but_for_its_addresses(compare):
+    made = compare("""
+        import struct
+        def scale(table):
+            table[8:16] = struct.pack("2f", 3 * n, 1)
+        spacers = [Buffer(bytes(64)) for _ in range(n)]
+        leaf = Buffer(noise(64, 0))
+        table = Buffer(bytes(leaf) + struct.pack("2f", 0.5, 1))
+        launch("read", table, Buffer(bytes(64)), body=fill(1))
+        launch("scale", table, body=scale)
+    """)
+    reached = {each["name"]: each["is_table"] for each in made.launches[1]["images"]}
+    assert reached == {"arg0": True, "arg0.at0": False}
+    assert (made.status, made.verdicts) == (1, ["same", "differs"])
+
+
+def test_what_was_not_compared_is_no_pass(compare):
+    text = """
+        launch("small", Buffer(bytes(64)), body=fill(1))
+        launch("huge", Buffer(bytes((1 << 20) + 4)), body=fill(n))
+        launch("unseen", n)
+    """
+    made = compare(text, second=("--room", 1))
+    assert (made.status, made.verdicts) == (0, ["same", "unsure", "unsure"])
+    assert "arg0 of launch 1, huge, is not compared" in made.said
+    assert made.last_line == "no difference in the results of 1 launch; 2 more were not compared"
+
+
+def test_runs_with_nothing_in_common_fail(compare):
+    made = compare("launch(f'kernel{n}', Buffer(bytes(64)), body=fill(1))")
+    assert (made.status, made.verdicts) == (1, ["added"])
+    assert "no launch could be compared" in made.last_line and "no difference" not in made.said
+
+
+def test_another_selection_is_noted(compare):
+    text = "for value in (1, 2): launch('step', Buffer(bytes(64)), body=fill(value))"
+    made = compare(text, second=("--skip", 1))
+    assert "--skip 1 and the other has --kernel * --skip 0" in made.said
+
+
+def test_threads_may_launch_in_another_order(compare):
+    made = compare("""
+        import threading
+        turns = [threading.Semaphore(0) for _ in range(3)]
+        def work(number):
+            use_context()
+            out = Buffer(bytes(64))
+            for step in range(3):
+                turns[number].acquire()
+                launch("step", out, body=fill(10 * number + step + 1))
+                turns[2].release()
+        threads = [threading.Thread(target=work, args=(number,)) for number in range(2)]
+        for each in threads:
+            each.start()
+        for number in [0, 0, 0, 1, 1, 1] if n == 1 else [1, 0, 1, 1, 0, 0]:
+            turns[number].release()
+            turns[2].acquire()
+    """)
+    assert (made.status, made.verdicts) == (0, ["same"] * 6) and "several threads" in made.said
+    assert [each["against"]["index"] for each in made.launches] == [3, 0, 4, 5, 1, 2]
