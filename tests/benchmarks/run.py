@@ -13,6 +13,7 @@ import launches
 import learning
 import pictures
 import trace_page
+import traces
 import volumes
 from measure import Bench
 from support import machine
@@ -23,6 +24,7 @@ GROUPS = {
     "latency": latency.run,
     "learning": learning.run,
     "launches": launches.run,
+    "trace": traces.run,
     "page": trace_page.run,
     "volumes": volumes.run,
     "check": checking.run,
@@ -30,7 +32,7 @@ GROUPS = {
     "findings": findings.run,
     "accuracy": accuracy.run,
 }
-NEED_NO_GPU = {"journal", "findings", "accuracy", "page"}
+NEED_NO_GPU = {"journal", "findings", "accuracy", "trace", "page"}
 
 
 def main():
@@ -40,7 +42,7 @@ def main():
     arguments = parser.parse_args()
     if not machine.has_gpu() and not NEED_NO_GPU.issuperset(arguments.only):
         sys.exit(
-            "all but journal, findings, accuracy and page need a GPU, and volumes one with 56 GiB"
+            f"all but {', '.join(sorted(NEED_NO_GPU))} need a GPU, and volumes one with 56 GiB"
         )
     locations.native_dir = str(machine.BUILD / "lib")
     with tempfile.TemporaryDirectory() as directory:
