@@ -5,6 +5,7 @@ import json
 import pathlib
 import re
 import shutil
+import statistics
 import subprocess
 import time
 
@@ -62,6 +63,19 @@ def kept(bench, name, pixels, count):
     bench.note(f"{row}: peak memory of texdump and of gdb", "gdb", memory)
 
 
+def plain_write(bench, name, pixels):
+    """A kept launch writes one new image, and so cannot take less than this."""
+    times, paths = [], [bench.directory / f"plain{index}.raw" for index in range(FEW)]
+    for path in paths:
+        start = time.perf_counter()
+        pixels.tofile(path)
+        times.append(time.perf_counter() - start)
+    for path in paths:
+        path.unlink()
+    row = f"Writing one 1080p `{name}` image to a new file"
+    bench.note(row, "By hand", duration(statistics.median(times)))
+
+
 def not_kept(bench):
     """The time in the launching thread. A GPU's own launch takes some microseconds."""
     count = NOT_KEPT // (10 if machine.has_gpu() else 1)
@@ -80,7 +94,11 @@ def run(bench):
     # The first run learns the driver, and compiles the Python.
     traced(bench, machine.program("tally_o2"), 1, "return")
     not_kept(bench)
-    kept(bench, "float32x4", pixels / np.float32(255), FEW)
-    for count in (FEW, MANY):
-        kept(bench, "uint8x4", pixels, count)
+    for name, values, counts in (
+        ("float32x4", pixels / np.float32(255), [FEW]),
+        ("uint8x4", pixels, [FEW, MANY]),
+    ):
+        plain_write(bench, name, values)
+        for count in counts:
+            kept(bench, name, values, count)
     shutil.rmtree(bench.directory / "trace")

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 from PIL import Image
 from support import machine
+from support.tracing import KERNELS, Trace
 
 
 def test_the_demo(run_program, tmp_path):
@@ -27,3 +28,10 @@ def test_the_demo(run_program, tmp_path):
     assert np.array_equal(magenta.all(-1), crater)
     assert (tmp_path / "gallery.html").exists()
     assert "[dead-handle]" in done.stderr
+
+    good, bad = Trace(tmp_path / "good"), Trace(tmp_path / "bad")
+    assert good.kernels == bad.kernels == KERNELS * 2 and good.first is None
+    assert "launch 3, ink, is the first that differs: with equal inputs" in done.stderr
+    differs = (good.load(good.output(3)) != bad.load(bad.output(3))).any(axis=2)
+    assert differs.shape == (400, 600) and differs[:, :300].any() and not differs[:, 300:].any()
+    bad.check_files()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import pathlib
 import shutil
@@ -54,16 +55,25 @@ class Files:
         #: The findings by file and texture, so that the same texels are judged once.
         self._findings: dict[object, list[findings.Record]] = {}
 
-    def store(self, texture: Texture, judge: bool) -> Stored:
-        """Stores level 0. With `judge`, it also looks for findings."""
+    def store(self, texture: Texture, judge: bool, is_as_kept: bool) -> Stored:
+        """Stores level 0. With `judge`, it also looks for findings.
+
+        `is_as_kept` says that the file's bytes are the first of the copy in `reference.kept`.
+        """
         source = texture.values()
         part, format_ = lib.td_level_part(source.layout, 0), source.layout.format
         size = lib.td_part_bytes(format_, part)
         if size > self._most_bytes:
-            raise TooLarge(f"its {size >> 20} MiB are more than a trace holds; raise --room")
-        data = self._spare.take(size)
-        snapshot = Snapshot(source, part, data)
-        try:
+            raise TooLarge(
+                f"its {size / (1 << 20):.1f} MiB are more than a trace holds; raise --room"
+            )
+        with contextlib.ExitStack() as undo:
+            kept = texture.reference.kept
+            if kept and is_as_kept and size <= len(kept.data):
+                data = kept.data
+            else:
+                data = self._spare.take(size)
+                undo.callback(Snapshot(source, part, data).let_go, source)
             key = (bytes(format_), bytes(part), lib.td_checksum(data, size))
             file = self._files.get(key)
             if not file or not lib.td_npy_holds(os.fsencode(self._root / file.path), data, size):
@@ -71,8 +81,6 @@ class Files:
             judged = (file.path, texture.reference.name, texture.contents_key(True))
             if judge and judged not in self._findings:
                 self._findings[judged] = findings.after_dump(texture, [part], [file.stats])
-        finally:
-            snapshot.let_go(source)
         nan = sum(each.nan for each in channels([file.stats]))
         return Stored(file.path, nan, self._findings[judged] if judge else [])
 

@@ -93,7 +93,8 @@ class Images:
                 texture = session.find(reference)
             lib.td_texture_select(texture.native, lib.td_selection())
             image.describe(texture)
-            stored = self._files.store(texture, judge)
+            is_as_kept = image.record["offset"] == reference.value and not reference.bgr
+            stored = self._files.store(texture, judge, is_as_kept and is_packed(image.record))
             image.record[phase], image.record["nan"][phase] = stored.path, stored.nan
             known = [each["id"] for each in image.findings]
             image.findings += (
@@ -117,7 +118,7 @@ class Images:
         flat = session.find(reference._replace(typed=bytes_))
         lib.td_texture_select(flat.native, lib.td_selection())
         record["raw"] = record["raw"] or dict.fromkeys(_PHASES)
-        record["raw"][phase] = self._files.store(flat, False).path
+        record["raw"][phase] = self._files.store(flat, judge=False, is_as_kept=True).path
 
     def before(self, session: Session) -> None:
         """Stores the textures and surfaces. What a kernel may overwrite is judged afterwards."""
