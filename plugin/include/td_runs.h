@@ -37,13 +37,14 @@ struct td_runs_difference {
     uint64_t changed;
     /* These differ only in channels that did so before. Perhaps nothing has ever written them. */
     uint64_t unchanged;
+    uint64_t beyond;    /* Only one run has these, and there the launch has changed them. */
     uint64_t addresses; /* These differ only in addresses. */
     uint64_t low[3];    /* the box around the changed ones: a column, a row and a slice */
     uint64_t high[3];
     double max_error;
 };
 
-/* NaN equals NaN. A texel that only one run has differs if the launch has changed it. */
+/* NaN equals NaN, and -0 equals 0. */
 TD_API struct td_error *td_runs_compare(const struct td_runs *runs,
                                         TD_OUT struct td_runs_difference *difference);
 

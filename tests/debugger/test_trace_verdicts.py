@@ -130,3 +130,26 @@ def test_threads_may_launch_in_another_order(compare):
     """)
     assert (made.status, made.verdicts) == (0, ["same"] * 6) and "several threads" in made.said
     assert [each["against"]["index"] for each in made.launches] == [3, 0, 4, 5, 1, 2]
+
+
+def test_a_buffer_that_ends_at_its_last_change_has_no_difference_beyond(compare):
+    made = compare("""
+        def fade(pool):
+            pool[:1000] = noise(600, 0) + bytes(400)
+        launch("step", Buffer(bytes(64)), body=fill(1))
+        launch("_Z4fadePh", Buffer(bytes([255 * (n - 1)]) * (2 << 20)), body=fade)
+    """)
+    assert (made.status, made.verdicts) == (0, ["same", "unsure"])
+    assert "arg0 of launch 1, fade, is compared only in part" in made.said
+
+
+def test_what_an_inferred_shape_takes_for_padding_is_compared(compare):
+    made = compare("""
+        def rows(out):
+            for y in range(24):
+                out[64 * y : 64 * y + 40] = bytes(range(y + 1, y + 41))
+            out[64 * 5 + 50] = n
+        launch("_Z4rowsPhiii", Buffer(bytes(64 * 24)), 64, 40, 24, body=rows, grid=(40, 24))
+    """)
+    assert made.output(0)["shape"] == [24, 40]
+    assert made.last_line.endswith("with equal inputs, arg0 differs in 1 texel, by up to 1")

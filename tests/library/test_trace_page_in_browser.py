@@ -321,7 +321,7 @@ def test_a_crash_opens_on_the_inputs_of_its_launch(tab, run):
     run.launch("graph", *images, members=["one", "two"], notes=["one step"], scalars=scalars)
     tab.open(run.build(complete=False))
     assert tab.launch == 41 and tab.bytes(0) == CAMERA.tobytes()
-    assert tab.texts(".gap") == ["40 launches not kept"] and "ended early" in tab.text("#ending")
+    assert tab.texts(".gap") == ["40 launches not kept"] and "not complete" in tab.text("#ending")
     assert tab.texts(".launch .badge") == ["did not finish", "unread", "graph of 2"]
     assert tab.texts("#findings li") == ["lost was not read: it was freed", "one step"]
     assert {"one", "two", f"{2**64 - 1} (int32)"} <= set(tab.texts("#launch td"))

@@ -89,13 +89,13 @@ def test_only_a_word_that_is_an_address_in_both_runs_is_counted_apart(tmp_path):
     assert compare(tmp_path, *runs).changed == 4
 
 
-def test_a_longer_buffer_differs_where_the_launch_has_changed_it(tmp_path):
+def test_what_only_the_longer_buffer_has_is_counted_apart(tmp_path):
     def run(*phases):
         return [np.array(each, np.uint8).reshape(1, -1, 1) for each in phases]
 
     short, long = run([0, 0], [1, 2]), run([0, 0, 8, 9], [1, 2, 8, 4])
     for found in (compare(tmp_path, short, long), compare(tmp_path, long, short)):
-        assert (found.changed, found.unchanged) == (1, 0)
+        assert (found.changed, found.unchanged, found.beyond) == (0, 0, 1)
 
 
 def launch(kernel, index, scalar=0):

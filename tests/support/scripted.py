@@ -42,7 +42,7 @@ def _run_body(body, arguments, launch):
     body(*(memoryview((ctypes.c_char * e.size).from_address(memory(e))).cast("B") for e in buffers))
 
 
-def launch(symbol, *arguments, body=None, stream=None):
+def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1)):
     """Launches a kernel in a module of its own. An argument is a Buffer or an int."""
     values = [ctypes.c_int(each) if isinstance(each, int) else each for each in arguments]
     declared = ", ".join(f".param .u{8 * ctypes.sizeof(each)} a" for each in values)
@@ -56,7 +56,7 @@ def launch(symbol, *arguments, body=None, stream=None):
         _bodies.append(_BODY(functools.partial(_run_body, body, values)))
         cuda.standin_give_body(function, _bodies[-1])
     pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-    call("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, stream, pointers, None)
+    call("cuLaunchKernel", function, *grid, 1, 1, 1, 1, 0, stream, pointers, None)
 
 
 def fill(value):

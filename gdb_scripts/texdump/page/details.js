@@ -83,7 +83,7 @@ function showLaunch(launch, trace) {
   const words = [
     first || (launch.verdict !== "same" && launch.against?.message),
     launch.isUnfinished && "This launch did not finish. Its images are from before it.",
-  ].filter(Boolean).join(" ");
+  ].filter(Boolean).join(". ");
   const isGrave = launch === trace.firstDifference || launch.verdict === "differs";
   Object.assign(byId("verdict"), {
     textContent: words, hidden: !words,
@@ -120,6 +120,7 @@ function cardOf(shot, onChoose) {
 
 function showStrip(launch, shown, onChoose) {
   byId("arrow").textContent = `${launch.inputs.length} in\n\u2192\n${launch.outputs.length} out`;
+  byId("outputs").dataset.empty = launch.isReadWhole ? "No image changed" : "No output was kept";
   for (const side of ["inputs", "outputs"]) {
     const strip = byId(side);
     if (strip.launch !== launch) {

@@ -142,6 +142,11 @@ class Launch {
     return this.images.some(({before}) => before) && !this.images.some(({after}) => after);
   }
 
+  /** Without an image from before and after it, nothing says that a launch left that alone. */
+  get isReadWhole() {
+    return this.images.length > 0 && this.images.every(({before, after}) => before && after);
+  }
+
   get mainInput() {
     return mainOf(this.inputs);
   }

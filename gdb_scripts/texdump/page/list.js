@@ -39,9 +39,8 @@ function badgesOf(launch, trace) {
 
 function rowOf(launch, trace) {
   const line = (className, ...parts) => element("div", className, ...parts);
-  const hasRead = launch.images.some(({after}) => after);
   const row = element("div", "launch",
-    thumbnail(launch.mainOutput?.file, hasRead ? "no change" : "no picture"),
+    thumbnail(launch.mainOutput?.file, launch.isReadWhole ? "no change" : "no picture"),
     line("lines",
       line("title", element("span", "index", String(launch.index)),
         element("b", "kernel", launch.kernel)),

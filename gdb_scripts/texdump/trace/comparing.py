@@ -17,6 +17,9 @@ from ..text import trace as words
 from .channel import Record
 from .folder import is_packed
 
+_PHASES = ("before", "after")
+#: A box that ends here fills every axis.
+_ANYWHERE = (1 << 64) - 1
 _UNWRITTEN_IDS = ("never-written", "partly-written")
 
 
@@ -69,6 +72,18 @@ def _is_shape_sure(image: Record) -> bool:
 def _may_be_result(image: Record) -> bool:
     is_known = image["before"] and image["after"]
     return bool(image["written"] if is_known else image["may_write"])
+
+
+def _gap_in(each: _Compared) -> _Gap | None:
+    """Says what a comparison of two images has left out."""
+    is_unknown = each.after.changed and not all(each.files("before")) and not each.is_written
+    if is_unknown or not all(each.files("after")):
+        why = "is not compared: it was not kept before and after the kernel in both runs"
+        return _Gap(each.name, why, each.image["may_write"])
+    # In a pool a buffer may end at its last changed byte, which depends on what was there before.
+    if each.after.beyond or each.image["is_cut"] or each.other["is_cut"]:
+        return _Gap(each.name, "is compared only in part: it may go on", each.is_written)
+    return None
 
 
 def _partners(ours: Sequence[Record], theirs: Sequence[Record]) -> dict[str, Record]:
@@ -132,33 +147,34 @@ class Comparer:
                 gaps.append(_Gap(image["name"], f"is not compared: {error}", is_result))
         why = "is not compared: only one of the runs reaches it"
         gaps += (_Gap(e["name"], why, _may_be_result(e)) for e in (*alone, *partners.values()))
-        for each in compared:
-            is_unknown = each.after.changed and not all(each.files("before"))
-            if not all(each.files("after")) or (is_unknown and not each.is_written):
-                why = "is not compared: it was not kept before and after the kernel in both runs"
-                gaps.append(_Gap(each.name, why, each.image["may_write"]))
-        return compared, gaps
+        return compared, [*gaps, *filter(None, map(_gap_in, compared))]
 
     def _compare_images(self, image: Record, other: Record) -> _Compared:
-        if not any(image[phase] and other[phase] for phase in ("before", "after")):
+        if not any(image[phase] and other[phase] for phase in _PHASES):
             raise Error(image["error"] or other["error"] or "it was not kept in both runs")
-        phases = (self._difference(image, other, phase) for phase in ("before", "after"))
-        return _Compared(image, other, *phases)
+        is_alike = words.has_same_form(image, other)
+        before, after = (self._difference(image, other, each, is_alike) for each in _PHASES)
+        has_like_padding = image["raw"] and other["raw"] and image["strides"] == other["strides"]
+        if is_alike and has_like_padding and not after.changed:
+            # The shape is only inferred, so the kernel may have written what it calls padding.
+            rest = self._difference(image, other, "after", False)
+            if rest.changed:
+                after = rest.copy(low=(0, 0, 0), high=(_ANYWHERE,) * 3)
+        return _Compared(image, other, before, after)
 
-    def _difference(self, image: Record, other: Record, phase: str) -> lib.td_runs_difference:
-        """Compares the texels of one phase. Two shapes of which one is unsure compare as bytes."""
+    def _difference(
+        self, image: Record, other: Record, phase: str, is_alike: bool
+    ) -> lib.td_runs_difference:
+        """Compares the texels of one phase, or unless they are alike the bytes in memory."""
         if not (image[phase] and other[phase]):
             return lib.td_runs_difference()
-        is_alike = words.has_same_form(image, other)
         is_sure = _is_shape_sure(image) and _is_shape_sure(other)
         if not is_alike and is_sure:
             is_changed = phase == "before" or image["written"] or other["written"]
             texels = math.prod(image["shape"]) // _length(image, "channel")
             return lib.td_runs_difference(changed=texels * is_changed)
         runs = ((self._ours, image), (self._theirs, other))
-        sides = [
-            _files(root, each if is_alike else _as_it_lies(each), phase) for root, each in runs
-        ]
+        sides = [_files(root, e if is_alike else _as_it_lies(e), phase) for root, e in runs]
         if is_alike:
             _require_one_form([root / each[phase] for root, each in runs])
         # A buffer that a kernel has written has the better shape.
@@ -212,17 +228,22 @@ class Comparer:
         self, launch: Record, other: Record, compared: list[_Compared], gaps: list[_Gap]
     ) -> tuple[str, str | None, str]:
         """Returns the verdict, the name of the image that shows it best, and its words."""
-        outputs = [each for each in compared if each.is_result_that_differs]
+        settings, unsure_settings = words.other_settings(launch, other)
+        # With another grid or size, a result of another length is what one would expect.
+        outputs = [
+            each
+            for each in compared
+            if each.is_result_that_differs or (settings and each.is_written and each.after.beyond)
+        ]
         inputs = [each for each in compared if self._is_input_that_differs(launch, each)]
         given = [words.given(c.image, c.other, c.before, c.is_written) for c in inputs]
-        settings, unsure_settings = words.other_settings(launch, other)
         if outputs:
             first = outputs[0]
             result = words.result(first.image, first.other, first.after, [c.name for c in outputs])
             if given or settings:
                 return "inputs", first.name, words.with_other_inputs(given + settings, result)
             unequal = [each.name for each in compared if each.before.changed]
-            names = [gap.name for gap in gaps]
+            names = [gap.name for gap in gaps if gap.name != first.name]
             message = words.with_equal_inputs(result, unequal, unsure_settings, names)
             return "differs", first.name, message
         if not any(each["may_write"] for each in launch["images"]):

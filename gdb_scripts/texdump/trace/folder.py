@@ -199,6 +199,7 @@ def _check_launch(root: pathlib.Path, launch: Record) -> None:
     for image in launch["images"]:
         _require(image, name=str, written=bool, may_write=bool, is_table=bool, error=_TEXT_OR_NULL)
         _require(image, before=_TEXT_OR_NULL, after=_TEXT_OR_NULL, raw=(dict, type(None)))
+        _require(image, is_cut=bool)
         if image["before"] or image["after"]:
             _check_form(image)
         for paths in filter(None, (image, image["raw"])):

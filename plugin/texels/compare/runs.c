@@ -128,6 +128,7 @@ struct texel_difference {
     double error;
     bool in_unchanged;
     bool in_address;
+    bool is_beyond;
 };
 
 static struct texel_difference compare_texel(const struct td_runs *runs, const struct side *actual,
@@ -138,9 +139,11 @@ static struct texel_difference compare_texel(const struct td_runs *runs, const s
     for (uint32_t channel = 0; channel < runs->format.channels; channel++, offset += size) {
         const uint8_t *one = bytes_at(&actual->after, offset, size);
         const uint8_t *other = bytes_at(&expected->after, offset, size);
-        if (one && other && !memcmp(one, other, size))
+        if (!one || !other) {
+            found.is_beyond |= has_changed(one ? actual : expected, offset, size);
             continue;
-        double error = one && other ? error_of(runs, one, other) : INFINITY;
+        }
+        double error = memcmp(one, other, size) != 0 ? error_of(runs, one, other) : 0;
         if (error == 0)
             continue;
         if (runs->may_hold_addresses && is_in_address(actual, offset) &&
@@ -148,7 +151,7 @@ static struct texel_difference compare_texel(const struct td_runs *runs, const s
             found.in_address = true;
         else if (has_changed(actual, offset, size) || has_changed(expected, offset, size))
             found.error = fmax(found.error, error);
-        else if (one && other)
+        else
             found.in_unchanged = true;
     }
     return found;
@@ -185,6 +188,8 @@ static void compare_pieces(const struct td_runs *runs, const struct side *actual
         struct texel_difference found = compare_texel(runs, actual, expected, offset);
         if (found.error > 0)
             add_changed(runs, (start + offset) / size, found.error, difference);
+        else if (found.is_beyond)
+            difference->beyond++;
         else if (found.in_unchanged)
             difference->unchanged++;
         else if (found.in_address)

@@ -34,6 +34,7 @@ class Image:
             "written": False,
             "nan": dict.fromkeys(_PHASES, 0),
             "shape_is_inferred": False,
+            "is_cut": False,
             **dict.fromkeys(("format", "shape_from", "shape", "axes", "memory", "offset")),
             **dict.fromkeys(("strides", "before", "after", "raw", "error")),
         }
@@ -59,6 +60,7 @@ class Image:
             format=format_name(texture.texel_format),
             shape_from=texture.reference.shape_from or None,
             shape_is_inferred=shapes.is_inferred(texture.reference.shape_from),
+            is_cut=bool(texture.reference.doubt) and texture.reference.shape_from != "type",
             shape=lengths,
             axes=names,
             memory=f"array {key.start:#x}" if key.is_array else "linear",
@@ -140,12 +142,16 @@ class Images:
                 _leave_unchanged(record)
             else:
                 self._store(session, each, "after", True)
-            has_changed = record["after"] and record["after"] != record["before"]
-            record["written"] = bool(has_changed and record["before"] and record["may_write"])
+            has_changed = any(map(_has_changed, filter(None, (record, record["raw"]))))
+            record["written"] = has_changed and record["may_write"]
 
     def _shares_written(self, record: dict[str, Any]) -> bool:
         written = (each.record for each in self.images if each.record["written"])
         return any(_overlap(record, other) for other in written)
+
+
+def _has_changed(paths: dict[str, Any]) -> bool:
+    return bool(paths["before"] and paths["after"] and paths["before"] != paths["after"])
 
 
 def _leave_unchanged(record: dict[str, Any]) -> None:
