@@ -2,8 +2,10 @@
 
 import textwrap
 
+import numpy as np
 import pytest
-from support import tracing
+from support import machine, tracing
+from support.scene import Texture, write_scene
 from support.tracing import script
 
 pytestmark = pytest.mark.standin
@@ -153,3 +155,35 @@ def test_what_an_inferred_shape_takes_for_padding_is_compared(compare):
     """)
     assert made.output(0)["shape"] == [24, 40]
     assert made.last_line.endswith("with equal inputs, arg0 differs in 1 texel, by up to 1")
+
+
+def test_each_kind_of_texture_is_kept_and_compared(run_program, tmp_path):
+    """The kernel has no image that it may write, so its input decides."""
+    kinds = {
+        "in element 6": {"format": "int16", "size": (7,)},
+        "in element 8": {"format": "float32x2", "size": (9,), "resource": "linear"},
+        "in column 4 and row 2": {"format": "float16", "size": (5, 3), "resource": "pitch2d"},
+        "in column 7 and row 3": {"levels": 3},
+        "in column 4 and row 2 and slice 1": {"format": "uint32", "size": (5, 3, 2)},
+        "in element 6 and layer 2": {"size": (7,), "layers": 3},
+        "in column 3 and row 3 and face 5": {"size": (4, 4), "cube": True},
+        "in column 3 and row 3 and image 11": {"size": (4, 4), "cube": True, "layers": 2},
+    }
+    textures = [*(Texture(**each) for each in kinds.values()), Texture("bc1_unorm", (8, 8))]
+
+    def run(name, *options):
+        scene = write_scene(tmp_path / "scene", textures)
+        program = machine.program("each_texture")
+        return tracing.trace(run_program, tmp_path / name, *options, program, scene)
+
+    run("good")
+    for each in textures[:-1]:
+        each.data[0].reshape(-1).view(np.uint8)[-1] ^= 1
+    made = run("bad", "--against", "good")
+    assert made.printed == "OK\n" and made.verdicts == ["inputs"] * len(kinds) + ["unsure"]
+    for launch, texture, place in zip(made.launches, textures, kinds):
+        np.testing.assert_array_equal(
+            made.load(launch["images"][0]), texture.expected(), strict=True
+        )
+        assert f"arg0 differs in 1 texel, {place}, by" in launch["against"]["message"]
+    made.check_files()

@@ -12,7 +12,8 @@ typedef cudaSurfaceObject_t texels_out;
 #define WRITE_SURFACE(surface, x, y, texel) surf2Dwrite(texel, surface, 4 * (x), y)
 #endif
 
-#define THIS_TEXEL(x, y)                                                                           \
+/* This declares the thread's x and y, and ends a thread that is outside the image. */
+#define FIND_TEXEL                                                                           \
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;      \
     if (x >= width || y >= height)                                                                 \
     return
@@ -40,7 +41,7 @@ HELPER float brightness(const float4 *image, int x, int y, int width, int height
 
 KERNEL decode(texels_in photo, float4 *out, size_t pitch, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     uchar4 code = READ_TEXTURE(photo, x, y);
     float4 light = {to_light(code.x), to_light(code.y), to_light(code.z), 1};
     if (BUG == BUG_TEXEL && x == 77 && y == 33)
@@ -50,7 +51,7 @@ KERNEL decode(texels_in photo, float4 *out, size_t pitch, int width, int height)
 
 KERNEL blur(const float4 *in, size_t pitch, float4 *out, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     float4 sum = {0, 0, 0, 1};
     for (int i = 0; i < 9; i++) {
         int row = within(y + i / 3 - 1, BUG == BUG_BORDER ? height - 1 : height);
@@ -65,7 +66,7 @@ KERNEL blur(const float4 *in, size_t pitch, float4 *out, int width, int height)
 
 KERNEL edges(const float4 *in, float *out, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     float dx = brightness(in, x + 1, y, width, height) - brightness(in, x - 1, y, width, height);
     float dy = brightness(in, x, y + 1, width, height) - brightness(in, x, y - 1, width, height);
     out[y * width + x] = sqrtf(BUG == BUG_NAN ? dy * dy - dx * dx : dy * dy + dx * dx);
@@ -73,7 +74,7 @@ KERNEL edges(const float4 *in, float *out, int width, int height)
 
 KERNEL ink(float4 *image, const float *lines, float strength, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     float4 *texel = &image[y * width + x];
     float kept = 1 / (1 + strength * lines[y * width + x]);
     for (int i = 0; i < (BUG == BUG_TWICE && x < width / 2 ? 2 : 1); i++) {
@@ -85,7 +86,7 @@ KERNEL ink(float4 *image, const float *lines, float strength, int width, int hei
 
 KERNEL encode(const float4 *in, texels_out screen, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     float4 light = in[y * width + x];
     uchar4 right = {to_code(light.x), to_code(light.y), to_code(light.z), 255};
     uchar4 swapped = {right.z, right.y, right.x, right.w};
@@ -94,7 +95,7 @@ KERNEL encode(const float4 *in, texels_out screen, int width, int height)
 
 KERNEL shrink(texels_out screen, uchar4 *out, int width, int height)
 {
-    THIS_TEXEL(x, y);
+    FIND_TEXEL;
     if (BUG != BUG_IDLE)
         out[y * width + x] = READ_SURFACE(screen, 2 * x, 2 * y);
 }

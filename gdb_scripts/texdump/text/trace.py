@@ -149,7 +149,7 @@ def other_settings(launch: _Record, other: _Record) -> tuple[list[str], list[str
         for key in ("grid", "block")
         if launch[key] != other[key]
     ]
-    unsure = []
+    unsure: list[str] = []
     theirs = {each["name"]: each["value"] for each in other["scalars"]}
     for each in launch["scalars"]:
         name, value = each["name"], each["value"]

@@ -163,6 +163,7 @@ def _read(root: pathlib.Path) -> Record:
     path = root / LIST_NAME
     try:
         trace: Record = json.loads(path.read_bytes())
+        _require(trace, version=int)
         if trace["version"] > VERSION:
             raise Error(f"{path} has format version {trace['version']}; use a newer texdump")
         for launch in trace["launches"]:
