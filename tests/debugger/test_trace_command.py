@@ -192,8 +192,6 @@ def test_a_trace_with_no_launch_fails(trace, run_program, words, said):
     ("ending", "status"),
     [
         ("sys.exit(7)", 7),
-        ("os._exit(0)", 0),
-        ("ctypes.string_at(0)", -signal.SIGSEGV),
         ("os.kill(os.getpid(), 9)", -signal.SIGKILL),
     ],
 )

@@ -15,9 +15,9 @@ pytestmark = pytest.mark.standin
 def compare(run_program, tmp_path):
     """Traces a script with n = 1, and against that with n = 2."""
 
-    def run(text, first=(), second=()):
+    def run(text, second=()):
         program = script("n = int(sys.argv[1])\n" + textwrap.dedent(text))
-        good = tracing.trace(run_program, tmp_path / "good", *first, *program, 1)
+        good = tracing.trace(run_program, tmp_path / "good", *program, 1)
         made = tracing.trace(
             run_program, tmp_path / "bad", "--against", "good", *second, *program, 2
         )
@@ -101,15 +101,12 @@ def test_what_was_not_compared_is_no_pass(compare):
 
 
 def test_runs_with_nothing_in_common_fail(compare):
-    made = compare("launch(f'kernel{n}', Buffer(bytes(64)), body=fill(1))")
+    made = compare(
+        "launch(f'kernel{n}', Buffer(bytes(64)), body=fill(1))", second=("--kernel", "k*")
+    )
     assert (made.status, made.verdicts) == (1, ["added"])
+    assert "this trace has --kernel k* --skip 0 and the other has --kernel * --skip 0" in made.said
     assert "no launch could be compared" in made.last_line and "no difference" not in made.said
-
-
-def test_another_selection_is_noted(compare):
-    text = "for value in (1, 2): launch('step', Buffer(bytes(64)), body=fill(value))"
-    made = compare(text, second=("--skip", 1))
-    assert "--skip 1 and the other has --kernel * --skip 0" in made.said
 
 
 def test_threads_may_launch_in_another_order(compare):
