@@ -90,6 +90,7 @@ enum td_whole {
     TD_WHOLE_NOT,
     TD_WHOLE_UNSEEN,   /* Some of its kernels, or of their arguments, are not known. */
     TD_WHOLE_NODES,    /* It has nodes or edges of a kind that cannot be run apart. */
+    TD_WHOLE_BRANCHES, /* Some of its nodes may run side by side. */
     TD_WHOLE_DEVICE,   /* The program has a graph that a kernel can launch. */
     TD_WHOLE_CUDA_GDB, /* That would report the failures of the recorder's calls. */
     TD_WHOLE_UNWANTED, /* No watch wanted it when it was instantiated or last changed. */

@@ -51,6 +51,7 @@ struct td_executable {
     size_t arguments_used;
     uint32_t unseen;        /* enum td_unseen */
     bool has_unseen_switch; /* It is not known which nodes are off, and no update will tell. */
+    bool has_branches;      /* Some of its nodes may run side by side. */
     bool has_special_edges; /* Some let a kernel start before the one that it depends on ends. */
 
     /* The rest are twin.c's. */

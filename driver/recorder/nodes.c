@@ -229,6 +229,7 @@ static bool read_by_level(struct reading *reading, const struct sorting *all, bo
     for (uint32_t start = 0, end = sorted; start < end; start = end, end = sorted)
         for (uint32_t i = start; i < end; i++) {
             uint32_t node = all->order[i];
+            reading->graph->has_branches |= end - start > 1;
             if (!read_node(reading, all->nodes[node], is_sure && end - start == 1))
                 return false;
             for (uint32_t edge = all->first_edge[node]; edge; edge = all->next_edge[edge - 1]) {

@@ -86,6 +86,9 @@ static enum td_whole why_whole(const struct td_executable *graph)
     }
     if (graph->has_special_edges)
         return TD_WHOLE_NODES;
+    /* Kernels on two branches may wait for each other, and would never end if run in turn. */
+    if (graph->has_branches)
+        return TD_WHOLE_BRANCHES;
     return has_device_graphs ? TD_WHOLE_DEVICE : TD_WHOLE_NOT;
 }
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support import machine, photos
+from support import machine, pages, photos
 
 pytestmark = pytest.mark.standin
 
@@ -16,7 +16,7 @@ EXPECTED = {
     "planar": (np.dstack(PLANES), "inferred from the arguments", "inferred from the arguments"),
     "pooled": (PICTURE, "inferred from the arguments", "inferred from the arguments"),
     "described": (PICTURE.T, "partly inferred, with rows from the extents", "the extents"),
-    "counted": (PICTURE, "shape inferred from", "shape inferred from"),
+    "counted": (PICTURE.T, "inferred from an earlier launch", "inferred from an earlier launch"),
     "volume": (PICTURE.reshape(5, 40, 300), "shape from a 2D or 3D copy", None),
     "sampled": (PICTURE, "shape from a texture over its memory", None),
 }
@@ -106,3 +106,23 @@ def test_a_window_and_its_changes_give_the_shape(debugger):
     assert found == [PICTURE.nbytes, "arguments", [300, 200]]
     assert PICTURE.nbytes < window < 5 * PICTURE.nbytes
     debugger.finish()
+
+
+def test_a_size_is_only_for_the_buffers_that_have_no_sure_shape(dump, tmp_path):
+    output = dump("p[ia]*", "{kernel}.npy", "--size=150x400", "--as=float", "--after")
+    (pitched,), (packed,) = (tmp_path.glob(f"{name}_*.npy") for name in ("pitched", "packed"))
+    np.testing.assert_array_equal(np.load(pitched), PICTURE, strict=True)
+    np.testing.assert_array_equal(np.load(packed), PICTURE.reshape(400, 150), strict=True)
+    assert output.count("shape from the options") == 1
+
+
+@pytest.mark.standin
+def test_a_page_has_a_buffer_before_and_after_its_kernel(run_program, tmp_path):
+    options = ("--kernel", "copy_out", "--args", "--after", "--out", "a.html", "--debugger", "gdb")
+    result = run_program(
+        machine.BUILD / "texdump", *options, "--", machine.program("relay"), "plain"
+    )
+    assert (result.returncode, result.stdout) == (0, "OK\n"), result.stderr
+    shown = [each for each in pages.dumps(tmp_path / "a.html") if each["name"] == "copy_out arg0"]
+    assert [each["bytes"] for each in shown] == [bytes([n]) * 64 for n in (0, 1, 1, 2, 2, 3)]
+    assert [each["changed"] for each in shown] == [False, True] * 3

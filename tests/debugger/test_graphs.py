@@ -87,10 +87,17 @@ def test_beside_cuda_gdbs_library_the_debugger_names_the_kernels(debugger, tmp_p
 
 @only_gdb
 def test_other_nodes_run_in_their_turn(debugger):
-    assert watched(debugger, "diamond", "copy_out").rows(*STATES) == [
+    assert watched(debugger, "chain", "copy_out").rows(*STATES) == [
         ("copy_out", 2, [[14, 1]], [[1, 1]]),
         ("copy_out", 5, [[1, 2]], [[2, 2]]),
     ]
+
+
+@only_gdb
+def test_branches_are_never_run_in_turn(debugger):
+    watch = watched(debugger, "diamond", "copy_out")
+    assert watch.rows("symbol", "index") == [("graph", 0), ("graph", 3)]
+    assert "side by side" in only_note(watch)
 
 
 def test_child_graphs_have_members_too(debugger):
@@ -103,7 +110,7 @@ def test_child_graphs_have_members_too(debugger):
 
 @only_gdb
 @pytest.mark.parametrize(
-    ("way", "symbols"), [("ambiguous", ["copy_out", "copy_in", "graph"]), ("novel", ["graph"])]
+    ("way", "symbols"), [("ambiguous", ["graph", "graph"]), ("novel", ["graph"])]
 )
 def test_a_change_that_cannot_be_followed_is_said(debugger, way, symbols):
     watch = watched(debugger, way)

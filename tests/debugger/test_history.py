@@ -161,7 +161,7 @@ def test_check_leaves_the_program_its_own_ways(debugger_name, run_program, tmp_p
     assert len(json.loads((tmp_path / "r.json").read_text())["findings"]) == len(MISTAKES)
     for words, status, reason in (
         (["--", "./absent"], 127, "cannot run"),
-        ([], 2, "-- PROGRAM"),
+        ([], 2, "PROGRAM is missing"),
         (["--error-exitcode", "x", "--", "true"], 2, "from 1 to 255"),
         (["--report", "{name}.json", "--", "true"], 1, "only the placeholders"),
     ):

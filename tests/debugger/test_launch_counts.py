@@ -101,8 +101,9 @@ def test_a_race_that_the_waits_hide_has_the_words_of_check(debugger, run_program
     debugger.finish("run")
     debugger.finish("set args 1 return ordered\nrun")
     (), (race,), (), () = (races for (races,) in watch.rows("races"))
-    assert "reader was given texture 1, whose memory writer may still be writing" in race
-    assert race in checked.stderr
+    words, _, hidden = race["message"].rpartition("; ")
+    assert "reader was given texture 1, whose memory writer may still be writing" in words
+    assert f"warning: {words} [{race['id']}]" in checked.stderr and "hides this race" in hidden
 
 
 @only_gdb

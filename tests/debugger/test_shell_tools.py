@@ -94,3 +94,15 @@ def test_a_debugger_without_python_is_passed_over(run_program, pythonless, tmp_p
     assert refused.returncode == 1 and "Python scripting is not supported" in refused.stderr
     assert run_program(*TEXDUMP, *dump, *program, env=pythonless, input="").returncode == 0
     assert len(list(tmp_path.glob("*.raw"))) == 3
+
+
+def test_the_version_is_the_projects(run_program):
+    declared = re.search(
+        r"project\(\w+\s+VERSION (\S+)", (machine.ROOT / "CMakeLists.txt").read_text()
+    )
+    assert run_program(*TEXDUMP, "--version").stdout == f"texdump {declared[1]}\n"
+
+
+def test_check_needs_no_dashes_before_its_program(run_program):
+    done = run_program(*TEXDUMP, "check", "--allow-no-cuda", "echo", "--report", "--", "x")
+    assert (done.returncode, done.stdout) == (0, "--report -- x\n"), done.stderr

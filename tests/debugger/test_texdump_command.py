@@ -214,3 +214,22 @@ def test_each_level_in_a_file_of_its_own_has_its_own_range(debugger):
     output = debugger.run("texdump textures[0] {level}.png --level all")
     assert "stretched over 0..15" in output and "stretched over 100..400" in output
     debugger.finish()
+
+
+def test_a_texture_alone_is_written_under_its_name(debugger, tmp_path):
+    debugger.scene([Texture("uint8", (64, 4))])
+    debugger.run("texdump textures[0]\ntexdump textures[0] a.npy --size 0x40")
+    np.testing.assert_array_equal(
+        Image.open(tmp_path / "textures_0.png"), Texture("uint8", (64, 4)).expected()
+    )
+    assert np.load(tmp_path / "a.npy").shape == (64,)
+    debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_textures_that_fail_alike_share_one_sentence(debugger):
+    debugger.scene([Texture()] * 86)
+    error = debugger.fails("texdump --all a.npy --level 1")
+    assert error.startswith("86 of 86 textures failed: tex1, tex2, tex3 and 83 more: ")
+    assert error.count("not mipmapped") == 1
+    debugger.finish()

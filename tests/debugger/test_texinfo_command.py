@@ -164,5 +164,5 @@ def test_no_textures(debugger):
     debugger.scene([])
     assert debugger.run("texinfo") == "No live texture or surface objects.\n"
     assert only_json(debugger, "texinfo --json") == []
-    assert "no live texture" in debugger.fails("texdump --all a.png")
+    assert re.search("no live texture.*--kernel NAME", debugger.fails("texdump --all a.png"))
     debugger.finish()

@@ -109,6 +109,17 @@ def test_parsing_evaluates_nothing():
     assert watch.value("limit", READ.positive) == 5
 
 
+def test_a_texture_alone_names_its_picture():
+    assert parsed("texdump maps[i + 1] --level 2")[:2] == ("maps[i + 1]", "{name}.png")
+    assert parsed("texdump scene.sky")[:2] == ("scene.sky", "{name}.png")
+
+
+@pytest.mark.parametrize(("text", "size"), [("600x400", [600, 400]), ("6x4x2", [6, 4, 2])])
+def test_a_size_may_be_written_as_it_is_printed(text, size):
+    selection = request.of(parsed(f"texdump t f.png --size {text}"), READ).selection
+    assert selection.size[: selection.size_axes] == size
+
+
 def test_values():
     found = parsed(
         "texdump t f.png --range -1,1.5 --level all --face -y --slice x=3 --region 1,2,3,4 "
@@ -126,7 +137,7 @@ def test_values():
     ("line", "message"),
     [
         ("texdump", "give TEXTURE and FILE"),
-        ("texdump t", "give TEXTURE and FILE"),
+        ("texdump out.PNG", "give TEXTURE and FILE"),
         ("texdump t ''", "give TEXTURE and FILE"),
         ("texdump --all", "FILE is missing"),
         ("texdump t f.png --all", "not both"),

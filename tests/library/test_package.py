@@ -17,6 +17,7 @@ LAYERS = [
     "language",
     "text",
     "page",
+    "trace",
     "recording",
     "shell",
     "debugger",

@@ -5,6 +5,7 @@
 #include "launching.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -132,8 +133,8 @@ static void changed(int has_host_node)
     EXPECT(calls == 3 * has_host_node);
 }
 
-/* A memset, two kernels side by side, an empty node, a copy and a last kernel. */
-static void diamond(void)
+/* A memset, two kernels side by side or in turn, an empty node, a copy and a last kernel. */
+static void mixed_nodes(bool has_branches)
 {
     CUgraph graph = new_graph();
     CUgraphNode set, sides[2], join, copy;
@@ -147,7 +148,7 @@ static void diamond(void)
                           .Depth = 1};
     CHECK(cuGraphAddMemsetNode(&set, graph, NULL, 0, &fill, context));
     for (int i = 0; i < 2; i++)
-        sides[i] = add(graph, set, KERNEL(in, 1 + i, 0));
+        sides[i] = add(graph, i && !has_branches ? sides[0] : set, KERNEL(in, 1 + i, 0));
     CHECK(cuGraphAddEmptyNode(&join, graph, sides, 2));
     CHECK(cuGraphAddMemcpyNode(&copy, graph, &join, 1, &move, context));
     add(graph, copy, KERNEL(out, 4, 3));
@@ -156,6 +157,16 @@ static void diamond(void)
     fill.value = 2;
     CHECK(cuGraphExecMemsetNodeSetParams(made, set, &fill, context));
     expect_launch(made, 4, 2);
+}
+
+static void chain(void)
+{
+    mixed_nodes(false);
+}
+
+static void diamond(void)
+{
+    mixed_nodes(true);
 }
 
 /* After an update from another graph, nothing tells which of two unconnected nodes is which. */
@@ -296,19 +307,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"captured", captured},
-                {"changed", changed_divisible},
-                {"host", changed_with_host},
-                {"diamond", diamond},
-                {"ambiguous", ambiguous},
-                {"nested", nested},
-                {"streams", streams},
-                {"lifetimes", lifetimes},
-                {"crashing", crashing},
-                {"device", for_the_device},
-                {"novel", novel},
-                {"beside", beside_a_capture},
-                {"threads", threads}};
+    } ways[] = {{"captured", captured},       {"changed", changed_divisible},
+                {"host", changed_with_host},  {"chain", chain},
+                {"diamond", diamond},         {"ambiguous", ambiguous},
+                {"nested", nested},           {"streams", streams},
+                {"lifetimes", lifetimes},     {"crashing", crashing},
+                {"device", for_the_device},   {"novel", novel},
+                {"beside", beside_a_capture}, {"threads", threads}};
     context = use_primary_context(0);
     in = load_kernel(ptx, "copy_in");
     out = load_kernel(ptx, "copy_out");

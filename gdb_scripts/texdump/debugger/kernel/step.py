@@ -96,15 +96,13 @@ class Step:
                     self._before[address] = _copy(session, address, windows[address], spare)
 
     def finish(self, session: Session, spare: SpareBuffers, has_run: bool = True) -> None:
-        """Copies again what the kernel may have written, and gives the buffers their shapes."""
-        writable = {each.value for each in self.references if each.given and each.given.may_write}
-        written = [range(at, at + len(k.data)) for at, k in self._before.items() if at in writable]
+        """Copies the buffers again, and gives them their shapes.
+
+        A pointer to const is copied too, since a kernel may write that memory by another way.
+        """
         for address, before in self._before.items():
-            end = address + len(before.data)
-            if has_run and any(each.start < end and address < each.stop for each in written):
-                self._after[address] = _copy(session, address, len(before.data), spare)
-            else:
-                self._after[address] = before
+            size = len(before.data)
+            self._after[address] = _copy(session, address, size, spare) if has_run else before
         self.references = self._joined(
             self._shapes.shaped(session, launch, references, self._contents(references))
             for launch, _, references in self._members
@@ -112,14 +110,12 @@ class Step:
 
     def _contents(self, references: list[Reference]) -> dict[int, Contents]:
         return {
-            index: Contents(*(memoryview(side[each.value].data) for side in self._copies))
+            index: Contents(
+                memoryview(self._before[each.value].data), memoryview(self._after[each.value].data)
+            )
             for index, each in enumerate(references)
             if each.kind == "pointer" and each.value in self._before
         }
-
-    @property
-    def _copies(self) -> tuple[dict[int, Kept], dict[int, Kept]]:
-        return self._before, self._after
 
     def _with_copy(self, reference: Reference, copies: dict[int, Kept]) -> Reference:
         kept = copies.get(reference.value) if reference.kind == "pointer" else None

@@ -28,6 +28,7 @@ _UNSEEN = {
 _WHOLE = {
     "unseen": "not all of it is known",
     "nodes": "it has more than kernels, copies, memsets and plain dependencies",
+    "branches": "it has branches that may run side by side",
     "device": "the program has a graph that kernels can launch",
     "cuda_gdb": "only gdb can show its kernels one by one",
     "unwanted": "no watch wanted it when it was instantiated or last changed",
