@@ -124,6 +124,8 @@ def test_a_program_that_cannot_run_replaces_no_trace(trace, run_program, tmp_pat
         ("--room 1G true", "--room 1G is no whole number"),
         ("--tolerance 1 true", "--tolerance goes with --against"),
         ("--against a --rtol nan true", "--rtol nan is no number"),
+        ("--timeout abc true", "--timeout abc: give a number"),
+        ("--out= true", "--out FOLDER"),
         ("--after true", "--after"),
     ],
 )

@@ -72,6 +72,13 @@ def test_a_kernel_that_works_in_place_on_another_upload(compare):
     assert "different inputs: arg0 differs in 24 texels, all in elements 1000..1023" in made.said
 
 
+def test_a_write_through_a_pointer_to_const_is_a_result(compare):
+    made = compare("""
+        launch("_Z5cheatPKh", Buffer(bytes(64)), body=fill(n))
+    """)
+    assert made.verdicts == ["differs"] and made.load(made.output(0)).tobytes() == bytes([2]) * 64
+
+
 def test_a_table_is_compared_but_for_its_addresses(compare):
     made = compare("""
         import struct

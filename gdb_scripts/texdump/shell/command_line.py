@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, Sequence
 
 from ..errors import Error
 from ..language.commands import COMMANDS, Command
-from ..language.line import find_option
+from ..language.line import Line, find_option
 from ..language.options import ALL, ARGS, Group, Option
+from ..language.reader import Reader
 
 #: A process id is a positive 32-bit int, and an exit status is one byte.
 _PID_LIMIT = 1 << 31
@@ -253,11 +254,24 @@ def _tolerance(given: dict[str, str], name: str) -> float:
     raise Error(f"--{name} {given[name]} is no number of 0 or more")
 
 
+def _plain_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise Error("give a number") from None
+
+
 def parse_trace(words: Sequence[str]) -> Trace:
-    shared = (each for each in COMMAND.options if each.name in _ALSO_FOR_TRACE)
+    shared = (
+        each._replace(form="FOLDER") if each.name == "out" else each
+        for each in COMMAND.options
+        if each.name in _ALSO_FOR_TRACE
+    )
     given, _, program = _split(words, (*_TRACE.options, *shared), "texdump trace")
     if not program:
         raise Error("PROGRAM is missing; see texdump --help")
+    # The debugger would find this fault only after an earlier trace had been replaced.
+    Line(None, "", given).value("timeout", Reader(_plain_number).seconds)
     passed_on: dict[str, str] = {
         name: given[name] for name in ("kernel", "if", "timeout") if name in given
     }

@@ -20,7 +20,6 @@ from .folder import is_packed
 _PHASES = ("before", "after")
 #: A box that ends here fills every axis.
 _ANYWHERE = (1 << 64) - 1
-_UNWRITTEN_IDS = ("never-written", "partly-written")
 
 
 class Tolerance(NamedTuple):
@@ -210,12 +209,8 @@ class Comparer:
         return 0 if each.files("before") in self._left_alone else int(each.before.changed)
 
     def _is_input_that_differs(self, launch: Record, each: _Compared) -> bool:
-        is_unwritten = any(
-            finding["image"] == each.name and finding["id"] in _UNWRITTEN_IDS
-            for finding in launch["findings"]
-        )
         # A table also has handles and padding, which may differ between equal runs.
-        if not self._differs_before(each) or is_unwritten or each.image["is_table"]:
+        if not self._differs_before(each) or each.image["is_table"]:
             return False
         # What a kernel overwrites is no input. That shows if differences go away, and is likely
         # if the kernel finds its own last result there.
@@ -246,7 +241,7 @@ class Comparer:
             names = [gap.name for gap in gaps if gap.name != first.name]
             message = words.with_equal_inputs(result, unequal, unsure_settings, names)
             return "differs", first.name, message
-        if not any(each["may_write"] for each in launch["images"]):
+        if not any(each["may_write"] or each["written"] for each in launch["images"]):
             # Where no result can be seen at all, the inputs are all that can be gone by.
             for each in inputs:
                 if _is_shape_sure(each.image):

@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from ...errors import Error
 from ...native import enum_name, lib
-from ...native.texture import Reference, Texture
+from ...native.texture import Given, Reference, Texture
 from ...text import shapes
 from ...text.words import format_name
 from ...trace.folder import is_packed
@@ -23,14 +23,14 @@ class Image:
     """One use of a launch. Its `record` is what trace.json has."""
 
     def __init__(self, reference: Reference) -> None:
-        assert reference.given
+        given = reference.given or Given(None, 0, False)
         self.findings: list[dict[str, Any]] = []
         self.record: dict[str, Any] = {
             "name": reference.name,
             "object": "pointer" if reference.kind == "pointer" else "texture",
-            "basis": reference.given.basis,
-            "may_write": reference.given.may_write,
-            "is_table": reference.given.is_table,
+            "basis": given.basis,
+            "may_write": given.may_write,
+            "is_table": given.is_table,
             "written": False,
             "nan": dict.fromkeys(_PHASES, 0),
             "shape_is_inferred": False,
@@ -132,18 +132,18 @@ class Images:
             self._store(session, each, "before", not self._image(each).record["may_write"])
 
     def after(self, session: Session) -> None:
-        """Stores what may have changed: first what can be written, then what shares its memory."""
+        """Stores every image again, since a kernel may write it by a way that is not seen."""
         uses = self._step.after().references
         for each in sorted(uses, key=lambda each: not self._image(each).record["may_write"]):
             record = self._image(each).record
             if record["error"] and not self.ending:
                 continue
-            if record["before"] and not record["may_write"] and not self._shares_written(record):
-                _leave_unchanged(record)
-            else:
-                self._store(session, each, "after", True)
+            self._store(session, each, "after", record["may_write"])
+            # A texture over a surface that is written stays an input.
             has_changed = any(map(_has_changed, filter(None, (record, record["raw"]))))
-            record["written"] = has_changed and record["may_write"]
+            record["written"] = has_changed and (
+                record["may_write"] or not self._shares_written(record)
+            )
 
     def _shares_written(self, record: dict[str, Any]) -> bool:
         written = (each.record for each in self.images if each.record["written"])
@@ -152,11 +152,6 @@ class Images:
 
 def _has_changed(paths: dict[str, Any]) -> bool:
     return bool(paths["before"] and paths["after"] and paths["before"] != paths["after"])
-
-
-def _leave_unchanged(record: dict[str, Any]) -> None:
-    for phases in filter(None, (record, record["nan"], record["raw"])):
-        phases["after"] = phases["before"]
 
 
 def _span(record: dict[str, Any]) -> range:
