@@ -13,7 +13,7 @@ typedef cudaSurfaceObject_t texels_out;
 #endif
 
 /* This declares the thread's x and y, and ends a thread that is outside the image. */
-#define FIND_TEXEL                                                                           \
+#define FIND_TEXEL                                                                                 \
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;      \
     if (x >= width || y >= height)                                                                 \
     return
