@@ -91,7 +91,9 @@ deal(const uint8_t *restrict bytes, size_t size, size_t step, size_t lanes, uint
     for (size_t i = 0; i < first; i++)
         for (size_t lane = 0; lane < lanes; lane++)
             out[lane * count + i] = bytes[i * lanes + lane];
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (size_t i = first; i < count; i++)
         for (size_t lane = 0; lane < lanes; lane++)
             out[lane * count + i] = bytes[i * lanes + lane] - bytes[i * lanes + lane - step];
