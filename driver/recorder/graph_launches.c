@@ -142,7 +142,10 @@ CUresult td_launch_graph(const struct td_wrapped *wrapped, const struct td_passe
         return td_make(wrapped, passed);
     int error = errno;
     struct td_executable *graph = td_take_executable(number(call, ARG_EXECUTABLE));
-    struct known_launch known = {.launch = {graph, wrapped, passed, (CUstream)call->queue.stream},
+    struct known_launch known = {.launch = {.graph = graph,
+                                            .wrapped = wrapped,
+                                            .passed = passed,
+                                            .stream = (CUstream)call->queue.stream},
                                  .call = call,
                                  .unseen = td_unseen_of(graph)};
     if (graph && !(known.unseen & TD_UNSEEN_ALL)) {
