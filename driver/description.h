@@ -115,6 +115,13 @@ enum td_filter {
     TD_FILTER_LINEAR,
 };
 
+/* What a surface access does outside the surface. These are numbered as in the runtime. */
+enum td_boundary {
+    TD_BOUNDARY_ZERO,
+    TD_BOUNDARY_CLAMP,
+    TD_BOUNDARY_TRAP,
+};
+
 enum td_format_limit {
     TD_MOST_CHANNELS = 16, /* This holds for a buffer. A texture has at most 4. */
     TD_MOST_PLANES = 3,

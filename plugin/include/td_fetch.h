@@ -19,13 +19,6 @@ enum td_access {
     TD_ACCESS_WRITE,
 };
 
-/* What a surface access does outside the surface. These are numbered as in the runtime. */
-enum td_boundary {
-    TD_BOUNDARY_ZERO,
-    TD_BOUNDARY_CLAMP,
-    TD_BOUNDARY_TRAP,
-};
-
 /* The function that a kernel calls or, in optimised code, the instruction that it runs. */
 struct td_kernel_call {
     uint32_t access;       /* enum td_access */
