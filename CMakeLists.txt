@@ -34,7 +34,8 @@ set(TEXDUMP_PROTOCOL_HEADERS
 list(TRANSFORM TEXDUMP_PROTOCOL_HEADERS PREPEND "${PROJECT_SOURCE_DIR}/")
 set(digest "")
 foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS
-        ITEMS "${PROJECT_SOURCE_DIR}/driver/journal.h" "${PROJECT_SOURCE_DIR}/driver/old_drivers.h")
+        ITEMS "${PROJECT_SOURCE_DIR}/driver/journal.h" "${PROJECT_SOURCE_DIR}/driver/old_drivers.h"
+              "${PROJECT_SOURCE_DIR}/driver/area.h")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
   file(READ "${header}" text)
   string(SHA256 digest "${digest}${text}")

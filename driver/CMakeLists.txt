@@ -3,7 +3,7 @@ include_directories(../plugin/base)
 
 # The calls that the agent and the helper make.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-set(recorder_sources call_table.c launch.c)
+set(recorder_sources area.c call_table.c launch.c)
 list(TRANSFORM recorder_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 list(REMOVE_ITEM sources ${recorder_sources})
 add_library(texdump_driver OBJECT ${sources})

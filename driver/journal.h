@@ -9,6 +9,7 @@
 #ifndef TD_JOURNAL_H
 #define TD_JOURNAL_H
 
+#include "area.h"
 #include "event.h"
 #include "newer.h"
 #include "old_drivers.h"
@@ -23,6 +24,7 @@ enum td_journal_limit {
     TD_JOURNAL_STACKS = 0x4000,
     TD_JOURNAL_TEXT = 0x200000,
     TD_JOURNAL_REGIONS = 4, /* of each kind, in one allocation */
+    TD_JOURNAL_AREAS = 4,   /* that say what has been written of one memory */
 };
 
 /* These are the arguments of a creation or a copy, as far as they say what was asked for. */
@@ -69,6 +71,16 @@ struct td_noted_regions {
     struct td_range flat[TD_JOURNAL_REGIONS];
 };
 
+/*
+ * This is what copies, memsets and observed kernels have written of an array or an allocation. None
+ * of them has written outside the areas. A write that finds no room widens the last one.
+ */
+struct td_filled {
+    uint64_t first; /* the serial of the earliest such write, or 0 */
+    uint32_t count;
+    struct td_area areas[TD_JOURNAL_AREAS];
+};
+
 /* An entry describes one texture, surface, array, mipmapped array or allocation. */
 struct td_entry {
     uint64_t key; /* its handle or address */
@@ -79,6 +91,7 @@ struct td_entry {
     uint32_t index;                        /* its own place among the entries */
     uint32_t live_handles;                 /* the textures and surfaces over it */
     uint32_t object;                       /* enum td_object */
+    uint32_t level;                        /* the mip level or plane that it is, or is over */
     uint32_t older;                        /* the index of the next entry in its bucket */
     bool has_texture : 1, has_surface : 1; /* One has been created over this memory. */
     bool is_open : 1;                      /* The host or another process can write it unseen. */
@@ -94,7 +107,8 @@ struct td_entry {
     struct td_event written;            /* the last copy into it, or launch that could write it */
     struct td_event uses[TD_USES_KEPT]; /* the latest uses, one for each place in the program */
     uint64_t forgotten;                 /* the number of uses that made room for those */
-    uint32_t writing; /* copies into it that have been called, and are not noted yet */
+    uint32_t writing;        /* copies into it that have been called, and are not noted yet */
+    struct td_filled filled; /* td_knows_filled says whether this is all. */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
     union {
@@ -141,6 +155,8 @@ struct td_journal_head {
     uint64_t unknown_call;               /* one that has no row in the table of calls */
     uint64_t unknown_handles;            /* such a call that may have made a handle */
     uint64_t last_launch, launch_before; /* the last launch, and the one before it */
+    /* Each launch after the first of these, up to the second, was observed with all its writes. */
+    uint64_t observed_after, observed_until;
     uint64_t done; /* The work of every call up to this serial has finished. */
     uint32_t incidents;
     uint32_t allocations; /* how many are live */
@@ -193,6 +209,19 @@ static inline bool td_sees_writes(const struct td_journal_head *head, const stru
 {
     return head->state == TD_RECORDER_COMPLETE && head->opaque_copy < memory->created.serial &&
            !memory->is_open && !memory->writing;
+}
+
+/*
+ * Returns whether `filled` has all that was written to this memory up to and with the launch that
+ * has this serial. It may have later writes too.
+ */
+static inline bool td_knows_filled(const struct td_journal_head *head,
+                                   const struct td_entry *memory, uint64_t launch)
+{
+    bool kernels_can_write = memory->has_surface || memory->object == TD_OBJECT_POINTER;
+    return td_sees_writes(head, memory) &&
+           (!kernels_can_write ||
+            (head->observed_after < memory->created.serial && launch <= head->observed_until));
 }
 
 /* Returns the enum td_object whose handle or address this kind of resource starts with. */

@@ -9,7 +9,7 @@ target_link_libraries(texdump_dependencies INTERFACE
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 # These are built into the libraries that run in the program too.
-foreach(shared translate.c call_table.c launch.c)
+foreach(shared translate.c area.c call_table.c launch.c)
   list(APPEND sources ${PROJECT_SOURCE_DIR}/driver/${shared})
 endforeach()
 file(GLOB headers CONFIGURE_DEPENDS include/*.h)
