@@ -6,6 +6,7 @@
 #ifndef TD_EVENT_H
 #define TD_EVENT_H
 
+#include "coverage.h"
 #include "description.h"
 
 enum td_event_limit {
@@ -89,6 +90,7 @@ struct td_counters {
     /* how often each incident happened, if more than once */
     uint64_t repeats[TD_MOST_INCIDENTS];
     char unknown_calls[512]; /* their names, each followed by a space */
+    struct td_coverage coverage;
 };
 
 /* A stack has the return addresses, innermost first, and then zeros. */

@@ -82,7 +82,8 @@ enum td_offered {
 /* These are the bits of the debugger's reply. With no debugger there, it stays 0. */
 enum td_reply {
     TD_REPLY_HEARD = 1,
-    TD_REPLY_YES = 2, /* To TD_STAGE_IDENTIFY, this says that the parameters are given too. */
+    TD_REPLY_YES = 2,     /* To TD_STAGE_IDENTIFY, this says that the parameters are given too. */
+    TD_REPLY_OBSERVE = 4, /* To TD_STAGE_BEFORE, with the last, this asks for the kernel's twin. */
 };
 
 /* These say why a graph is one step. */
@@ -136,6 +137,9 @@ struct td_offer {
     uint32_t whole;  /* enum td_whole */
     uint32_t result; /* of the launch, at TD_STAGE_AFTER */
     uint32_t reply;  /* enum td_reply */
+    /* After TD_REPLY_OBSERVE, this is the address of a td_observation, or else 0 and the reason. */
+    uint64_t observation; /* Its notes are there once the launch's stream has been waited for. */
+    struct td_why_unobserved unobserved;
 };
 
 #endif

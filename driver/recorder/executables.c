@@ -73,7 +73,7 @@ static void note_new_graph(uint64_t handle, const struct call *call)
     td_note_instantiation(handle);
     if (!td_watch_has_begun())
         return;
-    /* An earlier graph with this handle has gone with its context, and so has its twin. */
+    /* An earlier graph with this handle has gone with its context, and so has its double. */
     free_executable(remove_executable(handle));
     struct td_executable *graph = td_map_memory(sizeof *graph);
     if (!graph)
@@ -139,7 +139,7 @@ static void note_change(const struct td_wrapped *wrapped, const struct td_passed
         note_switch(graph, call);
     } else {
         note_parameters(graph, call);
-        td_change_twin(graph, node_named(graph, number(call, ARG_NODE)), wrapped, passed);
+        td_change_double(graph, node_named(graph, number(call, ARG_NODE)), wrapped, passed);
     }
     td_release_executable(graph);
 }
@@ -159,7 +159,7 @@ CUresult td_change_executable(const struct td_wrapped *wrapped, const struct td_
     else if (result == CUDA_SUCCESS && !destroys)
         note_change(wrapped, passed, call);
     else if (result == CUDA_SUCCESS && ending)
-        td_end_twin(ending);
+        td_end_double(ending);
     free_executable(ending);
     errno = error;
     return result;

@@ -2,7 +2,7 @@
  * What a `--kernel` watch knows of the program's executable graphs. No call reads an executable
  * graph, and its source is usually destroyed at once. So once a watch has begun, nodes.c copies the
  * nodes from each source, and executables.c keeps them up to date. graph_launches.c offers a launch
- * to the debugger, as a whole or, with twin.c, kernel by kernel.
+ * to the debugger, as a whole or, with clones.c, kernel by kernel.
  *
  * All of these call the driver, so they run without the recorder's lock. A thread has a graph to
  * itself from td_take_executable until td_release_executable.
@@ -54,14 +54,14 @@ struct td_executable {
     bool has_branches;      /* Some of its nodes may run side by side. */
     bool has_special_edges; /* Some let a kernel start before the one that it depends on ends. */
 
-    /* The rest are twin.c's. */
+    /* The rest are clones.c's. */
     CUgraph clone;
-    CUgraphExec twin;
+    CUgraphExec its_double;
     uint32_t first_on, end_on; /* the nodes of the last piece, which are still switched on */
     uint32_t why_no_clone;     /* enum td_whole */
     bool was_launched;
     unsigned long long last_stream; /* the id of the stream of its last launch */
-    bool was_divided;               /* That launch was the twin's, and `ended` marks its end. */
+    bool was_divided;               /* That launch was the double's, and `ended` marks its end. */
     CUevent ended;
     uint32_t contexts_ended; /* td_contexts_ended when the event was made */
 };
@@ -91,17 +91,17 @@ void td_release_executable(struct td_executable *graph);
 /* Gives the enum td_unseen of a graph, which may be NULL. */
 uint32_t td_unseen_of(const struct td_executable *graph);
 
-/* twin.c */
+/* clones.c */
 
 /* Notes any graph that the program has instantiated, also with no watch. */
 void td_note_instantiation(uint64_t handle);
 /* Clones the graph that has just been read, if a watch wants it and it can be divided. */
 void td_clone_source(struct td_executable *graph, CUgraph source);
-/* Makes the program's change of a node in the twin too. `node` is NULL if it is not known. */
-void td_change_twin(struct td_executable *graph, const struct td_executable_node *node,
-                    const struct td_wrapped *wrapped, const struct td_passed *passed);
+/* Makes the program's change of a node in the double too. `node` is NULL if it is not known. */
+void td_change_double(struct td_executable *graph, const struct td_executable_node *node,
+                      const struct td_wrapped *wrapped, const struct td_passed *passed);
 /* Destroys all that has been made for a graph. */
-void td_end_twin(struct td_executable *graph);
+void td_end_double(struct td_executable *graph);
 
 /* This is one call of cuGraphLaunch. */
 struct td_graph_launch {
@@ -113,12 +113,14 @@ struct td_graph_launch {
     bool has_stream_id;
 };
 
-/* Orders a launch after the twin's last one. Returns the enum td_whole, if it has to stay whole. */
+/* Orders a launch after the double's last one. Returns the enum td_whole, if it has to stay whole.
+ */
 uint32_t td_begin_graph_launch(struct td_graph_launch *launch);
 /* Makes the program's own call. */
 CUresult td_launch_whole(const struct td_graph_launch *launch);
-/* Tries out all that running the twin takes. It runs no node, so the launch can still be whole. */
-bool td_prepare_twin(const struct td_graph_launch *launch);
+/* Tries out all that running the double takes. It runs no node, so the launch can still be whole.
+ */
+bool td_prepare_double(const struct td_graph_launch *launch);
 /* Runs the nodes from `first` up to `end`, in the program's stream. */
 CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint32_t end);
 /* Gives the result for the program, from that of the last td_run_nodes. */

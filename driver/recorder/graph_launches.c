@@ -131,8 +131,8 @@ static CUresult launch_wanted(const struct known_launch *known, enum td_whole wh
     struct td_offer offer = offer_of(known, TD_OFFERED_GRAPH);
     if (!(td_offer(&offer, TD_STAGE_DIVIDE) & TD_REPLY_YES))
         return td_launch_whole(&known->launch);
-    return td_prepare_twin(&known->launch) ? launch_divided(known)
-                                           : launch_as_one_step(known, TD_WHOLE_REFUSED);
+    return td_prepare_double(&known->launch) ? launch_divided(known)
+                                             : launch_as_one_step(known, TD_WHOLE_REFUSED);
 }
 
 CUresult td_launch_graph(const struct td_wrapped *wrapped, const struct td_passed *passed,

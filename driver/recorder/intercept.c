@@ -157,6 +157,7 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
 
     int error = errno;
     struct td_noted_launch launch;
+    launch.ticket = 0;
     struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread},
                         .launch = &launch};
     call.queue = queue_of(&call);

@@ -12,8 +12,8 @@
  *
  * - It never changes what the program sees. A call's arguments, result and errno pass through
  *   unchanged, and the recorder's own calls to the driver only ask. There are two exceptions:
- *   under `texdump check`, td_hold_back delays the destruction of a handle, and for a watch twin.c
- *   runs a graph in pieces.
+ *   under `texdump check`, td_hold_back delays the destruction of a handle, and for a watch
+ * clones.c runs a graph in pieces.
  * - It never asks the driver anything that could disturb the program. Asking for a stream's flags
  *   would ruin a graph capture, so they are noted at its creation. cuda-gdb reports every failing
  *   call as the program's, so under it the recorder does not ask for a kernel's parameters.
@@ -77,6 +77,7 @@
 #include "arithmetic.h"
 #include "journal.h"
 #include "launch.h"
+#include "observing.h"
 #include "preload/library.h"
 #include "watch.h"
 
@@ -407,6 +408,52 @@ uint32_t td_offer(struct td_offer *offer, enum td_stage stage);
 CUresult td_offer_result(struct td_offer *offer, CUresult result);
 
 /*
+ * observer.h lists the files that run twins (../observation.h). Under `texdump check` they meet the
+ * rest of the recorder in these four functions, all of which need the lock.
+ *
+ * A launch that is to be observed gets a ticket. Each ticket comes back exactly once, to one of the
+ * two hooks. If the twin cannot be run, that is before the launch is made, and the debugger is told
+ * of any incidents before the launch too. Otherwise it is at a later call, on any thread: usually
+ * at the first after the kernel's end, and so before the call that has waited for it returns.
+ * Tickets come back in the order of their launches, as far as the kernels end in that order.
+ */
+
+/* Tickets count from 1 up to this, and are used again once they have come back. */
+#define TD_MOST_TICKETS 256
+
+enum td_wish {
+    TD_WISH_NONE,
+    /* It is given a handle, or memory whose reads and writes matter, as under a texture. */
+    TD_WISH_RELATED,
+    /* A guess has raised a suspicion. This is granted, unless its place asks very often. */
+    TD_WISH_SUSPECT,
+};
+
+/* This is what a launch's arguments say about observing it. */
+struct td_interest {
+    uint32_t wish; /* enum td_wish */
+    /* A hash of its grid, its block and all that it is given. A new one makes the launch due. */
+    uint64_t reach;
+};
+
+/*
+ * Call this once for each launch of a kernel under `texdump check`, but not for a captured one. It
+ * needs the event's `stack` and `kernel`. It gives a ticket for td_noted_launch, or 0 if the
+ * program's own code is to run.
+ */
+uint32_t td_choose_observation(const struct td_event *launch, struct td_interest interest);
+/*
+ * Call this when a handle is made or destroyed, or the memory under one is freed. Any kernel may
+ * reach it through a table, so the next launch from each place is due.
+ */
+void td_note_change(const struct td_entry *entry);
+/* This hook takes an observation, which is good only during the call. A graph's node has ticket 0.
+ */
+void td_note_observation(uint32_t ticket, const struct td_observation *observation);
+/* This hook learns that there will be none, so the guesses about that launch are all there is. */
+void td_note_unobserved(uint32_t ticket);
+
+/*
  * launches.c finds the handles and addresses among a kernel's arguments. graphs.c remembers the
  * handles in the kernel nodes of each executable graph, until it is launched.
  */
@@ -437,7 +484,8 @@ struct td_node_parameters {
 struct td_noted_launch {
     bool is_captured; /* It only goes into a graph, so it is not counted. */
     uint64_t index;
-    uint32_t place; /* in the tally */
+    uint32_t place;  /* in the tally */
+    uint32_t ticket; /* from td_choose_observation */
     uint32_t race_count;
     struct td_race races[TD_MOST_RACES];
 };

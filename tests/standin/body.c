@@ -32,7 +32,8 @@ CUresult run_body(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
     ENTER_CONTEXT(context);
     finish_transfers();
     finish_kernels_of(stream);
-    kernel->func->body(&(struct standin_launch){kernel, memory_at, texels_of});
+    kernel->func->body(
+        &(struct standin_launch){.kernel = kernel, .memory = memory_at, .texels = texels_of});
     for (; array_count; array_count--)
         TELL(tile_array, arrays[array_count - 1]);
     return CUDA_SUCCESS;

@@ -24,6 +24,7 @@ from ...text import calls, findings, history, output
 from ...text.calls import Reported
 from ..failures import one_line_errors
 from ..history.journal import Journal
+from ..observer import Observer, observation_at
 from ..session import Session, open_session
 from ..target import abi
 from ..target.breakpoints import HiddenBreakpoint
@@ -126,6 +127,42 @@ class Checker:
         if len(self.missed) > known:
             self._save()
         return False
+
+    def observe(self) -> Observer:
+        """Has the recorder observe launches from now on."""
+        observer = Observer(lib.TD_OBSERVING_SAMPLES)
+
+        def on_twin_question() -> bool:
+            with self._noting_failure("a kernel could not be observed"):
+                observer.answer()
+            return False
+
+        HiddenBreakpoint(f"*{observer.places.questions}", on_twin_question)
+        HiddenBreakpoint(f"*{observer.places.observations}", self._on_observations)
+        return observer
+
+    def _on_observations(self) -> bool:
+        """Judges the observations that hold something new, and lets the program go on."""
+        address = abi.arguments()[0]
+        while address:
+            with contextlib.ExitStack() as undo, self._noting_failure(
+                "an observation could not be judged"
+            ):
+                current, address = address, 0
+                with _session() as session:
+                    observation = undo.enter_context(observation_at(session, current))
+                address = observation.next
+                with _session(observation.context) as session:
+                    for finding in self._judge_observation(session, observation):
+                        self.add(finding)
+        self._save()
+        return False
+
+    def _judge_observation(
+        self, session: Session, observation: lib.td_observation
+    ) -> Iterator[Reported]:
+        """Yields the findings about what one launch has fetched, loaded and stored."""
+        yield from ()
 
     def _on_recorder_stop(self) -> bool:
         """Judges what is new. Returns whether the program has ended, and so has to stop."""

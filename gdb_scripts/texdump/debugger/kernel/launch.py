@@ -17,6 +17,7 @@ from ...errors import Error
 from ...native import lib
 from ...text.findings import Record
 from ...text.history import Frame
+from ..observer import Observed
 from ..session import Session
 from ..target import abi, breakpoints, cuda_gdb, kernel_memory
 from . import code
@@ -51,6 +52,8 @@ class Launch(NamedTuple):
     races: Sequence[Record] = ()
     #: What a user has to be told with its dumps, such as that they are of a whole graph.
     notes: Sequence[str] = ()
+    #: This is None unless the watch observes its launches.
+    observed: Observed | None = None
 
 
 @functools.lru_cache(maxsize=None)

@@ -1,13 +1,13 @@
 /*
  * Runs a launch of a graph in pieces, so that a watch can look between its kernels.
  *
- * The pieces are launches of a twin: a private executable graph, made from a clone of the source,
- * and given every change that the program makes to its own. All of the twin's nodes are switched
+ * The pieces are launches of a double: a private executable graph, made from a clone of the source,
+ * and given every change that the program makes to its own. All of the double's nodes are switched
  * off, which by CUDA's manual makes them empty nodes, except those of the piece in hand. So each
  * node runs once, with all its attributes, after those that it depends on. The program's own
  * executable graph is never changed.
  *
- * The clone and the twin hold references to the graph's user objects, as the program's executable
+ * The clone and the double hold references to the graph's user objects, as the program's executable
  * graph does. They are destroyed when that is updated or destroyed.
  */
 #include "executables.h"
@@ -48,15 +48,15 @@ static void drop_clone(struct td_executable *graph, enum td_whole why)
     if (!graph->clone)
         return;
     CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
-    if (graph->twin)
-        td_driver.cuGraphExecDestroy(graph->twin);
+    if (graph->its_double)
+        td_driver.cuGraphExecDestroy(graph->its_double);
     td_driver.cuGraphDestroy(graph->clone);
     exchange_mode(mode);
-    graph->twin = NULL;
+    graph->its_double = NULL;
     graph->clone = NULL;
 }
 
-void td_end_twin(struct td_executable *graph)
+void td_end_double(struct td_executable *graph)
 {
     drop_clone(graph, TD_WHOLE_UNWANTED);
     /* The event may have gone with its context. */
@@ -126,39 +126,39 @@ static CUresult switch_off(struct td_executable *graph)
     CUresult result = CUDA_SUCCESS;
     for (; !result && graph->first_on < graph->end_on; graph->first_on++)
         if (does_work(&nodes[graph->first_on]))
-            result = td_driver.cuGraphNodeSetEnabled(graph->twin, nodes[graph->first_on].in_clone,
-                                                     false);
+            result = td_driver.cuGraphNodeSetEnabled(graph->its_double,
+                                                     nodes[graph->first_on].in_clone, false);
     return result;
 }
 
-/* Instantiates the twin when it is first needed. */
-static bool has_twin(struct td_executable *graph)
+/* Instantiates the double when it is first needed. */
+static bool has_double(struct td_executable *graph)
 {
-    if (graph->twin)
+    if (graph->its_double)
         return true;
-    CUgraphExec twin = NULL;
+    CUgraphExec made = NULL;
     CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
-    CUresult result = td_driver.cuGraphInstantiateWithFlags(&twin, graph->clone, 0);
+    CUresult result = td_driver.cuGraphInstantiateWithFlags(&made, graph->clone, 0);
     exchange_mode(mode);
-    graph->twin = result ? NULL : twin;
+    graph->its_double = result ? NULL : made;
     graph->first_on = 0;
     graph->end_on = graph->count;
     return !result;
 }
 
-/* Makes the program's call for the twin. Such calls start with the graph, and then any node. */
-static CUresult make_for_twin(const struct td_executable *graph, CUgraphNode node,
-                              const struct td_wrapped *wrapped, const struct td_passed *passed)
+/* Makes the program's call for the double. Such calls start with the graph, and then any node. */
+static CUresult make_for_double(const struct td_executable *graph, CUgraphNode node,
+                                const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     struct td_passed changed = *passed;
-    changed.words[0] = (uintptr_t)graph->twin;
+    changed.words[0] = (uintptr_t)graph->its_double;
     if (node)
         changed.words[1] = (uintptr_t)node;
     return td_make(wrapped, &changed);
 }
 
-void td_change_twin(struct td_executable *graph, const struct td_executable_node *node,
-                    const struct td_wrapped *wrapped, const struct td_passed *passed)
+void td_change_double(struct td_executable *graph, const struct td_executable_node *node,
+                      const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     if (!graph->clone)
         return;
@@ -166,14 +166,15 @@ void td_change_twin(struct td_executable *graph, const struct td_executable_node
         drop_clone(graph, TD_WHOLE_UNWANTED);
     else if (!node)
         drop_clone(graph, TD_WHOLE_UNSEEN);
-    else if (!has_twin(graph) || make_for_twin(graph, node->in_clone, wrapped, passed))
+    else if (!has_double(graph) || make_for_double(graph, node->in_clone, wrapped, passed))
         drop_clone(graph, TD_WHOLE_REFUSED);
 }
 
 /*
  * CUDA orders each launch of an executable graph after the last one, in whichever stream that was.
- * It does not do so between the program's graph and the twin. An event marks the end of the twin's
- * launch. The program's own have no such mark, so the twin can follow one only in the same stream.
+ * It does not do so between the program's graph and the double. An event marks the end of the
+ * double's launch. The program's own have no such mark, so the double can follow one only in the
+ * same stream.
  */
 uint32_t td_begin_graph_launch(struct td_graph_launch *launch)
 {
@@ -207,7 +208,7 @@ CUresult td_launch_whole(const struct td_graph_launch *launch)
     return result;
 }
 
-bool td_prepare_twin(const struct td_graph_launch *launch)
+bool td_prepare_double(const struct td_graph_launch *launch)
 {
     struct td_executable *graph = launch->graph;
     CUevent event = NULL;
@@ -216,8 +217,8 @@ bool td_prepare_twin(const struct td_graph_launch *launch)
         graph->ended = event;
         graph->contexts_ended = td_contexts_ended;
     }
-    bool is_ready = graph->ended && has_twin(graph) && !switch_off(graph) &&
-                    !make_for_twin(graph, NULL, launch->wrapped, launch->passed) &&
+    bool is_ready = graph->ended && has_double(graph) && !switch_off(graph) &&
+                    !make_for_double(graph, NULL, launch->wrapped, launch->passed) &&
                     !td_driver.cuEventRecord(graph->ended, launch->stream);
     exchange_mode(mode);
     if (!is_ready)
@@ -236,8 +237,8 @@ CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint
     graph->end_on = end;
     for (uint32_t i = first; !result && i < end; i++)
         if (does_work(&nodes[i]) && !nodes[i].is_off)
-            result = td_driver.cuGraphNodeSetEnabled(graph->twin, nodes[i].in_clone, true);
-    return result ? result : make_for_twin(graph, NULL, launch->wrapped, launch->passed);
+            result = td_driver.cuGraphNodeSetEnabled(graph->its_double, nodes[i].in_clone, true);
+    return result ? result : make_for_double(graph, NULL, launch->wrapped, launch->passed);
 }
 
 CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult result)
