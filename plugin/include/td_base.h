@@ -1,6 +1,6 @@
 /*
- * This header has what every part of the plugin shares: errors, cancellation by Ctrl-C, and the
- * progress line.
+ * This header has what every part of the plugin shares: errors, cancellation by Ctrl-C, the
+ * progress line, and large buffers.
  *
  * Python builds its bindings and their types from the headers in this folder, so they keep to a
  * small subset of C: enums, structs with one field a declaration, function pointer typedefs, and
@@ -70,6 +70,20 @@ void td_work_lend_interrupts(bool lent);
 struct td_error *td_work_check(void);
 /* Does the same, and also shows progress on a terminal once the work has taken a second. */
 struct td_error *td_work_progress(uint64_t done, uint64_t total);
+
+/*
+ * Fresh pages are slow, so a bounded cache keeps released buffers between commands. Whoever
+ * acquires a buffer releases it. Any thread may do either.
+ */
+struct td_buffer {
+    uint8_t *bytes; /* page-aligned, with any contents */
+    size_t capacity;
+    size_t touched; /* bytes that td_buffer_touch need not visit again */
+};
+
+TD_API struct td_error *td_buffer_acquire(uint64_t size, TD_OUT struct td_buffer *buffer);
+/* It is safe to release a td_buffer whose fields are all 0. */
+TD_API void td_buffer_release(struct td_buffer *buffer);
 
 /* Returns texdump's version, such as "1.2.0". */
 TD_API const char *td_release(void);

@@ -118,9 +118,9 @@ TD_API struct td_error *td_shapes_gather(struct td_target *target,
                                          const struct td_reference references[], uint32_t count,
                                          struct td_launch_facts *launch,
                                          struct td_buffer_facts buffers[]);
-/* Reads the start of a buffer, for when no copy of it is at hand. */
+/* Reads the start of a buffer, but not past its end, which the description gives. */
 TD_API struct td_error *td_shapes_peek(struct td_target *target, uint64_t address, void *bytes,
-                                       uint64_t length);
+                                       uint64_t length, TD_OUT struct td_description *description);
 
 /* Says how much of each buffer to keep, before the kernel runs. It looks at no contents. */
 TD_API void td_shapes_windows(const struct td_shape_memory *memory,

@@ -181,6 +181,12 @@ def test_a_flat_buffer_ends_at_the_next_argument_the_last_change_or_the_cap():
     assert [each.shortfall for each in results] == [0, 0, lib.TD_SHORTFALL_CAPPED]
 
 
+@pytest.mark.parametrize("length", [1001, (1 << 19) - 1, 1 << 19, (1 << 19) + 1, 2_000_003])
+def test_an_output_with_no_other_clue_ends_at_its_last_changed_byte(length):
+    out = Buffer(noise("u1", length, 1)[0] | 1, "uint8", room=3 * MIB)
+    assert is_true(decide(Launch(blocks((64, 64)), [out]))[0], out)
+
+
 def test_an_upload_gives_the_end_of_an_input_in_a_pool():
     values = noise("f4", 1001, 1)[0]
     source = Buffer(values, "float", False, room=POOL, recorded={"copied_bytes": 4004})

@@ -224,3 +224,22 @@ def test_no_wrong_value_in_a_list_gives_a_traceback(tmp_path, other):
             except Error:
                 outcomes.add("refused")
     assert {"differs", "refused"} <= outcomes
+
+
+@pytest.mark.parametrize("place", [0, (1 << 18) - 1, 1 << 18, 1_000_000, -1])
+def test_contents_that_differ_in_one_byte_do_not_share_a_file(tmp_path, place):
+    stored = np.random.default_rng(0).integers(0, 256, 3_000_001, "u1")
+    other, path = stored.copy(), tmp_path / "stored.npy"
+    np.save(path, stored)
+
+    def is_taken_for_it(values):
+        data = values.ctypes.data, values.nbytes
+        has_its_checksum = lib.td_checksum(*data) == lib.td_checksum(
+            stored.ctypes.data, len(stored)
+        )
+        return has_its_checksum, lib.td_npy_holds(os.fsencode(path), *data)
+
+    assert is_taken_for_it(other) == (True, True)
+    assert is_taken_for_it(other[:-1]) == (False, False)
+    other[place] ^= 1
+    assert is_taken_for_it(other) == (False, False)

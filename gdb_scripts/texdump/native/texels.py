@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
+import weakref
 
 from ..errors import Error
 from . import lib
@@ -12,6 +13,20 @@ from . import lib
 #: The `struct` module's code for each of NumPy's type codes.
 _STRUCT_CODES = {"u1": "B", "i1": "b", "u2": "H", "i2": "h", "u4": "I", "i4": "i"}
 _STRUCT_CODES.update({"u8": "Q", "i8": "q", "b1": "?", "f2": "e", "f4": "f", "f8": "d"})
+#: A smaller buffer comes from Python's own heap.
+_LEAST_CACHED_BYTES = 64 << 10
+
+
+def scratch(size: int) -> ctypes.Array[ctypes.c_char]:
+    """Returns a buffer with any contents. It goes back to the plugin's cache once it is unused."""
+    if size < _LEAST_CACHED_BYTES:
+        return ctypes.create_string_buffer(size)
+    buffer = lib.td_buffer_acquire(size)
+    data = (ctypes.c_char * size).from_address(
+        ctypes.cast(buffer.bytes, ctypes.c_void_p).value or 0
+    )
+    weakref.finalize(data, lib.td_buffer_release, buffer)
+    return data
 
 
 class Texels:

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import collections
+import functools
 import math
 import os
 from typing import Any, Dict, Iterator, Sequence
 
 from ..native import lib
 from . import findings, output
-from .words import number, some_of
+from .words import counted, number, some_of
 
 _Record = Dict[str, Any]
 _NAMES_LISTED = 4
 _KERNELS_LISTED = 20
 _LONGEST_NAME = 80
 _SIDES = (("x", "column"), ("y", "row"))
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+_counted = functools.partial(counted, with_commas=True)
 
 
 def _launches(count: int) -> str:

@@ -24,8 +24,8 @@ def number(value: float) -> str:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+def counted(count: int, noun: str, plural: str = "", with_commas: bool = False) -> str:
+    return f"{count:{',' * with_commas}} {noun if count == 1 else plural or noun + 's'}"
 
 
 def some_of(names: Sequence[str], most: int) -> str:

@@ -7,16 +7,20 @@
 #include "cleanup.h"
 #include "findings/layout/chunks.h"
 #include "findings/layout/flat.h"
+#include "parallel.h"
+
+#include <stdatomic.h>
 
 enum {
-    SCAN_BYTES = 4096,    /* are compared at a time in the search for an end */
-    LEAST_SAMPLED = 4096, /* bytes at the start of a pooled buffer that are taken for its own */
-    POOL_ALIGNMENT = 512, /* PyTorch's and CuPy's pools round each size up to this. */
-    PLACES = 96,          /* at which two rows are compared */
-    FEWEST_PLACES = 6,    /* that must not be blank */
-    RUN = 12,             /* numbers that are compared at each place */
-    PADDED_ROWS = 24,     /* whose padding is looked at */
-    FEWEST_ROWS = 16,     /* for their likeness to count */
+    SCAN_BYTES = 4096,     /* are compared at a time in the search for an end */
+    PIECE_BYTES = 1 << 19, /* are searched by one worker at a time */
+    LEAST_SAMPLED = 4096,  /* bytes at the start of a pooled buffer that are taken for its own */
+    POOL_ALIGNMENT = 512,  /* PyTorch's and CuPy's pools round each size up to this. */
+    PLACES = 96,           /* at which two rows are compared */
+    FEWEST_PLACES = 6,     /* that must not be blank */
+    RUN = 12,              /* numbers that are compared at each place */
+    PADDED_ROWS = 24,      /* whose padding is looked at */
+    FEWEST_ROWS = 16,      /* for their likeness to count */
     FINGERPRINT_WORDS = 64,
     FEWEST_IMAGE_ROWS = 8,
     MOST_JUMPS = 4, /* between images, that are measured */
@@ -56,12 +60,34 @@ static bool differ(const uint8_t *bytes, const uint8_t *other, uint64_t at, uint
     return memcmp(bytes + at, other ? other + at : zeros, td_min(count, SCAN_BYTES)) != 0;
 }
 
-static uint64_t end_of_difference(const uint8_t *bytes, const uint8_t *other, uint64_t end)
+/* The search for the last byte that differs. An unchanged buffer is read whole, so on all cores. */
+struct end_search {
+    const uint8_t *bytes, *other;
+    uint64_t length;
+    _Atomic uint64_t end;
+};
+
+/* The pieces are taken from the last to the first, and one below a known end is passed over. */
+static void search_piece(void *context, size_t index, unsigned worker)
 {
+    (void)worker;
+    struct end_search *search = context;
+    uint64_t end = search->length - index * PIECE_BYTES, start = end - td_min(end, PIECE_BYTES);
+    if (search->end >= end)
+        return;
     for (uint64_t step = SCAN_BYTES; step; step /= 8)
-        while (end >= step && !differ(bytes, other, end - step, step))
+        while (end >= start + step && !differ(search->bytes, search->other, end - step, step))
             end -= step;
-    return end;
+    uint64_t known = search->end;
+    while (end > start && end > known && !atomic_compare_exchange_weak(&search->end, &known, end))
+        continue;
+}
+
+static uint64_t end_of_difference(const uint8_t *bytes, const uint8_t *other, uint64_t length)
+{
+    struct end_search search = {.bytes = bytes, .other = other, .length = length};
+    td_parallel_for(td_divide_up(length, PIECE_BYTES), search_piece, &search);
+    return search.end;
 }
 
 static uint64_t start_of_difference(const uint8_t *bytes, const uint8_t *other, uint64_t end)

@@ -79,17 +79,17 @@ struct td_error *td_shapes_gather(struct td_target *target, const struct td_refe
 }
 
 struct td_error *td_shapes_peek(struct td_target *target, uint64_t address, void *bytes,
-                                uint64_t length)
+                                uint64_t length, struct td_description *description)
 {
     struct td_reference reference = {.object = TD_OBJECT_POINTER,
                                      .value = address,
                                      .name = "a buffer",
                                      .needs_cuda_memory = true};
-    struct td_description description;
     struct td_memory *memory;
-    TD_TRY(td_target_find(target, &reference, &description));
-    TD_TRY(td_target_await_work(target, &description));
-    TD_TRY(td_open_memory(target, &description, &memory));
+    TD_TRY(td_target_find(target, &reference, description));
+    TD_TRY(td_target_await_work(target, description));
+    TD_TRY(td_open_memory(target, description, &memory));
+    length = td_min(length, description->capacity);
     struct td_error *error = td_memory_read(memory, 0, length, length, 1, bytes);
     td_memory_destroy(memory);
     return error;

@@ -3,14 +3,18 @@
 
 #include "arithmetic.h"
 #include "buffers.h"
+#include "file.h"
+#include "parallel.h"
 #include "td_files.h"
 
+#include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <math.h>
+#include <stdatomic.h>
 
 /* Files are read in pieces of about this size, which stay in the processor's cache. */
 #define PIECE_BYTES ((uint64_t)256 << 10)
-/* Linux puts a program, its heap and what it maps in this range, and so does CUDA. */
+/* Linux puts a program, its heap, its stack and what it maps in this range, and so does CUDA. */
 #define LOWEST_ADDRESS 0x500000000000U
 #define HIGHEST_ADDRESS 0x7fffffffffffU
 
@@ -47,20 +51,60 @@ static struct td_error *read_piece(struct numbers *numbers, uint64_t start, uint
                 : NULL;
 }
 
+/* Some bytes, whose pieces the workers share out. */
+struct shared_bytes {
+    const uint8_t *bytes;
+    uint64_t size;
+    _Atomic uint64_t checksum;
+    /* The rest are for comparing them with a file. Each worker has a piece of `pieces`. */
+    int file;
+    uint64_t offset;
+    uint8_t *pieces;
+    atomic_bool differs;
+};
+
+/* Each piece's checksum starts from its index, so their sum depends on their order. */
+static void sum_piece(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct shared_bytes *shared = context;
+    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, shared->size - start);
+    shared->checksum += crc64_ecma_refl(index, shared->bytes + start, size);
+}
+
 uint64_t td_checksum(const void *bytes, uint64_t size)
 {
-    return crc64_ecma_refl(0, bytes, size);
+    struct shared_bytes shared = {.bytes = bytes, .size = size};
+    td_parallel_for(td_divide_up(size, PIECE_BYTES), sum_piece, &shared);
+    return shared.checksum;
+}
+
+/* A piece that cannot be read counts as different, so that the caller writes a new file. */
+static void match_piece(void *context, size_t index, unsigned worker)
+{
+    struct shared_bytes *shared = context;
+    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, shared->size - start);
+    uint8_t *piece = shared->pieces + worker * PIECE_BYTES;
+    if (!shared->differs && (!td_read_at(shared->file, shared->offset + start, piece, size) ||
+                             memcmp(piece, shared->bytes + start, size) != 0))
+        shared->differs = true;
 }
 
 struct td_error *td_npy_holds(const char *path, const void *bytes, uint64_t size, bool *holds)
 {
-    TD_CLEANUP(close_numbers) struct numbers stored = {0};
-    TD_TRY(open_numbers(path, &stored));
-    *holds = stored.npy.bytes == size;
-    for (uint64_t start = 0; start < size && *holds; start += PIECE_BYTES) {
-        TD_TRY(read_piece(&stored, start, PIECE_BYTES));
-        *holds = !memcmp(stored.piece.bytes, (const char *)bytes + start, stored.piece_bytes);
-    }
+    struct td_npy npy;
+    TD_AUTO_RELEASE struct td_buffer pieces = {0};
+    TD_TRY(td_npy_describe(path, &npy));
+    TD_TRY(td_buffer_acquire(td_worker_count() * PIECE_BYTES, &pieces));
+    TD_AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct shared_bytes shared = {.bytes = bytes,
+                                  .size = size,
+                                  .file = file,
+                                  .offset = npy.offset,
+                                  .pieces = pieces.bytes,
+                                  .differs = npy.bytes != size};
+    td_parallel_for(td_divide_up(size, PIECE_BYTES), match_piece, &shared);
+    *holds = !shared.differs;
     return NULL;
 }
 
@@ -99,13 +143,18 @@ static bool has_changed(const struct side *side, uint64_t offset, uint64_t size)
     return after && (!before || memcmp(before, after, size) != 0);
 }
 
+bool td_seems_an_address(uint64_t word)
+{
+    return word >= LOWEST_ADDRESS && word <= HIGHEST_ADDRESS;
+}
+
 static bool is_in_address(const struct side *side, uint64_t offset)
 {
     uint64_t word = 0;
     const uint8_t *bytes = bytes_at(&side->after, offset - offset % sizeof word, sizeof word);
     if (bytes)
         memcpy(&word, bytes, sizeof word);
-    return word >= LOWEST_ADDRESS && word <= HIGHEST_ADDRESS;
+    return td_seems_an_address(word);
 }
 
 /* Returns how far apart two numbers are whose bits differ, or 0 if that is within the tolerance. */

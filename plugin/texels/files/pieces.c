@@ -13,13 +13,13 @@
 
 #include "arithmetic.h"
 #include "buffers.h"
+#include "deflate.h"
 #include "file.h"
 #include "output.h"
 #include "parallel.h"
 #include "vectorised.h"
 
 #include <fcntl.h>
-#include <isa-l.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -27,15 +27,13 @@ enum {
     /* This much of a lane is compressed first, and the rest only if that halves it; tuning. */
     TRIAL_BYTES = 4096,
     TRIAL_LIMIT = TRIAL_BYTES / 2,
-    WINDOW_BITS = 9,         /* After the subtraction, far matches cost more time than they save. */
     PUNCTUATION_BYTES = 256, /* more than a script has besides its digits */
     DIGIT_BITS = 6,          /* of base64 */
     DIGIT_PAIRS = 1 << 2 * DIGIT_BITS,
 };
 
 struct piece_workspace {
-    _Alignas(64) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
-    struct isal_zstream stream;
+    struct td_deflater deflater;
     /* The piece as it is read, and later one compressed lane. */
     uint8_t bytes[TD_PIECE_BYTES];
     uint8_t lanes[TD_PIECE_BYTES];
@@ -117,18 +115,10 @@ TD_VECTORISED static void deal_into_lanes(const struct pieces_job *job,
 static size_t compress_within(struct piece_workspace *work, uint8_t *bytes, size_t size,
                               size_t limit)
 {
-    struct isal_zstream *stream = &work->stream;
-    isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->hist_bits = WINDOW_BITS;
-    stream->level_buf = work->tables;
-    stream->level_buf_size = sizeof work->tables;
+    struct isal_zstream *stream =
+        td_deflater_begin(&work->deflater, bytes, size, work->bytes, size);
     stream->gzip_flag = IGZIP_ZLIB;
     stream->end_of_stream = 1;
-    stream->next_in = bytes;
-    stream->avail_in = size;
-    stream->next_out = work->bytes;
-    stream->avail_out = size;
     bool fits = isal_deflate_stateless(stream) == COMP_OK && stream->total_out <= limit;
     return fits ? stream->total_out : 0;
 }

@@ -8,6 +8,7 @@
  * becomes an IDAT chunk, so that only the pieces' Adler checksums have to be combined.
  */
 #include "arithmetic.h"
+#include "deflate.h"
 #include "parallel.h"
 #include "vectorised.h"
 #include "writers.h"
@@ -27,12 +28,9 @@
 #define CHUNK_OVERHEAD 12 /* those, and its CRC */
 #define IHDR_BYTES 13
 #define FILTER_PAETH 4
-/* After the filter, far matches cost more than they save: in photographs, a fifth of the time. */
-#define WINDOW_BITS 9
 
 struct compressor {
-    struct isal_zstream stream;
-    _Alignas(64) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    struct td_deflater deflater;
     uint8_t filtered[PIECE_BYTES];
 };
 
@@ -141,18 +139,11 @@ static void compress_piece(struct png *self, size_t index, struct compressor *co
     size_t size = td_min(self->piece_bytes, self->end - offset);
     filter(self->picture, offset, size, compressor->filtered);
 
-    struct isal_zstream *stream = &compressor->stream;
-    isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->hist_bits = WINDOW_BITS;
-    stream->level_buf = compressor->tables;
-    stream->level_buf_size = sizeof compressor->tables;
+    struct isal_zstream *stream =
+        td_deflater_begin(&compressor->deflater, compressor->filtered, size, chunk + CHUNK_HEAD,
+                          self->chunk_capacity - CHUNK_OVERHEAD);
     stream->flush = FULL_FLUSH;
     stream->end_of_stream = offset + size == self->filtered_bytes;
-    stream->next_in = compressor->filtered;
-    stream->avail_in = size;
-    stream->next_out = chunk + CHUNK_HEAD;
-    stream->avail_out = self->chunk_capacity - CHUNK_OVERHEAD;
     bool done = isal_deflate_stateless(stream) == COMP_OK;
     self->pieces[place] =
         (struct piece){chunk, done ? frame_chunk(chunk, "IDAT", stream->total_out) : 0, size,

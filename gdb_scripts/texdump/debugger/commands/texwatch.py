@@ -21,7 +21,6 @@ from ...language.filetypes import PAGE, file_type
 from ...language.line import Line
 from ...language.options import ROUTE
 from ...native import lib
-from ...native.spare import SpareBuffers
 from ...text import output
 from .. import expressions
 from ..failures import one_line_errors
@@ -48,11 +47,10 @@ _USE_KERNEL_ADVICE = "--kernel NAME, in place of --break, dumps on the host at o
 class Watch:
     """The options and the state of one `texwatch`. It lives as long as its breakpoint."""
 
-    def __init__(self, line: Line, interactive: bool = True) -> None:
+    def __init__(self, line: Line, interactive: bool) -> None:
         self._interactive = interactive
         self._limit = line.value("limit", expressions.READ.positive)
         self._line, self.condition = line, line.options.get("if", "")
-        self._check_file()
         if line.has("after") and not line.has("kernel"):
             raise Error("--after goes with --kernel")
         # The axis in `--slice z=3` is not an assignment.
@@ -67,7 +65,6 @@ class Watch:
         self.abandoned = ""
         #: Whether the program is to stop once the watch is over.
         self.should_stop_when_over = False
-        self._spare = SpareBuffers()
         self.forget()
         self.breakpoint: KernelBreakpoint | LocationBreakpoint
         if line.has("kernel"):
@@ -77,14 +74,10 @@ class Watch:
         else:
             self.breakpoint = _location_breakpoint(self, line.options["break"], self.condition)
 
-    def _check_file(self) -> None:
-        file_type(Pattern(self._line.file), self._line.options)
-
     def forget(self) -> None:
         """Drops what the watch remembers of earlier hits."""
         self._series = Series()
         self._shapes = Shapes()
-        self._spare.clear()
         #: The texels of the last hit. Each kernel has its own, since its arguments' names are its
         #: own.
         self._baselines: dict[str, Baseline] = {}
@@ -140,12 +133,12 @@ class Watch:
     def _begin_step(self, given: Launch) -> Step:
         with open_session(self.route()) as session:
             step = Step(session, given, self._shapes)
-            step.copy_windows(session, self._spare)
+            step.copy_windows(session)
             return step
 
     def _after_step(self, hit: Hit, step: Step) -> None:
         with open_session(self.route()) as session:
-            step.finish(session, self._spare)
+            step.finish(session)
         self._dump_before(hit._replace(uses=lambda _: step.buffers_before()))
         self.hit(hit._replace(uses=lambda _: step.after()))
 
@@ -235,5 +228,11 @@ def _location_breakpoint(watch: Watch, location: str, condition: str) -> Locatio
     return point
 
 
+def begin(line: Line, interactive: bool) -> Watch:
+    """Makes a watch that writes the line's file. A bad name is refused now, and not at each hit."""
+    file_type(Pattern(line.file), line.options)
+    return Watch(line, interactive)
+
+
 def run(line: Line) -> None:
-    Watch(line)
+    begin(line, interactive=True)

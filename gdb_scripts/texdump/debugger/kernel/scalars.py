@@ -34,8 +34,6 @@ _CODES = {
     **{"bool": "B", "float16": "e", "bfloat16": "H", "float32": "f", "float64": "d"},
 }
 _SIGNED_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
-#: Linux puts a program, its heap, its stack and what it maps in this range, and so does CUDA.
-_USUAL_ADDRESSES = range(0x5000_0000_0000, 0x8000_0000_0000)
 #: With no type, bits are taken for a float if that has a magnitude between these two.
 _LEAST_USUAL, _GREATEST_USUAL = 1e-12, 1e12
 #: A reader of JSON may round a larger integer, so it is given as text.
@@ -79,7 +77,7 @@ def _may_be_use(
         return False
     start = field.offset - field.offset % lib.TD_WORD_BYTES
     word = data[start : start + lib.TD_WORD_BYTES]
-    return (position, start) in uses or int.from_bytes(word, "little") in _USUAL_ADDRESSES
+    return (position, start) in uses or lib.td_seems_an_address(int.from_bytes(word, "little"))
 
 
 @functools.lru_cache(maxsize=_CACHED_KERNELS)

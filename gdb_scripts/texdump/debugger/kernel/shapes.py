@@ -135,12 +135,12 @@ class Shapes:
         for buffer, size in sorted(wanted, key=lambda each: each[1]):
             data = ctypes.create_string_buffer(min(size, left // (len(wanted) - len(held))))
             try:
-                lib.td_shapes_peek(session.target, buffer.address, data, len(data))
+                found = lib.td_shapes_peek(session.target, buffer.address, data, len(data))
             except Error:  # The others would fail as slowly, and a dump will give the reason.
                 break
             held.append(data)
             left -= len(data)
-            buffer.now, buffer.length = _address(data), len(data)
+            buffer.now, buffer.length = _address(data), min(len(data), found.capacity)
         return held
 
     def shaped(

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import ctypes
 from typing import Iterable, NamedTuple
 
 from ...errors import Error
-from ...native import lib
-from ...native.spare import SpareBuffers
+from ...native import lib, texels
 from ...native.texture import Kept, Reference
 from ..expressions import Resolved
 from ..session import Session
@@ -81,7 +81,7 @@ class Step:
         """Returns the textures and surfaces, which need no shape and get no copy."""
         return self._resolved(each for each in self.references if each.kind != "pointer")
 
-    def copy_windows(self, session: Session, spare: SpareBuffers) -> None:
+    def copy_windows(self, session: Session) -> None:
         """Copies the buffers before the kernel. One that fails says why when it is read later."""
         windows: dict[int, int] = {}
         for launch, _, references in self._members:
@@ -93,16 +93,16 @@ class Step:
             left -= windows[address]
             if left >= 0:
                 with contextlib.suppress(Error):
-                    self._before[address] = _copy(session, address, windows[address], spare)
+                    self._before[address] = _copy(session, address, windows[address])
 
-    def finish(self, session: Session, spare: SpareBuffers, has_run: bool = True) -> None:
+    def finish(self, session: Session, has_run: bool = True) -> None:
         """Copies the buffers again, and gives them their shapes.
 
         A pointer to const is copied too, since a kernel may write that memory by another way.
         """
         for address, before in self._before.items():
             size = len(before.data)
-            self._after[address] = _copy(session, address, size, spare) if has_run else before
+            self._after[address] = _copy(session, address, size) if has_run else before
         self.references = self._joined(
             self._shapes.shaped(session, launch, references, self._contents(references))
             for launch, _, references in self._members
@@ -132,8 +132,7 @@ class Step:
         return self._resolved(self._with_copy(each, self._after) for each in self.references)
 
 
-def _copy(session: Session, address: int, size: int, spare: SpareBuffers) -> Kept:
-    found = session.find(Reference("pointer", address, "a buffer", needs_cuda_memory=True))
-    data = spare.take(min(size, found.description.capacity))
-    lib.td_shapes_peek(session.target, address, data, len(data))
-    return Kept(found.description.copy(), data)
+def _copy(session: Session, address: int, size: int) -> Kept:
+    data = texels.scratch(size)
+    found = lib.td_shapes_peek(session.target, address, data, size)
+    return Kept(found, (ctypes.c_char * min(size, found.capacity)).from_buffer(data))

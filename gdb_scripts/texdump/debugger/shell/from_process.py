@@ -6,8 +6,7 @@ import gdb
 
 from ...errors import Error
 from ...text import output
-from ..commands import texdump
-from ..commands.texwatch import Watch
+from ..commands import texdump, texwatch
 from ..target import cuda_gdb
 from ..target.sanitizers import LeakChecks
 from . import running
@@ -19,9 +18,9 @@ _DETACH_RISK = (
 )
 
 
-def _watch(job: Job, runner: running.Runner) -> Watch:
+def _watch(job: Job, runner: running.Runner) -> texwatch.Watch:
     """Dumps at each hit, until the limit, the process's end, or the user's Ctrl-C."""
-    watch = Watch(job.line, interactive=False)
+    watch = texwatch.begin(job.line, interactive=False)
     watch.should_stop_when_over = True
     runner.signal = ""
     leak_checks, leave = LeakChecks(), job.exchange.leave

@@ -10,7 +10,7 @@ import gdb
 from ...errors import Error
 from ...shell.pausing import is_suspended
 from ...trace.channel import Sender, TraceJob
-from ..commands.texwatch import Watch
+from ..commands import texwatch
 from ..target.sanitizers import LeakChecks
 from ..trace.watch import TraceWatch
 from . import running
@@ -37,7 +37,7 @@ def dump(job: Job, runner: running.Runner) -> None:
             finally:
                 trace.end()
     else:
-        watch = Watch(job.line, interactive=False)
+        watch = texwatch.begin(job.line, interactive=False)
         _run(job, runner)
         job.require_dumps(watch)
 

@@ -9,8 +9,7 @@ import shutil
 from typing import NamedTuple
 
 from ...errors import Error
-from ...native import lib
-from ...native.spare import SpareBuffers
+from ...native import lib, texels
 from ...native.texture import Texture, channels
 from ...text import findings
 from ...trace import folder
@@ -47,8 +46,8 @@ class _File(NamedTuple):
 
 
 class Files:
-    def __init__(self, root: pathlib.Path, most_bytes: int, spare: SpareBuffers) -> None:
-        self._root, self._most_bytes, self._spare = root, most_bytes, spare
+    def __init__(self, root: pathlib.Path, most_bytes: int) -> None:
+        self._root, self._most_bytes = root, most_bytes
         self._bytes = self._count = 0
         #: The files by their format, shape and checksum.
         self._files: dict[object, _File] = {}
@@ -72,7 +71,7 @@ class Files:
             if kept and is_as_kept and size <= len(kept.data):
                 data = kept.data
             else:
-                data = self._spare.take(size)
+                data = texels.scratch(size)
                 undo.callback(Snapshot(source, part, data).let_go, source)
             key = (bytes(format_), bytes(part), lib.td_checksum(data, size))
             file = self._files.get(key)

@@ -64,18 +64,15 @@ class TraceWatch(Watch):
         #: Why no more launches are kept, if that is so.
         self._ending = ""
         super().__init__(line, interactive=False)
-        self._files = Files(pathlib.Path(job.folder), job.room, self._spare)
+        self._files = Files(pathlib.Path(job.folder), job.room)
         self.breakpoint.ignore_count = job.skip
-
-    def _check_file(self) -> None:
-        """The shell program has prepared the folder."""
 
     def before(self, given: Launch) -> Callable[[], None] | None:
         if self._ending or self.dumps + len(self._begun) >= self._job.limit:
             return None
         with open_session(self.route()) as session:
             step = Step(session, given, self._shapes)
-            step.copy_windows(session, self._spare)
+            step.copy_windows(session)
             begun = _Begun(step, Images(step, self._files))
             begun.images.before(session)
             begun.images.notes += session.notes
@@ -85,7 +82,7 @@ class TraceWatch(Watch):
     def _after(self, thread: int) -> None:
         begun = self._begun[thread]
         with open_session(self.route()) as session:
-            begun.step.finish(session, self._spare)
+            begun.step.finish(session)
             begun.images.buffers_before(session)
             begun.images.after(session)
             begun.images.notes += session.notes
@@ -104,7 +101,7 @@ class TraceWatch(Watch):
         begun = self._begun.pop(selected_thread(), None)
         if begun:
             with contextlib.suppress(Error), open_session(self.route()) as session:
-                begun.step.finish(session, self._spare, has_run=False)
+                begun.step.finish(session, has_run=False)
                 begun.images.buffers_before(session)
             begun.images.notes.append(f"it did not finish: {error}")
             self._send(begun)

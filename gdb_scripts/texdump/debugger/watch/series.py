@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, Sequence
 
 from ...native import lib
 from ...native.texture import channels
@@ -65,7 +65,7 @@ class Hit(NamedTuple):
     series: Series
     baseline: Baseline | None
     launch: Launch | None = None
-    #: This is "before" or "after" if a page shows both sides of a launch, and otherwise empty.
-    phase: str = ""
+    #: This is empty unless a page shows both sides of a launch.
+    phase: Literal["", "before", "after"] = ""
     #: With --args, this gives the launch's uses.
     uses: Uses | None = None
