@@ -85,6 +85,9 @@ TD_API struct td_error *td_buffer_acquire(uint64_t size, TD_OUT struct td_buffer
 /* It is safe to release a td_buffer whose fields are all 0. */
 TD_API void td_buffer_release(struct td_buffer *buffer);
 
+/* An address changes from run to run, so a comparison of two runs leaves it out. */
+TD_API bool td_seems_an_address(uint64_t word);
+
 /* Returns texdump's version, such as "1.2.0". */
 TD_API const char *td_release(void);
 /* Returns the text of the headers that Python binds, so that they cannot disagree with us. */

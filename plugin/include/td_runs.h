@@ -14,9 +14,6 @@ TD_API uint64_t td_checksum(const void *bytes, uint64_t size);
 TD_API struct td_error *td_npy_holds(const char *path, const void *bytes, uint64_t size,
                                      TD_OUT bool *holds);
 
-/* An address changes from run to run, so it is no difference. */
-TD_API bool td_seems_an_address(uint64_t word);
-
 /* One run's files of an image. Without `before`, every texel counts as changed. */
 struct td_run_files {
     TD_OR_NULL const char *before;

@@ -88,13 +88,20 @@ struct td_named_variable {
     char name[TD_LONGEST_NAME]; /* its symbol */
     uint64_t address;
     uint64_t size;
+    /* Only td_variables_of sets these two. The checksum leaves out what seem to be addresses. */
+    bool is_read;
+    uint64_t checksum;
 };
 
-/* These are the variables of a module that have room for a handle, and could be __constant__. */
+/* These are variables of one module. */
 struct td_variables {
+    /* Only those with a size in this range are listed. */
+    uint64_t least_bytes;
+    uint64_t most_bytes;
     struct td_named_variable items[TD_MOST_VARIABLES];
     uint32_t count;
     bool has_more;
+    bool has_module; /* The kernel's module has been found. */
 };
 
 /* This says how a search went. */
@@ -117,6 +124,12 @@ struct td_uses_summary {
 TD_API struct td_error *td_uses_of(struct td_target *target, const struct td_known_launch *launch,
                                    struct td_found_use uses[],
                                    TD_OUT struct td_uses_summary *summary);
+/*
+ * Lists all the variables of a kernel's module, so that two runs can be compared by them. One that
+ * is larger than constant memory is not read. `function` may be 0, as in a td_known_launch.
+ */
+TD_API struct td_error *td_variables_of(struct td_target *target, uint64_t function,
+                                        const char *symbol, TD_OUT struct td_variables *variables);
 /* Returns the enum td_basis for taking a word of this enum td_word_type as a handle. */
 TD_API uint32_t td_basis_of_handle(uint32_t type);
 

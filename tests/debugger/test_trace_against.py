@@ -5,6 +5,7 @@ These run on a GPU if there is one. tests/demo/bugs.h describes the bugs.
 
 import os
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -39,7 +40,7 @@ def good(tmp_path_factory, stripped):
     folder = tmp_path_factory.mktemp("good")
 
     def run(*command):
-        environment = {**os.environ, **machine.driver_environment()}
+        environment = {**os.environ, **machine.driver_with_records()}
         options = {"capture_output": True, "text": True, "timeout": TIMEOUT}
         return subprocess.run(command, cwd=folder, env=environment, **options)
 
@@ -50,7 +51,7 @@ def good(tmp_path_factory, stripped):
 def against(run_program, tmp_path, good, stripped):
     def run(*arguments, options=(), program=stripped, finishes=True):
         words = ("--against", good.folder, *options, program, *SIZE, *arguments)
-        made = trace(run_program, tmp_path / "bad", *words)
+        made = trace(run_program, tmp_path / "bad", *words, env=machine.driver_with_records())
         assert ("stages: OK" in made.printed) == finishes
         return made
 
@@ -124,6 +125,15 @@ def test_garbage_in_an_output_is_not_taken_for_an_input(against):
     made = against("--bug", "border", "--garbage", 2, "--frames", 1)
     assert (made.first["index"], made.first["verdict"]) == (1, "differs")
     assert "rows 118..119" in made.last_line and "arg2 differed before it too" in made.last_line
+
+
+def test_a_sampler_is_an_input(run_program, tmp_path, good, stripped):
+    other = shutil.copytree(good.folder, tmp_path / "other") / "trace.json"
+    other.write_text(other.read_text().replace('"filter": "point"', '"filter": "linear"'))
+    words = ("--against", other.parent, "--limit", 1, stripped, *SIZE, "--bug", "texel")
+    made = trace(run_program, tmp_path / "bad", *words)
+    assert made.verdicts == ["inputs"] and "stages: OK" in made.printed
+    assert "different inputs: arg0's filter is point in place of linear. After" in made.last_line
 
 
 def test_an_added_launch(against):

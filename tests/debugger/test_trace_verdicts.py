@@ -15,11 +15,11 @@ pytestmark = pytest.mark.standin
 def compare(run_program, tmp_path):
     """Traces a script with n = 1, and against that with n = 2."""
 
-    def run(text, second=()):
+    def run(text, second=(), **options):
         program = script("n = int(sys.argv[1])\n" + textwrap.dedent(text))
-        good = tracing.trace(run_program, tmp_path / "good", *program, 1)
+        good = tracing.trace(run_program, tmp_path / "good", *program, 1, **options)
         made = tracing.trace(
-            run_program, tmp_path / "bad", "--against", "good", *second, *program, 2
+            run_program, tmp_path / "bad", "--against", "good", *second, *program, 2, **options
         )
         assert good.printed == made.printed == "OK\n"
         return made
@@ -158,7 +158,32 @@ def test_what_an_inferred_shape_takes_for_padding_is_compared(compare):
         launch("_Z4rowsPhiii", Buffer(bytes(64 * 24)), 64, 40, 24, body=rows, grid=(40, 24))
     """)
     assert made.output(0)["shape"] == [24, 40]
-    assert made.last_line.endswith("with equal inputs, arg0 differs in 1 texel, by up to 1")
+    assert "equal inputs, arg0 differs in 1 texel, by up to 1" in made.last_line
+
+
+@pytest.mark.parametrize(
+    ("variables", "verdict", "words"),
+    [
+        ("gain=bytes([n] * 4), bias=bytes(4)", "inputs", "module's variable gain differs. After"),
+        ("is_on=bytes([n])", "inputs", "may have been given different inputs"),
+        ("weights=bytes(5000) + bytes([n])", "inputs", "variable weights differs"),
+        ("gain=bytes(4), scene=bytes(Buffer(bytes(64))) * 2", "differs", "with equal inputs"),
+        ("large=bytes([n]) * 70000", "differs", "But large could not be compared"),
+    ],
+)
+def test_a_modules_variables_are_inputs(compare, variables, verdict, words):
+    text = f"""
+        unused = [Buffer(bytes(1 << 20)) for _ in range(n)]
+        launch("shade", Buffer(bytes(64)), body=fill(n), {variables})
+    """
+    made = compare(text, env={"LD_LIBRARY_PATH": str(machine.STANDIN / "901")})
+    assert (made.status, made.verdicts) == (1, [verdict]) and words in made.last_line
+
+
+def test_variables_that_cannot_be_listed_are_not_called_equal(compare):
+    made = compare('launch("shade", Buffer(bytes(64)), body=fill(n), gain=bytes([n] * 4))')
+    assert "with what seem to be equal inputs" in made.last_line
+    assert made.last_line.endswith("But its module's variables could not be compared")
 
 
 def test_each_kind_of_texture_is_kept_and_compared(run_program, tmp_path):

@@ -44,6 +44,7 @@ def main(folder):
     status = in_gdb(folder, variables)
     if status:
         return status
+    variables.update(machine.driver_with_records())
     for line, meant in COMMANDS:
         print(f"\n$ {line}", flush=True)
         command = [PROGRAMS.get(word, word) for word in line.split()]

@@ -47,6 +47,11 @@ def driver_environment(standin=False):
     return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, paths))}
 
 
+def driver_with_records():
+    """The variables that give a program a driver whose modules' variables can be listed."""
+    return {} if has_gpu() else {"LD_LIBRARY_PATH": str(STANDIN / "901")}
+
+
 def old_driver(version):
     """The variables that give a program the stand-in for driver 535 or 550."""
     cuda = {535: "12020", 550: "12040"}[version]

@@ -42,15 +42,23 @@ def _run_body(body, arguments, launch):
     body(*(memoryview((ctypes.c_char * e.size).from_address(memory(e))).cast("B") for e in buffers))
 
 
-def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1)):
-    """Launches a kernel in a module of its own. An argument is a Buffer or an int."""
+def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1), **variables):
+    """Launches a kernel in a module of its own. An argument is a Buffer or an int.
+
+    The other keywords are the module's variables, with their bytes.
+    """
     values = [ctypes.c_int(each) if isinstance(each, int) else each for each in arguments]
     declared = ", ".join(f".param .u{8 * ctypes.sizeof(each)} a" for each in values)
     name = symbol.encode(errors="surrogateescape")
     module, function = ctypes.c_void_p(), ctypes.c_void_p()
-    call(
-        "cuModuleLoadData", ctypes.byref(module), b".version 7.0 %s(%s)" % (name, declared.encode())
-    )
+    head = "".join(f".visible .const .b8 {key}[{len(data)}];" for key, data in variables.items())
+    text = b".version 7.0 %s .visible .entry %s(%s)" % (head.encode(), name, declared.encode())
+    call("cuModuleLoadData", ctypes.byref(module), text)
+    for key, data in variables.items():
+        address, size = ctypes.c_uint64(), ctypes.c_size_t()
+        places = ctypes.byref(address), ctypes.byref(size)
+        call("cuModuleGetGlobal_v2", *places, module, key.encode())
+        call("cuMemcpyHtoD_v2", address, data, size)
     call("cuModuleGetFunction", ctypes.byref(function), module, name)
     if body:
         _bodies.append(_BODY(functools.partial(_run_body, body, values)))

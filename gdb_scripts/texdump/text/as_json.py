@@ -57,7 +57,7 @@ def fitting_fetch(description: lib.td_description) -> str | None:
     return f"{function}<{_element_type(description)}>"
 
 
-def _sampler(description: lib.td_description) -> dict[str, Any]:
+def sampler_of(description: lib.td_description) -> dict[str, Any]:
     sampler, layout = description.sampler, description.layout
     # Only 8 and 16-bit integers are promoted; the driver keeps the flag for the others too.
     promotes = lib.td_is_promoted(description) or (sampler.normalized_read and not layout.width)
@@ -130,7 +130,7 @@ def describe(texture: Texture) -> dict[str, Any]:
         "capacity": description.capacity if in_rows else None,
         "stored": _layout(description.stored) if has_view or texture.native.reshaped else None,
         "view": _view(description) if has_view else None,
-        "sampler": _sampler(description) if description.has_sampler else None,
+        "sampler": sampler_of(description) if description.has_sampler else None,
         "fetch": fitting_fetch(description),
         **_as_given(texture.reference),
     }

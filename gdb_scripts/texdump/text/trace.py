@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import json
 import math
 import os
 from typing import Any, Dict, Iterator, Sequence
@@ -157,6 +158,24 @@ def other_settings(launch: _Record, other: _Record) -> tuple[list[str], list[str
         # Without its type, a part of a struct may be padding, or an address on the host.
         (unsure if each["type"] is None and "+" in name else sure).append(words)
     return sure, unsure
+
+
+def other_sampler(image: _Record, other: _Record) -> Iterator[str]:
+    """Words how a texture's sampler differs. A setting that is null is not known."""
+    ours, theirs = image.get("sampler") or {}, other.get("sampler") or {}
+    for key, value in ours.items():
+        if None not in (value, theirs.get(key)) and value != theirs[key]:
+            now, then = (json.dumps(each).replace('"', "") for each in (value, theirs[key]))
+            yield f"{image['name']}'s {key} is {now} in place of {then}"
+
+
+def with_other_variables(names: Sequence[str], outcome: str) -> str:
+    """A kernel may read only some of its module's variables."""
+    noun, verb = ("variable", "differs") if len(names) == 1 else ("variables", "differ")
+    return (
+        f"it may have been given different inputs: its module's {noun} "
+        f"{some_of(names, _NAMES_LISTED)} {verb}. After it, {outcome}"
+    )
 
 
 def with_other_inputs(inputs: Sequence[str], outcome: str) -> str:

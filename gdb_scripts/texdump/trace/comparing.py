@@ -64,6 +64,10 @@ def _length(image: Record, axis: str) -> int:
     return int(dict(zip(image["axes"], image["shape"])).get(axis, 1))
 
 
+def _has_levels(image: Record) -> bool:
+    return bool((image.get("levels") or 1) > 1)
+
+
 def _is_shape_sure(image: Record) -> bool:
     return not image["shape_is_inferred"] and image["shape_from"] != "none"
 
@@ -224,6 +228,7 @@ class Comparer:
     ) -> tuple[str, str | None, str]:
         """Returns the verdict, the name of the image that shows it best, and its words."""
         settings, unsure_settings = words.other_settings(launch, other)
+        settings += (text for c in compared for text in words.other_sampler(c.image, c.other))
         # With another grid or size, a result of another length is what one would expect.
         outputs = [
             each
@@ -237,8 +242,12 @@ class Comparer:
             result = words.result(first.image, first.other, first.after, [c.name for c in outputs])
             if given or settings:
                 return "inputs", first.name, words.with_other_inputs(given + settings, result)
+            variables, names = _compare_variables(launch, other)
+            if variables:
+                return "inputs", first.name, words.with_other_variables(variables, result)
             unequal = [each.name for each in compared if each.before.changed]
-            names = [gap.name for gap in gaps if gap.name != first.name]
+            names += (gap.name for gap in gaps if gap.name != first.name)
+            names += (f"the coarser levels of {c.name}" for c in compared if _has_levels(c.image))
             message = words.with_equal_inputs(result, unequal, unsure_settings, names)
             return "differs", first.name, message
         if not any(each["may_write"] or each["written"] for each in launch["images"]):
@@ -254,6 +263,16 @@ class Comparer:
             if not each.image["may_write"]:
                 self._doubt(launch, each.name, "differs, though that launch's results do not")
         return "same", None, ""
+
+
+def _compare_variables(launch: Record, other: Record) -> tuple[list[str], list[str]]:
+    """Names the variables that differ, and those that could not be compared."""
+    ours, theirs = launch.get("variables"), other.get("variables")
+    if ours is None or theirs is None:
+        return [], ["its module's variables"]
+    shared = [name for name in ours if name in theirs]
+    unread = [name for name in shared if not (ours[name] and theirs[name])]
+    return [name for name in shared if name not in unread and ours[name] != theirs[name]], unread
 
 
 def _require_one_form(paths: Sequence[pathlib.Path]) -> None:

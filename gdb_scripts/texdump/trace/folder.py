@@ -36,6 +36,7 @@ _UNFINISHED: Record = {
     "doubts": [],
 }
 _TEXT_OR_NULL = (str, type(None))
+_TABLE_OR_NULL = (dict, type(None))
 
 
 def image_path(number: int) -> str:
@@ -193,14 +194,15 @@ def _require_counts(values: Any, least: int) -> None:
 
 def _check_launch(root: pathlib.Path, launch: Record) -> None:
     _require(launch, index=int, kernel=str, thread=int, scalars=list, images=list)
+    _require({"variables": None, **launch}, variables=_TABLE_OR_NULL)
     for key in ("grid", "block"):
         _require_counts(launch[key], 0)
     for scalar in launch["scalars"]:
         _require(scalar, name=str, type=_TEXT_OR_NULL, value=(int, float, str))
     for image in launch["images"]:
         _require(image, name=str, written=bool, may_write=bool, is_table=bool, error=_TEXT_OR_NULL)
-        _require(image, before=_TEXT_OR_NULL, after=_TEXT_OR_NULL, raw=(dict, type(None)))
-        _require(image, is_cut=bool)
+        _require(image, before=_TEXT_OR_NULL, after=_TEXT_OR_NULL, raw=_TABLE_OR_NULL)
+        _require({"sampler": None, **image}, sampler=_TABLE_OR_NULL, is_cut=bool)
         if image["before"] or image["after"]:
             _check_form(image)
         for paths in filter(None, (image, image["raw"])):

@@ -8,6 +8,7 @@
 #include "target/backends/access.h"
 #include "td_uses.h"
 
+#include <isa-l/crc64.h>
 #include <stdio.h>
 
 /* Variables that lie together are read together, in up to this many bytes. */
@@ -337,10 +338,9 @@ static struct td_error *search_buffers(struct use_search *search)
 }
 
 /* Reads a variable, and with it the others that lie near it in its allocation. */
-static struct td_error *read_variable(struct use_search *search,
+static struct td_error *read_variable(struct use_search *search, const struct td_variables *all,
                                       const struct td_named_variable *wanted)
 {
-    const struct td_variables *all = &search->summary->variables;
     const struct td_description *first = td_lookups_live(search->lookups, wanted->address);
     uint64_t end = wanted->address + wanted->size;
     if (!first || first->capacity < wanted->size)
@@ -361,22 +361,31 @@ static struct td_error *read_variable(struct use_search *search,
     return read_memory(search, first, end - first->address);
 }
 
-static struct td_error *search_variables(struct use_search *search)
+/* Lists the variables of the launch's module, and asks the driver about their memory. */
+static struct td_error *list_variables(struct use_search *search, struct td_variables *variables)
 {
     const struct td_known_launch *launch = search->launch;
-    struct td_variables *variables = &search->summary->variables;
     TD_TRY(td_target_variables(search->target, launch->function, launch->symbol, variables));
-    search->summary->bounds |= variables->has_more ? TD_BOUND_VARIABLES : 0;
     for (uint32_t i = 0; i < variables->count; i++)
         td_lookups_add(search->lookups, variables->items[i].address);
-    TD_TRY(td_lookups_ask(search->lookups));
+    return td_lookups_ask(search->lookups);
+}
+
+/* Searches the variables that have room for a handle, and could be __constant__. */
+static struct td_error *search_variables(struct use_search *search)
+{
+    struct td_variables *variables = &search->summary->variables;
+    variables->least_bytes = TD_WORD_BYTES;
+    variables->most_bytes = TD_MOST_CONSTANT_BYTES;
+    TD_TRY(list_variables(search, variables));
+    search->summary->bounds |= variables->has_more ? TD_BOUND_VARIABLES : 0;
     for (uint32_t i = 0; i < variables->count; i++) {
         const struct td_named_variable *variable = &variables->items[i];
         struct holder holder = {.kind = TD_HOLDER_VARIABLE,
                                 .index = i,
                                 .address = variable->address,
                                 .size = variable->size};
-        struct td_error *error = read_variable(search, variable);
+        struct td_error *error = read_variable(search, variables, variable);
         if (error && (error->code == TD_ERROR_STALLED || error->code == TD_ERROR_BLOCKED))
             return error;
         TD_TRY(note_problem(error ? error : search_untyped(search, &holder),
@@ -403,4 +412,40 @@ struct td_error *td_uses_of(struct td_target *target, const struct td_known_laun
     if (launch->symbol)
         TD_TRY(note_problem(search_variables(&search), summary->variables_problem));
     return note_problem(search_buffers(&search), summary->tables_problem);
+}
+
+static uint64_t checksum_without_addresses(const char *bytes, uint64_t size)
+{
+    uint64_t checksum = 0;
+    for (uint64_t at = 0; at < size; at += TD_WORD_BYTES) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, td_min(sizeof word, size - at));
+        word = td_seems_an_address(word) ? UINT64_MAX : word;
+        checksum = crc64_ecma_refl(checksum, (const uint8_t *)&word, sizeof word);
+    }
+    return checksum;
+}
+
+struct td_error *td_variables_of(struct td_target *target, uint64_t function, const char *symbol,
+                                 struct td_variables *variables)
+{
+    TD_AUTO_FREE struct td_lookups *lookups = td_lookups_create(target);
+    TD_AUTO_FREE char *bytes = malloc(MOST_READ_BYTES);
+    if (!lookups || !bytes)
+        return td_error_no_memory();
+    struct td_known_launch launch = {.symbol = symbol, .function = function};
+    struct use_search search = {
+        .target = target, .launch = &launch, .lookups = lookups, .bytes = bytes};
+    *variables = (struct td_variables){.least_bytes = 1, .most_bytes = UINT64_MAX};
+    TD_TRY(list_variables(&search, variables));
+    for (uint32_t i = 0; i < variables->count; i++) {
+        struct td_named_variable *each = &variables->items[i];
+        each->is_read = each->size <= TD_MOST_CONSTANT_BYTES;
+        if (!each->is_read)
+            continue;
+        TD_TRY(read_variable(&search, variables, each));
+        each->checksum =
+            checksum_without_addresses(bytes + (each->address - search.read_start), each->size);
+    }
+    return NULL;
 }

@@ -164,22 +164,29 @@ static bool is_the_compilers(const char *name)
     return !*name;
 }
 
+/* The headers of Thrust and libcu++ put dozens of these in each module. They hold nothing. */
+static bool is_empty_object(const struct td_named_variable *variable)
+{
+    return variable->size == 1 && strstr(variable->name, "_INTERNAL_");
+}
+
 struct td_error *td_records_variables(const struct td_records *records, uint64_t module,
                                       struct td_variables *variables)
 {
     const struct td_profile *at = records->profile;
     TD_CLEANUP(release_symbols) struct symbols symbols = {0};
     TD_TRY(read_symbols(records, module, &symbols));
+    variables->has_module = true;
     for (uint32_t i = 0; i < symbols.count && !variables->has_more; i++) {
         struct td_record symbol;
-        struct td_named_variable found;
+        struct td_named_variable found = {0};
         if (!symbol_at(records, symbols, i, true, &symbol))
             continue;
         found.address = td_field_u64(&symbol, at->symbol.address);
         found.size = td_field_u64(&symbol, at->symbol.bytes);
-        if (found.size < TD_POINTER_BYTES || found.size > TD_MOST_CONSTANT_BYTES ||
+        if (found.size < variables->least_bytes || found.size > variables->most_bytes ||
             !read_name(records, td_field_u64(&symbol, at->symbol.name), found.name) ||
-            is_the_compilers(found.name))
+            is_the_compilers(found.name) || is_empty_object(&found))
             continue;
         if (variables->count == TD_COUNT(variables->items))
             variables->has_more = true;

@@ -14,9 +14,6 @@
 
 /* Files are read in pieces of about this size, which stay in the processor's cache. */
 #define PIECE_BYTES ((uint64_t)256 << 10)
-/* Linux puts a program, its heap, its stack and what it maps in this range, and so does CUDA. */
-#define LOWEST_ADDRESS 0x500000000000U
-#define HIGHEST_ADDRESS 0x7fffffffffffU
 
 /* The numbers of an .npy file, and the piece of them that has been read last. */
 struct numbers {
@@ -141,11 +138,6 @@ static bool has_changed(const struct side *side, uint64_t offset, uint64_t size)
     const uint8_t *before = bytes_at(&side->before, offset, size);
     const uint8_t *after = bytes_at(&side->after, offset, size);
     return after && (!before || memcmp(before, after, size) != 0);
-}
-
-bool td_seems_an_address(uint64_t word)
-{
-    return word >= LOWEST_ADDRESS && word <= HIGHEST_ADDRESS;
 }
 
 static bool is_in_address(const struct side *side, uint64_t offset)

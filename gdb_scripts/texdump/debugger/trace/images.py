@@ -8,7 +8,7 @@ from typing import Any, Iterator
 from ...errors import Error
 from ...native import enum_name, lib
 from ...native.texture import Given, Reference, Texture
-from ...text import shapes
+from ...text import as_json, shapes
 from ...text.words import format_name
 from ...trace.folder import is_packed
 from ..history import journal
@@ -37,10 +37,11 @@ class Image:
             "is_cut": False,
             **dict.fromkeys(("format", "shape_from", "shape", "axes", "memory", "offset")),
             **dict.fromkeys(("strides", "before", "after", "raw", "error")),
+            **dict.fromkeys(("sampler", "levels")),
         }
 
     def describe(self, texture: Texture) -> None:
-        native, layout = texture.native, texture.values().layout
+        native, description, layout = texture.native, texture.description, texture.values().layout
         part, steps = lib.td_level_part(layout, 0), native.strides
         axes = (
             ("layer", part.layers, steps.image),
@@ -56,15 +57,17 @@ class Image:
         # Decoded values do not lie in memory as they lie in the file.
         is_plain = not key.is_array and bytes(layout.format) == bytes(texture.texel_format)
         self.record.update(
-            object=enum_name("TD_OBJECT_", texture.description.object),
+            object=enum_name("TD_OBJECT_", description.object),
             format=format_name(texture.texel_format),
             shape_from=texture.reference.shape_from or None,
             shape_is_inferred=shapes.is_inferred(texture.reference.shape_from),
             is_cut=bool(texture.reference.doubt) and texture.reference.shape_from != "type",
+            sampler=as_json.sampler_of(description) if description.has_sampler else None,
+            levels=layout.levels,
             shape=lengths,
             axes=names,
             memory=f"array {key.start:#x}" if key.is_array else "linear",
-            offset=texture.description.address + steps.offset if is_plain else None,
+            offset=description.address + steps.offset if is_plain else None,
             strides=strides if is_plain else None,
         )
 

@@ -23,6 +23,7 @@ from ..kernel.step import Step
 from ..session import open_session
 from ..target.threads import selected_thread
 from ..watch.launches import KernelBreakpoint
+from . import variables
 from .files import Files, NoRoom
 from .images import Images
 
@@ -74,6 +75,7 @@ class TraceWatch(Watch):
             step = Step(session, given, self._shapes)
             step.copy_windows(session)
             begun = _Begun(step, Images(step, self._files))
+            begun.record["variables"] = variables.checksums(session, given)
             begun.images.before(session)
             begun.images.notes += session.notes
         self._begun[selected_thread()] = begun
