@@ -23,6 +23,7 @@ from ..kernel.step import Step
 from ..session import open_session
 from ..target.threads import selected_thread
 from ..watch.launches import KernelBreakpoint
+from . import variables
 from .files import Files, NoRoom
 from .images import Images
 
@@ -64,19 +65,17 @@ class TraceWatch(Watch):
         #: Why no more launches are kept, if that is so.
         self._ending = ""
         super().__init__(line, interactive=False)
-        self._files = Files(pathlib.Path(job.folder), job.room, self._spare)
+        self._files = Files(pathlib.Path(job.folder), job.room)
         self.breakpoint.ignore_count = job.skip
-
-    def _check_file(self) -> None:
-        """The shell program has prepared the folder."""
 
     def before(self, given: Launch) -> Callable[[], None] | None:
         if self._ending or self.dumps + len(self._begun) >= self._job.limit:
             return None
         with open_session(self.route()) as session:
             step = Step(session, given, self._shapes)
-            step.copy_windows(session, self._spare)
+            step.copy_windows(session)
             begun = _Begun(step, Images(step, self._files))
+            begun.record["variables"] = variables.checksums(session, given)
             begun.images.before(session)
             begun.images.notes += session.notes
         self._begun[selected_thread()] = begun
@@ -85,7 +84,7 @@ class TraceWatch(Watch):
     def _after(self, thread: int) -> None:
         begun = self._begun[thread]
         with open_session(self.route()) as session:
-            begun.step.finish(session, self._spare)
+            begun.step.finish(session)
             begun.images.buffers_before(session)
             begun.images.after(session)
             begun.images.notes += session.notes
@@ -104,7 +103,7 @@ class TraceWatch(Watch):
         begun = self._begun.pop(selected_thread(), None)
         if begun:
             with contextlib.suppress(Error), open_session(self.route()) as session:
-                begun.step.finish(session, self._spare, has_run=False)
+                begun.step.finish(session, has_run=False)
                 begun.images.buffers_before(session)
             begun.images.notes.append(f"it did not finish: {error}")
             self._send(begun)
