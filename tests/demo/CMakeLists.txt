@@ -12,5 +12,5 @@ foreach(name gallery stages)
 endforeach()
 
 add_custom_target(demo DEPENDS
-  gallery stages program_lifetimes standin texdump texdump_agent texdump_preload texdump_recorder
-  texdump-helper)
+  gallery stages program_lifetimes standin standin_901 texdump texdump_agent texdump_preload
+  texdump_recorder texdump-helper)
