@@ -30,7 +30,7 @@ set(TEXDUMP_NATIVE_DIR "${PROJECT_BINARY_DIR}/lib")
 # Any change to these gives the protocol a new version.
 set(TEXDUMP_PROTOCOL_HEADERS
   driver/description.h driver/event.h driver/launch.h driver/protocol.h driver/watch.h
-  driver/coverage.h driver/observation.h driver/observing.h nvrtc_kernels/fetch_job.h)
+  driver/area.h driver/coverage.h driver/observation.h driver/observing.h nvrtc_kernels/fetch_job.h)
 list(TRANSFORM TEXDUMP_PROTOCOL_HEADERS PREPEND "${PROJECT_SOURCE_DIR}/")
 set(digest "")
 foreach(header IN LISTS TEXDUMP_PROTOCOL_HEADERS

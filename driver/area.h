@@ -8,8 +8,11 @@
 
 #include "observation.h"
 
-#define TD_AREA_AXES 3
 #define TD_ALL_LEVELS UINT32_MAX
+
+enum td_area_limit {
+    TD_AREA_AXES = 3,
+};
 
 /* These say how closely an area describes what was reached. */
 enum td_fit {

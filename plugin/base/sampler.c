@@ -45,6 +45,27 @@ uint32_t td_fitting_shape(const struct td_description *texture)
                : shapes[texture->layout.shape][texture->layout.layers > 0];
 }
 
+bool td_filters(const struct td_description *texture)
+{
+    return texture->has_sampler && texture->sampler.filter == TD_FILTER_LINEAR &&
+           texture->resource != TD_RESOURCE_LINEAR &&
+           td_fetched_format(texture).type == TD_TYPE_FLOAT32;
+}
+
+bool td_repeats_on(const struct td_description *texture, uint32_t axis)
+{
+    uint32_t mode = texture->sampler.address[axis];
+    return td_is_normalized(texture) && (mode == TD_ADDRESS_WRAP || mode == TD_ADDRESS_MIRROR);
+}
+
+bool td_wraps_only_last(const struct td_description *texture, uint32_t axes)
+{
+    const uint32_t *modes = texture->sampler.address;
+    return texture->has_sampler && axes > 1 && td_is_normalized(texture) &&
+           modes[axes - 1] == TD_ADDRESS_WRAP && modes[axes - 2] == modes[0] &&
+           (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
+}
+
 bool td_lacks_border(const struct td_description *texture)
 {
     uint32_t axes = td_level_part(&texture->layout, 0).axes;

@@ -57,6 +57,18 @@
     OTHER(WRONG_SIZE, "fetch-mismatch", ERROR, OBSERVED)                                           \
     OTHER(WRONG_OFFSET, "fetch-mismatch", ERROR, OBSERVED)                                         \
     OTHER(TRAPS, "fetch-mismatch", ERROR, OBSERVED)                                                \
+    OTHER(MISSING_LEVEL, "missing-level", WARNING, OBSERVED)                                       \
+    /* All that an observed launch did to one texture or buffer. */                                \
+    OTHER(LOOKS_NORMALIZED, "coordinates", WARNING, OBSERVED)                                      \
+    OTHER(PERHAPS_NORMALIZED, "coordinates", NOTE, OBSERVED)                                       \
+    OTHER(LOOKS_LIKE_TEXELS, "coordinates", WARNING, OBSERVED)                                     \
+    OTHER(EXCHANGED, "coordinates", WARNING, OBSERVED)                                             \
+    OTHER(HALF_TEXEL, "half-texel", WARNING, OBSERVED)                                             \
+    OTHER(SEAM, "mixed-address-modes", WARNING, OBSERVED)                                          \
+    OTHER(PERHAPS_SEAM, "mixed-address-modes", NOTE, OBSERVED)                                     \
+    OTHER(IN_PLACE, "in-place", WARNING, OBSERVED)                                                 \
+    OTHER(KERNEL_STRIDE, "row-stride", WARNING, OBSERVED)                                          \
+    OTHER(READS_UNWRITTEN, "partly-written", WARNING, OBSERVED)                                    \
     /* Recorded calls. */                                                                          \
     OTHER(CREATE_FAILED, "create-failed", ERROR, OBSERVED)                                         \
     OTHER(COPY_FAILED, "copy-failed", ERROR, OBSERVED)                                             \

@@ -21,14 +21,15 @@ enum td_access {
 
 /* The function that a kernel calls or, in optimised code, the instruction that it runs. */
 struct td_kernel_call {
-    uint32_t access;       /* enum td_access */
-    uint32_t shape;        /* enum td_fetch_shape */
-    struct td_format type; /* of the result; it has no channels for an instruction */
-    uint32_t mask;         /* a bit for each channel that a fetch delivers */
-    uint32_t bytes;        /* of a surface access */
-    uint32_t boundary;     /* enum td_boundary */
-    uint32_t component;    /* of a gather */
-    uint8_t written[16];   /* what a surface write stores */
+    uint32_t access; /* enum td_access */
+    uint32_t shape;  /* enum td_fetch_shape */
+    /* This is the result's. PTX gives it no channels, and machine code no type either. */
+    struct td_format type;
+    uint32_t mask;       /* a bit for each channel that a fetch delivers */
+    uint32_t bytes;      /* of a surface access */
+    uint32_t boundary;   /* enum td_boundary */
+    uint32_t component;  /* of a gather */
+    uint8_t written[16]; /* what a surface write stores */
 };
 
 /* A fetch's arguments, as the user or the kernel gave them. On a surface, x is in bytes. */

@@ -51,6 +51,7 @@ struct td_finding {      /* NOLINT(clang-analyzer-optin.performance.Padding) */
     bool whole;          /* It holds for all of the level. */
     uint64_t pitches[2]; /* The declared pitch, and the one at which rows or columns line up. */
     bool reordered;      /* The sides that line up are the declared ones in another order. */
+    double asked_level;  /* The coarsest level of detail that a fetch asks for, with the bias. */
     double fetched[2];   /* The lowest and the highest value that a fetch sees. */
     /*
      * The reading says how the bytes really lie. It is complete, and takes nothing from the

@@ -127,6 +127,9 @@ struct td_recorded_memory {
 
 /* Everything is 0 that no recording tells. */
 struct td_recorded_memory td_recorded_memory_at(struct td_target *target, uint64_t address);
+struct td_entry;
+/* This is the same for an allocation's entry, which may be dead. */
+struct td_recorded_memory td_recorded_memory_of(const struct td_entry *entry, uint64_t address);
 
 struct td_undestroyed {
     uint32_t count;

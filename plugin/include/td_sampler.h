@@ -25,6 +25,12 @@ uint32_t td_reachable_levels(const struct td_description *texture);
 struct td_format td_fetched_format(const struct td_description *texture);
 /* Returns the enum td_fetch_shape of the fetch that suits the texture. */
 uint32_t td_fitting_shape(const struct td_description *texture);
+/* Whether a fetch blends texels, as one that gives integers does not, whatever its sampler says. */
+bool td_filters(const struct td_description *texture);
+/* Whether the texture wraps or mirrors along an axis, from 0 for x. */
+bool td_repeats_on(const struct td_description *texture, uint32_t axis);
+/* Whether the last of so many axes wraps, and those before it all clamp or all have a border. */
+bool td_wraps_only_last(const struct td_description *texture, uint32_t axes);
 /* Whether a fetch may meet the border, and its colour is not known. */
 bool td_lacks_border(const struct td_description *texture);
 

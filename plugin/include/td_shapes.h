@@ -9,6 +9,7 @@
 #ifndef TD_SHAPES_H
 #define TD_SHAPES_H
 
+#include "observation.h"
 #include "td_history.h"
 
 /* These say where a shape came from. In lower case, they are the words that users see. */
@@ -45,6 +46,15 @@ struct td_launch_facts {
     uint32_t named_types; /* a bit for each enum td_type that the kernel's symbol mentions */
     uint32_t texture_count;
     struct td_layout textures[TD_MOST_LAUNCH_TEXTURES];
+};
+
+/* What an observed launch did to a buffer. A range that it did not reach is all 0. */
+struct td_touch {
+    struct td_address_use read;
+    struct td_address_use written;
+    /* These are the rows in which neighbouring threads went through it, if they did. */
+    struct td_known_rows rows;
+    uint64_t texel_bytes; /* from one thread to the next in a row */
 };
 
 /* What is known of one buffer. */

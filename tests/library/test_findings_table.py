@@ -11,7 +11,8 @@ PACKAGE = machine.ROOT / "gdb_scripts/texdump"
 
 def test_each_kind_has_one_wording():
     modules = "".join(
-        (PACKAGE / f"text/{name}.py").read_text() for name in ("findings", "mismatches", "calls")
+        (PACKAGE / f"text/{name}.py").read_text()
+        for name in ("findings", "mismatches", "calls", "observed")
     )
     # That one's words are the error that kept the texels from being checked.
     names = [name.lower() for name, _, _ in ROWS if name != "UNCHECKED"]

@@ -31,6 +31,8 @@ class Reported(NamedTuple):
     record: findings.Record
     events: Sequence[Event]
     count: int  # type: ignore[assignment]
+    #: Findings with the same key are repeats of one mistake. With None, words and places tell.
+    key: object = None
 
     def data(self) -> dict[str, Any]:
         stacks = {each.what: each.data()["stack"] for each in self.events}

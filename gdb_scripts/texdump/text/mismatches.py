@@ -25,7 +25,10 @@ class _FetchWords:
     Each returns the rest of a sentence that begins with the name of the kernel's call.
     """
 
-    def __init__(self, description: lib.td_description, query: lib.td_query) -> None:
+    def __init__(
+        self, description: lib.td_description, query: lib.td_query, finding: lib.td_finding
+    ) -> None:
+        self._finding = finding
         self._description, self._query, self._call = description, query, query.call
         self._format = description.layout.format
         self._name = format_name(self._format)
@@ -74,11 +77,31 @@ class _FetchWords:
     def traps(self) -> str:
         return "lies outside the surface, and its boundary mode is to trap"
 
+    def missing_level(self) -> str:
+        count, clamp = self._description.layout.levels, self._description.sampler.mip_max
+        about = "about " * self._query.has_gradient
+        asks = f"asks for {about}level {round(self._finding.asked_level, 1):g}"
+        if clamp < count - 1:
+            return (
+                f"{asks}, but the sampler's clamp stops at {clamp:g}; set maxMipmapLevelClamp = "
+                f"{count - 1} to reach all {count}"
+            )
+        layout = self._description.layout
+        whole = max(layout.width, layout.height, layout.depth).bit_length()
+        return (
+            f"{asks}, but the texture has only {counted(count, 'level')}, so distant detail "
+            f"aliases; give the mipmapped array {whole}, fill them, and set maxMipmapLevelClamp"
+        )
+
+
+def message(description: lib.td_description, query: lib.td_query, finding: lib.td_finding) -> str:
+    """Returns the rest of a sentence that begins with the name of the kernel's call."""
+    return findings.message(finding, _FetchWords(description, query, finding))
+
 
 def messages(
     description: lib.td_description, explanation: lib.td_explanation, function: str
 ) -> Iterator[tuple[lib.td_finding, str]]:
     """Yields each mismatch in the explanation, with its message."""
-    words = _FetchWords(description, explanation.query)
     for each in sorted(findings.items(explanation.mismatches), key=lambda each: each.kind):
-        yield each, f"{function} {findings.message(each, words)}"
+        yield each, f"{function} {message(description, explanation.query, each)}"

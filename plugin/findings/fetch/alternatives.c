@@ -8,6 +8,11 @@
 /* That is allowed for only on an axis that is longer than this. */
 #define LONG_AXIS (8 * FEW_TEXELS)
 
+bool td_is_near_origin(double position, double size)
+{
+    return position <= (size > LONG_AXIS ? FEW_TEXELS : 1);
+}
+
 /*
  * Returns whether coordinates that count texels look as if they were meant to be normalised. A
  * kernel that does count texels fetches at a texel's corner or centre, so other fractions are the
@@ -18,7 +23,7 @@ static bool looks_normalized(const struct td_footprint *footprint)
     bool fraction = false, in_unit = footprint->axes == 1;
     for (const struct td_landing *axis = footprint->landing;
          axis < footprint->landing + footprint->axes; axis++) {
-        if (axis->position < 0 || axis->position > (axis->size > LONG_AXIS ? FEW_TEXELS : 1))
+        if (axis->position < 0 || !td_is_near_origin(axis->position, axis->size))
             return false;
         fraction |= fmod(axis->position, 0.5) != 0;
         in_unit |= axis->position <= 1 && axis->size > 1;

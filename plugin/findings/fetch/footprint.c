@@ -1,7 +1,6 @@
 /* Works out which texels a fetch blends, and by what weights, as the texture unit does. */
-#include "td_fetch.h"
-
 #include "arithmetic.h"
+#include "fetch.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,8 +40,7 @@ static int64_t apply_address_mode(int64_t index, int64_t size, uint32_t mode)
     return index < 0 ? 0 : size - 1;
 }
 
-/* Returns where a linear filter's two texels begin, rounded to the precision of its weights. */
-static double filter_start(double position)
+double td_filter_start(double position)
 {
     return floor((position - 0.5) * TD_WEIGHT_STEPS + 0.5) / TD_WEIGHT_STEPS;
 }
@@ -50,11 +48,11 @@ static double filter_start(double position)
 static struct td_landing land(uint32_t size, double position, uint32_t mode, bool linear)
 {
     position = isnan(position) ? 0 : fmin(fmax(position, -FARTHEST_POSITION), FARTHEST_POSITION);
-    double start = linear ? filter_start(position) : floor(position);
+    double start = linear ? td_filter_start(position) : floor(position);
     double share = start - floor(start);
     struct td_landing landing = {.size = size,
                                  .position = position,
-                                 .filter_start = filter_start(position),
+                                 .filter_start = td_filter_start(position),
                                  .mode = mode,
                                  .taps = share > 0 ? 2 : 1,
                                  .weight = {1 - share, share}};
@@ -183,8 +181,7 @@ static void add_gathered(struct td_footprint *footprint)
     }
 }
 
-/* Returns the level of detail that the query asks for. From gradients it is only an estimate. */
-static double lod_of(const struct td_description *texture, const struct td_query *query)
+double td_asked_level(const struct td_description *texture, const struct td_query *query)
 {
     const struct td_layout *layout = &texture->layout;
     double size[] = {layout->width, layout->height, layout->depth}, x = 0, y = 0;
@@ -204,7 +201,7 @@ void td_footprint_locate(const struct td_description *texture, const struct td_q
 {
     bool cube = texture->layout.shape == TD_SHAPE_CUBE;
     double at[] = {query->at[0], query->at[1], query->at[2]};
-    double lod = lod_of(texture, query);
+    double lod = td_asked_level(texture, query);
     /* The layer is unsigned in the hardware, so a negative one clamps to the last. */
     *footprint = (struct td_footprint){
         .lod = lod,

@@ -72,6 +72,20 @@ static struct td_error *read_texels(struct td_texture *surface, const uint32_t p
     return NULL;
 }
 
+enum td_finding_kind td_fault_of_access(const struct td_layout *layout,
+                                        const struct td_query *query)
+{
+    uint32_t place[4];
+    struct td_footprint footprint;
+    if (!query->call.bytes)
+        return TD_FINDING_NONE;
+    if (fmod(query->at[0], query->call.bytes) != 0)
+        return TD_FINDING_WRONG_OFFSET;
+    return query->call.boundary == TD_BOUNDARY_TRAP && locate(layout, query, place, &footprint)
+               ? TD_FINDING_TRAPS
+               : TD_FINDING_NONE;
+}
+
 struct td_error *td_explain_access(struct td_texture *surface, struct td_explanation *explanation)
 {
     const struct td_kernel_call *call = &explanation->query.call;
@@ -84,13 +98,10 @@ struct td_error *td_explain_access(struct td_texture *surface, struct td_explana
                                "texdump does not know what an access of %u bytes does to %s",
                                call->bytes, td_format_name(layout->format));
     bool outside = locate(layout, &explanation->query, place, &explanation->footprint);
-    bool is_misaligned = fmod(explanation->query.at[0], call->bytes) != 0;
-    explanation->traps = !is_misaligned && outside && call->boundary == TD_BOUNDARY_TRAP;
-    explanation->faults = is_misaligned || explanation->traps;
-    if (explanation->faults)
-        td_findings_add(&explanation->mismatches,
-                        is_misaligned ? TD_FINDING_WRONG_OFFSET : TD_FINDING_TRAPS);
-    else
+    explanation->traps = td_findings_have(&explanation->mismatches, TD_FINDING_TRAPS);
+    explanation->faults =
+        explanation->traps || td_findings_have(&explanation->mismatches, TD_FINDING_WRONG_OFFSET);
+    if (!explanation->faults)
         fetched->format = format_of(call, layout->format);
     if (fetched->format.channels && (!outside || call->boundary == TD_BOUNDARY_CLAMP) &&
         call->bytes <= td_row_bytes(layout->format, layout->width))

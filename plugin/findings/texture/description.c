@@ -46,11 +46,8 @@ bool td_sees_overrun(struct td_evidence *evidence, struct td_finding *finding)
 bool td_sees_mixed_modes(struct td_evidence *evidence, struct td_finding *finding)
 {
     const struct td_description *texture = evidence->description;
-    const uint32_t *modes = texture->sampler.address;
     (void)finding;
-    return texture->has_sampler && texture->layout.shape == TD_SHAPE_3D &&
-           texture->sampler.normalized_coords && modes[2] == TD_ADDRESS_WRAP &&
-           modes[0] == modes[1] && (modes[0] == TD_ADDRESS_CLAMP || modes[0] == TD_ADDRESS_BORDER);
+    return texture->layout.shape == TD_SHAPE_3D && td_wraps_only_last(texture, 3);
 }
 
 /*

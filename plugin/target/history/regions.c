@@ -20,24 +20,29 @@ static struct td_known_rows known_rows(const struct td_noted_rows *noted)
                                   .format = format};
 }
 
+struct td_recorded_memory td_recorded_memory_of(const struct td_entry *entry, uint64_t address)
+{
+    struct td_recorded_memory found = {.serial = entry->created.serial,
+                                       .offset = address - entry->key};
+    if (entry->pitch)
+        found.allocation = (struct td_known_rows){.row_bytes = entry->row_bytes,
+                                                  .pitch = entry->pitch,
+                                                  .rows = entry->size / entry->pitch,
+                                                  .slices = 1};
+    for (size_t i = 0; i < TD_JOURNAL_REGIONS; i++) {
+        const struct td_noted_rows *noted = &entry->regions.with_rows[i];
+        if (noted->start == address)
+            *(noted->channels ? &found.texture : &found.copied) = known_rows(noted);
+        if (entry->regions.flat[i].start == address)
+            found.copied_bytes = entry->regions.flat[i].size;
+    }
+    return found;
+}
+
 struct td_recorded_memory td_recorded_memory_at(struct td_target *target, uint64_t address)
 {
     struct td_entry entry;
-    if (!td_live_allocation(td_target_journal(target), address, &entry))
-        return (struct td_recorded_memory){0};
-    struct td_recorded_memory found = {.serial = entry.created.serial,
-                                       .offset = address - entry.key};
-    if (entry.pitch)
-        found.allocation = (struct td_known_rows){.row_bytes = entry.row_bytes,
-                                                  .pitch = entry.pitch,
-                                                  .rows = entry.size / entry.pitch,
-                                                  .slices = 1};
-    for (size_t i = 0; i < TD_JOURNAL_REGIONS; i++) {
-        const struct td_noted_rows *noted = &entry.regions.with_rows[i];
-        if (noted->start == address)
-            *(noted->channels ? &found.texture : &found.copied) = known_rows(noted);
-        if (entry.regions.flat[i].start == address)
-            found.copied_bytes = entry.regions.flat[i].size;
-    }
-    return found;
+    return td_live_allocation(td_target_journal(target), address, &entry)
+               ? td_recorded_memory_of(&entry, address)
+               : (struct td_recorded_memory){0};
 }

@@ -73,6 +73,12 @@ bool td_destroyed_after_launch(struct td_journal_reader *journal, uint64_t handl
                                struct td_entry *entry);
 /* Turns the description of such a texture's memory into that of the texture. */
 void td_describe_destroyed(const struct td_entry *entry, struct td_description *texture);
+/*
+ * Describes a texture or a surface by its entry alone, and returns false if the recording does not
+ * have its array's descriptor. `memory` is NULL if it has no entry. The capacity is left 0.
+ */
+bool td_describe_recorded(const struct td_entry *entry, const struct td_entry *memory,
+                          struct td_description *texture);
 struct td_writes td_journal_writes(struct td_journal_reader *journal,
                                    const struct td_description *texture);
 /* Whether the recording shows that no work on the GPU can still change its texels. */

@@ -62,6 +62,40 @@ void td_describe_destroyed(const struct td_entry *entry, struct td_description *
     td_view_from_driver(&given->view, texture);
 }
 
+bool td_describe_recorded(const struct td_entry *entry, const struct td_entry *memory,
+                          struct td_description *texture)
+{
+    const CUDA_RESOURCE_DESC *resource = &entry->arguments.resource;
+    struct td_description made = {.context = entry->context,
+                                  .object = td_object_behind(resource),
+                                  .resource = resource->resType,
+                                  .address = resource->res.linear.devPtr};
+    if (made.object != TD_OBJECT_POINTER) {
+        if (!memory || memory->object == TD_OBJECT_POINTER || !memory->arguments.array.Width)
+            return false;
+        td_array_from_driver(&memory->arguments.array, &made);
+        struct td_layout *stored = &made.stored;
+        uint32_t longest = td_max(stored->width, td_max(stored->height, stored->depth));
+        if (stored->format.type >= TD_TYPE_NV12)
+            return false;
+        /* The driver cuts a chain of levels at one texel. */
+        while (made.object == TD_OBJECT_MIPMAPPED && stored->levels < memory->arguments.levels &&
+               (uint64_t)longest >> stored->levels)
+            stored->levels++;
+        stored->width = td_level_size(stored->width, entry->level);
+        stored->height = td_level_size(stored->height, entry->level);
+        stored->depth = td_level_size(stored->depth, entry->level);
+        made.first_array = entry->level ? made.address : memory->key;
+    }
+    td_describe_destroyed(entry, &made);
+    made.destroyed = false;
+    if (made.resource == TD_RESOURCE_LINEAR)
+        made.stored.width = made.layout.width =
+            made.pitch / td_max(td_format_bytes(made.stored.format), 1);
+    *texture = made;
+    return true;
+}
+
 bool td_destroyed_after_launch(struct td_journal_reader *journal, uint64_t handle, uint64_t context,
                                struct td_entry *entry)
 {

@@ -23,6 +23,7 @@ from ...shell.exchange import Found
 from ...text import calls, findings, history, output
 from ...text.calls import Reported
 from ..failures import one_line_errors
+from ..history import effects
 from ..history.journal import Journal
 from ..observer import Observer, observation_at
 from ..session import Session, open_session
@@ -46,6 +47,8 @@ def _repeat_key(finding: Reported) -> object:
     those lines. The numbers in its message are left out, since they vary from one repeat to the
     next.
     """
+    if finding.key:
+        return finding.key
     first, *others = finding.events
     id_ = finding.record["id"]
     # The message is no part of the key, since it depends on whether the failure was seen in the
@@ -162,7 +165,9 @@ class Checker:
         self, session: Session, observation: lib.td_observation
     ) -> Iterator[Reported]:
         """Yields the findings about what one launch has fetched, loaded and stored."""
-        yield from ()
+        with effects.effects_of(session.target, observation) as found:
+            for _, finding in effects.judge(Journal(session.target), observation, found):
+                yield finding
 
     def _on_recorder_stop(self) -> bool:
         """Judges what is new. Returns whether the program has ended, and so has to stop."""

@@ -1,0 +1,50 @@
+"""Has the plugin judge what an observed launch did, and adds the lines that users read."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Iterator
+
+from ...native import lib
+from ...text import findings, observed
+from ...text.calls import Reported
+from ...text.history import Event, Frame
+from .journal import Journal
+
+
+@contextlib.contextmanager
+def effects_of(target: lib.td_target, observation: lib.td_observation) -> Iterator[lib.td_effects]:
+    effects = lib.td_effects_open(target, observation)
+    try:
+        yield effects
+    finally:
+        lib.td_effects_close(effects)
+
+
+def _line_of_site(observation: lib.td_observation, index: int, kernel: str) -> Iterator[Event]:
+    """Yields a site's line as an event with one frame, if the PTX has lines."""
+    site, file = observation.sites[index], lib.td_observation_file(observation, index)
+    if file and site.line:
+        frame = Frame(kernel, file.decode(errors="replace"), site.line, 0)
+        yield Event(observed.verb(site), "", 0, 0, "", [frame], 1)
+
+
+def judge(
+    journal: Journal, observation: lib.td_observation, effects: lib.td_effects
+) -> Iterator[tuple[lib.td_description, Reported]]:
+    """Yields each finding about a launch, after the description of what it is about."""
+    kernel = journal.kernel(observation.launch).name
+    judged = lib.td_effects_judge(effects)
+    for found in judged.items[: judged.count]:
+        finding, description = found.finding, effects.reached[found.reached].description
+        sites = found.sites[: found.site_count]
+        lines = [line for index in sites for line in _line_of_site(observation, index, kernel)]
+        created = journal.event(finding.created)
+        events = [*lines, journal.event(observation.launch)._replace(what="given")]
+        if finding.cause.what:
+            events.append(journal.event(finding.cause)._replace(what="written"))
+        record = findings.record(finding, observed.message(found, description, kernel))
+        # It is one mistake wherever the kernel is launched from, and whatever its figures are.
+        places = (each.stack[0][:3] for each in (*lines, created) if each.stack)
+        key = (finding.name, kernel, *places)
+        yield description, Reported(record, [*events, created], finding.count, key)
