@@ -24,9 +24,12 @@ def header(name):
     return next(each for each in paths if each.exists()).read_text()
 
 
+def _program():
+    return os.environ.get("TEXDUMP_TEST_NVCC") or _found_by_cmake("CUDAToolkit_NVCC_EXECUTABLE")
+
+
 def _nvcc(*arguments):
-    program = os.environ.get("TEXDUMP_TEST_NVCC") or _found_by_cmake("CUDAToolkit_NVCC_EXECUTABLE")
-    command = [program, *map(str, arguments)]
+    command = [_program(), *map(str, arguments)]
     return subprocess.check_output(command, text=True, timeout=300)
 
 
@@ -61,3 +64,13 @@ def assemble(ptx, architecture):
     """Builds the cubin of a file of PTX, beside it."""
     _nvcc("-cubin", f"-arch={architecture}", ptx, "-o", ptx.with_suffix(".cubin"))
     return ptx.with_suffix(".cubin")
+
+
+def registers(ptx, architecture):
+    """Has ptxas alone build that cubin, with no warning, and returns each kernel's registers."""
+    ptxas = Path(_program()).with_name("ptxas")
+    command = [ptxas, "-v", f"-arch={architecture}", ptx, "-o", ptx.with_suffix(".cubin")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert not done.returncode and "ptxas warning" not in done.stderr, done.stderr
+    found = re.findall(r"entry function '(.*?)'.*?Used (\d+) registers", done.stderr, re.S)
+    return {symbol: int(count) for symbol, count in found}

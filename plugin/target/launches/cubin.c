@@ -25,6 +25,14 @@
 #define PARAMETER_SIZE_SHIFT 18
 #define WIDE_PARAMETER 0x45 /* The size is its low 16 bits. */
 
+/*
+ * Up to this version of the ABI, the third byte of the header's flags is the virtual architecture.
+ * Later it is in a note, after the owner's name and 16 bits for the note's version.
+ */
+#define LAST_ABI_WITHOUT_NOTE 7
+#define VIRTUAL_ARCHITECTURE_SHIFT 16
+#define VIRTUAL_ARCHITECTURE_IN_NOTE (sizeof(Elf64_Nhdr) + sizeof "NVIDIA Corp" + sizeof(uint16_t))
+
 /* These bound what a damaged file can make us allocate. */
 #define MOST_SECTIONS 0x100000
 #define MOST_INFO_BYTES 0x1000000
@@ -153,4 +161,23 @@ struct td_error *td_cubin_signature(const void *bytes, size_t size, struct td_si
         return td_error_create(TD_ERROR_INPUT, "its cubin is damaged, or of an unknown kind");
     *signature = kernel.signature;
     return NULL;
+}
+
+uint32_t td_cubin_virtual_architecture(const void *bytes, size_t size)
+{
+    struct cubin cubin = {.bytes = bytes, .size = size};
+    Elf64_Ehdr head;
+    if (!read_bytes(&cubin, 0, &head, sizeof head))
+        return 0;
+    if (head.e_ident[EI_ABIVERSION] <= LAST_ABI_WITHOUT_NOTE)
+        return (uint8_t)(head.e_flags >> VIRTUAL_ARCHITECTURE_SHIFT);
+    uint16_t architecture = 0;
+    if (read_sections(&cubin)) {
+        const Elf64_Shdr *note = section_of(&cubin, ".note.nv", "cuinfo");
+        if (note || (note = section_of(&cubin, ".note.nv", "cuver")))
+            read_bytes(&cubin, td_add(note->sh_offset, VIRTUAL_ARCHITECTURE_IN_NOTE), &architecture,
+                       sizeof architecture);
+    }
+    free(cubin.sections);
+    return architecture;
 }

@@ -29,7 +29,8 @@ struct entry_header {
     uint32_t header_bytes;
     uint64_t padded_bytes; /* from the header's end to the next entry */
     uint32_t compressed_bytes;
-    uint32_t unread_before[2];
+    uint32_t options_at; /* where the header has the offset and the length of the options, or 0 */
+    uint32_t unread_before;
     uint32_t architecture;
     uint64_t unread_between;
     uint64_t flags;
@@ -48,6 +49,19 @@ bool td_is_fatbin(const void *image, size_t size)
            !memcmp(image, &(uint32_t){TD_FATBIN_MAGIC}, sizeof(uint32_t));
 }
 
+static struct td_words options_of(const char *start, const struct entry_header *header)
+{
+    uint32_t place[2];
+    if (header->options_at < sizeof *header ||
+        header->options_at + sizeof place > header->header_bytes)
+        return (struct td_words){0};
+    memcpy(place, start + header->options_at, sizeof place);
+    if ((uint64_t)place[0] + place[1] > header->header_bytes)
+        return (struct td_words){0};
+    start += place[0];
+    return (struct td_words){start, start + strnlen(start, place[1])};
+}
+
 /* Reads the entry at `at`, and returns the bytes up to the next, or 0 if it does not fit. */
 static uint64_t read_entry(const uint8_t *at, uint64_t room, struct td_fatbin_entry *entry)
 {
@@ -64,6 +78,7 @@ static uint64_t read_entry(const uint8_t *at, uint64_t room, struct td_fatbin_en
         .kind = header.kind,
         .architecture = header.architecture,
         .flags = header.flags,
+        .options = options_of((const char *)at, &header),
         .stored = at + header.header_bytes,
         .stored_bytes = is_compressed ? header.compressed_bytes : header.padded_bytes,
         .bytes = is_compressed ? header.decompressed_bytes : header.padded_bytes};
@@ -101,6 +116,11 @@ uint32_t td_fatbin_rank(const struct td_fatbin_entry *entry, uint32_t architectu
     if (entry->kind == TD_FATBIN_CUBIN)
         return is_same_family && !forces_ptx ? RANK_OF_CUBINS + entry->architecture : 0;
     return entry->kind == TD_FATBIN_PTX ? entry->architecture : 0;
+}
+
+const char *td_fatbin_suffix(const struct td_fatbin_entry *entry)
+{
+    return entry->flags & FOR_ONE_ARCHITECTURE ? "a" : entry->flags & FOR_ONE_FAMILY ? "f" : "";
 }
 
 struct td_error *td_fatbin_unpack(const struct td_fatbin_entry *entry, void **code)

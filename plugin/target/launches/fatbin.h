@@ -7,6 +7,7 @@
 #define TD_FATBIN_H
 
 #include "td_base.h"
+#include "tokens.h"
 
 #include <stddef.h>
 
@@ -20,6 +21,7 @@ struct td_fatbin_entry {
     uint32_t kind;         /* enum td_fatbin_kind */
     uint32_t architecture; /* 90 for sm_90 or compute_90 */
     uint64_t flags;
+    struct td_words options; /* what ptxas was told besides, such as "-O1" */
     const uint8_t *stored;
     uint64_t stored_bytes;
     uint64_t bytes; /* of the code, once it has been decompressed */
@@ -35,6 +37,8 @@ struct td_error *td_fatbin_entries(const void *image, size_t size, struct td_fat
  */
 uint32_t td_fatbin_rank(const struct td_fatbin_entry *entry, uint32_t architecture,
                         bool forces_ptx);
+/* Gives the letter after the number of the entry's architecture, as in sm_90a, or "". */
+const char *td_fatbin_suffix(const struct td_fatbin_entry *entry);
 /* Gives the entry's code, in memory that the caller frees, also after an error. */
 struct td_error *td_fatbin_unpack(const struct td_fatbin_entry *entry, void **code);
 

@@ -15,6 +15,8 @@
 #define TD_MOST_ARGUMENT_BYTES 32764
 
 struct td_error *td_cubin_signature(const void *bytes, size_t size, struct td_signature *signature);
+/* Gives the architecture of the PTX that a cubin was made from, or 0 if it does not say. */
+uint32_t td_cubin_virtual_architecture(const void *bytes, size_t size);
 /* The text need not end in 0. */
 struct td_error *td_ptx_signature(const char *text, size_t size, struct td_signature *signature);
 
