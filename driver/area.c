@@ -10,6 +10,11 @@
 /* A filter's weights have eight bits, so a neighbour that is nearer than this has none. */
 #define LEAST_WEIGHT (1.0 / 256)
 
+uint32_t td_level_bit(uint32_t level)
+{
+    return 1U << td_min(level, LAST_LEVEL);
+}
+
 struct td_area td_area_of_bytes(uint64_t start, uint64_t size)
 {
     return (struct td_area){{start, 0, 0}, {td_add(start, size), 1, 1}, .levels = size != 0};
@@ -77,7 +82,12 @@ static struct image image_at(const struct td_entry *entry, const struct td_entry
                                     td_level_size(array->Height, shrink),
                                     td_level_size(array->Depth, has_layers ? 0 : shrink)},
                           .texel_bytes = channel_bytes(array->Format) * array->NumChannels,
-                          .levels = 1U << td_min(level, LAST_LEVEL)};
+                          .levels = td_level_bit(level)};
+}
+
+uint64_t td_texel_bytes(const struct td_entry *handle, const struct td_entry *memory)
+{
+    return image_at(handle, memory, 0).texel_bytes;
 }
 
 /* `first` and `end` count texels. */
@@ -284,6 +294,34 @@ bool td_area_holds(const struct td_area *outer, const struct td_area *inner)
     return !outer->pitch || column_in(outer, inner) + width <= outer->row_bytes;
 }
 
+uint64_t td_area_bytes(const struct td_area *area)
+{
+    uint64_t bytes = area->end[0] - area->start[0];
+    if (area->pitch)
+        return td_divide_up(bytes, area->pitch) * area->row_bytes;
+    for (uint32_t axis = 1; axis < TD_AREA_AXES; axis++)
+        bytes = td_multiply(bytes, area->end[axis] - area->start[axis]);
+    return bytes;
+}
+
+/* Gives `both` the fewest columns that hold those of two areas, of which `first` starts first. */
+static void join_columns(struct td_area *both, const struct td_area *first,
+                         const struct td_area *second)
+{
+    struct td_area rows = {.start = {first->start[0]},
+                           .pitch = td_max(first->pitch, second->pitch)};
+    uint64_t right = column_in(&rows, second), left = rows.pitch - right;
+    uint64_t widths[] = {first->pitch ? width_at(first, rows.pitch) : td_area_bytes(first),
+                         second->pitch ? width_at(second, rows.pitch) : td_area_bytes(second)};
+    uint64_t rightwards = td_max(widths[0], right + widths[1]);
+    uint64_t leftwards = left <= first->start[0] ? td_max(widths[1], left + widths[0]) : rows.pitch;
+    if (td_min(rightwards, leftwards) >= rows.pitch)
+        return;
+    both->pitch = rows.pitch;
+    both->row_bytes = td_min(rightwards, leftwards);
+    both->start[0] -= leftwards < rightwards ? left : 0;
+}
+
 struct td_area td_area_around(const struct td_area *a, const struct td_area *b)
 {
     if (td_area_holds(a, b) || td_area_holds(b, a))
@@ -293,9 +331,7 @@ struct td_area td_area_around(const struct td_area *a, const struct td_area *b)
         both.start[axis] = td_min(a->start[axis], b->start[axis]);
         both.end[axis] = td_max(a->end[axis], b->end[axis]);
     }
-    if (a->pitch && a->pitch == b->pitch && !column_in(a, b)) {
-        both.pitch = a->pitch;
-        both.row_bytes = td_max(a->row_bytes, b->row_bytes);
-    }
+    if (a->pitch || b->pitch)
+        join_columns(&both, a->start[0] <= b->start[0] ? a : b, a->start[0] <= b->start[0] ? b : a);
     return both;
 }

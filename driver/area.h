@@ -37,6 +37,11 @@ struct td_area {
 
 struct td_entry;
 
+/* Gives the bit in `levels` for a mip level or a plane. */
+uint32_t td_level_bit(uint32_t level);
+/* Gives the size of the texels of a texture or a surface, or 0 for an unusual format. */
+uint64_t td_texel_bytes(const struct td_entry *handle, const struct td_entry *memory);
+
 struct td_area td_area_of_bytes(uint64_t start, uint64_t size);
 struct td_area td_area_of_rows(uint64_t start, uint64_t row_bytes, uint64_t pitch, uint64_t rows);
 /*
@@ -58,6 +63,8 @@ struct td_area td_area_of_use(const struct td_entry *handle, const struct td_ent
 bool td_areas_meet(const struct td_area *a, const struct td_area *b);
 /* Tells whether every byte of `inner` lies in `outer`, whatever the fit of either. */
 bool td_area_holds(const struct td_area *outer, const struct td_area *inner);
+/* Counts an area's bytes, without the gaps between its rows. */
+uint64_t td_area_bytes(const struct td_area *area);
 /* Gives an area that holds both. */
 struct td_area td_area_around(const struct td_area *a, const struct td_area *b);
 

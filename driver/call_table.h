@@ -62,6 +62,7 @@ enum role {
     ARG_EXISTING, /* The handle or address of the row's object, which exists already. */
     ARG_STREAM,
     ARG_EVENT,
+    ARG_FIRST_EVENT,    /* The other one, of two. */
     ARG_CONTEXT,        /* The one that it works in, in place of the current one. */
     ARG_ENDING_CONTEXT, /* The one that it destroys. */
     ARG_DEVICE,
@@ -74,6 +75,7 @@ enum role {
     ARG_ARRAY_2D, /* A CUDA_ARRAY_DESCRIPTOR. */
     ARG_ARRAY_3D, /* A CUDA_ARRAY3D_DESCRIPTOR. */
     ARG_LEVELS,
+    ARG_PART,    /* The index of a level or a plane. */
     ARG_ADDRESS, /* Where the caller wants new memory to be. */
     ARG_PITCH_RESULT,
     ARG_ROW_BYTES,

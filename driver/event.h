@@ -13,6 +13,7 @@ enum td_event_limit {
     TD_MOST_FRAMES = 24, /* in one stack */
     TD_USES_KEPT = 8,    /* for each object */
     TD_MOST_INCIDENTS = 1024,
+    TD_NO_PARAMETER = 0xffff, /* The kernel has the object from a table or a variable. */
 };
 
 /* These say what a call did to an object. */
@@ -23,6 +24,15 @@ enum td_what {
     TD_WHAT_GIVEN, /* A kernel was launched with it. */
     TD_WHAT_DESTROYED,
     TD_WHAT_FAILED,
+};
+
+/* These say why a launch is taken to use an object, from the weakest grounds to the strongest. */
+enum td_grounds {
+    TD_GROUNDS_NUMBER,   /* That argument has also held a number which was never a handle. */
+    TD_GROUNDS_UNLIKELY, /* The launches from its place that were observed do not bear it out. */
+    TD_GROUNDS_VALUE,    /* A word in an argument, a variable or a table names it. */
+    TD_GROUNDS_EARLIER,  /* An observed launch from its place used what that argument named. */
+    TD_GROUNDS_OBSERVED,
 };
 
 /*
@@ -41,10 +51,10 @@ struct td_event {
     uint32_t stack;  /* an index in the journal's stacks; 0 if there was no room */
     uint32_t call;   /* This and `kernel` are the offsets of names in the journal's text. */
     uint32_t kernel;
-    uint16_t parameter;   /* of that kernel, from 0 */
-    uint16_t offset;      /* in bytes, inside the parameter */
-    uint16_t queue;       /* the recorder's number for the stream; 0 if its order is not followed */
-    uint16_t is_doubtful; /* That parameter has mostly held a number, and not a handle. */
+    uint16_t parameter; /* of that kernel, from 0 */
+    uint16_t offset;    /* in bytes, inside the parameter */
+    uint16_t queue;     /* the recorder's number for the stream; 0 if its order is not followed */
+    uint16_t grounds;   /* enum td_grounds, for a launch */
 };
 
 /* An incident is a call that the recorder puts aside for the plugin to judge. */
@@ -52,12 +62,14 @@ enum td_incident_kind {
     TD_INCIDENT_CREATE_FAILED,
     TD_INCIDENT_COPY_FAILED,
     /* The rest are noted only under `texdump check`. */
-    TD_INCIDENT_DEAD_HANDLE, /* A kernel is given a destroyed handle. */
-    TD_INCIDENT_DEAD_MEMORY, /* A kernel is given a handle whose memory has been freed. */
-    TD_INCIDENT_IN_USE,      /* A handle is destroyed while its kernel may still run. */
-    TD_INCIDENT_UNORDERED,   /* Nothing orders a read after the last write to its memory. */
-    TD_INCIDENT_UNWRITTEN,   /* A kernel is given a texture that nothing has written. */
-    TD_INCIDENT_FIRST_USE,   /* A texture is in use, and its texels can now be inspected. */
+    TD_INCIDENT_DEAD_HANDLE,  /* A kernel is given a destroyed handle. */
+    TD_INCIDENT_DEAD_MEMORY,  /* A kernel is given a handle whose memory has been freed. */
+    TD_INCIDENT_IN_USE,       /* A handle is destroyed while its kernel may still run. */
+    TD_INCIDENT_FREED_IN_USE, /* Its memory is freed while that kernel may still run. */
+    TD_INCIDENT_BAD_FETCH,    /* A kernel fetches through a value that was never a handle. */
+    TD_INCIDENT_UNORDERED,    /* Nothing orders a read and a write of the same texels. */
+    TD_INCIDENT_UNWRITTEN,    /* A kernel is given a texture that nothing has written. */
+    TD_INCIDENT_FIRST_USE,    /* A texture is in use, and its texels can now be inspected. */
     TD_INCIDENT_KINDS,
 };
 
@@ -89,6 +101,8 @@ struct td_counters {
     uint64_t textures; /* the textures and surfaces that have been created */
     /* how often each incident happened, if more than once */
     uint64_t repeats[TD_MOST_INCIDENTS];
+    /* An observation has shown that the incident's suspicion was wrong. */
+    uint8_t is_dismissed[TD_MOST_INCIDENTS];
     char unknown_calls[512]; /* their names, each followed by a space */
     struct td_coverage coverage;
 };

@@ -96,7 +96,6 @@ struct td_entry {
     bool has_texture : 1, has_surface : 1; /* One has been created over this memory. */
     bool is_open : 1;                      /* The host or another process can write it unseen. */
     bool is_part : 1;                      /* It is a level or a plane, and stands for `memory`. */
-    bool examined : 1;                     /* Its first use has been reported. */
     bool outlives_context : 1;
     bool ended_by_release : 1;  /* The program left it to the last release of its context. */
     bool is_spare : 1;          /* Its place may be used again. */
@@ -107,7 +106,12 @@ struct td_entry {
     struct td_event written;            /* the last copy into it, or launch that could write it */
     struct td_event uses[TD_USES_KEPT]; /* the latest uses, one for each place in the program */
     uint64_t forgotten;                 /* the number of uses that made room for those */
-    uint32_t writing;        /* copies into it that have been called, and are not noted yet */
+    uint32_t writing;     /* copies into it that have been called, and are not noted yet */
+    uint64_t first_given; /* the serial of the first launch that was given a way to write it */
+    uint64_t examined_at; /* the serial at which a texture's texels were last to be examined */
+    /* These are the recorder's numbers for the last read and write, and a bit for each `queue`. */
+    uint64_t last_access[2];
+    uint32_t queues;
     struct td_filled filled; /* td_knows_filled says whether this is all. */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
@@ -128,12 +132,36 @@ struct td_incident {
     uint64_t key; /* after a failed creation, where the handle would have gone */
     uint64_t context;
     struct td_entry_ref entry;
+    bool is_confirmed : 1; /* It presumes nothing, so no observation will change it. */
+    /* The two parts may not meet, a kernel may have written unseen, or contexts may share handles.
+     */
+    bool is_uncertain : 1;
     /*
      * These are the call itself, the write or destruction that it conflicts with, if any, and the
      * creation of the entry.
      */
     struct td_event event, cause, created;
     struct td_call_arguments arguments; /* of the last call that failed */
+};
+
+enum td_table_question_limit {
+    TD_MOST_SOUGHT = 256, /* handles in tables and variables, for one launch */
+    TD_MOST_ROOTS = 64,
+};
+
+/*
+ * The recorder calls texdump_tables with this, to have the debugger search the tables and variables
+ * of a kernel that is not observed. The debugger fills in the last three.
+ */
+struct td_table_question {
+    uint64_t context, function, stream;
+    uint32_t kernel;    /* an offset in the journal's text */
+    uint32_t must_wait; /* A copy is under way, which may be filling a table. */
+    uint32_t address_count;
+    uint64_t addresses[TD_MOST_ROOTS]; /* the pointers among the kernel's arguments */
+    uint32_t is_answered;
+    uint32_t handle_count;
+    uint64_t handles[TD_MOST_SOUGHT];
 };
 
 enum td_recorder_state {
@@ -159,7 +187,8 @@ struct td_journal_head {
     uint64_t observed_after, observed_until;
     uint64_t done; /* The work of every call up to this serial has finished. */
     uint32_t incidents;
-    uint32_t allocations; /* how many are live */
+    uint32_t confirmations; /* of incidents, after they were added */
+    uint32_t allocations;   /* how many are live */
     uint32_t may_be_capturing;
     uint32_t checking;  /* The debugger sets this under `texdump check`. */
     uint32_t has_ended; /* The program's destructors have run. */

@@ -82,3 +82,16 @@ struct td_call_arguments td_arguments_of(const struct call *call)
         found.levels = number(call, ARG_LEVELS);
     return found;
 }
+
+struct td_range td_range_of_copy(const CUDA_MEMCPY3D *copy, bool source)
+{
+    bool host = (source ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_HOST;
+    uint64_t pitch = source ? copy->srcPitch : copy->dstPitch;
+    uint64_t slice = pitch * td_max(source ? copy->srcHeight : copy->dstHeight, copy->Height);
+    uint64_t start = source ? (host ? (uintptr_t)copy->srcHost : copy->srcDevice) +
+                                  copy->srcXInBytes + copy->srcY * pitch + copy->srcZ * slice
+                            : (host ? (uintptr_t)copy->dstHost : copy->dstDevice) +
+                                  copy->dstXInBytes + copy->dstY * pitch + copy->dstZ * slice;
+    return (struct td_range){
+        start, td_span(slice, td_span(pitch, copy->WidthInBytes, copy->Height), copy->Depth)};
+}

@@ -56,6 +56,7 @@ struct call {
     struct td_queue queue;
     struct td_context_identity primary; /* the primary context that it may end */
     bool begins_capture;
+    bool copies_to_pageable;
     uint64_t began;                 /* the last serial before it */
     struct td_noted_launch *launch; /* room for td_note_launch */
     struct td_entry_ref subject;    /* what ARG_EXISTING named beforehand, or a copy's target */
@@ -81,6 +82,8 @@ static inline void *pointer(const struct call *call, enum role role)
 
 /* Puts any copy in the most general form. A memset is a copy with no source. */
 CUDA_MEMCPY3D td_copy_of(const struct call *call);
+/* Gives the bytes that one side of a copy spans, if that side is linear memory. */
+struct td_range td_range_of_copy(const CUDA_MEMCPY3D *copy, bool source);
 /* Copies the descriptors that a creation or a copy was given. */
 struct td_call_arguments td_arguments_of(const struct call *call);
 
@@ -89,6 +92,10 @@ struct td_call_arguments td_arguments_of(const struct call *call);
  */
 void td_note_before(struct call *call);
 void td_note_after(struct call *call);
+/* Asks the driver whether a copy in a stream goes to pageable memory, for which the host waits. */
+bool td_copies_to_pageable(const struct call *call);
+/* Notes the order of a copy or a memset that has been made, and its accesses. It needs the lock. */
+void td_note_transfer(struct call *call);
 
 /*
  * Each of these makes a call, with all that a `--kernel` watch needs around it. The last takes the

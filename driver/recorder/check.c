@@ -51,6 +51,15 @@ void texdump_ask(struct td_kernel_question *asked)
     __asm__ volatile("" : : "r"(asked) : "memory");
 }
 
+/* Here it searches the tables of a kernel that is not observed. */
+__attribute__((visibility("default"), noinline)) void
+texdump_tables(struct td_table_question *asked);
+void texdump_tables(struct td_table_question *asked)
+{
+    /* The code differs from texdump_ask's, so that no linker merges the two. */
+    __asm__ volatile("nop" : : "r"(asked) : "memory");
+}
+
 void td_set_check_socket(const char *path)
 {
     check_socket = path;
@@ -123,7 +132,8 @@ void td_tell_debugger(bool at_exit)
     static _Atomic uint32_t reported;
     if (!head->checking)
         return;
-    uint32_t absence = *(volatile uint32_t *)&td_counters->absence, count = head->incidents;
+    uint32_t absence = *(volatile uint32_t *)&td_counters->absence;
+    uint32_t count = head->incidents + head->confirmations;
     if (absence == TD_ABSENT_UNTIL_EXIT && !at_exit)
         return;
     /* Nobody listens if the debugger is gone, or if it has just come back for another thread. */
@@ -143,6 +153,14 @@ void td_tell_debugger(bool at_exit)
 void td_ask_debugger(struct td_kernel_question *question)
 {
     void (*volatile stop)(struct td_kernel_question *) = texdump_ask;
+    td_tell_debugger(false);
+    if (head->checking)
+        stop(question);
+}
+
+void td_ask_about_tables(struct td_table_question *question)
+{
+    void (*volatile stop)(struct td_table_question *) = texdump_tables;
     td_tell_debugger(false);
     if (head->checking)
         stop(question);

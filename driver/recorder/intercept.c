@@ -168,6 +168,8 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
                           .stack = action < UNLOAD || action == LAUNCH_OPTIX ? td_stack_here() : 0,
                           .call = wrapped->name};
     td_note_before(&call);
+    if (action == LAUNCH || action == LAUNCH_GRAPH)
+        td_search_tables(&call.event);
     td_tell_debugger(false);
     errno = error;
     if (action == LAUNCH || action == LAUNCH_OPTIX)

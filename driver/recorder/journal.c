@@ -118,17 +118,48 @@ static void insert_allocation(const struct td_entry *entry)
     allocations[position] = entry->index;
 }
 
+static struct td_entry *first_allocation_in(uint64_t first, uint64_t last)
+{
+    uint32_t position = first_beyond(first);
+    bool is_there = position < journal->head.allocations && allocation(position)->key <= last;
+    return is_there ? allocation(position) : NULL;
+}
+
+bool td_has_allocation_in(uint64_t first, uint64_t last)
+{
+    return first_allocation_in(first, last);
+}
+
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context)
 {
-    if (object == TD_OBJECT_POINTER) {
-        uint32_t position = first_beyond(key);
-        bool inside = position < journal->head.allocations && allocation(position)->key <= key;
-        return inside ? allocation(position) : NULL;
-    }
+    if (object == TD_OBJECT_POINTER)
+        return first_allocation_in(key, key);
     uint32_t index = journal->buckets[td_hash(key, TD_JOURNAL_BUCKETS)];
     while (index && !td_entry_is(td_entry_numbered(index), object, key, context))
         index = td_entry_numbered(index)->older;
     return index ? td_entry_numbered(index) : NULL;
+}
+
+struct td_entry *td_handle_at(uint64_t key, uint64_t context, uint64_t serial)
+{
+    uint32_t index = journal->buckets[td_hash(key, TD_JOURNAL_BUCKETS)];
+    for (; index; index = td_entry_numbered(index)->older) {
+        struct td_entry *entry = td_entry_numbered(index);
+        if (td_entry_is(entry, TD_OBJECT_TEXTURE, key, context) && entry->created.serial < serial)
+            return entry;
+    }
+    return NULL;
+}
+
+struct td_entry *td_handle_in_any_context(uint64_t key)
+{
+    uint32_t index = journal->buckets[td_hash(key, TD_JOURNAL_BUCKETS)];
+    for (; index; index = td_entry_numbered(index)->older) {
+        struct td_entry *entry = td_entry_numbered(index);
+        if (td_entry_is(entry, TD_OBJECT_TEXTURE, key, entry->context))
+            return entry;
+    }
+    return NULL;
 }
 
 struct td_entry *td_entry_at(struct td_entry_ref link)
@@ -235,6 +266,31 @@ void td_entry_add(const struct td_entry *entry)
         td_memory_of(added)->live_handles++;
     if (added->object == TD_OBJECT_POINTER)
         insert_allocation(added);
+    if (is_handle)
+        td_note_change(added);
+}
+
+/* Only cuMemMap gives memory with both of these traits. */
+static bool is_mapping(const struct td_entry *memory)
+{
+    return memory && memory->object == TD_OBJECT_POINTER && memory->is_open &&
+           memory->outlives_context;
+}
+
+void td_follow_remapping(struct td_entry *texture, uint64_t serial)
+{
+    struct td_entry *old = texture->object == TD_OBJECT_TEXTURE ? td_memory_of(texture) : NULL;
+    if (!is_mapping(old) || !old->destroyed.serial || texture->destroyed.serial)
+        return;
+    struct td_range range = td_range_of(texture);
+    struct td_entry *present = first_allocation_in(range.start, range.start + range.size - 1);
+    if (!is_mapping(present) || td_max(old->destroyed.serial, present->created.serial) > serial)
+        return;
+    texture->memory = td_ref_to(present);
+    present->has_texture = true;
+    present->live_handles++;
+    old->live_handles--;
+    spare_if_unneeded(old);
 }
 
 void td_entry_destroy(struct td_entry *entry, const struct td_event *event)
@@ -242,6 +298,8 @@ void td_entry_destroy(struct td_entry *entry, const struct td_event *event)
     if (!entry || entry->destroyed.serial)
         return;
     entry->destroyed = *event;
+    if (entry->object <= TD_OBJECT_SURFACE || entry->live_handles)
+        td_note_change(entry);
     spare_if_unneeded(entry);
     struct td_entry *memory = entry->object <= TD_OBJECT_SURFACE ? td_memory_of(entry) : NULL;
     if (memory) {

@@ -1,9 +1,9 @@
 /*
- * Notes what each launch was given. The recorder has no types, so every aligned word of the
- * arguments that equals a handle, or lies in an allocation, counts as a use of it. The debugger
- * later drops those that the kernel's declaration rules out.
+ * Finds what each launch is given. The recorder has no types, so every aligned word of the
+ * arguments that equals a handle, or lies in an allocation, is presumed to be a use of it
+ * (verdicts.h).
  */
-#include "recorder.h"
+#include "verdicts.h"
 
 #include <sys/mman.h>
 
@@ -12,13 +12,6 @@
 #define PARAMETERS 0x10000
 /* CUDA allows a kernel 32,764 bytes of arguments. */
 #define MOST_USES (0x8000 / TD_WORD_BYTES)
-
-struct parameter {
-    uint16_t offset, size;
-    /* These count the launches in which it named a known object, and some other number. */
-    uint32_t handles, numbers;
-    uint32_t number_stack; /* The place of the last launch in which it was such a number. */
-};
 
 struct kernel {
     CUfunction function;
@@ -30,7 +23,7 @@ struct kernel {
 };
 
 static struct kernel kernels[KERNELS];
-static struct parameter parameters[PARAMETERS];
+static struct td_parameter parameters[PARAMETERS];
 static uint32_t parameters_used, turn;
 
 void td_forget_kernels(void)
@@ -46,7 +39,7 @@ void td_forget_kernels(void)
  * and the driver says only by failing which it is and how many parameters it has. cuda-gdb would
  * report those failures as the program's, so under it nothing is asked.
  */
-static struct kernel learn(CUfunction function, struct parameter *found, uint32_t room,
+static struct kernel learn(CUfunction function, struct td_parameter *found, uint32_t room,
                            const char **name)
 {
     struct kernel kernel = {.function = function};
@@ -64,7 +57,7 @@ static struct kernel learn(CUfunction function, struct parameter *found, uint32_
         kernel.known = result == CUDA_ERROR_INVALID_VALUE;
         if (result != CUDA_SUCCESS)
             break;
-        found[kernel.count] = (struct parameter){.offset = offset, .size = size};
+        found[kernel.count] = (struct td_parameter){.offset = offset, .size = size};
     }
     return kernel;
 }
@@ -105,7 +98,7 @@ __attribute__((noinline)) static void ask_once(CUfunction function)
 }
 
 /* Takes what an old driver has not told from the table of code. This needs the lock. */
-static void recall(struct kernel *kernel, struct parameter *found, const char **name)
+static void recall(struct kernel *kernel, struct td_parameter *found, const char **name)
 {
     const struct td_code_entry *code = td_code_find((uintptr_t)kernel->function);
     if (!code || !code->symbol)
@@ -115,11 +108,11 @@ static void recall(struct kernel *kernel, struct parameter *found, const char **
     kernel->known = places;
     kernel->count = places ? code->parameter_count : 0;
     for (uint32_t i = 0; i < kernel->count; i++)
-        found[i] = (struct parameter){.offset = places[i].offset, .size = places[i].size};
+        found[i] = (struct td_parameter){.offset = places[i].offset, .size = places[i].size};
 }
 
 /* Puts a kernel in its place in the cache. This needs the lock. */
-static void keep(struct kernel *kept, struct kernel kernel, const struct parameter *found,
+static void keep(struct kernel *kept, struct kernel kernel, const struct td_parameter *found,
                  const char *name)
 {
     if (parameters_used + kernel.count > PARAMETERS)
@@ -145,7 +138,7 @@ static struct kernel *kernel_of(CUfunction function)
     if (kept->function == function)
         return kept;
     td_unlock();
-    struct parameter found[TD_MOST_RECORDED_PARAMETERS];
+    struct td_parameter found[TD_MOST_RECORDED_PARAMETERS];
     const char *name = "";
     struct kernel kernel = learn(function, found, TD_COUNT(found), &name);
     if (texdump_journal.head.code && texdump_journal.head.checking)
@@ -165,7 +158,7 @@ __attribute__((noinline)) static void identify(CUfunction function)
 {
     struct {
         struct td_signature signature;
-        struct parameter found[TD_MOST_PARAMETERS];
+        struct td_parameter found[TD_MOST_PARAMETERS];
     } *room = td_map_memory(sizeof *room);
     if (!room)
         return;
@@ -178,8 +171,8 @@ __attribute__((noinline)) static void identify(CUfunction function)
                                 .count = td_min(told->count, TD_MOST_RECORDED_PARAMETERS),
                                 .known = told->count <= TD_MOST_RECORDED_PARAMETERS};
         for (uint32_t i = 0; i < kernel.count; i++)
-            room->found[i] = (struct parameter){.offset = told->parameters[i].offset,
-                                                .size = told->parameters[i].size};
+            room->found[i] = (struct td_parameter){.offset = told->parameters[i].offset,
+                                                   .size = told->parameters[i].size};
         keep(kept, kernel, room->found, told->symbol);
     }
     kept->was_identified = reply;
@@ -207,7 +200,7 @@ void td_look_up_kernel(CUfunction function, struct td_kernel_facts *facts)
     facts->has_parameters = kernel->known;
     facts->count = kernel->count;
     for (uint32_t i = 0; i < kernel->count; i++) {
-        const struct parameter *each = &parameters[kernel->first + i];
+        const struct td_parameter *each = &parameters[kernel->first + i];
         facts->parameters[i] = (struct td_parameter){each->offset, each->size};
     }
     td_unlock();
@@ -230,40 +223,19 @@ const struct td_word_reader td_own_memory = {read_own_word, NULL};
 static struct {
     struct td_use uses[MOST_USES];
     struct td_entry *entries[MOST_USES];
-    bool is_doubtful[MOST_USES];
     uint32_t count;
 } given;
 
 /*
- * A count or a seed may happen to equal a live handle. A parameter is taken for such a number if it
- * has mostly held other values, and last did so at this same place in the program. If that was
- * elsewhere, the other value was a handle which had not been set yet.
+ * Fills `given`. A count or a seed may happen to equal a handle, and shows what it is when it takes
+ * another value. `event` is NULL for a graph's node, which is not being launched yet.
  */
-static bool seems_a_number(const struct parameter *parameter, const struct td_event *launch)
-{
-    return parameter->numbers > parameter->handles && parameter->number_stack == launch->stack;
-}
-
-/* Keeps the counts for seems_a_number. `word` is the whole of an argument. */
-static void count_value(struct parameter *parameter, uint64_t word, bool is_known,
-                        const struct td_event *launch)
-{
-    if (is_known) {
-        parameter->handles += parameter->handles < UINT32_MAX;
-    } else if (word) {
-        parameter->numbers += parameter->numbers < UINT32_MAX;
-        parameter->number_stack = launch->stack;
-    }
-}
-
-/* Fills `given`. `event` is NULL for a graph's node, which is not being launched yet. */
 static void find_given(const struct td_launch *launch, const struct kernel *kernel,
                        uint64_t context, const struct td_event *event)
 {
     given.count = 0;
     for (uint32_t position = 0; position < kernel->count; position++) {
-        struct parameter *parameter = &parameters[kernel->first + position];
-        struct td_parameter place = {parameter->offset, parameter->size};
+        struct td_parameter place = parameters[kernel->first + position];
         uint32_t first = given.count;
         if (place.offset % TD_WORD_BYTES || place.size < TD_WORD_BYTES ||
             first + place.size / TD_WORD_BYTES > MOST_USES)
@@ -277,12 +249,14 @@ static void find_given(const struct td_launch *launch, const struct kernel *kern
             struct td_use use = given.uses[i];
             given.uses[given.count] = use;
             given.entries[given.count] = td_entry_find(use.object, use.value, context);
-            given.is_doubtful[given.count] =
-                event && use.object == TD_OBJECT_TEXTURE && seems_a_number(parameter, event);
             given.count += given.entries[given.count] != NULL;
         }
-        if (event && place.size == TD_WORD_BYTES)
-            count_value(parameter, read_own_word(NULL, address), given.count > first, event);
+        if (event && place.size == TD_WORD_BYTES && given.count == first &&
+            read_own_word(NULL, address)) {
+            struct td_event number = *event;
+            number.parameter = position;
+            td_note_number(&number);
+        }
     }
 }
 
@@ -292,51 +266,47 @@ static struct td_event event_of_use(struct td_event launch, uint32_t index)
     launch.parameter = use->argument;
     launch.offset = use->offset;
     launch.address = use->object == TD_OBJECT_POINTER ? use->value : 0;
-    launch.is_doubtful = given.is_doubtful[index];
+    launch.grounds = td_grounds_of(&launch);
     return launch;
 }
 
-static void note_use(struct td_entry *entry, const struct td_event *event)
-{
-    bool checking = texdump_journal.head.checking;
-    /* The parameter's type may yet show that it is a handle, which only the debugger knows. */
-    if (event->is_doubtful) {
-        if (checking)
-            td_suspect_dead(entry, event);
-        return;
-    }
-    entry->given = *event;
-    td_entry_use(entry, event);
-    if (checking && entry->object != TD_OBJECT_POINTER)
-        td_suspect_given(entry);
-    bool may_write = entry->object != TD_OBJECT_TEXTURE && !entry->destroyed.serial;
-    struct td_entry *memory = may_write ? td_memory_of(entry) : NULL;
-    if (memory)
-        memory->written = *event;
-}
-
-/* Notes either the textures in `given`, or everything else in it. */
-static void note_uses(const struct td_event *launch, bool textures)
+/* Presumes either the textures in `given`, or everything else in it. */
+static void presume_uses(const struct td_event *launch, bool textures, bool is_captured)
 {
     for (uint32_t i = 0; i < given.count; i++)
-        if ((given.entries[i]->object == TD_OBJECT_TEXTURE) == textures) {
-            struct td_event event = event_of_use(*launch, i);
-            note_use(given.entries[i], &event);
-        }
+        if ((given.entries[i]->object == TD_OBJECT_TEXTURE) == textures)
+            (is_captured ? td_note_given : td_presume_use)(given.entries[i],
+                                                           event_of_use(*launch, i));
 }
 
-/* Lists the textures in `given` for which `texdump check` would suspect a race. */
+/* Lists for a watch the textures in `given` whose last write is not ordered before the launch. */
 static void find_races(const struct td_event *launch, struct td_noted_launch *noted)
 {
     for (uint32_t i = 0; i < given.count && noted->race_count < TD_MOST_RACES; i++) {
         struct td_entry *texture = given.entries[i];
         const struct td_entry *memory =
             texture->object == TD_OBJECT_TEXTURE ? td_memory_of(texture) : NULL;
-        if (memory && !given.is_doubtful[i] && !texture->destroyed.serial &&
-            !memory->destroyed.serial && td_is_unordered(memory, td_range_of(texture), launch))
-            noted->races[noted->race_count++] = (struct td_race){
-                texture->key, event_of_use(*launch, i), memory->written, texture->created};
+        struct td_event use = event_of_use(*launch, i);
+        if (memory && use.grounds != TD_GROUNDS_NUMBER && !texture->destroyed.serial &&
+            !memory->destroyed.serial && td_touches(&memory->written, td_range_of(texture)) &&
+            !td_comes_before(&memory->written, launch))
+            noted->races[noted->race_count++] =
+                (struct td_race){texture->key, use, memory->written, texture->created};
     }
+}
+
+static struct td_interest interest_in(const struct td_launch *launch, bool is_suspect)
+{
+    struct td_interest interest = {is_suspect ? TD_WISH_SUSPECT : TD_WISH_NONE, 0};
+    for (size_t axis = 0; axis < TD_COUNT(launch->grid); axis++)
+        interest.reach = td_mix(td_mix(interest.reach, launch->grid[axis]), launch->block[axis]);
+    for (uint32_t i = 0; i < given.count; i++) {
+        interest.reach =
+            td_mix(td_mix(interest.reach, given.entries[i]->created.serial), given.uses[i].value);
+        if (td_holds_texels(given.entries[i]))
+            interest.wish = td_max(interest.wish, TD_WISH_RELATED);
+    }
+    return interest;
 }
 
 void td_note_launch(const struct td_launch *launch, const struct td_queue *queue,
@@ -349,6 +319,7 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
     event->kernel = kernel->name;
     td_enqueue(queue, event);
     td_note_work(queue->context);
+    td_begin_launch(event);
     find_given(launch, kernel, queue->context, event);
     noted->place = kernel->place;
     noted->index = noted->is_captured ? 0 : td_count_launch(kernel->place);
@@ -356,11 +327,13 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
     if (texdump_watch.round)
         find_races(event, noted);
     /* Textures are judged by the writes before this launch, so they come before its own. */
-    note_uses(event, true);
-    note_uses(event, false);
-    head->launch_before = head->last_launch;
-    head->last_launch = event->serial;
-    td_counters->launches++;
+    presume_uses(event, true, noted->is_captured);
+    presume_uses(event, false, noted->is_captured);
+    if (head->checking && !noted->is_captured) {
+        bool is_suspect = td_presume_the_rest(event, launch->function, queue->context);
+        noted->ticket = td_choose_observation(event, interest_in(launch, is_suspect));
+        td_begin_ticket(event, noted->ticket);
+    }
     if (!kernel->known) {
         head->opaque_launch = event->serial;
         td_note_gap(TD_GAP_ARGUMENTS);
@@ -371,13 +344,16 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
 void td_note_node(const struct td_launch *launch, uint64_t context, struct td_node node)
 {
     const struct kernel *kernel = kernel_of((CUfunction)launch->function);
+    struct td_event event = {.kernel = kernel->name};
     find_given(launch, kernel, context, NULL);
     for (uint32_t i = 0; i < given.count; i++) {
-        struct td_event event = event_of_use((struct td_event){.kernel = kernel->name}, i);
-        if (given.uses[i].object == TD_OBJECT_TEXTURE)
-            td_keep_for_graph(node, given.entries[i], &event);
+        struct td_event use = event_of_use(event, i);
+        td_keep_for_graph(node, given.entries[i], &use, launch->function);
     }
-    if (!kernel->known)
+    td_keep_for_graph(node, NULL, &event, launch->function);
+    if (!kernel->known) {
+        td_note_unseen_writes(node.graph);
         td_note_gap(TD_GAP_ARGUMENTS);
+    }
     td_unlock();
 }

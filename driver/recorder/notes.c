@@ -4,6 +4,7 @@
  * note_destination, note_graph and is_still_active.
  */
 #include "calls.h"
+#include "verdicts.h"
 
 #include <string.h>
 
@@ -82,6 +83,8 @@ static void note_creation(struct call *call)
         resource ? live_memory(td_object_behind(resource), resource->res.linear.devPtr) : NULL;
     entry.memory = td_ref_to(memory);
     if (memory) {
+        entry.level =
+            td_entry_find(td_object_behind(resource), resource->res.linear.devPtr, 0)->level;
         memory->has_surface |= entry.object == TD_OBJECT_SURFACE;
         memory->has_texture |= entry.object == TD_OBJECT_TEXTURE;
         if (resource->resType == CU_RESOURCE_TYPE_PITCH2D)
@@ -103,32 +106,31 @@ static void note_part(struct call *call)
                                     .context = whole->context,
                                     .object = TD_OBJECT_ARRAY,
                                     .is_part = true,
+                                    .level = (uint32_t)number(call, ARG_PART),
                                     .memory = td_ref_to(td_memory_of(whole)),
                                     .part = whole->part,
                                     .created = call->event});
     whole->part = td_ref_to(td_entry_find(TD_OBJECT_ARRAY, key, 0));
 }
 
+/*
+ * Freeing waits for the GPU, unless it names a stream or the memory is a pool's. Destroying a
+ * handle does not wait.
+ */
 static void note_destruction(struct call *call)
 {
-    td_entry_destroy(td_entry_at(call->subject), &call->event);
-    /* Freeing waits for the GPU. */
+    struct td_entry *entry = td_entry_at(call->subject);
+    bool was_live = entry && !entry->destroyed.serial;
+    bool is_pooled = entry && entry->outlives_context && !entry->is_open;
+    if (has(call, ARG_STREAM))
+        td_enqueue(&call->queue, &call->event);
+    else if (call->made.row->object <= TD_OBJECT_SURFACE || is_pooled)
+        td_note_host_call(&call->event);
+    td_entry_destroy(entry, &call->event);
+    if (was_live && head->checking)
+        td_suspect_ended(entry);
     if (call->made.row->object > TD_OBJECT_SURFACE && !has(call, ARG_STREAM))
         td_finish_all();
-}
-
-/* Gives the bytes that one side of a copy spans, if that side is linear memory. */
-static struct td_range range_of(const CUDA_MEMCPY3D *copy, bool source)
-{
-    bool host = (source ? copy->srcMemoryType : copy->dstMemoryType) == CU_MEMORYTYPE_HOST;
-    uint64_t pitch = source ? copy->srcPitch : copy->dstPitch;
-    uint64_t slice = pitch * td_max(source ? copy->srcHeight : copy->dstHeight, copy->Height);
-    uint64_t start = source ? (host ? (uintptr_t)copy->srcHost : copy->srcDevice) +
-                                  copy->srcXInBytes + copy->srcY * pitch + copy->srcZ * slice
-                            : (host ? (uintptr_t)copy->dstHost : copy->dstDevice) +
-                                  copy->dstXInBytes + copy->dstY * pitch + copy->dstZ * slice;
-    return (struct td_range){
-        start, td_span(slice, td_span(pitch, copy->WidthInBytes, copy->Height), copy->Depth)};
 }
 
 /*
@@ -138,19 +140,21 @@ static void note_destination(struct call *call)
 {
     CUDA_MEMCPY3D copy = td_copy_of(call);
     td_lock();
-    struct td_entry *memory = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY
-                                  ? live_memory(TD_OBJECT_ARRAY, (uintptr_t)copy.dstArray)
-                                  : live_memory(TD_OBJECT_POINTER, range_of(&copy, false).start);
+    struct td_entry *memory =
+        copy.dstMemoryType == CU_MEMORYTYPE_ARRAY
+            ? live_memory(TD_OBJECT_ARRAY, (uintptr_t)copy.dstArray)
+            : live_memory(TD_OBJECT_POINTER, td_range_of_copy(&copy, false).start);
     call->subject = td_ref_to(memory);
     if (memory)
         memory->writing++;
     td_unlock();
+    call->copies_to_pageable = td_copies_to_pageable(call);
 }
 
 /* Notes the shape that one side of a copy gives to its linear memory. */
 static void note_region(struct td_entry *memory, const CUDA_MEMCPY3D *copy, bool source)
 {
-    struct td_range range = range_of(copy, source);
+    struct td_range range = td_range_of_copy(copy, source);
     uint64_t pitch = source ? copy->srcPitch : copy->dstPitch;
     uint64_t slice_rows = td_max(source ? copy->srcHeight : copy->dstHeight, copy->Height);
     if (copy->Height <= 1 || td_max(td_max(pitch, slice_rows), copy->Depth) > UINT32_MAX)
@@ -169,15 +173,13 @@ static void note_write(struct call *call)
     CUDA_MEMCPY3D copy = td_copy_of(call);
     struct td_event *event = &call->event;
     bool to_array = copy.dstMemoryType == CU_MEMORYTYPE_ARRAY;
-    struct td_range to = range_of(&copy, false), from = range_of(&copy, true);
+    struct td_range to = td_range_of_copy(&copy, false), from = td_range_of_copy(&copy, true);
     struct td_entry *memory = td_entry_at(call->subject);
     bool from_memory = copy.srcMemoryType && copy.srcMemoryType != CU_MEMORYTYPE_ARRAY;
     struct td_entry *source = from_memory ? live_memory(TD_OBJECT_POINTER, from.start) : NULL;
     event->address = to_array ? 0 : to.start;
     event->bytes = to_array ? copy.WidthInBytes * copy.Height * copy.Depth : to.size;
-    td_enqueue(&call->queue, event);
-    if (memory && source && (to_array || memory->has_texture))
-        td_suspect_write(memory, source, from, event);
+    td_note_transfer(call);
     if (source)
         note_region(source, &copy, true);
     if (memory && !to_array)
@@ -191,13 +193,8 @@ static void note_write(struct call *call)
         memory->written = *event;
         td_entry_use(memory, event);
     }
-    /*
-     * A copy with no stream argument is taken to wait for its stream. It surely does so only if one
-     * side is host memory, which td_note_done needs.
-     */
+    /* A copy with no stream argument surely waits only if one side is host memory. */
     bool waits = !has(call, ARG_STREAM) && call->made.row->action == COPY;
-    if (waits)
-        td_finish_stream(&call->queue);
     if (waits && td_is_idle() &&
         (copy.srcMemoryType == CU_MEMORYTYPE_HOST || copy.dstMemoryType == CU_MEMORYTYPE_HOST))
         td_note_done(event->serial, call->queue.context);
@@ -274,6 +271,11 @@ static void note_graph(const struct call *call)
     }
 }
 
+static void note_graph_launched(struct call *call)
+{
+    td_note_graph_launched(number(call, ARG_EXECUTABLE), &call->queue);
+}
+
 static void note_wait(struct call *call)
 {
     td_finish_all();
@@ -339,6 +341,8 @@ static void note_failure(const struct call *call)
 static void note_order(const struct call *call)
 {
     enum action action = call->made.row->action;
+    if (has(call, ARG_FIRST_EVENT))
+        td_await_event(NULL, number(call, ARG_FIRST_EVENT));
     if (action == FINISH_ALL)
         td_finish_all();
     else if (action == NEW_STREAM)
@@ -368,8 +372,7 @@ void td_note_before(struct call *call)
         note_destination(call);
     } else if (action == LAUNCH_GRAPH) {
         td_lock();
-        td_note_graph_launch(number(call, ARG_EXECUTABLE), call->event);
-        head->opaque_copy = head->serial + 1;
+        td_note_graph_launch(number(call, ARG_EXECUTABLE), &call->queue, &call->event);
         td_unlock();
     } else if (action == OPAQUE) {
         head->opaque_copy = head->serial + 1;
@@ -393,7 +396,7 @@ void td_note_before(struct call *call)
         call->subject = td_ref_to(entry);
         call->event.what = TD_WHAT_DESTROYED;
         if (entry && head->checking && call->made.row->object <= TD_OBJECT_SURFACE)
-            td_suspect_destroyed(entry, &call->event);
+            td_examine_last(entry);
         td_unlock();
     }
 }
@@ -409,7 +412,7 @@ void td_note_after(struct call *call)
                         [COPY] = {TD_WHAT_WRITTEN, note_write},
                         [SET] = {TD_WHAT_WRITTEN, note_write},
                         [OPAQUE] = {TD_WHAT_WRITTEN, note_opaque},
-                        [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_opaque},
+                        [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_graph_launched},
                         [SYNCHRONISE] = {TD_WHAT_NOTHING, note_wait},
                         [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
                         [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending},

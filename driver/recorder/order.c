@@ -7,12 +7,13 @@
 #include "recorder.h"
 
 /*
- * These are the sizes of the three tables. Forgetting an item only makes more work count as
+ * These are the sizes of the four tables. Forgetting an item only makes more work count as
  * ordered.
  */
 #define STREAMS 32
 #define EVENTS 512
 #define FLAGS 4096
+#define MOMENTS 4096
 
 struct clock {
     uint64_t after[STREAMS]; /* by position in `streams` */
@@ -37,6 +38,18 @@ static uint64_t non_blocking[FLAGS];
 /* The host has waited for the work in this clock, and for all work up to `all_finished`. */
 static struct clock finished;
 static uint64_t all_finished;
+
+/*
+ * By serial, this is what each of the latest calls came after. A launch's observation arrives when
+ * the clocks have moved on, and is judged by these.
+ */
+static struct moment {
+    uint64_t serial, all_finished;
+    uint32_t stream_count;
+    struct clock clock;
+} moments[MOMENTS];
+
+_Static_assert(STREAMS <= 32, "an entry has a bit for each stream");
 
 static void join(struct clock *clock, const struct clock *other)
 {
@@ -85,12 +98,29 @@ static struct stream *stream_of(const struct td_queue *queue)
     return found;
 }
 
+static void keep_moment(const struct td_event *event, const struct clock *clock)
+{
+    struct moment *moment = &moments[event->serial % MOMENTS];
+    moment->serial = event->serial;
+    moment->all_finished = all_finished;
+    moment->stream_count = stream_count;
+    for (uint32_t i = 0; i < stream_count; i++)
+        moment->clock.after[i] = td_max(clock->after[i], finished.after[i]);
+}
+
 void td_enqueue(const struct td_queue *queue, struct td_event *event)
 {
     struct stream *stream = stream_of(queue);
     stream->clock.after[stream - streams] = event->serial;
     /* Captured work runs when its graph is launched, if ever. */
     event->queue = texdump_journal.head.may_be_capturing ? 0 : stream - streams + 1;
+    if (event->queue)
+        keep_moment(event, &stream->clock);
+}
+
+void td_note_host_call(const struct td_event *event)
+{
+    keep_moment(event, &finished);
 }
 
 bool td_has_finished(const struct td_event *event)
@@ -100,8 +130,11 @@ bool td_has_finished(const struct td_event *event)
 
 bool td_comes_before(const struct td_event *first, const struct td_event *second)
 {
-    return td_has_finished(first) || !second->queue ||
-           first->serial <= streams[second->queue - 1].clock.after[first->queue - 1];
+    const struct moment *moment = &moments[second->serial % MOMENTS];
+    return !first->queue || moment->serial != second->serial ||
+           first->serial <= moment->all_finished ||
+           (first->queue <= moment->stream_count &&
+            first->serial <= moment->clock.after[first->queue - 1]);
 }
 
 void td_finish_stream(const struct td_queue *queue)

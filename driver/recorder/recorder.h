@@ -42,10 +42,11 @@
  * - journal.c's functions, except td_begin_journal and td_map_memory;
  * - contexts.c's, except td_identify_context and td_hold_back;
  * - done.c's, except td_note_work;
- * - all those of order.c, captures.c and suspicion.c;
+ * - all those of order.c and captures.c, td_incident_add, and those in verdicts.h;
  * - code.c's and streams.c's, except td_begin_code and td_begin_streams;
  * - td_tally_place, td_next_launch, td_count_launch and td_note_unseen;
- * - td_forget_kernels, td_keep_for_graph, td_forget_graph and td_note_graph_launch;
+ * - td_forget_kernels, td_keep_for_graph, td_note_unseen_writes, td_forget_graph,
+ * td_note_graph_launch and td_note_graph_launched;
  * - any change to td_counters or to what it points to.
  *
  * td_map_memory, td_note_work and td_release_image may be called with or without it. For every
@@ -128,6 +129,7 @@ void td_unlock(void);
     X(cuGraphNodeSetEnabled)                                                                       \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
+    X(cuPointerGetAttributes)                                                                      \
     X(cuStreamGetId)                                                                               \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamWaitEvent)                                                                           \
@@ -174,6 +176,16 @@ struct td_entry *td_entry_numbered(uint32_t index);
  * allocation that holds the address. Only textures and surfaces need the context.
  */
 struct td_entry *td_entry_find(uint32_t object, uint64_t key, uint64_t context);
+/* Finds the texture or surface that had this handle, live or not, at the call with this serial. */
+struct td_entry *td_handle_at(uint64_t key, uint64_t context, uint64_t serial);
+struct td_entry *td_handle_in_any_context(uint64_t key);
+/* Tells whether a live allocation has any byte from the first of these addresses to the last. */
+bool td_has_allocation_in(uint64_t first, uint64_t last);
+/*
+ * A texture over mapped pages reads whichever are at its address. So if its own were unmapped
+ * before the call with this serial and others are there, this makes those its memory.
+ */
+void td_follow_remapping(struct td_entry *texture, uint64_t serial);
 /* Gives NULL for an empty reference, and if the entry's place has been used again. */
 struct td_entry *td_entry_at(struct td_entry_ref link);
 struct td_entry_ref td_ref_to(const struct td_entry *entry);
@@ -238,7 +250,9 @@ struct td_queue {
 void td_enqueue(const struct td_queue *queue, struct td_event *event);
 /* Tells whether the host has waited for the event's work. */
 bool td_has_finished(const struct td_event *event);
-/* Tells whether the first is ordered before the second, which must be the latest in its stream. */
+/* Notes a call that acts at once, so that it comes after only what the host has waited for. */
+void td_note_host_call(const struct td_event *event);
+/* Tells whether the first was ordered before the second, when that later call was made. */
 bool td_comes_before(const struct td_event *first, const struct td_event *second);
 /* These count all work so far as finished: everywhere, or in one stream and what it waits for. */
 void td_finish_all(void);
@@ -328,28 +342,21 @@ void td_note_context_awaited(uint64_t context, uint64_t began);
 void td_end_streams(uint64_t context);
 
 /*
- * suspicion.c adds an incident to the journal for each call that may be a mistake. Where it says
- * "texture", a surface will do as well. All of its functions need the lock.
+ * suspicion.c adds an incident to the journal for each call that may be a mistake. verdicts.h has
+ * the rest of it, and the other files that judge lifetimes and order.
  */
 
-/* Adds an incident, or counts a repeat of one. Gives NULL if there is no room. */
+/*
+ * Adds an incident that rests on no guess, or counts a repeat of one. It needs the lock, and gives
+ * NULL if there is no room.
+ */
 struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
                                     const struct td_event *cause, const struct td_entry *entry);
-/* Tells whether nothing orders a call that reads a range of `memory` after the last write to it. */
-bool td_is_unordered(const struct td_entry *memory, struct td_range range,
-                     const struct td_event *reading);
 /*
- * Checks that a call which reads a range of `memory` is ordered after the last write to it.
- * `texture` is the texture that is read, or the memory of one that is being copied into.
+ * Has the debugger search the tables and variables of a launch that is about to be made, if that is
+ * due and the launch is not to be observed. Call it without the lock.
  */
-void td_suspect_write(const struct td_entry *texture, const struct td_entry *memory,
-                      struct td_range range, const struct td_event *reading);
-/* Checks a texture that a kernel is given. Returns whether it or its memory has been destroyed. */
-bool td_suspect_dead(struct td_entry *texture, const struct td_event *given);
-/* Makes every check of a texture whose `given` has just been set to a launch. */
-void td_suspect_given(struct td_entry *texture);
-/* Checks that the last kernel which was given a texture has finished before it is destroyed. */
-void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event);
+void td_search_tables(const struct td_event *launch);
 
 /*
  * check.c gets a debugger for `texdump check` and stops for it, and guard.c lets the program
@@ -370,8 +377,9 @@ void td_stop_checking(void);
  * called back first.
  */
 void td_tell_debugger(bool at_exit);
-/* Stops in the debugger, which answers the question. With none, it stays unanswered. */
+/* These stop in the debugger, which answers the question. With none, it stays unanswered. */
 void td_ask_debugger(struct td_kernel_question *question);
+void td_ask_about_tables(struct td_table_question *question);
 /* Installs the handler that removes the breakpoints of a debugger that was killed. */
 void td_guard_against_breakpoints(void);
 
@@ -519,17 +527,23 @@ void td_change_node(struct td_node node, const CUDA_KERNEL_NODE_PARAMS_v2 *kerne
 void td_switch_node(struct td_node node, bool on);
 
 /*
- * The last four need the lock.
+ * The rest need the lock.
  *
  * This one empties the cache of kernels' parameters. It is called when a module or a context ends,
  * since the driver may then give a function's handle to another kernel.
  */
 void td_forget_kernels(void);
-/* Remembers that a node is given this texture or surface. */
+/*
+ * Remembers that a node is given this texture, surface or allocation. With no entry it remembers
+ * the node's kernel, which may reach others through tables.
+ */
 void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
-                       const struct td_event *given);
+                       const struct td_event *given, uint64_t function);
+/* Notes that a graph may write memory which its remembered arguments do not show. */
+void td_note_unseen_writes(uint64_t graph);
 void td_forget_graph(uint64_t graph);
-/* Notes a use of each handle that is remembered for the graph. */
-void td_note_graph_launch(uint64_t graph, struct td_event event);
+/* These come before and after the launch of a graph. The first completes the event. */
+void td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct td_event *event);
+void td_note_graph_launched(uint64_t graph, const struct td_queue *queue);
 
 #endif

@@ -1,43 +1,124 @@
 /*
- * Notes the calls that may be mistakes as incidents. Whether they are is decided in the debugger,
- * since only it knows a kernel's types: see td_incident_judge in plugin/findings/check/incidents.c.
+ * Notes the calls that may be mistakes as incidents, and follows how each stands: open, dismissed
+ * or confirmed (verdicts.h). Whether one is a mistake is decided in the debugger, since only it
+ * knows a kernel's types: see td_incident_judge in plugin/findings/check/incidents.c.
+ *
+ * All suspicions of one kind from the same places in the program share an incident. So what an
+ * observation shows of one of them carries over to those whose launches are not observed.
  */
-#include "recorder.h"
+#include "verdicts.h"
+
+/* These size the table of distinct suspicions, and the ring of those that await an observation. */
+#define CASES 16384
+#define CASE_PROBES 32
+#define AWAITING 4096
+
+/* A suspicion asks for observations this many times in a row, and then ever more rarely. */
+#define FIRST_REQUESTS 8
+/* One about a handle's life can be settled by one launch, and keeps asking at this interval. */
+#define REQUEST_INTERVAL 64
+/* An earlier launch cannot be observed any more. So many of its successors are in its place. */
+#define SUCCESSORS 8
+
+/*
+ * The textures from one place are examined until they have used up this allowance. Destroying one
+ * costs more, so that a place which makes a texture for each frame soon has none left.
+ */
+#define ALLOWANCE 256
+#define COST_OF_DESTROYING 63
 
 static struct td_journal_head *const head = &texdump_journal.head;
 
-/*
- * Two incidents are the same if their kind and their places in the program are. For a first use,
- * only the place that created the texture counts.
- */
-static bool is_same(const struct td_incident *a, uint32_t kind, const struct td_event *event,
-                    const struct td_event *cause, const struct td_entry *entry)
+/* There is one case for each distinct suspicion, also for one too weak to get an incident. */
+static struct suspected_case {
+    uint64_t key;
+    uint32_t incident; /* its index plus 1, or 0 */
+    uint32_t requests;
+} cases[CASES];
+
+/* These are the latest suspicions that rest on presumed uses. */
+static struct awaiting {
+    uint32_t incident; /* its index plus 1, or 0 */
+    uint32_t kernels[2];
+    uint64_t serials[2]; /* of the event and the cause */
+    bool is_by_pointer[2];
+    bool is_upheld; /* It has come up again while the current observation is judged. */
+} awaiting[AWAITING];
+static uint64_t awaiting_count;
+static bool is_settling;
+
+/* By the stack that creates textures, this is how much of the allowance has been used. */
+static uint16_t spent[TD_JOURNAL_STACKS];
+
+/* Hashes the kind and the places. Each examination of a texture is a case of its own. */
+static uint64_t key_of(const struct td_suspicion *suspicion)
 {
-    if (a->kind != kind || a->created.stack != (entry ? entry->created.stack : 0))
-        return false;
-    return kind == TD_INCIDENT_FIRST_USE ||
-           (td_repeats(&a->event, event) && a->event.is_doubtful == event->is_doubtful &&
-            a->cause.stack == (cause ? cause->stack : 0));
+    const struct td_event *event = suspicion->event, *cause = suspicion->cause;
+    const struct td_entry *entry = suspicion->entry;
+    uint64_t key = td_mix(0, suspicion->kind + 1);
+    if (suspicion->kind == TD_INCIDENT_FIRST_USE)
+        return td_mix(td_mix(key, entry->created.serial), entry->examined_at) | 1;
+    const uint64_t parts[] = {event->what,
+                              event->stack,
+                              event->call,
+                              event->kernel,
+                              event->parameter,
+                              event->offset,
+                              event->result,
+                              cause ? cause->stack : 0,
+                              cause ? cause->kernel : 0,
+                              entry ? entry->created.stack : 0};
+    for (size_t i = 0; i < TD_COUNT(parts); i++)
+        key = td_mix(key, parts[i]);
+    return key | 1;
 }
 
-struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
-                                    const struct td_event *cause, const struct td_entry *entry)
+static struct suspected_case *case_of(const struct td_suspicion *suspicion)
 {
-    struct td_incident *incident = texdump_journal.incidents;
-    for (; incident < texdump_journal.incidents + head->incidents; incident++)
-        if (is_same(incident, kind, event, cause, entry)) {
-            td_counters->repeats[incident - texdump_journal.incidents] = ++incident->count;
-            return incident;
-        }
-    if (head->incidents == TD_MOST_INCIDENTS) {
-        td_note_gap(TD_GAP_NO_ROOM);
-        return NULL;
+    uint64_t key = key_of(suspicion);
+    for (uint32_t probe = 0; probe < CASE_PROBES; probe++) {
+        struct suspected_case *found = &cases[(td_hash(key, CASES) + probe) % CASES];
+        found->key = found->key ? found->key : key;
+        if (found->key == key)
+            return found;
     }
-    incident->kind = kind;
-    incident->count = 1;
-    incident->event = *event;
-    if (cause)
-        incident->cause = *cause;
+    td_note_gap(TD_GAP_NO_ROOM);
+    return NULL;
+}
+
+static uint32_t index_of(const struct td_incident *incident)
+{
+    return incident - texdump_journal.incidents;
+}
+
+static struct td_incident *incident_of(const struct suspected_case *known)
+{
+    return known && known->incident ? &texdump_journal.incidents[known->incident - 1] : NULL;
+}
+
+static bool is_dismissed(const struct td_incident *incident)
+{
+    return td_counters->is_dismissed[index_of(incident)];
+}
+
+static void dismiss(const struct td_incident *incident)
+{
+    td_counters->is_dismissed[index_of(incident)] = !incident->is_confirmed;
+}
+
+static void set_count(struct td_incident *incident, uint64_t count)
+{
+    td_counters->repeats[index_of(incident)] = incident->count = count;
+}
+
+static void describe(struct td_incident *incident, const struct td_suspicion *suspicion)
+{
+    const struct td_entry *entry = suspicion->entry;
+    incident->kind = suspicion->kind;
+    incident->event = *suspicion->event;
+    incident->is_uncertain = suspicion->is_uncertain;
+    if (suspicion->cause)
+        incident->cause = *suspicion->cause;
     if (entry) {
         incident->entry = td_ref_to(entry);
         incident->created = entry->created;
@@ -45,66 +126,263 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
         incident->key = entry->key;
         incident->context = entry->context;
     }
-    head->incidents++;
+    if (suspicion->key)
+        incident->key = suspicion->key;
+}
+
+/* Gives NULL if there is no room. */
+static struct td_incident *open_incident(struct suspected_case *known,
+                                         const struct td_suspicion *suspicion, bool is_confirmed)
+{
+    if (head->incidents == TD_MOST_INCIDENTS) {
+        td_note_gap(TD_GAP_NO_ROOM);
+        return NULL;
+    }
+    struct td_incident *incident = &texdump_journal.incidents[head->incidents];
+    describe(incident, suspicion);
+    incident->count = 1;
+    incident->is_confirmed = is_confirmed;
+    known->incident = ++head->incidents;
     return incident;
 }
 
-bool td_is_unordered(const struct td_entry *memory, struct td_range range,
-                     const struct td_event *reading)
+struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
+                                    const struct td_event *cause, const struct td_entry *entry)
 {
-    const struct td_event *written = &memory->written;
-    return written->serial != reading->serial && td_touches(written, range) &&
-           !td_comes_before(written, reading);
+    struct td_suspicion suspicion = {kind, event, cause, .entry = entry};
+    struct suspected_case *known = case_of(&suspicion);
+    struct td_incident *incident = incident_of(known);
+    if (!incident)
+        return known ? open_incident(known, &suspicion, true) : NULL;
+    set_count(incident, incident->count + 1);
+    return incident;
 }
 
-void td_suspect_write(const struct td_entry *texture, const struct td_entry *memory,
-                      struct td_range range, const struct td_event *reading)
+/* Tells whether the grounds for a launch's use are too weak to tell the user of. */
+static bool is_faint(const struct td_event *event)
 {
-    if (head->checking && td_is_unordered(memory, range, reading))
-        td_incident_add(TD_INCIDENT_UNORDERED, reading, &memory->written, texture);
+    return event && td_is_presumed(event) && event->grounds < TD_GROUNDS_VALUE;
 }
 
-/* Asks the debugger to look at a texture's texels, once, when they are known to have arrived. */
-static void examine(struct td_entry *texture, const struct td_entry *memory)
+static void request_observations(struct suspected_case *known, const struct td_suspicion *suspicion)
 {
-    if (texture->examined || texture->object != TD_OBJECT_TEXTURE || head->may_be_capturing ||
-        (memory && (memory->destroyed.serial || !td_has_finished(&memory->written))))
+    const struct td_event *sides[] = {suspicion->event, suspicion->cause};
+    bool is_past = false;
+    for (size_t i = 0; i < TD_COUNT(sides); i++)
+        is_past |= sides[i] && td_is_presumed(sides[i]) && sides[i]->serial != head->serial;
+    uint32_t count = ++known->requests;
+    if (count > FIRST_REQUESTS && (is_past ? count & (count - 1) : count % REQUEST_INTERVAL))
         return;
-    texture->examined = true;
-    td_incident_add(TD_INCIDENT_FIRST_USE, &texture->given, NULL, texture);
+    for (size_t i = 0; i < TD_COUNT(sides); i++)
+        if (sides[i] && sides[i]->what == TD_WHAT_GIVEN)
+            td_want_observed(sides[i], is_past ? SUCCESSORS : 1);
+}
+
+/*
+ * Keeps a suspicion until its launches are observed. Returns false if it is the one that has been
+ * kept already, so that it is not counted again.
+ */
+static bool await(const struct td_incident *incident, const struct td_suspicion *suspicion,
+                  bool upholds)
+{
+    const struct td_event *event = suspicion->event, *cause = suspicion->cause;
+    struct awaiting added = {index_of(incident) + 1,
+                             {event->kernel, cause ? cause->kernel : 0},
+                             {event->serial, cause ? cause->serial : 0},
+                             {event->address, cause && cause->address},
+                             upholds && is_settling};
+    for (uint32_t i = 0; is_settling && i < td_min(awaiting_count, AWAITING); i++)
+        if (awaiting[i].incident == added.incident && awaiting[i].serials[0] == added.serials[0] &&
+            awaiting[i].serials[1] == added.serials[1]) {
+            awaiting[i].is_upheld |= upholds;
+            return false;
+        }
+    awaiting[awaiting_count++ % AWAITING] = added;
+    return true;
+}
+
+static void confirm(struct td_incident *incident, const struct td_suspicion *suspicion)
+{
+    if (is_dismissed(incident))
+        set_count(incident, 1);
+    describe(incident, suspicion);
+    incident->is_confirmed = true;
+    td_counters->is_dismissed[index_of(incident)] = false;
+    head->confirmations++;
+}
+
+void td_suspect(struct td_suspicion suspicion)
+{
+    struct suspected_case *known = case_of(&suspicion);
+    if (!known)
+        return;
+    struct td_incident *incident = incident_of(known);
+    bool is_presumed =
+        td_is_presumed(suspicion.event) || (suspicion.cause && td_is_presumed(suspicion.cause));
+    /* Whether memory was written is the plugin's to say, by its texels. Other doubts remain. */
+    bool is_sure =
+        !is_presumed && (!suspicion.is_uncertain || suspicion.kind == TD_INCIDENT_UNWRITTEN);
+    bool is_voiced = !is_faint(suspicion.event) && !is_faint(suspicion.cause);
+    if (is_presumed && !(incident && incident->is_confirmed))
+        request_observations(known, &suspicion);
+    if (!incident) {
+        incident = is_voiced ? open_incident(known, &suspicion, is_sure) : NULL;
+        if (incident)
+            await(incident, &suspicion, true);
+        return;
+    }
+    bool is_open = !incident->is_confirmed && !is_dismissed(incident);
+    bool counts = is_voiced && (is_sure || !is_dismissed(incident));
+    if ((is_open || counts) && await(incident, &suspicion, is_voiced) && counts)
+        set_count(incident, incident->count + 1);
+    if (is_sure && !incident->is_confirmed)
+        confirm(incident, &suspicion);
+}
+
+void td_begin_settling(void)
+{
+    is_settling = true;
+    for (uint32_t i = 0; i < td_min(awaiting_count, AWAITING); i++)
+        awaiting[i].is_upheld = false;
+}
+
+/* Tells whether an observation of this launch would have upheld a suspicion if that were true. */
+static bool is_tested(const struct awaiting *suspicion, const struct td_event *launch,
+                      bool knows_handles, bool knows_writes)
+{
+    for (size_t side = 0; side < TD_COUNT(suspicion->serials); side++)
+        if (suspicion->serials[side] == launch->serial &&
+            suspicion->kernels[side] == launch->kernel)
+            return suspicion->is_by_pointer[side] ? knows_writes : knows_handles;
+    return false;
+}
+
+void td_end_settling(const struct td_event *launch, bool knows_handles, bool knows_writes)
+{
+    is_settling = false;
+    /* Of several races from one place only the latest comes up again, and it upholds them all. */
+    static bool is_upheld[TD_MOST_INCIDENTS + 1];
+    uint32_t count = td_min(awaiting_count, AWAITING);
+    for (uint32_t i = 0; i < count; i++)
+        is_upheld[awaiting[i].incident] = false;
+    for (uint32_t i = 0; i < count; i++)
+        is_upheld[awaiting[i].incident] |= awaiting[i].is_upheld;
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_upheld[awaiting[i].incident] &&
+            is_tested(&awaiting[i], launch, knows_handles, knows_writes))
+            dismiss(&texdump_journal.incidents[awaiting[i].incident - 1]);
+}
+
+void td_dismiss_parameter(const struct td_event *given)
+{
+    for (uint32_t i = 0; i < head->incidents; i++) {
+        const struct td_incident *incident = &texdump_journal.incidents[i];
+        if ((!incident->event.address && td_repeats(&incident->event, given)) ||
+            (!incident->cause.address && td_repeats(&incident->cause, given)))
+            dismiss(incident);
+    }
+}
+
+static bool had_ended(const struct td_entry *entry, const struct td_event *given)
+{
+    return entry && entry->destroyed.serial && entry->destroyed.serial < given->serial;
 }
 
 bool td_suspect_dead(struct td_entry *texture, const struct td_event *given)
 {
-    const struct td_entry *dead = texture->destroyed.serial ? texture : td_memory_of(texture);
-    if (!dead || !dead->destroyed.serial)
+    td_follow_remapping(texture, given->serial);
+    const struct td_entry *dead = had_ended(texture, given) ? texture : td_memory_of(texture);
+    if (!had_ended(dead, given))
         return false;
     /* An unknown call may have given that handle to a new texture. */
-    if (dead->destroyed.serial < head->unknown_handles)
-        return true;
-    td_incident_add(dead == texture ? TD_INCIDENT_DEAD_HANDLE : TD_INCIDENT_DEAD_MEMORY, given,
-                    &dead->destroyed, texture);
+    if (dead->destroyed.serial >= head->unknown_handles)
+        td_suspect((struct td_suspicion){dead == texture ? TD_INCIDENT_DEAD_HANDLE
+                                                         : TD_INCIDENT_DEAD_MEMORY,
+                                         given, &dead->destroyed, .entry = texture});
     return true;
 }
 
-void td_suspect_given(struct td_entry *texture)
+/*
+ * Memory that a kernel can write may have been written through an address that no launch shows. So
+ * it is surely unwritten only if each launch since its allocation has been observed.
+ */
+static void suspect_unwritten(const struct td_entry *texture, const struct td_entry *memory,
+                              const struct td_event *given)
 {
-    const struct td_entry *memory = td_memory_of(texture);
-    if (td_suspect_dead(texture, &texture->given))
+    if (!td_sees_writes(head, memory) || head->may_be_capturing ||
+        (memory->filled.first && memory->filled.first <= given->serial))
         return;
-    if (memory && texture->object == TD_OBJECT_TEXTURE)
-        td_suspect_write(texture, memory, td_range_of(texture), &texture->given);
-    if (memory && texture->object == TD_OBJECT_TEXTURE && !memory->written.serial &&
-        td_sees_writes(head, memory) && !head->may_be_capturing)
-        td_incident_add(TD_INCIDENT_UNWRITTEN, &texture->given, NULL, texture);
-    examine(texture, memory);
+    uint64_t last_writer = td_is_presumed(given) ? td_launch_before(given) : given->serial;
+    bool is_sure =
+        last_writer < memory->created.serial || td_knows_filled(head, memory, last_writer);
+    bool may_be_written = (memory->first_given && memory->first_given <= given->serial) ||
+                          head->opaque_launch > memory->created.serial;
+    /* A graph's node may write what the next one reads. */
+    bool is_own_work = td_is_presumed(given) && memory->first_given == given->serial;
+    if ((is_sure && !is_own_work) || !may_be_written)
+        td_suspect((struct td_suspicion){TD_INCIDENT_UNWRITTEN, given, NULL, texture,
+                                         .is_uncertain = !is_sure});
 }
 
-void td_suspect_destroyed(struct td_entry *texture, const struct td_event *event)
+/* Tells whether a texture's texels are still those that the launch in `given` reads. */
+static bool can_be_read(const struct td_entry *memory, const struct td_event *given)
 {
-    if (!texture->given.serial || texture->destroyed.serial)
+    /* The launch may be a graph that has yet to copy into it. */
+    if (head->may_be_capturing || (td_is_presumed(given) && head->opaque_copy > head->serial))
+        return false;
+    if (!memory)
+        return true;
+    /* A launch that has been observed has finished, and so has all that came before it. */
+    return !memory->destroyed.serial &&
+           (td_has_finished(&memory->written) ||
+            (!td_is_presumed(given) && memory->written.serial < given->serial &&
+             td_comes_before(&memory->written, given)));
+}
+
+/* Each place's first texture is examined. Others are while at least half the incidents are free. */
+static bool may_examine(const struct td_entry *texture)
+{
+    uint16_t used = spent[texture->created.stack];
+    return !used || (used < ALLOWANCE && head->incidents < TD_MOST_INCIDENTS / 2);
+}
+
+/*
+ * Has the debugger look at a texture's texels, once, when they are known to have arrived. That is
+ * done before a launch if it can be, since the texture may be gone when the observation comes.
+ */
+static void examine(struct td_entry *texture, const struct td_entry *memory,
+                    const struct td_event *given)
+{
+    struct td_suspicion suspicion = {TD_INCIDENT_FIRST_USE, given, .entry = texture};
+    const struct td_incident *earlier =
+        texture->examined_at ? incident_of(case_of(&suspicion)) : NULL;
+    if (earlier && earlier->is_confirmed)
         return;
-    if (!td_has_finished(&texture->given))
-        td_incident_add(TD_INCIDENT_IN_USE, &texture->given, event, texture);
-    examine(texture, td_memory_of(texture));
+    bool is_unchanged = !memory || memory->written.serial <= texture->examined_at;
+    if (earlier && !td_is_presumed(given) && (is_unchanged || !is_dismissed(earlier))) {
+        td_suspect(suspicion);
+    } else if ((!earlier || is_dismissed(earlier)) && !is_faint(given) && may_examine(texture) &&
+               can_be_read(memory, given)) {
+        spent[texture->created.stack]++;
+        texture->examined_at = head->serial;
+        td_suspect(suspicion);
+    }
+}
+
+void td_suspect_contents(struct td_entry *texture, const struct td_entry *memory,
+                         const struct td_event *given)
+{
+    if (memory)
+        suspect_unwritten(texture, memory, given);
+    examine(texture, memory, given);
+}
+
+void td_examine_last(struct td_entry *texture)
+{
+    if (texture->object != TD_OBJECT_TEXTURE || texture->destroyed.serial)
+        return;
+    if (texture->given.serial && !texture->examined_at)
+        examine(texture, td_memory_of(texture), &texture->given);
+    if (texture->examined_at && spent[texture->created.stack] < ALLOWANCE)
+        spent[texture->created.stack] += COST_OF_DESTROYING;
 }

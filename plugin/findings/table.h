@@ -74,7 +74,9 @@
     OTHER(COPY_FAILED, "copy-failed", ERROR, OBSERVED)                                             \
     OTHER(DEAD_HANDLE, "dead-handle", ERROR, TYPED)                                                \
     OTHER(DEAD_MEMORY, "dead-handle", ERROR, TYPED)                                                \
-    OTHER(DESTROYED_IN_USE, "destroyed-in-use", WARNING, TYPED)                                    \
+    OTHER(BAD_FETCH, "bad-handle", ERROR, OBSERVED)                                                \
+    OTHER(DESTROYED_IN_USE, "destroyed-in-use", NOTE, TYPED)                                       \
+    OTHER(FREED_IN_USE, "destroyed-in-use", WARNING, TYPED)                                        \
     OTHER(UNORDERED, "unordered", WARNING, TYPED)                                                  \
     OTHER(LEAKED, "leaked", NOTE, OBSERVED)
 /* clang-format on */

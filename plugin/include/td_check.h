@@ -1,10 +1,11 @@
 /*
  * This module decides what `texdump check` reports.
  *
- * The recorder only puts aside "incidents": calls that failed, and launches that look wrong if
- * every word of their arguments that equals a handle really is one. Here an incident becomes
- * findings, or is dismissed, by what the kernel's declaration says. Only the debugger can read
- * declarations, so it passes them in. All results are plain data in the caller's memory.
+ * The recorder only puts aside "incidents": calls that failed, launches that were observed to go
+ * wrong, and launches that look wrong if every word that equals a handle really is one. Here an
+ * incident becomes findings, or is dismissed. For one that presumes what a kernel does, that goes
+ * by the kernel's declaration. Only the debugger can read declarations, so it passes them in. All
+ * results are plain data in the caller's memory.
  */
 #ifndef TD_CHECK_H
 #define TD_CHECK_H
@@ -25,6 +26,7 @@ struct td_declared {
 
 struct td_judgement {
     struct td_findings findings;
+    uint64_t created; /* the serial of the creation of the object that they are about */
     /*
      * At a texture's first use the findings are those of a dump, and wording them needs the rest.
      */
@@ -34,9 +36,13 @@ struct td_judgement {
     struct td_stats stats;
 };
 
-/* Judges an incident for which the program has just stopped. */
+/*
+ * Judges an incident for which the program has just stopped. If it has been judged before it was
+ * confirmed, `earlier` is that judgement, which has what the texels were at the launch.
+ */
 TD_API struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
                                           const struct td_declared *declared,
+                                          TD_OR_NULL const struct td_judgement *earlier,
                                           TD_OUT struct td_judgement *judgement);
 /* Judges a race that the recorder has seen during a watch, in the same way. */
 TD_API void td_race_judge(const struct td_race *race, const struct td_declared *declared,

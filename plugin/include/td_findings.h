@@ -28,6 +28,9 @@ enum td_assumption {
     TD_ASSUMES_NOTHING,
     TD_ASSUMES_HANDLE, /* The argument in `event` is a handle, and not just such a number. */
     TD_ASSUMES_WRITE,  /* The kernel in `cause` writes through its argument. */
+    TD_ASSUMES_TABLE, /* The kernel in `event` uses a value in a table or a variable as a handle. */
+    TD_ASSUMES_OVERLAP, /* The parts that `event` reads and `cause` writes have texels in common. */
+    TD_ASSUMES_CONTEXTS, /* The handles of one context mean nothing in the other. */
 };
 
 /* The fields are in the order of their subjects, whatever padding that takes. */

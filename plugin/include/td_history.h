@@ -17,10 +17,11 @@ struct td_recording {
     bool dormant;
     /* If the recording is not `present` because another version made it, this names that. */
     char made_by[48];
-    bool partial;         /* Something did not fit, and went unrecorded. */
-    bool lacks_arguments; /* The arguments of some launches are not known. */
-    bool has_ended;       /* The program's destructors have run. */
-    uint32_t incidents;   /* how many there are */
+    bool partial;           /* Something did not fit, and went unrecorded. */
+    bool lacks_arguments;   /* The arguments of some launches are not known. */
+    bool has_ended;         /* The program's destructors have run. */
+    uint32_t incidents;     /* how many there are */
+    uint32_t confirmations; /* how many of them have been confirmed since they were added */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);
@@ -77,6 +78,7 @@ struct td_incident_summary {
     struct td_event event; /* A call that failed, a launch, or a copy that reads. */
     struct td_event cause; /* A destruction, or a write. */
     struct td_event created;
+    bool is_confirmed; /* It presumes nothing of a kernel, or no longer does. */
 };
 
 struct td_incident;

@@ -49,6 +49,7 @@ struct td_known_launch {
     /* If the kernel's symbol is given, its module's variables are searched, with no types. */
     TD_OR_NULL const char *symbol;
     uint64_t function; /* its CUfunction or CUkernel, or 0 if that is not known */
+    bool keeps_freed;  /* A guess that names a handle over freed memory is listed too. */
 };
 
 /* These say what holds a use, and so what its `argument` is an index into. */
@@ -130,6 +131,17 @@ TD_API struct td_error *td_uses_of(struct td_target *target, const struct td_kno
  */
 TD_API struct td_error *td_variables_of(struct td_target *target, uint64_t function,
                                         const char *symbol, TD_OUT struct td_variables *variables);
+/*
+ * Under `texdump check`, the recorder calls the function at this address to learn which handles are
+ * in the tables and variables of a kernel that is not observed.
+ */
+TD_API uint64_t td_tables_question_function(struct td_target *target);
+/* At such a stop, `address` is the function's first argument. This gives the launch's context. */
+TD_API struct td_error *td_tables_question_context(struct td_target *target, uint64_t address,
+                                                   TD_OUT uint64_t *context);
+/* Answers it. If a copy in the launch's stream does not end in time, it is left unanswered. */
+TD_API struct td_error *td_tables_question_answer(struct td_target *target, uint64_t address);
+
 /* Returns the enum td_basis for taking a word of this enum td_word_type as a handle. */
 TD_API uint32_t td_basis_of_handle(uint32_t type);
 

@@ -51,17 +51,18 @@ def _count(found: Found, counters: lib.td_counters) -> int:
     A call that the runtime passes on to the driver is seen both by the debugger and by the
     recorder, so this takes the larger of their counts and not the sum.
     """
-    recorded = sum(
-        1 if each is None else max(counters.repeats[each], 1) for each in found.incidents
-    )
+    recorded = sum(max(counters.repeats[each], 1) for each in found.incidents)
     return max(found.sightings, recorded)
 
 
 def _findings(process: ProcessResult) -> Iterator[Found]:
-    """Yields a process's findings, each with its final count in its data."""
+    """Yields a process's findings that no observation has dismissed, each with its final count."""
+    counters = process.counters or lib.td_counters()
     for found in (Found(*each) for each in process.outcome.findings):
-        count = _count(found, process.counters or lib.td_counters())
-        yield found._replace(data={**found.data, "count": count})
+        left = [each for each in found.incidents if not counters.is_dismissed[each]]
+        if left or not found.held_lines:
+            count = _count(found._replace(incidents=left), counters)
+            yield found._replace(data={**found.data, "count": count})
 
 
 def _incomplete_reasons(process: ProcessResult) -> list[str]:
@@ -126,7 +127,9 @@ def _write_reports(
 
 
 def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -> Iterator[str]:
-    for found in (found for each in processes for found in _findings(each)):
+    all_found = [found for each in processes for found in _findings(each)]
+    yield from (line for found in all_found for line in found.held_lines)
+    for found in all_found:
         if found.data["count"] > 1 and not found.counts_objects:
             yield f"[{found.data['id']}] {found.place} happened {found.data['count']} times"
     names = b" ".join(each.counters.unknown_calls for each in processes if each.counters).decode()

@@ -22,13 +22,14 @@ class Found(NamedTuple):
     data: dict[str, Any]
     #: Where in the program it happened, in words.
     place: str
-    #: The index of each of the recorder's incidents that shows it, or None for an incident that
-    #: counts only once, however often it was repeated.
-    incidents: list[int | None]
+    #: The index of each of the recorder's incidents that shows it.
+    incidents: list[int]
     #: How often the debugger has seen it without an incident from the recorder.
     sightings: int
     #: Whether its count is of objects, as for a leak, and not of the times that it happened.
     counts_objects: bool
+    #: The lines of a finding that an observation could still dismiss. They have not been printed.
+    held_lines: list[str]
 
 
 class Outcome(NamedTuple):

@@ -64,26 +64,59 @@ class _CallWords:
     def copy_failed(self) -> str:
         return f"a copy failed: {self._refusal()}"
 
+    def _use(self) -> str:
+        return _use(self._finding, self._kernel)
+
     def dead_handle(self) -> str:
-        return f"{self._kernel} was given {self._object}, which had been destroyed"
+        return f"{self._use()}, which had been destroyed"
 
     def dead_memory(self) -> str:
-        return f"{self._kernel} was given {self._object}, whose memory had been freed"
+        return f"{self._use()}, whose memory had been freed"
+
+    def bad_fetch(self) -> str:
+        finding, value = self._finding, self._finding.key
+        if not finding.created.what:
+            meaning = "no creation gave that handle" if value else "the handle was never set"
+        elif finding.object == lib.TD_OBJECT_POINTER:
+            meaning = "that is an address in device memory; create a texture object over it"
+        elif finding.object > lib.TD_OBJECT_SURFACE:
+            meaning = f"that is the {noun(finding.object)} itself; create a texture object over it"
+        else:
+            meaning = f"that {noun(finding.object)} belongs to another context"
+        shown = str(value) if value < lib.TD_HANDLE_LIMIT else f"{value:#x}"
+        return f"{self._kernel} used {shown} as a texture or a surface, but {meaning}"
+
+    def never_written(self) -> str:
+        return f"{self._use()}: {findings.UnwrittenWords().never_written()}"
+
+    def perhaps_unwritten(self) -> str:
+        return f"{self._use()}: {findings.UnwrittenWords().perhaps_unwritten()}"
 
     def destroyed_in_use(self) -> str:
         return (
-            f"{self._object} was given to {self._kernel} and then destroyed, with no wait between; "
-            "synchronise its stream first"
+            f"{self._use()}, which was then destroyed with no wait between; drivers allow that "
+            "while its memory stays, but CUDA does not promise it"
+        )
+
+    def freed_in_use(self) -> str:
+        return (
+            f"{self._use()}, whose memory was then freed with nothing to order the two; free it in "
+            "the kernel's stream, or after an event"
         )
 
     def unordered(self) -> str:
-        reads = f"a copy into {self._object} reads what"
-        if self._finding.event.what == lib.TD_WHAT_GIVEN:
-            reads = f"{self._kernel} was given {self._object}, whose memory"
-        return (
-            f"{reads} {self._writer or 'a copy'} may still be writing on another stream, and no "
-            "call orders the two; use one stream, or an event"
-        )
+        event, writer = self._finding.event, self._writer or "a copy"
+        is_launch = event.what == lib.TD_WHAT_GIVEN
+        if event.serial > self._finding.cause.serial:
+            reads = f"a copy into {self._object} reads what"
+            race = f"{self._use()}, whose memory" if is_launch else reads
+            race += f" {writer} may still be writing"
+        elif is_launch:
+            race = f"{writer} writes the memory of {self._object}, which {self._kernel}"
+            race += " may still be reading"
+        else:
+            race = f"{writer} writes what a copy into {self._object} may still be reading"
+        return f"{race} on another stream, and no call orders the two; use one stream, or an event"
 
     def leaked(self) -> str:
         count = self._finding.count
@@ -91,15 +124,26 @@ class _CallWords:
         return f"{counted(count, noun(self._finding.object))} {verb} never destroyed"
 
 
+def _use(finding: lib.td_finding, kernel: str) -> str:
+    """Says how a kernel came by the object of a finding."""
+    verb = "was given"
+    if finding.event.parameter == lib.TD_NO_PARAMETER:
+        verb = "used" if finding.event.grounds == lib.TD_GROUNDS_OBSERVED else "can reach"
+    return f"{kernel} {verb} {object_name(finding.object, finding.key)}"
+
+
 def _assumption(finding: lib.td_finding) -> str:
-    """Words the guess about a kernel's argument that a finding rests on, if there is one."""
-    if finding.assumption == lib.TD_ASSUMES_HANDLE:
-        guess = f"{finding.event.parameter} is a handle, and not just such a number"
-    elif finding.assumption == lib.TD_ASSUMES_WRITE:
-        guess = f"{finding.cause.parameter} is written through"
-    else:
-        return ""
-    return f" (if argument {guess}, which its type does not show)"
+    """Words the guess that a finding rests on, if there is one."""
+    unshown = "which its type does not show"
+    guess = {
+        lib.TD_ASSUMES_HANDLE: f"argument {finding.event.parameter} is a handle, and not just such "
+        f"a number, {unshown}",
+        lib.TD_ASSUMES_WRITE: f"argument {finding.cause.parameter} is written through, {unshown}",
+        lib.TD_ASSUMES_TABLE: "it fetches through that number, which is in a table or a variable",
+        lib.TD_ASSUMES_OVERLAP: "the two reach the same texels, which could not be told",
+        lib.TD_ASSUMES_CONTEXTS: "the two contexts do not share their handles",
+    }.get(finding.assumption)
+    return f" (if {guess})" if guess else ""
 
 
 def message(finding: lib.td_finding, kernel: str = "", writer: str = "") -> str:
@@ -117,7 +161,7 @@ def message_of_texture(
     """Words a finding about the contents of a texture that a kernel was given."""
     # The suggested command is cut off, since `texdump check` has no prompt at which to type it.
     seen = re.sub(r"; `tex[^`]*` shows it$", "", findings.of_texture(texture, finding, [stats]))
-    return f"{kernel} was given texture {finding.key}: {seen}{_assumption(finding)}"
+    return f"{_use(finding, kernel)}: {seen}"
 
 
 def reported(finding: lib.td_finding, text: str, events: Sequence[Event]) -> Reported:

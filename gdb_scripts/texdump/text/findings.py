@@ -78,7 +78,20 @@ def record(finding: lib.td_finding, text: str) -> Record:
     }
 
 
-class _TextureWords:
+class UnwrittenWords:
+    """Has the words for memory that nothing has written, which need no texture."""
+
+    def never_written(self) -> str:
+        return "no copy, set or kernel has written its memory since that was allocated"
+
+    def perhaps_unwritten(self) -> str:
+        return (
+            "every texel is the same, no copy or set has written its memory, and no kernel was "
+            "given it to write; one may have reached it in another way"
+        )
+
+
+class _TextureWords(UnwrittenWords):
     """Has a method for each RULE in plugin/findings/table.h, which returns its message.
 
     `message` finds the method by the row's name in lower case, so the two must stay alike.
@@ -127,15 +140,6 @@ class _TextureWords:
             f"ends after {self._description.capacity}; allocate more, or correct the size or pitch "
             "(both count bytes)"
         ) + (f". {self._command()} shows the part that exists" if self._finding.has_remedy else "")
-
-    def never_written(self) -> str:
-        return "no copy, set or kernel has written its memory since that was allocated"
-
-    def perhaps_unwritten(self) -> str:
-        return (
-            "every texel is the same, no copy or set has written its memory, and no kernel was "
-            "given it to write; one may have reached it in another way"
-        )
 
     def partly_written(self) -> str:
         stored = self._description.stored

@@ -18,10 +18,11 @@ void td_cite_incident(struct td_finding *finding, const struct td_incident *inci
 struct td_error *td_judge_failure(struct td_target *target, const struct td_incident *incident,
                                   bool just_now, struct td_finding *finding);
 /*
- * Looks at a texture that a launch is given for the first time, or with nothing written to it.
- * `is_guess` says that only its value suggests that the argument is a handle.
+ * Looks at a texture that a launch uses for the first time, or with nothing written to it.
+ * `earlier` may be NULL, and is as for td_incident_judge.
  */
 struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
-                                   bool is_guess, struct td_judgement *judgement);
+                                   const struct td_judgement *earlier,
+                                   struct td_judgement *judgement);
 
 #endif

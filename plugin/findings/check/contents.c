@@ -1,6 +1,8 @@
-/* Gives a texture that a launch is about to use the findings of an ordinary dump. */
+/* Gives a texture that a launch uses the findings of an ordinary dump. */
 #include "arithmetic.h"
 #include "check.h"
+#include "target/backends/access.h"
+#include "target/journal/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,47 +26,93 @@ static struct td_error *read_texels(struct td_texture *texture, struct td_stats 
     return td_findings_of_parts(texture, part, stats, 1, true, found);
 }
 
-/*
- * Returns whether a finding is reported with this incident. The recorder raises a separate incident
- * at each place that uses unwritten memory, so those findings are left out of a first use.
- */
-static bool belongs_to(const struct td_incident *incident, const struct td_finding *finding)
-{
-    if (finding->kind == TD_FINDING_NEVER_WRITTEN || finding->kind == TD_FINDING_PERHAPS_UNWRITTEN)
-        return incident->kind == TD_INCIDENT_UNWRITTEN;
-    return incident->kind == TD_INCIDENT_FIRST_USE && finding->severity > TD_SEVERITY_NOTE;
-}
-
-struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
-                                   bool is_guess, struct td_judgement *judgement)
+/* Reads the texels, and gives the judgement all that a dump would find. */
+static struct td_error *examine(struct td_target *target, uint64_t handle,
+                                struct td_judgement *judgement)
 {
     char name[sizeof "tex18446744073709551615"];
-    snprintf(name, sizeof name, "tex%" PRIu64, incident->key);
+    snprintf(name, sizeof name, "tex%" PRIu64, handle);
     struct td_reference reference = {
-        .object = TD_OBJECT_TEXTURE, .either_handle = true, .value = incident->key, .name = name};
+        .object = TD_OBJECT_TEXTURE, .either_handle = true, .value = handle, .name = name};
     struct td_texture texture;
-    struct td_findings found;
     TD_TRY(td_texture_find(target, &reference, &texture));
-    struct td_error *error = read_texels(&texture, &judgement->stats, &found);
+    struct td_error *error = read_texels(&texture, &judgement->stats, &judgement->findings);
     if (error)
-        td_findings_of_description(&texture, false, &found);
-    judgement->is_of_texture = true;
+        td_findings_of_description(&texture, false, &judgement->findings);
     judgement->texture = texture.description;
     td_texture_release(&texture);
     /* A sparse or compressed texture has no texels to judge, and is not counted as examined. */
     if (error && error->code != TD_ERROR_INPUT)
         return error;
     judgement->has_read_texels = td_succeeded(error);
+    return NULL;
+}
 
-    for (struct td_finding *each = found.items; each < found.items + found.count; each++) {
-        if (!belongs_to(incident, each))
-            continue;
-        td_cite_incident(each, incident);
-        each->count = 1;
-        /* What is wrong with the texture itself is so whether or not this kernel uses it. */
-        if (is_guess && incident->kind == TD_INCIDENT_UNWRITTEN)
-            td_finding_assume(each, TD_ASSUMES_HANDLE);
-        judgement->findings.items[judgement->findings.count++] = *each;
+static bool says_unwritten(const struct td_finding *finding)
+{
+    return finding->kind == TD_FINDING_NEVER_WRITTEN ||
+           finding->kind == TD_FINDING_PERHAPS_UNWRITTEN;
+}
+
+/*
+ * Keeps the warnings of a first use. The recorder raises a separate incident at each place that
+ * uses unwritten memory, so that finding is left out.
+ */
+static void keep_warnings(struct td_judgement *judgement)
+{
+    struct td_findings *found = &judgement->findings;
+    uint32_t kept = 0;
+    for (const struct td_finding *each = found->items; each < found->items + found->count; each++)
+        if (each->severity > TD_SEVERITY_NOTE && !says_unwritten(each))
+            found->items[kept++] = *each;
+    found->count = kept;
+    judgement->is_of_texture = true;
+}
+
+/* A library or a device may write memory that kernels can, so there the texels have to agree. */
+static void keep_unwritten(const struct td_incident *incident, bool needs_texels,
+                           struct td_judgement *judgement)
+{
+    struct td_findings *found = &judgement->findings;
+    bool looks_unwritten = !needs_texels;
+    for (const struct td_finding *each = found->items; each < found->items + found->count; each++)
+        looks_unwritten |=
+            says_unwritten(each) || (each->kind == TD_FINDING_CONSTANT && each->whole);
+    found->count = 0;
+    if (looks_unwritten)
+        td_findings_add(found, incident->is_uncertain ? TD_FINDING_PERHAPS_UNWRITTEN
+                                                      : TD_FINDING_NEVER_WRITTEN);
+}
+
+struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
+                                   const struct td_judgement *earlier,
+                                   struct td_judgement *judgement)
+{
+    struct td_journal_reader *journal = td_target_journal(target);
+    struct td_entry texture = {0}, memory = {0};
+    bool is_known = td_entry_read(journal, incident->entry, &texture);
+    if (is_known && texture.memory.index)
+        is_known = td_entry_read(journal, texture.memory, &memory);
+    bool needs_texels = incident->kind == TD_INCIDENT_FIRST_USE || !is_known ||
+                        memory.has_surface || memory.object == TD_OBJECT_POINTER;
+    /* After an observation, the texture may be gone. A destroyed handle is usually held back. */
+    bool is_there = is_known && !memory.destroyed.serial;
+    struct td_error *error = NULL;
+    if (earlier && earlier->created == incident->created.serial)
+        *judgement = *earlier;
+    else if (needs_texels && is_there)
+        error = examine(target, incident->key, judgement);
+    if (error && !texture.destroyed.serial)
+        return error;
+    td_error_destroy(error);
+
+    if (incident->kind == TD_INCIDENT_FIRST_USE)
+        keep_warnings(judgement);
+    else
+        keep_unwritten(incident, needs_texels, judgement);
+    for (uint32_t i = 0; i < judgement->findings.count; i++) {
+        td_cite_incident(&judgement->findings.items[i], incident);
+        judgement->findings.items[i].count = 1;
     }
     return NULL;
 }

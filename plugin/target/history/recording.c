@@ -34,7 +34,8 @@ struct td_recording td_recording_of(struct td_target *target)
                                  .partial = head->state == TD_RECORDER_PARTIAL,
                                  .lacks_arguments = head->opaque_launch,
                                  .has_ended = head->has_ended,
-                                 .incidents = td_min(head->incidents, TD_MOST_INCIDENTS)};
+                                 .incidents = td_min(head->incidents, TD_MOST_INCIDENTS),
+                                 .confirmations = head->confirmations};
 }
 
 const char *td_recorded_text(struct td_target *target, uint32_t offset)

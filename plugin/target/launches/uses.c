@@ -132,7 +132,8 @@ static struct td_found_use *listed_before(const struct use_search *search, struc
 static void add(struct use_search *search, struct holder *holder, struct td_found_use found)
 {
     struct td_uses_summary *summary = search->summary;
-    if (!found.use.value || (found.lack && found.use.basis != TD_BASIS_TYPED))
+    bool is_wanted = found.lack == TD_LACK_FREED && search->launch->keeps_freed;
+    if (!found.use.value || (found.lack && found.use.basis != TD_BASIS_TYPED && !is_wanted))
         return;
     holder->uses_end = found.use.offset + TD_WORD_BYTES;
     if (holder->kind == TD_HOLDER_TABLE && found.use.value >= holder->address + holder->uses_end)

@@ -3,10 +3,13 @@
 The recorder calls texdump_trap (driver/recorder/check.c) whenever it has put aside a new incident,
 which is a call that may be a mistake. `Checker` has a breakpoint on that function. At that stop, it
 tells the plugin what the kernels' declarations say, has the plugin judge the incident, and prints
-the result.
+the result. If the incident only presumes what a kernel does, its findings are held back. An
+observation may confirm it, and it is then judged again. What has been neither confirmed nor
+dismissed by the end is printed by the shell program.
 
 A driver before 550 does not tell a kernel's parameters. The recorder then asks for them through a
-second function, and the plugin reads them from the kernel's image.
+second function, and the plugin reads them from the kernel's image. Through a third, it has
+the tables searched of a kernel that cannot be observed.
 """
 
 from __future__ import annotations
@@ -33,11 +36,15 @@ from ..target.breakpoints import HiddenBreakpoint
 _MOST_MISSED_REASONS = 8
 #: Two failed calls count as the same if this many of their innermost frames agree.
 _FRAMES_OF_A_FAILURE = 4
+#: A search of tables waits this long for a copy that may be filling one.
+_SECONDS_FOR_A_COPY = 0.2
 
 
-def _session(context: int = 0) -> contextlib.AbstractContextManager[Session]:
+def _session(
+    context: int = 0, timeout: float | None = None
+) -> contextlib.AbstractContextManager[Session]:
     """Opens a session that does not wait for the program's queued work."""
-    return open_session(Route(context=context or None, waits=False))
+    return open_session(Route(context=context or None, timeout=timeout, waits=False))
 
 
 def _repeat_key(finding: Reported) -> object:
@@ -68,7 +75,9 @@ class Checker:
         """`save` is called whenever there is more to report, since the debugger may be killed."""
         self._suppressed, self._save = suppressed, save
         self._found: dict[object, Found] = {}
-        self._next_incident = 0
+        self._next_incident = self._confirmations = 0
+        #: The incidents that an observation may yet confirm, each with its judgement so far.
+        self._unconfirmed: dict[int, lib.td_judgement | None] = {}
         #: The textures whose texels have been read, each by the serial number of its creation
         #: event.
         self._examined: set[int] = set()
@@ -78,6 +87,7 @@ class Checker:
         self.missed: list[str] = []
         with _session() as session:
             HiddenBreakpoint(f"*{lib.td_check_begin(session.target)}", self._on_recorder_stop)
+            HiddenBreakpoint(f"*{lib.td_tables_question_function(session.target)}", self._on_tables)
             asking = lib.td_question_function(session.target)
         if asking:
             HiddenBreakpoint(f"*{asking}", self._on_question)
@@ -90,27 +100,41 @@ class Checker:
     def examined(self) -> int:
         return len(self._examined)
 
-    def add(self, finding: Reported, incidents: Sequence[int | None] = ()) -> None:
+    def add(self, finding: Reported, incidents: Sequence[int] = (), is_held: bool = False) -> None:
         """Prints a new finding, or counts a repeat of an earlier one.
 
-        `incidents` is empty for a finding that the debugger has seen without the recorder.
+        `incidents` is empty for a finding that the debugger has seen without the recorder. One that
+        `is_held` is only saved.
         """
         if finding.record["id"] in self._suppressed:
             return
-        key, first = _repeat_key(finding), finding.events[0]
+        key, first = (is_held, _repeat_key(finding)), finding.events[0]
         is_new = key not in self._found
         old = self._found.get(key) or Found(
-            finding.data(), history.place(first.stack), [], 0, first.what == "created"
+            finding.data(),
+            history.place(first.stack),
+            [],
+            0,
+            first.what == "created",
+            finding.lines() if is_held else [],
         )
         self._found[key] = old._replace(
             incidents=[*old.incidents, *incidents],
             sightings=old.sightings + (0 if incidents else finding.count),
         )
         self._save()
-        if is_new:
+        if is_new and not is_held:
             # If nobody reads the output any more, the finding must still reach the report.
             with contextlib.suppress(OSError):
                 output.say("\n".join(finding.lines()))
+
+    def _withdraw(self, incident: int) -> None:
+        """Takes an incident out of the findings that are held back."""
+        for key, found in list(self._found.items()):
+            if incident in found.incidents:
+                found.incidents.remove(incident)
+                if not found.incidents:
+                    del self._found[key]
 
     @contextlib.contextmanager
     def _noting_failure(self, what: str) -> Iterator[None]:
@@ -129,6 +153,16 @@ class Checker:
             lib.td_question_answer(session.target, abi.arguments()[0])
         if len(self.missed) > known:
             self._save()
+        return False
+
+    def _on_tables(self) -> bool:
+        """Tells the recorder which handles a kernel can reach, and lets the program go on."""
+        with self._noting_failure("a kernel's tables could not be searched"):
+            question = abi.arguments()[0]
+            with _session() as session:
+                context = lib.td_tables_question_context(session.target, question)
+            with _session(context, _SECONDS_FOR_A_COPY) as session:
+                lib.td_tables_question_answer(session.target, question)
         return False
 
     def observe(self) -> Observer:
@@ -181,33 +215,41 @@ class Checker:
         with _session() as session:
             recording = lib.td_recording_of(session.target)
             self.finished = recording.has_ended
-            new = range(self._next_incident, recording.incidents)
-            incidents = [lib.td_incident_summarise(session.target, index) for index in new]
-        for index, incident in zip(new, incidents):
-            self._next_incident = index + 1
-            counted = None if incident.kind == lib.TD_INCIDENT_FIRST_USE else index
+            indices = list(
+                self._unconfirmed if recording.confirmations > self._confirmations else ()
+            )
+            indices += range(self._next_incident, recording.incidents)
+            self._confirmations = recording.confirmations
+            incidents = [lib.td_incident_summarise(session.target, index) for index in indices]
+        for index, incident in zip(indices, incidents):
+            if index in self._unconfirmed and not incident.is_confirmed:
+                continue
+            self._next_incident = max(self._next_incident, index + 1)
             with self._noting_failure("a call could not be judged"), _session(
                 incident.context
             ) as session:
-                for finding in self._judge(Journal(session.target), index, incident):
-                    self.add(finding, [counted])
+                self._judge(Journal(session.target), index, incident)
         if self.finished:
             with _session() as session:
                 journal, leaks = Journal(session.target), lib.td_leaks_of(session.target)
                 for leak in leaks.items[: leaks.count]:
                     self.add(_reported(journal, leak, calls.message(leak)))
 
-    def _judge(
-        self, journal: Journal, index: int, incident: lib.td_incident_summary
-    ) -> Iterator[Reported]:
-        """Yields the plugin's findings for one incident, with their messages and stacks."""
+    def _judge(self, journal: Journal, index: int, incident: lib.td_incident_summary) -> None:
+        """Adds the plugin's findings for one incident, with their messages and stacks."""
         event, cause = incident.event, incident.cause
         declared = lib.td_declared(
             event_type=journal.word_type(event),
             cause_type=journal.word_type(cause),
             is_from_another_library=journal.library(event) != journal.library(incident.created),
         )
-        judgement = lib.td_incident_judge(journal.target, index, declared)
+        earlier = self._unconfirmed.pop(index, None)
+        if not incident.is_confirmed:
+            self._unconfirmed[index] = None
+        judgement = lib.td_incident_judge(journal.target, index, declared, earlier)
+        self._withdraw(index)
+        if not incident.is_confirmed:
+            self._unconfirmed[index] = judgement
         if judgement.has_read_texels:
             self._examined.add(incident.created.serial)
         kernel = journal.kernel(event).name
@@ -219,7 +261,7 @@ class Checker:
                 text = calls.message_of_texture(each, kernel, texture, judgement.stats)
             else:
                 text = calls.message(each, kernel, writer)
-            yield _reported(journal, each, text)
+            self.add(_reported(journal, each, text), [index], not incident.is_confirmed)
 
 
 def _reported(journal: Journal, finding: lib.td_finding, text: str) -> Reported:

@@ -51,7 +51,7 @@ class Journal:
 
     def word_type(self, event: lib.td_event) -> int:
         """Returns the `enum td_word_type` that the kernel declares for a launch's argument."""
-        if event.what != lib.TD_WHAT_GIVEN:
+        if event.what != lib.TD_WHAT_GIVEN or event.parameter == lib.TD_NO_PARAMETER:
             return lib.TD_WORD_UNKNOWN
         return self.kernel(event).word_type(event.parameter, event.offset)
 

@@ -3,6 +3,9 @@
 A word is eight bytes that could be a handle or an address, and its type tells which. There are
 three sources for that type, and any may be missing: the debug information, the parameter types in
 the kernel's mangled symbol, and the text of the source file.
+
+The source file only labels a launch's arguments for the user, since nvcc's debug information has
+neither their names nor their typedefs. No verdict rests on it.
 """
 
 from __future__ import annotations
@@ -283,10 +286,15 @@ class Kernel:
         return [each._replace(symbol_type=symbol_type, source_text=source_text) for each in found]
 
     def word_type(self, position: int, offset: int) -> int:
-        """Returns the `enum td_word_type` of the word at an offset in an argument."""
-        words = self._words(self._parameter(position), offset + lib.TD_WORD_BYTES)
+        """Returns the `enum td_word_type` of the word at an offset in an argument, for a verdict."""
+        parameter = self._parameter(position)._replace(source_text="")
+        words = self._words(parameter, offset + lib.TD_WORD_BYTES)
         there = (each for each in words if each.offset == offset and not each.is_image)
-        return next((each.word_type for each in there), lib.TD_WORD_ABSENT)
+        found = next((each.word_type for each in there), lib.TD_WORD_ABSENT)
+        # Any other compiler would have kept a handle's typedef.
+        if found == lib.TD_WORD_HANDLE_BY_SYMBOL and str(parameter.type) == _HANDLE_TYPE:
+            return found if _is_built_by_nvcc(self._functions[0]) else lib.TD_WORD_NUMBER
+        return found
 
     @functools.cached_property
     def variables(self) -> list[gdb.Symbol]:
