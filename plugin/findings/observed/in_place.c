@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* A texel, by enum td_noted_axis. Linear memory has the writer's own rows, and no other axes. */
-struct texel {
+struct texel_place {
     int64_t at[TD_NOTED_LEVEL];
 };
 
@@ -23,26 +23,26 @@ struct writer {
     const struct td_trail *trail;
     int64_t texel_bytes;
     int64_t pitch; /* of linear memory; it is 0 if that has one row */
-    struct texel first, last;
+    struct texel_place first, last;
     /* For each axis, the axis of the grid whose threads go along it, or -1. */
     int along[3];
 };
 
-static struct texel texel_at_offset(const struct writer *writer, int64_t offset)
+static struct texel_place texel_at_offset(const struct writer *writer, int64_t offset)
 {
     /* Linear memory's rows are only the writer's, so they begin where it does. */
     if (writer->texture->resource == TD_RESOURCE_LINEAR)
         offset -= (int64_t)(writer->trail->reach.first - writer->texture->address);
     int64_t row = writer->pitch && offset > 0 ? offset / writer->pitch : 0;
     int64_t across = offset - row * writer->pitch;
-    return (struct texel){{across < 0 ? -1 : across / writer->texel_bytes, row}};
+    return (struct texel_place){{across < 0 ? -1 : across / writer->texel_bytes, row}};
 }
 
-static struct texel written_texel(const struct writer *writer, const double at[], uint64_t address)
+static struct texel_place written_texel(const struct writer *writer, const double at[], uint64_t address)
 {
     if (!td_site_has_handle(&writer->trail->site))
         return texel_at_offset(writer, (int64_t)(address - writer->texture->address));
-    return (struct texel){{(int64_t)at[TD_NOTED_X] / writer->texel_bytes, (int64_t)at[TD_NOTED_Y],
+    return (struct texel_place){{(int64_t)at[TD_NOTED_X] / writer->texel_bytes, (int64_t)at[TD_NOTED_Y],
                            (int64_t)at[TD_NOTED_Z], (int64_t)at[TD_NOTED_LAYER]}};
 }
 
@@ -97,7 +97,7 @@ static bool fills_box(struct writer *writer)
     return true;
 }
 
-static bool is_in_box(const struct writer *writer, const struct texel *texel)
+static bool is_in_box(const struct writer *writer, const struct texel_place *texel)
 {
     for (size_t axis = 0; axis < TD_COUNT(texel->at); axis++)
         if (texel->at[axis] < writer->first.at[axis] || texel->at[axis] > writer->last.at[axis])
@@ -107,14 +107,14 @@ static bool is_in_box(const struct writer *writer, const struct texel *texel)
 
 /* Returns whether a probe writes the texel at any site. */
 static bool is_own(const struct writer *writer, uint32_t anchor, uint32_t neighbour,
-                   const struct texel *texel)
+                   const struct texel_place *texel)
 {
     for (uint32_t i = 0; i < writer->through->trail_count; i++) {
         const struct td_trail *trail = &writer->through->trails[i];
         const struct td_probe *probe = &trail->probes[anchor][neighbour];
         if (!td_site_writes(&trail->site) || !probe->visits)
             continue;
-        struct texel own = written_texel(writer, probe->at, probe->subject);
+        struct texel_place own = written_texel(writer, probe->at, probe->subject);
         if (!memcmp(&own, texel, sizeof own))
             return true;
     }
@@ -128,8 +128,8 @@ static bool is_own(const struct writer *writer, uint32_t anchor, uint32_t neighb
  * its edge.
  */
 static bool leaves_block(const struct td_judging *judging, const struct writer *writer,
-                         const struct td_trail *fetching, const struct texel *fetched,
-                         const struct texel *own)
+                         const struct td_trail *fetching, const struct texel_place *fetched,
+                         const struct texel_place *own)
 {
     const struct td_effects *effects = judging->effects;
     for (uint32_t axis = 0; axis < TD_COUNT(writer->along); axis++) {
@@ -152,7 +152,7 @@ static bool leaves_block(const struct td_judging *judging, const struct writer *
 
 /* Lists the texels of level 0 that one probe reads at a site, and returns how many there are. */
 static uint32_t read_texels(const struct writer *writer, const struct td_trail *trail,
-                            const struct td_probe *probe, struct texel texels[TD_MOST_TAPS])
+                            const struct td_probe *probe, struct texel_place texels[TD_MOST_TAPS])
 {
     const struct td_description *texture = writer->texture;
     if (td_site_takes_surface(&trail->site)) {
@@ -171,7 +171,7 @@ static uint32_t read_texels(const struct writer *writer, const struct td_trail *
             continue;
         int64_t offset = tap->texel[0] * writer->texel_bytes + tap->texel[1] * writer->pitch;
         texels[count++] = td_is_array(texture)
-                              ? (struct texel){{tap->texel[0], tap->texel[1], tap->texel[2],
+                              ? (struct texel_place){{tap->texel[0], tap->texel[1], tap->texel[2],
                                                 footprint.layer + texture->view.first_layer}}
                               : texel_at_offset(writer, offset);
     }
@@ -187,8 +187,8 @@ static bool reads_neighbours(const struct td_judging *judging, const struct writ
         const struct td_probe *writing = &writer->trail->probes[anchor][neighbour];
         if (!reading->visits || !writing->visits)
             continue;
-        struct texel texels[TD_MOST_TAPS];
-        struct texel own = written_texel(writer, writing->at, writing->subject);
+        struct texel_place texels[TD_MOST_TAPS];
+        struct texel_place own = written_texel(writer, writing->at, writing->subject);
         for (uint32_t tap = read_texels(writer, trail, reading, texels); tap-- > 0;)
             if (texels[tap].at[TD_NOTED_LAYER] == own.at[TD_NOTED_LAYER] &&
                 is_in_box(writer, &texels[tap]) &&

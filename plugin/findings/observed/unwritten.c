@@ -13,7 +13,7 @@ struct box {
 };
 
 /* An image in an array or in linear memory, and the parts of it that may have been written. */
-struct image {
+struct written_image {
     uint64_t address; /* 0 for an array */
     int64_t pitch, texel_bytes;
     uint32_t count;
@@ -29,7 +29,7 @@ static int64_t divide_up(int64_t bytes, int64_t unit)
  * Gives boxes that hold all of an area's texels, and returns how many. A run of bytes has two,
  * since it may end in the middle of a row.
  */
-static uint32_t boxes_of(const struct image *image, const struct td_area *area, struct box boxes[2])
+static uint32_t boxes_of(const struct written_image *image, const struct td_area *area, struct box boxes[2])
 {
     int64_t texel = image->texel_bytes, pitch = image->pitch;
     if (!image->address) {
@@ -58,7 +58,7 @@ static uint32_t boxes_of(const struct image *image, const struct td_area *area, 
     return 2;
 }
 
-static void add_written(struct image *image, const struct td_reached *reached, uint32_t levels)
+static void add_written(struct written_image *image, const struct td_reached *reached, uint32_t levels)
 {
     for (uint32_t i = 0; i < reached->filled_count; i++)
         if (reached->filled[i].levels & levels)
@@ -73,7 +73,7 @@ static bool meet(const struct box *a, const struct box *b)
     return true;
 }
 
-static bool is_unwritten(const struct image *image, const struct box *box)
+static bool is_unwritten(const struct written_image *image, const struct box *box)
 {
     for (uint32_t i = 0; i < image->count; i++)
         if (meet(&image->written[i], box))
@@ -82,7 +82,7 @@ static bool is_unwritten(const struct image *image, const struct box *box)
 }
 
 /* Cuts a box back along one axis, from one of its ends, to the part that nothing has written. */
-static struct box unwritten_end(const struct image *image, struct box box, uint32_t axis,
+static struct box unwritten_end(const struct written_image *image, struct box box, uint32_t axis,
                                 bool is_far_end)
 {
     for (const struct box *each = image->written; each < image->written + image->count; each++) {
@@ -125,7 +125,7 @@ static bool judge_handle(struct td_judging *judging, const struct td_trail *trai
 {
     const struct td_description *texture = &judging->reached->description;
     const struct td_layout *stored = &texture->stored;
-    struct image image = {.address = td_is_array(texture) ? 0 : texture->address,
+    struct written_image image = {.address = td_is_array(texture) ? 0 : texture->address,
                           .texel_bytes = td_format_bytes(stored->format)};
     image.pitch = texture->resource == TD_RESOURCE_PITCH2D
                       ? (int64_t)texture->pitch
@@ -187,7 +187,7 @@ static bool judge_buffer(struct td_judging *judging, const struct td_trail *trai
         return false;
     /* Rows are counted from the allocation's start, unless this is another buffer in a pool. */
     bool is_in_step = (trail->reach.first - start) % pitch == 0 || allocated->rows;
-    struct image image = {.address = is_in_step ? start : trail->reach.first,
+    struct written_image image = {.address = is_in_step ? start : trail->reach.first,
                           .pitch = (int64_t)pitch,
                           .texel_bytes = 1};
     int64_t first = (int64_t)(trail->reach.first - image.address);
