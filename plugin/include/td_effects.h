@@ -32,7 +32,10 @@ struct td_trail {
 
 /* A texture, a surface or an allocation, with all that a launch did to it. */
 struct td_reached {
-    /* That of an allocation has only its object, its address and its capacity. */
+    /*
+     * That of an allocation has only its object, its address and its capacity. One at address 0
+     * stands for memory that is in no recorded allocation, or in several.
+     */
     struct td_description description;
     struct td_event created;
     struct td_recorded_memory recorded; /* at the start of an allocation */
@@ -49,12 +52,8 @@ struct td_effects {
     uint32_t block[3];
     struct td_reached *reached;
     uint32_t count;
-    /*
-     * These have the enum td_unnoted bits for what it may have done besides: through a handle that
-     * could not be described or found no room, or to memory that is in no trail.
-     */
-    uint32_t unknown_of_handles;
-    uint32_t unknown_of_memory;
+    uint32_t unnoted;   /* enum td_unnoted */
+    bool lacks_handles; /* It used more than the notes had room for, or one with no description. */
     struct td_trail *trails; /* All of them, if td_effects_open has made this. */
 };
 
@@ -106,7 +105,9 @@ struct td_texel_region {
 
 /* Gives what was written of a texture or surface, or else what was read of it. */
 TD_API struct td_texel_region td_region_of(const struct td_reached *reached, bool written);
-/* Gives what was done to the memory from an address up to, and without, `end`. */
+/* Returns whether the launch has surely written none of the memory under a texture or a surface. */
+TD_API bool td_leaves_alone(const struct td_effects *effects, const struct td_reached *reached);
+/* Gives what was done to the memory from an address up to `end`, or to its allocation's end. */
 TD_API struct td_touch td_touch_of(const struct td_effects *effects, uint64_t address,
                                    uint64_t end);
 

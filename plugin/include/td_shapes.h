@@ -20,6 +20,7 @@ enum td_shape_source {
     TD_SHAPED_BY_ALLOCATION,
     TD_SHAPED_BY_COPY,
     TD_SHAPED_BY_DESCRIPTOR,
+    TD_SHAPED_BY_THREADS,
     /* A shape from any of the rest is always inferred. */
     TD_SHAPED_BY_ARGUMENTS,
     TD_SHAPED_BY_EARLIER,
@@ -54,7 +55,8 @@ struct td_touch {
     struct td_address_use written;
     /* These are the rows in which neighbouring threads went through it, if they did. */
     struct td_known_rows rows;
-    uint64_t texel_bytes; /* from one thread to the next in a row */
+    uint64_t thread_bytes; /* from one thread to the next in a row */
+    bool is_unsure;        /* It may have done more, or less. */
 };
 
 /* What is known of one buffer. */
@@ -65,6 +67,7 @@ struct td_buffer_facts {
     struct td_format element;
     uint64_t typed_bytes; /* its length if its type gives all of its shape, and otherwise 0 */
     struct td_recorded_memory recorded;
+    struct td_touch touch; /* This is all 0 unless the launch was observed. */
     /* Its first `length` bytes as they are now, and as they were before the kernel ran. */
     TD_OR_NULL const void *now;
     TD_OR_NULL const void *before;

@@ -371,3 +371,36 @@ def test_a_long_list_makes_only_the_rows_that_are_near(tab, run):
     assert tab.press("PageDown").launch == 1013
     tab.page.fill("#filter", "step7x")
     assert [each.split()[0] for each in tab.texts(".launch")] == ["7", "507", "1007", "1507"]
+
+
+def test_a_region_is_outlined_and_its_finding_marked(tab, run):
+    box = {"x": [10, 29], "y": [5, 14], "z": [0, 0], "layer": [0, 0], "level": [0, 0]}
+    sampled = {"read": {**box, "coordinates": [[10.5, 5.5], [29.5, "inf"]]}, "written": None}
+    stored = {"read": None, "written": {"bytes": [0, 2399]}}
+    site = {"fetched": {"file": f"/src/{MARKUP.replace('/', '')}.cu", "line": 41}}
+    finding = {"id": "coordinates", "severity": "warning", "message": "m", "image": "in"}
+    for findings in ([{**finding, "sites": site}], []):
+        run.launch(
+            "crop",
+            run.image("in", CAMERA, object="texture", regions=sampled),
+            run.image("out", CAMERA, regions=stored),
+            untouched=[run.image("spare", CAMERA)],
+            findings=findings,
+        )
+    tab.open(run.build())
+    assert tab.launch == 0 and tab.texts(".launch .badge") == ["coordinates"]
+    assert tab.texts(".card b") == ["in", "out"]
+    assert tab.texts(".caption")[0].endswith("sampled at x 10..29, y 5..14")
+    assert "<script>&amp;.cu:41" in tab.text("#findings")
+    panel = tab.text("#launch")
+    assert "in sampled (10.5, 5.5) to (29.5, inf)" in panel and "Not touched: spare" in panel
+    outline = tab.page.evaluate(
+        """() => {
+          const {viewport, canvas} = viewer.panes.used[0];
+          const [x, y] = viewport.corner({column: 10, row: 9});
+          const at = (left) => [...canvas.getContext("2d").getImageData(left, y, 1, 1).data];
+          return [at(x - 2), at(x + 20 * viewport.scale + 2)];
+        }"""
+    )
+    assert outline == [[0x4D, 0xE1, 0xFF, 255]] * 2
+    assert tab.at(0, 10, 5)["colour"] == tab.at(1, 10, 5)["colour"]

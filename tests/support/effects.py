@@ -8,9 +8,9 @@ import numpy as np
 from texdump.native import lib
 from texdump.text import findings, observed
 
+from .shaping import BASE
 from .sources import format_of
 
-BASE = 0x7F0000000000
 _SHAPES = {1: "1D", 2: "2D", 3: "3D"}
 
 

@@ -43,6 +43,8 @@ class Buffer:
     recorded: dict = field(default_factory=dict)
     #: The word that has to come out, or None if any answer will do.
     source: str = "arguments"
+    #: What an observation tells of it.
+    touch: object = None
 
     def stored(self):
         image = np.moveaxis(self.image, -1, 0) if self.is_planar else self.image
@@ -101,6 +103,7 @@ class Launch:
             native.address, native.room = each.address, each.room
             native.element = format_of(each.element)
             native.recorded = lib.td_recorded_memory(**each.recorded)
+            native.touch = each.touch or lib.td_touch()
         return launch, buffers
 
 

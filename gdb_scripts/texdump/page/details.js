@@ -54,6 +54,15 @@ function showTrace(trace, onSelect) {
   ].filter(Boolean));
 }
 
+function observedRows(launch, wide) {
+  const shots = [...launch.inputs, ...launch.outputs].filter(({region}) => region);
+  return [
+    ...shots.map(({image, region}) => wide(`${image.name} ${region.kernelWords}`)),
+    launch.untouched.length && wide(`Not touched: ${launch.untouched.join(", ")}`),
+    launch.why_unobserved && wide(`No: ${launch.why_unobserved}`),
+  ].filter(Boolean);
+}
+
 function launchRows(launch) {
   const heading = (words, rows) => (rows.length ? [tableRow(words, [""], "part"), ...rows] : []);
   const wide = (words, title = "") => {
@@ -69,6 +78,7 @@ function launchRows(launch) {
       .map((name) => tableRow(name, [String(launch[name])])),
     ...heading("Scalars", launch.scalars.map(({name, type, value}) =>
       tableRow(name, [type ? `${value} (${type})` : String(value)]))),
+    ...heading("Observed", observedRows(launch, wide)),
     ...heading("In the graph", launch.members.map((name) => wide(name))),
     ...heading("Stack", launch.stack.map(frame)),
   ];
@@ -89,8 +99,12 @@ function showLaunch(launch, trace) {
     textContent: words, hidden: !words,
     className: isGrave || launch.isUnfinished ? "error" : "warning",
   });
-  showFindings(launch.findings.map(({id, image, ...rest}) =>
-    ({...rest, id: image ? `${id}, in ${image}` : id})));
+  showFindings(launch.findings.map(({id, image, severity, message, sites = {}}) => ({
+    id: image ? `${id}, in ${image}` : id,
+    severity,
+    message: [message, ...Object.entries(sites).map(([verb, at]) => `${verb} at ${fileWords(at)}`)]
+      .join("; "),
+  })));
   const unread = launch.images.filter(({error}) => error);
   byId("findings").append(
     ...unread.map(({name, error}) => element("li", "warning", `${name} was not read: ${error}`)),
@@ -104,6 +118,7 @@ function cardOf(shot, onChoose) {
   const marks = [
     shot.differing && badge("error", "differs"),
     shot.nan && badge("nan", "NaN"),
+    ...shot.findings.map(({id, severity, message}) => badge(severity, id, message)),
     image.shape_is_inferred && badge("note", "inferred", shapeWords(image)),
     image.basis === "guessed" && badge("note", "guess", "Only its value suggests that the launch " +
       "was given it"),

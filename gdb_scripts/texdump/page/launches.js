@@ -1,5 +1,5 @@
 /* Makes sense of a trace's records: each launch's inputs and outputs, and which launches matter. */
-/* global readRecords, Placement, element */
+/* global readRecords, Placement, Region, element */
 /* exported Trace, Shot, counted, fileWords, sourceWords, scalarWords, thumbnail */
 "use strict";
 
@@ -50,6 +50,16 @@ class Shot {
 
   get hasContent() {
     return !this.problem && !this.file.blank;
+  }
+
+  get region() {
+    return Region.of(this);
+  }
+
+  /** These are the errors and warnings that name the image, and rest on what the kernel did. */
+  get findings() {
+    return this.launch.findings.filter(({image, severity, sites}) =>
+      sites && image === this.image.name && severity !== "note");
   }
 
   get differing() {
@@ -107,21 +117,23 @@ function best(items, rank) {
   return items.reduce((found, each) => (found && rank(found) >= rank(each) ? found : each), null);
 }
 
-/** Returns the shot to show first: one that differs, then one with NaN, then the best picture. */
+/** Returns the shot to show first: one that differs, then with NaN, with a finding, or the best. */
 function mainOf(shots) {
-  return best(shots, (shot) => 8 * Boolean(shot.differing) + 4 * Boolean(shot.nan) + shot.interest);
+  return best(shots, (shot) => 16 * Boolean(shot.differing) + 8 * Boolean(shot.nan) +
+    4 * Boolean(shot.findings.length) + shot.interest);
 }
 
 class Launch {
   constructor(record, files) {
     Object.assign(this, {stack: [], scalars: [], findings: [], notes: [], members: []});
+    this.untouched = [];
     Object.assign(this, Object.fromEntries(Object.entries(record).filter(([, is]) => is !== null)));
     for (const sides of this.images.flatMap((image) => [image, image.raw, image.other])) {
       if (sides) Object.assign(sides, {before: files[sides.before], after: files[sides.after]});
     }
     // What only the other run's launch wrote is an output too.
-    const isOutput = ({written, after, other}) =>
-      after && (written || (other?.differs_after && other.before !== other.after));
+    const isOutput = ({written, after, other, regions}) => after &&
+      (written || regions?.written || (other?.differs_after && other.before !== other.after));
     this.outputs = this.images.filter(isOutput).map((image) => new Shot(this, image, "after"));
     this.inputs = this.images.filter((image) => !isOutput(image))
       .map((image) => new Shot(this, image, "before"));
@@ -129,8 +141,10 @@ class Launch {
     const most = (shots) => Math.max(0, ...shots.map(({interest}) => interest));
     const hasPicture = most(this.inputs) >= most(this.outputs);
     const wasGivenOther = this.verdict === "inputs" && !this.inputs.some((shot) => shot.differing);
+    const mayBeInput = (shot) =>
+      (!hasPicture && shot.hasContent) || (wasGivenOther && shot.differing);
     this.inputs.push(...this.outputs.map((shot) => shot.at("before")).filter((shot) =>
-      (!hasPicture && shot.hasContent) || (wasGivenOther && shot.differing)));
+      (shot.image.regions ? shot.region : mayBeInput(shot))));
   }
 
   get verdict() {
@@ -186,7 +200,9 @@ class Trace {
     const last = this.launches[this.launches.length - 1];
     const rank = ({mainOutput, mainInput}) =>
       Math.max(2 * (mainOutput?.interest ?? 0) + 1, 2 * (mainInput?.interest ?? 0));
+    const misuses = ({inputs, outputs}) => [...inputs, ...outputs].some((e) => e.findings.length);
     return this.firstDifference || (last?.isUnfinished && last) || this.firstNan ||
+      this.launches.find(misuses) ||
       best([...this.launches].reverse(), rank);
   }
 }

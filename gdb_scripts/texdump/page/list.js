@@ -31,7 +31,8 @@ function badgesOf(launch, trace) {
   for (const severity of SEVERITIES) {
     const some = launch.findings.filter((finding) => finding.severity === severity);
     const messages = some.map(({message}) => message).join("\n");
-    if (some.length) found.push(badge(severity, counted(some.length, severity), messages));
+    const words = some.length === 1 && some[0].sites ? some[0].id : counted(some.length, severity);
+    if (some.length) found.push(badge(severity, words, messages));
   }
   if (launch.members.length) found.push(badge("note", `graph of ${launch.members.length}`));
   return found;

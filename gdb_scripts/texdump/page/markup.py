@@ -19,7 +19,17 @@ from ..text.output import strict
 from .entries import palette
 
 _SHARED = ("texels", "statistics", "colours", "viewport", "panels", "range", "controls", "reading")
-_TRACE = ("store", "launches", "list", "details", "difference", "panes", "history", "trace")
+_TRACE = (
+    "store",
+    "regions",
+    "launches",
+    "list",
+    "details",
+    "difference",
+    "panes",
+    "history",
+    "trace",
+)
 #: The style sheets and the scripts of each kind of page.
 _STYLES = {"page": ("page",), "trace": ("page", "trace")}
 _SCRIPTS = {"page": (*_SHARED, "viewer"), "trace": (*_SHARED, *_TRACE)}

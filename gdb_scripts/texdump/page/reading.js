@@ -34,6 +34,7 @@ const SHAPE_SOURCES = {
   arguments: "the arguments and the grid",
   earlier: "an earlier launch",
   sibling: "another image of the launch",
+  threads: "the addresses that its threads touched",
   contents: "its contents",
 };
 

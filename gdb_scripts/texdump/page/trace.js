@@ -114,7 +114,7 @@ function captionWords({shot, reading, part}) {
     return `${shot.image.name}, read as ${part.size.x}x${part.size.y} ${type}`;
   }
   const inferred = shot.image.shape_is_inferred ? " (inferred)" : "";
-  return `${shot.image.name}, ${shot.sizeWords}${inferred}`;
+  return [shot.image.name, shot.sizeWords + inferred, shot.region?.words].filter(Boolean).join(", ");
 }
 
 class TraceViewer {
@@ -414,10 +414,11 @@ class TraceViewer {
     for (const content of this.shown) {
       const {pane, part, look, mapping, drawn, statistics: {nonFinite}, difference} = content;
       const ordinary = look.shader(part, mapping, null);
+      const region = content.shot.region;
       this.panes.show(pane, content, {
         plane: drawn,
         shade: difference ? difference.shader(ordinary) : ordinary,
-        overlay: difference && difference.drawSpecks.bind(difference),
+        overlay: difference ? difference.drawSpecks.bind(difference) : region?.draw.bind(region),
         flip: look.flip,
         markers: look.highlight || nonFinite.length <= FEW_NON_FINITE ? nonFinite : [],
       });

@@ -39,8 +39,12 @@ class TracePage:
         """Adds one launch, whose .npy files exist."""
         compared = launch.get("against") or {}
         others = {each["name"]: each for each in compared.get("images", ())}
-        images = [self._image(each, others.get(each["name"])) for each in launch["images"]]
+        # What this launch left alone is shown only if the other run's has changed it.
+        untouched = launch.get("untouched", ())
+        missed = [each for each in untouched if others.get(each["name"], {}).get("differs_after")]
+        images = [self._image(e, others.get(e["name"])) for e in (*launch["images"], *missed)]
         record = {**launch, "images": images, "files": self._store.new_entries}
+        record["untouched"] = [each["name"] for each in untouched]
         record["against"] = {**compared, "images": None} if compared else None
         # A browser would round a 64-bit number.
         record["scalars"] = [{**each, "value": str(each["value"])} for each in launch["scalars"]]

@@ -15,6 +15,7 @@ _SURE = {
     "allocation": "its pitched allocation",
     "copy": "a 2D or 3D copy",
     "descriptor": "the extents and strides beside it",
+    "threads": "the addresses that its threads touched",
 }
 _INFERRED = {
     "arguments": "the arguments and the grid",

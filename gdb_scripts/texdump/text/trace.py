@@ -53,6 +53,12 @@ def _result(image: _Record) -> str:
     return f"{image['name']} ({', '.join(filter(None, details))})"
 
 
+def _is_result(image: _Record) -> bool:
+    """With no copy from before the kernel, only an observation tells that it wrote an image."""
+    is_seen = (image.get("regions") or {}).get("written") and image["after"] and not image["before"]
+    return bool(image["written"] or is_seen)
+
+
 def line(launch: _Record) -> str:
     """Returns such as `launch 3: blur<<<38x25, 16x16>>> at app.cu:80 wrote out (600x400 uint8)`."""
     words = [f"launch {launch['index']}: {_short(launch['kernel'])}"]
@@ -64,9 +70,13 @@ def line(launch: _Record) -> str:
     if place:
         words.append(f" at {_short(os.path.basename(place['file']))}:{place['line']}")
     images = launch["images"]
-    written = [_result(each) for each in images if each["written"]]
+    written = [_result(each) for each in images if _is_result(each)]
     if written:
         words.append(f" wrote {some_of(written, _NAMES_LISTED)}")
+    elif not images and launch.get("untouched"):
+        words.append(
+            f" touched none of the {_counted(len(launch['untouched']), 'image')} that it can reach"
+        )
     elif not images:
         words.append(" reaches no image that texdump can see")
     elif all(each["before"] and each["after"] for each in images):
@@ -80,7 +90,12 @@ def remarks(launch: _Record) -> Iterator[tuple[object, str]]:
         about = (
             {**each, "message": f"{each['image']}: {each['message']}"} if each["image"] else each
         )
-        yield (launch["kernel"], each["image"], each["id"]), "  " + findings.lines([about])[0]
+        places = (
+            f"    {verb:<10} at {_short(os.path.basename(site['file']))}:{site['line']}"
+            for verb, site in each.get("sites", {}).items()
+        )
+        lines = ["  " + findings.lines([about])[0], *places]
+        yield (launch["kernel"], each["image"], each["id"]), "\n".join(lines)
     for image in launch["images"]:
         if image["error"]:
             topic = (launch["kernel"], image["error"])
@@ -122,9 +137,11 @@ def _difference(image: _Record, other: _Record, found: lib.td_runs_difference) -
     )
 
 
-def given(image: _Record, other: _Record, found: lib.td_runs_difference, is_written: bool) -> str:
+def given(
+    image: _Record, other: _Record, found: lib.td_runs_difference, may_be_unread: bool
+) -> str:
     """Words how an image differed before a launch."""
-    return _difference(image, other, found) + " (if the kernel reads it)" * is_written
+    return _difference(image, other, found) + " (if the kernel reads it)" * may_be_unread
 
 
 def result(

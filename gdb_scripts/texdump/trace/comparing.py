@@ -15,7 +15,7 @@ from ..errors import Error
 from ..native import lib
 from ..text import trace as words
 from .channel import Record
-from .folder import is_packed
+from .folder import is_packed, reachable
 
 _PHASES = ("before", "after")
 #: A box that ends here fills every axis.
@@ -44,6 +44,12 @@ class _Compared(NamedTuple):
         return bool(self.image["written"] or self.other["written"])
 
     @property
+    def is_read(self) -> bool | None:
+        """Whether either run's launch has read it, or None if that is not known."""
+        answers = {_is_read(self.image), _is_read(self.other)}
+        return True if True in answers else None if None in answers else False
+
+    @property
     def is_result_that_differs(self) -> bool:
         return self.is_written and self.after.changed > 0
 
@@ -66,6 +72,15 @@ def _length(image: Record, axis: str) -> int:
 
 def _has_levels(image: Record) -> bool:
     return bool((image.get("levels") or 1) > 1)
+
+
+def _is_read(image: Record) -> bool | None:
+    """Returns None if the launch was not observed."""
+    return bool(image["regions"]["read"]) if image.get("regions") else None
+
+
+def _is_untouched(image: Record) -> bool:
+    return _is_read(image) is False and not (image["may_write"] or image["written"])
 
 
 def _is_shape_sure(image: Record) -> bool:
@@ -136,10 +151,12 @@ class Comparer:
         self.doubts.setdefault((launch["kernel"], name, topic or why), doubt)
 
     def _compare_all(self, launch: Record, other: Record) -> tuple[list[_Compared], list[_Gap]]:
-        partners = _partners(launch["images"], other["images"])
+        partners = _partners(reachable(launch), reachable(other))
         compared, gaps, alone = [], [], []
-        for image in launch["images"]:
+        for image in reachable(launch):
             partner = partners.pop(image["name"], None)
+            if _is_untouched(image) and (not partner or _is_untouched(partner)):
+                continue
             if not partner:
                 alone.append(image)
                 continue
@@ -149,7 +166,8 @@ class Comparer:
                 is_result = _may_be_result(image) or _may_be_result(partner)
                 gaps.append(_Gap(image["name"], f"is not compared: {error}", is_result))
         why = "is not compared: only one of the runs reaches it"
-        gaps += (_Gap(e["name"], why, _may_be_result(e)) for e in (*alone, *partners.values()))
+        alone += (each for each in partners.values() if not _is_untouched(each))
+        gaps += (_Gap(each["name"], why, _may_be_result(each)) for each in alone)
         return compared, [*gaps, *filter(None, map(_gap_in, compared))]
 
     def _compare_images(self, image: Record, other: Record) -> _Compared:
@@ -214,8 +232,10 @@ class Comparer:
 
     def _is_input_that_differs(self, launch: Record, each: _Compared) -> bool:
         # A table also has handles and padding, which may differ between equal runs.
-        if not self._differs_before(each) or each.image["is_table"]:
+        if not self._differs_before(each) or each.image["is_table"] or each.is_read is False:
             return False
+        if each.is_read:
+            return True
         # What a kernel overwrites is no input. That shows if differences go away, and is likely
         # if the kernel finds its own last result there.
         return not each.is_written or (
@@ -236,7 +256,9 @@ class Comparer:
             if each.is_result_that_differs or (settings and each.is_written and each.after.beyond)
         ]
         inputs = [each for each in compared if self._is_input_that_differs(launch, each)]
-        given = [words.given(c.image, c.other, c.before, c.is_written) for c in inputs]
+        given = [
+            words.given(c.image, c.other, c.before, c.is_written and not c.is_read) for c in inputs
+        ]
         if outputs:
             first = outputs[0]
             result = words.result(first.image, first.other, first.after, [c.name for c in outputs])
@@ -245,7 +267,9 @@ class Comparer:
             variables, names = _compare_variables(launch, other)
             if variables:
                 return "inputs", first.name, words.with_other_variables(variables, result)
-            unequal = [each.name for each in compared if each.before.changed]
+            unequal = [
+                each.name for each in compared if each.before.changed and each.is_read is not False
+            ]
             names += (gap.name for gap in gaps if gap.name != first.name)
             names += (f"the coarser levels of {c.name}" for c in compared if _has_levels(c.image))
             message = words.with_equal_inputs(result, unequal, unsure_settings, names)

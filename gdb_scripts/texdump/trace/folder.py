@@ -43,6 +43,11 @@ def image_path(number: int) -> str:
     return f"images/{number:04}.npy"
 
 
+def reachable(launch: Record) -> list[Record]:
+    """Returns a launch's own images, and then those that it was observed to leave alone."""
+    return [*launch["images"], *launch.get("untouched", ())]
+
+
 def is_packed(record: Record) -> bool:
     """Says whether an image's numbers lie in memory as they do in its file."""
     if record["strides"] is None:
@@ -194,15 +199,19 @@ def _require_counts(values: Any, least: int) -> None:
 
 def _check_launch(root: pathlib.Path, launch: Record) -> None:
     _require(launch, index=int, kernel=str, thread=int, scalars=list, images=list)
-    _require({"variables": None, **launch}, variables=_TABLE_OR_NULL)
+    _require(
+        {"variables": None, "untouched": [], **launch}, variables=_TABLE_OR_NULL, untouched=list
+    )
     for key in ("grid", "block"):
         _require_counts(launch[key], 0)
     for scalar in launch["scalars"]:
         _require(scalar, name=str, type=_TEXT_OR_NULL, value=(int, float, str))
-    for image in launch["images"]:
+    for image in reachable(launch):
         _require(image, name=str, written=bool, may_write=bool, is_table=bool, error=_TEXT_OR_NULL)
         _require(image, before=_TEXT_OR_NULL, after=_TEXT_OR_NULL, raw=_TABLE_OR_NULL)
         _require({"sampler": None, **image}, sampler=_TABLE_OR_NULL, is_cut=bool)
+        if image.get("regions") is not None:
+            _require(image["regions"], read=_TABLE_OR_NULL, written=_TABLE_OR_NULL)
         if image["before"] or image["after"]:
             _check_form(image)
         for paths in filter(None, (image, image["raw"])):

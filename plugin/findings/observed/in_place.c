@@ -17,7 +17,7 @@ struct texel_place {
 };
 
 /* A trail that writes the memory which the texture in question reads. */
-struct writer {
+struct writing_site {
     const struct td_description *texture;
     const struct td_reached *through;
     const struct td_trail *trail;
@@ -28,7 +28,7 @@ struct writer {
     int along[3];
 };
 
-static struct texel_place texel_at_offset(const struct writer *writer, int64_t offset)
+static struct texel_place texel_at_offset(const struct writing_site *writer, int64_t offset)
 {
     /* Linear memory's rows are only the writer's, so they begin where it does. */
     if (writer->texture->resource == TD_RESOURCE_LINEAR)
@@ -38,12 +38,21 @@ static struct texel_place texel_at_offset(const struct writer *writer, int64_t o
     return (struct texel_place){{across < 0 ? -1 : across / writer->texel_bytes, row}};
 }
 
-static struct texel_place written_texel(const struct writer *writer, const double at[], uint64_t address)
+static struct texel_place written_texel(const struct writing_site *writer, const double at[],
+                                        uint64_t address)
 {
     if (!td_site_has_handle(&writer->trail->site))
         return texel_at_offset(writer, (int64_t)(address - writer->texture->address));
-    return (struct texel_place){{(int64_t)at[TD_NOTED_X] / writer->texel_bytes, (int64_t)at[TD_NOTED_Y],
-                           (int64_t)at[TD_NOTED_Z], (int64_t)at[TD_NOTED_LAYER]}};
+    return (struct texel_place){{(int64_t)at[TD_NOTED_X] / writer->texel_bytes,
+                                 (int64_t)at[TD_NOTED_Y], (int64_t)at[TD_NOTED_Z],
+                                 (int64_t)at[TD_NOTED_LAYER]}};
+}
+
+/* Returns the length of a texture in linear memory. */
+static uint64_t bytes_of(const struct td_description *texture)
+{
+    const struct td_layout *layout = &texture->layout;
+    return td_span(texture->pitch, td_row_bytes(layout->format, layout->width), layout->height);
 }
 
 static bool shares_memory(const struct td_description *texture, const struct td_reached *other,
@@ -55,15 +64,12 @@ static bool shares_memory(const struct td_description *texture, const struct td_
     if (td_site_has_handle(&trail->site))
         return texture->first_array && texture->first_array == other->description.first_array &&
                !texture->view.first_level && td_suits(other, trail);
-    const struct td_layout *layout = &texture->layout;
-    uint64_t bytes =
-        td_span(texture->pitch, td_row_bytes(layout->format, layout->width), layout->height);
     return !td_is_array(texture) && trail->reach.first >= texture->address &&
-           trail->reach.last - texture->address < bytes;
+           trail->reach.last - texture->address < bytes_of(texture);
 }
 
 /* Returns whether the next thread along an axis of the grid writes the next texel along `axis`. */
-static bool steps_along(const struct writer *writer, uint32_t along, uint32_t axis)
+static bool steps_along(const struct writing_site *writer, uint32_t along, uint32_t axis)
 {
     bool has_handle = td_site_has_handle(&writer->trail->site);
     int64_t wanted = axis == 0 ? writer->texel_bytes : has_handle ? 1 : writer->pitch;
@@ -74,7 +80,7 @@ static bool steps_along(const struct writer *writer, uint32_t along, uint32_t ax
 }
 
 /* Works out the writer's box, and returns whether its threads fill that. */
-static bool fills_box(struct writer *writer)
+static bool fills_box(struct writing_site *writer)
 {
     const struct td_trail *trail = writer->trail;
     double step;
@@ -97,7 +103,7 @@ static bool fills_box(struct writer *writer)
     return true;
 }
 
-static bool is_in_box(const struct writer *writer, const struct texel_place *texel)
+static bool is_in_box(const struct writing_site *writer, const struct texel_place *texel)
 {
     for (size_t axis = 0; axis < TD_COUNT(texel->at); axis++)
         if (texel->at[axis] < writer->first.at[axis] || texel->at[axis] > writer->last.at[axis])
@@ -106,7 +112,7 @@ static bool is_in_box(const struct writer *writer, const struct texel_place *tex
 }
 
 /* Returns whether a probe writes the texel at any site. */
-static bool is_own(const struct writer *writer, uint32_t anchor, uint32_t neighbour,
+static bool is_own(const struct writing_site *writer, uint32_t anchor, uint32_t neighbour,
                    const struct texel_place *texel)
 {
     for (uint32_t i = 0; i < writer->through->trail_count; i++) {
@@ -127,7 +133,7 @@ static bool is_own(const struct writer *writer, uint32_t anchor, uint32_t neighb
  * does if the fetches keep in step with the writes, since the same offset then leaves the block at
  * its edge.
  */
-static bool leaves_block(const struct td_judging *judging, const struct writer *writer,
+static bool leaves_block(const struct td_judging *judging, const struct writing_site *writer,
                          const struct td_trail *fetching, const struct texel_place *fetched,
                          const struct texel_place *own)
 {
@@ -151,7 +157,7 @@ static bool leaves_block(const struct td_judging *judging, const struct writer *
 }
 
 /* Lists the texels of level 0 that one probe reads at a site, and returns how many there are. */
-static uint32_t read_texels(const struct writer *writer, const struct td_trail *trail,
+static uint32_t read_texels(const struct writing_site *writer, const struct td_trail *trail,
                             const struct td_probe *probe, struct texel_place texels[TD_MOST_TAPS])
 {
     const struct td_description *texture = writer->texture;
@@ -172,13 +178,13 @@ static uint32_t read_texels(const struct writer *writer, const struct td_trail *
         int64_t offset = tap->texel[0] * writer->texel_bytes + tap->texel[1] * writer->pitch;
         texels[count++] = td_is_array(texture)
                               ? (struct texel_place){{tap->texel[0], tap->texel[1], tap->texel[2],
-                                                footprint.layer + texture->view.first_layer}}
+                                                      footprint.layer + texture->view.first_layer}}
                               : texel_at_offset(writer, offset);
     }
     return count;
 }
 
-static bool reads_neighbours(const struct td_judging *judging, const struct writer *writer,
+static bool reads_neighbours(const struct td_judging *judging, const struct writing_site *writer,
                              const struct td_trail *trail)
 {
     for (uint32_t i = 0; i < TD_ANCHORS * TD_NEIGHBOURS; i++) {
@@ -199,7 +205,7 @@ static bool reads_neighbours(const struct td_judging *judging, const struct writ
     return false;
 }
 
-static bool judge_writer(struct td_judging *judging, const struct writer *writer)
+static bool judge_writer(struct td_judging *judging, const struct writing_site *writer)
 {
     const struct td_reached *reached = judging->reached;
     for (const struct td_trail *trail = reached->trails;
@@ -226,11 +232,26 @@ void td_judge_in_place(struct td_judging *judging)
         for (uint32_t i = 0; i < other->trail_count; i++) {
             if (!shares_memory(texture, other, &other->trails[i]))
                 continue;
-            struct writer writer = {.texture = texture,
-                                    .through = other,
-                                    .trail = &other->trails[i],
-                                    .texel_bytes = td_format_bytes(texture->layout.format)};
+            struct writing_site writer = {.texture = texture,
+                                          .through = other,
+                                          .trail = &other->trails[i],
+                                          .texel_bytes = td_format_bytes(texture->layout.format)};
             if (fills_box(&writer) && judge_writer(judging, &writer))
                 return;
         }
+}
+
+bool td_leaves_alone(const struct td_effects *effects, const struct td_reached *reached)
+{
+    const struct td_description *texture = &reached->description;
+    if (!td_is_array(texture)) {
+        struct td_touch touch =
+            td_touch_of(effects, texture->address, texture->address + bytes_of(texture));
+        return !touch.is_unsure && !touch.written.last;
+    }
+    for (uint32_t i = 0; i < effects->count; i++)
+        if (effects->reached[i].description.first_array == texture->first_array &&
+            td_region_of(&effects->reached[i], true).is_any)
+            return false;
+    return !effects->lacks_handles;
 }

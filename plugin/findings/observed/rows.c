@@ -86,41 +86,53 @@ static struct td_known_rows rows_of(const struct td_effects *effects, const stru
 
 static bool lies_in(const struct td_trail *trail, uint64_t address, uint64_t end)
 {
-    return !td_site_has_handle(&trail->site) && trail->reach.first < end &&
-           trail->reach.last >= address;
+    return trail->reach.first < end && trail->reach.last >= address;
+}
+
+static void add_touches(struct td_touch *touch, const struct td_reached *memory, uint64_t address,
+                        uint64_t end)
+{
+    for (const struct td_trail *trail = memory->trails;
+         trail < memory->trails + memory->trail_count; trail++) {
+        if (!lies_in(trail, address, end))
+            continue;
+        /* Only a site's two ends are sure to have been reached. */
+        touch->is_unsure |= trail->reach.first < address && trail->reach.last >= end;
+        struct td_address_use inside = {td_max(trail->reach.first, address),
+                                        td_min(trail->reach.last, end - 1)};
+        if (td_site_reads(&trail->site))
+            widen(&touch->read, inside);
+        if (td_site_writes(&trail->site))
+            widen(&touch->written, inside);
+    }
 }
 
 struct td_touch td_touch_of(const struct td_effects *effects, uint64_t address, uint64_t end)
 {
-    struct td_touch touch = {0};
-    const struct td_reached *memory = effects->reached;
-    while (memory < effects->reached + effects->count &&
-           (memory->description.object != TD_OBJECT_POINTER ||
-            address - memory->description.address >= memory->description.capacity))
-        memory++;
-    if (memory == effects->reached + effects->count)
-        return touch;
-    struct td_address_use ranges[2] = {{0}};
-    for (uint32_t i = 0; i < memory->trail_count; i++) {
-        const struct td_trail *trail = &memory->trails[i];
-        if (lies_in(trail, address, end) && td_site_reads(&trail->site))
-            widen(&ranges[false], trail->reach);
-        if (lies_in(trail, address, end) && td_site_writes(&trail->site))
-            widen(&ranges[true], trail->reach);
+    const struct td_reached *last = effects->reached + effects->count, *own = NULL;
+    struct td_touch touch = {.is_unsure = effects->unnoted};
+    for (const struct td_reached *each = effects->reached; each < last; each++) {
+        const struct td_description *memory = &each->description;
+        if (memory->object == TD_OBJECT_POINTER && address - memory->address < memory->capacity) {
+            own = each;
+            end = td_min(end, memory->address + memory->capacity);
+        }
     }
-    touch.read = ranges[false];
-    touch.written = ranges[true];
+    for (const struct td_reached *each = effects->reached; each < last; each++)
+        if (each == own ||
+            (each->description.object == TD_OBJECT_POINTER && !each->description.address))
+            add_touches(&touch, each, address, end);
     bool by_writes = touch.written.last;
-    struct td_address_use all = ranges[by_writes];
-    if (all.first != address || all.last >= end)
-        return touch;
-    for (uint32_t i = 0; i < memory->trail_count && !touch.rows.rows; i++) {
-        const struct td_trail *trail = &memory->trails[i];
-        if (!lies_in(trail, address, end) || (by_writes && !td_site_writes(&trail->site)))
-            continue;
-        touch.rows = rows_of(effects, trail, all);
-        touch.texel_bytes =
-            td_min(stride_of(trail, TD_NEIGHBOUR_X), stride_of(trail, TD_NEIGHBOUR_Y));
+    struct td_address_use all = by_writes ? touch.written : touch.read;
+    for (uint32_t i = 0; own && all.first == address && i < own->trail_count && !touch.rows.rows;
+         i++) {
+        const struct td_trail *trail = &own->trails[i];
+        if (trail->reach.first >= address && trail->reach.last < end &&
+            (!by_writes || td_site_writes(&trail->site))) {
+            touch.rows = rows_of(effects, trail, all);
+            touch.thread_bytes =
+                td_min(stride_of(trail, TD_NEIGHBOUR_X), stride_of(trail, TD_NEIGHBOUR_Y));
+        }
     }
     return touch;
 }

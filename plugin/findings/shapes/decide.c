@@ -151,11 +151,15 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
     }
     bool is_given = ask_arguments(memory, study, &given);
     const struct td_remembered_shape *earlier = td_recall_address(memory, study);
+    bool is_unchanged = earlier && td_has_same_bytes(earlier, study);
+    bool is_seen = td_shape_from_threads(study, is_given ? &given.shape : NULL,
+                                         is_unchanged ? &earlier->shape : NULL, &given);
+    is_given |= is_seen;
     /* The arguments may be about another buffer, if the kernel leaves this one as it was. */
-    bool is_doubtful = is_given && !study->changed_end && earlier && earlier->is_confirmed &&
+    bool is_doubtful = is_given && !is_seen && !study->changed_end && is_unchanged &&
+                       earlier->is_confirmed &&
                        (!given.ends_right || earlier->source != TD_SHAPED_BY_CONTENTS) &&
-                       memcmp(&earlier->shape, &given.shape, sizeof given.shape) != 0 &&
-                       td_has_same_bytes(earlier, study);
+                       memcmp(&earlier->shape, &given.shape, sizeof given.shape) != 0;
     if (has_record && td_shape_reach(&record.shape) <= study->most)
         *answer = record_or_arguments(study, record, is_given ? &given : NULL);
     else if (is_doubtful)

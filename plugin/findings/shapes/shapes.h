@@ -3,9 +3,10 @@
  *
  * 1. rows.c: a texture, a pitched allocation or a copy, which give rows but seldom a type.
  * 2. descriptors.c: extents and strides beside the pointer.
- * 3. arguments.c: integers and a grid that agree with each other and with the buffer.
- * 4. memory.c: the shape that the same bytes had at an earlier launch.
- * 5. count.c: a count of elements, with the rows of another image or those that the contents show.
+ * 3. threads.c: the addresses that neighbouring threads were observed to touch.
+ * 4. arguments.c: integers and a grid that agree with each other and with the buffer.
+ * 5. memory.c: the shape that the same bytes had at an earlier launch.
+ * 6. count.c: a count of elements, with the rows of another image or those that the contents show.
  *
  * They share what clues.c finds in the launch, what contents.c finds in the bytes, and the formats
  * that formats.c offers.
@@ -161,6 +162,9 @@ bool td_shape_rows(struct td_study *study, const struct td_known_rows *rows, boo
 /* The answer may have one row. `bound` gets the most that it could reach with any type. */
 bool td_shape_from_descriptor(struct td_study *study, struct td_shape_answer *answer,
                               uint64_t *bound);
+/* `given` and `earlier` are the shapes from the arguments and from an earlier launch, or NULL. */
+bool td_shape_from_threads(struct td_study *study, const struct td_buffer_shape *given,
+                           const struct td_buffer_shape *earlier, struct td_shape_answer *answer);
 /* `bound` gets the reach of the largest shape that contents could yet bear out, or 0. */
 bool td_shape_from_arguments(struct td_study *study, struct td_shape_answer *answer,
                              uint64_t *bound);

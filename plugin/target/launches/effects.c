@@ -26,12 +26,6 @@ static int by_key_and_site(const void *a, const void *b)
     return order ? order : compare(first->site, second->site);
 }
 
-static uint32_t unknown_by(const struct td_site *site)
-{
-    return (td_site_reads(site) ? TD_UNNOTED_READS : 0) |
-           (td_site_writes(site) ? TD_UNNOTED_WRITES : 0);
-}
-
 static bool was_live(const struct td_entry *entry, uint64_t serial)
 {
     return entry->created.serial < serial &&
@@ -74,18 +68,15 @@ static uint32_t list_pending(struct td_journal_reader *journal,
     for (uint32_t site = 0; site < observation->layout.sites; site++) {
         struct td_address_use reach;
         if (td_noted_overflow(observation->notes, observation->sites, site))
-            effects->unknown_of_handles |= unknown_by(&observation->sites[site]);
+            effects->lacks_handles = true;
         if (!td_noted_addresses(observation->notes, observation->sites, site, &reach))
             continue;
         uint64_t serial = observation->launch.serial;
         if (reach.first - memory.key >= memory.size &&
             !find_allocation(journal, reach.first, serial, &memory))
             memory = (struct td_entry){0};
-        /* A site that reached only a variable, or only the host's memory, touched no buffer. */
-        if (reach.last - memory.key < memory.size)
-            list[count++] = (struct pending){memory.key, site, 0, false};
-        else if (memory.size || find_allocation(journal, reach.last, serial, &(struct td_entry){0}))
-            effects->unknown_of_memory |= unknown_by(&observation->sites[site]);
+        bool is_inside = reach.last - memory.key < memory.size;
+        list[count++] = (struct pending){is_inside ? memory.key : 0, site, 0, false};
     }
     qsort(list, count, sizeof *list, by_key_and_site);
     return count;
@@ -122,19 +113,19 @@ static void add_writes(struct td_journal_reader *journal, const struct td_entry 
     memcpy(reached->filled, memory->filled.areas, sizeof reached->filled);
 }
 
-static bool describe_allocation(struct td_journal_reader *journal, uint64_t serial,
+static void describe_allocation(struct td_journal_reader *journal, uint64_t serial,
                                 struct td_reached *reached)
 {
     struct td_entry memory;
-    if (!find_allocation(journal, reached->description.handle, serial, &memory))
-        return false;
     reached->description.object = TD_OBJECT_POINTER;
+    if (!reached->description.handle ||
+        !find_allocation(journal, reached->description.handle, serial, &memory))
+        return;
     reached->description.address = memory.key;
     reached->description.capacity = memory.size;
     reached->created = memory.created;
     reached->recorded = td_recorded_memory_of(&memory, memory.key);
     add_writes(journal, &memory, serial, reached);
-    return true;
 }
 
 /* One that was dead by the launch, or never was a handle, has findings of its own. */
@@ -181,23 +172,23 @@ static struct td_error *fill(struct td_target *target, const struct td_observati
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         TD_TRY(td_work_check());
         struct td_trail *trails = &effects->trails[first];
-        uint32_t done = 0;
-        for (; end < count && list[end].key == list[first].key; end++) {
+        bool has_handle = list[first].has_handle;
+        for (;
+             end < count && list[end].key == list[first].key && list[end].has_handle == has_handle;
+             end++)
             decode(observation, &list[end], &effects->trails[end]);
-            done |= unknown_by(&effects->trails[end].site);
-        }
         struct td_reached *reached = &effects->reached[effects->count];
         *reached = (struct td_reached){
             .description = {.handle = list[first].key, .context = observation->context},
             .trails = trails,
             .trail_count = end - first};
         uint64_t serial = observation->launch.serial;
-        if (list[first].has_handle ? describe_handle(target, serial, reached, trails)
-                                   : describe_allocation(journal, serial, reached))
+        if (!has_handle)
+            describe_allocation(journal, serial, reached);
+        if (!has_handle || describe_handle(target, serial, reached, trails))
             effects->count++;
         else
-            *(list[first].has_handle ? &effects->unknown_of_handles
-                                     : &effects->unknown_of_memory) |= done;
+            effects->lacks_handles = true;
     }
     return NULL;
 }
@@ -205,7 +196,7 @@ static struct td_error *fill(struct td_target *target, const struct td_observati
 struct td_error *td_effects_open(struct td_target *target, const struct td_observation *observation,
                                  struct td_effects *effects)
 {
-    *effects = (struct td_effects){.unknown_of_memory = observation->unnoted};
+    *effects = (struct td_effects){.unnoted = observation->unnoted};
     memcpy(effects->grid, observation->grid, sizeof effects->grid);
     memcpy(effects->block, observation->block, sizeof effects->block);
     struct td_error *error = fill(target, observation, effects);

@@ -200,8 +200,8 @@ class Checker:
     ) -> Iterator[Reported]:
         """Yields the findings about what one launch has fetched, loaded and stored."""
         with effects.effects_of(session.target, observation) as found:
-            for _, finding in effects.judge(Journal(session.target), observation, found):
-                yield finding
+            for each in effects.judge(Journal(session.target), observation, found):
+                yield each.reported
 
     def _on_recorder_stop(self) -> bool:
         """Judges what is new. Returns whether the program has ended, and so has to stop."""

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 from ...native import lib
 from ...text import findings, observed
 from ...text.calls import Reported
 from ...text.history import Event, Frame
 from .journal import Journal
+
+
+class Judged(NamedTuple):
+    #: The texture, the surface or the allocation that the finding is about.
+    about: lib.td_description
+    reported: Reported
+    #: Its lines in the kernel, by what the kernel does there.
+    sites: dict[str, Frame]
 
 
 @contextlib.contextmanager
@@ -31,8 +39,8 @@ def _line_of_site(observation: lib.td_observation, index: int, kernel: str) -> I
 
 def judge(
     journal: Journal, observation: lib.td_observation, effects: lib.td_effects
-) -> Iterator[tuple[lib.td_description, Reported]]:
-    """Yields each finding about a launch, after the description of what it is about."""
+) -> Iterator[Judged]:
+    """Yields each finding about a launch."""
     kernel = journal.kernel(observation.launch).name
     judged = lib.td_effects_judge(effects)
     for found in judged.items[: judged.count]:
@@ -47,4 +55,5 @@ def judge(
         # It is one mistake wherever the kernel is launched from, and whatever its figures are.
         places = (each.stack[0][:3] for each in (*lines, created) if each.stack)
         key = (finding.name, kernel, *places)
-        yield description, Reported(record, [*events, created], finding.count, key)
+        reported = Reported(record, [*events, created], finding.count, key)
+        yield Judged(description, reported, {each.what: each.stack[0] for each in lines})

@@ -8,7 +8,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import re
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 from ...errors import Error
 from ...native import lib
@@ -35,6 +35,8 @@ _SPELLINGS = {
 }
 _TYPE_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_SPELLINGS)})(?![a-z0-9])")
 _CACHED_KERNELS = 1024
+#: This tells what an observed launch did to a buffer.
+TouchOf = Callable[[Reference], "lib.td_touch"]
 
 
 class Contents(NamedTuple):
@@ -149,6 +151,7 @@ class Shapes:
         launch: Launch,
         references: Sequence[Reference],
         contents: Mapping[int, Contents] | None = None,
+        touch_of: TouchOf | None = None,
     ) -> list[Reference]:
         """Returns the references, each buffer with its `typed`, `size` and `shape_from`.
 
@@ -158,6 +161,8 @@ class Shapes:
         facts = self._facts(session, launch, references)
         held = self._peek(session, facts) if contents is None else []
         for index, buffer in zip(facts.indices, facts.buffers):
+            if touch_of:
+                buffer.touch = touch_of(references[index])
             if contents and index in contents:
                 before, after = both = [_in_c(view) for view in contents[index]]
                 held.append(both)

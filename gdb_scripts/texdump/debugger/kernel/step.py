@@ -19,7 +19,7 @@ from ..session import Session
 from . import arguments
 from .declaration import kernel_named
 from .launch import Launch
-from .shapes import Contents, Shapes
+from .shapes import Contents, Shapes, TouchOf
 
 #: The windows of one launch have at most this many bytes. The smallest are copied first.
 MOST_COPIED_BYTES = 1 << 30
@@ -95,7 +95,9 @@ class Step:
                 with contextlib.suppress(Error):
                     self._before[address] = _copy(session, address, windows[address])
 
-    def finish(self, session: Session, has_run: bool = True) -> None:
+    def finish(
+        self, session: Session, has_run: bool = True, touch_of: TouchOf | None = None
+    ) -> None:
         """Copies the buffers again, and gives them their shapes.
 
         A pointer to const is copied too, since a kernel may write that memory by another way.
@@ -104,7 +106,7 @@ class Step:
             size = len(before.data)
             self._after[address] = _copy(session, address, size) if has_run else before
         self.references = self._joined(
-            self._shapes.shaped(session, launch, references, self._contents(references))
+            self._shapes.shaped(session, launch, references, self._contents(references), touch_of)
             for launch, _, references in self._members
         )
 

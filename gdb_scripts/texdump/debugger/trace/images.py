@@ -15,6 +15,7 @@ from ..history import journal
 from ..kernel.step import Step
 from ..session import Session
 from .files import DiskFull, Files, NoRoom
+from .observed import Observation
 
 _PHASES = ("before", "after")
 
@@ -24,6 +25,7 @@ class Image:
 
     def __init__(self, reference: Reference) -> None:
         given = reference.given or Given(None, 0, False)
+        self.reference = reference
         self.findings: list[dict[str, Any]] = []
         self.record: dict[str, Any] = {
             "name": reference.name,
@@ -37,8 +39,19 @@ class Image:
             "is_cut": False,
             **dict.fromkeys(("format", "shape_from", "shape", "axes", "memory", "offset")),
             **dict.fromkeys(("strides", "before", "after", "raw", "error")),
-            **dict.fromkeys(("sampler", "levels")),
+            **dict.fromkeys(("sampler", "levels", "regions")),
         }
+
+    def observe(self, regions: dict[str, Any] | None) -> None:
+        if regions:
+            self.record.update(regions=regions, may_write=bool(regions["written"]))
+        if regions and any(regions.values()):
+            self.record["basis"] = "observed"
+
+    @property
+    def is_untouched(self) -> bool:
+        regions = self.record["regions"]
+        return bool(regions) and not any(regions.values()) and not self.record["written"]
 
     def describe(self, texture: Texture) -> None:
         native, description, layout = texture.native, texture.description, texture.values().layout
@@ -141,12 +154,52 @@ class Images:
             record = self._image(each).record
             if record["error"] and not self.ending:
                 continue
-            self._store(session, each, "after", record["may_write"])
+            # A surface was not judged before the kernel, even if that has only read it.
+            is_surface = record["object"] == "surface"
+            self._store(session, each, "after", record["may_write"] or is_surface)
             # A texture over a surface that is written stays an input.
             has_changed = any(map(_has_changed, filter(None, (record, record["raw"]))))
             record["written"] = has_changed and (
                 record["may_write"] or not self._shares_written(record)
             )
+
+    def observe(self, observation: Observation) -> None:
+        """Takes what the kernel did to each image, in place of what its types allow."""
+        for each in self._step.references:
+            self._image(each).observe(observation.regions(each))
+
+    def add_unlisted(self, session: Session, observation: Observation) -> None:
+        """Stores the textures that only the observation has found, as they are after the kernel."""
+        for each in observation.unlisted():
+            reference = each._replace(position=len(self.images))
+            image = Image(reference)
+            self.images.append(image)
+            image.observe(observation.regions(reference))
+            self._store(session, reference, "after", judge=True)
+            if observation.reads_only(reference):
+                image.record["before"] = image.record["after"]
+                image.record["nan"]["before"] = image.record["nan"]["after"]
+
+    def name_of(self, description: lib.td_description) -> str | None:
+        """Returns the name of the image that is this texture, or the first in this allocation."""
+        is_buffer = description.object == lib.TD_OBJECT_POINTER
+        values = range(
+            description.handle, description.handle + (description.capacity if is_buffer else 1)
+        )
+        for each in self.images:
+            if (each.reference.kind == "pointer") == is_buffer and each.reference.value in values:
+                return each.reference.name
+        return None
+
+    def records(self) -> dict[str, Any]:
+        """Returns the keys "images" and "untouched" of the launch's record."""
+        return {
+            "images": [each.record for each in self.images if not each.is_untouched],
+            "untouched": [each.record for each in self.images if each.is_untouched],
+        }
+
+    def findings(self) -> list[dict[str, Any]]:
+        return [found for each in self.images if not each.is_untouched for found in each.findings]
 
     def _shares_written(self, record: dict[str, Any]) -> bool:
         written = (each.record for each in self.images if each.record["written"])

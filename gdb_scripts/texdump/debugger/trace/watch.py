@@ -12,20 +12,25 @@ import gdb
 
 from ...errors import Error
 from ...language.line import Line
+from ...native import lib
 from ...text import output
 from ...text import trace as words
 from ...trace.channel import Sender, TraceJob
 from ..commands.texwatch import Watch
+from ..history import effects
+from ..history.journal import Journal
 from ..kernel import arguments
 from ..kernel.declaration import kernel_named
 from ..kernel.launch import Launch
 from ..kernel.step import Step
-from ..session import open_session
+from ..observer import observation_at
+from ..session import Session, open_session
 from ..target.threads import selected_thread
 from ..watch.launches import KernelBreakpoint
 from . import variables
 from .files import Files, NoRoom
 from .images import Images
+from .observed import Observation
 
 #: A trace names at most this many different problems.
 _MOST_PROBLEMS = 16
@@ -36,6 +41,8 @@ class _Begun:
 
     def __init__(self, step: Step, images: Images) -> None:
         self.step, self.images = step, images
+        #: The findings that rest on the launch's observation.
+        self.findings: list[dict[str, Any]] = []
         launch = step.launch
         self.record: dict[str, Any] = {
             "index": launch.index,
@@ -48,7 +55,38 @@ class _Begun:
             "stack": [each.data() for each in launch.stack],
             "scalars": arguments.scalars(launch, step.references),
             "members": [kernel_named(each.symbol).name for each in launch.members],
+            "observed": False,
+            "why_unobserved": None,
         }
+
+    def finish(self, session: Session) -> None:
+        """Stores the images once the kernel has ended, with what it was observed to do."""
+        observed = self.step.launch.observed
+        if observed and observed.address:
+            with observation_at(session, observed.address) as native, effects.effects_of(
+                session.target, native
+            ) as found:
+                self._store(session, Observation(found, self.step.references))
+                self._judge(session, native, found)
+            self.record["observed"] = True
+        else:
+            self._store(session, None)
+            self.record["why_unobserved"] = observed and observed.why and observed.why.reason
+
+    def _store(self, session: Session, observation: Observation | None) -> None:
+        self.step.finish(session, touch_of=observation.touch if observation else None)
+        if observation:
+            self.images.observe(observation)
+        self.images.buffers_before(session)
+        self.images.after(session)
+        if observation:
+            self.images.add_unlisted(session, observation)
+
+    def _judge(self, session: Session, native: lib.td_observation, found: lib.td_effects) -> None:
+        for about, reported, sites in effects.judge(Journal(session.target), native, found):
+            lines = {verb: {"file": each.file, "line": each.line} for verb, each in sites.items()}
+            image = self.images.name_of(about)
+            self.findings.append({**reported.record, "image": image, "sites": lines})
 
 
 class TraceWatch(Watch):
@@ -84,9 +122,7 @@ class TraceWatch(Watch):
     def _after(self, thread: int) -> None:
         begun = self._begun[thread]
         with open_session(self.route()) as session:
-            begun.step.finish(session)
-            begun.images.buffers_before(session)
-            begun.images.after(session)
+            begun.finish(session)
             begun.images.notes += session.notes
         self._send(self._begun.pop(thread))
         self._count_dump()
@@ -121,12 +157,17 @@ class TraceWatch(Watch):
 
     def _send(self, begun: _Begun) -> None:
         launch, images = begun.step.launch, begun.images
-        found = [{**each, "image": None} for each in launch.races]
+        found = [*({**each, "image": None} for each in launch.races), *begun.findings]
+        # What a kernel was seen to do explains an image better than its texels can.
+        explained = [(each["id"], each["image"]) for each in begun.findings]
+        found += (
+            each for each in images.findings() if (each["id"], each["image"]) not in explained
+        )
         record = {
             **begun.record,
-            "findings": found + [each for image in images.images for each in image.findings],
+            "findings": found,
             "notes": list(dict.fromkeys([*launch.notes, *begun.step.notes, *images.notes])),
-            "images": [each.record for each in images.images],
+            **images.records(),
         }
         self._sender.send_launch(record)
         self._kept.update(record["members"] or [record["kernel"]])

@@ -1,0 +1,254 @@
+/*
+ * sampler STEP...: a small pipeline for the stand-in, whose kernels say what their sites do. Each
+ * STEP is one of the functions at the end, and `bad` makes the mistakes of those after it.
+ */
+#include "../standin/body.h"
+#include "launching.h"
+#include "sites.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define WIDTH 100
+#define HEIGHT 60
+#define SIDE 16
+#define ROW (WIDTH * sizeof(float))
+
+#define KERNEL(name, sites) KERNEL_WITH_SITES(name, PARAMETERS_3, sites)
+static const char ptx[] = PTX_HEAD PTX_FILE("kernels.cu")
+    KERNEL("resize", SITE_LINE(41) SITE_FETCH_2D SITE_LINE(42) SITE_STORE)
+        KERNEL("smooth", SITE_LINE(51) SITE_FETCH_2D SITE_LINE(52) SITE_SURFACE_WRITE)
+            KERNEL("fill", SITE_LINE(61) SITE_STORE);
+
+static CUfunction resize, smooth, fill;
+static bool bad;
+/* These are what the next launch does, in place of more arguments. */
+static double scale[2] = {1, 1}, shift[2] = {0.5, 0.5};
+static uint64_t stride = ROW;
+/* If this is not 0, the kernel fetches through it, and not through its argument. */
+static CUtexObject hidden;
+
+static float wave(unsigned x, unsigned y)
+{
+    return 120 + 60 * sinf((float)x * .1F) * cosf((float)y * .16F) + (x > y ? 40.F : 0);
+}
+
+static uint64_t argument(const struct standin_launch *launch, int index)
+{
+    return *(const uint64_t *)launch->kernel->kernelParams[index];
+}
+
+static void store(const struct standin_launch *launch, unsigned site, struct standin_thread thread,
+                  float value)
+{
+    CUdeviceptr address = argument(launch, 1) + thread.y * stride + thread.x * sizeof value;
+    launch->use_address(site, thread, address);
+    *(float *)launch->memory(address) = value;
+}
+
+static float fetch(const struct standin_launch *launch, struct standin_thread thread)
+{
+    CUtexObject handle = hidden ? hidden : argument(launch, 0);
+    double x = thread.x * scale[0] + shift[0], y = thread.y * scale[1] + shift[1];
+    launch->use_handle(0, thread, handle, (struct standin_coordinates){.x = x, .y = y});
+    return wave((unsigned)x, (unsigned)y);
+}
+
+static void body(const struct standin_launch *launch)
+{
+    const CUDA_KERNEL_NODE_PARAMS *kernel = launch->kernel;
+    for (unsigned y = 0; y < HEIGHT && y < kernel->gridDimY * SIDE; y++)
+        for (unsigned x = 0; x < WIDTH && x < kernel->gridDimX * SIDE; x++) {
+            struct standin_thread thread = {x, y, 0};
+            if (kernel->func == fill) {
+                store(launch, 0, thread, wave(x, y));
+            } else if (kernel->func == resize) {
+                store(launch, 1, thread, fetch(launch, thread));
+            } else {
+                struct standin_texels out = launch->texels(argument(launch, 1));
+                ((float *)(out.bytes + y * out.row_bytes))[x] = fetch(launch, thread) / 2;
+                launch->use_handle(1, thread, argument(launch, 1),
+                                   (struct standin_coordinates){.x = x * 4., .y = y});
+            }
+        }
+}
+
+static CUfunction with_body(const char *name)
+{
+    __typeof__(standin_give_body) *give;
+    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
+    memcpy(&give, &symbol, sizeof symbol);
+    CUfunction kernel = load_kernel(ptx, name);
+    give(kernel, body);
+    return kernel;
+}
+
+static void launch_over(CUfunction kernel, unsigned rows, uint64_t in, uint64_t out, uint64_t spare)
+{
+    CHECK(cuLaunchKernel(kernel, (WIDTH + SIDE - 1) / SIDE, rows, 1, SIDE, SIDE, 1, 0, NULL,
+                         (void *[]){&in, &out, &spare}, NULL));
+    CHECK(cuCtxSynchronize());
+}
+
+static void launch(CUfunction kernel, uint64_t in, uint64_t out)
+{
+    launch_over(kernel, (HEIGHT + SIDE - 1) / SIDE, in, out, 0);
+}
+
+static CUDA_RESOURCE_DESC new_array(CUarray_format format, size_t uploaded_bytes)
+{
+    static float texels[HEIGHT][WIDTH];
+    CUDA_RESOURCE_DESC made = {.resType = CU_RESOURCE_TYPE_ARRAY};
+    CUDA_ARRAY3D_DESCRIPTOR shape = {WIDTH, HEIGHT, 0, format, 1, CUDA_ARRAY3D_SURFACE_LDST};
+    for (unsigned i = 0; i < WIDTH * HEIGHT; i++)
+        texels[i / WIDTH][i % WIDTH] = wave(i % WIDTH, i / WIDTH);
+    CHECK(cuArray3DCreate(&made.res.array.hArray, &shape));
+    CHECK(cuMemcpy2D(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                      .srcHost = texels,
+                                      .srcPitch = ROW,
+                                      .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                                      .dstArray = made.res.array.hArray,
+                                      .WidthInBytes = uploaded_bytes,
+                                      .Height = HEIGHT}));
+    return made;
+}
+
+static CUDA_RESOURCE_DESC new_picture(void)
+{
+    return new_array(CU_AD_FORMAT_FLOAT, ROW);
+}
+
+static CUDA_RESOURCE_DESC new_pitched(void)
+{
+    CUDA_RESOURCE_DESC made = {.resType = CU_RESOURCE_TYPE_PITCH2D,
+                               .res.pitch2D = {0, CU_AD_FORMAT_FLOAT, 1, WIDTH, HEIGHT, 0}};
+    CHECK(
+        cuMemAllocPitch(&made.res.pitch2D.devPtr, &made.res.pitch2D.pitchInBytes, ROW, HEIGHT, 4));
+    return made;
+}
+
+static CUtexObject texture_of(CUDA_RESOURCE_DESC resource, unsigned flags)
+{
+    CUtexObject made;
+    CUDA_TEXTURE_DESC sampler = {
+        .addressMode = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP}, .flags = flags};
+    CHECK(cuTexObjectCreate(&made, &resource, &sampler, NULL));
+    return made;
+}
+
+static CUsurfObject surface_of(CUDA_RESOURCE_DESC resource)
+{
+    CUsurfObject made;
+    CHECK(cuSurfObjectCreate(&made, &resource));
+    return made;
+}
+
+static CUdeviceptr new_buffer(void)
+{
+    CUdeviceptr made;
+    CHECK(cuMemAlloc(&made, ROW * HEIGHT));
+    CHECK(cuMemsetD8(made, 0, ROW * HEIGHT));
+    return made;
+}
+
+/* Each frame makes a texture of its own, and frees it as soon as the kernel has ended. */
+static void normalised(void)
+{
+    scale[0] = 1. / WIDTH;
+    scale[1] = 1. / HEIGHT;
+    shift[0] = shift[1] = 0;
+    for (int frame = 0; frame < 3; frame++) {
+        CUDA_RESOURCE_DESC picture = new_picture();
+        CUtexObject in = texture_of(picture, bad ? 0 : CU_TRSF_NORMALIZED_COORDINATES); /* unit */
+        launch(resize, in, new_buffer());                                               /* resize */
+        CHECK(cuTexObjectDestroy(in));
+        CHECK(cuArrayDestroy(picture.res.array.hArray));
+    }
+}
+
+static void integers(void)
+{
+    CUDA_RESOURCE_DESC bytes = new_array(CU_AD_FORMAT_UNSIGNED_INT8, WIDTH);
+    hidden = texture_of(bytes, bad ? CU_TRSF_READ_AS_INTEGER : 0); /* bytes */
+    launch(resize, 0, new_buffer());
+}
+
+static void in_place(void)
+{
+    CUDA_RESOURCE_DESC picture = new_picture();
+    CUtexObject in = texture_of(picture, 0); /* own */
+    shift[0] = 1.5;
+    launch(smooth, in, surface_of(bad ? picture : new_picture()));
+}
+
+static void pitch(void)
+{
+    CUDA_RESOURCE_DESC rows = new_pitched(); /* pitched */
+    CUtexObject in = texture_of(rows, 0);
+    CHECK(cuMemsetD8(rows.res.pitch2D.devPtr, 0, rows.res.pitch2D.pitchInBytes * HEIGHT));
+    stride = bad ? ROW : rows.res.pitch2D.pitchInBytes;
+    launch(fill, 0, rows.res.pitch2D.devPtr);
+    stride = ROW;
+    launch(resize, in, new_buffer());
+}
+
+static void short_copy(void)
+{
+    CUtexObject in = texture_of(new_array(CU_AD_FORMAT_FLOAT, bad ? 280 : ROW), 0); /* short */
+    launch(resize, in, new_buffer());
+}
+
+/* This copy's own figures show the mistake too. */
+static void elements(void)
+{
+    launch(resize, texture_of(new_array(CU_AD_FORMAT_FLOAT, bad ? WIDTH : ROW), 0), new_buffer());
+}
+
+static void rounded_down(void)
+{
+    CUDA_RESOURCE_DESC rows = new_pitched();
+    CUtexObject in = texture_of(rows, 0); /* strip */
+    stride = rows.res.pitch2D.pitchInBytes;
+    launch_over(fill, HEIGHT / SIDE + !bad, 0, rows.res.pitch2D.devPtr, 0); /* too few */
+    stride = ROW;
+    launch(resize, in, new_buffer());
+}
+
+/* It enlarges a part of a picture, and is also given a buffer that it leaves alone. */
+static void crop(void)
+{
+    CUdeviceptr spare = new_buffer();
+    CHECK(cuMemsetD8(spare, bad, ROW));
+    scale[0] = scale[1] = 0.25;
+    shift[0] = 40;
+    shift[1] = 20;
+    launch_over(resize, HEIGHT / SIDE + 1, texture_of(new_picture(), 0), new_buffer(), spare);
+}
+
+int main(int count, char **words)
+{
+#define STEP(name)                                                                                 \
+    {                                                                                              \
+#name, name                                                                                \
+    }
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } steps[] = {STEP(normalised), STEP(integers), STEP(in_place),     STEP(pitch),
+                 STEP(short_copy), STEP(elements), STEP(rounded_down), STEP(crop)};
+    use_primary_context(0);
+    resize = with_body("resize");
+    smooth = with_body("smooth");
+    fill = with_body("fill");
+    for (int word = 1; word < count; word++) {
+        bad |= !strcmp(words[word], "bad");
+        scale[0] = scale[1] = 1;
+        shift[0] = shift[1] = 0.5;
+        hidden = 0;
+        for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+            if (!strcmp(words[word], steps[i].name))
+                steps[i].run();
+    }
+    puts("OK");
+}
