@@ -77,6 +77,23 @@ static const struct td_call_row rows[] = {
     {"cuVDPAUCtxCreate", V1 | V2, NEW_CONTEXT, .arguments = {ARG_RESULT}},
     {"cuCtxFromGreenCtx", V1, NEW_CONTEXT, .arguments = {ARG_RESULT}},
 
+    {"cuGraphicsSubResourceGetMappedArray", V1, BORROW,
+     {ARG_RESULT, ARG_GRAPHICS}, .object = TD_OBJECT_ARRAY},
+    {"cuGraphicsResourceGetMappedMipmappedArray", V1, BORROW,
+     {ARG_RESULT, ARG_GRAPHICS}, .object = TD_OBJECT_MIPMAPPED},
+    {"cuGraphicsResourceGetMappedPointer", V2, BORROW,
+     {ARG_RESULT, ARG_SIZE_RESULT, ARG_GRAPHICS}, .object = TD_OBJECT_POINTER},
+    {"cuGraphicsResourceGetMappedEglFrame", V1, BORROW, .arguments = {ARG_EGL_FRAME, ARG_GRAPHICS}},
+    {"cuGraphicsMapResources", V1, MAP, .arguments = {ARG_COUNT, ARG_GRAPHICS_LIST, ARG_STREAM}},
+    {"cuGraphicsUnmapResources", V1, UNMAP,
+     .arguments = {ARG_COUNT, ARG_GRAPHICS_LIST, ARG_STREAM}},
+    {"cuGraphicsUnregisterResource", V1, GIVE_BACK, .arguments = {ARG_GRAPHICS}},
+    {"cuExternalMemoryGetMappedBuffer", V1, BORROW,
+     {ARG_RESULT, ARG_EXTERNAL, ARG_EXTERNAL_BUFFER}, .object = TD_OBJECT_POINTER},
+    {"cuExternalMemoryGetMappedMipmappedArray", V1, BORROW,
+     {ARG_RESULT, ARG_EXTERNAL, ARG_EXTERNAL_ARRAY}, .object = TD_OBJECT_MIPMAPPED},
+    {"cuDestroyExternalMemory", V1, GIVE_BACK, .arguments = {ARG_EXTERNAL}},
+
     {"cuModuleLoad", V1, LOAD, .arguments = {ARG_RESULT, ARG_PATH}},
     {"cuModuleLoadData", V1, LOAD, .arguments = {ARG_RESULT, ARG_IMAGE}},
     {"cuModuleLoadDataEx", V1, LOAD, .arguments = {ARG_RESULT, ARG_IMAGE}},
@@ -185,8 +202,6 @@ static const struct td_call_row rows[] = {
     {"cuCtxWaitEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
     {"cuGreenCtxRecordEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
     {"cuGreenCtxWaitEvent", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
-    {"cuGraphicsMapResources", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
-    {"cuGraphicsUnmapResources", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
     {"cuLaunchHostFunc", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
     {"cuStreamAddCallback", V1, FINISH_ALL, .arguments = {ARG_OTHER}},
     {"cuStreamWriteValue32", V1 | V2, FINISH_ALL, .arguments = {ARG_OTHER}},
@@ -218,7 +233,7 @@ static const char *const harmless[] = {
     "cuPointer*", "cuIpc*", "cuTensorMap*", "cuTexRef*",
     "cuEventCreate", "cuEventDestroy*", "cuStream*Attribute*", "cuStreamAttachMemAsync*",
     "cuStreamIsCapturing*", "cuStreamUpdateCaptureDependencies*", "cuUserObject*",
-    "cuGraph*", "cuGL*", "cuEGLApiInit", "cuImportExternal*", "cuDestroyExternal*",
+    "cuGraph*", "cuGL*", "cuEGLApiInit", "cuImportExternal*", "cuDestroyExternalSemaphore",
 };
 /* clang-format on */
 /* A function in one of those families is unknown all the same if its name has one of these. */

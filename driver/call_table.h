@@ -24,6 +24,10 @@ enum action {
     SET,
     LAUNCH,
     LAUNCH_GRAPH,
+    BORROW, /* It gives the memory of a graphics resource, or of external memory. */
+    MAP,
+    UNMAP,
+    GIVE_BACK, /* It unregisters a graphics resource, or destroys external memory. */
     END_CONTEXT,
     RESET_DEVICE,
     RELEASE_DEVICE,
@@ -79,6 +83,15 @@ enum role {
     ARG_ADDRESS, /* Where the caller wants new memory to be. */
     ARG_PITCH_RESULT,
     ARG_ROW_BYTES,
+
+    /* Memory that another API lends. */
+    ARG_GRAPHICS,        /* A CUgraphicsResource. */
+    ARG_GRAPHICS_LIST,   /* Several of them, as many as ARG_COUNT says. */
+    ARG_EXTERNAL,        /* A CUexternalMemory. */
+    ARG_EXTERNAL_BUFFER, /* A CUDA_EXTERNAL_MEMORY_BUFFER_DESC. */
+    ARG_EXTERNAL_ARRAY,  /* A CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC. */
+    ARG_SIZE_RESULT,
+    ARG_EGL_FRAME, /* Where a CUeglFrame goes. */
 
     /* Sizes. ARG_COUNT is in bytes, or for a set in its elements. */
     ARG_COUNT,

@@ -11,7 +11,9 @@
 
 enum td_event_limit {
     TD_MOST_FRAMES = 24, /* in one stack */
-    TD_USES_KEPT = 8,    /* for each object */
+    TD_MOST_PYTHON_FRAMES = 12,
+    TD_MOST_SUSPECT_LAUNCHES = 6, /* that are named for one fault */
+    TD_USES_KEPT = 8,             /* for each object */
     TD_MOST_INCIDENTS = 1024,
     TD_NO_PARAMETER = 0xffff, /* The kernel has the object from a table or a variable. */
 };
@@ -23,6 +25,8 @@ enum td_what {
     TD_WHAT_WRITTEN,
     TD_WHAT_GIVEN, /* A kernel was launched with it. */
     TD_WHAT_DESTROYED,
+    TD_WHAT_MAPPED, /* Its graphics resource was mapped, after OpenGL may have written it. */
+    TD_WHAT_UNMAPPED,
     TD_WHAT_FAILED,
 };
 
@@ -33,6 +37,21 @@ enum td_grounds {
     TD_GROUNDS_VALUE,    /* A word in an argument, a variable or a table names it. */
     TD_GROUNDS_EARLIER,  /* An observed launch from its place used what that argument named. */
     TD_GROUNDS_OBSERVED,
+};
+
+/* These say whose memory it is, if CUDA has only borrowed it. */
+enum td_lender {
+    TD_LENDER_NONE,
+    TD_LENDER_GRAPHICS, /* a graphics resource, as from OpenGL or EGL */
+    TD_LENDER_EXTERNAL, /* external memory, as from Vulkan */
+};
+
+/* These are the rows of a copy or a memset, in bytes. An array has a pitch of 0. */
+struct td_copied_rows {
+    uint32_t width;
+    uint32_t count; /* in one slice; 0 if the call has no more than one */
+    uint32_t source_pitch;
+    uint32_t pitch;
 };
 
 /*
@@ -55,6 +74,15 @@ struct td_event {
     uint16_t offset;    /* in bytes, inside the parameter */
     uint16_t queue;     /* the recorder's number for the stream; 0 if its order is not followed */
     uint16_t grounds;   /* enum td_grounds, for a launch */
+    uint32_t lender;    /* enum td_lender, of the memory that the call borrows or gives back */
+    struct td_copied_rows rows;
+};
+
+/* These are the launches that may have been running when a kernel crashed, the oldest first. */
+struct td_suspect_launches {
+    uint32_t count;
+    uint32_t has_others; /* There are more than these. */
+    struct td_event items[TD_MOST_SUSPECT_LAUNCHES];
 };
 
 /* An incident is a call that the recorder puts aside for the plugin to judge. */
@@ -62,9 +90,13 @@ enum td_incident_kind {
     TD_INCIDENT_CREATE_FAILED,
     TD_INCIDENT_COPY_FAILED,
     /* The rest are noted only under `texdump check`. */
-    TD_INCIDENT_DEAD_HANDLE,  /* A kernel is given a destroyed handle. */
-    TD_INCIDENT_DEAD_MEMORY,  /* A kernel is given a handle whose memory has been freed. */
-    TD_INCIDENT_IN_USE,       /* A handle is destroyed while its kernel may still run. */
+    TD_INCIDENT_FAULT,        /* A call has returned the error of a kernel that crashed. */
+    TD_INCIDENT_BAD_DESTROY,  /* A call is about to destroy what is no such object. */
+    TD_INCIDENT_SOURCE_PITCH, /* A copy is about to read a packed picture with a larger pitch. */
+    TD_INCIDENT_UNMAPPED,    /* A kernel is given memory of a graphics resource that is unmapped. */
+    TD_INCIDENT_DEAD_HANDLE, /* A kernel is given a destroyed handle. */
+    TD_INCIDENT_DEAD_MEMORY, /* A kernel is given a handle whose memory has been freed. */
+    TD_INCIDENT_IN_USE,      /* A handle is destroyed while its kernel may still run. */
     TD_INCIDENT_FREED_IN_USE, /* Its memory is freed while that kernel may still run. */
     TD_INCIDENT_BAD_FETCH,    /* A kernel fetches through a value that was never a handle. */
     TD_INCIDENT_UNORDERED,    /* Nothing orders a read and a write of the same texels. */
@@ -107,9 +139,20 @@ struct td_counters {
     struct td_coverage coverage;
 };
 
-/* A stack has the return addresses, innermost first, and then zeros. */
+/* The file and the function are the offsets of names in the journal's text. */
+struct td_python_frame {
+    uint32_t file;
+    uint32_t function;
+    uint32_t line;
+};
+
+/*
+ * A stack has the return addresses, and the frames of any Python code that the thread is running.
+ * Each list starts with the innermost, and ends in zeros.
+ */
 struct td_stack {
     uint64_t frames[TD_MOST_FRAMES];
+    struct td_python_frame python[TD_MOST_PYTHON_FRAMES];
 };
 
 #endif

@@ -115,6 +115,12 @@ struct td_entry {
     struct td_filled filled; /* td_knows_filled says whether this is all. */
     uint64_t copies;
     uint64_t covered[3]; /* the furthest that they reached: bytes in a row, rows and slices */
+    struct td_event largest_copy; /* the latest of the largest copies into it */
+    bool overran_source : 1;      /* That copy read a packed picture with a larger pitch. */
+    uint64_t launch_before;       /* the serial of the last launch before its creation */
+    /* These are the last unmapping of its graphics resource, and the serial of the last mapping. */
+    struct td_event unmapped;
+    uint64_t mapped;
     union {
         struct td_call_arguments arguments;
         struct td_noted_regions regions; /* An allocation has these instead. */
@@ -141,7 +147,11 @@ struct td_incident {
      * creation of the entry.
      */
     struct td_event event, cause, created;
-    struct td_call_arguments arguments; /* of the last call that failed */
+    union {
+        struct td_call_arguments arguments;  /* of the last call that failed */
+        struct td_suspect_launches suspects; /* of a fault */
+        uint32_t other_object; /* the kind of `entry`, if a call has taken it for an `object` */
+    };
 };
 
 enum td_table_question_limit {
@@ -185,13 +195,15 @@ struct td_journal_head {
     uint64_t last_launch, launch_before; /* the last launch, and the one before it */
     /* Each launch after the first of these, up to the second, was observed with all its writes. */
     uint64_t observed_after, observed_until;
-    uint64_t done; /* The work of every call up to this serial has finished. */
+    uint64_t done;     /* The work of every call up to this serial has finished. */
+    uint64_t failures; /* how many creations and copies have failed */
     uint32_t incidents;
     uint32_t confirmations; /* of incidents, after they were added */
     uint32_t allocations;   /* how many are live */
     uint32_t may_be_capturing;
-    uint32_t checking;  /* The debugger sets this under `texdump check`. */
-    uint32_t has_ended; /* The program's destructors have run. */
+    uint32_t checking;    /* The debugger sets this under `texdump check`. */
+    uint32_t has_ended;   /* The program's destructors have run. */
+    uint32_t has_faulted; /* A kernel has crashed, so texels can no longer be read. */
     /* These are the addresses of the two tables in old_drivers.h, or 0 for one that is not kept. */
     uint64_t code, streams;
     uint64_t chunks[TD_JOURNAL_ENTRIES / TD_JOURNAL_CHUNK]; /* the addresses of the entries */
@@ -251,6 +263,13 @@ static inline bool td_knows_filled(const struct td_journal_head *head,
     return td_sees_writes(head, memory) &&
            (!kernels_can_write ||
             (head->observed_after < memory->created.serial && launch <= head->observed_until));
+}
+
+/* Returns whether the memory's graphics resource was unmapped when this call was made. */
+static inline bool td_was_unmapped(const struct td_entry *memory, uint64_t serial)
+{
+    uint64_t unmapped = memory->unmapped.serial;
+    return unmapped && unmapped < serial && (memory->mapped < unmapped || memory->mapped > serial);
 }
 
 /* Returns the enum td_object whose handle or address this kind of resource starts with. */

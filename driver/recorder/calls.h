@@ -61,6 +61,8 @@ struct call {
     struct td_noted_launch *launch; /* room for td_note_launch */
     struct td_entry_ref subject;    /* what ARG_EXISTING named beforehand, or a copy's target */
     struct td_event event;
+    uint64_t tick; /* when it began, by the count in faults.c */
+    bool overruns_source;
 };
 
 static inline bool has(const struct call *call, enum role role)
@@ -88,10 +90,32 @@ struct td_range td_range_of_copy(const CUDA_MEMCPY3D *copy, bool source);
 struct td_call_arguments td_arguments_of(const struct call *call);
 
 /*
- * These write the journal before and after the driver's function runs. A launch has only the first.
+ * These write the journal before and after the driver's function runs. A launch has the third in
+ * place of the second, which gives back its result and keeps errno.
  */
 void td_note_before(struct call *call);
 void td_note_after(struct call *call);
+CUresult td_note_launched(struct call *call, CUresult result);
+
+/*
+ * faults.c finds the launch that has crashed, under `texdump check`. Every recorded call goes to
+ * the first two functions, before it is made and once it has its result.
+ */
+void td_await_outcome(struct call *call);
+void td_note_outcome(struct call *call);
+/* Tells whether an error means that a kernel has crashed. Every later call then repeats it. */
+bool td_is_fault(CUresult result);
+
+/* lending.c takes the actions from BORROW to GIVE_BACK once they have worked. It needs the lock. */
+void td_note_lending(struct call *call);
+
+/* misuse.c looks at a call's arguments before the driver can crash on them. */
+
+/* Checks that a call destroys an object of its kind. `entry` is what it names. Needs the lock. */
+void td_suspect_destruction(const struct call *call, const struct td_entry *entry);
+/* Tells whether a copy reads a block that holds its rows packed, but with a larger pitch. */
+bool td_overruns_source(const CUDA_MEMCPY3D *copy);
+
 /* Asks the driver whether a copy in a stream goes to pageable memory, for which the host waits. */
 bool td_copies_to_pageable(const struct call *call);
 /* Notes the order of a copy or a memset that has been made, and its accesses. It needs the lock. */

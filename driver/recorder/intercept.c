@@ -173,7 +173,8 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
     td_tell_debugger(false);
     errno = error;
     if (action == LAUNCH || action == LAUNCH_OPTIX)
-        return (action == LAUNCH ? launch_kernel : td_launch_optix)(wrapped, passed, &call);
+        return td_note_launched(
+            &call, (action == LAUNCH ? launch_kernel : td_launch_optix)(wrapped, passed, &call));
 
     call.event.result = make_noted(wrapped, passed, &call);
     error = errno;

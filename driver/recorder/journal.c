@@ -258,6 +258,7 @@ void td_entry_add(const struct td_entry *entry)
     struct td_entry *added = td_entry_numbered(index);
     *added = *entry;
     added->index = index;
+    added->launch_before = journal->head.last_launch;
     added->older = *bucket;
     *bucket = index;
     trim(added);

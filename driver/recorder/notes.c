@@ -133,12 +133,27 @@ static void note_destruction(struct call *call)
         td_finish_all();
 }
 
+static struct td_copied_rows rows_of(const CUDA_MEMCPY3D *copy)
+{
+    bool is_from_array = copy->srcMemoryType == CU_MEMORYTYPE_ARRAY;
+    bool is_to_array = copy->dstMemoryType == CU_MEMORYTYPE_ARRAY;
+    uint64_t source_pitch = is_from_array ? 0 : copy->srcPitch;
+    uint64_t pitch = is_to_array ? 0 : copy->dstPitch;
+    if (copy->Height <= 1 ||
+        (copy->WidthInBytes | copy->Height | source_pitch | pitch) > UINT32_MAX)
+        return (struct td_copied_rows){0};
+    return (struct td_copied_rows){copy->WidthInBytes, copy->Height, source_pitch, pitch};
+}
+
 /*
  * Before a copy or a memset, this finds the memory that it writes, and marks that as being written.
  */
 static void note_destination(struct call *call)
 {
     CUDA_MEMCPY3D copy = td_copy_of(call);
+    call->event.what = TD_WHAT_WRITTEN;
+    call->event.rows = rows_of(&copy);
+    call->overruns_source = call->event.rows.count && td_overruns_source(&copy);
     td_lock();
     struct td_entry *memory =
         copy.dstMemoryType == CU_MEMORYTYPE_ARRAY
@@ -147,6 +162,8 @@ static void note_destination(struct call *call)
     call->subject = td_ref_to(memory);
     if (memory)
         memory->writing++;
+    if (call->overruns_source && head->checking)
+        td_incident_add(TD_INCIDENT_SOURCE_PITCH, &call->event, NULL, memory);
     td_unlock();
     call->copies_to_pageable = td_copies_to_pageable(call);
 }
@@ -190,6 +207,10 @@ static void note_write(struct call *call)
         for (size_t axis = 0; axis < TD_COUNT(ends); axis++)
             memory->covered[axis] = td_max(memory->covered[axis], ends[axis]);
         memory->copies++;
+        if (call->made.row->action == COPY && event->bytes >= memory->largest_copy.bytes) {
+            memory->largest_copy = *event;
+            memory->overran_source = call->overruns_source;
+        }
         memory->written = *event;
         td_entry_use(memory, event);
     }
@@ -320,9 +341,14 @@ static void note_capture(const struct call *call)
         td_end_capture(&call->queue);
 }
 
-/* A failed copy, or a failed creation of anything but linear memory, becomes an incident. */
+/*
+ * A failed copy, or a failed creation of anything but linear memory, becomes an incident. Under
+ * `texdump check`, one that only repeats a kernel's crash does not.
+ */
 static void note_failure(const struct call *call)
 {
+    if (head->checking && td_is_fault(call->event.result))
+        return;
     enum action action = call->made.row->action;
     struct td_incident *incident =
         action == COPY || (action == CREATE && call->made.row->object != TD_OBJECT_POINTER)
@@ -331,6 +357,7 @@ static void note_failure(const struct call *call)
             : NULL;
     if (!incident)
         return;
+    head->failures++;
     incident->context = call->queue.context;
     incident->object = call->made.row->object;
     incident->key = number(call, ARG_RESULT);
@@ -397,8 +424,22 @@ void td_note_before(struct call *call)
         call->event.what = TD_WHAT_DESTROYED;
         if (entry && head->checking && call->made.row->object <= TD_OBJECT_SURFACE)
             td_examine_last(entry);
+        if (head->checking && action == DESTROY)
+            td_suspect_destruction(call, entry);
         td_unlock();
     }
+    td_await_outcome(call);
+}
+
+CUresult td_note_launched(struct call *call, CUresult result)
+{
+    int error = errno;
+    call->event.result = result;
+    td_note_outcome(call);
+    if (td_is_fault(result))
+        td_tell_debugger(false);
+    errno = error;
+    return result;
 }
 
 void td_note_after(struct call *call)
@@ -413,12 +454,17 @@ void td_note_after(struct call *call)
                         [SET] = {TD_WHAT_WRITTEN, note_write},
                         [OPAQUE] = {TD_WHAT_WRITTEN, note_opaque},
                         [LAUNCH_GRAPH] = {TD_WHAT_WRITTEN, note_graph_launched},
+                        [BORROW] = {TD_WHAT_CREATED, td_note_lending},
+                        [MAP] = {TD_WHAT_MAPPED, td_note_lending},
+                        [UNMAP] = {TD_WHAT_UNMAPPED, td_note_lending},
+                        [GIVE_BACK] = {TD_WHAT_DESTROYED, td_note_lending},
                         [SYNCHRONISE] = {TD_WHAT_NOTHING, note_wait},
                         [END_CONTEXT] = {TD_WHAT_DESTROYED, note_ending},
                         [RESET_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending},
                         [RELEASE_DEVICE] = {TD_WHAT_DESTROYED, note_primary_ending}};
     enum action action = call->made.row->action;
     bool worked = call->event.result == CUDA_SUCCESS;
+    td_note_outcome(call);
     if (worked && action >= SET_GRAPH && action <= SWITCH_NODE)
         note_graph(call);
     if (worked && action == RELEASE_DEVICE && is_still_active((int)number(call, ARG_DEVICE)))

@@ -44,6 +44,7 @@
  * - done.c's, except td_note_work;
  * - all those of order.c and captures.c, td_incident_add, and those in verdicts.h;
  * - code.c's and streams.c's, except td_begin_code and td_begin_streams;
+ * - td_suspect_unmapped and td_end_launches;
  * - td_tally_place, td_next_launch, td_count_launch and td_note_unseen;
  * - td_forget_kernels, td_keep_for_graph, td_note_unseen_writes, td_forget_graph,
  * td_note_graph_launch and td_note_graph_launched;
@@ -152,9 +153,17 @@ extern struct td_library td_debugger_library;
 
 /*
  * Gives the index in the journal of the stack that called the wrapper, or 0 if it cannot be kept.
- * Only td_intercept may call this, since a fixed number of frames is skipped.
+ * Only td_intercept may call this, since its cache takes the recorder's own frames to be the same.
  */
 uint32_t td_stack_here(void);
+/* Does the same from anywhere in the recorder, and takes microseconds. */
+uint32_t td_unwound_stack(void);
+
+/*
+ * python.c reads the frames of the Python code that the thread is running, if there is any, and
+ * returns whether there is. Call it without the lock.
+ */
+bool td_read_python_frames(struct td_python_frame frames[TD_MOST_PYTHON_FRAMES]);
 
 /*
  * journal.c keeps the journal's entries, one for each object, and its texts. All but the first two
@@ -357,6 +366,20 @@ struct td_incident *td_incident_add(uint32_t kind, const struct td_event *event,
  * due and the launch is not to be observed. Call it without the lock.
  */
 void td_search_tables(const struct td_event *launch);
+
+/*
+ * lending.c follows the memory of graphics resources and external memory, and faults.c the launches
+ * that may yet crash. calls.h has the rest of their functions. These two need the lock.
+ */
+
+/*
+ * Checks that the memory which a kernel uses is mapped, and returns whether it is not. `used` is a
+ * texture or a surface over it, or the memory itself.
+ */
+bool td_suspect_unmapped(const struct td_entry *used, const struct td_entry *memory,
+                         const struct td_event *given);
+/* Forgets the launches of one context, or with 0 those of all. */
+void td_end_launches(uint64_t context);
 
 /*
  * check.c gets a debugger for `texdump check` and stops for it, and guard.c lets the program

@@ -293,7 +293,7 @@ bool td_suspect_dead(struct td_entry *texture, const struct td_event *given)
     td_follow_remapping(texture, given->serial);
     const struct td_entry *dead = had_ended(texture, given) ? texture : td_memory_of(texture);
     if (!had_ended(dead, given))
-        return false;
+        return dead && td_suspect_unmapped(texture, dead, given);
     /* An unknown call may have given that handle to a new texture. */
     if (dead->destroyed.serial >= head->unknown_handles)
         td_suspect((struct td_suspicion){dead == texture ? TD_INCIDENT_DEAD_HANDLE
@@ -333,7 +333,7 @@ static bool can_be_read(const struct td_entry *memory, const struct td_event *gi
     if (!memory)
         return true;
     /* A launch that has been observed has finished, and so has all that came before it. */
-    return !memory->destroyed.serial &&
+    return !memory->destroyed.serial && !td_was_unmapped(memory, UINT64_MAX) &&
            (td_has_finished(&memory->written) ||
             (!td_is_presumed(given) && memory->written.serial < given->serial &&
              td_comes_before(&memory->written, given)));

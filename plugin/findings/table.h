@@ -23,6 +23,7 @@
     RULE(OVERRUN, "overrun", ERROR, OBSERVED, DESCRIPTION, td_sees_overrun)                        \
     RULE(NEVER_WRITTEN, "never-written", WARNING, OBSERVED, TEXELS, td_sees_never_written)         \
     RULE(PARTLY_WRITTEN, "partly-written", WARNING, OBSERVED, TEXELS, td_sees_partly_written)      \
+    RULE(SOURCE_PITCH, "row-stride", WARNING, GUESSED, TEXELS, td_sees_source_pitch)               \
     RULE(NON_FINITE, "non-finite", WARNING, OBSERVED, TEXELS, td_sees_non_finite)                  \
     RULE(ELEMENT_TYPE, "element-type", WARNING, GUESSED, TEXELS, td_sees_better_reading)           \
     RULE(EMPTY_TAIL, "empty-tail", WARNING, GUESSED, TEXELS, td_sees_better_reading)               \
@@ -30,7 +31,9 @@
     RULE(PLANES, "layout", WARNING, GUESSED, TEXELS, td_sees_better_reading)                       \
     RULE(TRANSPOSED, "layout", WARNING, GUESSED, TEXELS, td_sees_better_reading)                   \
     RULE(ROW_STRIDE, "row-stride", WARNING, GUESSED, TEXELS, td_sees_better_reading)               \
+    RULE(DESTINATION_PITCH, "row-stride", WARNING, OBSERVED, TEXELS, td_sees_destination_pitch)    \
     RULE(EMPTY_LEVELS, "empty-mip-levels", WARNING, OBSERVED, TEXELS, td_sees_empty_levels)        \
+    RULE(NOT_MAPPED, "unmapped", NOTE, OBSERVED, DESCRIPTION, td_sees_not_mapped)                  \
     RULE(OR_SWAPPED, "row-stride", NOTE, GUESSED, TEXELS, td_sees_or_swapped)                      \
     RULE(OR_TRANSPOSED, "layout", NOTE, GUESSED, TEXELS, td_sees_or_transposed)                    \
     RULE(EMPTY_PART, "empty-tail", NOTE, OBSERVED, TEXELS, td_sees_empty_part)                     \
@@ -72,6 +75,11 @@
     /* Recorded calls. */                                                                          \
     OTHER(CREATE_FAILED, "create-failed", ERROR, OBSERVED)                                         \
     OTHER(COPY_FAILED, "copy-failed", ERROR, OBSERVED)                                             \
+    OTHER(KERNEL_FAULT, "kernel-fault", ERROR, OBSERVED)                                           \
+    OTHER(BAD_DESTROY, "bad-handle", ERROR, OBSERVED)                                              \
+    OTHER(DESTROYED_TWICE, "dead-handle", ERROR, OBSERVED)                                         \
+    OTHER(SOURCE_OVERRUN, "row-stride", WARNING, OBSERVED)                                         \
+    OTHER(UNMAPPED, "unmapped", ERROR, TYPED)                                                      \
     OTHER(DEAD_HANDLE, "dead-handle", ERROR, TYPED)                                                \
     OTHER(DEAD_MEMORY, "dead-handle", ERROR, TYPED)                                                \
     OTHER(BAD_FETCH, "bad-handle", ERROR, OBSERVED)                                                \

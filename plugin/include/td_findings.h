@@ -73,6 +73,12 @@ struct td_finding {      /* NOLINT(clang-analyzer-optin.performance.Padding) */
     struct td_event cause;   /* A destruction, or a write. */
     struct td_event created; /* The object's creation. */
     struct td_rejection rejection;
+    struct td_suspect_launches suspects; /* For a kernel's crash. */
+    /* For a value that is not what a call takes it for: */
+    bool is_other_object; /* It is a live object of the kind in `other_object`. */
+    uint32_t other_object;
+    bool is_host_address;
+    bool is_minor; /* A leak that is only worth a mention, together with the others. */
 };
 
 enum td_findings_limit {

@@ -22,12 +22,45 @@ struct td_recording {
     bool has_ended;         /* The program's destructors have run. */
     uint32_t incidents;     /* how many there are */
     uint32_t confirmations; /* how many of them have been confirmed since they were added */
+    bool has_optix;         /* The program has loaded OptiX, whose launches are not recorded. */
+    bool has_faulted;       /* A kernel has crashed. */
+    uint64_t failures;      /* how many creations and copies the driver has refused */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);
 /* Returns the name of an event's call or kernel. It is valid until this thread's next call. */
 TD_API const char *td_recorded_text(struct td_target *target, uint32_t offset);
 TD_API struct td_stack td_recorded_stack(struct td_target *target, uint32_t index);
+
+struct td_code_place {
+    /* The path of a program or a library, which the target owns; NULL if the address is in none. */
+    const char *module;
+    uint64_t offset; /* The address as it stands in that file, and as addr2line takes it. */
+};
+
+TD_API struct td_code_place td_code_place_of(struct td_target *target, uint64_t address);
+/*
+ * Returns how many of a stack's innermost frames are the CUDA runtime's, or nvcc's stubs for a
+ * launch. This needs no symbols. It gives 0 where it cannot tell.
+ */
+TD_API uint32_t td_cuda_frames(struct td_target *target, const struct td_stack *stack,
+                               bool is_launch);
+
+/* The latest of the largest copies into a texture's memory. Its serial is 0 if none is known. */
+struct td_upload {
+    struct td_event copy;
+    bool
+        overran_source; /* Its source held the rows packed, and it read them with a larger pitch. */
+    bool is_last_write;
+};
+
+/* Neither of these two knows anything if `target` is NULL. */
+struct td_upload td_upload_of(struct td_target *target, const struct td_description *texture);
+/*
+ * Gives the call by which another API has taken a texture's memory back, for now or for good. Its
+ * `what` is 0 if there is none.
+ */
+struct td_event td_withdrawal_of(struct td_target *target, const struct td_description *texture);
 
 /* What has been written to a texture's memory. */
 struct td_writes {
@@ -137,6 +170,7 @@ struct td_undestroyed {
     uint32_t count;
     /* There is one item for each place in the program, and its event counts the objects. */
     struct td_object_event items[TD_MOST_LEAKS];
+    uint32_t rounds[TD_MOST_LEAKS]; /* in how many stretches between launches it made them */
 };
 
 /* Lists the textures and surfaces that the program has not destroyed, and their memory. */

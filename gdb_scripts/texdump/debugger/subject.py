@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 from typing import Callable, Iterator, TypeVar
 
 from ..errors import Error
@@ -94,6 +95,7 @@ class Subject:
             with journal.explaining(self.session.target, reference):
                 texture = self.session.find(reference)
             self._notes += journal.notes_for(self.session.target, texture)
+        texture.place_of = functools.partial(journal.place_of, self.session.target)
         self._notes += filter(None, [reference.doubt])
         lib.td_texture_select(texture.native, selection)
         return texture

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-from typing import Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
 from ..errors import Error
 from . import lib
@@ -95,6 +95,8 @@ class Texture:
     def __init__(self, reference: Reference, native: lib.td_texture) -> None:
         self.reference, self.native = reference, native
         self.description, self.layout = native.description, native.layout
+        #: Says where the program made a recorded call that a finding cites, or gives "".
+        self.place_of: Callable[[lib.td_event], str] = lambda _: ""
 
     @property
     def sampled(self) -> bool:

@@ -140,7 +140,11 @@ def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -
             "so it drew no conclusion across such a call"
         )
     yield from (f"texdump: {problem}" for problem in report["problems"])
-    severities = collections.Counter(each["severity"] for each in report["findings"])
+    severities: dict[str, int] = collections.Counter()
+    for process in processes:
+        for found in _findings(process):
+            severities[found.data["severity"]] += not found.is_minor
+        severities["note"] += any(found.is_minor for found in _findings(process))
     totals = [counted(severities[n], n) for n in ("error", "warning", "note") if severities[n]]
     launches, examined = (report["coverage"][key] for key in ("launches", "examined"))
     yield (

@@ -30,6 +30,8 @@ class Found(NamedTuple):
     counts_objects: bool
     #: The lines of a finding that an observation could still dismiss. They have not been printed.
     held_lines: list[str]
+    #: The minor findings of a process are printed as one line, and count as one.
+    is_minor: bool
 
 
 class Outcome(NamedTuple):

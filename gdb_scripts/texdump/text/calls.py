@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from typing import Any, NamedTuple, Sequence
 
 from ..native import lib
 from ..native.texture import Texture
 from . import findings, rejections
-from .history import Event, noun, object_name, place
+from .history import Event, ending_of_loan, noun, object_name, owner, place
 from .words import counted
 
 #: The meanings of the most common error codes. The driver's CUresult and the runtime's cudaError_t
@@ -21,7 +22,24 @@ _ERROR_MEANINGS = {
     21: "a direction that does not suit the memory",  # cudaErrorInvalidMemcpyDirection
     201: "no current context",  # cudaErrorDeviceUninitialized
     400: "an invalid handle",  # cudaErrorInvalidResourceHandle
+    700: "an illegal address",  # cudaErrorIllegalAddress
+    702: "it ran for too long",  # cudaErrorLaunchTimeout
+    710: "a failed assertion",  # cudaErrorAssert
+    714: "a stack that overflowed or was overwritten",  # cudaErrorHardwareStackError
+    715: "an illegal instruction",  # cudaErrorIllegalInstruction
+    716: "a misaligned address",  # cudaErrorMisalignedAddress
+    717: "an address in the wrong space",  # cudaErrorInvalidAddressSpace
+    718: "a jump to an invalid address",  # cudaErrorInvalidPc
+    719: "an exception, such as a trap",  # cudaErrorLaunchFailure
     801: "not supported",  # cudaErrorNotSupported
+}
+#: The function that frees each kind of object.
+_FREED_BY = {
+    lib.TD_OBJECT_TEXTURE: "cudaDestroyTextureObject",
+    lib.TD_OBJECT_SURFACE: "cudaDestroySurfaceObject",
+    lib.TD_OBJECT_ARRAY: "cudaFreeArray",
+    lib.TD_OBJECT_MIPMAPPED: "cudaFreeMipmappedArray",
+    lib.TD_OBJECT_POINTER: "cudaFree",
 }
 
 
@@ -43,6 +61,16 @@ class Reported(NamedTuple):
         return [*findings.lines([self.record]), *places]
 
 
+def _error(result: int) -> str:
+    return f"error {result}" + (
+        f" ({_ERROR_MEANINGS[result]})" if result in _ERROR_MEANINGS else ""
+    )
+
+
+def _with_article(word: str) -> str:
+    return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+
+
 class _CallWords:
     """Has a method for each finding about recorded calls, named after its row in table.h."""
 
@@ -54,15 +82,56 @@ class _CallWords:
         rejection, result = self._finding.rejection, self._finding.event.result
         if rejection.rule:
             return rejections.rule_message(rejection)
-        meaning = f" ({_ERROR_MEANINGS[result]})" if result in _ERROR_MEANINGS else ""
         doubt = f", perhaps because {rejections.rule_message(rejection)}" if rejection.doubt else ""
-        return f"CUDA gave error {result}{meaning}{doubt}"
+        return f"CUDA gave {_error(result)}{doubt}"
 
     def create_failed(self) -> str:
         return f"no {noun(self._finding.object)} was made: {self._refusal()}"
 
     def copy_failed(self) -> str:
         return f"a copy failed: {self._refusal()}"
+
+    def kernel_fault(self) -> str:
+        """Here `kernel` lists all the launches that it may have been."""
+        suspects, error = self._finding.suspects, _error(self._finding.event.result)
+        later = "every later call repeats that error"
+        if suspects.count == 1 and not suspects.has_others:
+            return f"{self._kernel} crashed with {error}; {later}"
+        if not suspects.count:
+            return f"work on the GPU that texdump did not see has crashed with {error}; {later}"
+        others = " or another" if suspects.has_others else ""
+        return (
+            f"a kernel crashed with {error}, and it was one of {self._kernel}{others}; {later}. "
+            "Set CUDA_LAUNCH_BLOCKING=1 to have the one named"
+        )
+
+    def bad_destroy(self) -> str:
+        finding, wanted = self._finding, _with_article(noun(self._finding.object))
+        value = finding.key if finding.key < lib.TD_HANDLE_LIMIT else hex(finding.key)
+        start = f"the program destroys {value} as {wanted}, but"
+        if finding.is_other_object:
+            other = noun(finding.other_object)
+            if finding.other_object == lib.TD_OBJECT_POINTER:
+                other = "address in device memory"
+            remedy = _FREED_BY[finding.other_object]
+            return f"{start} it is {_with_article(other)}, which takes {remedy}"
+        what = "it is an address in host memory, and " if finding.is_host_address else ""
+        return (
+            f"{start} {what}no {noun(finding.object)} has that value; perhaps its variable was "
+            "never set, so start it at 0, which is safe to destroy"
+        )
+
+    def destroyed_twice(self) -> str:
+        return f"{self._object} is destroyed a second time; set its variable to 0 after the first"
+
+    def source_overrun(self) -> str:
+        return f"a copy {findings.overrun_of_source(self._finding.event)}"
+
+    def unmapped(self) -> str:
+        return (
+            f"{self._use()}, whose graphics resource is not mapped; "
+            "launch it between cudaGraphicsMapResources and cudaGraphicsUnmapResources"
+        )
 
     def _use(self) -> str:
         return _use(self._finding, self._kernel)
@@ -71,6 +140,12 @@ class _CallWords:
         return f"{self._use()}, which had been destroyed"
 
     def dead_memory(self) -> str:
+        cause = self._finding.cause
+        if cause.lender:
+            return (
+                f"{self._use()}, whose {owner(cause)} had been "
+                f"{ending_of_loan(cause)}; {findings.advice_after_loan(cause)}"
+            )
         return f"{self._use()}, whose memory had been freed"
 
     def bad_fetch(self) -> str:
@@ -164,11 +239,24 @@ def message_of_texture(
     return f"{_use(finding, kernel)}: {seen}"
 
 
+def left_to_exit(leaks: Sequence[lib.td_finding]) -> str:
+    """Words all the minor leaks as one line."""
+    counts: dict[int, int] = collections.Counter()
+    for leak in leaks:
+        counts[leak.object] += leak.count
+    *some, last = (counted(count, noun(object_)) for object_, count in sorted(counts.items()))
+    things = f"{', '.join(some)} and {last}" if some else last
+    text = f"the program left {things} for its exit to free; --report lists where each was made"
+    return findings.lines([findings.record(leaks[0], text)])[0]
+
+
 def reported(finding: lib.td_finding, text: str, events: Sequence[Event]) -> Reported:
     if finding.cause.what in (lib.TD_WHAT_GIVEN, lib.TD_WHAT_WRITTEN):
         # Either side of a race may be a launch or a copy, so they are named by their parts in it.
         reading, writing, *others = events
         events = [reading._replace(what="given"), writing._replace(what="written"), *others]
+    if finding.event.what == lib.TD_WHAT_DESTROYED == finding.cause.what:
+        events = [events[0]._replace(what="failed"), *events[1:]]
     record = findings.record(finding, text)
     record.pop("options", None)  # The report has no use for them, since there is no prompt.
     return Reported(record, events, finding.count)

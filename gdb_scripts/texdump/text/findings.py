@@ -12,6 +12,7 @@ from typing import Dict, Iterable, Sequence
 from ..errors import Error
 from ..native import enum_name, lib
 from ..native.texture import Texture
+from . import history
 from .words import counted, format_name, place_text, texel_text
 
 #: A finding as JSON has it, with an "id", a "severity" and a "message". One that suggests another
@@ -78,6 +79,25 @@ def record(finding: lib.td_finding, text: str) -> Record:
     }
 
 
+def advice_after_loan(ending: lib.td_event) -> str:
+    """Says what to do about a texture whose memory another API has taken back."""
+    if ending.lender == lib.TD_LENDER_EXTERNAL:
+        return "call cudaDestroyExternalMemory only after the last use"
+    return (
+        "after registering the resource again, map it, ask for its array or pointer again, and "
+        "make new objects over that"
+    )
+
+
+def overrun_of_source(copy: lib.td_event) -> str:
+    """Says what is wrong with a copy that reads a packed picture with a larger pitch."""
+    return (
+        f"has a source pitch of {copy.rows.source_pitch}, but the block that it reads was "
+        f"allocated for rows {copy.rows.width} bytes apart, so it shears the picture and runs "
+        f"past the block's end; give it a source pitch of {copy.rows.width}"
+    )
+
+
 class UnwrittenWords:
     """Has the words for memory that nothing has written, which need no texture."""
 
@@ -124,7 +144,24 @@ class _TextureWords(UnwrittenWords):
     def _mode(self, axis: int) -> str:
         return enum_name("TD_ADDRESS_", self._sampler.address[axis])
 
+    def _where(self) -> str:
+        """Says where the program made the call that the finding cites, after a space."""
+        place = self._texture.place_of(self._finding.cause)
+        return f" ({place})" if place else ""
+
+    def not_mapped(self) -> str:
+        return (
+            f"its graphics resource has been unmapped{self._where()}, so no kernel may use it "
+            "until cudaGraphicsMapResources"
+        )
+
     def freed(self) -> str:
+        if self._finding.cause.lender:
+            cause = self._finding.cause
+            return (
+                f"its {history.owner(cause)} has been {history.ending_of_loan(cause)}"
+                f"{self._where()}, and its memory has gone with that; {advice_after_loan(cause)}"
+            )
         what, call = {
             lib.TD_RESOURCE_ARRAY: ("array", "cudaFreeArray"),
             lib.TD_RESOURCE_MIPMAPPED_ARRAY: ("mipmapped array", "cudaFreeMipmappedArray"),
@@ -147,9 +184,32 @@ class _TextureWords(UnwrittenWords):
             image = "face" if self._finding.axes == lib.TD_AXIS_FACE else "slice"
             return f"only the first {image} has been copied to it; check the copy's depth"
         row = lib.td_row_bytes(stored.format, stored.width)
+        size, given = row // stored.width, self._finding.reach // stored.width
+        slip = (
+            "elements where it takes bytes"
+            if given in (1, stored.format.channels)
+            else f"{given} bytes for a texel of {format_name(stored.format)}, which has {size}"
+        )
         return (
             f"the one copy to it covered {self._finding.reach} of the {row} bytes in a row, so it "
-            "probably counted elements where it takes bytes"
+            f"probably counted {slip}"
+        )
+
+    def source_pitch(self) -> str:
+        given, true = self._finding.pitches
+        if self._finding.basis == lib.TD_BASIS_OBSERVED:
+            return f"the copy to it{self._where()} {overrun_of_source(self._finding.cause)}"
+        return (
+            f"the copy to it{self._where()} has a source pitch of {given}, but its source's rows "
+            f"line up {true} bytes apart, which shears the picture; probably that pitch is "
+            f"another picture's, and this one needs {true}"
+        )
+
+    def destination_pitch(self) -> str:
+        given, true = self._finding.pitches
+        return (
+            f"the copy to it{self._where()} laid its rows {given} bytes apart, but its pitch is "
+            f"{true}; use cudaMemcpy2D, with a dpitch of {true}"
         )
 
     def non_finite(self) -> str:
@@ -257,6 +317,9 @@ class _TextureWords(UnwrittenWords):
             )
         else:
             cause = f"the resource descriptor needs pitchInBytes = {stride}"
+        if self._finding.cause.what == lib.TD_WHAT_WRITTEN:
+            had = history.pitches(self._finding.cause) or "no pitch"
+            cause += f". The copy to it{self._where()} had {had}"
         return (
             f"{self._row_distance()}, which shears the picture; probably {cause}. "
             f"{self._command()} straightens it"

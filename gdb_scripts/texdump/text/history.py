@@ -14,13 +14,17 @@ _CALLERS_SHOWN = 2
 
 
 class Frame(NamedTuple):
+    #: Code with no symbol is named by its module and offset, as in "app+0x1c8144".
     function: str
     file: str | None
     line: int | None
     address: int
+    #: These two are what addr2line takes. A frame of Python code has neither.
+    module: str | None = None
+    offset: int | None = None
 
     def data(self) -> dict[str, Any]:
-        return {"function": self.function, "file": self.file, "line": self.line}
+        return {key: value for key, value in self._asdict().items() if key != "address"}
 
 
 class Event(NamedTuple):
@@ -67,7 +71,8 @@ def place(stack: Sequence[Frame]) -> str:
         for each in stack
     ]
     first = f"at {lines[0]}" if stack[0].file else f"in {lines[0]}"
-    inside = [f"in {stack[0].function}"] if stack[0].file and stack[0].function != "main" else []
+    is_worth_naming = stack[0].file and stack[0].function not in ("main", "<module>")
+    inside = [f"in {stack[0].function}"] if is_worth_naming else []
     return ", ".join([first, *inside, *(f"from {each}" for each in lines[1:][:_CALLERS_SHOWN])])
 
 
@@ -81,6 +86,22 @@ def object_name(object_: int, key: int) -> str:
     return f"{noun(object_)} {key if object_ <= lib.TD_OBJECT_SURFACE else hex(key)}"
 
 
+def pitches(copy: lib.td_event) -> str:
+    """Words a copy's pitches, as in "source pitch 2400", or returns "" if it has none."""
+    sides = (("source", copy.rows.source_pitch), ("destination", copy.rows.pitch))
+    return ", ".join(f"{side} pitch {pitch}" for side, pitch in sides if pitch)
+
+
+def owner(event: lib.td_event) -> str:
+    """Returns the user's word for what has lent the memory that an event is about."""
+    return "external memory" if event.lender == lib.TD_LENDER_EXTERNAL else "graphics resource"
+
+
+def ending_of_loan(event: lib.td_event) -> str:
+    """Returns what the program has done to take back lent memory for good."""
+    return "destroyed" if event.lender == lib.TD_LENDER_EXTERNAL else "unregistered"
+
+
 def event_words(each: lib.td_object_event, kernel: str, sure: bool) -> str:
     """Says what an event acted on.
 
@@ -92,7 +113,15 @@ def event_words(each: lib.td_object_event, kernel: str, sure: bool) -> str:
     )
     if event.what == lib.TD_WHAT_WRITTEN:
         inside = f" from byte {event.address - each.key}" if event.address > each.key else ""
-        return f"{counted(event.bytes, 'byte')} of {thing}{inside}"
+        rows = f", as {event.rows.count} rows of {event.rows.width}" if event.rows.count else ""
+        steps = f" ({pitches(event)})" if pitches(event) else ""
+        return f"{counted(event.bytes, 'byte')} of {thing}{inside}{rows}{steps}"
+    if event.what == lib.TD_WHAT_MAPPED:
+        return f"{thing}, which its owner may have written"
+    if event.what == lib.TD_WHAT_CREATED and event.lender:
+        return f"{thing}, of {'a ' * (event.lender == lib.TD_LENDER_GRAPHICS)}{owner(event)}"
+    if event.lender and event.what == lib.TD_WHAT_DESTROYED:
+        return f"{thing}, as its {owner(event)} was {ending_of_loan(event)}"
     if event.what == lib.TD_WHAT_GIVEN:
         guess = "" if sure else ", if that number is a handle"
         return f"{thing} to {kernel}, in argument {event.parameter}{guess}"

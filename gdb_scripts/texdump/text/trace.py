@@ -69,6 +69,8 @@ def line(launch: _Record) -> str:
     place = next((each for each in launch["stack"] if each["file"]), None)
     if place:
         words.append(f" at {_short(os.path.basename(place['file']))}:{place['line']}")
+    elif launch["stack"]:
+        words.append(f" in {_short(launch['stack'][0]['function'])}")
     images = launch["images"]
     written = [_result(each) for each in images if _is_result(each)]
     if written:

@@ -18,6 +18,12 @@ void td_cite_incident(struct td_finding *finding, const struct td_incident *inci
 struct td_error *td_judge_failure(struct td_target *target, const struct td_incident *incident,
                                   bool just_now, struct td_finding *finding);
 /*
+ * Adds the finding of a kernel's crash, or of a call's wrong argument. Returns false for any other
+ * kind of incident.
+ */
+bool td_judge_call(struct td_target *target, const struct td_incident *incident,
+                   struct td_findings *findings);
+/*
  * Looks at a texture that a launch uses for the first time, or with nothing written to it.
  * `earlier` may be NULL, and is as for td_incident_judge.
  */

@@ -56,14 +56,15 @@ static bool says_unwritten(const struct td_finding *finding)
 
 /*
  * Keeps the warnings of a first use. The recorder raises a separate incident at each place that
- * uses unwritten memory, so that finding is left out.
+ * uses unwritten memory, and at a copy that overruns its source, so those are left out.
  */
 static void keep_warnings(struct td_judgement *judgement)
 {
     struct td_findings *found = &judgement->findings;
     uint32_t kept = 0;
     for (const struct td_finding *each = found->items; each < found->items + found->count; each++)
-        if (each->severity > TD_SEVERITY_NOTE && !says_unwritten(each))
+        if (each->severity > TD_SEVERITY_NOTE && !says_unwritten(each) &&
+            !(each->kind == TD_FINDING_SOURCE_PITCH && each->basis == TD_BASIS_OBSERVED))
             found->items[kept++] = *each;
     found->count = kept;
     judgement->is_of_texture = true;
@@ -96,7 +97,8 @@ struct td_error *td_judge_contents(struct td_target *target, const struct td_inc
     bool needs_texels = incident->kind == TD_INCIDENT_FIRST_USE || !is_known ||
                         memory.has_surface || memory.object == TD_OBJECT_POINTER;
     /* After an observation, the texture may be gone. A destroyed handle is usually held back. */
-    bool is_there = is_known && !memory.destroyed.serial;
+    /* After a kernel's crash, the driver gives no more texels. */
+    bool is_there = is_known && !memory.destroyed.serial && !td_recording_of(target).has_faulted;
     struct td_error *error = NULL;
     if (earlier && earlier->created == incident->created.serial)
         *judgement = *earlier;
@@ -111,8 +113,11 @@ struct td_error *td_judge_contents(struct td_target *target, const struct td_inc
     else
         keep_unwritten(incident, needs_texels, judgement);
     for (uint32_t i = 0; i < judgement->findings.count; i++) {
-        td_cite_incident(&judgement->findings.items[i], incident);
-        judgement->findings.items[i].count = 1;
+        struct td_finding *each = &judgement->findings.items[i];
+        struct td_event upload = each->cause;
+        td_cite_incident(each, incident);
+        each->cause = upload.what == TD_WHAT_WRITTEN ? upload : each->cause;
+        each->count = 1;
     }
     return NULL;
 }

@@ -78,6 +78,7 @@ static void add_finding(const struct td_incident *incident, const struct td_decl
                         struct td_findings *findings)
 {
     static const enum td_finding_kind kinds[] = {
+        [TD_INCIDENT_UNMAPPED] = TD_FINDING_UNMAPPED,
         [TD_INCIDENT_DEAD_HANDLE] = TD_FINDING_DEAD_HANDLE,
         [TD_INCIDENT_DEAD_MEMORY] = TD_FINDING_DEAD_MEMORY,
         [TD_INCIDENT_IN_USE] = TD_FINDING_DESTROYED_IN_USE,
@@ -101,7 +102,7 @@ struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
     TD_TRY(td_incident_read(target, index, &incident));
     if (incident.kind == TD_INCIDENT_CREATE_FAILED || incident.kind == TD_INCIDENT_COPY_FAILED)
         return td_judge_failure(target, &incident, true, &findings->items[findings->count++]);
-    if (is_dismissed(&incident, declared))
+    if (td_judge_call(target, &incident, findings) || is_dismissed(&incident, declared))
         return NULL;
     if (incident.kind == TD_INCIDENT_UNWRITTEN || incident.kind == TD_INCIDENT_FIRST_USE)
         TD_TRY(td_judge_contents(target, &incident, earlier, judgement));
@@ -128,19 +129,4 @@ void td_race_judge(const struct td_race *race, const struct td_declared *declare
     findings->count = 0;
     if (!is_dismissed(&incident, declared))
         add_finding(&incident, declared, findings);
-}
-
-void td_leaks_of(struct td_target *target, struct td_leaks *leaks)
-{
-    struct td_undestroyed live;
-    td_find_undestroyed(target, &live);
-    for (leaks->count = 0; leaks->count < live.count; leaks->count++) {
-        const struct td_object_event *creation = &live.items[leaks->count];
-        struct td_finding *leak = &leaks->items[leaks->count];
-        *leak = td_finding_of(TD_FINDING_LEAKED);
-        leak->count = creation->event.count;
-        leak->object = creation->object;
-        leak->key = creation->key;
-        leak->created = creation->event;
-    }
 }

@@ -212,6 +212,8 @@ bool td_sees_better_reading(struct td_evidence *evidence, struct td_finding *fin
         return false;
     if (finding->kind == TD_FINDING_EMPTY_TAIL)
         find_empty_tail(evidence, finding);
+    if (finding->kind == TD_FINDING_ROW_STRIDE)
+        td_cite_upload(evidence, finding);
     return finding->kind == TD_FINDING_TRANSPOSED ? offer_transposed(evidence, finding)
                                                   : offer_reading(evidence, &search->best, finding);
 }

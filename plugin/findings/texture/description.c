@@ -1,12 +1,22 @@
 /* These rules are about the memory behind a texture, and what the program asked of its sampler. */
 #include "arithmetic.h"
 #include "rules.h"
+#include "td_history.h"
 #include "td_sampler.h"
 
 bool td_sees_freed(struct td_evidence *evidence, struct td_finding *finding)
 {
-    (void)finding;
-    return evidence->description->storage == TD_STORAGE_FREED;
+    if (evidence->description->storage != TD_STORAGE_FREED)
+        return false;
+    finding->cause = td_withdrawal_of(evidence->texture->target, evidence->description);
+    return true;
+}
+
+/* Keeping a texture while its resource is unmapped is correct, as long as no kernel uses it. */
+bool td_sees_not_mapped(struct td_evidence *evidence, struct td_finding *finding)
+{
+    finding->cause = td_withdrawal_of(evidence->texture->target, evidence->description);
+    return finding->cause.what == TD_WHAT_UNMAPPED;
 }
 
 /* Returns whether the texels lie row by row, so that those which exist are a box. */

@@ -71,8 +71,9 @@ static struct td_error *run_rules(struct td_texture *texture, const struct td_pa
         finding.remedy = reading_of(&texture->selection);
         if (rule->sees(&evidence, &finding))
             findings->items[findings->count++] = finding;
-        /* What is in memory that was not written means nothing, so no more rules look at it. */
+        /* Bytes that were never meant as texels mean nothing, so no more rules look at them. */
         if (td_findings_have(findings, TD_FINDING_NEVER_WRITTEN) ||
+            td_findings_have(findings, TD_FINDING_SOURCE_PITCH) ||
             td_findings_have(findings, TD_FINDING_PARTLY_WRITTEN))
             has_texels = false;
     }

@@ -34,6 +34,9 @@ typedef bool td_rule_check(struct td_evidence *evidence, struct td_finding *find
 /* NOLINTNEXTLINE(readability-redundant-declaration): several kinds may share a check. */
 TD_FINDINGS(TD_DECLARE_RULE, TD_NO_RULE)
 
+/* Gives a finding about the texels the copy that has brought them, if a recording shows one. */
+void td_cite_upload(const struct td_evidence *evidence, struct td_finding *finding);
+
 /* Makes the remedy a --region that selects `box` on the first `axes` axes. */
 static inline void td_offer_region(struct td_finding *finding, uint32_t axes, struct td_box box)
 {

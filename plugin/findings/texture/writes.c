@@ -25,8 +25,8 @@ bool td_sees_perhaps_unwritten(struct td_evidence *evidence, struct td_finding *
 }
 
 /*
- * This reports only the amounts that a slip gives: elements counted for bytes, or one image of
- * many.
+ * This reports only the amounts that a slip gives: a texel counted as a byte, as one or three of
+ * its channels, or as a byte for each; or one image of many.
  */
 bool td_sees_partly_written(struct td_evidence *evidence, struct td_finding *finding)
 {
@@ -42,7 +42,8 @@ bool td_sees_partly_written(struct td_evidence *evidence, struct td_finding *fin
     finding->axes = TD_AXIS_X;
     if (writes.copies == 1 && finding->reach < row &&
         (flat || writes.covered[1] == stored->height) &&
-        (finding->reach == stored->width || finding->reach * size == row))
+        (finding->reach == stored->width || finding->reach * size == row ||
+         finding->reach == stored->width * size || finding->reach == stored->width * size * 3))
         return true;
     finding->axes = stored->shape == TD_SHAPE_CUBE ? TD_AXIS_FACE : TD_AXIS_Z;
     return writes.covered[2] == 1 && finding->reach == row && writes.covered[1] == stored->height &&

@@ -105,6 +105,7 @@ void td_find_undestroyed(struct td_target *target, struct td_undestroyed *leaks)
     struct td_journal_reader *journal = td_target_journal(target);
     const struct td_journal_head *head = td_journal_head(journal);
     struct td_entry entry;
+    uint64_t last_launches[TD_MOST_LEAKS];
     leaks->count = 0;
     for (uint32_t i = 1; head && head->state == TD_RECORDER_COMPLETE && i <= head->entries; i++) {
         if (!td_entry_read(journal, (struct td_entry_ref){i, 0}, &entry))
@@ -115,15 +116,22 @@ void td_find_undestroyed(struct td_target *target, struct td_undestroyed *leaks)
          */
         if ((entry.destroyed.serial && !entry.ended_by_release) || entry.is_part ||
             entry.created.serial < head->unknown_call ||
+            entry.created.lender == TD_LENDER_GRAPHICS ||
             (entry.object == TD_OBJECT_POINTER && !entry.has_texture))
             continue;
-        struct td_object_event *place = leaks->items;
-        while (place < leaks->items + leaks->count && place->event.stack != entry.created.stack)
+        uint32_t place = 0;
+        while (place < leaks->count && leaks->items[place].event.stack != entry.created.stack)
             place++;
-        if (place < leaks->items + leaks->count)
-            place->event.count++;
-        else if (leaks->count < TD_MOST_LEAKS)
+        if (place == TD_MOST_LEAKS)
+            continue;
+        if (place < leaks->count) {
+            leaks->items[place].event.count++;
+            leaks->rounds[place] += entry.launch_before != last_launches[place];
+        } else {
             leaks->items[leaks->count++] =
                 (struct td_object_event){entry.created, entry.object, entry.key, false};
+            leaks->rounds[place] = 1;
+        }
+        last_launches[place] = entry.launch_before;
     }
 }

@@ -34,6 +34,9 @@ struct td_recording td_recording_of(struct td_target *target)
                                  .partial = head->state == TD_RECORDER_PARTIAL,
                                  .lacks_arguments = head->opaque_launch,
                                  .has_ended = head->has_ended,
+                                 .has_optix = td_region_named(journal->program, "libnvoptix.so"),
+                                 .has_faulted = head->has_faulted,
+                                 .failures = head->failures,
                                  .incidents = td_min(head->incidents, TD_MOST_INCIDENTS),
                                  .confirmations = head->confirmations};
 }

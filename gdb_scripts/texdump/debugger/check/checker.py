@@ -47,6 +47,12 @@ def _session(
     return open_session(Route(context=context or None, timeout=timeout, waits=False))
 
 
+def _say(text: str) -> None:
+    # If nobody reads the output any more, the finding must still reach the report.
+    with contextlib.suppress(OSError):
+        output.say(text)
+
+
 def _repeat_key(finding: Reported) -> object:
     """Returns a key that is equal for findings that are repeats of one mistake.
 
@@ -100,11 +106,17 @@ class Checker:
     def examined(self) -> int:
         return len(self._examined)
 
-    def add(self, finding: Reported, incidents: Sequence[int] = (), is_held: bool = False) -> None:
+    def add(
+        self,
+        finding: Reported,
+        incidents: Sequence[int] = (),
+        is_held: bool = False,
+        is_minor: bool = False,
+    ) -> None:
         """Prints a new finding, or counts a repeat of an earlier one.
 
         `incidents` is empty for a finding that the debugger has seen without the recorder. One that
-        `is_held` is only saved.
+        `is_held` is only saved, and so is one that `is_minor`, which goes only into the report.
         """
         if finding.record["id"] in self._suppressed:
             return
@@ -117,16 +129,15 @@ class Checker:
             0,
             first.what == "created",
             finding.lines() if is_held else [],
+            is_minor,
         )
         self._found[key] = old._replace(
             incidents=[*old.incidents, *incidents],
             sightings=old.sightings + (0 if incidents else finding.count),
         )
         self._save()
-        if is_new and not is_held:
-            # If nobody reads the output any more, the finding must still reach the report.
-            with contextlib.suppress(OSError):
-                output.say("\n".join(finding.lines()))
+        if is_new and not (is_held or is_minor):
+            _say("\n".join(finding.lines()))
 
     def _withdraw(self, incident: int) -> None:
         """Takes an incident out of the findings that are held back."""
@@ -230,10 +241,17 @@ class Checker:
             ) as session:
                 self._judge(Journal(session.target), index, incident)
         if self.finished:
-            with _session() as session:
-                journal, leaks = Journal(session.target), lib.td_leaks_of(session.target)
-                for leak in leaks.items[: leaks.count]:
-                    self.add(_reported(journal, leak, calls.message(leak)))
+            self._add_leaks()
+
+    def _add_leaks(self) -> None:
+        with _session() as session:
+            journal, found = Journal(session.target), lib.td_leaks_of(session.target)
+            leaks = found.items[: found.count]
+            for leak in leaks:
+                self.add(_reported(journal, leak, calls.message(leak)), is_minor=leak.is_minor)
+        minor = [leak for leak in leaks if leak.is_minor]
+        if minor and minor[0].id.decode() not in self._suppressed:
+            _say(calls.left_to_exit(minor))
 
     def _judge(self, journal: Journal, index: int, incident: lib.td_incident_summary) -> None:
         """Adds the plugin's findings for one incident, with their messages and stacks."""
@@ -255,6 +273,9 @@ class Checker:
         kernel = journal.kernel(event).name
         writer = journal.kernel(cause).name if cause.what == lib.TD_WHAT_GIVEN else ""
         for each in findings.items(judgement.findings):
+            if incident.kind == lib.TD_INCIDENT_FAULT:
+                self.add(journal.fault(each), [index])
+                continue
             if judgement.is_of_texture:
                 reference = Reference("handle", each.key, f"tex{each.key}")
                 texture = Texture(reference, lib.td_texture_init(journal.target, judgement.texture))

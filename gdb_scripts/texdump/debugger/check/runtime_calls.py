@@ -122,6 +122,12 @@ def _failure(name: str, arguments: Sequence[int], result: int) -> calls.Reported
     return calls.reported(finding, message, [event])
 
 
+def _failures_in_driver() -> int:
+    with contextlib.suppress(Error, gdb.error), any_session() as session:
+        return lib.td_recording_of(session.target).failures
+    return 0
+
+
 class RuntimeCalls:
     """Watches the first calls of each runtime function, and reports those that it refuses.
 
@@ -137,9 +143,9 @@ class RuntimeCalls:
         #: and return address.
         self._entries: dict[str, HiddenBreakpoint] = {}
         self._returns: dict[tuple[str, int], HiddenBreakpoint] = {}
-        #: For each thread that is in a watched call: the function, its return address and its
-        #: arguments.
-        self._in_progress: dict[int, tuple[str, int, Sequence[int]]] = {}
+        #: For each thread that is in a watched call: the function, its return address, its
+        #: arguments, and how many calls the driver had refused before.
+        self._in_progress: dict[int, tuple[str, int, Sequence[int], int]] = {}
         for name in _CALLS:
             # The program may have no runtime, or one without symbols.
             with contextlib.suppress(gdb.error):
@@ -150,7 +156,8 @@ class RuntimeCalls:
 
     def _entered(self, name: str) -> bool:
         return_address = abi.return_address()
-        self._in_progress[selected_thread()] = (name, return_address, abi.arguments())
+        call = (name, return_address, abi.arguments(), _failures_in_driver())
+        self._in_progress[selected_thread()] = call
         self._calls_left[name] -= 1
         return (name, return_address) not in self._returns or self._calls_left[name] <= 0
 
@@ -158,7 +165,8 @@ class RuntimeCalls:
         call = self._in_progress.get(selected_thread())
         if call and call[:2] == place:
             del self._in_progress[selected_thread()]
-            if lib.td_runtime_error_is_own(abi.result()):
+            # What the driver has refused, the recorder has reported, with any Python frames.
+            if lib.td_runtime_error_is_own(abi.result()) and call[3] == _failures_in_driver():
                 self._checker.add(_failure(place[0], call[2], abi.result()))
         return self._calls_left[place[0]] <= 0
 

@@ -58,8 +58,8 @@ class Journal:
     def event(self, event: lib.td_event, message: str = "") -> Event:
         kernel = self.kernel(event).name if event.what == lib.TD_WHAT_GIVEN else ""
         if (event.stack, kernel) not in self._stacks:
-            addresses = lib.td_recorded_stack(self.target, event.stack).frames
-            self._stacks[event.stack, kernel] = stacks.frames(addresses, kernel)
+            recorded = lib.td_recorded_stack(self.target, event.stack)
+            self._stacks[event.stack, kernel] = stacks.of_recorded(recorded, kernel)
         stack = self._stacks[event.stack, kernel]
         what, call = enum_name("TD_WHAT_", event.what), self._text(event.call)
         return Event(what, call, event.thread, event.stream, message, stack, event.count)
@@ -96,6 +96,19 @@ class Journal:
     def failure(self, finding: lib.td_finding) -> Event:
         """Returns the call that failed, with the reason as its message."""
         return self.event(finding.event, calls.message(finding))._replace(count=finding.count)
+
+    def fault(self, finding: lib.td_finding) -> calls.Reported:
+        """Words a kernel's crash, with each launch that it may have been."""
+        suspects = finding.suspects.items[: finding.suspects.count]
+        names = (
+            self.kernel(each).name if each.kernel else self._text(each.call) for each in suspects
+        )
+        launches = [
+            self.event(each)._replace(what=f"launched {number}" if number > 1 else "launched")
+            for number, each in enumerate(suspects, 1)
+        ]
+        message = calls.message(finding, ", ".join(names))
+        return calls.reported(finding, message, [*launches, self.event(finding.event)])
 
     def _incidents(self, *kinds: int) -> list[int]:
         """Returns the indices of the incidents of these kinds."""
@@ -144,6 +157,11 @@ def explaining(target: lib.td_target, reference: Reference | None) -> Iterator[N
         where = journal.destruction(native_reference(reference)) if reference else ""
         explanation = f"It was destroyed {where}" if where else journal.last_failed_creation()
         raise Error(f"{error}. {explanation}" if explanation else str(error), error.code) from None
+
+
+def place_of(target: lib.td_target, event: lib.td_event) -> str:
+    """Says where the program made a recorded call, in its innermost frame."""
+    return words.place(Journal(target).event(event).stack[:1]) if event.stack else ""
 
 
 def notes_for(target: lib.td_target, texture: Texture) -> list[str]:

@@ -1,20 +1,24 @@
 """Turns the return addresses of a recorded stack into the program's own functions and lines.
 
 The frames of the CUDA runtime, of nvcc's launch stubs and of the code that starts the program or a
-thread are left out, since the user did not write them.
+thread are left out, since the user did not write them. In a Python program, the frames of the
+Python code take the place of the interpreter's, and of the libraries through which it calls CUDA.
 """
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import os
 import re
 from typing import Iterator, Sequence
 
 import gdb
 
+from ...native import lib
 from ...text.history import Frame
+from ..session import any_session
 from ..target.names import answer, file_of, library_at, short_name
 
 #: This matches the names of the runtime's functions and of the launch stubs that nvcc generates.
@@ -28,7 +32,14 @@ _TEXT_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.text\b")
 _ADDR2LINE_SECONDS = 20
 _BEFORE_MAIN = ("__libc_start", "start_thread", "_start", "clone", "__clone")
 _STARTS_THREADS = re.compile(
-    r"0x\w+ in lib(c|stdc\+\+|c\+\+)\.so|(void )?std::(thread::|__invoke)|execute_native_thread"
+    r"lib(c|stdc\+\+|c\+\+)[-.\w]*\+0x|(void )?std::(thread::|__invoke)|execute_native_thread"
+)
+#: These match the interpreter's file and functions, and the paths of Python's CUDA bindings.
+_INTERPRETER_FILE = re.compile(r"/(lib)?python\d[^/]*$")
+_INTERPRETER_FUNCTION = re.compile(r"_?Py[A-Za-z]*_")
+_BINDINGS = re.compile(
+    r"/(site|dist)-packages/(?P<package>cupy|numba|pycuda|triton|cuda|torch|jax|warp)"
+    r"(x|lib|_backends|_cuda|_plugins)?/|/(libffi|_ctypes|_cffi_backend)[^/]*$|/ctypes/"
 )
 
 
@@ -74,8 +85,11 @@ def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
     return None, 0
 
 
-def _frames_at(address: int) -> Iterator[Frame]:
+def _frames_at(target: lib.td_target, address: int) -> Iterator[Frame]:
     """Yields the frames at an address, innermost first. Inlining makes more than one."""
+    place = lib.td_code_place_of(target, address)
+    module = os.fsdecode(place.module) if place.module else None
+    where = (address, module, place.offset if module else None)
     block = gdb.block_for_pc(address)
     functions = []
     while block:
@@ -83,32 +97,58 @@ def _frames_at(address: int) -> Iterator[Frame]:
         block = block.superblock
     file, line = _line_in(functions[0][0], address) if functions else (None, 0)
     for _, function in functions:
-        yield Frame(short_name(function.print_name), file, line if file else None, address)
+        yield Frame(short_name(function.print_name), file, line if file else None, *where)
         file, line = file_of(function.symtab) or None, function.line
     if not functions:
         symbol = _SYMBOL.match(answer(f"info symbol {address}"))
-        library = os.path.basename(library_at(address))
-        unnamed = f"{address + 1:#x}" + (f" in {library}" if library else "")
-        yield Frame(short_name(symbol[1]) if symbol else unnamed, None, None, address)
+        unnamed = f"{os.path.basename(module)}+{place.offset:#x}" if module else hex(address)
+        yield Frame(short_name(symbol[1]) if symbol else unnamed, None, None, *where)
 
 
 def frames(addresses: Sequence[int], kernel: str = "") -> list[Frame]:
+    """Does what `of_recorded` does, for return addresses that the debugger has found."""
+    return of_recorded(lib.td_stack(frames=tuple(addresses)), kernel)
+
+
+def of_recorded(stack: lib.td_stack, kernel: str = "") -> list[Frame]:
     """Returns the frames from the call into CUDA up to main, innermost first.
 
     The host function that has the name of `kernel`, and only launches it, is left out.
     """
-    found = _up_to_main(addresses, kernel)
+    with any_session() as session:
+        found = _up_to_main(session.target, stack, kernel)
+        python = [_python_frame(session.target, each) for each in stack.python if each.file]
+    if python:
+        native = itertools.takewhile(lambda each: not _is_of_interpreter(each), found)
+        own = [each for each in native if not _BINDINGS.search(each.module or "")]
+        callers = itertools.dropwhile(lambda each: _BINDINGS.search(each.file or ""), python)
+        return own + (list(callers) or python)
     while found[1:] and _STARTS_THREADS.match(found[-1].function):
         found.pop()
     return found
 
 
-def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
+def _python_frame(target: lib.td_target, frame: lib.td_python_frame) -> Frame:
+    function = os.fsdecode(lib.td_recorded_text(target, frame.function))
+    return Frame(function, os.fsdecode(lib.td_recorded_text(target, frame.file)), frame.line, 0)
+
+
+def _is_of_interpreter(frame: Frame) -> bool:
+    return bool(
+        _INTERPRETER_FILE.search(frame.module or "") or _INTERPRETER_FUNCTION.match(frame.function)
+    )
+
+
+def _up_to_main(target: lib.td_target, stack: lib.td_stack, kernel: str) -> list[Frame]:
+    # A return address may be on the next line already, but the byte before it is in the call.
+    calls = [address - 1 for address in stack.frames if address]
+    # Symbols tell CUDA's own frames best. Without them the plugin does, by their code.
+    unnamed = lib.td_cuda_frames(target, stack, bool(kernel)) if any(map(_is_unnamed, calls)) else 0
     found: list[Frame] = []
-    for address in filter(None, addresses):
+    for depth, address in enumerate(calls):
         in_runtime = "libcudart" in os.path.basename(library_at(address))
-        # A return address may be on the next line already, but the byte before it is in the call.
-        for frame in _frames_at(address - 1):
+        in_runtime = in_runtime or (depth < unnamed and _is_unnamed(address))
+        for frame in _frames_at(target, address):
             if frame.function.startswith(_BEFORE_MAIN):
                 return found
             is_stub = not found and kernel in (frame.function, frame.function.partition(" ")[2])
@@ -121,7 +161,16 @@ def _up_to_main(addresses: Sequence[int], kernel: str) -> list[Frame]:
     return found
 
 
+def _is_unnamed(address: int) -> bool:
+    return not _SYMBOL.match(answer(f"info symbol {address}"))
+
+
 def library(addresses: Sequence[int]) -> str:
-    """Returns the library that made the call into CUDA, or "" if the program itself did."""
+    """Returns the library that made the call into CUDA, or "" if the program itself did.
+
+    The libraries of one Python package count as one.
+    """
     names = (library_at(each) for each in addresses if each)
-    return next((each for each in names if "libcudart" not in os.path.basename(each)), "")
+    name = next((each for each in names if "libcudart" not in os.path.basename(each)), "")
+    binding = _BINDINGS.search(name)
+    return (binding and binding["package"]) or name

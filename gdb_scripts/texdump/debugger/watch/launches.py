@@ -407,8 +407,8 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
                 return
             key = (offer.native.stack, given.symbol)
             if key not in self._stacks:
-                addresses = lib.td_recorded_stack(session.target, offer.native.stack).frames[:]
-                self._stacks[key] = Stack(addresses, kernel_named(given.symbol).name)
+                recorded = lib.td_recorded_stack(session.target, offer.native.stack)
+                self._stacks[key] = Stack(recorded, kernel_named(given.symbol).name)
             stack = self._stacks[key]
             given = given._replace(
                 index=offer.native.index,
@@ -457,7 +457,7 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
         if not given:
             return
         key = (_return_addresses(), symbol)
-        stack = self._stacks.setdefault(key, Stack(key[0], name))
+        stack = self._stacks.setdefault(key, Stack(lib.td_stack(frames=tuple(key[0])), name))
         if self._hand_over(given._replace(index=index, stack=stack)):
             self._add(f"*{abi.return_address()}", lambda: self._finish(abi.result()))
 

@@ -40,12 +40,12 @@ _WHOLE = {
 class Stack(Sequence[Frame]):
     """The frames of a launch's call, which are looked up when they are first read."""
 
-    def __init__(self, addresses: Sequence[int], kernel: str) -> None:
-        self._addresses, self._kernel = addresses, kernel
+    def __init__(self, recorded: lib.td_stack, kernel: str) -> None:
+        self._recorded, self._kernel = recorded, kernel
 
     @functools.cached_property
     def _frames(self) -> list[Frame]:
-        return stacks.frames(self._addresses, self._kernel)
+        return stacks.of_recorded(self._recorded, self._kernel)
 
     def __getitem__(self, index: Any) -> Any:
         return self._frames[index]
