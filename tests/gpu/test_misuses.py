@@ -59,6 +59,14 @@ def test_a_stripped_program_keeps_its_kernels_lines(run_program, tmp_path):
     assert marks("misuses_o2.cu")(found["stacks"]["fetched"]) == "resize"
 
 
+def test_a_crash_by_a_misaligned_surface_access_is_explained(run_program, tmp_path):
+    command = (machine.program("misuses_o2"), "bad", "argument", "x in texels")
+    _, found = checked(run_program, tmp_path, *command)
+    (mismatch,) = (each for each in found if each["id"] == "fetch-mismatch")
+    assert "which counts bytes and is no multiple of 4" in mismatch["message"]
+    assert marks("misuses_o2.cu")(mismatch["stacks"]["written"]) == "paint"
+
+
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_trace_has_the_regions_and_the_findings(run_program, tmp_path, route):
     made = trace(run_program, tmp_path / "t", machine.program("misuses_o2"), "bad", route)

@@ -313,6 +313,9 @@ template <typename Source> static void miswrite(Source in)
         cudaSurfaceObject_t target = surface_over(image); // size
         LAUNCH(paint, GRID, target, 4);
     }
+    // This one crashes, so it is made only by name.
+    if (only && wanted("x in texels"))
+        LAUNCH(paint, GRID, surface_over(new_array(WIDTH, HEIGHT)), bad ? 1 : 4);
     if (wanted("pitch")) {
         float *rows;
         size_t pitch;
