@@ -217,3 +217,14 @@ def test_sparse_holes_are_marked_and_deferred_arrays_refused(debugger):
     assert debugger.json("texfetch sparse --at 1,1 --live --json")["hole"]
     assert not debugger.json(f"texfetch sparse --at {width + 1},1 --live --json")["hole"]
     debugger.finish()
+
+
+@pytest.mark.only("gdb")
+def test_a_gradient_fetch_from_one_level_is_warned_of(debugger):
+    one, whole = (Texture("float32", (64, 64), "mipmapped_array", levels=n) for n in (1, 7))
+    debugger.scene([one, whole])
+    line = "texfetch textures[{}] --at 0.5,0.5 --grad 0.125,0,0,0.125 --json"
+    (found,), silent = (debugger.json(line.format(i))["findings"] for i in range(2))
+    assert (found["id"], silent) == ("missing-level", [])
+    assert "about level 3, but the texture has only 1 level" in found["message"]
+    debugger.finish()

@@ -267,6 +267,7 @@ void td_judge_coordinates(struct td_judging *judging)
         td_add_observed(judging, all.first, td_finding_of(TD_FINDING_HALF_TEXEL));
     /* A picture may well be a cylinder or in polar coordinates, and wrap on y alone. */
     kind = all.axes == 3 ? TD_FINDING_SEAM : TD_FINDING_PERHAPS_SEAM;
+    uint32_t wrapping = all.axes == 3 ? TD_AXIS_Z : TD_AXIS_Y;
     if (blends_across_last_edge(&all))
-        td_add_observed(judging, all.first, td_finding_of(kind))->finding.axes = 1U << (all.axes - 1);
+        td_add_observed(judging, all.first, td_finding_of(kind))->finding.axes = wrapping;
 }

@@ -118,10 +118,13 @@ struct td_touch td_touch_of(const struct td_effects *effects, uint64_t address, 
             end = td_min(end, memory->address + memory->capacity);
         }
     }
-    for (const struct td_reached *each = effects->reached; each < last; each++)
-        if (each == own ||
-            (each->description.object == TD_OBJECT_POINTER && !each->description.address))
-            add_touches(&touch, each, address, end);
+    if (own)
+        add_touches(&touch, own, address, end);
+    for (uint32_t i = 0; i < effects->count; i++) {
+        const struct td_description *memory = &effects->reached[i].description;
+        if (memory->object == TD_OBJECT_POINTER && !memory->address)
+            add_touches(&touch, &effects->reached[i], address, end);
+    }
     bool by_writes = touch.written.last;
     struct td_address_use all = by_writes ? touch.written : touch.read;
     for (uint32_t i = 0; own && all.first == address && i < own->trail_count && !touch.rows.rows;

@@ -139,7 +139,10 @@ static bool judge_handle(struct td_judging *judging, const struct td_trail *trai
     /* A texture or a level of which nothing at all was written has a finding of its own. */
     if (is_unwritten(&image, &whole))
         return false;
-    if (boxes_of(&image, &trail->area, read) == 2)
+    uint32_t boxes = boxes_of(&image, &trail->area, read);
+    if (!boxes)
+        return false;
+    if (boxes == 2)
         read[0].end[1] = read[1].end[1];
     /* At the edge of a picture that has been padded, a filter takes a little from the padding. */
     int64_t margin = td_filters(texture);
