@@ -54,8 +54,11 @@ struct td_upload {
     bool is_last_write;
 };
 
-/* Neither of these two knows anything if `target` is NULL. */
+/* None of these three knows anything if `target` is NULL. */
 struct td_upload td_upload_of(struct td_target *target, const struct td_description *texture);
+/* Gives the launch that was the last to write a texture's memory. Its `what` is 0 if none was. */
+struct td_event td_writing_launch_of(struct td_target *target,
+                                     const struct td_description *texture);
 /*
  * Gives the call by which another API has taken a texture's memory back, for now or for good. Its
  * `what` is 0 if there is none.

@@ -92,3 +92,12 @@ def test_observed_and_unobserved_runs_compare(run_program, tmp_path):
     assert not plain.launches[0]["observed"] and len(plain.launches[0]["images"]) == 3
     made = traced(run_program, tmp_path / "t", "crop", options=["--against", "good"])
     assert (made.status, made.verdicts) == (0, ["same"])
+
+
+def test_a_dump_blames_the_kernel_whose_rows_ignore_the_pitch(debugger):
+    debugger.launch().run("set texdump record on")
+    debugger.start("sampler", "bad", "pitch", at="new_buffer").run("up")
+    (found,) = debugger.json("texinfo in --json")["findings"]
+    assert "400 bytes apart, not 512" in found["message"] and "upload" not in found["message"]
+    assert "probably fill (at sampler.c:" in found["message"]
+    debugger.finish()

@@ -96,6 +96,7 @@ class Subject:
                 texture = self.session.find(reference)
             self._notes += journal.notes_for(self.session.target, texture)
         texture.place_of = functools.partial(journal.place_of, self.session.target)
+        texture.kernel_of = functools.partial(journal.kernel_of, self.session.target)
         self._notes += filter(None, [reference.doubt])
         lib.td_texture_select(texture.native, selection)
         return texture

@@ -97,6 +97,8 @@ class Texture:
         self.description, self.layout = native.description, native.layout
         #: Says where the program made a recorded call that a finding cites, or gives "".
         self.place_of: Callable[[lib.td_event], str] = lambda _: ""
+        #: Names the kernel of such a launch, or gives "".
+        self.kernel_of: Callable[[lib.td_event], str] = lambda _: ""
 
     @property
     def sampled(self) -> bool:

@@ -50,7 +50,7 @@ class Region {
     return `${this.verb} ${least} to ${greatest}`;
   }
 
-  /** Returns the first and the last place of the region in a plane, or null if it has no outline. */
+  /** Returns the region's first and last place in a plane, or null if it has no outline. */
   cornersIn(plane) {
     const {bounds} = this;
     const holds = ([axis, at]) => !bounds[axis] || (bounds[axis][0] <= at && at <= bounds[axis][1]);

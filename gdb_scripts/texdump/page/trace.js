@@ -114,7 +114,8 @@ function captionWords({shot, reading, part}) {
     return `${shot.image.name}, read as ${part.size.x}x${part.size.y} ${type}`;
   }
   const inferred = shot.image.shape_is_inferred ? " (inferred)" : "";
-  return [shot.image.name, shot.sizeWords + inferred, shot.region?.words].filter(Boolean).join(", ");
+  const parts = [shot.image.name, shot.sizeWords + inferred, shot.region?.words];
+  return parts.filter(Boolean).join(", ");
 }
 
 class TraceViewer {

@@ -51,6 +51,8 @@ class Reported(NamedTuple):
     count: int  # type: ignore[assignment]
     #: Findings with the same key are repeats of one mistake. With None, words and places tell.
     key: object = None
+    #: The array or the address that it is about, if both texels and an observation could show it.
+    memory: int = 0
 
     def data(self) -> dict[str, Any]:
         stacks = {each.what: each.data()["stack"] for each in self.events}

@@ -306,6 +306,12 @@ class _TextureWords(UnwrittenWords):
             cause = f"the size is {self._size()} with its sides swapped, or the data column-major"
         elif reading.size[0] != self._layout.width:
             cause = f"the data is {reading.size[0]} texels wide, not {self._layout.width}"
+        elif self._finding.cause.what == lib.TD_WHAT_GIVEN and stride < pitch:
+            kernel = self._texture.kernel_of(self._finding.cause) or "the kernel that wrote it"
+            cause = (
+                f"{kernel}{self._where()} ignored the pitch, unless a copy before it did: row y "
+                f"starts at (char *)base + y * {pitch}"
+            )
         elif self._texture.native.reshaped or self._description.object == lib.TD_OBJECT_POINTER:
             cause = "the pitch that it is read with here is not the data's"
         elif not is_pitched:

@@ -19,6 +19,8 @@ void td_cite_upload(const struct td_evidence *evidence, struct td_finding *findi
     struct td_upload upload = upload_of(evidence);
     if (upload.is_last_write)
         finding->cause = upload.copy;
+    else if (!evidence->texture->selection.pitch && !td_is_array(evidence->description))
+        finding->cause = td_writing_launch_of(evidence->texture->target, evidence->description);
 }
 
 /*

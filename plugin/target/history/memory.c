@@ -33,6 +33,15 @@ struct td_upload td_upload_of(struct td_target *target, const struct td_descript
                          td_sees_writes(td_journal_head(td_target_journal(target)), &memory)};
 }
 
+struct td_event td_writing_launch_of(struct td_target *target, const struct td_description *texture)
+{
+    struct td_entry memory;
+    return find_memory(target, texture, &memory) && !memory.destroyed.serial &&
+                   memory.written.what == TD_WHAT_GIVEN
+               ? memory.written
+               : (struct td_event){0};
+}
+
 struct td_event td_withdrawal_of(struct td_target *target, const struct td_description *texture)
 {
     struct td_entry memory;

@@ -81,6 +81,8 @@ class Checker:
         """`save` is called whenever there is more to report, since the debugger may be killed."""
         self._suppressed, self._save = suppressed, save
         self._found: dict[object, Found] = {}
+        #: For each id and memory, this says whether an observation was the first to show it.
+        self._first_shown: dict[tuple[str, int], bool] = {}
         self._next_incident = self._confirmations = 0
         #: The incidents that an observation may yet confirm, each with its judgement so far.
         self._unconfirmed: dict[int, lib.td_judgement | None] = {}
@@ -120,6 +122,11 @@ class Checker:
         """
         if finding.record["id"] in self._suppressed:
             return
+        if finding.memory and not is_held:
+            # A mistake may show both in a texture's texels and in what a kernel does with them.
+            topic, is_observed = (finding.record["id"], finding.memory), finding.key is not None
+            if self._first_shown.setdefault(topic, is_observed) != is_observed:
+                return
         key, first = (is_held, _repeat_key(finding)), finding.events[0]
         is_new = key not in self._found
         old = self._found.get(key) or Found(
@@ -282,7 +289,8 @@ class Checker:
                 text = calls.message_of_texture(each, kernel, texture, judgement.stats)
             else:
                 text = calls.message(each, kernel, writer)
-            self.add(_reported(journal, each, text), [index], not incident.is_confirmed)
+            reported = _reported(journal, each, text)._replace(memory=judgement.texture.address)
+            self.add(reported, [index], not incident.is_confirmed)
 
 
 def _reported(journal: Journal, finding: lib.td_finding, text: str) -> Reported:

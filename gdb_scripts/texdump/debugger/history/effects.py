@@ -31,7 +31,8 @@ def effects_of(target: lib.td_target, observation: lib.td_observation) -> Iterat
 
 def _line_of_site(observation: lib.td_observation, index: int, kernel: str) -> Iterator[Event]:
     """Yields a site's line as an event with one frame, if the PTX has lines."""
-    site, file = observation.sites[index], lib.td_observation_file(observation, index)
+    (site,) = observation.sites[index : index + 1]
+    file = lib.td_observation_file(observation, index)
     if file and site.line:
         frame = Frame(kernel, file.decode(errors="replace"), site.line, 0)
         yield Event(observed.verb(site), "", 0, 0, "", [frame], 1)
@@ -42,9 +43,9 @@ def judge(
 ) -> Iterator[Judged]:
     """Yields each finding about a launch."""
     kernel = journal.kernel(observation.launch).name
-    judged = lib.td_effects_judge(effects)
+    judged, reached = lib.td_effects_judge(effects), effects.reached[: effects.count]
     for found in judged.items[: judged.count]:
-        finding, description = found.finding, effects.reached[found.reached].description
+        finding, description = found.finding, reached[found.reached].description
         sites = found.sites[: found.site_count]
         lines = [line for index in sites for line in _line_of_site(observation, index, kernel)]
         created = journal.event(finding.created)
@@ -55,5 +56,5 @@ def judge(
         # It is one mistake wherever the kernel is launched from, and whatever its figures are.
         places = (each.stack[0][:3] for each in (*lines, created) if each.stack)
         key = (finding.name, kernel, *places)
-        reported = Reported(record, [*events, created], finding.count, key)
+        reported = Reported(record, [*events, created], finding.count, key, description.address)
         yield Judged(description, reported, {each.what: each.stack[0] for each in lines})

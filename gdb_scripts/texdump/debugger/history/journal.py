@@ -164,6 +164,10 @@ def place_of(target: lib.td_target, event: lib.td_event) -> str:
     return words.place(Journal(target).event(event).stack[:1]) if event.stack else ""
 
 
+def kernel_of(target: lib.td_target, event: lib.td_event) -> str:
+    return Journal(target).kernel(event).name
+
+
 def notes_for(target: lib.td_target, texture: Texture) -> list[str]:
     """Returns a note on where the texture was destroyed, if that came after the kernel's launch."""
     if not texture.description.destroyed:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any, Iterator
 
 from ...errors import Error
@@ -110,6 +111,7 @@ class Images:
             with journal.explaining(session.target, reference):
                 texture = session.find(reference)
             lib.td_texture_select(texture.native, lib.td_selection())
+            texture.kernel_of = functools.partial(journal.kernel_of, session.target)
             image.describe(texture)
             is_as_kept = image.record["offset"] == reference.value and not reference.bgr
             stored = self._files.store(texture, judge, is_as_kept and is_packed(image.record))
