@@ -1,7 +1,8 @@
 /*
  * This header describes two tables of the journal that make up for calls which an old driver lacks.
  * The table of code is kept before CUDA 12.4 (driver 550), where no call gives a kernel's
- * parameters. The list of streams is kept before CUDA 12.5 (driver 555), where no event can be
+ * parameters. It is also kept while launches are observed, though the head then does not point to
+ * it. The list of streams is kept before CUDA 12.5 (driver 555), where no event can be
  * recorded for a whole context. What journal.h says of reading the journal holds for these too.
  */
 #ifndef TD_OLD_DRIVERS_H
@@ -23,6 +24,7 @@ struct td_kept_image {
     uint64_t address, bytes;
     bool is_copy : 1;    /* The recorder has mapped this memory. */
     bool forces_ptx : 1; /* CUDA_FORCE_PTX_JIT was set. */
+    bool is_cubin : 1;
 };
 
 /* An entry describes a CUmodule, a CUlibrary, a CUfunction or a CUkernel. */
@@ -37,7 +39,9 @@ struct td_code_entry {
     /* Only the recorder reads the rest. */
     uint64_t blocks;     /* the address of an owner's storage */
     uint64_t parameters; /* the address of the debugger's answer, if that gave them */
-    uint32_t next_part;  /* This links an owner and all that has been looked up in it. */
+    uint64_t serial;     /* This numbers an owner among all loads. */
+    uint32_t refusal;   /* This numbers the debugger's reason why an owner has no twins, or is 0. */
+    uint32_t next_part; /* This links an owner and all that has been looked up in it. */
     uint16_t parameter_count;
     bool was_answered : 1;
 };

@@ -2,11 +2,14 @@
 file(GLOB standin_sources CONFIGURE_DEPENDS standin/*.c)
 add_library(standin_objects OBJECT ${standin_sources})
 target_include_directories(standin_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+# It fills in twins' notes, for which it asks the plugin for their sites.
+target_include_directories(standin_objects PRIVATE ../driver ../nvrtc_kernels ../plugin/include)
+target_compile_definitions(standin_objects PRIVATE TEXDUMP_PLUGIN="$<TARGET_FILE:texdump>")
 set_target_properties(standin_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 foreach(name standin standin_535 standin_550)
   string(REPLACE "_" "/" folder ${name})
   add_library(${name} SHARED $<TARGET_OBJECTS:standin_objects>)
-  target_link_libraries(${name} PRIVATE Threads::Threads)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic LINKER:-z,lazy)
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})

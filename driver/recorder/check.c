@@ -8,7 +8,7 @@
  * ever. All of it is done by plain system calls, which a sanitizer does not see and in which a
  * thread cannot be cancelled.
  */
-#include "recorder.h"
+#include "observer.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -170,8 +170,10 @@ static void report_exit(void *unused)
 {
     (void)unused;
     /* The child of a vfork shares this memory, and its exit is not the program's. */
-    if (getpid() == checked)
-        td_tell_debugger(true);
+    if (getpid() != checked)
+        return;
+    td_await_twins(true);
+    td_tell_debugger(true);
 }
 
 /*

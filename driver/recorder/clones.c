@@ -1,5 +1,6 @@
 /*
- * Runs a launch of a graph in pieces, so that a watch can look between its kernels.
+ * Runs a launch of a graph in pieces, so that a watch can look between its kernels. Observing runs
+ * it as one piece (observed_graphs.c).
  *
  * The pieces are launches of a double: a private executable graph, made from a clone of the source,
  * and given every change that the program makes to its own. All of the double's nodes are switched
@@ -54,6 +55,7 @@ static void drop_clone(struct td_executable *graph, enum td_whole why)
     exchange_mode(mode);
     graph->its_double = NULL;
     graph->clone = NULL;
+    graph->is_double_spoilt = false;
 }
 
 void td_end_double(struct td_executable *graph)
@@ -81,13 +83,15 @@ static enum td_whole why_whole(const struct td_executable *graph)
         const struct td_executable_node *node = &td_nodes_of(graph)[i];
         if (node->type == CU_GRAPH_NODE_TYPE_KERNEL && !node->kernel.has_arguments)
             return TD_WHOLE_UNSEEN;
+        if (td_is_sampling() && td_runs_kernel(node) && node->context != graph->context)
+            return TD_WHOLE_UNSEEN;
         if (!does_work(node) && node->type != CU_GRAPH_NODE_TYPE_EMPTY)
             return TD_WHOLE_NODES;
     }
     if (graph->has_special_edges)
         return TD_WHOLE_NODES;
     /* Kernels on two branches may wait for each other, and would never end if run in turn. */
-    if (graph->has_branches)
+    if (graph->has_branches && !td_is_sampling())
         return TD_WHOLE_BRANCHES;
     return has_device_graphs ? TD_WHOLE_DEVICE : TD_WHOLE_NOT;
 }
@@ -98,7 +102,7 @@ static bool is_wanted(const struct td_executable *graph)
     for (uint32_t i = 0; i < graph->count; i++)
         if (nodes[i].type == CU_GRAPH_NODE_TYPE_KERNEL && td_is_wanted(nodes[i].place))
             return true;
-    return false;
+    return td_is_sampling();
 }
 
 void td_clone_source(struct td_executable *graph, CUgraph source)
@@ -162,7 +166,7 @@ void td_change_double(struct td_executable *graph, const struct td_executable_no
 {
     if (!graph->clone)
         return;
-    if (!texdump_watch.round)
+    if (!texdump_watch.round && !td_is_sampling())
         drop_clone(graph, TD_WHOLE_UNWANTED);
     else if (!node)
         drop_clone(graph, TD_WHOLE_UNSEEN);
@@ -185,7 +189,8 @@ uint32_t td_begin_graph_launch(struct td_graph_launch *launch)
         !graph->was_launched || (launch->has_stream_id && launch->stream_id == graph->last_stream);
     if (!is_ordered && graph->was_divided)
         is_ordered = !td_driver.cuStreamWaitEvent(launch->stream, graph->ended, 0);
-    enum td_whole why = texdump_watch.round ? why_whole(graph) : TD_WHOLE_UNWANTED;
+    enum td_whole why =
+        texdump_watch.round || td_is_sampling() ? why_whole(graph) : TD_WHOLE_UNWANTED;
     if (why || !graph->clone)
         return why ? why : graph->why_no_clone;
     if (!launch->has_stream_id)
@@ -245,7 +250,7 @@ CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult re
 {
     CUresult recorded = td_driver.cuEventRecord(launch->graph->ended, launch->stream);
     note_launched(launch, true);
-    if (result)
+    if (result || launch->graph->is_double_spoilt)
         drop_clone(launch->graph, TD_WHOLE_REFUSED);
     /*
      * After a kernel's crash every call fails in the same way. The program's own launch would have

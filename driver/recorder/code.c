@@ -1,12 +1,13 @@
 /*
  * Keeps the journal's table of code, for a driver that does not tell a kernel's symbol or its
- * parameters. The table leads from a kernel's handle to its symbol, and to the image that it is in.
+ * parameters, and for making twins. The table leads from a kernel's handle to its symbol, and to
+ * the image that it is in.
  *
  * Each load makes an owner, which has the image. Every handle that is looked up in it, directly or
  * through another, becomes one of its parts, and goes when it does. A handle that is not in the
  * table is unknown, so whenever there is doubt or no room, a handle is left out.
  */
-#include "recorder.h"
+#include "observer.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -30,6 +31,16 @@ void td_begin_code(void)
     texdump_journal.head.code = td_driver.cuFuncGetParamInfo ? 0 : (uintptr_t)table;
 }
 
+bool td_keeps_code(void)
+{
+    if (texdump_observing && !table) {
+        td_lock();
+        table = table ? table : td_map_memory(sizeof *table);
+        td_unlock();
+    }
+    return table && (texdump_observing || texdump_journal.head.code);
+}
+
 static uint32_t *bucket_of(uint64_t handle)
 {
     return &table->buckets[td_hash(handle, TD_CODE_BUCKETS)];
@@ -43,9 +54,20 @@ struct td_code_entry *td_code_find(uint64_t handle)
     return index ? &table->entries[index] : NULL;
 }
 
-static struct td_code_entry *owner_of(const struct td_code_entry *entry)
+struct td_code_entry *td_code_owner(const struct td_code_entry *entry)
 {
     return &table->entries[entry->owner];
+}
+
+uint64_t td_next_library_kernel(const char *symbol, uint32_t *cursor)
+{
+    while (*cursor < places_used) {
+        const struct td_code_entry *entry = &table->entries[++*cursor];
+        if (entry->handle && !entry->context && entry->symbol &&
+            !strcmp((const char *)entry->symbol, symbol))
+            return entry->handle;
+    }
+    return 0;
 }
 
 /* Copies bytes to where they stay until the owner goes. Gives their address, or 0. */
@@ -85,6 +107,8 @@ static void remove_owner(struct td_code_entry *owner)
         entry->next_part = first_free;
         first_free = index;
     }
+    if (owner->serial)
+        td_retire_twins(owner->serial, 0);
     td_release_image(&owner->image);
     for (struct block *block = (struct block *)owner->blocks, *older; block; block = older) {
         older = block->older;
@@ -94,7 +118,7 @@ static void remove_owner(struct td_code_entry *owner)
 
 static void forget(struct td_code_entry *entry)
 {
-    if (owner_of(entry) == entry)
+    if (td_code_owner(entry) == entry)
         remove_owner(entry);
     else
         unlink_handle(entry);
@@ -131,8 +155,11 @@ static struct td_code_entry *add(struct td_code_entry entry, struct td_code_entr
 
 void td_note_load(uint64_t handle, uint64_t context, struct td_kept_image image)
 {
+    static uint64_t loads;
     make_way(handle);
-    if (!add((struct td_code_entry){.handle = handle, .context = context, .image = image}, NULL))
+    struct td_code_entry owner = {
+        .handle = handle, .context = context, .image = image, .serial = ++loads};
+    if (!add(owner, NULL))
         td_release_image(&image);
 }
 
@@ -156,16 +183,16 @@ void td_note_look_up(uint64_t handle, uint64_t context, uint64_t within, const c
         return;
     struct td_code_entry entry = {.handle = handle, .context = context, .symbol = source->symbol};
     entry.symbol_bytes = symbol ? strlen(symbol) + 1 : source->symbol_bytes;
-    if (symbol && !(entry.symbol = store(owner_of(source), symbol, entry.symbol_bytes)))
+    if (symbol && !(entry.symbol = store(td_code_owner(source), symbol, entry.symbol_bytes)))
         return;
-    add(entry, owner_of(source));
+    add(entry, td_code_owner(source));
 }
 
 void td_note_unload(uint64_t handle)
 {
     struct td_code_entry *entry = td_code_find(handle);
     /* A library's module cannot be unloaded by itself. */
-    if (entry && owner_of(entry) == entry)
+    if (entry && td_code_owner(entry) == entry)
         remove_owner(entry);
     td_forget_kernels();
 }
@@ -186,6 +213,6 @@ void td_keep_answer(const struct td_kernel_question *question)
     if (question->answer != TD_ANSWER_KNOWN || question->count > TD_COUNT(question->parameters))
         return;
     kernel->parameter_count = question->count;
-    kernel->parameters = store(owner_of(kernel), question->parameters,
+    kernel->parameters = store(td_code_owner(kernel), question->parameters,
                                question->count * sizeof *question->parameters);
 }

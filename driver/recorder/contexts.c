@@ -62,6 +62,7 @@ void td_end_context(uint64_t address, const struct td_event *event, bool by_rele
     }
     td_contexts_ended++;
     td_end_captures(address);
+    td_end_observing(address);
     td_end_code(address);
     td_end_streams(address);
     td_end_launches(address);

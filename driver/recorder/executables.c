@@ -71,7 +71,7 @@ static void free_executable(struct td_executable *graph)
 static void note_new_graph(uint64_t handle, const struct call *call)
 {
     td_note_instantiation(handle);
-    if (!td_watch_has_begun())
+    if (!td_watch_has_begun() && !td_is_sampling())
         return;
     /* An earlier graph with this handle has gone with its context, and so has its double. */
     free_executable(remove_executable(handle));
@@ -79,6 +79,7 @@ static void note_new_graph(uint64_t handle, const struct call *call)
     if (!graph)
         return;
     graph->handle = handle;
+    graph->context = call->queue.context;
     td_read_nodes(graph, 0, pointer(call, ARG_GRAPH), call->queue.context);
     td_clone_source(graph, pointer(call, ARG_GRAPH));
     td_lock();
@@ -131,6 +132,7 @@ static void note_change(const struct td_wrapped *wrapped, const struct td_passed
     struct td_executable *graph = td_take_executable(number(call, ARG_EXECUTABLE));
     if (!graph)
         return;
+    graph->version++;
     if (wrapped->row->action == SET_GRAPH) {
         graph->unseen &= ~TD_UNSEEN_CHANGE;
         td_read_nodes(graph, 0, pointer(call, ARG_GRAPH), call->queue.context);

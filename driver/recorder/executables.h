@@ -1,8 +1,8 @@
 /*
- * What a `--kernel` watch knows of the program's executable graphs. No call reads an executable
- * graph, and its source is usually destroyed at once. So once a watch has begun, nodes.c copies the
- * nodes from each source, and executables.c keeps them up to date. graph_launches.c offers a launch
- * to the debugger, as a whole or, with clones.c, kernel by kernel.
+ * What a `--kernel` watch and observing know of the program's executable graphs. No call reads an
+ * executable graph, and its source is usually destroyed at once. So once either has begun, nodes.c
+ * copies the nodes from each source, and executables.c keeps them up to date. graph_launches.c
+ * offers a launch to the debugger, as a whole or, with clones.c, kernel by kernel.
  *
  * All of these call the driver, so they run without the recorder's lock. A thread has a graph to
  * itself from td_take_executable until td_release_executable.
@@ -10,7 +10,7 @@
 #ifndef TD_EXECUTABLES_H
 #define TD_EXECUTABLES_H
 
-#include "calls.h"
+#include "observer.h"
 
 #include <stdatomic.h>
 
@@ -32,7 +32,9 @@ struct td_executable_node {
     uint64_t context;
     uint32_t place;               /* in the tally */
     struct td_node_kernel kernel; /* Its `arguments` is an offset in the graph's. */
-    size_t room;                  /* the bytes that it has there */
+    uint32_t shared_bytes;
+    struct td_ticket *ticket; /* while it has its twin in the double */
+    size_t room;              /* the bytes that it has there */
 };
 
 /* This is memory that grows, and may then move. */
@@ -43,6 +45,7 @@ struct td_growing {
 
 struct td_executable {
     uint64_t handle;
+    uint64_t context; /* in which it was instantiated */
     struct td_executable *next;
     atomic_flag is_taken;
     /* The nodes are in an order in which they can be run. */
@@ -54,11 +57,15 @@ struct td_executable {
     bool has_branches;      /* Some of its nodes may run side by side. */
     bool has_special_edges; /* Some let a kernel start before the one that it depends on ends. */
 
+    uint64_t version;       /* This counts the program's changes to it. */
+    uint32_t next_observed; /* the first node to get a twin at the next observed launch */
+
     /* The rest are clones.c's. */
     CUgraph clone;
     CUgraphExec its_double;
     uint32_t first_on, end_on; /* the nodes of the last piece, which are still switched on */
     uint32_t why_no_clone;     /* enum td_whole */
+    bool is_double_spoilt;     /* A twin could not be taken out of it. */
     bool was_launched;
     unsigned long long last_stream; /* the id of the stream of its last launch */
     bool was_divided;               /* That launch was the double's, and `ended` marks its end. */
@@ -69,6 +76,11 @@ struct td_executable {
 static inline struct td_executable_node *td_nodes_of(const struct td_executable *graph)
 {
     return graph->nodes.memory;
+}
+
+static inline bool td_runs_kernel(const struct td_executable_node *node)
+{
+    return node->type == CU_GRAPH_NODE_TYPE_KERNEL && !node->is_off;
 }
 
 /* nodes.c */
@@ -108,6 +120,7 @@ struct td_graph_launch {
     struct td_executable *graph;
     const struct td_wrapped *wrapped;
     const struct td_passed *passed;
+    const struct call *call;
     CUstream stream;
     unsigned long long stream_id;
     bool has_stream_id;
@@ -125,5 +138,14 @@ bool td_prepare_double(const struct td_graph_launch *launch);
 CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint32_t end);
 /* Gives the result for the program, from that of the last td_run_nodes. */
 CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult result);
+
+/* observed_graphs.c */
+
+/* Does as td_run_nodes for one kernel node, with its twin. The offer gets the outcome. */
+CUresult td_run_observed_node(const struct td_graph_launch *launch, uint32_t index,
+                              struct td_offer *offer);
+/* Makes a launch under `texdump check`, and observes it if it is due. `why` is what may hinder
+ * that. */
+CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why);
 
 #endif

@@ -9,15 +9,9 @@
 /* A graph whose kernels are not known is counted, and matched, under this name. */
 #define GRAPH_NAME "graph"
 
-static bool runs_kernel(const struct td_executable_node *node)
-{
-    return node->type == CU_GRAPH_NODE_TYPE_KERNEL && !node->is_off;
-}
-
 /* This is a launch, and what is known of it. */
 struct known_launch {
     struct td_graph_launch launch;
-    const struct call *call;
     const struct td_executable_node *nodes;
     uint32_t count; /* of those nodes; 0 if they are not known */
     uint32_t unseen;
@@ -31,7 +25,7 @@ static void count_kernels(struct known_launch *known)
     td_lock();
     known->index = td_next_launch();
     for (uint32_t i = 0; i < known->count; i++)
-        if (runs_kernel(&known->nodes[i]))
+        if (td_runs_kernel(&known->nodes[i]))
             td_count_launch(known->nodes[i].place);
     if (known->unseen) {
         own_place = own_place ? own_place : td_tally_place(td_text_add(GRAPH_NAME));
@@ -47,21 +41,21 @@ static uint32_t count_wanted(const struct known_launch *known)
 {
     uint32_t wanted = 0;
     for (uint32_t i = 0; texdump_watch.round && i < known->count; i++)
-        wanted += runs_kernel(&known->nodes[i]) && td_is_wanted(known->nodes[i].place);
+        wanted += td_runs_kernel(&known->nodes[i]) && td_is_wanted(known->nodes[i].place);
     return wanted ? wanted : known->unseen && td_is_wanted(known->own_place);
 }
 
 /* The debugger looks handles up in the launching thread's context. In another they differ. */
 static bool is_elsewhere(const struct known_launch *known, const struct td_executable_node *node)
 {
-    return runs_kernel(node) && node->context != known->call->queue.context;
+    return td_runs_kernel(node) && node->context != known->launch.call->queue.context;
 }
 
 static struct td_node_kernel kernel_of(const struct known_launch *known,
                                        const struct td_executable_node *node)
 {
     struct td_node_kernel kernel = node->kernel;
-    kernel.launch.stream = known->call->queue.stream;
+    kernel.launch.stream = known->launch.call->queue.stream;
     kernel.arguments += (uintptr_t)known->launch.graph->arguments.memory;
     kernel.has_arguments &= !is_elsewhere(known, node);
     return kernel;
@@ -70,9 +64,9 @@ static struct td_node_kernel kernel_of(const struct known_launch *known,
 static struct td_offer offer_of(const struct known_launch *known, enum td_offered kind)
 {
     return (struct td_offer){.kind = kind,
-                             .launch.stream = known->call->queue.stream,
+                             .launch.stream = known->launch.call->queue.stream,
                              .index = known->index,
-                             .stack = known->call->event.stack,
+                             .stack = known->launch.call->event.stack,
                              .unseen = known->unseen};
 }
 
@@ -82,7 +76,7 @@ static CUresult launch_as_one_step(const struct known_launch *known, enum td_who
     size_t bytes = known->count * sizeof(struct td_node_kernel);
     struct td_node_kernel *kernels = bytes ? td_map_memory(bytes) : NULL;
     for (uint32_t i = 0; kernels && i < known->count; i++)
-        if (runs_kernel(&known->nodes[i]))
+        if (td_runs_kernel(&known->nodes[i]))
             kernels[offer.kernel_count++] = kernel_of(known, &known->nodes[i]);
     offer.kernels = (uintptr_t)kernels;
     offer.unseen |= bytes && !kernels ? TD_UNSEEN_UNREADABLE : 0;
@@ -101,7 +95,7 @@ static CUresult launch_divided(const struct known_launch *known)
     uint64_t next_index = known->index;
     uint32_t done = 0;
     for (uint32_t i = 0; !result && i < known->count; i++) {
-        if (!runs_kernel(&known->nodes[i]))
+        if (!td_runs_kernel(&known->nodes[i]))
             continue;
         uint64_t index = next_index++;
         if (!td_must_offer(known->nodes[i].place) || (result = td_run_nodes(launch, done, i)))
@@ -111,9 +105,10 @@ static CUresult launch_divided(const struct known_launch *known)
         offer.index = index;
         offer.kernels = (uintptr_t)&kernel;
         offer.kernel_count = 1;
-        td_offer(&offer, TD_STAGE_BEFORE);
+        bool observes = td_offer(&offer, TD_STAGE_BEFORE) & TD_REPLY_OBSERVE;
         done = i + 1;
-        result = td_offer_result(&offer, td_run_nodes(launch, i, done));
+        result = td_end_offer(&offer, observes ? td_run_observed_node(launch, i, &offer)
+                                               : td_run_nodes(launch, i, done));
     }
     if (!result)
         result = td_run_nodes(launch, done, known->count);
@@ -145,8 +140,8 @@ CUresult td_launch_graph(const struct td_wrapped *wrapped, const struct td_passe
     struct known_launch known = {.launch = {.graph = graph,
                                             .wrapped = wrapped,
                                             .passed = passed,
+                                            .call = call,
                                             .stream = (CUstream)call->queue.stream},
-                                 .call = call,
                                  .unseen = td_unseen_of(graph)};
     if (graph && !(known.unseen & TD_UNSEEN_ALL)) {
         known.nodes = td_nodes_of(graph);
@@ -156,8 +151,9 @@ CUresult td_launch_graph(const struct td_wrapped *wrapped, const struct td_passe
     enum td_whole why = graph ? td_begin_graph_launch(&known.launch) : TD_WHOLE_UNSEEN;
     uint32_t wanted = count_wanted(&known);
     errno = error;
-    CUresult result =
-        wanted && !td_skips(wanted) ? launch_wanted(&known, why) : td_launch_whole(&known.launch);
+    CUresult result = td_is_sampling()              ? td_sample_graph(&known.launch, why)
+                      : wanted && !td_skips(wanted) ? launch_wanted(&known, why)
+                                                    : td_launch_whole(&known.launch);
     td_release_executable(graph);
     return result;
 }

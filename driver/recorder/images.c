@@ -84,6 +84,8 @@ struct td_kept_image td_keep_image(const char *image)
         image = ((const struct fatbin_wrapper *)image)->fatbin;
     if (!image)
         return (struct td_kept_image){0};
+    if (!texdump_journal.head.code && !strncmp(image, ELFMAG, SELFMAG))
+        return (struct td_kept_image){.is_cubin = true};
     uint64_t bytes = image_bytes(image);
     if (will_stay(image, is_from_runtime))
         return with_setting((struct td_kept_image){.address = (uintptr_t)image, .bytes = bytes});

@@ -1,10 +1,11 @@
 /*
  * Every wrapper calls td_intercept, which decides what its call needs, makes it, and has it noted.
  */
-#include "calls.h"
+#include "observer.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <time.h>
 
 /* Threads that wait in cuInit for the debugger look again at this interval. */
@@ -24,9 +25,11 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
                              r[6], r[7]);
 }
 
-CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passed)
+static CUresult make_up_for(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
-    if (!head->code && !head->streams)
+    enum action action = wrapped->row->action;
+    bool is_about_code = action == LOAD || action == FIND_CODE || action == UNLOAD;
+    if (!head->streams && !(is_about_code && td_keeps_code()))
         return forward(wrapped, passed);
     int error = errno;
     struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread}};
@@ -40,11 +43,22 @@ CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passe
     return result;
 }
 
+CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passed)
+{
+    bool has_entered = td_enter_driver(wrapped->row->action);
+    CUresult result = make_up_for(wrapped, passed);
+    if (has_entered)
+        td_leave_driver();
+    return result;
+}
+
 /* Makes a kernel's launch, and offers it to a `--kernel` watch that wants it. */
 static CUresult launch_kernel(const struct td_wrapped *wrapped, const struct td_passed *passed,
                               const struct call *call)
 {
     const struct td_noted_launch *noted = call->launch;
+    if (noted->ticket)
+        return td_launch_observed(wrapped, passed, call, NULL);
     if (noted->is_captured || !td_must_offer(noted->place))
         return td_make(wrapped, passed);
     struct td_offer offer = {.kind = TD_OFFERED_KERNEL,
@@ -53,8 +67,9 @@ static CUresult launch_kernel(const struct td_wrapped *wrapped, const struct td_
                              .stack = call->event.stack,
                              .races = (uintptr_t)noted->races,
                              .race_count = noted->race_count};
-    td_offer(&offer, TD_STAGE_BEFORE);
-    return td_offer_result(&offer, td_make(wrapped, passed));
+    bool observes = td_offer(&offer, TD_STAGE_BEFORE) & TD_REPLY_OBSERVE;
+    return td_end_offer(&offer, observes ? td_launch_observed(wrapped, passed, call, &offer)
+                                         : td_make(wrapped, passed));
 }
 
 /* Makes a call that is noted both before and after. */
@@ -137,6 +152,25 @@ static struct td_queue queue_of(const struct call *call)
     return queue;
 }
 
+/* Takes the notes of the twins that have ended, so that the next call is judged by them. */
+static void gather_before(enum action action)
+{
+    if (action == END_CONTEXT || action == RESET_DEVICE || action == RELEASE_DEVICE)
+        td_await_twins(false);
+    td_gather(0, CUDA_SUCCESS);
+}
+
+static void gather_after(const struct call *call)
+{
+    const struct td_call_row *row = call->made.row;
+    if (row->action == NEW_CONTEXT && !call->event.result && strstr(row->name, "Green")) {
+        td_lock();
+        td_note_green_context(*(const uint64_t *)pointer(call, ARG_RESULT));
+        td_unlock();
+    }
+    td_gather(call->queue.context, call->event.result);
+}
+
 __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped,
                                                 const struct td_passed *passed, uintptr_t caller)
 {
@@ -156,6 +190,7 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
         return (action == START ? start : look_up)(wrapped, passed);
 
     int error = errno;
+    gather_before(action);
     struct td_noted_launch launch;
     launch.ticket = 0;
     struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread},
@@ -179,6 +214,7 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
     call.event.result = make_noted(wrapped, passed, &call);
     error = errno;
     td_note_after(&call);
+    gather_after(&call);
     td_tell_debugger(false);
     errno = error;
     return call.event.result;

@@ -62,8 +62,7 @@ static struct kernel learn(CUfunction function, struct td_parameter *found, uint
     return kernel;
 }
 
-/* Gives the architecture of the thread's GPU, or 0. */
-static uint32_t current_architecture(void)
+uint32_t td_current_architecture(void)
 {
     CUdevice device = 0;
     int major = 0, minor = 0;
@@ -90,7 +89,7 @@ __attribute__((noinline)) static void ask_once(CUfunction function)
     if (!is_new)
         return;
     struct td_kernel_question question = {.function = (uintptr_t)function,
-                                          .architecture = current_architecture()};
+                                          .architecture = td_current_architecture()};
     td_ask_debugger(&question);
     td_lock();
     td_keep_answer(&question);

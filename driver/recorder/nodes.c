@@ -79,6 +79,7 @@ void td_read_kernel(struct td_executable *graph, struct td_executable_node *node
     struct td_kernel_facts facts;
     td_look_up_kernel((CUfunction)launch.function, &facts);
     node->place = facts.place;
+    node->shared_bytes = kernel->sharedMemBytes;
     node->kernel.name = facts.name;
     node->kernel.has_arguments = facts.has_parameters && !node->is_device_updatable &&
                                  copy_arguments(graph, node, &launch, &facts);

@@ -1,7 +1,7 @@
 /*
  * What each kind of call means for the two tables that make up for an old driver: that of code
  * (code.c) and that of streams (streams.c). Each is kept only if the driver lacks the calls that
- * would tell the same.
+ * would tell the same, or in the first case if launches are observed.
  *
  * A handle leaves its table before the call that destroys it, since another thread may be given the
  * same handle as soon as the driver has let it go.
@@ -80,8 +80,9 @@ static void note_streams(const struct call *call, uint64_t began)
 
 uint64_t td_make_up_before(const struct call *call)
 {
+    bool keeps_code = td_keeps_code();
     td_lock();
-    if (head->code && call->made.row->action == UNLOAD)
+    if (keeps_code && call->made.row->action == UNLOAD)
         td_note_unload(number(call, ARG_CODE));
     if (head->streams && call->made.row->action == END_STREAM)
         td_unlist_stream(number(call, ARG_STREAM));
@@ -93,7 +94,7 @@ uint64_t td_make_up_before(const struct call *call)
 void td_make_up_after(const struct call *call, uint64_t began)
 {
     bool is_about_code = call->made.row->action == LOAD || call->made.row->action == FIND_CODE;
-    if (is_about_code && head->code)
+    if (is_about_code && td_keeps_code())
         note_code(call);
     else if (!is_about_code && head->streams)
         note_streams(call, began);

@@ -11,9 +11,10 @@
  * WHAT IT MAY NEVER DO
  *
  * - It never changes what the program sees. A call's arguments, result and errno pass through
- *   unchanged, and the recorder's own calls to the driver only ask. There are two exceptions:
- *   under `texdump check`, td_hold_back delays the destruction of a handle, and for a watch
- * clones.c runs a graph in pieces.
+ *   unchanged, and the recorder's own calls to the driver only ask. There are three
+ *   exceptions: under `texdump check`, td_hold_back delays the destruction of a handle; for a
+ * watch, clones.c runs a graph in pieces; and an observed launch runs its kernel's twin
+ * (observer.h).
  * - It never asks the driver anything that could disturb the program. Asking for a stream's flags
  *   would ruin a graph capture, so they are noted at its creation. cuda-gdb reports every failing
  *   call as the program's, so under it the recorder does not ask for a kernel's parameters.
@@ -89,6 +90,13 @@
 /* Texts and stacks are hashed as polynomials in this customary small prime. */
 #define TD_HASH_FACTOR 31
 
+/* Mixes one more word into a hash. */
+static inline uint64_t td_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * TD_GOLDEN_FACTOR;
+    return hash ^ hash >> TD_HASH_SHIFT;
+}
+
 extern struct td_journal texdump_journal;
 
 /* bare.c has the lock, and the recorder's own memcpy and memset. */
@@ -112,13 +120,18 @@ void td_unlock(void);
     X(cuEventCreate)                                                                               \
     X(cuEventDestroy)                                                                              \
     X(cuEventRecord)                                                                               \
+    X(cuEventQuery)                                                                                \
+    X(cuFuncGetAttribute)                                                                          \
+    X(cuFuncGetModule)                                                                             \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
+    X(cuFuncSetAttribute)                                                                          \
     X(cuGraphChildGraphNodeGetGraph)                                                               \
     X(cuGraphClone)                                                                                \
     X(cuGraphDestroy)                                                                              \
     X(cuGraphExecDestroy)                                                                          \
     X(cuGraphExecGetFlags)                                                                         \
+    X(cuGraphExecKernelNodeSetParams_v2)                                                           \
     X(cuGraphGetEdges)                                                                             \
     X(cuGraphGetEdges_v2)                                                                          \
     X(cuGraphGetNodes)                                                                             \
@@ -128,9 +141,21 @@ void td_unlock(void);
     X(cuGraphNodeFindInClone)                                                                      \
     X(cuGraphNodeGetType)                                                                          \
     X(cuGraphNodeSetEnabled)                                                                       \
+    X(cuKernelGetFunction)                                                                         \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
+    X(cuMemAlloc)                                                                                  \
+    X(cuMemHostGetDevicePointer)                                                                   \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemcpyDtoHAsync)                                                                           \
+    X(cuMemsetD8Async)                                                                             \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuModuleGetGlobal)                                                                           \
+    X(cuModuleLoadDataEx)                                                                          \
+    X(cuModuleUnload)                                                                              \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
     X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamGetCtx)                                                                              \
     X(cuStreamGetId)                                                                               \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamWaitEvent)                                                                           \
@@ -231,6 +256,8 @@ struct td_context_identity td_primary_context(int device);
 /* Ends a context and its objects. `by_release` says that the last release of a primary one did. */
 void td_end_context(uint64_t address, const struct td_event *event, bool by_release);
 void td_end_all_contexts(void);
+/* Gives the architecture of the thread's GPU, or 0. Call it without the lock. */
+uint32_t td_current_architecture(void);
 /* This counts the contexts that have ended. */
 extern _Atomic uint32_t td_contexts_ended;
 /*
@@ -301,7 +328,8 @@ bool td_is_idle(void);
 
 /*
  * images.c keeps an image that the driver has just loaded, from memory or from a file. It copies
- * one unless that will stay where it is. Call the first two without the lock.
+ * one unless that will stay where it is, or is a cubin that only observing has asked for. Call the
+ * first two without the lock.
  */
 
 struct td_kept_image td_keep_image(const char *image);
@@ -309,14 +337,19 @@ struct td_kept_image td_keep_image_file(const char *path);
 void td_release_image(struct td_kept_image *kept);
 
 /*
- * code.c keeps the table of code (old_drivers.h), if the head has one. All but the first of its
- * functions need the lock, and a pointer into the table is good only while that is held.
+ * code.c keeps the table of code (old_drivers.h), for an old driver and for observing. All but the
+ * first two of its functions need the lock, and a pointer into the table is good only while that is
+ * held.
  */
 
 /* Decides whether the driver that has just been loaded needs the table. */
 void td_begin_code(void);
+bool td_keeps_code(void);
 /* Gives NULL for a handle that is not known. */
 struct td_code_entry *td_code_find(uint64_t handle);
+struct td_code_entry *td_code_owner(const struct td_code_entry *entry);
+/* Gives each CUkernel that has this symbol in turn, and then 0. Start with a cursor of 0. */
+uint64_t td_next_library_kernel(const char *symbol, uint32_t *cursor);
 /* Notes a new module or library, and takes over its image. */
 void td_note_load(uint64_t handle, uint64_t context, struct td_kept_image image);
 /* Notes a handle that was found `within` another. With no symbol, it has that other one's. */
@@ -347,6 +380,8 @@ void td_note_queued_anywhere(void);
 uint64_t td_stream_moment(void);
 void td_note_stream_awaited(uint64_t handle, uint64_t began);
 void td_note_context_awaited(uint64_t context, uint64_t began);
+/* Tells whether any non-blocking stream of a context may have work. */
+bool td_may_have_unawaited_stream(uint64_t context);
 /* Forgets the streams of one context, or with 0 all streams. */
 void td_end_streams(uint64_t context);
 
@@ -440,7 +475,7 @@ CUresult td_offer_result(struct td_offer *offer, CUresult result);
 
 /*
  * observer.h lists the files that run twins (../observation.h). Under `texdump check` they meet the
- * rest of the recorder in these four functions, all of which need the lock.
+ * rest of the recorder in these five functions, all of which need the lock.
  *
  * A launch that is to be observed gets a ticket. Each ticket comes back exactly once, to one of the
  * two hooks. If the twin cannot be run, that is before the launch is made, and the debugger is told
@@ -478,6 +513,8 @@ uint32_t td_choose_observation(const struct td_event *launch, struct td_interest
  * reach it through a table, so the next launch from each place is due.
  */
 void td_note_change(const struct td_entry *entry);
+/* Notes that a context has ended, or with 0 that all have. */
+void td_end_observing(uint64_t context);
 /* This hook takes an observation, which is good only during the call. A graph's node has ticket 0.
  */
 void td_note_observation(uint32_t ticket, const struct td_observation *observation);

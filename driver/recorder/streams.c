@@ -105,6 +105,14 @@ void td_note_context_awaited(uint64_t context, uint64_t began)
     }
 }
 
+bool td_may_have_unawaited_stream(uint64_t context)
+{
+    for (uint32_t i = 0; list && i < list->count; i++)
+        if (list->items[i].context == context && list->items[i].queued > list->items[i].awaited)
+            return true;
+    return !list || list->lacks_some;
+}
+
 void td_end_streams(uint64_t context)
 {
     for (uint32_t i = 0; list && i < list->count; i++)

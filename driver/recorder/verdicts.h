@@ -38,13 +38,6 @@ static inline bool td_holds_texels(const struct td_entry *memory)
     return memory->object != TD_OBJECT_POINTER || memory->has_texture;
 }
 
-/* Adds a value to a hash. */
-static inline uint64_t td_mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * TD_GOLDEN_FACTOR;
-    return hash ^ hash >> TD_HASH_SHIFT;
-}
-
 /* accesses.c */
 
 /* An access is one call's read or write of a part of one memory. */

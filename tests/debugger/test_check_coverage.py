@@ -31,10 +31,14 @@ def incomplete(run_program, tmp_path):
 
 def test_the_closing_line_and_the_coverage(run_program, tmp_path):
     result, _ = check(run_program, tmp_path, HABITS, "frames=1200", "mistake=4")
-    assert result.stderr.endswith("\ntexdump check: 1,204 launches, 1 texture examined; 1 error\n")
+    assert result.stderr.endswith(
+        "\ntexdump check: 1,204 launches (0 observed), 1 texture examined; 1 error\n"
+    )
     report = report_in(tmp_path)
     assert (report["complete"], report["problems"]) == (True, [])
-    assert report["coverage"] == {"launches": 1204, "textures": 1205, "examined": 1}
+    (unobserved,) = report["coverage"].pop("unobserved")
+    assert report["coverage"] == {"launches": 1204, "observed": 0, "textures": 1205, "examined": 1}
+    assert unobserved["launches"] == 1204 and "no instruction" in unobserved["reason"]
 
 
 def test_a_process_that_cannot_be_attached_to(incomplete):

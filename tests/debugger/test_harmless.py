@@ -50,7 +50,7 @@ def test_any_build_runs(run_program, tmp_path, name, way):
     )
     assert (plain.returncode, plain.stdout) == (status, output) == (0, "OK\n"), said
     if way == "check":
-        assert said == "texdump check: 3 launches, 1 texture examined; no findings\n"
+        assert said == "texdump check: 3 launches (0 observed), 1 texture examined; no findings\n"
     if way == "kernel":
         assert np.array_equal(np.load(tmp_path / "arg0_0000.npy"), TEXELS)
 
@@ -181,7 +181,8 @@ def test_many_processes_need_few_descriptors(run_program, tmp_path):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)),
     )
     assert (done.returncode, done.stdout) == (0, "OK\n" * 40), done.stderr
-    assert report_in(tmp_path)["coverage"] == {"launches": 40, "textures": 80, "examined": 40}
+    coverage = report_in(tmp_path)["coverage"]
+    assert [coverage[key] for key in ("launches", "textures", "examined")] == [40, 80, 40]
 
 
 def test_the_core_file_is_the_programs(run_program, tmp_path):

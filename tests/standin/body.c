@@ -27,13 +27,20 @@ static struct standin_texels texels_of(unsigned long long handle)
     return (struct standin_texels){array->bytes, array->row_bytes};
 }
 
+static void crash(void)
+{
+    standin_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+}
+
 CUresult run_body(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
 {
     ENTER_CONTEXT(context);
     finish_transfers();
     finish_kernels_of(stream);
-    kernel->func->body(
-        &(struct standin_launch){.kernel = kernel, .memory = memory_at, .texels = texels_of});
+    CUfunction original = original_of(kernel->func);
+    begin_notes(kernel, original);
+    original->body(&(struct standin_launch){kernel, memory_at, texels_of, note_handle, note_address,
+                                            crash, original != kernel->func});
     for (; array_count; array_count--)
         TELL(tile_array, arrays[array_count - 1]);
     return CUDA_SUCCESS;

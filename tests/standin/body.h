@@ -10,6 +10,7 @@
 #define BODY_H
 
 #include <cuda.h>
+#include <stdbool.h>
 
 /* The packed texels of an array. */
 struct standin_texels {
@@ -39,6 +40,7 @@ struct standin_launch {
     void (*use_address)(unsigned site, struct standin_thread thread, CUdeviceptr address);
     /* This ends the kernel with a fault, once the body returns. Every later call then fails. */
     void (*crash)(void);
+    bool is_twin;
 };
 
 /* It is called once for a whole launch, after the earlier work of its stream. */

@@ -10,7 +10,8 @@
 
 #define MOST_NODES 64
 #define MOST_DEPENDENCIES 4
-#define MOST_PARAMETERS 8
+#define MOST_PARAMETERS 9
+#define MOST_PARAMETER_WORDS 8
 #define ENTER_UNLESS_REFUSED()                                                                     \
     ENTER_CONTEXT(context);                                                                        \
     TRY(refusal_of(__func__))
@@ -45,7 +46,7 @@ struct CUgraphNode_st {
     bool is_off;
     struct work {
         CUDA_KERNEL_NODE_PARAMS kernel;
-        uint64_t arguments[MOST_PARAMETERS];
+        uint64_t arguments[MOST_PARAMETERS][MOST_PARAMETER_WORDS];
         CUDA_MEMCPY3D copy;
         CUDA_MEMSET_NODE_PARAMS set;
         CUDA_HOST_NODE_PARAMS host;
@@ -155,8 +156,11 @@ static CUresult set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *kern
     REQUIRE(kernel->func->parameters <= MOST_PARAMETERS);
     node->work.kernel = *kernel;
     node->work.kernel.ctx = context;
-    for (size_t i = 0; i < kernel->func->parameters; i++)
-        memcpy(&node->work.arguments[i], kernel->kernelParams[i], sizeof(uint64_t));
+    for (size_t i = 0; i < kernel->func->parameters; i++) {
+        size_t size = size_of_parameter(kernel->func, i);
+        REQUIRE(size <= sizeof *node->work.arguments);
+        memcpy(node->work.arguments[i], kernel->kernelParams[i], size);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -254,7 +258,7 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *k
 {
     REQUIRE(node->type == CU_GRAPH_NODE_TYPE_KERNEL);
     for (size_t i = 0; i < MOST_PARAMETERS; i++)
-        node->addresses[i] = &node->work.arguments[i];
+        node->addresses[i] = node->work.arguments[i];
     *kernel = node->work.kernel;
     kernel->kernelParams = node->addresses;
     return CUDA_SUCCESS;

@@ -25,7 +25,7 @@ static CUresult queue_copy(CUstream stream, void **parameters)
 CUresult run_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
 {
     CUfunction function = kernel->func;
-    if (function->body)
+    if (original_of(function)->body)
         return run_body(kernel, stream);
     if (!strcmp(function->name, "crash"))
         standin_error = CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -54,10 +54,12 @@ static CUresult launch(CUfunction function, CUlaunchConfig config, void **parame
     REQUIRE(function && function->module && (parameters || extra));
     REQUIRE(config.gridDimX && config.gridDimY && config.gridDimZ);
     REQUIRE(config.blockDimX && config.blockDimY && config.blockDimZ);
+    TRY(check_resources(function, &config));
     CUgraph graph = captured_graph(config.hStream);
-    CUDA_KERNEL_NODE_PARAMS node = {function,         config.gridDimX,           config.gridDimY,
-                                    config.gridDimZ,  config.blockDimX,          config.blockDimY,
-                                    config.blockDimZ, .kernelParams = parameters};
+    CUDA_KERNEL_NODE_PARAMS node = {
+        function,         config.gridDimX,       config.gridDimY,
+        config.gridDimZ,  config.blockDimX,      config.blockDimY,
+        config.blockDimZ, config.sharedMemBytes, .kernelParams = parameters};
     TRY(graph ? capture_kernel(graph, &node) : run_kernel(&node, config.hStream));
     if (standin_in_launch)
         standin_in_launch();

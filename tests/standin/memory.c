@@ -256,6 +256,13 @@ CUresult cuMemsetD8(CUdeviceptr address, unsigned char value, size_t count)
     return fill(address, &value, sizeof value, count);
 }
 
+/* It is done at once, which is one of the orders that a GPU may take if nothing is queued. */
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream)
+{
+    (void)stream;
+    return cuMemsetD8(address, value, count);
+}
+
 CUresult cuMemsetD32(CUdeviceptr address, unsigned value, size_t count)
 {
     return fill(address, &value, sizeof value, count);

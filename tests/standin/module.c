@@ -12,6 +12,7 @@
 #define MOST_MODULES 4096
 #define MOST_FUNCTIONS 8192
 #define PARAMETERS_IN_BINARY 3
+#define USUAL_SHARED_BYTES 0xc000
 #define LONGEST_FILE 0x100000
 
 static CUmodule modules[MOST_MODULES];
@@ -66,11 +67,22 @@ static CUresult unload(CUmodule module)
     return CUDA_SUCCESS;
 }
 
+/* A twin's name may come in a comment first. */
+static const char *declaration_of(const char *ptx, const char *name)
+{
+    char words[sizeof ".entry " + sizeof functions->name];
+    snprintf(words, sizeof words, ".entry %s", name);
+    for (const char *text = ptx; (text = strstr(text, words)); text++)
+        if (strchr("( \n", text[strlen(words)]))
+            return text;
+    return strstr(ptx, name);
+}
+
 static CUresult find(CUfunction *function, CUmodule module, const char *name, bool is_kernel)
 {
     ENTER();
     REQUIRE(module && module->is_loaded && strlen(name) < sizeof functions->name);
-    const char *text = module->ptx ? strstr(module->ptx, name) : NULL;
+    const char *text = module->ptx ? declaration_of(module->ptx, name) : NULL;
     /* texdump's own kernel would seem to have fetched zeros, since nothing runs here. */
     REQUIRE(text || (!module->ptx && strcmp(name, "texdump_fetch") != 0));
     CUfunction place = NULL;
@@ -82,8 +94,10 @@ static CUresult find(CUfunction *function, CUmodule module, const char *name, bo
         place = each->module ? place : each;
     }
     REQUIRE(place);
-    *place = (struct CUfunc_st){
-        .module = module, .is_kernel = is_kernel, .parameters = text ? 0 : PARAMETERS_IN_BINARY};
+    *place = (struct CUfunc_st){.module = module,
+                                .is_kernel = is_kernel,
+                                .most_shared_bytes = USUAL_SHARED_BYTES,
+                                .parameters = text ? 0 : PARAMETERS_IN_BINARY};
     memcpy(place->name, name, strlen(name) + 1);
     const char *end = text ? strchr(text, ')') : NULL;
     while (text && (text = strstr(text + 1, ".param")) && text < end)
@@ -105,8 +119,28 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values)
 {
-    (void)count, (void)options, (void)values;
-    return load(module, image, NULL);
+    if (!count || *options != CU_JIT_MAX_REGISTERS)
+        return load(module, image, NULL);
+    ENTER_CONTEXT(context);
+    TRY(check_capture());
+    if (standin_busy) {
+        fputs("stand-in driver: loading a twin would wait for a running kernel\n", stderr);
+        abort();
+    }
+    TRY((CUresult)setting("STANDIN_TWIN_ERROR", 0));
+    TRY(load(module, image, NULL));
+    (*module)->most_registers = (int)(uintptr_t)*values;
+    return CUDA_SUCCESS;
+}
+
+CUfunction original_of(CUfunction function)
+{
+    if (!function->module->most_registers)
+        return function;
+    for (CUfunction each = functions; each < functions + MOST_FUNCTIONS; each++)
+        if (each->body && !strcmp(each->name, function->name))
+            return each;
+    return function;
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
@@ -173,7 +207,10 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *nam
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 {
     REQUIRE(kernel && ((CUfunction)kernel)->is_kernel);
-    return find(function, ((CUfunction)kernel)->module, ((CUfunction)kernel)->name, false);
+    TRY(find(function, ((CUfunction)kernel)->module, ((CUfunction)kernel)->name, false));
+    if (!(*function)->body)
+        (*function)->body = ((CUfunction)kernel)->body;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
@@ -220,7 +257,8 @@ static CUresult parameter_of(CUfunction function, bool is_kernel, size_t index, 
     if (function->is_kernel != is_kernel)
         return CUDA_ERROR_INVALID_HANDLE;
     REQUIRE(index < function->parameters);
-    const char *ptx = function->module->ptx, *text = ptx ? strstr(ptx, function->name) : NULL;
+    const char *ptx = function->module->ptx,
+               *text = ptx ? declaration_of(ptx, function->name) : NULL;
     for (size_t i = 0, end = 0; i <= index; i++, end = *offset + *size) {
         size_t alignment = *size = sizeof(uint64_t);
         if (text && (text = strstr(text + 1, ".param")))
@@ -228,6 +266,13 @@ static CUresult parameter_of(CUfunction function, bool is_kernel, size_t index, 
         *offset = (end + alignment - 1) / alignment * alignment;
     }
     return CUDA_SUCCESS;
+}
+
+size_t size_of_parameter(CUfunction function, size_t index)
+{
+    size_t offset = 0, size = 0;
+    parameter_of(function, function->is_kernel, index, &offset, &size);
+    return size;
 }
 
 CUresult cuFuncGetName(const char **name, CUfunction function)

@@ -80,6 +80,7 @@ struct CUmod_st {
     bool is_loaded;
     char *ptx; /* NULL for a cubin or a fatbin */
     CUmodule library;
+    int most_registers; /* Only a twin is loaded with such a limit. */
     size_t symbol_count;
     struct symbol {
         char name[64];
@@ -95,6 +96,8 @@ struct CUfunc_st {
     char name[64];
     size_t parameters;
     standin_body *body;
+    int most_shared_bytes;
+    const struct td_twin *twin; /* what the rewriter makes of it, once that is needed */
 };
 
 /* Those before MEMORY_MANAGED are on the device. */
@@ -149,6 +152,17 @@ void release_arrays(CUcontext context);
 CUarray array_of_object(unsigned long long handle);
 
 CUresult add_symbols(CUmodule module);
+/* Gives the kernel whose body a function runs, which is another one for a twin. */
+CUfunction original_of(CUfunction function);
+size_t size_of_parameter(CUfunction function, size_t index);
+/* Fails for a launch that asks too much of its kernel. */
+CUresult check_resources(CUfunction function, const CUlaunchConfig *config);
+
+/* These fill in the notes of the launch that is running, if it is a twin's. */
+void begin_notes(const CUDA_KERNEL_NODE_PARAMS *kernel, CUfunction original);
+void note_address(unsigned site, struct standin_thread thread, CUdeviceptr address);
+void note_handle(unsigned site, struct standin_thread thread, unsigned long long handle,
+                 struct standin_coordinates at);
 
 /* A copy whose ends are resolved to host memory. */
 struct transfer {

@@ -261,6 +261,16 @@ CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
     return check_stream(stream);
 }
 
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    ENTER();
+    TRY(check_stream(stream));
+    if (is_default(stream))
+        return current_context(context);
+    *context = stream->context;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
 {
     ENTER();

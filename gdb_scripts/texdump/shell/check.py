@@ -18,6 +18,7 @@ from .. import recording
 from ..errors import Error
 from ..language.filenames import Pattern, rank_in
 from ..native import lib
+from ..text import coverage
 from ..text.words import counted, some_of
 from . import inheritance, launch, supervisor
 from .command_line import Check
@@ -92,6 +93,15 @@ def _problems(processes: Sequence[ProcessResult], check: Check) -> list[str]:
     ]
 
 
+def _unobserved(processes: Sequence[ProcessResult]) -> list[dict[str, Any]]:
+    """Lists the kernels that were not observed, once for all processes that share the reason."""
+    merged: dict[object, dict[str, Any]] = {}
+    for kernel in (kernel for each in processes for kernel in each.outcome.unobserved):
+        entry = merged.setdefault((kernel["symbol"], kernel["reason"]), {**kernel, "launches": 0})
+        entry["launches"] += kernel["launches"]
+    return list(merged.values())
+
+
 def _report(processes: Sequence[ProcessResult], check: Check) -> dict[str, Any]:
     all_counters, problems = (
         [each.counters for each in processes if each.counters],
@@ -103,8 +113,10 @@ def _report(processes: Sequence[ProcessResult], check: Check) -> dict[str, Any]:
         "problems": problems,
         "coverage": {
             "launches": sum(each.launches for each in all_counters),
+            "observed": sum(each.coverage.observed for each in all_counters),
             "textures": sum(each.textures for each in all_counters),
             "examined": sum(each.outcome.examined for each in processes),
+            "unobserved": _unobserved(processes),
         },
     }
 
@@ -139,6 +151,7 @@ def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -
             f"{some_of(sorted(set(names.split())), _MOST_CALLS_NAMED)}, "
             "so it drew no conclusion across such a call"
         )
+    yield from coverage.notes(report["coverage"]["unobserved"])
     yield from (f"texdump: {problem}" for problem in report["problems"])
     severities: dict[str, int] = collections.Counter()
     for process in processes:
@@ -146,9 +159,11 @@ def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -
             severities[found.data["severity"]] += not found.is_minor
         severities["note"] += any(found.is_minor for found in _findings(process))
     totals = [counted(severities[n], n) for n in ("error", "warning", "note") if severities[n]]
-    launches, examined = (report["coverage"][key] for key in ("launches", "examined"))
+    launches, observed, examined = (
+        report["coverage"][key] for key in ("launches", "observed", "examined")
+    )
     yield (
-        f"texdump check: {launches:,} launch{'es' * (launches != 1)}, "
+        f"texdump check: {launches:,} launch{'es' * (launches != 1)} ({observed:,} observed), "
         f"{examined:,} texture{'s' * (examined != 1)} examined; "
         f"{', '.join(totals) or 'no findings'}{'' if report['complete'] else '; incomplete'}"
     )

@@ -41,6 +41,7 @@ _CHECK = Group(
         ),
         Option("suppress", "ID", "Leave out the findings of this id. It may be repeated."),
         Option("allow-no-cuda", "", "Let a run pass in which no process uses CUDA."),
+        Option("no-observe", "", "Run only the program's own code. trace takes this too."),
     ),
 )
 _TRACE = Group(
@@ -53,8 +54,18 @@ _TRACE = Group(
         Option("room", "MIB", "Keep at most so many MiB of texels, in place of 1024."),
     ),
 )
-#: `trace` also takes these options of a dump.
-_ALSO_FOR_TRACE = ("out", "limit", "debugger", "verbose", "no-record", "kernel", "if", "timeout")
+#: `trace` also takes these options of a dump, and of `check`.
+_ALSO_FOR_TRACE = (
+    "out",
+    "limit",
+    "debugger",
+    "verbose",
+    "no-record",
+    "no-observe",
+    "kernel",
+    "if",
+    "timeout",
+)
 _TRACE_FOLDER, _TRACE_LAUNCHES, _TRACE_MIB = "texdump-trace", 200, 1024
 _COUNT_LIMIT = 1 << 31
 COMMAND = Command(
@@ -106,6 +117,8 @@ class Order(NamedTuple):
     record: bool = False
     #: For `texdump trace`, these are the fields of a TraceJob.
     trace: Sequence[Any] | None = None
+    #: Whether a check observes launches.
+    observes: bool = False
 
 
 class Check(NamedTuple):
@@ -118,6 +131,7 @@ class Check(NamedTuple):
     debugger: str | None
     verbose: bool
     allows_no_cuda: bool
+    observes: bool
 
 
 class Trace(NamedTuple):
@@ -137,6 +151,7 @@ class Trace(NamedTuple):
     debugger: str | None
     verbose: bool
     record: bool
+    observes: bool
 
 
 def _split(
@@ -235,6 +250,7 @@ def parse_check(words: Sequence[str]) -> Check:
         given.get("debugger"),
         "verbose" in given,
         "allow-no-cuda" in given,
+        "no-observe" not in given,
     )
 
 
@@ -288,4 +304,5 @@ def parse_trace(words: Sequence[str]) -> Trace:
         given.get("debugger"),
         "verbose" in given,
         "no-record" not in given,
+        "no-observe" not in given,
     )

@@ -53,6 +53,8 @@ class Outcome(NamedTuple):
     examined: int = 0
     #: Why some things could not be judged.
     missed: Sequence[str] = ()
+    #: The kernels of which no launch was observed, each as it stands in the JSON report.
+    unobserved: Sequence[dict[str, Any]] = ()
 
 
 class Exchange:

@@ -120,7 +120,16 @@ class Supervisor:
         # The process maps this file, so it is written in full: a file with holes would end the
         # process with SIGBUS once the disk is full.
         exchange.counters.write_bytes(bytes(lib.td_counters()))
-        order = Order(None, "", {}, [], pid, None, suppressed=self._check.suppressed)
+        order = Order(
+            None,
+            "",
+            {},
+            [],
+            pid,
+            None,
+            suppressed=self._check.suppressed,
+            observes=self._check.observes,
+        )
         errors = inheritance.spare_copy(_STDERR)
         try:
             exchange.save_job({"order": order, "inheritance": {"streams": [None, None, errors]}})

@@ -74,7 +74,9 @@ def run(trace: Trace, loader: str) -> Outcome:
     # An earlier trace is replaced only once nothing is known to stand in the way of a new one.
     launch.executable_of(trace.program)
     debuggers.candidates(trace.debugger, None, False)
-    job = TraceJob(str(root.absolute()), trace.skip, trace.limit, trace.room, trace.record)
+    job = TraceJob(
+        str(root.absolute()), trace.skip, trace.limit, trace.room, trace.record, trace.observes
+    )
     order = Order(
         None, "", trace.options, trace.program, None, trace.debugger, trace.verbose
     )._replace(record=trace.record, trace=job)

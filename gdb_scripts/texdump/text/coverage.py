@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import collections
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from ..native import lib
+from .words import some_of
+
+_KERNELS_NAMED = 4
+_MOST_NOTES = 6
 
 
 class Why(NamedTuple):
@@ -55,3 +60,16 @@ def explain(why: lib.td_why_unobserved) -> Why:
         if why.reason == getattr(lib, "TD_UNOBSERVED_" + name):
             return words._replace(reason=words.reason.format(detail=why.detail))
     return _UNKNOWN
+
+
+def notes(unobserved: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Yields one line for each reason in a report's list. A kernel with no sites hides nothing."""
+    names: dict[Why, dict[str, None]] = collections.defaultdict(dict)
+    for each in unobserved:
+        names[Why(each["reason"], each["remedy"])][each["kernel"] or "an unnamed kernel"] = None
+    names.pop(_REASONS["NO_SITES"], None)
+    for why, kernels in list(names.items())[:_MOST_NOTES]:
+        remedy = f"; {why.remedy}" * bool(why.remedy)
+        yield f"note: not observed: {some_of(list(kernels), _KERNELS_NAMED)}: {why.reason}{remedy}"
+    if len(names) > _MOST_NOTES:
+        yield "note: other kernels were not observed for other reasons, which --report lists"

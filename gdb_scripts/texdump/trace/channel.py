@@ -22,6 +22,7 @@ class TraceJob(NamedTuple):
     room: int
     #: Without the recorder, the launches after the last that is kept are not counted.
     is_recorded: bool
+    observes: bool
 
 
 class Sender:

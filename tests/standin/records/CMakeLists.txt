@@ -11,7 +11,7 @@ function(add_shuffled_standin version architecture)
     build.c $<TARGET_OBJECTS:standin_objects> $<TARGET_OBJECTS:standin_records>)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE SEED=${version} ARCHITECTURE=${architecture})
-  target_link_libraries(${name} PRIVATE Threads::Threads)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
   target_link_options(${name} PRIVATE
     LINKER:--no-undefined LINKER:-Bsymbolic LINKER:-z,lazy LINKER:--build-id)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1 VERSION ${version}.1.2

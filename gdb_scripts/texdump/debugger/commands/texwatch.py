@@ -47,6 +47,9 @@ _USE_KERNEL_ADVICE = "--kernel NAME, in place of --break, dumps on the host at o
 class Watch:
     """The options and the state of one `texwatch`. It lives as long as its breakpoint."""
 
+    #: Only a trace runs twins.
+    observes = False
+
     def __init__(self, line: Line, interactive: bool) -> None:
         self._interactive = interactive
         self._limit = line.value("limit", expressions.READ.positive)

@@ -13,7 +13,7 @@ import mmap
 import os
 import select
 import socket
-from typing import Collection
+from typing import Any, Collection, Iterator
 
 import gdb
 
@@ -24,9 +24,12 @@ from ...shell.pausing import is_suspended
 from ..check.checker import Checker
 from ..check.runtime_calls import RuntimeCalls
 from ..failures import one_line_errors
+from ..kernel.declaration import kernel_named
+from ..observer import Observer
 from ..target.breakpoints import HiddenBreakpoint, defined
 from ..target.proc import rank
 from ..target.sanitizers import LeakChecks
+from ..watch.recorder import offset_of
 from . import running
 
 _EXEC_FUNCTIONS = ("execve", "execveat", "fexecve")
@@ -35,10 +38,14 @@ _OUTLIVED = "it was still running when the program ended, and was not checked fr
 
 
 class CheckedProcess:
-    def __init__(self, exchange: Exchange, pid: int, suppressed: Collection[str]) -> None:
+    def __init__(
+        self, exchange: Exchange, pid: int, suppressed: Collection[str], observes: bool
+    ) -> None:
         self._exchange, self._pid, self._suppressed = exchange, pid, suppressed
         self._runner = running.Runner()
         self._checker: Checker | None = None
+        self._observes = observes
+        self._observer: Observer | None = None
         self._rank = 0
         self._is_about_to_exec = False
         with exchange.counters.open("r+b") as file:
@@ -57,7 +64,23 @@ class CheckedProcess:
         if running.alive():
             with contextlib.suppress(gdb.error):  # The process may have died meanwhile.
                 gdb.execute("detach")
-        return self._outcome()._replace(finished=True, problem=problem)
+        return self._outcome()._replace(
+            finished=True, problem=problem, unobserved=list(self._unobserved())
+        )
+
+    def _unobserved(self) -> Iterator[dict[str, Any]]:
+        """Yields the kernels of which no launch was observed, each with the reason."""
+        account = self._counters.coverage
+        text = bytes(account)[offset_of(lib.td_coverage, "symbols") :]
+        for each in account.kernels[: account.last_kernel + 1]:
+            if self._observer and each.launches and not each.observed:
+                symbol = text[each.symbol :].partition(b"\0")[0].decode(errors="replace")
+                yield {
+                    "kernel": kernel_named(symbol).name if symbol else None,
+                    "symbol": symbol or None,
+                    "launches": each.launches,
+                    **self._observer.explain(each.why)._asdict(),
+                }
 
     def _outcome(self) -> Outcome:
         if not self._checker:
@@ -79,6 +102,8 @@ class CheckedProcess:
             self._rank = rank(self._pid)
         running.attach(self._pid)
         checker = self._checker = Checker(self._suppressed, self._save)
+        if self._observes:
+            self._observer = checker.observe()
         RuntimeCalls(checker)
         leak_checks = LeakChecks()
         for name in defined(_EXEC_FUNCTIONS):

@@ -58,7 +58,9 @@ def main() -> None:
         sys.stdout = sys.stderr = report
         try:
             if order.pid and order.suppressed is not None:
-                outcome = checking.CheckedProcess(exchange, order.pid, order.suppressed).run()
+                outcome = checking.CheckedProcess(
+                    exchange, order.pid, order.suppressed, order.observes
+                ).run()
             else:
                 outcome = _dump(Job(exchange))
             exchange.save_outcome(outcome)

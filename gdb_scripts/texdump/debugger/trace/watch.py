@@ -94,6 +94,7 @@ class TraceWatch(Watch):
 
     def __init__(self, line: Line, job: TraceJob, sender: Sender) -> None:
         self._sender, self._job = sender, job
+        self.observes = job.observes
         #: The launches that are under way, by thread.
         self._begun: dict[int, _Begun] = {}
         self._kept: collections.Counter[str] = collections.Counter()

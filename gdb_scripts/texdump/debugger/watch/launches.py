@@ -29,6 +29,7 @@ from ..history import stacks
 from ..kernel import launch
 from ..kernel.declaration import Kernel, kernel_named
 from ..kernel.launch import GRAPH, OPTIX, Launch, launching_functions
+from ..observer import Observed, Observer
 from ..session import Session, any_session, open_session
 from ..target import abi, cuda_gdb, debugger_call
 from ..target.breakpoints import defined
@@ -61,6 +62,8 @@ class Watcher(Protocol):
 
     condition: str
     failures: int
+    #: Whether the launches that it waits for are to run their kernels' twins.
+    observes: bool
 
     def route(self) -> Route: ...
     def before(self, given: Launch) -> Callable[[], None] | None:
@@ -152,6 +155,9 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
         #: ended.
         self._in_progress: dict[int, tuple[int, Callable[[], None]]] = {}
         self._last_thread = 0
+        self._observer: Observer | None = None
+        #: For each thread that is in an observed launch, this is where its outcome goes.
+        self._observed: dict[int, Observed] = {}
 
     def launch_counts(self) -> dict[str, int]:
         """Returns how often each kernel has been launched, by its plain name.
@@ -248,6 +254,9 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
             self._counts_before = self._recorder.counts()
             self._skipped = self._recorder.head().skipped
             self._add(f"*{places.offers}", self._offered)
+            if self._watcher.observes:
+                self._observer = Observer(lib.TD_OBSERVING_OFFERS)
+                self._add(f"*{self._observer.places.questions}", self._observer.answer)
         else:
             for name in defined(launching_functions()):
                 self._add(name, functools.partial(self._entered, name))
@@ -383,6 +392,7 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
         offer = Offer(abi.arguments()[0])
         stage = offer.native.stage
         if stage == lib.TD_STAGE_AFTER:
+            self._take_observation(offer.native)
             self._finish(offer.native.result)
             return
         if stage == lib.TD_STAGE_CHOOSE:
@@ -416,7 +426,16 @@ class KernelBreakpoint(visible.VisibleBreakpoint):
                 races=offer.races(session),
                 members=[each._replace(stack=stack) for each in given.members],
             )
-        offer.reply(self._hand_over(given))
+        if self._observer and offer.native.kind in (lib.TD_OFFERED_KERNEL, lib.TD_OFFERED_NODE):
+            self._observed[selected_thread()] = Observed()
+            given = given._replace(observed=self._observed[selected_thread()])
+        offer.reply(self._hand_over(given), observes=given.observed is not None)
+
+    def _take_observation(self, offer: lib.td_offer) -> None:
+        observed = self._observed.pop(selected_thread(), None)
+        if observed and self._observer:
+            observed.address = offer.observation
+            observed.why = None if offer.observation else self._observer.explain(offer.unobserved)
 
     def _read_offer(self, session: Session, offer: Offer) -> Launch | None:
         """Returns the launch that is offered, if it is to get a dump."""

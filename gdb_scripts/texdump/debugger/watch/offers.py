@@ -70,9 +70,10 @@ class Offer:
         self._address = address
         self.native = read_array(lib.td_offer, address, 1)[0]
 
-    def reply(self, is_yes: bool) -> None:
+    def reply(self, is_yes: bool, observes: bool = False) -> None:
         """Adds to the reply, which other watches may have given already."""
         bits = self.native.reply | lib.TD_REPLY_HEARD | lib.TD_REPLY_YES * is_yes
+        bits |= lib.TD_REPLY_OBSERVE * (is_yes and observes)
         write_bytes(self._address + offset_of(lib.td_offer, "reply"), bytes([bits]))
 
     def tell(self, signature: Any) -> None:

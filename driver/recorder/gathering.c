@@ -1,0 +1,286 @@
+/*
+ * Follows each observed launch by its ticket, until its notes have reached the host. They then go
+ * to the recorder's hook and, if they hold something new, to the debugger.
+ */
+#include "clock.h"
+#include "observer.h"
+
+#include <string.h>
+
+/* A context's end, and the program's, wait this long for the twins that are still running. */
+#define LAST_WAIT_SECONDS 1.0
+
+/* Unlike atexit, this can register a handler that belongs to no library. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *library); /* NOLINT */
+
+static struct td_ticket tickets[TD_MOST_TICKETS];
+/* These are the tickets whose slots have yet to arrive, in the order of their launches. */
+static struct td_ticket *travelling[TD_MOST_TICKETS];
+static _Atomic uint32_t travelling_count;
+
+/* The debugger has a breakpoint here, at which Checker._on_observations judges the list. */
+__attribute__((visibility("default"), noinline)) void
+texdump_observed(const struct td_observation *first);
+void texdump_observed(const struct td_observation *first)
+{
+    __asm__ volatile("" : : "r"(first) : "memory");
+}
+
+struct td_ticket *td_take_ticket(uint32_t kernel)
+{
+    for (struct td_ticket *each = tickets; each < tickets + TD_MOST_TICKETS; each++)
+        if (!each->is_taken) {
+            *each = (struct td_ticket){.is_taken = true, .observation.launch.kernel = kernel};
+            return each;
+        }
+    td_coverage_of(kernel)->why = td_because(TD_UNOBSERVED_NO_ROOM, 0);
+    return NULL;
+}
+
+uint32_t td_number_of(const struct td_ticket *ticket)
+{
+    return ticket - tickets + 1;
+}
+
+struct td_ticket *td_ticket_numbered(uint32_t number)
+{
+    return &tickets[number - 1];
+}
+
+static volatile struct td_slot *slot_of(const struct td_ticket *ticket)
+{
+    return (volatile struct td_slot *)(ticket->arena->host + ticket->offset);
+}
+
+static bool has_arrived(const struct td_ticket *ticket)
+{
+    return !__atomic_load_n(&slot_of(ticket)->is_on_its_way, __ATOMIC_ACQUIRE);
+}
+
+/* This needs the lock, as do the next two. */
+static void free_ticket(struct td_ticket *ticket)
+{
+    if (ticket->bytes)
+        td_free_pages(ticket->arena, ticket->offset, ticket->bytes);
+    if (ticket->twin)
+        td_release_twin(ticket->twin);
+    if (ticket->is_timed)
+        td_note_observing_time(td_now() - ticket->taken_at);
+    ticket->is_taken = false;
+}
+
+static void note_unobserved(struct td_ticket *ticket, struct td_why_unobserved why)
+{
+    td_coverage_of(ticket->observation.launch.kernel)->why = why;
+    if (ticket->is_announced)
+        td_note_unobserved(td_number_of(ticket));
+    ticket->is_announced = false;
+    ticket->is_void = true;
+}
+
+static void note_observed(struct td_ticket *ticket)
+{
+    td_coverage_of(ticket->observation.launch.kernel)->observed++;
+    td_counters->coverage.observed += ticket->counts;
+    td_note_observation(ticket->is_announced ? td_number_of(ticket) : 0, &ticket->observation);
+}
+
+static void await_at_exit(void *unused)
+{
+    (void)unused;
+    if (td_is_sampling())
+        td_await_twins(true);
+}
+
+struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream stream)
+{
+    /* This handler is registered after the driver's and the runtime's, and so runs before them. */
+    static bool awaits_at_exit;
+    if (!awaits_at_exit)
+        awaits_at_exit = !__cxa_atexit(await_at_exit, NULL, NULL);
+
+    uint64_t bytes = sizeof(struct td_slot) + td_notes_bytes(ticket->observation.layout);
+    td_lock();
+    int64_t offset = td_take_pages(ticket->arena, bytes);
+    td_unlock();
+    if (offset < 0)
+        return td_because(TD_UNOBSERVED_NO_ROOM, 0);
+    ticket->offset = offset;
+    ticket->bytes = bytes;
+    volatile struct td_slot *slot = slot_of(ticket);
+    slot->is_on_its_way = true;
+    for (size_t i = 0; i < TD_CRASH_HANDLES; i++)
+        slot->crash_notes.handles[i] = 0;
+    ticket->observation.notes = (const void *)(slot + 1);
+    CUresult result = td_driver.cuMemsetD8Async(ticket->arena->device + offset, 0, bytes, stream);
+    return td_because(result ? TD_UNOBSERVED_REFUSED : TD_UNOBSERVED_NOT, result);
+}
+
+static CUresult send_part(const struct td_ticket *ticket, uint64_t start, uint64_t bytes,
+                          CUstream stream)
+{
+    const struct td_arena *arena = ticket->arena;
+    start += ticket->offset;
+    return td_driver.cuMemcpyDtoHAsync(arena->host + start, arena->device + start, bytes, stream);
+}
+
+/* A slot that is not sent never arrives. Only a crash is likely to keep the driver from that. */
+static void send_slot(struct td_ticket *ticket, CUstream stream, CUresult result)
+{
+    result = result ? result : send_part(ticket, 0, sizeof(uint32_t), stream);
+    td_lock();
+    ticket->observation.is_cut_short = result != CUDA_SUCCESS;
+    travelling[travelling_count] = ticket;
+    travelling_count++;
+    td_unlock();
+}
+
+void td_send_notes(struct td_ticket *ticket, CUstream stream)
+{
+    size_t start = sizeof(struct td_slot);
+    send_slot(ticket, stream, send_part(ticket, start, ticket->bytes - start, stream));
+}
+
+void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_unobserved why)
+{
+    bool has_slot = ticket->bytes;
+    td_lock();
+    note_unobserved(ticket, why);
+    ticket->is_held = false;
+    if (!has_slot)
+        free_ticket(ticket);
+    td_unlock();
+    /* The stream has yet to clear the slot, and until then no other launch can have it. */
+    if (has_slot)
+        send_slot(ticket, stream, CUDA_SUCCESS);
+}
+
+void td_let_go(struct td_ticket *ticket)
+{
+    td_lock();
+    ticket->is_held = false;
+    td_unlock();
+}
+
+/* Makes notes of the handles that a kernel has reported to the host. Returns whether there are any.
+ */
+static bool salvage(const struct td_ticket *ticket)
+{
+    struct td_notes_layout layout = ticket->observation.layout;
+    char *notes = (char *)ticket->observation.notes;
+    struct td_raw_pair *pairs = (struct td_raw_pair *)(notes + td_raw_pair_at(layout, 0));
+    uint32_t count = 0;
+    memset(notes, 0, td_notes_bytes(layout));
+    for (size_t i = 0; i < TD_CRASH_HANDLES && count < layout.pairs; i++) {
+        pairs[count].key = slot_of(ticket)->crash_notes.handles[i];
+        count += pairs[count].key != 0;
+    }
+    return count;
+}
+
+/* Returns whether the debugger is to see the ticket's observation. This needs the lock. */
+static bool take_notes(struct td_ticket *ticket)
+{
+    struct td_observation *observation = &ticket->observation;
+    if (ticket->is_void || texdump_observing != TD_OBSERVING_SAMPLES)
+        return false;
+    observation->is_cut_short = !has_arrived(ticket);
+    if (observation->is_cut_short && !salvage(ticket)) {
+        note_unobserved(ticket, td_because(TD_UNOBSERVED_UNFINISHED, 0));
+        return false;
+    }
+    note_observed(ticket);
+    return td_is_worth_a_stop(observation, ticket->place);
+}
+
+/* Gives up waiting for the launches of one context, or with 0 of all. This needs the lock. */
+static void cut_short(uint64_t context)
+{
+    for (uint32_t i = 0; i < travelling_count; i++)
+        if (!context || travelling[i]->observation.context == context)
+            travelling[i]->observation.is_cut_short = true;
+}
+
+void td_end_observing(uint64_t context)
+{
+    cut_short(context);
+    td_retire_twins(0, context);
+    td_end_arenas(context);
+}
+
+static void show(struct td_observation *first)
+{
+    void (*volatile stop)(const struct td_observation *) = texdump_observed;
+    td_tell_debugger(false);
+    stop(first);
+    td_lock();
+    for (struct td_observation *each = first, *next; each; each = next) {
+        next = (struct td_observation *)each->next;
+        free_ticket((struct td_ticket *)each); /* A ticket starts with its observation. */
+    }
+    td_unlock();
+}
+
+void td_gather(uint64_t context, CUresult result)
+{
+    if (!travelling_count)
+        return;
+    uint64_t first = 0, *link = &first;
+    uint32_t kept = 0;
+    td_lock();
+    if (context && td_is_fault(result))
+        cut_short(context);
+    for (uint32_t i = 0; i < travelling_count; i++) {
+        struct td_ticket *ticket = travelling[i];
+        if (ticket->is_held || !(has_arrived(ticket) || ticket->observation.is_cut_short)) {
+            ((struct td_ticket *volatile *)travelling)[kept++] = ticket;
+        } else if (take_notes(ticket)) {
+            *link = (uintptr_t)&ticket->observation;
+            link = &ticket->observation.next;
+        } else {
+            free_ticket(ticket);
+        }
+    }
+    travelling_count = kept;
+    td_unlock();
+    if (first)
+        show((struct td_observation *)first);
+}
+
+/* Gives the `idle` event of a context in which a twin is still to be waited for, or NULL. */
+static CUevent next_awaited(uint64_t *context, bool gives_up)
+{
+    CUevent event = NULL;
+    td_lock();
+    for (uint32_t i = 0; i < travelling_count; i++) {
+        struct td_ticket *ticket = travelling[i];
+        ticket->was_awaited |= gives_up;
+        if (!ticket->was_awaited && !ticket->is_void && !ticket->observation.is_cut_short &&
+            !has_arrived(ticket)) {
+            event = ticket->arena->idle;
+            *context = ticket->observation.context;
+        }
+    }
+    td_unlock();
+    return event;
+}
+
+void td_await_twins(bool at_exit)
+{
+    if (!travelling_count || texdump_observing != TD_OBSERVING_SAMPLES)
+        return;
+    double deadline = td_now() + LAST_WAIT_SECONDS;
+    uint64_t context = 0;
+    /* Any question to the driver tells of a crash, after which the notes would never arrive. */
+    for (CUevent event; (event = next_awaited(&context, td_now() > deadline)); td_nap())
+        td_gather(context, td_query_event(event));
+    td_lock();
+    for (uint32_t i = 0; at_exit && i < travelling_count; i++) {
+        travelling[i]->observation.is_cut_short = true;
+        /* Its twin may still be writing, so no later launch can have its pages. */
+        if (!has_arrived(travelling[i]))
+            travelling[i]->bytes = 0;
+    }
+    td_unlock();
+    td_gather(0, CUDA_SUCCESS);
+}

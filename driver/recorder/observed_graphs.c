@@ -1,0 +1,176 @@
+/*
+ * Observes the kernels of a graph. Its double (clones.c) is launched in its place, with twins for
+ * the functions of its kernel nodes. They are put back straight after the launch, which by CUDA's
+ * manual does not affect a launch that has been made.
+ */
+#include "executables.h"
+
+/* One launch of a graph takes no more tickets than this, and the next goes on where it has ended.
+ */
+#define MOST_OBSERVED_NODES (TD_MOST_TICKETS / 2)
+
+/* Lists a node's arguments, as nodes.c has kept them. */
+static void find_arguments(const struct td_executable *graph, const struct td_executable_node *node,
+                           struct td_twin_launch *twin)
+{
+    char *kept = (char *)graph->arguments.memory + node->kernel.arguments;
+    const struct td_parameter *places = (const struct td_parameter *)kept;
+    twin->launch = node->kernel.launch;
+    twin->shared_bytes = node->shared_bytes;
+    twin->parameter_count = node->kernel.count;
+    for (uint32_t i = 0; i < node->kernel.count; i++)
+        twin->parameters[i] = kept + node->kernel.count * sizeof *places + places[i].offset;
+}
+
+static CUresult set_function(const struct td_executable *graph,
+                             const struct td_executable_node *node, struct td_twin_launch *twin,
+                             CUfunction function)
+{
+    const uint32_t *grid = twin->launch.grid, *block = twin->launch.block;
+    CUDA_KERNEL_NODE_PARAMS_v2 kernel = {.func = function,
+                                         .gridDimX = grid[0],
+                                         .gridDimY = grid[1],
+                                         .gridDimZ = grid[2],
+                                         .blockDimX = block[0],
+                                         .blockDimY = block[1],
+                                         .blockDimZ = block[2],
+                                         .sharedMemBytes = twin->shared_bytes,
+                                         .kernelParams = twin->parameters};
+    return td_driver.cuGraphExecKernelNodeSetParams_v2(graph->its_double, node->in_clone, &kernel);
+}
+
+/* Gives a node of the double its twin, or else gives up its ticket. Call it while preparing. */
+__attribute__((noinline)) static struct td_why_unobserved
+put_twin_in(const struct td_graph_launch *launch, struct td_executable_node *node)
+{
+    struct td_twin_launch twin;
+    find_arguments(launch->graph, node, &twin);
+    struct td_why_unobserved why = td_prepare_twin(node->ticket, launch->call, &twin);
+    CUresult result = why.reason
+                          ? CUDA_SUCCESS
+                          : set_function(launch->graph, node, &twin, node->ticket->twin->function);
+    why = result ? td_because(TD_UNOBSERVED_REFUSED, result) : why;
+    if (why.reason) {
+        td_give_up_ticket(node->ticket, launch->stream, why);
+        node->ticket = NULL;
+    }
+    return why;
+}
+
+/* Ends the observation of a node, whose piece has been launched with this result. */
+__attribute__((noinline)) static void take_twin_out(const struct td_graph_launch *launch,
+                                                    struct td_executable_node *node,
+                                                    CUresult result)
+{
+    struct td_twin_launch twin;
+    find_arguments(launch->graph, node, &twin);
+    if (set_function(launch->graph, node, &twin, node->ticket->twin->original))
+        launch->graph->is_double_spoilt = true;
+    if (result && !td_is_fault(result))
+        td_give_up_ticket(node->ticket, launch->stream, td_because(TD_UNOBSERVED_REFUSED, result));
+    else
+        td_send_notes(node->ticket, launch->stream);
+    node->ticket = NULL;
+}
+
+/* Runs a piece of the double, and ends the preparing. See launch_twin for the order of those. */
+static CUresult run_prepared(const struct td_graph_launch *launch, uint32_t first, uint32_t end)
+{
+    bool is_first = td_is_quiet();
+    if (!is_first)
+        td_end_preparing();
+    CUresult result = td_run_nodes(launch, first, end);
+    if (is_first)
+        td_end_preparing();
+    for (uint32_t i = first; i < end; i++)
+        if (td_nodes_of(launch->graph)[i].ticket)
+            take_twin_out(launch, &td_nodes_of(launch->graph)[i], result);
+    return result;
+}
+
+CUresult td_run_observed_node(const struct td_graph_launch *launch, uint32_t index,
+                              struct td_offer *offer)
+{
+    struct td_executable_node *node = &td_nodes_of(launch->graph)[index];
+    if (!(node->ticket = td_ticket_for_offer(offer, node->kernel.name)))
+        return td_run_nodes(launch, index, index + 1);
+    td_begin_preparing();
+    offer->unobserved = put_twin_in(launch, node);
+    CUresult result = run_prepared(launch, index, index + 1);
+    if (offer->unobserved.reason || (result && !td_is_fault(result)))
+        offer->observation = 0;
+    return result;
+}
+
+/* Gives twins to as many nodes as it can, and returns whether any has one. */
+static bool put_twins_in(const struct td_graph_launch *launch, struct td_launch_place *place)
+{
+    struct td_executable *graph = launch->graph;
+    uint32_t count = 0;
+    for (uint32_t step = 0; step < graph->count && count < MOST_OBSERVED_NODES; step++) {
+        graph->next_observed %= graph->count;
+        struct td_executable_node *node = &td_nodes_of(graph)[graph->next_observed++];
+        if (!td_runs_kernel(node))
+            continue;
+        td_lock();
+        node->ticket = td_take_ticket(node->kernel.name);
+        td_unlock();
+        if (!node->ticket)
+            continue;
+        node->ticket->place = place;
+        node->ticket->counts = !count;
+        count += !put_twin_in(launch, node).reason;
+    }
+    return count;
+}
+
+static CUresult launch_unobserved(const struct td_graph_launch *launch, enum td_whole why)
+{
+    const struct td_executable *graph = launch->graph;
+    td_lock();
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (td_runs_kernel(&td_nodes_of(graph)[i]))
+            td_coverage_of(td_nodes_of(graph)[i].kernel.name)->why =
+                td_because(TD_UNOBSERVED_GRAPH, why);
+    td_unlock();
+    return td_launch_whole(launch);
+}
+
+/* Counts a launch's kernels, and gives its place if it is to be observed. */
+static struct td_launch_place *choose(const struct td_graph_launch *launch)
+{
+    const struct td_executable *graph = launch->graph;
+    uint32_t unseen = td_unseen_of(graph);
+    struct td_launch_place *place = NULL;
+    td_lock();
+    if (unseen) {
+        td_coverage_of(0)->launches++;
+        td_coverage_of(0)->why = td_because(TD_UNOBSERVED_GRAPH, TD_WHOLE_UNSEEN);
+    }
+    if (!(unseen & TD_UNSEEN_ALL)) {
+        for (uint32_t i = 0; i < graph->count; i++)
+            if (td_runs_kernel(&td_nodes_of(graph)[i]))
+                td_coverage_of(td_nodes_of(graph)[i].kernel.name)->launches++;
+        place = td_choose_graph(&launch->call->event, graph->handle, graph->version);
+    }
+    td_unlock();
+    return place;
+}
+
+CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why)
+{
+    struct td_launch_place *place = choose(launch);
+    if (!place)
+        return td_launch_whole(launch);
+    if (why || !td_prepare_double(launch))
+        return launch_unobserved(launch, why ? why : TD_WHOLE_REFUSED);
+    td_begin_preparing();
+    if (!put_twins_in(launch, place)) {
+        td_end_preparing();
+        return td_launch_whole(launch);
+    }
+    CUresult result = run_prepared(launch, 0, launch->graph->count);
+    td_end_divided_launch(launch, result);
+    /* If the driver has refused the double, none of its nodes has run. */
+    return result && !td_is_fault(result) ? td_launch_whole(launch) : result;
+}

@@ -1,0 +1,233 @@
+/*
+ * These files run a kernel's twin in place of a launch, under `texdump check` and `texdump trace`.
+ * ../observation.h has the terms, and recorder.h the functions by which the rest of the
+ * recorder takes part. One observed launch goes through them in this order:
+ *
+ *     sampling.c           chooses it, unless a watch does
+ *     twins.c              asks the debugger for the twin, and loads it
+ *     quiet.c              sees that no kernel runs while it is loaded
+ *     fitting.c            sees that the twin will run as the kernel would have
+ *     arenas.c             has the memory for its notes
+ *     observed_launches.c  launches it, in the program's own stream
+ *     observed_graphs.c    does so for the kernels of a graph (executables.h)
+ *     gathering.c          takes the notes, at a later call
+ *     novelty.c            tells whether they are worth a stop in the debugger
+ *     coverage.c           counts it, or notes why the program's own code has run
+ *
+ * The host never waits for a twin, except before a context or the program ends. Nor does it ask the
+ * driver whether one has finished: the stream copies the notes to the host, and then clears a word
+ * there. So they can be gathered on any thread, during a capture, and after a crash.
+ *
+ * In any doubt the program's own code runs. Every call that can fail here fails with no lasting
+ * effect on the context.
+ */
+#ifndef TD_OBSERVER_H
+#define TD_OBSERVER_H
+
+#include "calls.h"
+
+/* This is an enum td_observing. The debugger sets it before the program's cuInit returns. */
+extern volatile uint32_t texdump_observing;
+
+static inline bool td_is_sampling(void)
+{
+    return texdump_observing == TD_OBSERVING_SAMPLES && texdump_journal.head.checking;
+}
+
+static inline struct td_why_unobserved td_because(enum td_unobserved reason, uint32_t detail)
+{
+    return (struct td_why_unobserved){reason, detail};
+}
+
+/* coverage.c keeps the counters' td_coverage. All of its functions need the lock. */
+
+/* Takes the offset of a kernel's name in the journal's text. */
+struct td_kernel_coverage *td_coverage_of(uint32_t name);
+
+/* sampling.c. All of its functions need the lock. */
+
+/* A place is one stack of the program's that launches one kernel, or one graph. */
+struct td_launch_place;
+
+/* Counts a launch of a graph, and gives its place if it is due. `version` counts its changes. */
+struct td_launch_place *td_choose_graph(const struct td_event *launch, uint64_t graph,
+                                        uint64_t version);
+/* Tells whether the place may have one more stop in the debugger, and if so counts that. */
+bool td_may_stop_for(struct td_launch_place *place);
+/* Accounts for the time from a launch until its ticket came back. */
+void td_note_observing_time(double seconds);
+
+/* arenas.c keeps what observing needs in each context. */
+
+enum td_arena_limit {
+    TD_ARENA_PAGES = 512,
+    TD_ARENA_PAGE_BYTES = 0x4000,
+};
+
+/* An arena is a block of device memory, and one of the host's with the same offsets. */
+struct td_arena {
+    uint64_t context; /* 0 for a free place */
+    bool is_green;
+    /* One of its kernels may wait for another, or for the host. */
+    bool has_waiting_kernel;
+    uint32_t architecture, multiprocessors;
+    CUevent idle;               /* This is recorded for all the context's work. */
+    bool is_stalled;            /* The last wait for `idle` was given up. */
+    CUdeviceptr device, mapped; /* The second is the device's address of `host`. */
+    char *host;                 /* It is kept for the next context that has this place. */
+    bool is_taken[TD_ARENA_PAGES];
+};
+
+/* Gives the arena of the thread's context, which has no memory yet; or NULL. Not with the lock. */
+struct td_arena *td_arena_of(uint64_t context);
+/* Gives it its memory, if it has none. The context must be quiet. Not with the lock. */
+bool td_fill_arena(struct td_arena *arena);
+/* The rest need the lock. This one gives the offset of some free bytes, or -1. */
+int64_t td_take_pages(struct td_arena *arena, uint64_t bytes);
+void td_free_pages(struct td_arena *arena, uint64_t offset, uint64_t bytes);
+void td_note_green_context(uint64_t context);
+/* Forgets the arena of one context, or with 0 those of all. */
+void td_end_arenas(uint64_t context);
+
+/*
+ * quiet.c. Loading a module waits for the kernels that are running, and one of those may be waiting
+ * for this very thread. So a twin is loaded only while its context is "quiet": it has been seen to
+ * be idle, and other threads are kept from giving it work. Call all of these without the lock.
+ */
+
+/* These go around each of the program's calls. The first returns whether the second is needed. */
+bool td_enter_driver(enum action action);
+void td_leave_driver(void);
+/* One thread at a time finds and loads twins, between these two. */
+void td_begin_preparing(void);
+void td_end_preparing(void);
+/* Makes a context quiet until td_end_preparing. It gives up on one that stays busy. */
+struct td_why_unobserved td_make_quiet(struct td_arena *arena);
+/* Tells the thread that is preparing whether it keeps other threads waiting. */
+bool td_is_quiet(void);
+/* Sleeps for a moment, in which the thread cannot be cancelled. */
+void td_nap(void);
+/* Asks whether an event has happened, in a way that cannot ruin another thread's capture. */
+CUresult td_query_event(CUevent event);
+
+/* twins.c */
+
+struct td_loaded_twin {
+    uint64_t
+        load; /* the `serial` of the kernel's module in the table of code; 0 for a free place */
+    uint64_t context;
+    uint32_t name;
+    struct td_why_unobserved refusal; /* why it will never run */
+    struct td_twin_answer *answer;
+    uint64_t answer_bytes;
+    CUmodule module;
+    CUfunction original, function;
+    uint64_t variables[TD_MOST_TWIN_VARIABLES];
+    uint32_t users;  /* the tickets that refer to it */
+    bool is_retired; /* The kernel has been unloaded, or its context has ended. */
+};
+
+static inline const struct td_site *td_sites_of(const struct td_twin_answer *answer)
+{
+    return (const struct td_site *)(answer + 1);
+}
+
+/*
+ * Gives a kernel's twin, ready to run, in `*twin`. That may be set also if it cannot run, and has
+ * then to be released all the same. Call it while preparing, and without the lock.
+ */
+struct td_why_unobserved td_find_twin(CUfunction kernel, uint32_t name, bool is_related,
+                                      struct td_arena *arena, struct td_loaded_twin **twin);
+/* These two need the lock. */
+void td_release_twin(struct td_loaded_twin *twin);
+/* Retires the twins of one load, or else of one context; or with two zeros all. */
+void td_retire_twins(uint64_t load, uint64_t context);
+
+/* fitting.c. Call these without the lock. */
+
+/* Gives the most registers with which a twin has this kernel's occupancy, or 0 on an error. */
+uint32_t td_registers_for_twin(CUfunction original);
+/* Gives the twin the kernel's present attributes, and checks that this launch will run as well. */
+struct td_why_unobserved td_fit_twin(const struct td_loaded_twin *twin,
+                                     const struct td_arena *arena, const struct td_launch *launch,
+                                     uint32_t shared_bytes);
+
+/* gathering.c keeps the tickets. */
+
+/* This is the start of a ticket's pages, on the device and on the host. The notes follow it. */
+struct td_slot {
+    /* The host sets this, and the stream clears it once the notes have been copied. */
+    _Alignas(16) uint32_t is_on_its_way;
+    struct td_crash_notes crash_notes;
+};
+
+struct td_ticket {
+    struct td_observation observation;
+    bool is_taken;
+    bool is_announced; /* Its number has been given out, and has yet to reach a hook. */
+    bool is_related;   /* The kernel is worth a twin even with no texture site. */
+    bool is_timed;     /* Its time is charged by td_note_observing_time. */
+    bool counts;       /* It stands for a launch of the program's, and not for a further node. */
+    bool is_void;      /* The twin has not run, and only its pages are waited for. */
+    bool is_held;      /* A watch's debugger is still to read it. */
+    bool was_awaited;
+    CUresult result; /* of the twin's launch */
+    double taken_at;
+    struct td_launch_place *place;
+    struct td_loaded_twin *twin;
+    struct td_arena *arena;
+    uint64_t offset, bytes; /* of its slot; it has none with no bytes */
+};
+
+/* These two need the lock. The first gives NULL if all are taken. */
+struct td_ticket *td_take_ticket(uint32_t kernel);
+uint32_t td_number_of(const struct td_ticket *ticket);
+
+/* Call the rest without the lock. */
+struct td_ticket *td_ticket_numbered(uint32_t number);
+/* Takes a slot for the ticket's twin, and has the stream clear it. */
+struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream stream);
+/* Has the stream send the notes of the twin that has just been launched. */
+void td_send_notes(struct td_ticket *ticket, CUstream stream);
+/* Gives a ticket back whose twin has not been launched. */
+void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_unobserved why);
+/* Ends a watch's hold on a ticket. */
+void td_let_go(struct td_ticket *ticket);
+/* Takes the notes that have arrived. `result` is that of a call in this context, if one was made.
+ */
+void td_gather(uint64_t context, CUresult result);
+/* Gives the twins that are still running a moment to end. At exit, the rest are then cut short. */
+void td_await_twins(bool at_exit);
+
+/* novelty.c. This needs the lock. */
+
+/* Tells whether the debugger has yet to see what this observation holds, and if so notes that. */
+bool td_is_worth_a_stop(const struct td_observation *observation, struct td_launch_place *place);
+
+/* observed_launches.c. Call these without the lock. */
+
+/* This is what it takes to launch one twin. It is large, so keep it out of the usual path's frames.
+ */
+struct td_twin_launch {
+    struct td_launch launch; /* the program's */
+    uint32_t shared_bytes;
+    uint32_t parameter_count;
+    void *parameters[TD_MOST_RECORDED_PARAMETERS + 1]; /* the program's, and then `argument` */
+    struct td_twin_argument argument;
+};
+
+/* Makes a ticket's twin ready for a launch, and adds its argument. Call it while preparing. */
+struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct call *call,
+                                         struct td_twin_launch *twin);
+/*
+ * Makes a kernel's launch with its twin if that can be done, and otherwise as it is. With an offer,
+ * it is a watch that has asked for that, and the offer gets the outcome.
+ */
+CUresult td_launch_observed(const struct td_wrapped *wrapped, const struct td_passed *passed,
+                            const struct call *call, struct td_offer *offer);
+/* Takes a ticket for a watch, which is held until td_end_offer; or notes in the offer why not. */
+struct td_ticket *td_ticket_for_offer(struct td_offer *offer, uint32_t kernel);
+/* Does as td_offer_result, and then ends the hold on the offer's observation. */
+CUresult td_end_offer(struct td_offer *offer, CUresult result);
+
+#endif

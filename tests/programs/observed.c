@@ -1,0 +1,297 @@
+/*
+ * A renderer for the stand-in, whose kernel finds its texture in a table in device memory. Each
+ * argument is a step, such as `frames=100`. In the end it says how many launches ran as twins.
+ */
+#include "../standin/body.h"
+#include "launching.h"
+#include "sites.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MATERIALS 3
+#define SIDE 8
+#define MOST_THREADS 8
+
+#define SHADE(name)                                                                                \
+    KERNEL_WITH_SITES(name, PARAMETERS_3,                                                          \
+                      SITE_LINE(40) SITE_LOAD SITE_LINE(41) SITE_FETCH_2D SITE_LINE(42)            \
+                          SITE_STORE)
+enum {
+    TABLE_SITE,
+    FETCH_SITE,
+    STORE_SITE
+};
+
+static const char ptx[] = PTX_HEAD PTX_FILE("shade.cu") SHADE("shade") SHADE("late");
+
+static CUmodule module;
+static CUfunction shade;
+static CUtexObject materials[MATERIALS];
+static CUarray arrays[MATERIALS];
+static CUdeviceptr table, out;
+static unsigned blocks = 1, threads = SIDE, shared_bytes;
+static int launches, runs, twins;
+static bool crashes;
+
+/* It adds 1 to each of the first SIDE numbers in `out`. */
+static void shade_body(const struct standin_launch *launch)
+{
+    void **arguments = launch->kernel->kernelParams;
+    CUdeviceptr entry = *(CUdeviceptr *)arguments[0] + *(uint64_t *)arguments[2] * sizeof entry;
+    CUtexObject handle = *(CUtexObject *)launch->memory(entry);
+    for (unsigned x = 0; x < SIDE; x++) {
+        CUdeviceptr pixel = *(CUdeviceptr *)arguments[1] + x * sizeof(int);
+        struct standin_thread thread = {x, 0, 0};
+        launch->use_address(TABLE_SITE, thread, entry);
+        launch->use_handle(FETCH_SITE, thread, handle,
+                           (struct standin_coordinates){.x = x + 0.5, .y = x + 0.5});
+        launch->use_address(STORE_SITE, thread, pixel);
+        ++*(int *)launch->memory(pixel);
+    }
+    runs++;
+    twins += launch->is_twin;
+    if (crashes)
+        launch->crash();
+}
+
+static CUfunction with_body(CUfunction kernel)
+{
+    __typeof__(standin_give_body) *give;
+    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
+    memcpy(&give, &symbol, sizeof symbol);
+    give(kernel, shade_body);
+    return kernel;
+}
+
+static CUfunction kernel_named(const char *name)
+{
+    CUfunction kernel;
+    CHECK(cuModuleGetFunction(&kernel, module, name));
+    return with_body(kernel);
+}
+
+/* The text is freed at once, as FFmpeg's is. */
+static void load(void)
+{
+    char *text = strdup(ptx);
+    CHECK(cuModuleLoadData(&module, text));
+    explicit_bzero(text, sizeof ptx);
+    free(text);
+    shade = kernel_named("shade");
+}
+
+static CUtexObject texture_over(CUarray array)
+{
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY, .res.array.hArray = array};
+    CUDA_TEXTURE_DESC sampler = {
+        .addressMode = {CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_CLAMP}};
+    CUtexObject texture;
+    CHECK(cuTexObjectCreate(&texture, &resource, &sampler, NULL)); /* created */
+    return texture;
+}
+
+static void set_up(void)
+{
+    float texels[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        texels[i] = (float)i / (SIDE * SIDE);
+    for (int i = 0; i < MATERIALS; i++) {
+        CHECK(
+            cuArrayCreate(&arrays[i], &(CUDA_ARRAY_DESCRIPTOR){SIDE, SIDE, CU_AD_FORMAT_FLOAT, 1}));
+        CHECK(cuMemcpy2D(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                          .srcHost = texels,
+                                          .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                                          .dstArray = arrays[i],
+                                          .WidthInBytes = SIDE * sizeof *texels,
+                                          .Height = SIDE}));
+        materials[i] = texture_over(arrays[i]);
+    }
+    CHECK(cuMemAlloc(&table, sizeof materials));
+    CHECK(cuMemcpyHtoD(table, materials, sizeof materials));
+    CHECK(cuMemAlloc(&out, SIDE * sizeof(int)));
+    CHECK(cuMemsetD32(out, 0, SIDE));
+    load();
+}
+
+/* The material's number is large, so that it cannot be taken for a handle. */
+static CUresult launch_in(CUfunction kernel, CUstream stream, uint64_t material)
+{
+    uint64_t index = material + 0x10000000;
+    CUdeviceptr start = table - 0x10000000 * sizeof start;
+    return cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, shared_bytes, stream,
+                          (void *[]){&start, &out, &index}, NULL);
+}
+
+static void frame(int number)
+{
+    CHECK(launch_in(shade, NULL, number % MATERIALS)); /* launched */
+    __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
+}
+
+/* `stale_at` is the frame before which a material is destroyed. A churning frame makes a handle. */
+static int stale_at = -1;
+static bool churns, waits = true;
+
+static void *frames(void *count)
+{
+    for (int i = 0; i < *(int *)count; i++) {
+        CUtexObject passing = churns ? texture_over(arrays[0]) : 0;
+        if (i == stale_at)
+            CHECK(cuTexObjectDestroy(materials[0])); /* destroyed */
+        frame(i);
+        if (waits)
+            CHECK(cuCtxSynchronize());
+        if (churns)
+            CHECK(cuTexObjectDestroy(passing));
+    }
+    return NULL;
+}
+
+static void *work(void *unused)
+{
+    use_primary_context(0);
+    frames(&(int){50});
+    return unused;
+}
+
+static void in_threads(int count)
+{
+    pthread_t workers[MOST_THREADS];
+    for (int i = 0; i < count; i++)
+        pthread_create(&workers[i], NULL, work, NULL);
+    for (int i = 0; i < count; i++)
+        pthread_join(workers[i], NULL);
+}
+
+/* Two kernels side by side. Before the launch numbered `stale_at`, the second one's texture goes.
+ */
+static void graph_frames(int count)
+{
+    CUgraph graph;
+    CUgraphExec executable;
+    CHECK(cuGraphCreate(&graph, 0));
+    for (uint64_t material = 2; material--;) {
+        CUgraphNode node;
+        CUDA_KERNEL_NODE_PARAMS kernel = {
+            shade, 1, 1, 1, SIDE, 1, 1, .kernelParams = (void *[]){&table, &out, &material}};
+        CHECK(cuGraphAddKernelNode(&node, graph, NULL, 0, &kernel));
+    }
+    CHECK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK(cuGraphDestroy(graph));
+    CUstream stream = new_stream(0);
+    for (int i = 0; i < count; i++, launches += 2) {
+        if (i == stale_at)
+            CHECK(cuTexObjectDestroy(materials[0]));
+        CHECK(cuGraphLaunch(executable, stream)); /* graph */
+        CHECK(cuStreamSynchronize(stream));
+    }
+    CHECK(cuGraphExecDestroy(executable));
+}
+
+/* A new kernel is launched while another stream is captured, which must come out whole. */
+static void during_capture(void)
+{
+    CUstream captured = new_stream(CU_STREAM_NON_BLOCKING),
+             other = new_stream(CU_STREAM_NON_BLOCKING);
+    CUgraph graph;
+    CHECK(cuStreamBeginCapture(captured, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(launch_in(shade, captured, 0));
+    CHECK(launch_in(kernel_named("late"), other, 0));
+    CHECK(cuStreamEndCapture(captured, &graph));
+    launches++;
+}
+
+static void from_library(void)
+{
+    CUlibrary library;
+    CUkernel kernel;
+    CHECK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+    CHECK(cuLibraryGetKernel(&kernel, library, "shade"));
+    shade = with_body((CUfunction)kernel);
+}
+
+static void verify(void)
+{
+    int pixels[SIDE];
+    CHECK(cuMemcpyDtoH(pixels, out, sizeof pixels));
+    if (pixels[0] != launches || pixels[SIDE - 1] != launches || runs != launches) {
+        printf("%d launches have run %d times, and left %d\n", launches, runs, pixels[0]);
+        exit(1);
+    }
+    launches = runs = 0;
+}
+
+static void crash(void)
+{
+    crashes = true;
+    frame(0);
+    printf("the wait gives %d\n", cuCtxSynchronize());
+    exit(0);
+}
+
+static void take_step(const char *name, int number)
+{
+#define IS(word) (!strcmp(name, word))
+    if (IS("frames")) {
+        frames(&number);
+    } else if (IS("stale")) {
+        stale_at = number;
+    } else if (IS("destroy")) {
+        CHECK(cuTexObjectDestroy(materials[0]));
+    } else if (IS("churn")) {
+        churns = true;
+    } else if (IS("hurry")) {
+        waits = false;
+    } else if (IS("threads")) {
+        in_threads(number);
+    } else if (IS("graph")) {
+        graph_frames(number);
+    } else if (IS("capture")) {
+        during_capture();
+    } else if (IS("library")) {
+        from_library();
+    } else if (IS("busy")) {
+        *(volatile int *)dlsym(RTLD_DEFAULT, "standin_busy") = number;
+    } else if (IS("grid")) {
+        blocks = number;
+        threads = 1024;
+    } else if (IS("shared")) {
+        shared_bytes = number;
+    } else if (IS("allow")) {
+        CHECK(cuFuncSetAttribute(shade, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, number));
+    } else if (IS("refused")) {
+        printf("the launch gives %d\n", launch_in(shade, NULL, 0));
+    } else if (IS("reload")) {
+        CHECK(cuModuleUnload(module));
+        load();
+    } else if (IS("reset")) {
+        verify();
+        CHECK(cuDevicePrimaryCtxReset(0));
+        use_primary_context(0);
+        set_up();
+    } else if (IS("crash")) {
+        crash();
+    } else if (IS("kill")) {
+        raise(SIGKILL);
+    } else {
+        exit(2);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    use_primary_context(0);
+    set_up();
+    for (int i = 1; i < argc; i++) {
+        char *number = strchr(argv[i], '=');
+        if (number)
+            *number++ = '\0';
+        take_step(argv[i], number ? (int)strtol(number, NULL, 10) : 1);
+    }
+    verify();
+    printf("%d twins\nOK\n", twins);
+    return 0;
+}
