@@ -5,7 +5,7 @@ install(FILES README.md CHANGELOG.md DESTINATION share/doc/texdump OPTIONAL)
 
 # The libraries that not every Linux has go beside the plugin. A .deb depends on them instead.
 install(CODE [[
-  file(GET_RUNTIME_DEPENDENCIES LIBRARIES "$<TARGET_FILE:texdump>"
+  file(GET_RUNTIME_DEPENDENCIES LIBRARIES "$<TARGET_FILE:texdump>" "$<TARGET_FILE:texdump_codecs>"
     RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX doubled
     PRE_EXCLUDE_REGEXES "^(ld-.*|lib(c|m|dl|rt|pthread|gcc_s|stdc..))[.]so")
   foreach(name IN LISTS doubled_FILENAMES)

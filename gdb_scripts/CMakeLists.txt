@@ -26,5 +26,5 @@ install(PROGRAMS "${staged}/texdump" DESTINATION bin)
 install(FILES "${staged}/texdump-gdb.py" DESTINATION ${share})
 install(DIRECTORY texdump DESTINATION ${share}
   PATTERN __pycache__ EXCLUDE PATTERN .eslintrc.json EXCLUDE)
-install(TARGETS texdump texdump_agent texdump_preload texdump_recorder texdump-helper
+install(TARGETS texdump texdump_codecs texdump_agent texdump_preload texdump_recorder texdump-helper
   LIBRARY DESTINATION ${native} RUNTIME DESTINATION ${native})

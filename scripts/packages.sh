@@ -5,7 +5,8 @@ deps=${build:?}/deps
 apt_updated=
 declare -A debian_names=(
     [stb]=libstb-dev [isa-l]=libisal-dev [openexr]=libopenexr-dev [zlib]=zlib1g-dev
-    [lz4-c]=liblz4-dev [zstd]=libzstd-dev [cmocka]=libcmocka-dev
+    [lz4-c]=liblz4-dev [zstd]=libzstd-dev [libtiff]=libtiff-dev [minizip]=libminizip-dev
+    [cmocka]=libcmocka-dev
 )
 
 # Last, so that what the user has comes first.
@@ -61,7 +62,7 @@ try_unpack() {
     mkdir -p "$deps/lists/partial" "$deps/cache/archives/partial"
     apt_install apt-get "${state[@]}" -- --download-only --reinstall "$@" || return
     mapfile -t libraries < <(apt-cache "${state[@]}" depends --recurse --important "$@" |
-        grep -E '^(lib|python3-)(openexr|imath|isal|lz4|zstd|cmocka)')
+        grep -E '^(lib|python3-)(openexr|imath|isal|lz4|zstd|tiff|minizip|cmocka)')
     apt_install apt-get "${state[@]}" -- --download-only --reinstall "${libraries[@]}" || return
     for package in "$deps"/cache/archives/*.deb; do
         dpkg-deb --extract "$package" "$deps/root" || return

@@ -123,6 +123,7 @@ enum td_hint {
     TD_HINT_CHANNELS,
     TD_HINT_SCALED,
     TD_HINT_SRGB,
+    TD_HINT_SHIFTED,
 };
 
 /* A remedy is a change that leaves no mismatch. Only the fields that concern its hint are set. */
@@ -131,6 +132,7 @@ struct td_remedy {
     struct td_conversion conversion;
     uint8_t channel[4]; /* the reference's channel for each of the texture's */
     bool flip[3];       /* along x, y and z */
+    int32_t shift[3];   /* how far the reference has to move along x, y and z */
     char order[5];
     bool of_texture;  /* the order is that of the texture's bytes, not the reference's */
     char options[48]; /* the command's options that make the change, or "" */

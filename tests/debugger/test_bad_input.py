@@ -101,11 +101,11 @@ def test_handles_memory_and_paths(debugger, tmp_path):
         "textures[0] out/a.png --level -1": "level",
         "textures[0] out/a.png --region 60,0,5,1": "x from 0 to 63",
         "textures[0] out/a.png --region 0,0,0,0": "region",
-        "textures[0] out/a.tiff": "unknown extension",
+        "textures[0] out/a.gif": "unknown extension",
         "textures[0] out/a.png --shiny": "--shiny",
         "textures[0] file/a.png": "file.*[Nn]ot a directory",
     }
-    for kind in ("png", "bmp", "tga", "jpg", "npy", "raw", "dds", "exr", "hdr", "html"):
+    for kind in ("png", "bmp", "tga", "jpg", "npy", "raw", "dds", "exr", "hdr", "tif", "html"):
         (tmp_path / f"full.{kind}").symlink_to("/dev/full")
         cases[f"textures[0] full.{kind}"] = "No space left"
     check_refusals(debugger, cases)

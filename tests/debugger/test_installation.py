@@ -36,8 +36,11 @@ def from_deb(folder):
     deb = package("DEB", folder)
     depends = run("dpkg-deb", "--field", deb, "Depends")
     assert "python3" in depends
-    linked = run("ldd", machine.BUILD / "lib/libtexdump.so").lower()
-    for library, package_name in ("libisal",) * 2, ("libopenexr",) * 2, ("libz.", "zlib"):
+    linked = run(
+        "ldd", *(machine.BUILD / f"lib/libtexdump{end}.so" for end in ("", "_codecs"))
+    ).lower()
+    named_alike = [(name, name) for name in ("libisal", "libopenexr", "libtiff", "libminizip")]
+    for library, package_name in [*named_alike, ("libz.", "zlib")]:
         # One that was found outside the system's folders has no package to depend on.
         assert package_name in depends or not re.search(rf"=> (/usr)?/lib/\S*/{library}", linked)
     assert "cuda" not in depends and "nvidia" not in depends
@@ -55,14 +58,16 @@ def test_a_moved_tree_dumps(install, new_debugger, run_program, tmp_path):
     debugger = new_debugger(loader=prefix / "share/texdump/texdump-gdb.py").scene([texture, blocks])
     debugger.run("texdump textures[0] a.npy\ntexdump textures[0] a.html")
     assert np.array_equal(np.load(tmp_path / "a.npy"), texture.expected())
+    debugger.run("texdump textures[0] a.tif")
+    assert "are equal" in debugger.run("texdiff textures[0] --with-file a.tif")
     if debugger.on_gpu:
         debugger.run("texdump textures[1] decoded.npy")
         assert np.load(tmp_path / "decoded.npy").shape == (8, 8, 4)
     assert debugger.eval("__import__('texdump').__file__").startswith(str(prefix))
     assert str(prefix / "lib/texdump/libtexdump_agent.so") in debugger.run("info proc mappings")
     own = debugger.python("print(open('/proc/self/maps').read())").splitlines()
-    carried = [str(prefix) in row for row in own if "libisal" in row or "libOpenEXRCore" in row]
-    assert carried and set(carried) == {install is not from_deb}
+    for name in "libisal", "libOpenEXRCore", "libtiff", "libminizip", "libjpeg":
+        assert {str(prefix) in row for row in own if name in row} == {install is not from_deb}, name
     debugger.finish()
 
     (tmp_path / "link").symlink_to(prefix / "bin/texdump")

@@ -4,6 +4,7 @@ import os
 import struct
 
 import numpy as np
+import pytest
 from PIL import DdsImagePlugin, Image
 from support.array_source import random_texels
 from support.scene import Sampler, Texture
@@ -110,4 +111,42 @@ def test_dds_files_are_labelled_and_read_back(debugger, tmp_path):
         assert found == [0] * (texture.levels - 1) + [16 if label.startswith("BC") else 1]
     assert "encoded as bc1_unorm" in debugger.fails("texdiff textures[7] --with-file 8.dds")
     assert "bit for bit" in debugger.fails("texdiff textures[8] --with-file 8.dds --rtol 0.1")
+    debugger.finish()
+
+
+def test_blocks_from_pillow(debugger, tmp_path):
+    """Its files have the old header or a typeless format, and end with the blocks."""
+    image = Image.fromarray(random_texels("uint8", (8, 16, 3)))
+    kinds = [("DXT1", "bc1_unorm_srgb"), ("DXT3", "bc2_unorm"), ("DXT5", "bc3_unorm")]
+    kinds += [("BC3", "bc3_unorm"), ("BC5", "bc5_unorm"), ("BC5", "bc5_snorm")]
+    textures = []
+    for index, (code, name) in enumerate(kinds):
+        image.save(tmp_path / f"{index}.dds", pixel_format=code)
+        like = Texture(name, (16, 8)).expected()
+        blocks = (tmp_path / f"{index}.dds").read_bytes()[-like.nbytes :]
+        blocks = np.frombuffer(blocks, like.dtype).reshape(like.shape)
+        textures.append(Texture(name, (16, 8), data=blocks))
+    debugger.scene([*textures, Texture("bc3_unorm", (16, 8))])
+    for index in range(len(kinds)):
+        assert "equal in 128" in debugger.run(f"texdiff textures[{index}] --with-file {index}.dds")
+    assert "differ in 128" in debugger.run("texdiff textures[6] --with-file 3.dds")
+    debugger.finish()
+
+
+def test_libtiff_and_minizip_come_only_when_they_are_needed(debugger, tmp_path):
+    """They then work beside the debugger's own zlib, liblzma and libstdc++."""
+    tifffile, volume = pytest.importorskip("tifffile"), Texture("uint16", (33, 20, 7))
+    is_loaded = "'libtiff' in open('/proc/self/maps').read()"
+    tifffile.imwrite(tmp_path / "zlib.tif", volume.expected(), compression="zlib")
+    tifffile.imwrite(tmp_path / "lzma.tif", volume.expected(), compression="lzma")
+    np.savez_compressed(tmp_path / "a.npz", volume.expected())
+    debugger.scene([volume, Texture("uint8x4")])
+    debugger.run("texdump textures[1] a.jpg  # no library yet")
+    assert "lossy" in debugger.run("texdiff textures[1] --with-file a.jpg --channels rgb")
+    assert not debugger.eval(is_loaded)
+    debugger.run("texdump textures[0] a.tif")
+    assert debugger.eval(is_loaded)
+    assert np.array_equal(tifffile.imread(tmp_path / "a.tif"), volume.expected())
+    for name in "a.tif", "zlib.tif", "lzma.tif", "a.npz":
+        assert "are equal" in debugger.run(f"texdiff textures[0] --with-file {name}")
     debugger.finish()

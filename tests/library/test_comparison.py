@@ -147,7 +147,7 @@ def test_bad_files(path):
         with pytest.raises(Error, match=f"reference.npy: .*{words}"):
             against_file(data, path)
     os.mkfifo(path.with_name("pipe.raw"))
-    for name, words in [("pipe.raw", "regular"), ("no.npy", "No such"), ("a.gif", ".npy or .raw")]:
+    for name, words in [("pipe.raw", "regular"), ("no.npy", "No such"), ("a.gif", "one of .npy")]:
         with pytest.raises(Error, match=words):
             against_file(data, path.with_name(name))
 

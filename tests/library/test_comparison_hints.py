@@ -233,3 +233,46 @@ def test_bfloat16(either):
     assert found["first_values"] == {"actual": [values[0, 0]], "expected": [values[-1, 0]]}
     hint = against(stored, UNIT[..., 0], either.with_suffix(".npy"), **how)["hint"]
     assert hint["message"] == "with the reference rounded to bfloat16"
+
+
+@pytest.mark.parametrize("fill", ["rolled", "zeros", "noise"])
+@pytest.mark.parametrize(
+    ("size", "shift", "words"),
+    [
+        ((1, 9, 7), (0, 1, 0), "1 row down"),
+        ((1, 300, 200), (0, -1, 0), "1 row up"),
+        ((1, 300, 200), (0, 16, -3), "3 columns left and 16 rows down"),
+        ((1, 1, 200), (0, 0, 2), "2 columns right"),
+        ((5, 90, 20), (0, 0, -1), "1 column left"),
+        ((5, 9, 20), (-1, 0, 0), "1 slice to lower z"),
+    ],
+)
+def test_a_shift_is_named(either, size, shift, words, fill):
+    reference = random_texels("float32", (*size, 2))
+    data = np.roll(reference, shift, (0, 1, 2))
+    for axis, by in enumerate(shift if fill != "rolled" else ()):
+        edge = np.moveaxis(data, axis, 0)[slice(by) if by >= 0 else slice(by, None)]
+        edge[...] = random_texels("float32", edge.shape, 1) * 100 * (fill == "noise")
+    assert against(data, reference, either, axes="zyxc")["hint"] == {
+        "id": "shifted",
+        "message": f"with the reference shifted {words}, where the two overlap",
+        "options": None,
+    }
+    data[tuple(side // 2 for side in size)] += 1
+    assert against(data, reference, either, axes="zyxc")["hint"] is None
+
+
+def test_a_shift_is_found_in_a_region_of_a_picture_that_is_mostly_flat(path):
+    reference = np.zeros((400, 500, 1), "uint8")
+    reference[300:320, 100:130] = 255
+    found = against(np.roll(reference, 2, 0), reference, path, options="--region 50,200,300,150")
+    assert "2 rows down" in found["hint"]["message"]
+
+
+@pytest.mark.parametrize("wrong", [np.s_[-1], np.s_[0, 0], np.s_[:, :2], np.s_[20, 20]])
+def test_a_flat_picture_with_a_wrong_edge_is_not_shifted(path, wrong):
+    flat = np.full((40, 50, 1), 9, "uint8")
+    other = flat.copy()
+    other[wrong] = 77
+    assert against(flat, other, path)["hint"] is None
+    assert against(other, flat, path)["hint"] is None

@@ -189,3 +189,20 @@ def test_the_examples_in_help_parse(name):
     for example in COMMANDS[name].examples:
         assert example.split()[0] == name
         parsed(example)
+
+
+@pytest.mark.parametrize("comment", ["# the camera's (raw --frames", "\t#rows.", "#"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "textype Image --pointer data --size w,h",
+        "texdump tex #1.png",
+        "texdump tex 'a # b.png' --flip",
+        "texdiff tex --with-file run#2.npy",
+        "texinfo table['#']",
+        "texinfo",
+    ],
+)
+def test_a_comment_may_end_a_line(line, comment):
+    found = parsed(f"{line} {comment}")
+    assert found == parsed(line) and repr(found).count("#") == line.count("#")

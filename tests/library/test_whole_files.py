@@ -16,7 +16,7 @@ from texdump import locations
 from texdump.errors import Error
 from texdump.native import lib
 
-EXTENSIONS = [".png", ".bmp", ".tga", ".jpg", ".npy", ".exr", ".hdr", ".dds", ".raw"]
+EXTENSIONS = [".png", ".bmp", ".tga", ".jpg", ".npy", ".tif", ".exr", ".hdr", ".dds", ".raw"]
 
 
 def write(path, data=b"new"):
@@ -58,7 +58,7 @@ def test_running_out_of_room(target, side):
         source.write(target)
 
 
-@pytest.mark.parametrize("extension", [".npy", ".raw", ".dds"])
+@pytest.mark.parametrize("extension", [".npy", ".raw", ".dds", ".tif"])
 def test_a_file_larger_than_the_disk_is_refused_before_any_read(target):
     source = ArraySource(np.broadcast_to(np.uint8(0), (1 << 20,) * 3 + (1,)), shape="3d")
     with pytest.raises(Error, match="the disk has space for"), room_for(1 << 20):

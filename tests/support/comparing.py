@@ -1,6 +1,7 @@
 """texdiff without a debugger."""
 
 import numpy as np
+import pytest
 from texdump.language.commands import COMMANDS
 from texdump.language.line import parse
 from texdump.native import lib
@@ -31,3 +32,10 @@ def against(data, reference, path, **options):
     else:
         np.save(path, reference)
     return against_file(data, path, **options)
+
+
+def assert_holds(data, path, axes=None, options=""):
+    """The file holds `data`, and texdiff would notice if it did not."""
+    assert against_file(data, path, axes, options)["equal"]
+    found = against_file(np.float64(data) + 2, path, axes, options)
+    assert found["mismatches"] == found["texels"] and found["max_error"] == pytest.approx(2)

@@ -13,6 +13,10 @@ target_compile_options(texdump_sanitized PUBLIC ${sanitizers} -O1 -g -UNDEBUG)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/plugin/texels/files/stb.c PROPERTIES
   COMPILE_OPTIONS -fno-sanitize=shift-base)
 target_link_options(texdump_sanitized PUBLIC ${sanitizers})
+# This path is where they find the module with libtiff and minizip.
+target_link_options(texdump_sanitized PUBLIC
+  LINKER:--disable-new-dtags LINKER:-rpath,${TEXDUMP_NATIVE_DIR})
+add_dependencies(texdump_sanitized texdump_codecs)
 target_link_libraries(texdump_sanitized PUBLIC texdump_dependencies ${CMOCKA_LIBRARY})
 target_include_directories(texdump_sanitized SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 

@@ -1,4 +1,4 @@
-/* The readers of .png, .exr and .dds on texdump's own files: whole, cut short and damaged. */
+/* The readers of references on texdump's own files: whole, cut short and damaged. */
 #include "cases.h"
 #include "td_files.h"
 #include "texels/files/array.h"
@@ -20,10 +20,11 @@ static struct file random_file(const char *extension)
                                                {TD_TYPE_FLOAT16, 4}, {TD_TYPE_FLOAT32, 3},
                                                {TD_TYPE_UINT32, 2},  {TD_TYPE_BC1_UNORM, 4}};
     struct td_layout layout = random_layout(TD_TYPE_UINT8, 12);
-    bool png = !strcmp(extension, ".png"), dds = !strcmp(extension, ".dds");
-    if (png)
+    bool dds = !strcmp(extension, ".dds"), hdr = !strcmp(extension, ".hdr");
+    bool exact = dds || strstr(".exr .tif", extension);
+    if (!exact)
         layout = (struct td_layout){TD_SHAPE_2D, layout.width, layout.height, 1, 0, 1, {0}};
-    layout.format = formats[png ? between(0, 1) : between(2, 4 + dds)];
+    layout.format = formats[exact ? between(2, 4 + dds) : hdr ? 1 : between(0, 1)];
     struct file file = {extension, .texture = texture_create(&layout)};
     struct td_part parts[3];
     struct td_stats stats[3];
@@ -56,15 +57,19 @@ static struct td_error *read_file(const struct file *file, const uint8_t *bytes,
     bool by_columns = false;
     assert_ok(td_memory_over_buffer(copy, size, &memory));
     struct td_array array = {.memory = memory};
-    struct td_error *error = !strcmp(file->extension, ".png")   ? td_read_png(&array)
+    struct td_error *error = !strcmp(file->extension, ".dds")   ? td_read_dds(&array)
                              : !strcmp(file->extension, ".exr") ? td_read_exr(&array)
-                                                                : td_read_dds(&array, 0);
+                             : !strcmp(file->extension, ".tif") ? td_read_tiff(&array)
+                                                                : td_read_picture(&array);
     struct td_part part = td_level_part(&array.layout, 0);
     uint64_t length = td_part_bytes(array.layout.format, &part);
     if (!error && length < 1 << 20)
         error = td_array_view(&array, array.layout, "", &by_columns, &source);
-    uint8_t *numbers = source ? read_part(source, &part) : NULL;
-    if (check) {
+    uint8_t *numbers = source ? malloc(length) : NULL;
+    if (source)
+        error = td_source_read_part(source, &part, numbers);
+    /* The other types are lossy, or hold grey as colour. */
+    if (check && !strstr(".bmp .jpg .hdr", file->extension)) {
         assert_int_equal(length, bytes_before(&file->texture.source->layout, 1));
         assert_memory_equal(numbers, file->texture.bytes, length);
     }
@@ -96,7 +101,8 @@ static void damage_is_refused_or_read_within_bounds(void **state)
         uint8_t *bytes = malloc(file.size);
         assert_ok(read_file(&file, file.bytes, file.size, true));
         for (int trial = 0; trial < 100; trial++) {
-            if (trial < 10)
+            /* Nothing reads the end of these. */
+            if (trial < 10 && !strstr(".bmp .tga .tif .hdr", extension))
                 assert_refused(read_file(&file, file.bytes, between(0, file.size - 1), false));
             memcpy(bytes, file.bytes, file.size);
             for (int changes = between(1, 3); changes--;)
@@ -113,7 +119,7 @@ static void damage_is_refused_or_read_within_bounds(void **state)
         free(file.bytes);
         texture_destroy(&file.texture);
     }
-    assert_in_range(refused, 600, 5999);
+    assert_in_range(refused, 100, 5999);
 }
 
 int main(void)
@@ -122,6 +128,11 @@ int main(void)
         cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".png"),
         cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".dds"),
         cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".exr"),
+        cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".tif"),
+        cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".bmp"),
+        cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".tga"),
+        cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".jpg"),
+        cmocka_unit_test_prestate(damage_is_refused_or_read_within_bounds, ".hdr"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,8 +62,9 @@ _TEXTURE = (
     "or struct of these. Numbers are expressions too. None of them runs the program."
 )
 _FILE = (
-    "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy (exact values), "
-    ".exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to explore). "
+    "FILE's extension picks the type: .png .bmp .tga .jpg (a picture), .npy .tif (exact "
+    "values), .exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to "
+    "explore). "
     "It may hold {name} {handle} {i} {level} {hit} {kernel} {pid} and {rank}, with formats like "
     "{hit:04}. After a TEXTURE of one word, it may be left out, and is then {name}.png."
 )

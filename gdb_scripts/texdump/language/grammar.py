@@ -14,6 +14,8 @@ _TOKEN = re.compile(
 )
 _OPTION = re.compile(r"--([A-Za-z][\w-]*)(=|\s|$)")
 _ESCAPE = re.compile(r"""\\([\s"'\\()[\]{}])""")
+#: A word that starts with # begins a comment, unless it is a file's name, such as #1.png.
+_COMMENT = re.compile(r"#(?!\S*\.[A-Za-z])")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -52,6 +54,12 @@ def word_starts(text: str, lenient: bool = False) -> list[int]:
     """Returns where each word begins. White space inside quotes and brackets ends no word."""
     gaps = [match.end() for match in _top_level(text, lenient) if match.group().isspace()]
     return gaps if text[:1].isspace() else [0, *gaps]
+
+
+def without_comment(text: str) -> str:
+    """Drops a comment from the end of a line. gdb leaves that to each command."""
+    starts = word_starts(text, lenient=True)
+    return text[: next((start for start in starts if _COMMENT.match(text, start)), None)]
 
 
 def split_options(text: str, lenient: bool = False) -> tuple[str, list[TypedOption]]:

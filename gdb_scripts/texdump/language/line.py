@@ -75,7 +75,7 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
 
 def parse(command: Command, text: str) -> Line:
     """Checks a command line without evaluating anything."""
-    texture, options = parse_options(text, command.options, command.name)
+    texture, options = parse_options(grammar.without_comment(text), command.options, command.name)
     file = ""
     if command.takes_file:
         texture, word = grammar.split_last_word(texture)

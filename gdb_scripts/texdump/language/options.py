@@ -186,7 +186,12 @@ DIFF = (
     Option(
         "with", "EXPR", "A host array, vector or pointer, a device pointer, or another texture."
     ),
-    Option("with-file", "PATH", "An .npy, .raw, .png, .exr or .dds file.", completes="file"),
+    Option(
+        "with-file",
+        "PATH",
+        "A file of any type that texdump writes but .html; or .npz, .pgm, .ppm, .bin or .dat.",
+        completes="file",
+    ),
     LAYOUT._replace(name="with-layout", help="The reference's order in memory, as --layout's."),
     CHANNELS._replace(
         form="LETTERS", help="The texture's channels that the reference has, in its order."

@@ -27,6 +27,23 @@ _ORDERS = {
     "whn": "transposed, in column-major order with the images as the fastest axis",
     "cwhn": "as planar and transposed, in column-major order with the images as the fastest axis",
 }
+#: For x, y and z: the unit of a shift, and its words for a fall and for a rise of the coordinate.
+_SHIFTS = (
+    ("column", "left", "right"),
+    ("row", "up", "down"),
+    ("slice", "to lower z", "to higher z"),
+)
+#: The types of file that do not keep the values that they were given.
+_LOSSY = (".jpg", ".jpeg", ".hdr")
+
+
+def _shift(remedy: lib.td_remedy) -> str:
+    moves = (
+        f"{counted(abs(by), unit)} {rise if by > 0 else fall}"
+        for by, (unit, fall, rise) in zip(remedy.shift, _SHIFTS)
+        if by
+    )
+    return f"with the reference shifted {' and '.join(moves)}, where the two overlap"
 
 
 def _conversion(how: lib.td_conversion) -> str:
@@ -58,6 +75,8 @@ def _hint_words(verdict: lib.td_verdict) -> str:
     if remedy.hint == lib.TD_HINT_LAYOUT:
         side = "texture's bytes" if remedy.of_texture else "reference"
         return f"with the {side} read {_ORDERS[remedy.order.decode()]}"
+    if remedy.hint == lib.TD_HINT_SHIFTED:
+        return _shift(remedy)
     return _conversion(remedy.conversion)
 
 
@@ -170,6 +189,8 @@ def lines(
     hint = _hint(verdict)
     if hint:
         found.append(f"  they would match {hint['message']}")
+    elif not (limit or asked.other) and other.lower().endswith(_LOSSY):
+        found.append("  this type of file is lossy; --tolerance allows for that")
     if _sampler_scales(texture, verdict.remedy):
         found.append("  --sampled compares what the texture's sampler returns, which is in 0..1")
     if verdict.blocks:

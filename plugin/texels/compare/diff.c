@@ -47,6 +47,9 @@ struct td_error *td_diff(struct td_texture *texture, const struct td_diff_reques
     TD_CLEANUP(td_fit_release) struct td_fit fit;
     TD_TRY(td_fit(&sides, (struct td_fit_options){request->channels, request->order, NULL}, &fit));
     const struct td_comparison *comparison = &fit.comparison;
+    if (!comparison->expected && sides.array.grey_as_colour && !*request->channels &&
+        sides.actual->layout.format.channels == 1)
+        TD_TRY(td_fit(&sides, (struct td_fit_options){"rrr", request->order, NULL}, &fit));
     if (!comparison->expected)
         return td_explain_wrong_size(&sides);
     *verdict = (struct td_verdict){.part = comparison->actual_part,

@@ -76,8 +76,9 @@ static struct td_error *fit_letters(struct td_sides *sides, struct td_fit_option
                 comparison->expected_channel[at++] = channel;
                 needed = td_max(needed, channel + 1);
             }
-    for (uint32_t count = td_max(own, 4); count >= needed && !comparison->expected; count--)
-        if (count == own || count <= 4)
+    /* Only a reference with axes can show that it has more channels than either four or `own`. */
+    for (uint32_t count = TD_MOST_CHANNELS; count >= needed && !comparison->expected; count--)
+        if (count == own || count <= 4 || !td_array_is_flat(&sides->array))
             TD_TRY(fit_channels(sides, how.order, count, fit));
     return NULL;
 }

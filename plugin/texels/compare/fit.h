@@ -24,7 +24,7 @@ struct td_fit {
     struct td_source *owned[3];
 };
 
-/* The caller releases the fit, even after a failure. */
+/* The caller releases the fit, even after a failure. One that does not fit holds nothing. */
 struct td_error *td_fit(struct td_sides *sides, struct td_fit_options how, struct td_fit *fit);
 void td_fit_release(struct td_fit *fit);
 

@@ -1,6 +1,6 @@
 /*
  * This file runs the search, and makes the guesses that move values: other channels, flips and
- * orders of axes. The guesses that change values are in conversions.c.
+ * orders of axes. The guesses that change values are in conversions.c, and shifts in shifts.c.
  */
 #include "hints.h"
 
@@ -23,13 +23,17 @@ enum {
     ADVICE_WORDS_BYTES = 48, /* room for the words around the options in an error's advice */
 };
 
-/*
- * Narrows `part` to at most `texels` of one row. They start at the place that corresponds to `at`
- * in `actual`.
- */
-static struct td_part probe_part(struct td_part part, struct td_part actual, struct td_position at,
-                                 uint32_t texels)
+static uint32_t nearest(uint32_t place, uint32_t start, uint32_t length)
 {
+    return td_min(td_max(place, start), start + length - 1);
+}
+
+struct td_part td_probe_part(struct td_part part, struct td_part actual, struct td_position at,
+                             uint32_t texels)
+{
+    at.x = nearest(at.x, actual.box.x, actual.box.width);
+    at.y = nearest(at.y, actual.box.y, actual.box.height);
+    at.z = nearest(at.z, actual.box.z, actual.box.depth);
     part.first_layer += at.layer - actual.first_layer;
     part.first_face += at.face - actual.first_face;
     part.layers = part.faces = 1;
@@ -60,9 +64,10 @@ struct td_error *td_try_guess(struct td_hint_search *search, struct td_compariso
         struct td_position at = i % 2 ? known->worst.at : known->first.at;
         struct td_difference difference;
         if (i < TD_COUNT(probes)) {
-            attempt.actual_part = probe_part(guess.actual_part, guess.actual_part, at, probes[i]);
+            attempt.actual_part =
+                td_probe_part(guess.actual_part, guess.actual_part, at, probes[i]);
             attempt.expected_part =
-                probe_part(guess.expected_part, guess.actual_part, at, probes[i]);
+                td_probe_part(guess.expected_part, guess.actual_part, at, probes[i]);
         }
         /*
          * A guess may reach past a pointer's memory, which only rules that guess out. Any other
@@ -232,7 +237,7 @@ static struct td_error *try_orders(struct td_hint_search *search, const char *ch
 
 static struct td_error *try_fittings(struct td_hint_search *search, struct td_remedy *first_fit)
 {
-    static const char *const picks[] = {"rgb", "bgr", "rg", "r", "g", "b", "a", "rrr"};
+    static const char *const picks[] = {"rgb", "bgr", "rg", "r", "g", "b", "a", "rrr", "rgba"};
     const struct td_sides *sides = search->sides;
     uint32_t own = sides->actual->layout.format.channels;
     TD_TRY(try_orders(search, sides->request->channels, first_fit));
@@ -268,7 +273,8 @@ struct td_error *td_find_remedy(struct td_sides *sides, const struct td_comparis
         TD_TRY(try_fitting(&search,
                            (struct td_fit_options){request->channels, request->order, orders[i]},
                            &first_fit));
-    return td_try_scales(&search);
+    TD_TRY(td_try_scales(&search));
+    return td_try_shifts(&search);
 }
 
 struct td_error *td_explain_wrong_size(struct td_sides *sides)

@@ -25,10 +25,17 @@ struct td_hint_search {
     uint64_t visited; /* texels spent on guesses */
 };
 
+/*
+ * Narrows `part` to at most `texels` of one row. They start at the place that corresponds to `at`
+ * in `actual`, or to the nearest place that `actual` has.
+ */
+struct td_part td_probe_part(struct td_part part, struct td_part actual, struct td_position at,
+                             uint32_t texels);
 /* Records `remedy` if none has been found yet and `guess` matches in every texel. */
 struct td_error *td_try_guess(struct td_hint_search *search, struct td_comparison guess,
                               struct td_remedy remedy);
 struct td_error *td_try_rounding(struct td_hint_search *search);
 struct td_error *td_try_scales(struct td_hint_search *search);
+struct td_error *td_try_shifts(struct td_hint_search *search);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #define TEXT_BYTES 192 /* room for the description of one size */
 
@@ -19,27 +18,16 @@ struct td_error *td_with_reference_name(const struct td_sides *sides, struct td_
     return named;
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !strcasecmp(dot, extension);
-}
-
 static struct td_error *read_file(struct td_sides *self)
 {
-    const char *path = self->request->reference_name;
-    struct td_array *array = &self->array;
-    struct td_error *(*read)(struct td_array *) = has_extension(path, ".npy")   ? td_read_npy
-                                                  : has_extension(path, ".png") ? td_read_png
-                                                  : has_extension(path, ".exr") ? td_read_exr
-                                                                                : NULL;
-    bool dds = has_extension(path, ".dds");
-    if (!read && !dds && !has_extension(path, ".raw"))
-        return td_error_create(TD_ERROR_INPUT, "texdiff does not read this type of file; give a "
-                                               ".png, .exr, .dds, .npy or .raw file");
-    TD_TRY(td_memory_over_file(path, &self->file));
-    *array = (struct td_array){TD_ARRAY_BYTES, self->file, .bytes = self->file->size};
-    return read ? read(array) : dds ? td_read_dds(array, self->texture->selection.level) : NULL;
+    const struct td_texture *texture = self->texture;
+    struct td_format format = texture->layout.format;
+    self->array.path = self->request->reference_name;
+    self->array.wanted = (struct td_wanted){
+        texture->selection.level, format.type,
+        *self->request->channels ? strlen(self->request->channels) : format.channels,
+        *self->request->order};
+    return td_read_file(&self->array, &self->file);
 }
 
 static struct td_error *read_other(struct td_sides *self, struct td_texture *other)
@@ -73,9 +61,8 @@ static struct td_error *choose_actual(struct td_sides *self)
     /* The planes of a video frame have no texel in common, so its bytes are compared as one row. */
     bool planes = stored && texture->video;
     self->blocks = stored && td_is_encoded(texture->layout.format.type);
-    bool picture = !self->request->other && has_extension(self->request->reference_name, ".png");
     TD_TRY((self->blocks || planes ? td_texture_stored
-            : picture              ? td_texture_shown
+            : self->array.is_shown ? td_texture_shown
                                    : td_texture_values)(texture, &self->actual));
     if (planes && !td_same_size(&self->part, &self->whole))
         return td_error_create(TD_ERROR_INPUT, "plain bytes are compared with a whole video frame; "

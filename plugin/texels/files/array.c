@@ -16,13 +16,26 @@ struct td_error *td_require_file_bytes(const struct td_memory *file, uint64_t ne
                            file->size, needed);
 }
 
+struct td_error *td_unsupported_file(const char *what)
+{
+    return td_error_create(TD_ERROR_INPUT,
+                           "the file has %s, which texdiff does not read; compare with an .npy "
+                           "file",
+                           what);
+}
+
+struct td_error *td_file_changed(void)
+{
+    return td_error_create(TD_ERROR_INPUT, "the file changed while it was read; try again");
+}
+
 /* Returns how many numbers a texel has. An encoded texel counts as one. */
 static uint32_t numbers_in(struct td_format format)
 {
     return td_format_bytes(format) / td_type_info(format.type)->bytes;
 }
 
-static void take_layout(struct td_array *array, enum td_array_kind kind, struct td_layout layout)
+void td_array_take_layout(struct td_array *array, enum td_array_kind kind, struct td_layout layout)
 {
     struct td_part whole = td_level_part(&layout, 0);
     const uint64_t shape[] = {(uint64_t)whole.layers * whole.faces * layout.depth, layout.height,
@@ -41,8 +54,8 @@ struct td_error *td_array_of_picture(struct td_array *array, uint64_t width, uin
                                "a picture of %" PRIu64 "x%" PRIu64 " is over the limit of 1 GiB "
                                "of values; compare with an .npy file",
                                width, height);
-    take_layout(array, TD_ARRAY_PICTURE,
-                (struct td_layout){TD_SHAPE_2D, width, height, 1, 0, 1, format});
+    td_array_take_layout(array, TD_ARRAY_PICTURE,
+                         (struct td_layout){TD_SHAPE_2D, width, height, 1, 0, 1, format});
     return NULL;
 }
 
@@ -50,9 +63,9 @@ struct td_error *td_array_of_level(struct td_array *array, struct td_source *sou
 {
     struct td_layout layout = source->layout;
     struct td_box box = td_level_part(&layout, level).box;
-    take_layout(array, TD_ARRAY_TEXTURE,
-                (struct td_layout){layout.shape, box.width, box.height, box.depth, layout.layers, 1,
-                                   layout.format});
+    td_array_take_layout(array, TD_ARRAY_TEXTURE,
+                         (struct td_layout){layout.shape, box.width, box.height, box.depth,
+                                            layout.layers, 1, layout.format});
     TD_TRY(td_memory_over_source(source, level, &array->view));
     array->memory = array->view;
     return NULL;
@@ -202,11 +215,13 @@ static void destroy_numpy(struct td_source *source)
 static struct td_error *decode(struct td_array *array)
 {
     struct td_part whole = td_level_part(&array->layout, 0);
-    TD_TRY(array->decode(array, &array->numbers));
+    TD_TRY(array->decode(array));
+    array->decode = NULL;
+    if (!array->numbers)
+        return NULL;
     TD_TRY(td_memory_over_buffer(array->numbers, td_part_bytes(array->layout.format, &whole),
                                  &array->view));
     array->memory = array->view;
-    array->decode = NULL;
     return NULL;
 }
 

@@ -15,7 +15,7 @@ enum {
     TD_ARRAY_AXES = 9 /* eight from an .npy file, and one for the parts of a complex number */
 };
 
-/* This limits a picture's numbers, which are decoded whole, and also the size of a PNG file. */
+/* This limits a picture's numbers, which are decoded whole, and also the size of its file. */
 #define TD_MOST_PICTURE_BYTES ((uint64_t)1 << 30)
 
 enum td_array_kind {
@@ -24,6 +24,14 @@ enum td_array_kind {
     TD_ARRAY_NUMPY,
     TD_ARRAY_PICTURE, /* its rows may be those of several images, one below another */
     TD_ARRAY_TEXTURE,
+};
+
+/* A file that can be read in several ways is read to suit the texture, of which this tells. */
+struct td_wanted {
+    uint32_t level; /* A file that lacks this level gives its first. */
+    uint32_t type;  /* the type that the texture stores */
+    uint32_t channels;
+    bool has_order; /* The user has named the file's axes. */
 };
 
 struct td_array {
@@ -36,9 +44,16 @@ struct td_array {
     uint32_t axes;
     bool big_endian;
     bool fortran_order;
-    bool is_complex; /* the last axis is a complex number's parts, which always lie together */
-    /* If this is not NULL, `memory` is still a file. This decodes it into a buffer from malloc. */
-    struct td_error *(*decode)(const struct td_array *array, void **numbers);
+    bool is_complex;     /* the last axis is a complex number's parts, which always lie together */
+    bool is_shown;       /* It holds pixels to look at, so a video frame's are compared as RGB. */
+    bool grey_as_colour; /* Its type of file may hold grey as three equal channels. */
+    const char *path;    /* the file's, or NULL */
+    struct td_wanted wanted;
+    /*
+     * If this is not NULL, the file is yet to be decoded. That is left until its shape is known to
+     * fit. The function either makes `memory` ready to be read, or sets `numbers`.
+     */
+    struct td_error *(*decode)(struct td_array *array);
 
     /* The array owns these. Where they are set, `memory` is made from them. */
     struct td_source *source;
@@ -47,17 +62,29 @@ struct td_array {
 };
 
 /*
+ * Opens the file at the array's `path`, and calls the reader for its extension. The caller destroys
+ * `file` after the array, even after a failure.
+ */
+struct td_error *td_read_file(struct td_array *array, struct td_memory **file);
+/*
  * Each of these describes the file in the array's `memory`, and checks what it can without
  * decoding.
  */
 struct td_error *td_read_npy(struct td_array *npy);
-struct td_error *td_read_png(struct td_array *png);
+struct td_error *td_read_npz(struct td_array *npz);
+struct td_error *td_read_picture(struct td_array *picture);
+struct td_error *td_read_tiff(struct td_array *tiff);
 struct td_error *td_read_exr(struct td_array *exr);
-/* This reads the given level if the file has it, or else the first. */
-struct td_error *td_read_dds(struct td_array *dds, uint32_t level);
+struct td_error *td_read_dds(struct td_array *dds);
 
 /* Refuses a file that is shorter than its header says. */
 struct td_error *td_require_file_bytes(const struct td_memory *file, uint64_t needed);
+/* Returns the error for a file that has `what`, such as "deep pixels". */
+struct td_error *td_unsupported_file(const char *what);
+/* Returns the error for a file that is no longer as its reader first found it. */
+struct td_error *td_file_changed(void);
+/* Gives the array the shape of a layout's first level. */
+void td_array_take_layout(struct td_array *array, enum td_array_kind kind, struct td_layout layout);
 /* Gives the array a picture's shape, unless that is over the limit. */
 struct td_error *td_array_of_picture(struct td_array *array, uint64_t width, uint64_t height,
                                      struct td_format format);

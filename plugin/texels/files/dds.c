@@ -7,19 +7,16 @@
 #include "texels/picture/grid.h"
 #include "writers.h"
 
-/* These are the DDS format's bits for `flags`, `format_flags`, `caps` and `caps2`. */
+/* These are the DDS format's bits for `flags` and `caps`. */
 enum {
     FLAGS_REQUIRED = 0x1007, /* caps, height, width and pixel format */
     FLAGS_PITCH = 0x8,
     FLAGS_LEVELS = 0x20000,
     FLAGS_LINEAR_SIZE = 0x80000,
     FLAGS_DEPTH = 0x800000,
-    FORMAT_HAS_CODE = 0x4,
     CAPS_COMPLEX = 0x8,
     CAPS_TEXTURE = 0x1000,
     CAPS_MIPMAP = 0x400000,
-    CAPS2_WHOLE_CUBE = 0xfe00,
-    CAPS2_VOLUME = 0x200000,
     DXGI_RGBA8_SRGB = 29, /* not a bit, but DXGI_FORMAT_R8G8B8A8_UNORM_SRGB */
 };
 
@@ -116,10 +113,10 @@ static void describe_shape(const struct td_contents *contents, struct td_dds_hea
     if (header->depth > 1 || (part->axes & volume) == volume) {
         header->dimension = TD_DDS_3D;
         header->flags |= FLAGS_DEPTH;
-        header->caps2 = CAPS2_VOLUME;
+        header->caps2 = TD_DDS_VOLUME;
     } else if (part->faces == 6 && header->width == header->height) {
         header->misc_flags = TD_DDS_CUBE;
-        header->caps2 = CAPS2_WHOLE_CUBE;
+        header->caps2 = TD_DDS_WHOLE_CUBE;
         header->array_size = part->layers;
     } else if (contents->source->layout.shape == TD_SHAPE_1D) {
         header->dimension = TD_DDS_1D;
@@ -146,7 +143,7 @@ static struct td_dds_header header_for(const struct td_contents *contents)
         .depth = top.depth,
         .levels = contents->count,
         .format_size = TD_DDS_PIXEL_FORMAT_SIZE,
-        .format_flags = FORMAT_HAS_CODE,
+        .format_flags = TD_DDS_HAS_CODE,
         .format_code = {'D', 'X', '1', '0'},
         .caps = CAPS_TEXTURE,
         .dxgi_format = dxgi_format_for(contents->source),

@@ -2,12 +2,11 @@
  * This file writes OpenEXR files. It uses uncompressed scan lines, which keep every bit and can be
  * written as fast as the texels come.
  */
-#include "exr.h"
-
 #include "arithmetic.h"
 #include "scanlines.h"
 
 #include <math.h>
+#include <openexr.h>
 #include <stdio.h>
 
 /* From here up, a double cannot hold every integer. */
@@ -45,7 +44,8 @@ static int64_t write_bytes(exr_const_context_t context, void *user_data, const v
     return self->error ? -1 : (int64_t)size;
 }
 
-void td_exr_stay_quiet(exr_const_context_t context, exr_result_t code, const char *message)
+/* This replaces the library's own error handler, which prints. */
+static void stay_quiet(exr_const_context_t context, exr_result_t code, const char *message)
 {
     (void)context;
     (void)code;
@@ -67,7 +67,7 @@ static struct td_error *write_header(struct exr *self)
     exr_context_initializer_t settings = EXR_DEFAULT_CONTEXT_INITIALIZER;
     settings.user_data = self;
     settings.write_fn = write_bytes;
-    settings.error_handler_fn = td_exr_stay_quiet;
+    settings.error_handler_fn = stay_quiet;
     const struct td_scanlines *lines = &self->lines;
     int part;
     TD_TRY(checked(self,

@@ -28,6 +28,8 @@ static const struct file_type types[] = {
     {PICTURE(".jpg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
     {PICTURE(".jpeg", td_write_jpg), .longest_side = JPEG_SIDE, .opaque = true},
     {{.extension = ".npy"}, .write = td_write_npy},
+    {{.extension = ".tif"}, .write = td_write_tiff},
+    {{.extension = ".tiff"}, .write = td_write_tiff},
     {{.extension = ".exr"}, .write = td_write_exr},
     {{.extension = ".hdr"}, .write = td_write_hdr},
     {{".dds", .stored = true, .many_levels = true, .all_levels = true}, .write = td_write_dds},

@@ -3,8 +3,10 @@
  * NumPy's header before it.
  */
 #include "arithmetic.h"
+#include "td_texture.h"
 #include "writers.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static struct td_error *write_band(void *output, const struct td_band *band, const void *bytes)
@@ -24,17 +26,10 @@ struct td_error *td_write_raw(struct td_output *output, const struct td_contents
 /* Writes the shape as the inside of a Python tuple, such as "2, 6, ". */
 static void format_shape(const struct td_part *part, uint32_t channels, char *text, size_t size)
 {
-    const struct {
-        uint32_t axis, length;
-    } axes[] = {
-        {TD_AXIS_LAYER, part->layers}, {TD_AXIS_FACE, part->faces},  {TD_AXIS_Z, part->box.depth},
-        {TD_AXIS_Y, part->box.height}, {TD_AXIS_X, part->box.width}, {0, channels},
-    };
-    size_t length = 0;
+    struct td_axes axes = td_part_axes(part, channels);
     *text = '\0';
-    for (size_t i = 0; i < TD_COUNT(axes); i++)
-        if (part->axes & axes[i].axis || axes[i].length > 1)
-            length += snprintf(text + length, size - length, "%u, ", axes[i].length);
+    for (size_t i = 0, length = 0; i < axes.count; i++)
+        length += snprintf(text + length, size - length, "%" PRIu64 ", ", axes.items[i]);
 }
 
 struct td_error *td_write_npy(struct td_output *output, const struct td_contents *contents)

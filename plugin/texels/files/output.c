@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include "arithmetic.h"
+#include "file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -100,7 +101,7 @@ static bool open_temporary(struct td_output *self)
             errno = ENAMETOOLONG;
             return false;
         }
-        self->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        self->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (self->descriptor < 0 && errno != EEXIST)
             return false;
     }
@@ -219,6 +220,16 @@ struct td_error *td_output_seek(struct td_output *self, uint64_t offset)
     TD_TRY(flush(self));
     self->offset = offset;
     return lseek(self->descriptor, (off_t)offset, SEEK_SET) < 0 ? failure(self) : NULL;
+}
+
+struct td_error *td_output_read(struct td_output *self, uint64_t offset, void *bytes, size_t size)
+{
+    TD_TRY(flush(self));
+    if (!*self->temporary)
+        return td_error_create(
+            TD_ERROR_INPUT, "cannot write '%.800s': this type cannot go to a device; name a file",
+            self->path);
+    return td_read_at(self->descriptor, offset, bytes, size) ? NULL : failure(self);
 }
 
 static struct td_error *commit(struct td_output *self)

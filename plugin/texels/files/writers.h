@@ -28,6 +28,7 @@ struct td_error *td_write_jpg(struct td_output *output, const struct td_picture 
 struct td_error *td_write_png(struct td_output *output, const struct td_contents *contents);
 struct td_error *td_write_raw(struct td_output *output, const struct td_contents *contents);
 struct td_error *td_write_npy(struct td_output *output, const struct td_contents *contents);
+struct td_error *td_write_tiff(struct td_output *output, const struct td_contents *contents);
 struct td_error *td_write_dds(struct td_output *output, const struct td_contents *contents);
 struct td_error *td_write_exr(struct td_output *output, const struct td_contents *contents);
 struct td_error *td_write_hdr(struct td_output *output, const struct td_contents *contents);

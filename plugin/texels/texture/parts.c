@@ -146,7 +146,7 @@ struct td_axes td_part_axes(const struct td_part *part, uint32_t channels)
                               part->layers};
     struct td_axes axes = {0};
     for (size_t axis = TD_COUNT(sizes); axis--;)
-        if (part->axes & 1U << axis)
+        if (part->axes & 1U << axis || sizes[axis] > 1)
             axes.items[axes.count++] = sizes[axis];
     if (channels > 1)
         axes.items[axes.count++] = channels;
