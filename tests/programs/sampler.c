@@ -55,26 +55,42 @@ static float fetch(const struct standin_launch *launch, struct standin_thread th
     return wave((unsigned)x, (unsigned)y);
 }
 
-static void body(const struct standin_launch *launch)
+/* Goes on to the next thread that has a texel, and returns whether there is one. */
+static bool next_thread(const struct standin_launch *launch, struct standin_thread *thread)
 {
-    const CUDA_KERNEL_NODE_PARAMS *kernel = launch->kernel;
-    for (unsigned y = 0; y < HEIGHT && y < kernel->gridDimY * SIDE; y++)
-        for (unsigned x = 0; x < WIDTH && x < kernel->gridDimX * SIDE; x++) {
-            struct standin_thread thread = {x, y, 0};
-            if (kernel->func == fill) {
-                store(launch, 0, thread, wave(x, y));
-            } else if (kernel->func == resize) {
-                store(launch, 1, thread, fetch(launch, thread));
-            } else {
-                struct standin_texels out = launch->texels(argument(launch, 1));
-                ((float *)(out.bytes + y * out.row_bytes))[x] = fetch(launch, thread) / 2;
-                launch->use_handle(1, thread, argument(launch, 1),
-                                   (struct standin_coordinates){.x = x * 4., .y = y});
-            }
-        }
+    thread->x = (thread->x + 1) % WIDTH;
+    thread->y += !thread->x;
+    return thread->y < HEIGHT && thread->y < launch->kernel->gridDimY * SIDE;
 }
 
-static CUfunction with_body(const char *name)
+static void fill_body(const struct standin_launch *launch)
+{
+    struct standin_thread thread = {0};
+    do
+        store(launch, 0, thread, wave(thread.x, thread.y));
+    while (next_thread(launch, &thread));
+}
+
+static void resize_body(const struct standin_launch *launch)
+{
+    struct standin_thread thread = {0};
+    do
+        store(launch, 1, thread, fetch(launch, thread));
+    while (next_thread(launch, &thread));
+}
+
+static void smooth_body(const struct standin_launch *launch)
+{
+    struct standin_texels out = launch->texels(argument(launch, 1));
+    struct standin_thread thread = {0};
+    do {
+        ((float *)(out.bytes + thread.y * out.row_bytes))[thread.x] = fetch(launch, thread) / 2;
+        launch->use_handle(1, thread, argument(launch, 1),
+                           (struct standin_coordinates){.x = thread.x * 4., .y = thread.y});
+    } while (next_thread(launch, &thread));
+}
+
+static CUfunction with_body(const char *name, standin_body *body)
 {
     __typeof__(standin_give_body) *give;
     void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
@@ -102,7 +118,10 @@ static CUDA_RESOURCE_DESC new_array(CUarray_format format, size_t uploaded_bytes
     CUDA_RESOURCE_DESC made = {.resType = CU_RESOURCE_TYPE_ARRAY};
     CUDA_ARRAY3D_DESCRIPTOR shape = {WIDTH, HEIGHT, 0, format, 1, CUDA_ARRAY3D_SURFACE_LDST};
     for (unsigned i = 0; i < WIDTH * HEIGHT; i++)
-        texels[i / WIDTH][i % WIDTH] = wave(i % WIDTH, i / WIDTH);
+        if (format == CU_AD_FORMAT_FLOAT)
+            texels[i / WIDTH][i % WIDTH] = wave(i % WIDTH, i / WIDTH);
+        else
+            ((uint8_t *)texels[i / WIDTH])[i % WIDTH] = (uint8_t)wave(i % WIDTH, i / WIDTH);
     CHECK(cuArray3DCreate(&made.res.array.hArray, &shape));
     CHECK(cuMemcpy2D(&(CUDA_MEMCPY2D){.srcMemoryType = CU_MEMORYTYPE_HOST,
                                       .srcHost = texels,
@@ -238,9 +257,9 @@ int main(int count, char **words)
     } steps[] = {STEP(normalised), STEP(integers), STEP(in_place),     STEP(pitch),
                  STEP(short_copy), STEP(elements), STEP(rounded_down), STEP(crop)};
     use_primary_context(0);
-    resize = with_body("resize");
-    smooth = with_body("smooth");
-    fill = with_body("fill");
+    resize = with_body("resize", resize_body);
+    smooth = with_body("smooth", smooth_body);
+    fill = with_body("fill", fill_body);
     for (int word = 1; word < count; word++) {
         bad |= !strcmp(words[word], "bad");
         scale[0] = scale[1] = 1;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import Iterator, NamedTuple
 
 from ...native import lib
@@ -10,6 +11,9 @@ from ...text import findings, observed
 from ...text.calls import Reported
 from ...text.history import Event, Frame
 from .journal import Journal
+
+#: This matches a number, a size or a range in a message, but not the digits in a name.
+_FIGURE = re.compile(r"(?<![\w.])-?\d[\w.+-]*")
 
 
 class Judged(NamedTuple):
@@ -48,13 +52,14 @@ def judge(
         finding, description = found.finding, reached[found.reached].description
         sites = found.sites[: found.site_count]
         lines = [line for index in sites for line in _line_of_site(observation, index, kernel)]
-        created = journal.event(finding.created)
-        events = [*lines, journal.event(observation.launch)._replace(what="given")]
+        given = journal.event(observation.launch)._replace(what="given")
+        calls = [journal.event(finding.created)]
         if finding.cause.what:
-            events.append(journal.event(finding.cause)._replace(what="written"))
-        record = findings.record(finding, observed.message(found, description, kernel))
+            calls.insert(0, journal.event(finding.cause)._replace(what="written"))
+        text = observed.message(found, description, kernel)
         # It is one mistake wherever the kernel is launched from, and whatever its figures are.
-        places = (each.stack[0][:3] for each in (*lines, created) if each.stack)
-        key = (finding.name, kernel, *places)
-        reported = Reported(record, [*events, created], finding.count, key, description.address)
+        places = (each.stack[0][:3] for each in (*lines, *calls) if each.stack)
+        key = (_FIGURE.sub("", text), *places)
+        events, record = [*lines, given, *calls], findings.record(finding, text)
+        reported = Reported(record, events, finding.count, key, description.address)
         yield Judged(description, reported, {each.what: each.stack[0] for each in lines})
