@@ -62,8 +62,9 @@ struct td_site {
      * TD_TYPE_UNKNOWN: that is so of every surface access, and of many loads and stores.
      */
     struct td_format format;
-    uint32_t mask;  /* a bit for each channel of a fetch's result that another instruction names */
-    uint32_t bytes; /* that one thread's surface or global access moves */
+    /* This has a bit for each channel of a fetch that the kernel uses. It is 0 if built with -G. */
+    uint32_t mask;
+    uint32_t bytes;           /* that one thread's surface or global access moves */
     uint32_t coordinate_type; /* TD_TYPE_FLOAT32 or TD_TYPE_INT32; a surface's x counts bytes */
     uint32_t axes;            /* 1 to 3 coordinates, without the layer; a cubemap's fetch has 3 */
     uint32_t level_mode;      /* enum td_level_mode */
@@ -106,14 +107,20 @@ struct td_twin_argument {
 };
 
 /*
- * A crash takes device memory with it, so these lie in mapped host memory. Before a launch first
- * uses a handle, it stores here the site's index plus 1 in the upper 32 bits of a word, and the
- * handle's lower 32 bits, which are all that the hardware reads. So after a crash they hold each
- * handle that was used or about to be, in no order. Of handles that are a multiple of
- * TD_CRASH_HANDLES apart, one is kept. A word of 0 is empty.
+ * A crash takes device memory with it, so these lie in mapped host memory. A "key" has a site's
+ * index plus 1 in its upper 32 bits, and then the handle's lower 32 bits, which are all that the
+ * hardware reads. A key of 0 is empty. Most sites write here before their access. One that is noted
+ * after it (see plugin/target/observing/placement.c) may crash first, so an absence proves nothing.
  */
 struct td_crash_notes {
+    /*
+     * These are the keys of the handles that were used or about to be, in no order. Of handles that
+     * are a multiple of TD_CRASH_HANDLES apart, one is kept.
+     */
     uint64_t handles[TD_CRASH_HANDLES];
+    /* This is one surface access whose x, in bytes, was no multiple of its size. */
+    uint64_t misaligned_key;
+    int32_t misaligned_x;
 };
 
 /*
@@ -181,6 +188,8 @@ enum td_seen_limit {
  */
 struct td_raw_head {
     uint64_t told[TD_CRASH_HANDLES]; /* what has reached the td_crash_notes */
+    uint64_t told_misaligned;
+    uint64_t padding;
 };
 
 struct td_raw_site {
@@ -216,7 +225,8 @@ struct td_handle_use {
 
 /*
  * The lowest and the highest byte that a site reached. It did reach both, and says nothing of those
- * between. A site that goes through a table of pointers has them in different allocations.
+ * between. A site that goes through a table of pointers has them in different allocations. Bytes of
+ * a module's variables, of the device's heap or of a __grid_constant__ parameter count too.
  */
 struct td_address_use {
     uint64_t first;

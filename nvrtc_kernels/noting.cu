@@ -31,34 +31,31 @@ template <typename T> static __device__ T *global(uint64_t address)
     return static_cast<T *>(__cvta_global_to_generic(address));
 }
 
-// The lanes of a warp mostly raise the same word, and values mostly grow from lane to lane. So one
-// lane at an end leads, and the others leave out each atomic that the leader's covers.
-struct leader {
-    uint32_t lanes, lane;
-    bool acts_alone; // This thread is the leader, or has other words than the leader.
+static __device__ uint32_t own_lane()
+{
+    uint32_t lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
 
-    __device__ leader(uint32_t lanes, bool is_last, uint32_t place)
-        : lanes(lanes), lane(is_last ? 31 - __clz(lanes) : __ffs(lanes) - 1)
-    {
-        uint32_t own;
-        asm("mov.u32 %0, %%laneid;" : "=r"(own));
-        acts_alone = (__shfl_sync(lanes, place, lane) != place) | (own == lane);
-    }
+// The lanes of a warp mostly raise the same word, and values mostly grow from lane to lane. So the
+// lane at one end leads, and the others leave out an atomic that the leader's covers.
+template <bool last_leads, typename T> static __device__ void raise(T *word, T value)
+{
+    if (value <= __ldca(word))
+        return;
+    uint32_t lanes = __activemask(), leader = last_leads ? 31 - __clz(lanes) : __ffs(lanes) - 1;
+    uint32_t place = uint32_t(reinterpret_cast<uint64_t>(word));
+    if ((__shfl_sync(lanes, place, leader) != place) | (__shfl_sync(lanes, value, leader) < value) |
+        (own_lane() == leader))
+        atomicMax(word, value);
+}
 
-    template <typename T> __device__ void raise(T *word, T value, T known) const
-    {
-        T led = __shfl_sync(lanes, value, lane);
-        if (value > known && (acts_alone || value > led))
-            atomicMax(word, value);
-    }
-
-    __device__ void set(uint32_t *word, uint32_t bits, uint32_t known) const
-    {
-        uint32_t led = __shfl_sync(lanes, bits, lane);
-        if (bits & ~known && (acts_alone || bits & ~led))
-            atomicOr(word, bits);
-    }
-};
+static __device__ void set_bits(uint32_t *word, uint32_t bits)
+{
+    if (bits & ~__ldca(word) && bits & ~__ldcg(word))
+        atomicOr(word, bits);
+}
 
 // Gives a bit for each enum td_neighbour that this thread is, of the first thread of that block.
 static __device__ uint32_t neighbours_of(uint3 anchor)
@@ -87,42 +84,38 @@ NOTING uint32_t __texdump_probes()
            neighbours_of(last) << TD_ANCHOR_LAST * TD_NEIGHBOURS;
 }
 
-// Only this thread writes its probes, so they need no atomics.
-template <uint32_t axes>
-static __device__ void visit(uint64_t notes, uint32_t probes, uint32_t site, uint64_t subject,
-                             const uint32_t *at)
+// Counts a visit of the lowest of these probes. Returns its notes if this is the first, and else
+// NULL. Only this thread writes them, so they need no atomics.
+static __device__ td_raw_probe *visit(uint64_t notes, uint32_t probes, uint32_t site)
 {
-#pragma unroll 1
-    for (; probes; probes &= probes - 1) {
-        td_raw_probe *probe = global<td_raw_probe>(notes + __texdump_layout.probes_at) +
-                              (site * TD_ANCHORS * TD_NEIGHBOURS + __ffs(probes) - 1);
-        uint32_t visits = probe->visits;
-        if (visits < TD_MOST_VISITS)
-            probe->visits = visits + 1;
-        if (visits)
-            continue;
-        probe->subject = subject;
-        for (uint32_t axis = 0; axis != axes; axis++)
-            probe->at[axis] = at[axis];
-    }
+    td_raw_probe *probe = global<td_raw_probe>(notes + __texdump_layout.probes_at) +
+                          (site * TD_ANCHORS * TD_NEIGHBOURS + __ffs(probes) - 1);
+    uint32_t visits = probe->visits;
+    if (visits < TD_MOST_VISITS)
+        probe->visits = visits + 1;
+    return visits ? nullptr : probe;
 }
 
-static __device__ ulonglong2 *words_of_site(uint64_t notes, uint32_t site)
+static __device__ td_raw_site *raw_site(uint64_t notes, uint32_t site)
 {
-    static_assert(sizeof(td_raw_site) == sizeof(ulonglong2), "a site is read in one load");
-    return global<ulonglong2>(notes + sizeof(td_raw_head)) + site;
+    return global<td_raw_site>(notes + sizeof(td_raw_head)) + site;
+}
+
+// CUDA's atomics take only this name for 64 bits.
+static __device__ unsigned long long *wide(uint64_t *word)
+{
+    return reinterpret_cast<unsigned long long *>(word);
 }
 
 NOTING void __texdump_note_address(uint64_t notes, uint32_t probes, uint32_t site,
                                    unsigned long long address)
 {
-    ulonglong2 *words = words_of_site(notes, site), known = __ldca(words);
-    if (~address > known.x || address > known.y) {
-        uint32_t lanes = __activemask();
-        leader(lanes, false, site).raise(&words->x, ~address, known.x);
-        leader(lanes, true, site).raise(&words->y, address, known.y);
-    }
-    visit<0>(notes, probes, site, address, nullptr);
+    raise<false>(wide(&raw_site(notes, site)->not_least), ~address);
+    raise<true>(wide(&raw_site(notes, site)->greatest), address);
+#pragma unroll 1
+    for (; probes; probes &= probes - 1)
+        if (td_raw_probe *probe = visit(notes, probes, site))
+            probe->subject = address;
 }
 
 // Finds a key's pair, or takes an empty one for it. Returns NULL if there is no room.
@@ -134,7 +127,7 @@ static __device__ td_raw_pair *pair_of(uint64_t notes, uint64_t key)
     for (uint32_t step = 1; step <= LONGEST_SEARCH; place += step++) {
         td_raw_pair *pair = global<td_raw_pair>(notes + __texdump_layout.pairs_at) +
                             (place & __texdump_layout.last_pair);
-        auto word = reinterpret_cast<unsigned long long *>(&pair->key);
+        unsigned long long *word = wide(&pair->key);
         uint64_t found = __ldca(word);
         if (!found && !(found = __ldcg(word)))
             found = atomicCAS(word, 0, key);
@@ -158,6 +151,20 @@ static __device__ void tell_host(uint64_t notes, uint64_t crash_notes, uint64_t 
     *told = key;
 }
 
+// Every such thread writes until one has finished, since the first to go on ends the kernel. So the
+// key and x could be two threads', but only if two sites or handles go wrong at the same moment.
+static __device__ void tell_misaligned(uint64_t notes, uint64_t crash_notes, uint64_t key,
+                                       int32_t x)
+{
+    volatile uint64_t *told = &global<td_raw_head>(notes)->told_misaligned;
+    if (*told)
+        return;
+    global<volatile td_crash_notes>(crash_notes)->misaligned_x = x;
+    global<volatile td_crash_notes>(crash_notes)->misaligned_key = key;
+    __threadfence_system();
+    *told = key;
+}
+
 // Gives the enum td_seen for the fraction of a coordinate. Halving it is exact.
 static __device__ uint32_t fraction_of(float value)
 {
@@ -173,62 +180,51 @@ static __device__ uint32_t ordered_float(uint32_t bits)
     return bits ^ (uint32_t(int32_t(bits) >> 31) | TD_SIGN_BIT);
 }
 
-// `form` is an enum td_noting_form. The last two arguments are already ordered, or 0.
-NOTING void __texdump_note_handle(uint64_t notes, uint32_t probes, uint32_t form,
-                                  uint64_t crash_notes, uint64_t handle, uint32_t x, uint32_t y,
-                                  uint32_t z, uint32_t layer, uint32_t level, uint32_t steepest_x,
-                                  uint32_t steepest_y)
+// `form` is an enum td_noting_form. Returns the pair that it has noted in, or NULL.
+NOTING td_raw_pair *__texdump_note_handle(uint64_t notes, uint32_t probes, uint32_t form,
+                                          uint64_t crash_notes, uint64_t handle, uint32_t x,
+                                          uint32_t y, uint32_t z, uint32_t layer, uint32_t level)
 {
     uint32_t site = form & TD_NOTING_INDEX_MASK, at[TD_NOTED_AXES] = {x, y, z, layer, level};
-    td_raw_pair own = {uint64_t(site + 1) << 32 | uint32_t(handle), TOLD, uint32_t(handle >> 32)};
-    for (uint32_t axis = 0; axis < TD_NOTED_AXES; axis++) {
-        if (!(form >> (TD_NOTING_PRESENT_SHIFT + axis) & 1))
-            continue;
-        bool is_float = axis == TD_NOTED_LEVEL ||
-                        (axis != TD_NOTED_LAYER && form >> (TD_NOTING_FLOAT_SHIFT + axis) & 1);
-        float value = __uint_as_float(at[axis]);
-        uint32_t seen = TD_SEEN_NAN;
-        at[axis] = is_float ? ordered_float(at[axis]) : at[axis] ^ TD_SIGN_BIT;
-        if (!is_float || !isnan(value)) {
-            seen = TD_SEEN_NUMBER | (is_float && axis <= TD_NOTED_Z ? fraction_of(value) : 0);
-            own.not_least[axis] = ~at[axis];
-            own.greatest[axis] = at[axis];
-        }
-        own.seen |= seen << axis * TD_SEEN_BITS;
-    }
-    visit<TD_NOTED_AXES>(notes, probes, site, handle, at);
-
-    td_raw_pair *pair = pair_of(notes, own.key);
+    uint64_t key = uint64_t(site + 1) << 32 | uint32_t(handle);
+    td_raw_pair *pair = pair_of(notes, key);
+    if (crash_notes && !(pair && __ldca(&pair->seen) & TOLD))
+        tell_host(notes, crash_notes, key);
+    if (crash_notes && x & form >> TD_NOTING_ALIGNMENT_SHIFT)
+        tell_misaligned(notes, crash_notes, key, x);
     if (!pair) {
-        words_of_site(notes, site)->x = 1;
-        return;
+        raw_site(notes, site)->not_least = 1;
+        return nullptr;
     }
-    union {
-        uint4 loads[sizeof(td_raw_pair) / sizeof(uint4)];
-        td_raw_pair known;
-    };
-    for (uint32_t i = 0; i < sizeof loads / sizeof *loads; i++)
-        loads[i] = __ldca(reinterpret_cast<uint4 *>(pair) + i);
-    bool is_new = bool(own.seen & ~known.seen) | (own.upper_half > known.upper_half) |
-                  (steepest_x > known.steepest[0]) | (steepest_y > known.steepest[1]);
-    for (uint32_t axis = 0; axis < TD_NOTED_AXES; axis++)
-        is_new |= (own.not_least[axis] > known.not_least[axis]) |
-                  (own.greatest[axis] > known.greatest[axis]);
-    if (!is_new)
-        return;
+    if (handle >> 32)
+        raise<true>(&pair->upper_half, uint32_t(handle >> 32));
 
-    if (crash_notes && !(known.seen & TOLD))
-        tell_host(notes, crash_notes, own.key);
-    uint32_t lanes = __activemask(), place = uint32_t(reinterpret_cast<uint64_t>(pair));
-    leader first(lanes, false, place), last(lanes, true, place);
+    uint32_t seen = TOLD;
     for (uint32_t axis = 0; axis < TD_NOTED_AXES; axis++) {
-        first.raise(&pair->not_least[axis], own.not_least[axis], known.not_least[axis]);
-        last.raise(&pair->greatest[axis], own.greatest[axis], known.greatest[axis]);
+        if (!(form >> (TD_NOTING_AXES_SHIFT + axis) & 1))
+            continue;
+        bool has_fraction = axis <= TD_NOTED_Z && form & TD_NOTING_FLOATS;
+        bool is_float = has_fraction || axis == TD_NOTED_LEVEL;
+        float value = __uint_as_float(at[axis]);
+        at[axis] = is_float ? ordered_float(at[axis]) : at[axis] ^ TD_SIGN_BIT;
+        if (is_float && isnan(value)) {
+            seen |= TD_SEEN_NAN << axis * TD_SEEN_BITS;
+            continue;
+        }
+        seen |= (TD_SEEN_NUMBER | (has_fraction ? fraction_of(value) : 0)) << axis * TD_SEEN_BITS;
+        raise<false>(&pair->not_least[axis], ~at[axis]);
+        raise<true>(&pair->greatest[axis], at[axis]);
     }
-    last.raise(&pair->upper_half, own.upper_half, known.upper_half);
-    last.raise(&pair->steepest[0], steepest_x, known.steepest[0]);
-    last.raise(&pair->steepest[1], steepest_y, known.steepest[1]);
-    last.set(&pair->seen, own.seen, known.seen);
+    set_bits(&pair->seen, seen);
+
+#pragma unroll 1
+    for (; probes; probes &= probes - 1)
+        if (td_raw_probe *probe = visit(notes, probes, site)) {
+            probe->subject = handle;
+            for (uint32_t axis = 0; axis < TD_NOTED_AXES; axis++)
+                probe->at[axis] = at[axis];
+        }
+    return pair;
 }
 
 static __device__ uint32_t steeper(float one, float other)
@@ -249,8 +245,13 @@ NOTING void __texdump_note_gradient(uint64_t notes, uint32_t probes, uint32_t fo
                                     float across_z, float down_x, float down_y, float down_z)
 {
     float across = squared(across_x, across_y, across_z), down = squared(down_x, down_y, down_z);
-    float length = __fsqrt_rn(isnan(across) || across > down ? across : down);
-    __texdump_note_handle(notes, probes, form, crash_notes, handle, x, y, z, layer,
-                          __float_as_uint(length), steeper(across_x, down_x),
-                          steeper(across_y, down_y));
+    float longer = isnan(across) || across > down ? across : down, length;
+    asm("sqrt.approx.f32 %0, %1;" : "=f"(length) : "f"(longer));
+    uint32_t steepest_x = steeper(across_x, down_x), steepest_y = steeper(across_y, down_y);
+    td_raw_pair *pair = __texdump_note_handle(notes, probes, form, crash_notes, handle, x, y, z,
+                                              layer, __float_as_uint(length));
+    if (pair) {
+        raise<true>(&pair->steepest[0], steepest_x);
+        raise<true>(&pair->steepest[1], steepest_y);
+    }
 }

@@ -14,14 +14,12 @@ struct td_noting_layout {
     uint32_t probes_at;
 };
 
-/*
- * A site with a handle describes itself in one word. The low bits are its index, and above them
- * are two sets of bits, with one for each enum td_noted_axis.
- */
+/* A site with a handle describes itself in one word, whose low bits are its index. */
 enum td_noting_form {
     TD_NOTING_INDEX_MASK = 0xFFFF,
-    TD_NOTING_PRESENT_SHIFT = 16,
-    TD_NOTING_FLOAT_SHIFT = 24,
+    TD_NOTING_AXES_SHIFT = 16,      /* From here on, it has a bit for each enum td_noted_axis. */
+    TD_NOTING_FLOATS = 0x800000,    /* Its x, y and z are floats. */
+    TD_NOTING_ALIGNMENT_SHIFT = 24, /* The rest are the bits that must be 0 in its x. */
 };
 
 #endif

@@ -9,10 +9,13 @@
  * 2. Give it the attributes that the program has set on the original, such as the most dynamic
  *    shared memory. It may need more registers and stack than the original, so see that the block,
  *    and a cooperative launch's grid, still fit.
- * 3. Launch it as the original would have been, with one more parameter: the first `argument_bytes`
+ * 3. If it has variables that are `is_copied`, copy each from the original's module to the twin's
+ *    own of the same name, in the launch's stream and before every launch.
+ * 4. Launch it as the original would have been, with one more parameter: the first `argument_bytes`
  *    of a td_twin_argument. In a packed buffer of arguments, that goes at `argument_offset`.
  *
  * A twin keeps nothing from one launch to the next, so launches with their own notes may overlap.
+ * The exception is a twin with copied variables, whose launches must follow one another.
  */
 #ifndef TD_TWIN_H
 #define TD_TWIN_H
@@ -42,6 +45,12 @@ struct td_twin_variable {
      * one of the other variables.
      */
     bool is_optional;
+    /*
+     * It is a __constant__ variable, of which the twin reads a copy in its own constant memory.
+     * That is so only where reading the original, as global memory, could change how floats are
+     * rounded.
+     */
+    bool is_copied;
 };
 
 struct td_twin {
@@ -70,8 +79,8 @@ struct td_twin {
 /*
  * Makes the twin of the code that a GPU of this architecture (90 for sm_90) would run. A kernel
  * that cannot have one is no error: the result then has an obstacle. `most_registers` bounds each
- * thread's registers, so that the launch's block still fits, or is 0. The kernel's own launch
- * bounds hold in either case. The caller destroys the result.
+ * thread's registers, in place of the kernel's own bound, or is 0.
+ * The caller destroys the result.
  */
 TD_API struct td_error *td_twin_create(const struct td_image *image, uint32_t architecture,
                                        const char *symbol, uint32_t most_registers,

@@ -181,7 +181,7 @@ static bool read_variable(struct reader *reader, struct td_ptx_symbol symbol)
     struct td_words type = {symbol.space.start, symbol.name.start};
     if (td_words_contain(type, "ref"))
         symbol.kind = TD_SYMBOL_OTHER; /* It is a .texref, a .surfref or a .samplerref. */
-    bool has_value = false, has_names = false;
+    bool has_names = false;
     for (uint64_t depth = 0; !td_take_token(tokens, ";");) {
         struct td_words token = td_next_token(tokens);
         /* No compiler declares several in one statement. */
@@ -189,10 +189,13 @@ static bool read_variable(struct reader *reader, struct td_ptx_symbol symbol)
             (!depth && *token.start == ',' && symbol.kind != TD_SYMBOL_OTHER))
             return false;
         depth += (*token.start == '{') - (*token.start == '}');
-        has_value |= *token.start == '=';
+        if (*token.start == '=' && !symbol.value_at)
+            symbol.value_at = token.start;
         has_names |= td_is_name(token);
     }
-    symbol.has_plain_value = has_value && !has_names;
+    symbol.has_plain_value = symbol.value_at && !has_names;
+    if (!symbol.value_at)
+        symbol.value_at = tokens->passed - 1;
     symbol.text.end = tokens->passed;
     return add_symbol(reader, symbol);
 }

@@ -41,7 +41,7 @@ static bool reach_variable(struct td_rewriter *rewriter, const struct td_stateme
     symbol->is_reached = true;
     symbol->variable = twin->variable_count++;
     twin->variables[symbol->variable] = (struct td_twin_variable){
-        td_rewriter_add_name(rewriter, symbol->name), is_compilers_constant(symbol)};
+        td_rewriter_add_name(rewriter, symbol->name), is_compilers_constant(symbol), false};
     return true;
 }
 
@@ -195,8 +195,20 @@ static bool reach_function(struct td_rewriter *rewriter, struct td_ptx_symbol *s
     return number_sites(rewriter, function) && td_place_noting(rewriter, function);
 }
 
+bool td_stays_constant(const struct td_rewriter *rewriter, const struct td_ptx_symbol *symbol)
+{
+    return rewriter->copies_constants && td_words_are(symbol->space, ".const");
+}
+
 bool td_reach_kernel(struct td_rewriter *rewriter)
 {
     rewriter->functions_end = &rewriter->functions;
-    return reach_function(rewriter, rewriter->kernel, 0);
+    if (!reach_function(rewriter, rewriter->kernel, 0))
+        return false;
+    for (const struct td_ptx_symbol *each = rewriter->module.symbols; each; each = each->next) {
+        struct td_twin_variable *variable = &rewriter->twin->variables[each->variable];
+        if (each->is_reached && td_stays_constant(rewriter, each))
+            variable->is_copied = !variable->is_optional;
+    }
+    return true;
 }

@@ -52,6 +52,7 @@ struct td_ptx_symbol {
     struct td_words parameters; /* between the brackets */
     struct td_words attributes; /* from there to the body */
     struct td_words body;       /* with its braces */
+    const char *value_at;       /* where a variable's equals sign is, or else its semicolon */
     bool has_plain_value;       /* It is initialised, with numbers alone. */
 
     bool is_reached;
@@ -98,7 +99,8 @@ struct td_ptx_name {
     bool is_kernel_parameter;
     uint32_t hidden_from; /* the depth of braces at which it hides the module's symbol, or 0 */
     struct td_ptx_name *next_hiding;
-    uint32_t product_at; /* for placement.c */
+    bool from_constants, is_constant_product; /* for placement.c */
+    uint32_t product_at;                      /* for placement.c */
 };
 
 /* This is a site, with the operands that its noting needs. Those that it lacks are empty. */
@@ -158,7 +160,8 @@ struct td_rewriter {
     struct td_block *blocks;
     FILE *names;
     uint32_t most_registers;
-    bool never_fuses; /* The original was assembled with --fmad=false. */
+    bool copies_constants; /* It reads them from a constant memory of its own. */
+    bool never_fuses;      /* The original was assembled with --fmad=false. */
 
     struct td_ptx_module module;
     struct td_ptx_symbol *kernel;
@@ -193,6 +196,8 @@ bool td_read_module(struct td_rewriter *rewriter, struct td_words text,
                     struct td_ptx_module *module);
 /* Takes the kernel, and all that it reaches, through the next three steps. */
 bool td_reach_kernel(struct td_rewriter *rewriter);
+/* After that, this tells whether a variable is in the twin's own constant memory. */
+bool td_stays_constant(const struct td_rewriter *rewriter, const struct td_ptx_symbol *symbol);
 bool td_read_statements(struct td_rewriter *rewriter, struct td_ptx_function *function);
 /* Gives each statement its site, if it is one, or else adds to what the twin leaves unnoted. */
 bool td_find_sites(struct td_rewriter *rewriter, struct td_ptx_function *function);

@@ -71,9 +71,8 @@ static bool follow_options(struct td_rewriter *rewriter, struct td_words options
         } else if (td_words_among(option, "--maxrregcount -maxrregcount ")) {
             struct td_tokens value = td_tokens_of(next_option(&options));
             uint64_t most = 0;
-            if (td_take_number(&value, &most) && most && most <= UINT8_MAX)
-                rewriter->most_registers =
-                    rewriter->most_registers ? td_min(most, rewriter->most_registers) : most;
+            if (!rewriter->most_registers && td_take_number(&value, &most) && most <= UINT8_MAX)
+                rewriter->most_registers = most;
         } else if (!td_words_contain(option, "-warn") &&
                    !td_words_among(option, "-O3 -v --verbose -w -Werror -lineinfo "
                                            "--generate-line-info -c --compile-only -g "

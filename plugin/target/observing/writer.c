@@ -7,7 +7,7 @@
  *
  * The twin has none of the module's variables, but loads their addresses from the argument. A
  * __constant__ variable has an address in global memory too, so every use of constant memory
- * becomes one of global memory.
+ * becomes one of global memory, unless placement.c has found that the twin needs copies.
  */
 #include "arithmetic.h"
 #include "noting.h"
@@ -55,6 +55,13 @@ static void load_word(const struct writer *writer, const char *name, size_t offs
         offset);
 }
 
+/* Whether the statement names a variable whose address the twin has to load. */
+static bool names_variable(const struct writer *writer, const struct td_statement *statement)
+{
+    return statement->symbol && statement->symbol->kind == TD_SYMBOL_VARIABLE &&
+           !td_stays_constant(writer->rewriter, statement->symbol);
+}
+
 /* Has ~variable hold the address that the statement names. */
 static void load_variable(const struct writer *writer, const struct td_statement *statement)
 {
@@ -88,7 +95,9 @@ static void keep_operands(const struct writer *writer, uint32_t index)
     const struct td_ptx_site *site = statement->site;
     struct td_tokens subject = td_tokens_of(site->subject);
     struct td_words base = td_next_token(&subject);
-    if (statement->symbol)
+    if (statement->symbol && !names_variable(writer, statement))
+        put(writer, "cvta.const.u64 ~%u, %.*s;", index, TD_WORDS(site->subject));
+    else if (statement->symbol)
         put(writer, "mov.b64 ~%u, ~variable;", index);
     else if (td_take_token(&subject, "+"))
         put(writer, "add.s64 ~%u, %.*s, %.*s;", index, TD_WORDS(base),
@@ -117,12 +126,13 @@ static void pass_value(const struct writer *writer, uint32_t index, uint32_t pla
 
 static uint32_t form_of(const struct td_ptx_site *site)
 {
-    uint32_t form = 0;
+    uint32_t form = site->site.coordinate_type == TD_TYPE_FLOAT32 ? TD_NOTING_FLOATS : 0;
     for (uint32_t axis = 0; axis < TD_NOTED_AXES; axis++)
         if (td_has_words(site->at[axis]) || (axis == TD_NOTED_LEVEL && site->site.level_mode))
-            form |= (1U << TD_NOTING_PRESENT_SHIFT | td_axis_is_float(&site->site, axis)
-                                                         << TD_NOTING_FLOAT_SHIFT)
-                    << axis;
+            form |= 1U << (TD_NOTING_AXES_SHIFT + axis);
+    if (td_site_takes_surface(&site->site) && site->site.bytes &&
+        !(site->site.flags & TD_SITE_FORMATTED))
+        form |= (site->site.bytes - 1) << TD_NOTING_ALIGNMENT_SHIFT;
     return form;
 }
 
@@ -151,8 +161,9 @@ static void note(const struct writer *writer, uint32_t index)
         put(writer, "@~is_global");
     else if (is_guarded)
         put(writer, "@~%u_runs", index);
-    put(writer, "call %s, (~notes, ~thread, ~site,%s ~%u", noting_function(&site->site),
-        has_handle ? " " TD_OWN "crash_notes," : "", index);
+    bool has_result = has_handle && site->site.level_mode != TD_LEVEL_GRADIENT;
+    put(writer, "call %s%s, (~notes, ~thread, ~site,%s ~%u", has_result ? "(" TD_OWN "copy), " : "",
+        noting_function(&site->site), has_handle ? " " TD_OWN "crash_notes," : "", index);
     if (has_handle) {
         for (uint32_t axis = 0; axis < TD_NOTED_LEVEL; axis++)
             pass_value(writer, index, axis, site->at[axis]);
@@ -161,7 +172,6 @@ static void note(const struct writer *writer, uint32_t index)
                 pass_value(writer, index, TD_NOTED_AXES + i, site->gradients[i]);
         } else {
             pass_value(writer, index, TD_NOTED_LEVEL, site->at[TD_NOTED_LEVEL]);
-            fputs(", 0, 0", writer->out);
         }
     }
     put(writer, ");");
@@ -179,7 +189,7 @@ static void write_modifiers(const struct writer *writer, const struct td_stateme
     for (struct td_tokens tokens = td_tokens_of(statement->modifiers);
          td_has_words(tokens.token);) {
         struct td_words token = td_next_token(&tokens);
-        if (!td_words_are(token, ".const"))
+        if (!td_words_are(token, ".const") || writer->rewriter->copies_constants)
             copy(writer, token.start, token.end);
         else
             fputs(td_words_are(statement->opcode, "ld") ? ".global.nc" : ".global", writer->out);
@@ -198,11 +208,6 @@ static void write_call(const struct writer *writer, const struct td_statement *s
         td_has_words(arguments) ? ", " : "", TD_WORDS(arguments));
 }
 
-static bool names_variable(const struct td_statement *statement)
-{
-    return statement->symbol && statement->symbol->kind == TD_SYMBOL_VARIABLE;
-}
-
 static void write_statement(const struct writer *writer, const struct td_statement *statement)
 {
     const char *rest = statement->text.start;
@@ -215,7 +220,7 @@ static void write_statement(const struct writer *writer, const struct td_stateme
         write_call(writer, statement);
         return;
     }
-    if (names_variable(statement)) {
+    if (names_variable(writer, statement)) {
         copy(writer, rest, statement->reference.start);
         fputs(TD_OWN "variable", writer->out);
         rest = statement->reference.end;
@@ -230,7 +235,7 @@ static void write_statements(const struct writer *writer)
     uint32_t unnoted = 0;
     for (uint32_t i = 0; i <= function->count; i++) {
         const struct td_statement *statement = &function->statements[i];
-        if (names_variable(statement))
+        if (names_variable(writer, statement))
             load_variable(writer, statement);
         if (statement->site)
             keep_operands(writer, i);
@@ -252,17 +257,29 @@ static void declare_registers(const struct writer *writer)
                 TD_NOTED_AXES + TD_GRADIENT_VALUES, i);
 }
 
+static void write_bounds(const struct writer *writer)
+{
+    uint32_t most = writer->rewriter->most_registers;
+    struct td_tokens tokens = td_tokens_of(writer->function->symbol->attributes);
+    while (td_has_words(tokens.token)) {
+        struct td_words token = td_next_token(&tokens);
+        if (most && td_words_are(token, ".maxnreg"))
+            td_next_token(&tokens);
+        else
+            fprintf(writer->out, "%.*s ", TD_WORDS(token));
+    }
+    if (most)
+        put(writer, ".maxnreg %u", most);
+}
+
 static void open_kernel(const struct writer *writer)
 {
     const struct td_ptx_symbol *symbol = writer->function->symbol;
     uint32_t bytes = writer->rewriter->twin->argument_bytes;
-    put(writer, ".visible .entry %.*s(%.*s%s.param .align 8 .b8 ~argument[%u])%.*s",
+    put(writer, ".visible .entry %.*s(%.*s%s.param .align 8 .b8 ~argument[%u])",
         TD_WORDS(symbol->name), TD_WORDS(symbol->parameters),
-        td_has_words(symbol->parameters) ? ",\n" : "", bytes, TD_WORDS(symbol->attributes));
-    /* Bounds of the kernel's own already make its blocks fit. */
-    if (writer->rewriter->most_registers && !td_words_contain(symbol->attributes, "ntid") &&
-        !td_words_contain(symbol->attributes, ".maxnreg"))
-        put(writer, ".maxnreg %u", writer->rewriter->most_registers);
+        td_has_words(symbol->parameters) ? ",\n" : "", bytes);
+    write_bounds(writer);
     put(writer, "{");
     declare_registers(writer);
     if (writer->function->calls) {
@@ -308,7 +325,12 @@ static void write_head(const struct writer *writer)
     for (const struct td_ptx_symbol *each = module->symbols; each; each = each->next) {
         if (!each->is_reached || each->function)
             continue;
-        if (each->kind != TD_SYMBOL_VARIABLE)
+        if (td_stays_constant(writer->rewriter, each))
+            put(writer, ".visible %.*s;",
+                TD_WORDS(((struct td_words){each->space.start, each->has_plain_value
+                                                                   ? each->text.end - 1
+                                                                   : each->value_at})));
+        else if (each->kind != TD_SYMBOL_VARIABLE)
             put(writer, "%.*s", TD_WORDS(each->text));
         else if (writer->rewriter->twin->variables[each->variable].is_optional)
             put(writer, ".global%.*s",
