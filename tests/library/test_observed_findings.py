@@ -410,6 +410,14 @@ def swapping_two_texels_in_one_thread(k):
         k.access(out, "write", x * 4, k.y)
 
 
+@case(size=(W, 32))
+def fetching_ahead_in_a_loop_over_the_grid(k):
+    source = image()
+    for ahead in (0, 32):
+        k.fetch(source, k.x, k.y + ahead)
+    k.access(surface((W, H)), "write", k.x * 4, [k.y, k.y + 32])
+
+
 @case(size=(192, 112))
 def exchanging_texels_within_a_block(k):
     k.fetch(image(), k.x // 16 * 16 + k.y % 16, k.y // 16 * 16 + k.x % 16)

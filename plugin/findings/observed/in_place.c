@@ -132,10 +132,11 @@ static bool is_own(const struct writing_site *writer, uint32_t anchor, uint32_t 
  * exchanges texels among its own threads does not. It does if this probe's is a block away. It also
  * does if the fetches keep in step with the writes, since the same offset then leaves the block at
  * its edge.
+ * A thread that `loops` may write a far texel itself, at a later visit.
  */
 static bool leaves_block(const struct td_judging *judging, const struct writing_site *writer,
                          const struct td_trail *fetching, const struct texel_place *fetched,
-                         const struct texel_place *own)
+                         const struct texel_place *own, bool loops)
 {
     const struct td_effects *effects = judging->effects;
     for (uint32_t axis = 0; axis < TD_COUNT(writer->along); axis++) {
@@ -150,7 +151,7 @@ static bool leaves_block(const struct td_judging *judging, const struct writing_
         if (along < 2 && keeps_step &&
             td_step_of(fetching, TD_NEIGHBOUR_BLOCK_X + along, coordinate, &next_block))
             keeps_step = lround(next_block / step) == effects->block[along];
-        if (distance >= effects->block[along] || keeps_step)
+        if (distance >= effects->block[along] ? !loops : keeps_step)
             return true;
     }
     return false;
@@ -199,7 +200,7 @@ static bool reads_neighbours(const struct td_judging *judging, const struct writ
             if (texels[tap].at[TD_NOTED_LAYER] == own.at[TD_NOTED_LAYER] &&
                 is_in_box(writer, &texels[tap]) &&
                 !is_own(writer, anchor, neighbour, &texels[tap]) &&
-                leaves_block(judging, writer, trail, &texels[tap], &own))
+                leaves_block(judging, writer, trail, &texels[tap], &own, writing->visits > 1))
                 return true;
     }
     return false;
