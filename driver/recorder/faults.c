@@ -28,6 +28,7 @@ static struct pending {
     struct td_event first;
 } pending[PLACES];
 static uint32_t pending_count;
+static uint64_t faulted_context; /* that of the last crash, until it ends */
 static bool has_lost_some; /* The table was full, and has not been emptied since. */
 
 /* By hash, the stream of each CUevent and the tick at which it was last recorded. */
@@ -154,6 +155,8 @@ static void clear(const struct td_queue *queue, uint64_t context, uint64_t tick)
 void td_end_launches(uint64_t context)
 {
     clear(NULL, context, UINT64_MAX);
+    if (!context || context == faulted_context)
+        faulted_context = 0;
 }
 
 static void note_return(const struct call *call)
@@ -205,11 +208,12 @@ static void add_suspect(struct td_suspect_launches *suspects, struct td_event la
         suspects->has_others = true;
 }
 
-/* Tells whether an error is a new crash: the first, or one in a context that has worked since. */
+/* Tells whether an error is a new crash: the first, or one after a launch in another context. */
 static bool is_new_fault(const struct call *call)
 {
     for (const struct pending *each = pending; each < pending + pending_count; each++)
-        if (each->returned && each->queue.context == call->queue.context)
+        if (each->returned && each->queue.context == call->queue.context &&
+ call->queue.context != faulted_context)
             return true;
     return !head->has_faulted;
 }
@@ -229,6 +233,7 @@ static void report_fault(const struct call *call, uint32_t stack)
         incident->suspects = suspects;
     head->has_faulted = true;
     td_end_launches(0);
+    faulted_context = call->queue.context;
 }
 
 void td_note_outcome(struct call *call)

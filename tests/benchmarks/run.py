@@ -14,6 +14,7 @@ import learning
 import pictures
 import trace_page
 import traces
+import uploads
 import volumes
 from measure import Bench
 from support import machine
@@ -31,8 +32,9 @@ GROUPS = {
     "journal": checking.run_memory,
     "findings": findings.run,
     "accuracy": accuracy.run,
+    "uploads": uploads.run,
 }
-NEED_NO_GPU = {"journal", "findings", "accuracy", "trace", "page"}
+NEED_NO_GPU = {"journal", "findings", "accuracy", "uploads", "trace", "page"}
 
 
 def main():

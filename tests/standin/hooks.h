@@ -8,6 +8,9 @@
 #define HOOK __attribute__((weak, visibility("hidden"))) void
 #define TELL(hook, ...) ((hook) ? (hook)(__VA_ARGS__) : (void)0)
 
+/* Crashes if STANDIN_CRASH_IN names this work, and hangs if STANDIN_HANG_IN does. */
+HOOK stumble(const char *work);
+
 HOOK record_devices(int count);
 /* Replaces the value if the device's record has this attribute. */
 HOOK read_attribute(CUdevice device, CUdevice_attribute attribute, int *value);

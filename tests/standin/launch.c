@@ -29,6 +29,8 @@ CUresult run_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
         return run_body(kernel, stream);
     if (!strcmp(function->name, "crash"))
         standin_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (standin_error && setting("CUDA_LAUNCH_BLOCKING", 0))
+        return (CUresult)standin_error;
     bool copies = !strncmp(function->name, "copy_", strlen("copy_"));
     return copies ? queue_copy(stream, kernel->kernelParams) : CUDA_SUCCESS;
 }

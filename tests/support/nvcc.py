@@ -74,3 +74,9 @@ def registers(ptx, architecture):
     assert not done.returncode and "ptxas warning" not in done.stderr, done.stderr
     found = re.findall(r"entry function '(.*?)'.*?Used (\d+) registers", done.stderr, re.S)
     return {symbol: int(count) for symbol, count in found}
+
+
+def library_folder():
+    """Where the shared CUDA runtime is."""
+    beside = Path(_program()).parents[1].glob("lib*/libcudart.so")
+    return next(beside, Path(_found_by_cmake("CUDA_cudart_LIBRARY"))).parent

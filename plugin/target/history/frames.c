@@ -18,11 +18,24 @@ enum {
     MOST_REFERENCES = 64,        /* that are kept of one function */
     LONGEST_NAME = 64,           /* of a function of the runtime's */
     MOST_STUB_FRAMES = 2,        /* An unoptimised launch has an inline function below its stub. */
-    /* These are the lengths of x86-64 instructions. */
-    LEA_BYTES = 7,
-    JUMP_BYTES = 5,
-    LONGEST_FORWARDER = 4 + JUMP_BYTES, /* an endbr64 and a jump */
+};
+
+/* These are bytes and lengths of x86-64 instructions. */
+enum {
+    REX_WIDE = 0x48,
+    REX_REGISTER_BIT = 0x04,
+    LEA_OPCODE = 0x8d,
+    MOV_OPCODE = 0x8b,
+    SSE_OPCODE = 0x0f, /* The next two follow it. */
+    MOVQ_OPCODE = 0x7e,
+    MOVHPS_OPCODE = 0x16,
+    MODRM_ADDRESSING = 0xc7,
+    MODRM_RIP_RELATIVE = 0x05,
+    CALL_OPCODE = 0xe8,
     JUMP_OPCODE = 0xe9,
+    LOAD_BYTES = 7,
+    JUMP_BYTES = 5,                     /* and those of a call */
+    LONGEST_FORWARDER = 4 + JUMP_BYTES, /* an endbr64 and a jump */
 };
 
 /* This starts an .eh_frame_hdr of version 1, with the encodings that every linker uses. */
@@ -34,6 +47,7 @@ struct module {
     const char *path;
     uint64_t bias;     /* what the loader has added to the file's addresses */
     uint64_t unwinder; /* the address of its .eh_frame_hdr, or 0 */
+    uint64_t code_start, code_size;
     bool is_x86;
 };
 
@@ -53,19 +67,22 @@ static bool read_module(const struct td_region *first, uint64_t address, struct 
                               header.e_phnum * sizeof *segments)))
         return false;
     struct module found = {module->host, first->path, .is_x86 = header.e_machine == EM_X86_64};
-    bool has_bias = false, has_address = false;
+    bool has_bias = false;
     for (const Elf64_Phdr *each = segments; each < segments + header.e_phnum; each++) {
         if (each->p_type == PT_LOAD && !has_bias)
             found.bias = first->start - (each->p_vaddr - each->p_offset);
         has_bias |= each->p_type == PT_LOAD;
-        has_address |= each->p_type == PT_LOAD && each->p_flags & PF_X &&
-                       address - found.bias - each->p_vaddr < each->p_memsz;
+        if (each->p_type == PT_LOAD && each->p_flags & PF_X &&
+            address - found.bias - each->p_vaddr < each->p_memsz) {
+            found.code_start = found.bias + each->p_vaddr;
+            found.code_size = each->p_memsz;
+        }
         if (each->p_type == PT_GNU_EH_FRAME)
             found.unwinder = found.bias + each->p_vaddr;
     }
-    if (has_address)
+    if (found.code_size)
         *module = found;
-    return has_address;
+    return found.code_size;
 }
 
 static struct module module_at(struct td_target *target, uint64_t address)
@@ -130,31 +147,59 @@ static struct function function_at(const struct module *module, uint64_t address
     return (struct function){0};
 }
 
-/* Lists the addresses that a function takes with `lea OFFSET(%rip)`, and returns how many. */
-static uint32_t references_of(const struct module *module, struct function function,
-                              uint64_t found[MOST_REFERENCES])
+/*
+ * These are the addresses in a function's code. Instructions are not told apart, so a few may be
+ * chance bytes.
+ */
+struct references {
+    uint32_t taken_count, called_count;
+    uint64_t
+        taken[MOST_REFERENCES]; /* by `lea`, or by loading a pointer that lies beside the code */
+    uint64_t called[MOST_REFERENCES];
+};
+
+/* `code` is at an opcode of two bytes, which may be followed by an operand relative to %rip. */
+static uint64_t address_taken(const struct module *module, const uint8_t *code, uint64_t operand)
 {
+    bool is_wide = (code[0] & ~REX_REGISTER_BIT) == REX_WIDE;
+    if ((code[2] & MODRM_ADDRESSING) != MODRM_RIP_RELATIVE)
+        return 0;
+    if (is_wide && code[1] == LEA_OPCODE)
+        return operand;
+    bool loads =
+        is_wide ? code[1] == MOV_OPCODE
+                : code[0] == SSE_OPCODE && (code[1] == MOVQ_OPCODE || code[1] == MOVHPS_OPCODE);
+    return loads ? td_peek(module->host, operand, sizeof operand) : 0;
+}
+
+static struct references references_of(const struct module *module, struct function function)
+{
+    struct references found = {0};
     uint64_t size = td_min(function.size, LONGEST_FUNCTION);
     TD_AUTO_FREE uint8_t *code = size && module->is_x86 ? malloc(size) : NULL;
     if (!code || !td_succeeded(td_read(module->host, function.start, code, size)))
-        return 0;
-    uint32_t count = 0;
-    for (uint64_t at = 0; at + LEA_BYTES <= size && count < MOST_REFERENCES; at++)
-        /* These are a 64-bit prefix, the opcode, and an operand that is relative to %rip. */
-        if ((code[at] & 0xfb) == 0x48 && code[at + 1] == 0x8d && (code[at + 2] & 0xc7) == 0x05) {
-            int32_t offset;
-            memcpy(&offset, code + at + LEA_BYTES - sizeof offset, sizeof offset);
-            found[count++] = function.start + at + LEA_BYTES + offset;
-        }
-    return count;
+        return found;
+    /* Each of these instructions ends in an offset from its end. */
+    for (uint64_t end = LOAD_BYTES; end <= size; end++) {
+        int32_t offset;
+        memcpy(&offset, code + end - sizeof offset, sizeof offset);
+        uint64_t operand = function.start + end + offset;
+        uint64_t taken = address_taken(module, code + end - LOAD_BYTES, operand);
+        if (taken && found.taken_count < MOST_REFERENCES)
+            found.taken[found.taken_count++] = taken;
+        if (code[end - JUMP_BYTES] == CALL_OPCODE && found.called_count < MOST_REFERENCES &&
+            operand - module->code_start < module->code_size)
+            found.called[found.called_count++] = operand;
+    }
+    return found;
 }
 
 static bool refers_to_a_runtime_name(const struct module *module, struct function function)
 {
-    uint64_t references[MOST_REFERENCES];
-    for (uint32_t i = references_of(module, function, references); i--;) {
+    struct references references = references_of(module, function);
+    for (uint32_t i = 0; i < references.taken_count; i++) {
         char text[LONGEST_NAME + 1] = "";
-        if (!td_succeeded(td_read(module->host, references[i], text, LONGEST_NAME)) ||
+        if (!td_succeeded(td_read(module->host, references.taken[i], text, LONGEST_NAME)) ||
             strncmp(text, "cuda", strlen("cuda")) != 0 || !isupper((uint8_t)text[strlen("cuda")]))
             continue;
         const char *end = text;
@@ -188,6 +233,19 @@ static bool only_jumps_to(const struct module *module, struct function function,
            end + signed_word(module, end - sizeof(int32_t)) == target;
 }
 
+/* A function into which a stub has been inlined also calls __cudaPushCallConfiguration. */
+static bool calls_no_more(const struct references *stub, struct references host)
+{
+    for (uint32_t i = 0; i < stub->called_count; i++) {
+        uint32_t same = 0;
+        while (same < host.called_count && host.called[same] != stub->called[i])
+            same++;
+        if (same == host.called_count)
+            return false;
+    }
+    return stub->called_count;
+}
+
 /*
  * For each kernel nvcc makes a stub, and a host function that calls it. The stub names the kernel
  * by that function's address. An optimiser leaves the function as a jump to the stub or as a copy
@@ -197,14 +255,15 @@ static uint32_t stub_frames(struct td_target *target, uint64_t address, uint64_t
 {
     struct module module = module_at(target, address);
     struct function stub = function_at(&module, address);
-    uint64_t references[MOST_REFERENCES];
-    for (uint32_t i = references_of(&module, stub, references); i--;) {
-        struct function host = function_at(&module, references[i]);
-        if (!host.size || host.start != references[i])
+    struct references references = references_of(&module, stub);
+    for (uint32_t i = 0; i < references.taken_count; i++) {
+        struct function host = function_at(&module, references.taken[i]);
+        if (!host.size || host.start != references.taken[i])
             continue;
         if (caller - host.start < host.size)
             return 2;
-        if (host.size == stub.size || only_jumps_to(&module, host, stub.start))
+        if (calls_no_more(&references, references_of(&module, host)) ||
+            only_jumps_to(&module, host, stub.start))
             return 1;
     }
     return 0;
@@ -216,19 +275,21 @@ static uint64_t call_in(const struct td_stack *stack, uint32_t index)
     return index < TD_MOST_FRAMES && stack->frames[index] ? stack->frames[index] - 1 : 0;
 }
 
+/* The C library's frames may lie among the runtime's, as for pthread_once. */
 static uint32_t runtime_frames(struct td_target *target, const struct td_stack *stack)
 {
     uint32_t count = 0;
     const char *first = module_at(target, call_in(stack, 0)).path;
-    bool is_shared = first && strstr(first, "/libcudart");
-    for (; first && call_in(stack, count); count++) {
-        struct module module = module_at(target, call_in(stack, count));
+    for (uint32_t i = 0; first && call_in(stack, i); i++) {
+        struct module module = module_at(target, call_in(stack, i));
         if (!module.path || strcmp(module.path, first) != 0)
-            break;
-        if (!is_shared && is_runtime_entry(&module, function_at(&module, call_in(stack, count))))
-            return count + 1;
+            continue;
+        if (strstr(first, "/libcudart"))
+            count = i + 1;
+        else if (is_runtime_entry(&module, function_at(&module, call_in(stack, i))))
+            return i + 1;
     }
-    return is_shared ? count : 0;
+    return count;
 }
 
 uint32_t td_cuda_frames(struct td_target *target, const struct td_stack *stack, bool is_launch)

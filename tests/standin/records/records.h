@@ -48,8 +48,6 @@ unsigned place_in_group(size_t texel_bytes, unsigned x, unsigned y);
 
 /* Whether STANDIN_MISLEAD names this trick. */
 bool misleads(const char *trick);
-/* Crashes if STANDIN_CRASH_IN names this work, and hangs if STANDIN_HANG_IN does. */
-void stumble(const char *work);
 /* Adds a line with the process's id and this word to the file that STANDIN_LOG names. */
 void log_event(const char *word);
 

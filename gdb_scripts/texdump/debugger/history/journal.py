@@ -101,7 +101,8 @@ class Journal:
         """Words a kernel's crash, with each launch that it may have been."""
         suspects = finding.suspects.items[: finding.suspects.count]
         names = (
-            self.kernel(each).name if each.kernel else self._text(each.call) for each in suspects
+            "a graph" if self._text(each.call) == "cuGraphLaunch" else self.kernel(each).name
+            for each in suspects
         )
         launches = [
             self.event(each)._replace(what=f"launched {number}" if number > 1 else "launched")
