@@ -38,6 +38,15 @@ set(CMAKE_CUDA_STANDARD 17)
 # The loader's search path alone decides between the real driver and the stand-in.
 set(CMAKE_SKIP_BUILD_RPATH ON)
 
+# -arch=native would leave out the PTX that observing needs, so this asks the Toolkit as nvcc does.
+set(architecture 75)
+if(has_gpu)
+  execute_process(COMMAND ${CUDAToolkit_BIN_DIR}/__nvcc_device_query OUTPUT_VARIABLE found)
+  if(found MATCHES "^[0-9]+")
+    set(architecture ${CMAKE_MATCH_0})
+  endif()
+endif()
+
 add_library(test_support STATIC ../support/program.c ../support/scene.c)
 target_include_directories(test_support PUBLIC ../support)
 target_include_directories(test_support SYSTEM PUBLIC ${STB_INCLUDE_DIR})
@@ -49,7 +58,7 @@ if(CCCL_INCLUDE_DIR)
 endif()
 target_compile_options(test_support PUBLIC -g
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
-  $<$<COMPILE_LANGUAGE:CUDA>:-arch=$<IF:$<BOOL:${has_gpu}>,native,sm_75>>)
+  $<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_${architecture}>)
 target_link_libraries(test_support PUBLIC CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS} m)
 # Bound lazily, a program runs on the stand-in as long as it calls only what that has.
 target_link_options(test_support PUBLIC LINKER:-z,lazy LINKER:--as-needed)

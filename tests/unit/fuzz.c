@@ -4,6 +4,7 @@
  *   fuzz ROUNDS old IMAGE HANDLE  the same with an old driver, and a kernel's handle
  *   fuzz ROUNDS cubin FILE SYMBOL
  *   fuzz ROUNDS image FILE SYMBOL a cubin, PTX or a fatbin, as a program gives it to the driver
+ *   fuzz ROUNDS twin FILE SYMBOL  the same, of which it makes a twin
  * It prints how many answers the undamaged input gives, and in how many rounds they were fewer.
  */
 #include "cases.h"
@@ -14,6 +15,7 @@
 #include "td_check.h"
 #include "td_history.h"
 #include "td_launch.h"
+#include "td_twin.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -22,6 +24,7 @@
 #define PAGE 4096
 #define MOST_WORDS 0x40000
 #define ARCHITECTURE 90
+#define LONGEST_PIECE 40
 
 struct page {
     uint64_t address;
@@ -204,6 +207,48 @@ static unsigned ask_image(const char *symbol)
     return read ? signature.count : 0;
 }
 
+/* Takes a piece of the text out, or puts one of its pieces or of PTX's signs in its place. */
+static void damage_text(char *text, size_t size)
+{
+    static const char signs[] = "{}[]();:,@!+-<=\"%.0 ";
+    size_t length = between(1, td_min(size, LONGEST_PIECE)), at = between(0, size - length);
+    switch (between(0, 2)) {
+    case 0:
+        memset(text + at, ' ', length);
+        break;
+    case 1:
+        memmove(text + at, text + between(0, size - length), length);
+        break;
+    default:
+        text[at] = signs[between(0, sizeof signs - 2)];
+    }
+}
+
+/* PTX is damaged as text too, since a word of random bits mostly ends the reading at once. */
+static unsigned ask_twin(const char *symbol)
+{
+    size_t size = noting || between(0, 19) ? input_bytes : between(1, input_bytes);
+    char *copy = malloc(size);
+    assert_non_null(copy);
+    memcpy(copy, image, size);
+    for (uint32_t i = noting ? 0 : between(0, 3); i; i--)
+        damage_text(copy, size);
+    struct td_twin *twin;
+    assert_ok(
+        td_twin_create(&(struct td_image){copy, size, false}, ARCHITECTURE, symbol, 0, &twin));
+    free(copy);
+    if (twin->obstacle)
+        assert_true(*twin->reason && !strchr(twin->reason, '\n') && !twin->ptx);
+    else
+        assert_int_equal(strlen(twin->ptx) + 1, twin->ptx_bytes);
+    for (uint32_t i = 0; i < twin->layout.sites; i++)
+        assert_true(twin->sites[i].file < twin->names_bytes && twin->sites[i].axes <= 3);
+    unsigned sites = twin->layout.sites;
+    td_twin_destroy(twin);
+    note_all_words();
+    return sites;
+}
+
 /* A neighbour of the word, an extreme, or another word, which makes cycles of lists. */
 static uint64_t damaged(uint64_t word)
 {
@@ -225,6 +270,7 @@ int main(int argc, char **argv)
     assert_int_equal(pread(fileno(file), image, input_bytes, 0), input_bytes);
     unsigned (*ask)(const char *) = !strcmp(argv[2], "cubin")   ? ask_cubin
                                     : !strcmp(argv[2], "image") ? ask_image
+                                    : !strcmp(argv[2], "twin")  ? ask_twin
                                     : !strcmp(argv[2], "old")   ? ask_old_tables
                                                                 : ask_program;
     unsigned whole = ask(argv[argc - 1]), fewer = 0;

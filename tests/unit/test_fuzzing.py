@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import images, machine, nvcc, shuffled
+from support import images, machine, nvcc, shuffled, twins
 
 pytestmark = pytest.mark.standin
 ROUNDS = int(os.environ.get("TEXDUMP_FUZZ_ROUNDS", "1500"))
@@ -106,6 +106,24 @@ def test_an_image(fuzz, tmp_path, kind):
     else:
         path = nvcc.fatbin(source, tmp_path / "a.fatbin", ["sm_75", "sm_90", "compute_90"], kind)
     assert fuzz("image", path, "k") == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "option"), [("a.ptx", "-lineinfo"), ("a.ptx", "-G"), ("a.fatbin", "-Xptxas=-v")]
+)
+def test_the_rewriter(fuzz, tmp_path, name, option):
+    source = """
+        __constant__ float weights[4];
+        __device__ int counter;
+        __device__ __noinline__ float follow(const float *anywhere) { return *anywhere; }
+        extern "C" __global__ void k(float *out, cudaTextureObject_t t, cudaSurfaceObject_t s) {
+            float2 slope = {out[1], out[2]};
+            surf2Dwrite(tex2DLayeredGrad<float>(t, 1, 2, 3, slope, slope), s, 4, counter++);
+            if (out[3] > 0)
+                printf("%f", weights[1] * follow(out) - tex2Dgather<float4>(t, 1, 2).x);
+        }"""
+    path = nvcc.build("#include <cstdio>" + source, tmp_path / name, "-arch=sm_90", option)
+    assert fuzz("twin", path, "k") == len(twins.Twin(path, "k").sites) >= 9
 
 
 def test_a_cubin(fuzz, tmp_path):
