@@ -76,12 +76,11 @@ def registers(ptx, architecture):
     return {symbol: int(count) for symbol, count in found}
 
 
-<<<<<<< HEAD
 def library_folder():
     """Where the shared CUDA runtime is."""
     beside = Path(_program()).parents[1].glob("lib*/libcudart.so")
     return next(beside, Path(_found_by_cmake("CUDA_cudart_LIBRARY"))).parent
-=======
+
+
 def stb_folder():
     return _found_by_cmake("STB_INCLUDE_DIR")
->>>>>>> a1cce4d (Test twins' sites and obstacles, fuzz the rewriter, and run twins on a GPU)
