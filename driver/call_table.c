@@ -105,6 +105,10 @@ static const struct td_call_row rows[] = {
      {ARG_RESULT, ARG_CODE, ARG_SYMBOL}, .traits = OUTLIVES_CONTEXT},
     {"cuModuleGetFunction", V1, FIND_CODE, .arguments = {ARG_RESULT, ARG_CODE, ARG_SYMBOL}},
     {"cuKernelGetFunction", V1, FIND_CODE, .arguments = {ARG_RESULT, ARG_CODE}},
+    {"cuLinkAddData", V1 | V2, LINK, .arguments = {ARG_CODE, ARG_FLAGS, ARG_IMAGE, ARG_COUNT}},
+    {"cuLinkAddFile", V1 | V2, LINK, .arguments = {ARG_CODE, ARG_FLAGS, ARG_PATH}},
+    {"cuLinkComplete", V1, LINK, .arguments = {ARG_CODE, ARG_RESULT}},
+    {"cuLinkDestroy", V1, END_LINK, .arguments = {ARG_CODE}},
     {"cuModuleUnload", V1, UNLOAD, .arguments = {ARG_CODE}},
     {"cuLibraryUnload", V1, UNLOAD, .arguments = {ARG_CODE}},
 

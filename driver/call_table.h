@@ -50,9 +50,11 @@ enum action {
     FINISH_STREAM,
     RECORD, /* It records a CUDA event in a stream. */
     AWAIT,  /* It waits for an event, or finds that the event has happened. */
-    /* These matter only with an old driver. */
+    /* These matter only with an old driver, and for observing. */
     LOAD,      /* It loads a module or a library. */
     FIND_CODE, /* It gives a kernel, or a library's module. */
+    LINK,      /* It gives the driver's linker an input, or takes its cubin. */
+    END_LINK,
     /* These are intercepted, but not recorded. */
     START,   /* cuInit */
     LOOK_UP, /* cuGetProcAddress */

@@ -21,6 +21,8 @@ enum td_unobserved {
     TD_UNOBSERVED_LOAD_FAILED, /* The detail is the driver's error, as it is for the next. */
     TD_UNOBSERVED_REFUSED,
     TD_UNOBSERVED_VARIABLE,
+    TD_UNOBSERVED_OVERLAP, /* Its twin has copies of variables, and was at work in another stream.
+                            */
     TD_UNOBSERVED_CONTEXT, /* It is in a green context, or in a stream of another context. */
     TD_UNOBSERVED_NO_ROOM,
     TD_UNOBSERVED_NO_DEBUGGER,

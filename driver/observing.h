@@ -66,7 +66,8 @@ struct td_twin_question {
 
 struct td_answered_variable {
     uint32_t name;        /* an offset in the names */
-    uint32_t is_optional; /* See td_twin_variable. */
+    uint32_t is_optional; /* For this and the next, see td_twin_variable. */
+    uint32_t is_copied;
 };
 
 /* This is a td_twin in one block. Its sites follow it, then its names, and then its PTX. */

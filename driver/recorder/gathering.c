@@ -111,6 +111,7 @@ struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream strea
     slot->is_on_its_way = true;
     for (size_t i = 0; i < TD_CRASH_HANDLES; i++)
         slot->crash_notes.handles[i] = 0;
+    slot->crash_notes.misaligned_key = 0;
     ticket->observation.notes = (const void *)(slot + 1);
     CUresult result = td_driver.cuMemsetD8Async(ticket->arena->device + offset, 0, bytes, stream);
     return td_because(result ? TD_UNOBSERVED_REFUSED : TD_UNOBSERVED_NOT, result);
@@ -162,18 +163,25 @@ void td_let_go(struct td_ticket *ticket)
     td_unlock();
 }
 
-/* Makes notes of the handles that a kernel has reported to the host. Returns whether there are any.
- */
+/* Makes notes of what a kernel has reported to the host. Returns whether there is anything. */
 static bool salvage(const struct td_ticket *ticket)
 {
+    const volatile struct td_crash_notes *reported = &slot_of(ticket)->crash_notes;
     struct td_notes_layout layout = ticket->observation.layout;
     char *notes = (char *)ticket->observation.notes;
     struct td_raw_pair *pairs = (struct td_raw_pair *)(notes + td_raw_pair_at(layout, 0));
-    uint32_t count = 0;
+    uint64_t misaligned = reported->misaligned_key;
+    uint32_t count = 0, x = (uint32_t)reported->misaligned_x + TD_SIGN_BIT;
     memset(notes, 0, td_notes_bytes(layout));
+    if (misaligned && layout.pairs)
+        pairs[count++] = (struct td_raw_pair){.key = misaligned,
+                                              .seen = TD_SEEN_NUMBER,
+                                              .not_least[TD_NOTED_X] = ~x,
+                                              .greatest[TD_NOTED_X] = x};
     for (size_t i = 0; i < TD_CRASH_HANDLES && count < layout.pairs; i++) {
-        pairs[count].key = slot_of(ticket)->crash_notes.handles[i];
-        count += pairs[count].key != 0;
+        uint64_t key = reported->handles[i];
+        if (key && key != misaligned)
+            pairs[count++].key = key;
     }
     return count;
 }

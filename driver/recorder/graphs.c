@@ -217,27 +217,29 @@ enum pass {
     PASS_KERNELS,
 };
 
-static void presume_word(const struct kept *word, enum pass pass, struct td_event event,
+/* Returns whether the word stands for a kernel that ought to be observed. */
+static bool presume_word(const struct kept *word, enum pass pass, struct td_event event,
                          uint64_t context)
 {
     struct td_entry *entry = td_entry_at(word->entry);
     event.kernel = word->kernel;
-    if (!word->entry.index && pass == PASS_KERNELS)
-        td_presume_the_rest(&event, word->function, context);
+    bool is_suspect = !word->entry.index && pass == PASS_KERNELS &&
+                      td_presume_the_rest(&event, word->function, context);
     if (!entry && has_handle(word))
         td_note_gap(TD_GAP_GRAPH);
     /* A graph may keep an address whose memory has been allocated anew. */
     entry = word->address ? td_entry_find(TD_OBJECT_POINTER, word->address, 0) : entry;
     if (!entry || pass != (entry->object == TD_OBJECT_TEXTURE ? PASS_TEXTURES : PASS_WRITES))
-        return;
+        return is_suspect;
     event.parameter = word->parameter;
     event.offset = word->offset;
     event.address = word->address;
     event.grounds = td_grounds_of(&event);
     td_presume_use(entry, event);
+    return is_suspect;
 }
 
-void td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct td_event *event)
+bool td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct td_event *event)
 {
     struct td_journal_head *head = &texdump_journal.head;
     struct traits *known = traits_of(graph);
@@ -254,10 +256,12 @@ void td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct t
     if (!known->shows_writes)
         head->opaque_copy = head->serial + 1;
     td_begin_launch(event);
+    bool is_suspect = false;
     for (enum pass pass = PASS_WRITES; pass <= PASS_KERNELS; pass++)
         for (uint32_t i = 0; i < kept_count; i++)
             if (kept[i].node.graph == graph && !kept[i].is_switched_off)
-                presume_word(&kept[i], pass, *event, queue->context);
+                is_suspect |= presume_word(&kept[i], pass, *event, queue->context);
+    return is_suspect;
 }
 
 void td_note_graph_launched(uint64_t graph, const struct td_queue *queue)

@@ -3,7 +3,7 @@
  * image is only measured and copied here. The plugin reads and decompresses it.
  */
 #include "fatbin_header.h"
-#include "recorder.h"
+#include "observer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static uint64_t cubin_bytes(const char *image)
 }
 
 /* The driver has accepted the image, so its own account of its size can be trusted. */
-static uint64_t image_bytes(const char *image)
+uint64_t td_image_bytes(const char *image)
 {
     if (starts_with(image, TD_FATBIN_MAGIC)) {
         struct td_fatbin_header header;
@@ -70,6 +70,13 @@ static struct td_kept_image room_for(uint64_t bytes)
     return (struct td_kept_image){(uintptr_t)copy, copy ? bytes : 0, .is_copy = copy};
 }
 
+struct td_kept_image td_copy_image(const char *image, uint64_t bytes)
+{
+    struct td_kept_image kept = room_for(bytes);
+    memcpy((void *)kept.address, image, kept.bytes);
+    return kept;
+}
+
 static struct td_kept_image with_setting(struct td_kept_image kept)
 {
     const char *setting = getenv("CUDA_FORCE_PTX_JIT");
@@ -85,13 +92,11 @@ struct td_kept_image td_keep_image(const char *image)
     if (!image)
         return (struct td_kept_image){0};
     if (!texdump_journal.head.code && !strncmp(image, ELFMAG, SELFMAG))
-        return (struct td_kept_image){.is_cubin = true};
-    uint64_t bytes = image_bytes(image);
+        return td_source_of_cubin(image);
+    uint64_t bytes = td_image_bytes(image);
     if (will_stay(image, is_from_runtime))
         return with_setting((struct td_kept_image){.address = (uintptr_t)image, .bytes = bytes});
-    struct td_kept_image kept = room_for(bytes);
-    memcpy((void *)kept.address, image, kept.bytes);
-    return with_setting(kept);
+    return with_setting(td_copy_image(image, bytes));
 }
 
 /* These are plain system calls, in which a thread cannot be cancelled. A pipe is not waited for. */

@@ -28,7 +28,7 @@ static CUresult forward(const struct td_wrapped *wrapped, const struct td_passed
 static CUresult make_up_for(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
     enum action action = wrapped->row->action;
-    bool is_about_code = action == LOAD || action == FIND_CODE || action == UNLOAD;
+    bool is_about_code = (action >= LOAD && action < START) || action == UNLOAD;
     if (!head->streams && !(is_about_code && td_keeps_code()))
         return forward(wrapped, passed);
     int error = errno;
@@ -203,7 +203,8 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
                           .stack = action < UNLOAD || action == LAUNCH_OPTIX ? td_stack_here() : 0,
                           .call = wrapped->name};
     td_note_before(&call);
-    if (action == LAUNCH || action == LAUNCH_GRAPH)
+    /* For a graph that may be observed, td_sample_graph does this. */
+    if (action == LAUNCH || (action == LAUNCH_GRAPH && !td_is_sampling()))
         td_search_tables(&call.event);
     td_tell_debugger(false);
     errno = error;

@@ -399,7 +399,8 @@ void td_note_before(struct call *call)
         note_destination(call);
     } else if (action == LAUNCH_GRAPH) {
         td_lock();
-        td_note_graph_launch(number(call, ARG_EXECUTABLE), &call->queue, &call->event);
+        call->launch->is_suspect =
+            td_note_graph_launch(number(call, ARG_EXECUTABLE), &call->queue, &call->event);
         td_unlock();
     } else if (action == OPAQUE) {
         head->opaque_copy = head->serial + 1;

@@ -153,5 +153,8 @@ static bool has_news(const struct td_observation *observation, bool remembers)
 
 bool td_is_worth_a_stop(const struct td_observation *observation, struct td_launch_place *place)
 {
+    /* A launch that has crashed may be the last that the debugger hears of. */
+    if (observation->is_cut_short)
+        return true;
     return has_news(observation, false) && td_may_stop_for(place) && has_news(observation, true);
 }

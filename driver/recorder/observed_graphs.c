@@ -17,6 +17,7 @@ static void find_arguments(const struct td_executable *graph, const struct td_ex
     const struct td_parameter *places = (const struct td_parameter *)kept;
     twin->launch = node->kernel.launch;
     twin->shared_bytes = node->shared_bytes;
+    twin->has_neighbours = graph->has_branches;
     twin->parameter_count = node->kernel.count;
     for (uint32_t i = 0; i < node->kernel.count; i++)
         twin->parameters[i] = kept + node->kernel.count * sizeof *places + places[i].offset;
@@ -73,18 +74,39 @@ __attribute__((noinline)) static void take_twin_out(const struct td_graph_launch
     node->ticket = NULL;
 }
 
-/* Runs a piece of the double, and ends the preparing. See launch_twin for the order of those. */
-static CUresult run_prepared(const struct td_graph_launch *launch, uint32_t first, uint32_t end)
+/*
+ * Runs the nodes from `*done` up to `end`, and advances `*done` past those that it has launched. An
+ * earlier node may change a variable, so the graph is cut before each twin that has copies.
+ */
+static CUresult run_pieces(const struct td_graph_launch *launch, uint32_t *done, uint32_t end)
 {
+    for (uint32_t i = *done; i <= end; i++) {
+        const struct td_ticket *ticket = i < end ? td_nodes_of(launch->graph)[i].ticket : NULL;
+        if (i < end && !(ticket && ticket->twin->has_copies))
+            continue;
+        CUresult result = td_run_nodes(launch, *done, i);
+        *done = result ? *done : i;
+        result = result || !ticket ? result : td_copy_variables(ticket->twin, launch->stream);
+        if (result)
+            return result;
+    }
+    return CUDA_SUCCESS;
+}
+
+/* Does so, and ends the preparing. See launch_twin for the order of those. */
+static CUresult run_prepared(const struct td_graph_launch *launch, uint32_t *done, uint32_t end)
+{
+    uint32_t first = *done;
     bool is_first = td_is_quiet();
     if (!is_first)
         td_end_preparing();
-    CUresult result = td_run_nodes(launch, first, end);
+    CUresult result = run_pieces(launch, done, end);
     if (is_first)
         td_end_preparing();
     for (uint32_t i = first; i < end; i++)
         if (td_nodes_of(launch->graph)[i].ticket)
-            take_twin_out(launch, &td_nodes_of(launch->graph)[i], result);
+            take_twin_out(launch, &td_nodes_of(launch->graph)[i],
+                          i < *done ? CUDA_SUCCESS : result);
     return result;
 }
 
@@ -96,14 +118,14 @@ CUresult td_run_observed_node(const struct td_graph_launch *launch, uint32_t ind
         return td_run_nodes(launch, index, index + 1);
     td_begin_preparing();
     offer->unobserved = put_twin_in(launch, node);
-    CUresult result = run_prepared(launch, index, index + 1);
+    CUresult result = run_prepared(launch, &(uint32_t){index}, index + 1);
     if (offer->unobserved.reason || (result && !td_is_fault(result)))
         offer->observation = 0;
     return result;
 }
 
-/* Gives twins to as many nodes as it can, and returns whether any has one. */
-static bool put_twins_in(const struct td_graph_launch *launch, struct td_launch_place *place)
+/* Gives twins to as many nodes as it can, and returns how many have one. */
+static uint32_t put_twins_in(const struct td_graph_launch *launch, struct td_launch_place *place)
 {
     struct td_executable *graph = launch->graph;
     uint32_t count = 0;
@@ -124,6 +146,27 @@ static bool put_twins_in(const struct td_graph_launch *launch, struct td_launch_
     return count;
 }
 
+/* Has the debugger search the tables of the kernels, as it does for any that is not observed. */
+static void search_tables(const struct td_graph_launch *launch)
+{
+    td_search_tables(&launch->call->event);
+    td_tell_debugger(false);
+}
+
+static CUresult launch_own(const struct td_graph_launch *launch)
+{
+    search_tables(launch);
+    return td_launch_whole(launch);
+}
+
+static bool lacks_twins(const struct td_executable *graph)
+{
+    for (uint32_t i = 0; i < graph->count; i++)
+        if (td_runs_kernel(&td_nodes_of(graph)[i]) && !td_nodes_of(graph)[i].ticket)
+            return true;
+    return false;
+}
+
 static CUresult launch_unobserved(const struct td_graph_launch *launch, enum td_whole why)
 {
     const struct td_executable *graph = launch->graph;
@@ -133,7 +176,7 @@ static CUresult launch_unobserved(const struct td_graph_launch *launch, enum td_
             td_coverage_of(td_nodes_of(graph)[i].kernel.name)->why =
                 td_because(TD_UNOBSERVED_GRAPH, why);
     td_unlock();
-    return td_launch_whole(launch);
+    return launch_own(launch);
 }
 
 /* Counts a launch's kernels, and gives its place if it is to be observed. */
@@ -151,7 +194,8 @@ static struct td_launch_place *choose(const struct td_graph_launch *launch)
         for (uint32_t i = 0; i < graph->count; i++)
             if (td_runs_kernel(&td_nodes_of(graph)[i]))
                 td_coverage_of(td_nodes_of(graph)[i].kernel.name)->launches++;
-        place = td_choose_graph(&launch->call->event, graph->handle, graph->version);
+        place = td_choose_graph(&launch->call->event, graph->handle, graph->version,
+                                launch->call->launch->is_suspect);
     }
     td_unlock();
     return place;
@@ -161,16 +205,21 @@ CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why
 {
     struct td_launch_place *place = choose(launch);
     if (!place)
-        return td_launch_whole(launch);
+        return launch_own(launch);
     if (why || !td_prepare_double(launch))
         return launch_unobserved(launch, why ? why : TD_WHOLE_REFUSED);
     td_begin_preparing();
     if (!put_twins_in(launch, place)) {
         td_end_preparing();
-        return td_launch_whole(launch);
+        return launch_own(launch);
     }
-    CUresult result = run_prepared(launch, 0, launch->graph->count);
+    if (lacks_twins(launch->graph))
+        search_tables(launch);
+    uint32_t done = 0;
+    CUresult result = run_prepared(launch, &done, launch->graph->count);
     td_end_divided_launch(launch, result);
-    /* If the driver has refused the double, none of its nodes has run. */
-    return result && !td_is_fault(result) ? td_launch_whole(launch) : result;
+    if (result && !done && !td_is_fault(result))
+        return td_launch_whole(launch);
+    /* The program's own launch would have returned before a crash in an earlier piece. */
+    return done && td_is_fault(result) ? CUDA_SUCCESS : result;
 }

@@ -41,8 +41,33 @@ static void add_argument(const struct td_ticket *ticket, struct td_twin_launch *
     twin->argument.crash_notes =
         arena->mapped + ticket->offset + offsetof(struct td_slot, crash_notes);
     for (uint32_t i = 0; i < ticket->twin->answer->variable_count; i++)
-        ((volatile uint64_t *)twin->argument.variables)[i] = ticket->twin->variables[i];
+        ((volatile uint64_t *)twin->argument.variables)[i] = ticket->twin->variables[i].address;
     twin->parameters[twin->parameter_count] = &twin->argument;
+}
+
+/* A twin has one copy of each variable, so its launches have to follow one another. */
+static bool can_copy_variables(struct td_loaded_twin *twin, const struct td_twin_launch *launch,
+                               CUstream stream)
+{
+    unsigned long long id = 0;
+    if (launch->has_neighbours || td_driver.cuStreamGetId(stream, &id))
+        return false;
+    td_lock();
+    bool is_alone = twin->users == 1 || twin->last_stream == id;
+    twin->last_stream = is_alone ? id : twin->last_stream;
+    td_unlock();
+    return is_alone;
+}
+
+CUresult td_copy_variables(const struct td_loaded_twin *twin, CUstream stream)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (uint32_t i = 0; !result && i < twin->answer->variable_count; i++) {
+        const struct td_shared_variable *each = &twin->variables[i];
+        if (each->copy)
+            result = td_driver.cuMemcpyDtoDAsync(each->copy, each->address, each->bytes, stream);
+    }
+    return result;
 }
 
 struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct call *call,
@@ -67,6 +92,9 @@ struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct 
     why = td_fit_twin(ticket->twin, arena, &twin->launch, twin->shared_bytes);
     if (why.reason)
         return why;
+    if (ticket->twin->has_copies &&
+        !can_copy_variables(ticket->twin, twin, (CUstream)call->queue.stream))
+        return td_because(TD_UNOBSERVED_OVERLAP, 0);
     describe(ticket, call, &twin->launch);
     why = td_clear_notes(ticket, (CUstream)call->queue.stream);
     if (!why.reason)
@@ -114,6 +142,7 @@ launch_twin(const struct td_wrapped *wrapped, const struct td_passed *passed,
     struct td_twin_launch twin;
     twin.launch = td_call_launch(&call->made, &td_own_memory);
     twin.shared_bytes = shared_bytes_of(call);
+    twin.has_neighbours = false;
     find_arguments(&twin);
     td_begin_preparing();
     struct td_why_unobserved why = td_prepare_twin(ticket, call, &twin);
@@ -124,6 +153,9 @@ launch_twin(const struct td_wrapped *wrapped, const struct td_passed *passed,
     bool is_first = td_is_quiet();
     if (!is_first)
         td_end_preparing();
+    CUresult copied =
+        why.reason ? CUDA_SUCCESS : td_copy_variables(ticket->twin, (CUstream)call->queue.stream);
+    why = copied ? td_because(TD_UNOBSERVED_REFUSED, copied) : why;
     if (!why.reason) {
         struct td_passed changed = *passed;
         replace(&changed, call, ARG_FUNCTION, ticket->twin->function);

@@ -5,6 +5,7 @@
  *
  *     sampling.c           chooses it, unless a watch does
  *     twins.c              asks the debugger for the twin, and loads it
+ *     links.c              finds its PTX, if the driver has linked its module
  *     quiet.c              sees that no kernel runs while it is loaded
  *     fitting.c            sees that the twin will run as the kernel would have
  *     arenas.c             has the memory for its notes
@@ -51,7 +52,7 @@ struct td_launch_place;
 
 /* Counts a launch of a graph, and gives its place if it is due. `version` counts its changes. */
 struct td_launch_place *td_choose_graph(const struct td_event *launch, uint64_t graph,
-                                        uint64_t version);
+                                        uint64_t version, bool is_suspect);
 /* Tells whether the place may have one more stop in the debugger, and if so counts that. */
 bool td_may_stop_for(struct td_launch_place *place);
 /* Accounts for the time from a launch until its ticket came back. */
@@ -61,7 +62,7 @@ void td_note_observing_time(double seconds);
 
 enum td_arena_limit {
     TD_ARENA_PAGES = 512,
-    TD_ARENA_PAGE_BYTES = 0x4000,
+    TD_ARENA_PAGE_BYTES = 0x8000,
 };
 
 /* An arena is a block of device memory, and one of the host's with the same offsets. */
@@ -110,6 +111,15 @@ void td_nap(void);
 /* Asks whether an event has happened, in a way that cannot ruin another thread's capture. */
 CUresult td_query_event(CUevent event);
 
+/* links.c. Only the second needs the lock. */
+
+/* Notes a call of the action LINK that has succeeded. */
+void td_note_link(const struct call *call);
+void td_end_link(uint64_t state);
+/* Gives a copy of the PTX from which the driver has linked a cubin, or else an image with no bytes.
+ */
+struct td_kept_image td_source_of_cubin(const char *cubin);
+
 /* twins.c */
 
 struct td_loaded_twin {
@@ -122,9 +132,15 @@ struct td_loaded_twin {
     uint64_t answer_bytes;
     CUmodule module;
     CUfunction original, function;
-    uint64_t variables[TD_MOST_TWIN_VARIABLES];
-    uint32_t users;  /* the tickets that refer to it */
-    bool is_retired; /* The kernel has been unloaded, or its context has ended. */
+    struct td_shared_variable {
+        CUdeviceptr address; /* in the program's own module */
+        CUdeviceptr copy;    /* in the twin's, if it has one there */
+        size_t bytes;
+    } variables[TD_MOST_TWIN_VARIABLES];
+    bool has_copies;
+    unsigned long long last_stream; /* the id of the stream of its last launch, if it has copies */
+    uint32_t users;                 /* the tickets that refer to it */
+    bool is_retired;                /* The kernel has been unloaded, or its context has ended. */
 };
 
 static inline const struct td_site *td_sites_of(const struct td_twin_answer *answer)
@@ -211,6 +227,7 @@ bool td_is_worth_a_stop(const struct td_observation *observation, struct td_laun
 struct td_twin_launch {
     struct td_launch launch; /* the program's */
     uint32_t shared_bytes;
+    bool has_neighbours; /* It is a graph's node, and other nodes may run beside it. */
     uint32_t parameter_count;
     void *parameters[TD_MOST_RECORDED_PARAMETERS + 1]; /* the program's, and then `argument` */
     struct td_twin_argument argument;
@@ -219,6 +236,8 @@ struct td_twin_launch {
 /* Makes a ticket's twin ready for a launch, and adds its argument. Call it while preparing. */
 struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct call *call,
                                          struct td_twin_launch *twin);
+/* Has the stream bring a twin's copies of variables up to date. Its launch must come next. */
+CUresult td_copy_variables(const struct td_loaded_twin *twin, CUstream stream);
 /*
  * Makes a kernel's launch with its twin if that can be done, and otherwise as it is. With an offer,
  * it is a watch that has asked for that, and the offer gets the outcome.

@@ -6,7 +6,7 @@
  * A handle leaves its table before the call that destroys it, since another thread may be given the
  * same handle as soon as the driver has let it go.
  */
-#include "calls.h"
+#include "observer.h"
 
 #include <string.h>
 
@@ -84,6 +84,8 @@ uint64_t td_make_up_before(const struct call *call)
     td_lock();
     if (keeps_code && call->made.row->action == UNLOAD)
         td_note_unload(number(call, ARG_CODE));
+    if (call->made.row->action == END_LINK)
+        td_end_link(number(call, ARG_CODE));
     if (head->streams && call->made.row->action == END_STREAM)
         td_unlist_stream(number(call, ARG_STREAM));
     uint64_t began = td_stream_moment();
@@ -94,7 +96,9 @@ uint64_t td_make_up_before(const struct call *call)
 void td_make_up_after(const struct call *call, uint64_t began)
 {
     bool is_about_code = call->made.row->action == LOAD || call->made.row->action == FIND_CODE;
-    if (is_about_code && td_keeps_code())
+    if (call->made.row->action == LINK && texdump_observing)
+        td_note_link(call);
+    else if (is_about_code && td_keeps_code())
         note_code(call);
     else if (!is_about_code && head->streams)
         note_streams(call, began);

@@ -147,11 +147,12 @@ void td_unlock(void);
     X(cuMemAlloc)                                                                                  \
     X(cuMemHostGetDevicePointer)                                                                   \
     X(cuMemHostRegister)                                                                           \
+    X(cuMemcpyDtoDAsync)                                                                           \
     X(cuMemcpyDtoHAsync)                                                                           \
     X(cuMemsetD8Async)                                                                             \
     X(cuModuleGetFunction)                                                                         \
     X(cuModuleGetGlobal)                                                                           \
-    X(cuModuleLoadDataEx)                                                                          \
+    X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
     X(cuPointerGetAttributes)                                                                      \
@@ -334,6 +335,8 @@ bool td_is_idle(void);
 
 struct td_kept_image td_keep_image(const char *image);
 struct td_kept_image td_keep_image_file(const char *path);
+uint64_t td_image_bytes(const char *image);
+struct td_kept_image td_copy_image(const char *image, uint64_t bytes);
 void td_release_image(struct td_kept_image *kept);
 
 /*
@@ -554,6 +557,7 @@ struct td_noted_launch {
     uint64_t index;
     uint32_t place;  /* in the tally */
     uint32_t ticket; /* from td_choose_observation */
+    bool is_suspect; /* For a graph, this says that one of its kernels ought to be observed. */
     uint32_t race_count;
     struct td_race races[TD_MOST_RACES];
 };
@@ -603,7 +607,7 @@ void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
 void td_note_unseen_writes(uint64_t graph);
 void td_forget_graph(uint64_t graph);
 /* These come before and after the launch of a graph. The first completes the event. */
-void td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct td_event *event);
+bool td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct td_event *event);
 void td_note_graph_launched(uint64_t graph, const struct td_queue *queue);
 
 #endif

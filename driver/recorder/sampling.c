@@ -72,7 +72,7 @@ enum grant {
     GRANT_IN_SPARE_TIME,
 };
 
-static enum grant grant_for(struct td_launch_place *place, const bool causes[CAUSES])
+static enum grant grant_for(struct td_launch_place *place, const bool causes[CAUSES], bool has_time)
 {
     uint64_t number = place->launches;
     if (number <= FIRST_LAUNCHES || !(number & (number - 1)) || number % THIN_INTERVAL == 0)
@@ -83,11 +83,11 @@ static enum grant grant_for(struct td_launch_place *place, const bool causes[CAU
             return GRANT_IN_BUDGET;
         }
     bool is_urgent = causes[CAUSE_SUSPICION] || causes[CAUSE_OLD_CHANGE] || causes[CAUSE_CHANGE];
-    return is_urgent && seconds_spent < SPARE_SECONDS ? GRANT_IN_SPARE_TIME : GRANT_NONE;
+    return is_urgent && has_time ? GRANT_IN_SPARE_TIME : GRANT_NONE;
 }
 
 /* Counts a launch, and tells whether it is to be observed. */
-static enum grant choose(struct td_launch_place *place, struct td_interest interest)
+static enum grant choose(struct td_launch_place *place, struct td_interest interest, bool has_time)
 {
     uint64_t reach = td_mix(td_mix(place->key, interest.reach), interest.wish != TD_WISH_NONE);
     uint64_t *seen = &reaches[td_hash(reach, REACHES)];
@@ -96,10 +96,12 @@ static enum grant choose(struct td_launch_place *place, struct td_interest inter
         place->launches_owed = LAUNCHES_AFTER_OLD_CHANGE;
     place->old_changes = old_changes;
     enum grant grant =
-        grant_for(place, (bool[CAUSES]){[CAUSE_SUSPICION] = interest.wish == TD_WISH_SUSPECT,
-                                        [CAUSE_OLD_CHANGE] = place->launches_owed,
-                                        [CAUSE_CHANGE] = place->changes != changes,
-                                        [CAUSE_NEW_REACH] = *seen != reach});
+        grant_for(place,
+                  (bool[CAUSES]){[CAUSE_SUSPICION] = interest.wish == TD_WISH_SUSPECT,
+                                 [CAUSE_OLD_CHANGE] = place->launches_owed,
+                                 [CAUSE_CHANGE] = place->changes != changes,
+                                 [CAUSE_NEW_REACH] = *seen != reach},
+                  has_time);
     if (grant) {
         *seen = reach;
         place->changes = changes;
@@ -114,7 +116,7 @@ uint32_t td_choose_observation(const struct td_event *launch, struct td_interest
         return 0;
     td_coverage_of(launch->kernel)->launches++;
     struct td_launch_place *place = place_of(launch->stack, launch->kernel);
-    enum grant grant = choose(place, interest);
+    enum grant grant = choose(place, interest, seconds_spent < SPARE_SECONDS);
     struct td_ticket *ticket = grant ? td_take_ticket(launch->kernel) : NULL;
     if (!ticket)
         return 0;
@@ -127,12 +129,14 @@ uint32_t td_choose_observation(const struct td_event *launch, struct td_interest
 }
 
 struct td_launch_place *td_choose_graph(const struct td_event *launch, uint64_t graph,
-                                        uint64_t version)
+                                        uint64_t version, bool is_suspect)
 {
     /* A program may instantiate a graph for each frame, so its handle is no part of the place. */
     struct td_launch_place *place = place_of(launch->stack, 0);
-    struct td_interest interest = {.reach = td_mix(graph, version)};
-    return choose(place, interest) == GRANT_IN_BUDGET ? place : NULL;
+    struct td_interest interest = {is_suspect ? TD_WISH_SUSPECT : TD_WISH_NONE,
+                                   td_mix(graph, version)};
+    /* Putting twins into a graph takes too long to be done in spare time. */
+    return choose(place, interest, false) ? place : NULL;
 }
 
 void td_note_change(const struct td_entry *entry)

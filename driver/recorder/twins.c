@@ -214,7 +214,7 @@ static bool may_wait(const struct td_twin_answer *answer)
     return false;
 }
 
-/* The twin works on the variables of the program's own module. */
+/* The twin works on the variables of the program's own module, or on copies of them. */
 static bool find_variables(struct td_loaded_twin *twin)
 {
     const struct td_twin_answer *answer = twin->answer;
@@ -223,13 +223,19 @@ static bool find_variables(struct td_loaded_twin *twin)
     if (answer->variable_count && td_driver.cuFuncGetModule(&module, twin->original))
         return false;
     for (uint32_t i = 0; i < answer->variable_count; i++) {
-        CUdeviceptr address = 0;
-        size_t bytes = 0;
-        if (!td_driver.cuModuleGetGlobal(&address, &bytes, module,
-                                         names + answer->variables[i].name))
-            twin->variables[i] = address;
-        else if (!answer->variables[i].is_optional)
-            return false;
+        struct td_shared_variable *found = &twin->variables[i];
+        const char *name = names + answer->variables[i].name;
+        size_t own_bytes = 0;
+        if (td_driver.cuModuleGetGlobal(&found->address, &found->bytes, module, name)) {
+            found->address = 0;
+            if (!answer->variables[i].is_optional)
+                return false;
+        } else if (answer->variables[i].is_copied) {
+            twin->has_copies = true;
+            if (td_driver.cuModuleGetGlobal(&found->copy, &own_bytes, twin->module, name) ||
+                own_bytes != found->bytes)
+                return false;
+        }
     }
     return true;
 }
@@ -237,17 +243,15 @@ static bool find_variables(struct td_loaded_twin *twin)
 /* All of this may wait for the GPU, so the context must be quiet. */
 static struct td_why_unobserved load(struct td_loaded_twin *twin)
 {
-    if (!find_variables(twin))
-        return td_because(TD_UNOBSERVED_VARIABLE, 0);
-    CUjit_option option = CU_JIT_MAX_REGISTERS;
-    void *value = (void *)(uintptr_t)td_registers_for_twin(twin->original);
     const char *ptx = (const char *)twin->answer + td_answer_ptx_at(twin->answer);
     CUmodule module = NULL;
     CUfunction function = NULL;
-    CUresult result = td_driver.cuModuleLoadDataEx(&module, ptx, 1, &option, &value);
+    CUresult result = td_driver.cuModuleLoadData(&module, ptx);
     if (result)
         return td_because(TD_UNOBSERVED_LOAD_FAILED, result);
     twin->module = module;
+    if (!find_variables(twin))
+        return td_because(TD_UNOBSERVED_VARIABLE, 0);
     result = td_driver.cuModuleGetFunction(&function, module, texdump_journal.text + twin->name);
     twin->function = result ? NULL : function;
     return td_because(result ? TD_UNOBSERVED_LOAD_FAILED : TD_UNOBSERVED_NOT, result);

@@ -57,20 +57,20 @@ static void shade_body(const struct standin_launch *launch)
         launch->crash();
 }
 
-static CUfunction with_body(CUfunction kernel)
+static void give_body(CUfunction kernel, standin_body *body)
 {
     __typeof__(standin_give_body) *give;
     void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
     memcpy(&give, &symbol, sizeof symbol);
-    give(kernel, shade_body);
-    return kernel;
+    give(kernel, body);
 }
 
 static CUfunction kernel_named(const char *name)
 {
     CUfunction kernel;
     CHECK(cuModuleGetFunction(&kernel, module, name));
-    return with_body(kernel);
+    give_body(kernel, shade_body);
+    return kernel;
 }
 
 /* The text is freed at once, as FFmpeg's is. */
@@ -210,7 +210,62 @@ static void from_library(void)
     CUkernel kernel;
     CHECK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
     CHECK(cuLibraryGetKernel(&kernel, library, "shade"));
-    shade = with_body((CUfunction)kernel);
+    shade = (CUfunction)kernel;
+    give_body(shade, shade_body);
+}
+
+/* The program loads its own copy of the cubin. If `is_altered`, that is not the linker's. */
+static void from_linker(bool is_altered)
+{
+    CUlinkState link;
+    void *cubin;
+    size_t bytes;
+    CHECK(cuLinkCreate(0, NULL, NULL, &link));
+    CHECK(cuLinkAddData(link, CU_JIT_INPUT_PTX, (void *)ptx, sizeof ptx, "shade", 0, NULL, NULL));
+    CHECK(cuLinkComplete(link, &cubin, &bytes));
+    char *copy = memcpy(malloc(bytes), cubin, bytes);
+    CHECK(cuLinkDestroy(link));
+    if (is_altered)
+        copy[bytes - 2] = ' ';
+    CHECK(cuModuleLoadData(&module, copy));
+    free(copy);
+    shade = kernel_named("shade");
+}
+
+/* This kernel multiplies by a __constant__ variable, so its twin has a copy of that. */
+static const char gain_ptx[] = PTX_HEAD ".visible .const .align 8 .b8 gain[8];\n" KERNEL_WITH_SITES(
+    "amplify", PARAMETERS_1,
+    "ld.const.f32 %f6, [gain];\nmul.f32 %f7, %f6, %f8;\nadd.f32 %f5, %f7, %f9;\n" SITE_STORE);
+static CUdeviceptr gain;
+static uint64_t gain_seen;
+
+static void amplify_body(const struct standin_launch *launch)
+{
+    CUmodule own;
+    CUdeviceptr address;
+    size_t bytes;
+    CHECK(cuFuncGetModule(&own, launch->kernel->func));
+    CHECK(cuModuleGetGlobal(&address, &bytes, own, "gain"));
+    gain_seen = *(uint64_t *)launch->memory(address);
+    twins += launch->is_twin;
+}
+
+/* The variable changes before each launch, and with `in_turns` so does the stream. */
+static void amplify_frames(bool in_turns)
+{
+    CUfunction amplify = load_kernel(gain_ptx, "amplify");
+    CUstream streams[] = {new_stream(0), new_stream(0)};
+    CUmodule own;
+    size_t bytes;
+    give_body(amplify, amplify_body);
+    CHECK(cuFuncGetModule(&own, amplify));
+    CHECK(cuModuleGetGlobal(&gain, &bytes, own, "gain"));
+    for (uint64_t value = 1; value <= 2; value++) {
+        CHECK(cuMemcpyHtoD(gain, &value, sizeof value));
+        LAUNCH(amplify, streams[in_turns * value % 2], &out);
+        if (gain_seen != value)
+            exit(1);
+    }
 }
 
 static void verify(void)
@@ -253,6 +308,10 @@ static void take_step(const char *name, int number)
         during_capture();
     } else if (IS("library")) {
         from_library();
+    } else if (IS("link")) {
+        from_linker(!number);
+    } else if (IS("amplify")) {
+        amplify_frames(number == 2);
     } else if (IS("busy")) {
         *(volatile int *)dlsym(RTLD_DEFAULT, "standin_busy") = number;
     } else if (IS("grid")) {

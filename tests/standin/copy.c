@@ -202,6 +202,11 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstre
     return copy_between(on_host(from), on_device(to), size, 1, &stream);
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    return copy_between(on_device(from), on_device(to), size, 1, &stream);
+}
+
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size, CUstream stream)
 {
     return copy_between(on_device(from), on_host(to), size, 1, &stream);

@@ -28,6 +28,7 @@ static CUresult load(CUmodule *module, const char *image, CUmodule library)
     REQUIRE(index < MOST_MODULES);
     if (index == module_count)
         modules[module_count++] = must_allocate(sizeof **module);
+    image = unwrap_linked(image);
     bool is_ptx = image && strstr(image, ".version");
     *module = modules[index];
     **module = (struct CUmod_st){
@@ -111,16 +112,16 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
     return load_file(module, path);
 }
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
-{
-    return load(module, image, NULL);
-}
-
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values)
 {
-    if (!count || *options != CU_JIT_MAX_REGISTERS)
-        return load(module, image, NULL);
+    (void)count, (void)options, (void)values;
+    return load(module, image, NULL);
+}
+
+/* No kernel of the tests' own has a limit of registers, and every twin has. */
+static CUresult load_twin(CUmodule *module, const char *image, const char *limit)
+{
     ENTER_CONTEXT(context);
     TRY(check_capture());
     if (standin_busy) {
@@ -129,8 +130,14 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
     }
     TRY((CUresult)setting("STANDIN_TWIN_ERROR", 0));
     TRY(load(module, image, NULL));
-    (*module)->most_registers = (int)(uintptr_t)*values;
+    (*module)->most_registers = (int)strtol(limit + strlen(".maxnreg "), NULL, 10);
     return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    const char *limit = image ? strstr(image, ".maxnreg ") : NULL;
+    return limit ? load_twin(module, image, limit) : load(module, image, NULL);
 }
 
 CUfunction original_of(CUfunction function)

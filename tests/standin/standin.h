@@ -152,6 +152,8 @@ void release_arrays(CUcontext context);
 CUarray array_of_object(unsigned long long handle);
 
 CUresult add_symbols(CUmodule module);
+/* Gives the PTX in a cubin of the stand-in's linker, and any other image as it is. */
+const char *unwrap_linked(const char *image);
 /* Gives the kernel whose body a function runs, which is another one for a twin. */
 CUfunction original_of(CUfunction function);
 size_t size_of_parameter(CUfunction function, size_t index);

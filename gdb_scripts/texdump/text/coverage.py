@@ -45,6 +45,7 @@ _REASONS = {
     ),
     "REFUSED": Why("the driver refused to launch its twin (error {detail})"),
     "VARIABLE": Why("the driver did not find one of its variables"),
+    "OVERLAP": Why("its twin has copies of __constant__ variables, which other work may change"),
     "CONTEXT": Why("it ran in a green context, or in a stream of another context"),
     "NO_ROOM": Why("there was no room for its twin or its notes"),
     "NO_DEBUGGER": Why("the debugger was not there to make its twin"),

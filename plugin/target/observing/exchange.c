@@ -55,8 +55,8 @@ static struct td_error *send_twin(const struct td_space *host, const struct td_t
                                     .names_bytes = twin->names_bytes,
                                     .variable_count = twin->variable_count};
     for (uint32_t i = 0; i < twin->variable_count; i++)
-        answer.variables[i] =
-            (struct td_answered_variable){twin->variables[i].name, twin->variables[i].is_optional};
+        answer.variables[i] = (struct td_answered_variable){
+            twin->variables[i].name, twin->variables[i].is_optional, twin->variables[i].is_copied};
     uint64_t room = question->room, names = td_answer_names_at(&answer);
     question->answer_bytes = td_answer_ptx_at(&answer) + twin->ptx_bytes;
     if (question->answer_bytes > question->room_bytes)

@@ -1,0 +1,152 @@
+"""`texdump check` runs twins for a few launches, never to the program's harm, and says which."""
+
+import re
+
+import pytest
+from support import machine
+from support.history import SHELL, marks, outline, report_in
+
+pytestmark = [
+    pytest.mark.only("gdb"),
+    pytest.mark.standin,
+    pytest.mark.usefixtures("debugger_name"),
+]
+OBSERVED = machine.program("observed")
+
+
+@pytest.fixture
+def checked(run_program, tmp_path):
+    def run(steps, *options, ends_well=True, **env):
+        """Gives the finished process, and the report. The program counts its twins itself."""
+        words = ["check", "--report=report.json", "--suppress=leaked", *options]
+        done = run_program(SHELL, *words, "--", OBSERVED, *steps.split(), env=env)
+        report = report_in(tmp_path)
+        if ends_well:
+            assert (done.returncode, done.stdout[-3:]) == (0, "OK\n"), done.stdout + done.stderr
+            assert report["complete"], done.stderr
+        return done, report
+
+    return run
+
+
+def twins_in(done):
+    return int(re.search(r"(\d+) twins", done.stdout)[1])
+
+
+def dead_handles(report):
+    found = [each for each in report["findings"] if each["id"] == "dead-handle"]
+    return [(severity, lines) for _, severity, _, lines in outline(found, marks("observed.c"))]
+
+
+def test_the_first_launches_and_then_a_thin_sample(checked):
+    done, report = checked("frames=1200")
+    # These are 1 to 8, the powers of two from 16 to 128, and each 256th.
+    assert twins_in(done) == report["coverage"]["observed"] == 8 + 4 + 4
+    assert report["coverage"]["unobserved"] == report["findings"] == []
+    assert "texdump check: 1,200 launches (16 observed), " in done.stderr
+
+
+def test_no_observe_runs_only_the_programs_own_code(checked):
+    done, report = checked("frames=3 graph", "--no-observe")
+    assert twins_in(done) == report["coverage"]["observed"] == 0
+    assert "not observed" not in done.stderr
+
+
+def test_only_check_and_trace_run_twins(run_program):
+    watch = ["--kernel=shade", "--all", "--after", "--out={name}.npy"]
+    for words, twins in ((watch, 0), (["trace", "--limit=2"], 2), (["trace", "--no-observe"], 0)):
+        done = run_program(SHELL, *words, "--debugger=gdb", "--", OBSERVED, "frames=3")
+        assert (done.returncode, twins_in(done)) == (0, twins), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("steps", "launch"),
+    [
+        ("stale=1000 frames=1004", "launched"),
+        ("hurry stale=1000 frames=1004", "launched"),
+        ("churn stale=1000 frames=1004", "launched"),
+        ("stale=1000 graph=1001", "graph"),
+    ],
+)
+def test_a_handle_in_a_table_goes_stale_late(checked, steps, launch):
+    _, report = checked(steps)
+    lines = {"given": launch, "destroyed": "destroyed", "created": "created"}
+    assert dead_handles(report) == [("error", lines)]
+    assert report["findings"][0]["basis"] == "observed"
+
+
+@pytest.mark.parametrize("steps", ["destroy crash", "destroy frames kill", "destroy hurry frames"])
+def test_what_was_observed_outlasts_any_ending(checked, steps):
+    _, report = checked(steps, ends_well=False)
+    assert [severity for severity, _ in dead_handles(report)] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "twins"),
+    [
+        ("library frames=2", 2),
+        ("link frames=2", 2),
+        ("frames reload frames reload frames", 3),
+        ("hurry frames reset frames", 2),
+        ("allow=60000 shared=60000 frames", 1),
+        ("frames allow=60000 shared=60000 frames", 2),
+        ("busy frames busy=0 frames", 1),
+        ("frames busy frames busy=0", 2),
+        ("amplify", 2),
+        ("amplify=2", 1),
+    ],
+)
+def test_launches_that_are_observed(checked, steps, twins):
+    done, report = checked(steps)
+    assert twins_in(done) == report["coverage"]["observed"] == twins, done.stderr
+
+
+def test_a_graphs_launch_counts_once(checked):
+    done, report = checked("graph=10")
+    assert (twins_in(done), report["coverage"]["observed"]) == (2 * 8, 8)
+
+
+def test_threads(checked):
+    done, report = checked("threads=4")
+    assert twins_in(done) == report["coverage"]["observed"] >= 8
+
+
+def test_an_older_driver(checked):
+    folder = str(machine.BUILD / "tests/standin/535")
+    assert twins_in(checked("frames=2", LD_LIBRARY_PATH=folder)[0]) == 2
+
+
+@pytest.mark.parametrize(
+    ("steps", "env", "kernel", "words"),
+    [
+        ("link=0 frames=2", {}, "shade", "loaded from a cubin"),
+        ("busy frames=2 busy=0", {}, "shade", "never idle"),
+        ("capture", {}, "late", "being captured"),
+        ("frames=2", {"STANDIN_TWIN_ERROR": "222"}, "shade", "compile its PTX (error 222)"),
+        # Eight blocks of the kernel run at once, and only four of this twin.
+        ("grid=8 frames=2", {"STANDIN_TWIN_REGISTERS": "8"}, "shade", "more registers"),
+        ("graph", {"STANDIN_REFUSES": "cuGraphClone"}, "shade", "in a graph"),
+    ],
+)
+def test_a_kernel_that_is_not_observed_runs_and_is_named(checked, steps, env, kernel, words):
+    done, report = checked(steps, **env)
+    (unobserved,) = report["coverage"]["unobserved"]
+    assert twins_in(done) == report["coverage"]["observed"] == 0
+    assert unobserved["kernel"] == kernel and words in unobserved["reason"]
+    assert f"note: not observed: {kernel}: {unobserved['reason']}" in done.stderr
+    assert unobserved["remedy"] in done.stderr
+
+
+@pytest.mark.parametrize("blocks", [4, 9])
+def test_a_larger_twin_runs_where_no_block_can_wait_for_another(checked, blocks):
+    done, _ = checked(f"grid={blocks} frames", STANDIN_TWIN_REGISTERS="8")
+    assert twins_in(done) == 1
+
+
+def test_a_launch_that_fails_does_so_as_it_would_alone(checked, run_program):
+    steps = "frames shared=60000 refused"
+    alone = run_program(OBSERVED, *steps.split())
+    assert (
+        "the launch gives 1\n" in alone.stdout
+        and "the launch gives 1\n" in checked(steps)[0].stdout
+    )

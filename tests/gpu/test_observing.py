@@ -1,0 +1,59 @@
+"""Kernels that a twin could get wrong give the same output under `check` and `trace` as alone."""
+
+import json
+
+import pytest
+from support import machine
+from support.history import SHELL, report_in
+
+pytestmark = [pytest.mark.only("gdb"), pytest.mark.usefixtures("debugger_name")]
+TWINS = machine.program("twins_o2")
+#: Each case has the fewest launches that must be observed, and the kernels that must not be, each
+#: with a part of the reason.
+CASES = {
+    "registers": (2, {}),
+    "cooperative": (2, {}),
+    "persistent": (4, {"release": "never idle"}),
+    "many-streams": (2, {"release": "never idle"}),
+    "variables": (8, {}),
+    "printf": (8, {}),
+    "pointers": (1, {"curved": "pointer"}),
+    "attributes": (2, {}),
+    "graph-in-a-line": (7, {}),
+    "graph-with-branches": (20, {}),
+    "threads": (8, {}),
+    "resets": (7, {}),
+    "modules": (3, {}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_check_leaves_the_output_as_it_is(run_program, tmp_path, case):
+    alone = run_program(TWINS, case)
+    assert alone.stdout.endswith("OK\n"), alone.stdout + alone.stderr
+    checked = run_program(SHELL, "check", "--report=report.json", "--", TWINS, case)
+    assert (checked.returncode, checked.stdout) == (0, alone.stdout), checked.stderr
+    report = report_in(tmp_path)
+    assert all(each["severity"] == "note" for each in report["findings"]), checked.stderr
+    fewest, expected = CASES[case]
+    reasons = {each["kernel"]: each["reason"] for each in report["coverage"]["unobserved"]}
+    assert reasons.keys() == expected.keys(), checked.stderr
+    assert all(words in reasons[kernel] for kernel, words in expected.items()), checked.stderr
+    assert report["coverage"]["observed"] >= fewest, checked.stderr
+
+
+@pytest.mark.parametrize("case", ["cooperative", "variables", "graph-in-a-line"])
+def test_trace_leaves_the_output_as_it_is(run_program, tmp_path, case):
+    alone = run_program(TWINS, case)
+    traced = run_program(SHELL, "trace", "--debugger=gdb", "--limit=6", "--", TWINS, case)
+    assert (traced.returncode, traced.stdout) == (0, alone.stdout), traced.stderr
+    launches = json.loads((tmp_path / "texdump-trace/trace.json").read_text())["launches"]
+    for launch in launches:
+        assert "observed" in {each["basis"] for each in launch["images"]}, (launch, traced.stderr)
+
+
+def test_launches_that_block(run_program):
+    blocking = {"CUDA_LAUNCH_BLOCKING": "1"}
+    alone = run_program(TWINS, "variables", env=blocking)
+    checked = run_program(SHELL, "check", "--", TWINS, "variables", env=blocking)
+    assert (checked.returncode, checked.stdout) == (0, alone.stdout), checked.stderr
