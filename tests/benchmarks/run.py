@@ -14,6 +14,7 @@ import learning
 import pictures
 import trace_page
 import traces
+import twins
 import uploads
 import volumes
 from measure import Bench
@@ -27,6 +28,7 @@ GROUPS = {
     "launches": launches.run,
     "trace": traces.run,
     "page": trace_page.run,
+    "twins": twins.run,
     "volumes": volumes.run,
     "check": checking.run,
     "journal": checking.run_memory,

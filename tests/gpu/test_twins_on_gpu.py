@@ -207,5 +207,8 @@ def test_kinds_of_launch(gpu, module):
 def test_random_arithmetic(gpu, tmp_path, option):
     count, texture = 12, gpu.texture(gpu.array(64, 8))
     module = Module(gpu, random_arithmetic(option, count), tmp_path, "-w", option)
-    for k in range(count):
-        module.both(f"k{k}", module.input, texture, 1.3, 5)
+    twins = [Twin(module.image, f"k{k}", gpu.architecture) for k in range(count)]
+    refused = [each.reason for each in twins if each.obstacle]
+    assert len(refused) < count / 2 and all("previous turn" in each for each in refused)
+    for twin in (each for each in twins if not each.obstacle):
+        module.both(twin.symbol, module.input, texture, 1.3, 5)

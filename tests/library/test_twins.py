@@ -157,6 +157,22 @@ def test_no_call_comes_between_a_product_and_its_sum(first, last, order, tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("more", "is_refused"),
+    [
+        ("ld.global.f32 %f2, [%rd1];", True),
+        ("", False),
+        ('.pragma "nounroll"; ld.global.f32 %f2, [%rd1];', False),
+        ("st.global.f32 [%rd1], %f3;", False),
+    ],
+)
+def test_a_product_from_a_loops_previous_turn(more, is_refused):
+    turn = "sub.f32 %f1, %f3, %f1; mul.f32 %f4, %f2, %f2; mov.f32 %f3, %f4;"
+    twin = written(f"L: {more} {turn} @%p1 bra L; st.global.f32 [%rd1], %f3;")
+    assert ("previous turn" in twin.reason) == ("--fmad=false" in twin.remedy) == is_refused
+    assert bool(twin.obstacle) == is_refused
+
+
+@pytest.mark.parametrize(
     ("instruction", "kind", "size"),
     [
         ("ld.global.nc.L1::no_allocate.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1+16];", LOAD, 16),

@@ -9,10 +9,13 @@
  * from there on: one that lies between no product and a sum that takes it. There always is one in
  * the same block, at the latest after its last sum.
  *
- * There is one exception to the rule of blocks. A product with a factor in constant memory is fused
- * into sums in any block, also across calls, and equal products of constants are merged first.
- * Where a value from constant memory reaches such a product, the twin has to read it from there
- * too.
+ * There are two exceptions to the rule of blocks:
+ *
+ * - A product with a factor in constant memory is fused into sums in any block, also across calls,
+ *   and equal products of constants are merged first. Where a value from constant memory reaches
+ *   such a product, the twin has to read it from there too.
+ * - Unrolling a loop puts one turn's product in the same block as the next turn's sum, and ptxas
+ *   does not unroll a loop with calls in the same way. Such a kernel is refused.
  */
 #include "arithmetic.h"
 #include "rewriter.h"
@@ -142,6 +145,85 @@ static void find_constant_products(struct td_rewriter *rewriter,
     }
 }
 
+/* A product that anything but a sum takes is never fused. `loop` marks the names of this loop. */
+static void mark_other_uses(const struct td_ptx_function *function,
+                            const struct td_statement *statement, uint32_t loop)
+{
+    if (is_sum(statement) || passes_product(statement))
+        return;
+    struct td_words uses =
+        td_has_words(td_result_of(statement)) ? sources_of(statement) : statement->operands;
+    for (struct td_tokens tokens = td_tokens_of(uses); td_has_words(tokens.token);) {
+        struct td_ptx_name *name = td_word_find(&function->names, td_next_token(&tokens));
+        if (name)
+            name->other_use_in = loop;
+    }
+}
+
+/* Follows the products of a loop's first turn. Returns whether the statement takes one. */
+static bool carry(const struct td_ptx_function *function, const struct td_statement *statement,
+                  uint32_t loop, bool is_first_turn)
+{
+    struct td_ptx_name *result = td_name_at(function, td_result_of(statement));
+    bool takes = false;
+    if (!result)
+        return false;
+    for (struct td_tokens tokens = td_tokens_of(sources_of(statement));
+         td_has_words(tokens.token);) {
+        const struct td_ptx_name *name = td_word_find(&function->names, td_next_token(&tokens));
+        takes |= name && name->carried_in == loop && name->other_use_in != loop;
+    }
+    if ((is_first_turn && makes_product(statement)) || (takes && passes_product(statement)))
+        result->carried_in = loop;
+    else if (!td_has_words(statement->guard))
+        result->carried_in = 0;
+    return takes;
+}
+
+static bool may_fuse_across_turns(const struct td_ptx_function *function, uint32_t first,
+                                  uint32_t last)
+{
+    const struct td_statement *statements = function->statements;
+    bool has_sites = false;
+    for (uint32_t i = first; i < last; i++) {
+        if (td_words_begin(statements[i].text, ".pragma") &&
+            td_words_contain(statements[i].text, "nounroll"))
+            return false;
+        has_sites |= statements[i].site != NULL;
+        mark_other_uses(function, &statements[i], last);
+    }
+    for (uint32_t i = first; i < last; i++)
+        carry(function, &statements[i], last, true);
+    for (uint32_t i = first; has_sites && i < last; i++)
+        if (carry(function, &statements[i], last, false) && is_sum(&statements[i]))
+            return true;
+    return false;
+}
+
+/* Looks at each loop that has no other inside it. */
+static bool accept_loops(struct td_rewriter *rewriter, const struct td_ptx_function *function)
+{
+    for (uint32_t i = 0, last_loop = 0; i < function->count; i++) {
+        const struct td_statement *statement = &function->statements[i];
+        if (statement->kind == TD_STATEMENT_LABEL)
+            td_name_at(function, statement->opcode)->label_at = i + 1;
+        const struct td_ptx_name *target = td_words_are(statement->opcode, "bra")
+                                               ? td_name_at(function, statement->operands)
+                                               : NULL;
+        if (!target || !target->label_at)
+            continue;
+        if (target->label_at > last_loop && may_fuse_across_turns(function, target->label_at, i)) {
+            snprintf(rewriter->twin->remedy, sizeof rewriter->twin->remedy,
+                     "build it with --fmad=false, or write that product as __fmul_rn");
+            return td_refuse(rewriter, TD_OBSTACLE_UNSUPPORTED,
+                             "it adds a product from a loop's previous turn, which a twin could "
+                             "round otherwise");
+        }
+        last_loop = i;
+    }
+    return true;
+}
+
 bool td_place_noting(struct td_rewriter *rewriter, struct td_ptx_function *function)
 {
     uint32_t *last_sums = td_rewriter_allocate(rewriter, function->count + 1, sizeof *last_sums);
@@ -150,6 +232,8 @@ bool td_place_noting(struct td_rewriter *rewriter, struct td_ptx_function *funct
     if (!rewriter->module.is_debug && !rewriter->never_fuses) {
         find_sums(function, last_sums);
         find_constant_products(rewriter, function);
+        if (!accept_loops(rewriter, function))
+            return false;
     }
     for (uint32_t i = 0, quiet = 0; i < function->count; i++) {
         if (last_sums[i])

@@ -99,8 +99,8 @@ struct td_ptx_name {
     bool is_kernel_parameter;
     uint32_t hidden_from; /* the depth of braces at which it hides the module's symbol, or 0 */
     struct td_ptx_name *next_hiding;
-    bool from_constants, is_constant_product; /* for placement.c */
-    uint32_t product_at;                      /* for placement.c */
+    bool from_constants, is_constant_product;                /* for placement.c */
+    uint32_t label_at, product_at, other_use_in, carried_in; /* for placement.c */
 };
 
 /* This is a site, with the operands that its noting needs. Those that it lacks are empty. */
