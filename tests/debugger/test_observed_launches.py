@@ -46,6 +46,13 @@ def test_check_is_silent_on_their_correct_twins(run_program, tmp_path):
     assert (result.returncode, result.stdout, found) == (0, "OK\n", [])
 
 
+def test_a_crash_by_a_misaligned_surface_access_is_explained(run_program, tmp_path):
+    result, found = checked(run_program, tmp_path, "misaligned")
+    assert result.stdout == "crashed\nOK\n"
+    assert sorted(each["id"] for each in found) == ["fetch-mismatch", "kernel-fault"]
+    assert "for element 3, give 12 [fetch-mismatch]\n  written    at kernels.cu:71" in result.stderr
+
+
 def traced(run_program, folder, *steps, options=()):
     made = trace(run_program, folder, *options, "--", machine.program("sampler"), *steps)
     assert made.printed == "OK\n"

@@ -19,7 +19,8 @@
 static const char ptx[] = PTX_HEAD PTX_FILE("kernels.cu")
     KERNEL("resize", SITE_LINE(41) SITE_FETCH_2D SITE_LINE(42) SITE_STORE)
         KERNEL("smooth", SITE_LINE(51) SITE_FETCH_2D SITE_LINE(52) SITE_SURFACE_WRITE)
-            KERNEL("fill", SITE_LINE(61) SITE_STORE);
+            KERNEL("paint", SITE_LINE(71) SITE_SURFACE_WRITE)
+                KERNEL("fill", SITE_LINE(61) SITE_STORE);
 
 static CUfunction resize, smooth, fill;
 static bool bad;
@@ -88,6 +89,14 @@ static void smooth_body(const struct standin_launch *launch)
         launch->use_handle(1, thread, argument(launch, 1),
                            (struct standin_coordinates){.x = thread.x * 4., .y = thread.y});
     } while (next_thread(launch, &thread));
+}
+
+/* It gives x in texels, and the GPU faults at the first that is no multiple of four. */
+static void crashing_body(const struct standin_launch *launch)
+{
+    launch->use_handle(0, (struct standin_thread){3, 0, 0}, argument(launch, 1),
+                       (struct standin_coordinates){.x = 3});
+    launch->crash();
 }
 
 static CUfunction with_body(const char *name, standin_body *body)
@@ -234,6 +243,14 @@ static void rounded_down(void)
     launch(resize, in, new_buffer());
 }
 
+static void misaligned(void)
+{
+    uint64_t none = 0, out = surface_of(new_picture());
+    LAUNCH(with_body("paint", crashing_body), NULL, &none, &out, &none);
+    if (cuCtxSynchronize())
+        puts("crashed");
+}
+
 /* It enlarges a part of a picture, and is also given a buffer that it leaves alone. */
 static void crop(void)
 {
@@ -254,8 +271,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {STEP(normalised), STEP(integers), STEP(in_place),     STEP(pitch),
-                 STEP(short_copy), STEP(elements), STEP(rounded_down), STEP(crop)};
+    } steps[] = {STEP(normalised),   STEP(integers),   STEP(in_place),
+                 STEP(pitch),        STEP(short_copy), STEP(elements),
+                 STEP(rounded_down), STEP(crop),       STEP(misaligned)};
     use_primary_context(0);
     resize = with_body("resize", resize_body);
     smooth = with_body("smooth", smooth_body);

@@ -173,6 +173,10 @@ void note_handle(unsigned site, struct standin_thread thread, unsigned long long
     const struct td_site *facts = site_numbered(site, true);
     uint64_t key = (uint64_t)(site + 1) << 32 | (uint32_t)handle;
     running.crash_notes->handles[handle % TD_CRASH_HANDLES] = key;
+    if (td_site_takes_surface(facts) && facts->bytes && fmod(at.x, facts->bytes) != 0) {
+        running.crash_notes->misaligned_key = key;
+        running.crash_notes->misaligned_x = (int32_t)at.x;
+    }
     struct td_raw_pair spare = {0}, *pair = pair_for(key);
     raw_site(site)->not_least |= !pair;
     pair = pair ? pair : &spare;
