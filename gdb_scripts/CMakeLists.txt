@@ -17,6 +17,18 @@ file(REAL_PATH "${CMAKE_CURRENT_SOURCE_DIR}" scripts)
 file(RELATIVE_PATH native "${PROJECT_BINARY_DIR}" "${TEXDUMP_NATIVE_DIR}")
 texdump_entry_points("${build}" "${scripts}" "${build}/${native}" "${build}" "${build}")
 
+# Compiling the modules takes longer than all the rest of a short `texdump check`, and Python does
+# it anew in each run where it may not write its cache, as in many containers. gdb's Python may be
+# another version than the shell program's. If either fails, the only loss is that time.
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS texdump/*.py)
+set(compile "__import__('compileall').compile_dir('texdump', quiet=2)")
+add_custom_command(OUTPUT compiled DEPENDS ${modules} VERBATIM
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+  COMMAND python3 -c "${compile}" || true
+  COMMAND gdb -nx -batch -ex "python ${compile}" || true
+  COMMAND ${CMAKE_COMMAND} -E touch "${CMAKE_CURRENT_BINARY_DIR}/compiled")
+add_custom_target(texdump_bytecode ALL DEPENDS compiled)
+
 set(share share/texdump)
 set(native lib/texdump)
 set(staged "${CMAKE_CURRENT_BINARY_DIR}/installed")

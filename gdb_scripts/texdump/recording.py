@@ -7,7 +7,6 @@ preloaded library takes them out of the program's sight again: see driver/preloa
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import re
 import stat
@@ -33,6 +32,8 @@ def _preloadable_path(folder: str) -> str:
     """
     if not re.search(r"[\s:$]", folder):
         return folder
+    import hashlib  # It is slow to load, and seldom needed.
+
     own = f"/tmp/texdump-{os.getuid()}"
     with contextlib.suppress(FileExistsError):
         os.mkdir(own, 0o700)

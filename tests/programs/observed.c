@@ -184,8 +184,8 @@ static void graph_frames(int count)
     CUstream stream = new_stream(0);
     for (int i = 0; i < count; i++, launches += 2) {
         if (i == stale_at)
-            CHECK(cuTexObjectDestroy(materials[0]));
-        CHECK(cuGraphLaunch(executable, stream)); /* graph */
+            CHECK(cuTexObjectDestroy(materials[0])); /* destroyed */
+        CHECK(cuGraphLaunch(executable, stream));    /* graph */
         CHECK(cuStreamSynchronize(stream));
     }
     CHECK(cuGraphExecDestroy(executable));

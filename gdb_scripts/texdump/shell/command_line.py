@@ -112,7 +112,7 @@ class Order(NamedTuple):
     verbose: bool = False
     #: The host's core file, and then the GPU's if it is given.
     cores: Sequence[str] = ()
-    #: The ids of the findings to leave out, if the debugger is to check `pid`. None for a dump.
+    #: The ids of the findings to leave out, if the debugger is to check a process. None for a dump.
     suppressed: Sequence[str] | None = None
     record: bool = False
     #: For `texdump trace`, these are the fields of a TraceJob.

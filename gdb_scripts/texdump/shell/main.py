@@ -10,8 +10,7 @@ from typing import Callable, Sequence
 
 from ..errors import Error
 from ..native import lib
-from ..text.help import help_text
-from . import check, command_line, debuggers, doctor, inheritance, launch, setup
+from . import check, command_line, debuggers, inheritance, launch
 from .exchange import Outcome
 
 _FAILURE = 1
@@ -65,6 +64,8 @@ def _asks_for_help(words: Sequence[str]) -> bool:
 
 def _dispatch(words: Sequence[str], loader: str) -> int:
     if not words or words[0] == "help" or _asks_for_help(words):
+        from ..text.help import help_text
+
         print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
         return 0 if words else _USAGE_ERROR
     if words[0] == "--version":
@@ -72,11 +73,14 @@ def _dispatch(words: Sequence[str], loader: str) -> int:
         return 0
     if words[0] in debuggers.NAMES:
         return _start_debugger(words[0], list(words[1:]), loader)
-    task = {"setup": setup.run, "doctor": doctor.run}.get(words[0])
-    if task and len(words) > 1:
+    if words[0] not in ("setup", "doctor"):
+        return _run_program(words, loader)
+    if len(words) > 1:
         _print_error(f"{words[0]} takes no arguments; see texdump --help")
         return _USAGE_ERROR
-    return task(loader) if task else _run_program(words, loader)
+    from . import doctor, setup
+
+    return (setup if words[0] == "setup" else doctor).run(loader)
 
 
 def main(words: Sequence[str], loader: str) -> int:

@@ -1,8 +1,9 @@
 """Gives each process that uses CUDA under `texdump check` a debugger, until the program ends.
 
 At its cuInit, the recorder in a process connects to the supervisor's socket and waits. The
-supervisor starts a debugger on that process. Once the debugger has attached, the supervisor answers
-with the path of the file for the process's counters, and the process goes on.
+supervisor gives that process's id to a debugger. Once the debugger has attached, the supervisor
+answers with the path of the file for the process's counters, and the process goes on. The first
+debugger is started together with the program, so that it is ready by then.
 
 The process's side of this is td_await_debugger in driver/recorder/check.c, and the debugger's is
 `CheckedProcess` in debugger/shell/checking.py.
@@ -48,6 +49,13 @@ class ProcessResult(NamedTuple):
     counters: lib.td_counters | None = None
 
 
+class _Debugger(NamedTuple):
+    """A debugger that has started, and waits for the id of its process on its standard input."""
+
+    exchange: Exchange
+    process: subprocess.Popen[bytes]
+
+
 class _DebuggedProcess(NamedTuple):
     pid: int
     #: The process goes on once this is closed.
@@ -65,6 +73,7 @@ class Supervisor:
         self._check, self._loader, self._folder = check, loader, folder
         self._debugger = debuggers.require(check.debugger or "gdb")
         self._debugged: list[_DebuggedProcess] = []
+        self._spare: _Debugger | None = None
         self._ended: list[tuple[int, Outcome, Exchange | None]] = []
         self._suspension: Suspension | None = None
         #: The socket raises SIGIO when a process connects.
@@ -83,12 +92,18 @@ class Supervisor:
         # Each process that is being debugged takes some of this one's file descriptors.
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        # If this fails, it will fail again for the first process, whose result then says why.
+        with contextlib.suppress(OSError):
+            self._spare = self._start_debugger()
         for caught in self.relay.until_exit(program, lambda: program.pid, self._timeout):
             self._follow_suspension(program, caught.number)
             self._accept()
             self._collect_ended()
         self._accept()
         self._listener.close()
+        if self._spare:
+            with self._spare.process:
+                self._spare.process.kill()
         self._detach_remaining()
         return [
             ProcessResult(pid, outcome, _read_counters(exchange) if exchange else None)
@@ -107,7 +122,7 @@ class Supervisor:
             (pid,) = struct.unpack("i", peer)
             try:
                 if connection.recv(1):
-                    self._start_debugger(pid, connection)
+                    self._hand_over(pid, connection)
                     continue
                 problem = "the recorder could not start in it"
             except OSError as error:
@@ -115,28 +130,34 @@ class Supervisor:
             self._ended.append((pid, Outcome(problem=problem), None))
             connection.close()
 
-    def _start_debugger(self, pid: int, connection: socket.socket) -> None:
-        exchange = Exchange(tempfile.mkdtemp(dir=self._folder))
-        # The process maps this file, so it is written in full: a file with holes would end the
-        # process with SIGBUS once the disk is full.
-        exchange.counters.write_bytes(bytes(lib.td_counters()))
+    def _start_debugger(self) -> _Debugger:
+        exchange, check = Exchange(tempfile.mkdtemp(dir=self._folder)), self._check
         order = Order(
-            None,
-            "",
-            {},
-            [],
-            pid,
-            None,
-            suppressed=self._check.suppressed,
-            observes=self._check.observes,
+            None, "", {}, [], None, None, suppressed=check.suppressed, observes=check.observes
         )
         errors = inheritance.spare_copy(_STDERR)
         try:
             exchange.save_job({"order": order, "inheritance": {"streams": [None, None, errors]}})
-            debugger = launch.start(self._debugger, self._loader, exchange, self._check.verbose)
+            process = launch.start(self._debugger, self._loader, exchange, check.verbose)
         finally:
             if errors:
                 os.close(errors)
+        try:
+            # The process maps this file, so it is written in full: a file with holes would end the
+            # process with SIGBUS once the disk is full.
+            exchange.counters.write_bytes(bytes(lib.td_counters()))
+        except OSError:
+            with process:
+                process.kill()
+            raise
+        return _Debugger(exchange, process)
+
+    def _hand_over(self, pid: int, connection: socket.socket) -> None:
+        (exchange, debugger), self._spare = self._spare or self._start_debugger(), None
+        # A debugger that has ended already is collected as any other.
+        with contextlib.suppress(OSError):
+            if debugger.stdin:
+                os.write(debugger.stdin.fileno(), b"%d" % pid)
         self._debugged.append(_DebuggedProcess(pid, connection, exchange, debugger))
 
     def _release_attached(self) -> bool:

@@ -100,7 +100,7 @@ class CheckedProcess:
         # If this fails then attaching fails too, and gives the reason.
         with contextlib.suppress(Error):
             self._rank = rank(self._pid)
-        running.attach(self._pid)
+        running.attach_quickly(self._pid)
         checker = self._checker = Checker(self._suppressed, self._save)
         if self._observes:
             self._observer = checker.observe()

@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import Sequence
 
 import gdb
 
 from ...errors import Error
+from ...native import lib
 from ...shell.command_line import Order
 from ...shell.exchange import VARIABLE, Exchange, Outcome
 from ..failures import one_line_errors
-from . import checking, from_cores, from_process, from_program, running
-from .job import Job
+from . import running
 
+_STDIN = 0
+_PID_DIGITS = 10
 _SETTINGS = (
     "set breakpoint pending on",
     "set disable-randomization off",
@@ -28,7 +31,21 @@ _SETTINGS = (
 )
 
 
-def _dump(job: Job) -> Outcome:
+def _check(exchange: Exchange, suppressed: Sequence[str], observes: bool) -> Outcome:
+    from .checking import CheckedProcess
+
+    lib.td_release()  # This loads the plugin, while the program is still on its way to CUDA.
+    pid = os.read(_STDIN, _PID_DIGITS)
+    if not pid:
+        return Outcome(finished=True)
+    return CheckedProcess(exchange, int(pid), suppressed, observes).run()
+
+
+def _dump(exchange: Exchange) -> Outcome:
+    from . import from_cores, from_process, from_program
+    from .job import Job
+
+    job = Job(exchange)
     # Only a program that was started here has an ending to report.
     runner, problem = None, ""
     try:
@@ -57,12 +74,10 @@ def main() -> None:
     with open(errors or os.devnull, "w", buffering=1, encoding="utf-8") as report:
         sys.stdout = sys.stderr = report
         try:
-            if order.pid and order.suppressed is not None:
-                outcome = checking.CheckedProcess(
-                    exchange, order.pid, order.suppressed, order.observes
-                ).run()
+            if order.suppressed is not None:
+                outcome = _check(exchange, order.suppressed, order.observes)
             else:
-                outcome = _dump(Job(exchange))
+                outcome = _dump(exchange)
             exchange.save_outcome(outcome)
         finally:
             sys.stdout = sys.stderr = sys.__stderr__

@@ -5,8 +5,6 @@ It also has the steps that `from_program`, `from_process` and `from_cores` share
 
 from __future__ import annotations
 
-import os
-
 import gdb
 
 from ...errors import Error
@@ -16,6 +14,7 @@ from ...shell.command_line import Order
 from ...shell.exchange import Exchange, Outcome
 from ..commands.texwatch import Watch
 from ..watch.launches import KernelBreakpoint
+from . import running
 
 
 class Job:
@@ -35,11 +34,7 @@ class Job:
         self.line = Line(self.order.texture, self.order.file, options)
 
     def open_program(self) -> None:
-        # Only these characters need a backslash in the arguments of gdb's `file`.
-        escaped = "".join(
-            "\\" * (each in "\\\"' \t") + each for each in os.path.abspath(self._executable)
-        )
-        gdb.execute(f"file {escaped}")
+        running.open_program(self._executable)
 
     def announce_process(self) -> None:
         """Tells the shell program where to send the signals that it gets."""

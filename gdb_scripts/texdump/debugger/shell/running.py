@@ -17,12 +17,15 @@ from ...errors import Error
 from ...native import lib
 from ...shell.debuggers import ATTACH_ADVICE
 from ...shell.inheritance import SI_KERNEL
+from ..overrides import overridden
 from ..target import cuda_gdb
 from . import teardown
 
 #: These signals need care, since gdb would resume a program that one of them has suspended.
 SUSPENDING = ("SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGSTOP")
 _WAKE_SECONDS = 0.002
+#: gdb takes this as a basic regular expression.
+_SYSTEM_LIBRARIES = r"/\(ld-linux[^/]*\|libc\|libm\|libdl\|librt\|libpthread\)\.so"
 #: gdb raises these errors when the program dies under it. The second follows a fatal signal that
 #: cuda-gdb delivers while it steps past a breakpoint.
 _DYING_PROGRAM_ERRORS = "No such process|without a live selected thread"
@@ -51,6 +54,34 @@ def attach(pid: int) -> None:
         raise Error(f"cannot attach to process {pid}: {reason} {ATTACH_ADVICE}") from None
     finally:
         waiting = False
+
+
+def attach_quickly(pid: int) -> None:
+    """Attaches without the separate debug information of the C library and of the loader.
+
+    Where that is installed, reading it takes longer than all the rest of a short check.
+    """
+    with contextlib.suppress(OSError, UnicodeError, gdb.error):
+        path = os.readlink(f"/proc/{pid}/exe")
+        if (
+            os.path.samefile(path, f"/proc/{pid}/exe")
+            and path.isprintable()
+            and not cuda_gdb.present()
+        ):
+            open_program(path)
+    if not gdb.objfiles():
+        attach(pid)
+        return
+    with overridden({"auto-solib-add": "off", "debug-file-directory": os.devnull}):
+        attach(pid)
+        gdb.execute(f"sharedlibrary {_SYSTEM_LIBRARIES}", to_string=True)
+    gdb.execute("sharedlibrary", to_string=True)
+
+
+def open_program(path: str) -> None:
+    # Only these characters need a backslash in the arguments of gdb's `file`.
+    escaped = "".join("\\" * (each in "\\\"' \t") + each for each in os.path.abspath(path))
+    gdb.execute(f"file {escaped}")
 
 
 def _is_trap_from_program() -> bool:
