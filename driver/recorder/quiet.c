@@ -36,7 +36,7 @@ void td_nap(void)
 static bool may_occupy_gpu(enum action action)
 {
     return action == LAUNCH || action == LAUNCH_GRAPH || action == LAUNCH_OPTIX ||
-           action == BEGIN_CAPTURE || action == FINISH_ALL || action == UNKNOWN;
+           action == BEGIN_CAPTURE || action == MAP || action == FINISH_ALL || action == UNKNOWN;
 }
 
 bool td_enter_driver(enum action action)
