@@ -138,6 +138,7 @@ struct td_incident {
     uint64_t key; /* after a failed creation, where the handle would have gone */
     uint64_t context;
     struct td_entry_ref entry;
+    uint32_t revision;     /* the head's `revisions` when it was last revised, or 0 */
     bool is_confirmed : 1; /* It presumes nothing, so no observation will change it. */
     /* The two parts may not meet, a kernel may have written unseen, or contexts may share handles.
      */
@@ -198,8 +199,8 @@ struct td_journal_head {
     uint64_t done;     /* The work of every call up to this serial has finished. */
     uint64_t failures; /* how many creations and copies have failed */
     uint32_t incidents;
-    uint32_t confirmations; /* of incidents, after they were added */
-    uint32_t allocations;   /* how many are live */
+    uint32_t revisions;   /* of incidents, each time that an observation gives one better grounds */
+    uint32_t allocations; /* how many are live */
     uint32_t may_be_capturing;
     uint32_t checking;    /* The debugger sets this under `texdump check`. */
     uint32_t has_ended;   /* The program's destructors have run. */

@@ -133,7 +133,7 @@ void td_tell_debugger(bool at_exit)
     if (!head->checking)
         return;
     uint32_t absence = *(volatile uint32_t *)&td_counters->absence;
-    uint32_t count = head->incidents + head->confirmations;
+    uint32_t count = head->incidents + head->revisions;
     if (absence == TD_ABSENT_UNTIL_EXIT && !at_exit)
         return;
     /* Nobody listens if the debugger is gone, or if it has just come back for another thread. */

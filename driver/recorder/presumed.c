@@ -126,7 +126,7 @@ static bool presume_reached(const struct td_place *place, struct td_event given)
             (i >= ALWAYS_PRESUMED && !end_of(handle) && given.serial != place->reached_at &&
              (!memory || memory->written.serial < place->last_launch)))
             continue;
-        given.grounds = is_lost || place->is_observable ? TD_GROUNDS_UNLIKELY : TD_GROUNDS_VALUE;
+        given.grounds = is_lost || place->knows_handles ? TD_GROUNDS_UNLIKELY : TD_GROUNDS_VALUE;
         td_presume_use(handle, given);
     }
     return has_lost;
@@ -134,7 +134,7 @@ static bool presume_reached(const struct td_place *place, struct td_event given)
 
 static bool is_search_due(struct td_place *place, bool has_lost)
 {
-    if (place->is_observable || !td_counters->textures || head->may_be_capturing)
+    if (place->knows_handles || !td_counters->textures || head->may_be_capturing)
         return false;
     bool has_new = place->textures_seen != td_counters->textures;
     place->textures_seen = td_counters->textures;

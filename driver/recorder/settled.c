@@ -249,12 +249,24 @@ static void void_presumed(void)
     }
 }
 
+/* Counts an area's bytes. With only its ends known, it may be a rectangle in its memory's rows. */
+static uint64_t least_bytes(const struct td_area *area, const struct td_entry *memory)
+{
+    uint64_t bytes = td_area_bytes(area), least = bytes;
+    for (uint32_t i = 0; area->fit == TD_FIT_ENDS && i < TD_JOURNAL_REGIONS; i++) {
+        uint64_t pitch = memory->regions.with_rows[i].pitch;
+        if (pitch)
+            least = td_min(least, td_divide_up(bytes, pitch) * ((bytes - 1) % pitch + 1));
+    }
+    return least;
+}
+
 /* A box says where a site's accesses end. Only one that they can have filled says where they lie.
  */
-static struct td_area area_of(const struct piece *piece)
+static struct td_area area_of(const struct piece *piece, const struct td_entry *memory)
 {
     struct td_area area = piece->area;
-    if (td_multiply(piece->most_bytes, SPARSEST) < td_area_bytes(&area))
+    if (td_multiply(piece->most_bytes, SPARSEST) < least_bytes(&area, memory))
         area.fit = TD_FIT_AT_MOST;
     return area;
 }
@@ -263,7 +275,7 @@ static void add_accesses(const struct subject *subject, bool writes)
 {
     struct td_entry *memory = subject->memory;
     for (uint32_t i = 0; memory && i < subject->piece_counts[writes]; i++) {
-        struct td_area area = area_of(&subject->pieces[writes][i]);
+        struct td_area area = area_of(&subject->pieces[writes][i], memory);
         td_add_access(memory, subject->entry, &subject->event, area, writes);
         if (writes)
             td_note_filled(memory, area, subject->event.serial);
@@ -287,7 +299,7 @@ static struct td_role role_of(const struct subject *subject)
     struct td_role role = {subject->event.parameter, subject->event.offset,
                            subject->piece_counts[false], .writes = subject->piece_counts[true]};
     for (uint32_t i = 0; subject->memory && i < subject->piece_counts[role.writes]; i++) {
-        struct td_area area = area_of(&subject->pieces[role.writes][i]);
+        struct td_area area = area_of(&subject->pieces[role.writes][i], subject->memory);
         struct td_area whole = td_area_of_entry(subject->entry, subject->memory);
         if (area.fit == TD_FIT_AT_MOST || !takes_most(&area, &whole))
             continue;
@@ -301,7 +313,6 @@ static struct td_role role_of(const struct subject *subject)
 /* Keeps what carries over to the later launches from this place. */
 static void learn(struct td_place *place)
 {
-    place->is_observable = true;
     place->knows_handles |= current.knows_handles;
     place->knows_writes |= current.knows_writes;
     td_begin_reached(place, &current.observation->launch);

@@ -201,14 +201,20 @@ static bool await(const struct td_incident *incident, const struct td_suspicion 
     return true;
 }
 
-static void confirm(struct td_incident *incident, const struct td_suspicion *suspicion)
+static uint32_t count_presumed(const struct td_event *event, const struct td_event *cause)
+{
+    return td_is_presumed(event) + (cause && td_is_presumed(cause));
+}
+
+/* Puts a suspicion with better grounds in an incident's place, and has it judged again. */
+static void revise(struct td_incident *incident, const struct td_suspicion *suspicion, bool is_sure)
 {
     if (is_dismissed(incident))
         set_count(incident, 1);
     describe(incident, suspicion);
-    incident->is_confirmed = true;
+    incident->is_confirmed = is_sure;
     td_counters->is_dismissed[index_of(incident)] = false;
-    head->confirmations++;
+    incident->revision = ++head->revisions;
 }
 
 void td_suspect(struct td_suspicion suspicion)
@@ -217,13 +223,12 @@ void td_suspect(struct td_suspicion suspicion)
     if (!known)
         return;
     struct td_incident *incident = incident_of(known);
-    bool is_presumed =
-        td_is_presumed(suspicion.event) || (suspicion.cause && td_is_presumed(suspicion.cause));
+    uint32_t presumed = count_presumed(suspicion.event, suspicion.cause);
     /* Whether memory was written is the plugin's to say, by its texels. Other doubts remain. */
     bool is_sure =
-        !is_presumed && (!suspicion.is_uncertain || suspicion.kind == TD_INCIDENT_UNWRITTEN);
+        !presumed && (!suspicion.is_uncertain || suspicion.kind == TD_INCIDENT_UNWRITTEN);
     bool is_voiced = !is_faint(suspicion.event) && !is_faint(suspicion.cause);
-    if (is_presumed && !(incident && incident->is_confirmed))
+    if (presumed && !(incident && incident->is_confirmed))
         request_observations(known, &suspicion);
     if (!incident) {
         incident = is_voiced ? open_incident(known, &suspicion, is_sure) : NULL;
@@ -235,8 +240,10 @@ void td_suspect(struct td_suspicion suspicion)
     bool counts = is_voiced && (is_sure || !is_dismissed(incident));
     if ((is_open || counts) && await(incident, &suspicion, is_voiced) && counts)
         set_count(incident, incident->count + 1);
-    if (is_sure && !incident->is_confirmed)
-        confirm(incident, &suspicion);
+    bool is_better =
+        is_open && is_voiced && presumed < count_presumed(&incident->event, &incident->cause);
+    if (is_better || (is_sure && !incident->is_confirmed))
+        revise(incident, &suspicion, is_sure);
 }
 
 void td_begin_settling(void)

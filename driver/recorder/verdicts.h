@@ -118,7 +118,6 @@ struct td_place {
     uint64_t last_launch; /* the serial of the one before the current one */
     uint64_t numbers;     /* a bit for each parameter that has held a number which is no handle */
     uint32_t wanted;      /* So many more of its launches are to be observed. */
-    bool is_observable;   /* One of its launches has been observed. */
     /* These say that an observed launch did not use a handle, or write through a pointer, with no
      * role. */
     bool knows_handles, knows_writes;

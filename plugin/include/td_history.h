@@ -17,14 +17,14 @@ struct td_recording {
     bool dormant;
     /* If the recording is not `present` because another version made it, this names that. */
     char made_by[48];
-    bool partial;           /* Something did not fit, and went unrecorded. */
-    bool lacks_arguments;   /* The arguments of some launches are not known. */
-    bool has_ended;         /* The program's destructors have run. */
-    uint32_t incidents;     /* how many there are */
-    uint32_t confirmations; /* how many of them have been confirmed since they were added */
-    bool has_optix;         /* The program has loaded OptiX, whose launches are not recorded. */
-    bool has_faulted;       /* A kernel has crashed. */
-    uint64_t failures;      /* how many creations and copies the driver has refused */
+    bool partial;         /* Something did not fit, and went unrecorded. */
+    bool lacks_arguments; /* The arguments of some launches are not known. */
+    bool has_ended;       /* The program's destructors have run. */
+    uint32_t incidents;   /* how many there are */
+    uint32_t revisions;   /* how often an observation has given one of them better grounds */
+    bool has_optix;       /* The program has loaded OptiX, whose launches are not recorded. */
+    bool has_faulted;     /* A kernel has crashed. */
+    uint64_t failures;    /* how many creations and copies the driver has refused */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);
@@ -115,6 +115,7 @@ struct td_incident_summary {
     struct td_event cause; /* A destruction, or a write. */
     struct td_event created;
     bool is_confirmed; /* It presumes nothing of a kernel, or no longer does. */
+    uint32_t revision; /* the recording's `revisions` when it was last revised, or 0 */
 };
 
 struct td_incident;

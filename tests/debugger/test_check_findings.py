@@ -1,4 +1,4 @@
-"""Each finding of `texdump check` on the stand-in, and silence for its correct twin."""
+"""Each finding of `texdump check` with no kernel observed, and silence for its correct twin."""
 
 import pytest
 from support import machine
@@ -12,24 +12,26 @@ pytestmark = [
 #: For each finding: its id, severity, the marks of its stacks, and words of its message.
 SLIPS = {
     "waits": [
-        ("unordered", "warning", {"given": mark}, "a copy may still be writing")
+        ("unordered", "note", {"given": mark}, "a copy may still be writing")
         for mark in ("stream wait", "event wait", "host wait")
     ],
     "streams": [
-        ("unordered", "warning", {"given": mark}, "blur was given texture")
+        ("unordered", "note", {"given": mark}, "blur was given texture")
         for mark in ("plain", "ex", "cooperative", "legacy", "per thread")
     ],
     "writers": [
-        ("unordered", "warning", {"given": "copy", "written": "fill"}, "fill may still be writing"),
-        ("unordered", "note", {"given": "read", "written": "member"}, "0 is written through"),
+        ("unordered", "note", {"given": "copy", "written": "fill"}, "0 is written through"),
+        ("unordered", "note", {"given": "read", "written": "member"}, "0 is a handle"),
+        ("unordered", "warning", {"given": "typed reader"}, "a copy may still be writing"),
     ],
     "lifetimes": [
-        ("destroyed-in-use", "warning", {"given": "last use", "destroyed": "too soon"}, "no wait"),
-        ("dead-handle", "error", {"given": "orphan", "destroyed": "free"}, "memory had been freed"),
+        ("destroyed-in-use", "note", {"given": "last use", "destroyed": "too soon"}, "no wait"),
+        ("dead-handle", "note", {"given": "orphan", "destroyed": "free"}, "memory had been freed"),
     ],
     "arguments": [
-        ("dead-handle", "error", {"given": "packed", "destroyed": "destroy"}, "scale was given"),
+        ("dead-handle", "note", {"given": "packed", "destroyed": "destroy"}, "scale was given"),
         ("dead-handle", "note", {"given": "member", "destroyed": "destroy"}, "0 is a handle"),
+        ("dead-handle", "error", {"given": "typed", "destroyed": "destroy"}, "typed was given"),
     ],
     "amounts": [
         *(
@@ -75,7 +77,8 @@ def findings(run_program, tmp_path):
 
 @pytest.mark.parametrize("group", SLIPS)
 def test_each_mistake_is_named(findings, group):
-    found = findings("slips", group, "bad", status=9)
+    is_grave = any(severity != "note" for _, severity, *_ in SLIPS[group])
+    found = findings("slips", group, "bad", status=9 * is_grave)
     assert outline(found, marks("slips.c")) == [
         (id_, severity, 1, places) for id_, severity, places, _ in SLIPS[group]
     ]

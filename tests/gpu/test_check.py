@@ -25,8 +25,7 @@ MISTAKES = [
         1,
         {"given": "stale member", "destroyed": "destroy", "created": "old"},
     ),
-    ("destroyed-in-use", "warning", 1, {"given": "last use", "destroyed": "too soon"}),
-    ("dead-handle", "error", 1, {"given": "orphan", "destroyed": "free"}),
+    ("destroyed-in-use", "note", 1, {"given": "last use", "destroyed": "too soon"}),
     ("never-written", "warning", 1, {"given": "blank", "created": "blank"}),
     ("partly-written", "warning", 1, {"given": "narrow", "created": "narrow"}),
     ("partly-written", "warning", 1, {"given": "one slice", "created": "one slice"}),
@@ -52,10 +51,8 @@ def test_each_mistake_is_named(debugger_name, mistakes, run_program, tmp_path):
     result, found = check(run_program, tmp_path, mistakes, "bad")
     assert (result.returncode, result.stdout) == (0, "OK\n"), result.stderr
     expected = MISTAKES
-    if mistakes.name == "bare":  # where a struct's members have no types
-        expected = [
-            (a, "note" if "stale member" in d.values() else b, c, {}) for a, b, c, d in MISTAKES
-        ]
+    if mistakes.name == "bare":
+        expected = [(*each[:3], {}) for each in MISTAKES]
     assert sorted(outline(found, marks("mistakes_o2.cu")), key=str) == sorted(expected, key=str), (
         result.stderr
     )

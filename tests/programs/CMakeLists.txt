@@ -57,8 +57,7 @@ if(CCCL_INCLUDE_DIR)
   target_include_directories(test_support SYSTEM PUBLIC ${CCCL_INCLUDE_DIR})
 endif()
 target_compile_options(test_support PUBLIC -g
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
-  $<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_${architecture}>)
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 target_link_libraries(test_support PUBLIC CUDA::cuda_driver Threads::Threads ${CMAKE_DL_LIBS} m)
 # Bound lazily, a program runs on the stand-in as long as it calls only what that has.
 target_link_options(test_support PUBLIC LINKER:-z,lazy LINKER:--as-needed)
@@ -71,6 +70,11 @@ function(add_program name source)
     target_include_directories(program_${name} SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
     target_link_libraries(program_${name} PRIVATE ${OPENCV_LIBRARY})
   endif()
+  set(code -arch=sm_${architecture})
+  if(name MATCHES "_cubin$")
+    set(code -gencode=arch=compute_${architecture},code=sm_${architecture})
+  endif()
+  target_compile_options(program_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${code}>")
   if(name MATCHES "_o2")
     target_compile_options(program_${name} PRIVATE -O2 $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   else()
@@ -82,6 +86,10 @@ foreach(source IN LISTS sources)
   get_filename_component(name "${source}" NAME_WE)
   add_program(${name} "${source}")
 endforeach()
+# This build has no PTX, so its kernels cannot be observed.
+if(TEXDUMP_CUDA_PROGRAMS)
+  add_program(uses_o2_cubin uses_o2.cu)
+endif()
 
 # Two of the programs are also built in each of the ways that a recorder could disturb.
 include(CheckCSourceCompiles)

@@ -3,7 +3,7 @@
  * order, and one that takes a number is written STEP=N. Only "mistake" and "misuse" are wrong.
  * CMakeLists.txt also builds it with sanitizers, another allocator and other kinds of linking.
  */
-#include "scene.h"
+#include "fetching.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -18,8 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char ptx[] = ".version 7.0\n.target sm_50\n.address_size 64\n"
-                          ".visible .entry _Z5shadeyPf(.param .u64 t, .param .u64 p) { ret; }";
+static const char ptx[] = PTX_HEAD KERNEL_WITH_SITES("_Z5shadeyPf", PARAMETERS_2, SITE_FETCH_2D);
 static char **arguments;
 static CUcontext context;
 static CUfunction shade;
@@ -73,6 +72,7 @@ static void set_up(void)
     CUmodule module;
     CHECK(cuModuleLoadData(&module, ptx));
     CHECK(cuModuleGetFunction(&shade, module, "_Z5shadeyPf"));
+    with_body(shade, fetch_first_texel);
     CHECK(cuMemAlloc(&out, 4096));
     array = new_array();
     CUDA_MEMCPY2D copy = copy_to(array);

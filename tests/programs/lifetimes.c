@@ -2,14 +2,12 @@
  * lifetimes [COMMAND]: makes mistakes through the Driver API, each on a marked line, and then has a
  * shell run COMMAND. It fails if it can see the recorder in its environment.
  */
-#include "scene.h"
+#include "fetching.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char ptx[] = ".version 7.0\n.target sm_50\n.address_size 64\n"
-                          ".visible .entry _Z4bluryPfm(.param .u64 t, .param .u64 p, .param .u64 n)"
-                          "{ ret; }";
+static const char ptx[] = PTX_HEAD KERNEL_WITH_SITES("_Z4bluryPfm", PARAMETERS_3, SITE_FETCH_2D);
 static CUfunction blur;
 static float texels[8][16];
 static CUdeviceptr out;
@@ -49,6 +47,7 @@ int main(int argc, char **argv)
     use_primary_context(0);
     CHECK(cuModuleLoadData(&module, ptx));
     CHECK(cuModuleGetFunction(&blur, module, "_Z4bluryPfm"));
+    with_body(blur, fetch_first_texel);
     CHECK(cuMemAlloc(&out, 4096));        /* buffer */
     CHECK(cuArrayCreate(&array, &shape)); /* array */
     copy.dstArray = array;

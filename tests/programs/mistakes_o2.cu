@@ -20,12 +20,17 @@ struct Bindings {
 
 __global__ void blur(cudaTextureObject_t texture, float *result, size_t count)
 {
-    *result = count ? 0 : tex2D<float>(texture, 0, 0);
+    *result = count * tex2D<float>(texture, 0.5f, 0.5f);
+}
+
+__global__ void blur_volume(cudaTextureObject_t texture, float *result, size_t count)
+{
+    *result = count * tex3D<float>(texture, 0.5f, 0.5f, 0.5f);
 }
 
 __global__ void shade(Bindings bindings, float *result)
 {
-    *result = bindings.count ? 0 : tex2D<float>(bindings.map, 0, 0);
+    *result = bindings.count * tex2D<float>(bindings.map, 0.5f, 0.5f);
 }
 
 __global__ void captured(cudaTextureObject_t texture, float *result)
@@ -63,10 +68,11 @@ static cudaResourceDesc empty_array(int depth = 0)
 }
 
 // Uses it, and then cleans up properly.
-#define USE(resource, stream)                                                                      \
+#define USE(resource, stream) USE_IN(blur, resource, stream)
+#define USE_IN(kernel, resource, stream)                                                           \
     do {                                                                                           \
         cudaTextureObject_t used = make_texture(resource, clamping_sampler());                     \
-        blur<<<1, 1, 0, stream>>>(used, out, 1);                                                   \
+        kernel<<<1, 1, 0, stream>>>(used, out, 1);                                                 \
         TRY(cudaDeviceSynchronize());                                                              \
         TRY(cudaDestroyTextureObject(used));                                                       \
     } while (0)
@@ -120,16 +126,10 @@ static void lifetimes()
     if (!bad)
         TRY(cudaStreamSynchronize(nullptr));
     TRY(cudaDestroyTextureObject(fresh)); // too soon
-
-    cudaTextureObject_t orphan = make_texture(resource, clamping_sampler());
-    if (bad)
-        TRY(cudaFreeArray(resource.res.array.array)); // free
-    blur<<<1, 1>>>(orphan, out, 1);                   // orphan
     TRY(cudaDeviceSynchronize());
-    if (!bad) {
-        TRY(cudaDestroyTextureObject(orphan));
-        TRY(cudaFreeArray(resource.res.array.array));
-    }
+    TRY(cudaFreeArray(resource.res.array.array));
+    if (bad)
+        make_texture(describe_pitched<float>(out, side, side, 512), clamping_sampler());
 }
 
 static void writes()
@@ -148,7 +148,7 @@ static void writes()
     copy.extent = make_cudaExtent(side, side, bad ? 1 : 4);
     copy.kind = cudaMemcpyHostToDevice;
     TRY(cudaMemcpy3D(&copy));
-    USE(volume, nullptr); // one slice
+    USE_IN(blur_volume, volume, nullptr); // one slice
     texels[5] = bad ? NAN : texels[5];
     cudaResourceDesc broken = upload_array(texels.data(), side, side);
     USE(broken, nullptr); // not a number

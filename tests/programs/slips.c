@@ -1,6 +1,7 @@
 /*
  * slips GROUP bad|good: makes a group of mistakes through the Driver API, each on marked lines, or
- * their correct twins. Its kernels do nothing, and only their symbols tell their parameters' types.
+ * their correct twins. Its kernels do nothing and are not observed, so only their types tell what
+ * they may use.
  */
 #include "launching.h"
 
@@ -18,14 +19,26 @@
 #define PEEK "_Z4peekPKf"
 #define SHADE "_Z5shade8Bindings"
 #define SCALE "_Z5scalemy"
+#define TYPED "_Z5typed8Bindings"
 #define SCATTER "_Z7scattery"
 
 static const char ptx[] = PTX_HEAD KERNEL_OF_1(BLUR) KERNEL_OF_1(FILL) KERNEL_OF_1(PEEK)
-    KERNEL_OF_1(SHADE) KERNEL_OF_2(SCALE) KERNEL_OF_1(SCATTER);
+    KERNEL_OF_1(SHADE) KERNEL_OF_2(SCALE) KERNEL_OF_1(SCATTER) KERNEL_OF_1(TYPED);
 static CUfunction blur;
 static CUstream first, second;
 static float texels[SLICES * SIDE * SIDE];
 static bool bad;
+
+struct Bindings {
+    CUtexObject map;
+};
+
+/* This stands for the host function that nvcc makes for a kernel, whose types gdb knows. */
+void typed(struct Bindings bindings) __asm__(TYPED);
+void typed(struct Bindings bindings)
+{
+    (void)bindings;
+}
 
 static CUdeviceptr new_row(void)
 {
@@ -146,6 +159,9 @@ static void writers(void)
     CUtexObject texture = over_row(row);
     LAUNCH(load_kernel(ptx, SHADE), first, &row); /* member */
     LAUNCH(blur, bad ? second : first, &texture); /* read */
+
+    texture = arriving_on(first);
+    LAUNCH(load_kernel(ptx, TYPED), bad ? second : first, &texture); /* typed reader */
 }
 
 static void lifetimes(void)
@@ -175,10 +191,11 @@ static void arguments(void)
                      CU_LAUNCH_PARAM_END};
     CHECK(cuLaunchKernel(scale, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, extra)); /* packed */
     LAUNCH(load_kernel(ptx, SHADE), NULL, &given);                        /* member */
+    LAUNCH(load_kernel(ptx, TYPED), NULL, &given);                        /* typed */
 
     /* Neither a size nor a seed is a handle, though each comes to equal the dead one. */
     LAUNCH(scale, NULL, &dead, &live);
-    unsigned long long seeds[] = {1000, 1001, dead};
+    unsigned long long seeds[] = {dead, 1000, dead};
     for (int i = 0; i < 3; i++)
         LAUNCH(scatter, NULL, &seeds[i]);
 }

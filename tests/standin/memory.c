@@ -145,6 +145,12 @@ CUresult cuMemFree(CUdeviceptr address)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
+{
+    (void)stream;
+    return cuMemFree(address);
+}
+
 CUresult cuMemFreeHost(void *pointer)
 {
     return cuMemFree((CUdeviceptr)pointer);

@@ -337,6 +337,14 @@ CUresult cuEventSynchronize(CUevent event)
     return result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
 }
 
+/* No time passes on the stand-in. */
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    TRY(cuEventQuery(start));
+    *milliseconds = 0;
+    return cuEventQuery(end);
+}
+
 /* The event's work is done at once, which is one of the orders that a GPU may take. */
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {

@@ -41,6 +41,7 @@ _FREED_BY = {
     lib.TD_OBJECT_MIPMAPPED: "cudaFreeMipmappedArray",
     lib.TD_OBJECT_POINTER: "cudaFree",
 }
+_BASIS_NAMES = {lib.TD_BASIS_OBSERVED: "observed", lib.TD_BASIS_TYPED: "typed"}
 
 
 class Reported(NamedTuple):
@@ -261,4 +262,5 @@ def reported(finding: lib.td_finding, text: str, events: Sequence[Event]) -> Rep
         events = [events[0]._replace(what="failed"), *events[1:]]
     record = findings.record(finding, text)
     record.pop("options", None)  # The report has no use for them, since there is no prompt.
+    record["basis"] = _BASIS_NAMES.get(finding.basis, "guessed")
     return Reported(record, events, finding.count)

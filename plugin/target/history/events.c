@@ -76,8 +76,9 @@ struct td_error *td_incident_summarise(struct td_target *target, uint32_t index,
 {
     struct td_incident found = {0};
     TD_TRY(td_incident_read(target, index, &found));
-    *summary = (struct td_incident_summary){found.kind,  found.context, found.event,
-                                            found.cause, found.created, found.is_confirmed};
+    *summary =
+        (struct td_incident_summary){found.kind,    found.context,      found.event,   found.cause,
+                                     found.created, found.is_confirmed, found.revision};
     return NULL;
 }
 

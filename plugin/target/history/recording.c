@@ -38,7 +38,7 @@ struct td_recording td_recording_of(struct td_target *target)
                                  .has_faulted = head->has_faulted,
                                  .failures = head->failures,
                                  .incidents = td_min(head->incidents, TD_MOST_INCIDENTS),
-                                 .confirmations = head->confirmations};
+                                 .revisions = head->revisions};
 }
 
 const char *td_recorded_text(struct td_target *target, uint32_t offset)

@@ -83,7 +83,7 @@ class Checker:
         self._found: dict[object, Found] = {}
         #: For each id and memory, this says whether an observation was the first to show it.
         self._first_shown: dict[tuple[str, int], bool] = {}
-        self._next_incident = self._confirmations = 0
+        self._next_incident = self._revisions = 0
         #: The incidents that an observation may yet confirm, each with its judgement so far.
         self._unconfirmed: dict[int, lib.td_judgement | None] = {}
         #: The textures whose texels have been read, each by the serial number of its creation
@@ -233,14 +233,12 @@ class Checker:
         with _session() as session:
             recording = lib.td_recording_of(session.target)
             self.finished = recording.has_ended
-            indices = list(
-                self._unconfirmed if recording.confirmations > self._confirmations else ()
-            )
+            known, self._revisions = self._revisions, recording.revisions
+            indices = list(self._unconfirmed if recording.revisions > known else ())
             indices += range(self._next_incident, recording.incidents)
-            self._confirmations = recording.confirmations
             incidents = [lib.td_incident_summarise(session.target, index) for index in indices]
         for index, incident in zip(indices, incidents):
-            if index in self._unconfirmed and not incident.is_confirmed:
+            if index in self._unconfirmed and incident.revision <= known:
                 continue
             self._next_incident = max(self._next_incident, index + 1)
             with self._noting_failure("a call could not be judged"), _session(

@@ -286,7 +286,7 @@ class Kernel:
         return [each._replace(symbol_type=symbol_type, source_text=source_text) for each in found]
 
     def word_type(self, position: int, offset: int) -> int:
-        """Returns the `enum td_word_type` of the word at an offset in an argument, for a verdict."""
+        """Returns the `enum td_word_type` of one word in an argument, for a verdict."""
         parameter = self._parameter(position)._replace(source_text="")
         words = self._words(parameter, offset + lib.TD_WORD_BYTES)
         there = (each for each in words if each.offset == offset and not each.is_image)
