@@ -1,6 +1,6 @@
 // These are the functions that a twin calls at its sites, to fill in the notes
 // (driver/observation.h). The plugin embeds them as noting.ptx, so that observing needs no
-// compiler. Run scripts/compile-noting.sh after a change here, or to the layout of the notes.
+// compiler. Run scripts/compile-noting.sh after a change here or in those headers.
 //
 // They become part of other people's kernels, so they keep to these rules:
 //

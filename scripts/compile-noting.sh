@@ -6,6 +6,6 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 code=$("${NVCC:-nvcc}" -ptx -rdc=true -arch=compute_75 -Idriver nvrtc_kernels/noting.cu -o /dev/stdout)
 {
     echo "// scripts/compile-noting.sh has made this from noting.cu. Do not edit it."
-    echo "// Sources: $(cat nvrtc_kernels/noting.{cu,h} | sha256sum | cut -c-16)"
+    echo "// Sources: $(cat nvrtc_kernels/noting.{cu,h} driver/observation.h | sha256sum | cut -c-16)"
     sed -E 's:\s*//.*::; s/\s+/ /g; s/ $//; /^$/d' <<<"$code"
 } >nvrtc_kernels/noting.ptx

@@ -35,6 +35,7 @@ def kernels(build, tmp_path_factory):
 def test_the_noting_code_is_that_of_its_source():
     folder = machine.ROOT / "nvrtc_kernels"
     source = (folder / "noting.cu").read_bytes() + (folder / "noting.h").read_bytes()
+    source += (machine.ROOT / "driver/observation.h").read_bytes()
     digest = hashlib.sha256(source).hexdigest()[:16]
     assert digest in (folder / "noting.ptx").read_text(), "run scripts/compile-noting.sh"
 

@@ -5,7 +5,7 @@
 #define MINOR_VERSIONS 100
 #define MOST_VERSION 1000
 
-struct reader {
+struct module_reader {
     struct td_rewriter *rewriter;
     struct td_ptx_module *module;
     struct td_tokens tokens;
@@ -13,7 +13,7 @@ struct reader {
     bool has_wide_addresses;
 };
 
-static bool refuse_from(const struct reader *reader, const char *start)
+static bool refuse_from(const struct module_reader *reader, const char *start)
 {
     return td_refuse_text(reader->rewriter, (struct td_words){start, reader->tokens.limit});
 }
@@ -45,7 +45,7 @@ static uint64_t number_in(struct td_words token, size_t skipped)
     return number;
 }
 
-static bool read_version(struct reader *reader)
+static bool read_version(struct module_reader *reader)
 {
     uint64_t major;
     if (!td_take_number(&reader->tokens, &major) || major > MOST_VERSION ||
@@ -55,7 +55,7 @@ static bool read_version(struct reader *reader)
     return true;
 }
 
-static bool read_target(struct reader *reader)
+static bool read_target(struct module_reader *reader)
 {
     struct td_ptx_module *module = reader->module;
     module->target = td_next_token(&reader->tokens);
@@ -86,7 +86,7 @@ static bool is_library(struct td_words path)
     return false;
 }
 
-static bool read_file(struct reader *reader)
+static bool read_file(struct module_reader *reader)
 {
     struct td_tokens *tokens = &reader->tokens;
     struct td_words key = tokens->token, path;
@@ -109,14 +109,14 @@ static bool read_file(struct reader *reader)
     return file;
 }
 
-static void append(struct reader *reader, struct td_ptx_symbol *symbol)
+static void append(struct module_reader *reader, struct td_ptx_symbol *symbol)
 {
     *reader->symbols_end = symbol;
     reader->symbols_end = &symbol->next;
 }
 
 /* A definition takes the place of a declaration. */
-static bool add_symbol(struct reader *reader, struct td_ptx_symbol read)
+static bool add_symbol(struct module_reader *reader, struct td_ptx_symbol read)
 {
     struct td_ptx_symbol *symbol =
         td_word_add(reader->rewriter, &reader->module->by_name, read.name, sizeof *symbol);
@@ -143,7 +143,7 @@ static bool take_name(struct td_tokens *tokens, struct td_words *name)
     return true;
 }
 
-static bool read_function(struct reader *reader, struct td_ptx_symbol symbol)
+static bool read_function(struct module_reader *reader, struct td_ptx_symbol symbol)
 {
     struct td_tokens *tokens = &reader->tokens;
     if (!take_name(tokens, &symbol.name))
@@ -173,7 +173,7 @@ static bool read_function(struct reader *reader, struct td_ptx_symbol symbol)
     return add_symbol(reader, symbol);
 }
 
-static bool read_variable(struct reader *reader, struct td_ptx_symbol symbol)
+static bool read_variable(struct module_reader *reader, struct td_ptx_symbol symbol)
 {
     struct td_tokens *tokens = &reader->tokens;
     if (!take_name(tokens, &symbol.name))
@@ -200,7 +200,7 @@ static bool read_variable(struct reader *reader, struct td_ptx_symbol symbol)
     return add_symbol(reader, symbol);
 }
 
-static bool read_pragma(struct reader *reader, const char *start)
+static bool read_pragma(struct module_reader *reader, const char *start)
 {
     while (!td_take_token(&reader->tokens, ";"))
         if (!td_has_words(td_next_token(&reader->tokens)))
@@ -214,7 +214,7 @@ static bool read_pragma(struct reader *reader, const char *start)
     return true;
 }
 
-static bool read_item(struct reader *reader)
+static bool read_item(struct module_reader *reader)
 {
     struct td_tokens *tokens = &reader->tokens;
     struct td_ptx_symbol symbol = {.text = tokens->token};
@@ -257,7 +257,7 @@ static uint64_t count_of(struct td_words text, const char *part)
 bool td_read_module(struct td_rewriter *rewriter, struct td_words text,
                     struct td_ptx_module *module)
 {
-    struct reader reader = {rewriter, module, td_tokens_of(text), &module->symbols, false};
+    struct module_reader reader = {rewriter, module, td_tokens_of(text), &module->symbols, false};
     /* Each symbol ends with one of these. */
     if (!td_word_table_create(rewriter, count_of(text, ";") + count_of(text, "}"),
                               &module->by_name) ||

@@ -188,7 +188,7 @@ void *td_word_find(const struct td_word_table *table, struct td_words key);
 void *td_word_add(struct td_rewriter *rewriter, struct td_word_table *table, struct td_words key,
                   size_t size);
 
-/* The steps */
+/* These are the steps. */
 
 bool td_pick_ptx(struct td_rewriter *rewriter, const struct td_image *image, uint32_t architecture,
                  const char *symbol, struct td_words *ptx);

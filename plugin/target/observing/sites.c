@@ -11,7 +11,7 @@
 #define HANDLES_OF_A_TABLE 512
 #define FETCHED_CHANNELS 4
 
-static const struct geometry {
+static const struct ptx_geometry {
     const char *modifier;
     uint8_t shape, axes;
     bool is_layered;
@@ -83,7 +83,7 @@ static struct td_words bracketed(const struct td_statement *statement, uint32_t 
 static bool read_coordinates(const struct td_statement *statement, struct td_words operand,
                              struct td_ptx_site *found)
 {
-    const struct geometry *geometry = geometries;
+    const struct ptx_geometry *geometry = geometries;
     while (!td_has_modifier(statement, geometry->modifier))
         if (++geometry == geometries + TD_COUNT(geometries))
             return false;

@@ -11,7 +11,7 @@
 
 #include <elf.h>
 
-struct search {
+struct fatbin_search {
     struct td_rewriter *rewriter;
     const char *symbol;
     struct td_fatbin_entry *entries;
@@ -87,7 +87,7 @@ static bool follow_options(struct td_rewriter *rewriter, struct td_words options
 }
 
 /* Gives an entry's code if it declares the kernel. */
-static bool read_entry(const struct search *search, const struct td_fatbin_entry *entry,
+static bool read_entry(const struct fatbin_search *search, const struct td_fatbin_entry *entry,
                        struct td_words *code)
 {
     TD_AUTO_FREE void *bytes = NULL;
@@ -104,7 +104,7 @@ static bool read_entry(const struct search *search, const struct td_fatbin_entry
     return kept;
 }
 
-static bool pick_for_cubin(const struct search *search, const struct td_fatbin_entry *cubin,
+static bool pick_for_cubin(const struct fatbin_search *search, const struct td_fatbin_entry *cubin,
                            struct td_words *code)
 {
     uint32_t wanted = td_cubin_virtual_architecture(code->start, code->end - code->start);
@@ -139,7 +139,7 @@ static bool pick_from_fatbin(struct td_rewriter *rewriter, const struct td_image
     uint32_t count, best = 0;
     if (!accept_outcome(rewriter, td_fatbin_entries(image->bytes, image->size, &entries, &count)))
         return false;
-    struct search search = {rewriter, symbol, entries, count};
+    struct fatbin_search search = {rewriter, symbol, entries, count};
     for (uint32_t i = 0; i < count; i++)
         best = td_max(best, rank_of(&entries[i], architecture, image->forces_ptx));
     if (!best)

@@ -4,7 +4,7 @@
  */
 #include "rewriter.h"
 
-struct reader {
+struct body_reader {
     struct td_rewriter *rewriter;
     struct td_ptx_function *function;
     struct td_tokens tokens;
@@ -14,7 +14,7 @@ struct reader {
     struct td_word_table places; /* the user's line for each "FILE LINE COLUMN" so far */
 };
 
-static struct td_ptx_name *mention(struct reader *reader, struct td_words token)
+static struct td_ptx_name *mention(struct body_reader *reader, struct td_words token)
 {
     if (td_words_begin(token, TD_OWN) || td_words_begin(token, "%" TD_OWN)) {
         td_refuse_text(reader->rewriter, token);
@@ -28,7 +28,7 @@ static struct td_ptx_name *mention(struct reader *reader, struct td_words token)
 }
 
 /* Inline assembly has short names for its registers, which a variable may have too. */
-static struct td_ptx_name *declare(struct reader *reader, struct td_words token)
+static struct td_ptx_name *declare(struct body_reader *reader, struct td_words token)
 {
     struct td_ptx_name *name = mention(reader, token);
     if (name && !name->hidden_from && td_word_find(&reader->rewriter->module.by_name, token)) {
@@ -51,7 +51,8 @@ static bool may_hide(const struct td_ptx_module *module, struct td_words stem)
     return false;
 }
 
-static bool declare_all(struct reader *reader, struct td_words text, bool are_kernel_parameters)
+static bool declare_all(struct body_reader *reader, struct td_words text,
+                        bool are_kernel_parameters)
 {
     bool is_register = false;
     for (struct td_tokens tokens = td_tokens_of(text); td_has_words(tokens.token);) {
@@ -78,7 +79,7 @@ static bool declare_all(struct reader *reader, struct td_words text, bool are_ke
     return true;
 }
 
-static bool take_place(struct reader *reader, struct td_words *place, struct td_ptx_line *line)
+static bool take_place(struct body_reader *reader, struct td_words *place, struct td_ptx_line *line)
 {
     struct td_tokens *tokens = &reader->tokens;
     uint64_t file, number, column;
@@ -95,7 +96,7 @@ static bool take_place(struct reader *reader, struct td_words *place, struct td_
  * Reads "FILE LINE COLUMN, function_name LABEL, inlined_at FILE LINE COLUMN". The second place is
  * that of the latest .loc to have it as its first, which may have been inlined in its turn.
  */
-static bool read_location(struct reader *reader)
+static bool read_location(struct body_reader *reader)
 {
     struct td_tokens *tokens = &reader->tokens;
     struct td_words place, caller_place;
@@ -134,7 +135,8 @@ static bool take_rest(struct td_tokens *tokens, struct td_words *rest)
 }
 
 /* Counts the names among the words, and finds the one symbol of the module that they may have. */
-static bool read_names(struct reader *reader, struct td_words words, struct td_statement *statement)
+static bool read_names(struct body_reader *reader, struct td_words words,
+                       struct td_statement *statement)
 {
     for (struct td_tokens tokens = td_tokens_of(words); td_has_words(tokens.token);) {
         struct td_words token = td_next_token(&tokens);
@@ -168,7 +170,7 @@ static bool read_names(struct reader *reader, struct td_words words, struct td_s
     return true;
 }
 
-static bool read_directive(struct reader *reader, struct td_statement *statement)
+static bool read_directive(struct body_reader *reader, struct td_statement *statement)
 {
     struct td_words directive = reader->tokens.token, rest;
     if (!take_rest(&reader->tokens, &rest))
@@ -182,7 +184,7 @@ static bool read_directive(struct reader *reader, struct td_statement *statement
            declare_all(reader, rest, false);
 }
 
-static bool read_instruction(struct reader *reader, struct td_statement *statement)
+static bool read_instruction(struct body_reader *reader, struct td_statement *statement)
 {
     struct td_tokens *tokens = &reader->tokens;
     if (td_take_token(tokens, "@")) {
@@ -209,7 +211,7 @@ static bool read_instruction(struct reader *reader, struct td_statement *stateme
            read_names(reader, statement->operands, statement);
 }
 
-static bool read_statement(struct reader *reader, struct td_statement *statement)
+static bool read_statement(struct body_reader *reader, struct td_statement *statement)
 {
     struct td_tokens *tokens = &reader->tokens;
     if (td_take_token(tokens, "{")) {
@@ -228,7 +230,7 @@ static bool read_statement(struct reader *reader, struct td_statement *statement
                                               : read_instruction(reader, statement);
 }
 
-static bool make_room(struct reader *reader)
+static bool make_room(struct body_reader *reader)
 {
     struct td_ptx_function *function = reader->function;
     uint64_t names = 0, statements = 0, places = 0;
@@ -248,7 +250,7 @@ static bool make_room(struct reader *reader)
 bool td_read_statements(struct td_rewriter *rewriter, struct td_ptx_function *function)
 {
     const struct td_ptx_symbol *symbol = function->symbol;
-    struct reader reader = {.rewriter = rewriter, .function = function, .depth = 1};
+    struct body_reader reader = {.rewriter = rewriter, .function = function, .depth = 1};
     reader.tokens = td_tokens_of((struct td_words){symbol->body.start + 1, symbol->body.end - 1});
     if (!make_room(&reader))
         return false;

@@ -20,7 +20,7 @@
 #define LEAST_ARCHITECTURE 35
 #define MINOR_VERSIONS 100
 
-struct writer {
+struct twin_writer {
     struct td_rewriter *rewriter;
     FILE *out;
     const struct td_ptx_function *function;
@@ -28,7 +28,7 @@ struct writer {
 
 /* Writes a line. In the format, "~" stands for the start of the twin's own names. */
 static void __attribute__((format(printf, 2, 3)))
-put(const struct writer *writer, const char *format, ...)
+put(const struct twin_writer *writer, const char *format, ...)
 {
     char expanded[1024], *end = expanded;
     for (; *format; format++)
@@ -43,27 +43,27 @@ put(const struct writer *writer, const char *format, ...)
     va_end(arguments);
 }
 
-static bool is_kernel(const struct writer *writer)
+static bool is_kernel(const struct twin_writer *writer)
 {
     return writer->function->symbol->kind == TD_SYMBOL_KERNEL;
 }
 
 /* Loads one of the argument's words into a register of the twin's own. */
-static void load_word(const struct writer *writer, const char *name, size_t offset)
+static void load_word(const struct twin_writer *writer, const char *name, size_t offset)
 {
     put(writer, "ld.%s.u64 ~%s, [~argument+%zu];", is_kernel(writer) ? "param" : "local", name,
         offset);
 }
 
 /* Whether the statement names a variable whose address the twin has to load. */
-static bool names_variable(const struct writer *writer, const struct td_statement *statement)
+static bool names_variable(const struct twin_writer *writer, const struct td_statement *statement)
 {
     return statement->symbol && statement->symbol->kind == TD_SYMBOL_VARIABLE &&
            !td_stays_constant(writer->rewriter, statement->symbol);
 }
 
 /* Has ~variable hold the address that the statement names. */
-static void load_variable(const struct writer *writer, const struct td_statement *statement)
+static void load_variable(const struct twin_writer *writer, const struct td_statement *statement)
 {
     const struct td_ptx_symbol *symbol = statement->symbol;
     load_word(writer, "variable",
@@ -81,15 +81,15 @@ static void load_variable(const struct writer *writer, const struct td_statement
 }
 
 /* The registers that hold a site's operands until it is noted have its statement's index. */
-static void keep_value(const struct writer *writer, uint32_t index, uint32_t place, bool is_float,
-                       struct td_words value)
+static void keep_value(const struct twin_writer *writer, uint32_t index, uint32_t place,
+                       bool is_float, struct td_words value)
 {
     if (td_has_words(value))
         put(writer, "mov.%s ~%u_%u, %.*s;", is_float ? "f32" : "b32", index, place,
             TD_WORDS(value));
 }
 
-static void keep_operands(const struct writer *writer, uint32_t index)
+static void keep_operands(const struct twin_writer *writer, uint32_t index)
 {
     const struct td_statement *statement = &writer->function->statements[index];
     const struct td_ptx_site *site = statement->site;
@@ -115,7 +115,7 @@ static void keep_operands(const struct writer *writer, uint32_t index)
         put(writer, "%s.pred ~%u_runs, %.*s;", copy, index, TD_WORDS(guard.token));
 }
 
-static void pass_value(const struct writer *writer, uint32_t index, uint32_t place,
+static void pass_value(const struct twin_writer *writer, uint32_t index, uint32_t place,
                        struct td_words value)
 {
     if (td_has_words(value))
@@ -143,7 +143,7 @@ static const char *noting_function(const struct td_site *site)
                                                    : TD_OWN "note_handle";
 }
 
-static void note(const struct writer *writer, uint32_t index)
+static void note(const struct twin_writer *writer, uint32_t index)
 {
     const struct td_statement *statement = &writer->function->statements[index];
     const struct td_ptx_site *site = statement->site;
@@ -177,12 +177,12 @@ static void note(const struct writer *writer, uint32_t index)
     put(writer, ");");
 }
 
-static void copy(const struct writer *writer, const char *start, const char *end)
+static void copy(const struct twin_writer *writer, const char *start, const char *end)
 {
     fwrite(start, 1, end - start, writer->out);
 }
 
-static void write_modifiers(const struct writer *writer, const struct td_statement *statement)
+static void write_modifiers(const struct twin_writer *writer, const struct td_statement *statement)
 {
     if (writer->rewriter->never_fuses && td_is_unrounded(statement))
         fputs(".rn", writer->out);
@@ -196,7 +196,7 @@ static void write_modifiers(const struct writer *writer, const struct td_stateme
     }
 }
 
-static void write_call(const struct writer *writer, const struct td_statement *statement)
+static void write_call(const struct twin_writer *writer, const struct td_statement *statement)
 {
     const struct td_ptx_function *callee = statement->symbol->function;
     struct td_words rest = {statement->reference.end, statement->operands.end};
@@ -208,7 +208,7 @@ static void write_call(const struct writer *writer, const struct td_statement *s
         td_has_words(arguments) ? ", " : "", TD_WORDS(arguments));
 }
 
-static void write_statement(const struct writer *writer, const struct td_statement *statement)
+static void write_statement(const struct twin_writer *writer, const struct td_statement *statement)
 {
     const char *rest = statement->text.start;
     if (statement->kind == TD_STATEMENT_INSTRUCTION) {
@@ -229,7 +229,7 @@ static void write_statement(const struct writer *writer, const struct td_stateme
     fputc('\n', writer->out);
 }
 
-static void write_statements(const struct writer *writer)
+static void write_statements(const struct twin_writer *writer)
 {
     const struct td_ptx_function *function = writer->function;
     uint32_t unnoted = 0;
@@ -247,7 +247,7 @@ static void write_statements(const struct writer *writer)
     }
 }
 
-static void declare_registers(const struct writer *writer)
+static void declare_registers(const struct twin_writer *writer)
 {
     put(writer, ".reg .b64 ~notes, ~crash_notes, ~variable, ~copy;\n"
                 ".reg .b32 ~thread, ~first_site, ~site;\n.reg .pred ~is_global, ~is_missing;");
@@ -257,7 +257,7 @@ static void declare_registers(const struct writer *writer)
                 TD_NOTED_AXES + TD_GRADIENT_VALUES, i);
 }
 
-static void write_bounds(const struct writer *writer)
+static void write_bounds(const struct twin_writer *writer)
 {
     uint32_t most = writer->rewriter->most_registers;
     struct td_tokens tokens = td_tokens_of(writer->function->symbol->attributes);
@@ -272,7 +272,7 @@ static void write_bounds(const struct writer *writer)
         put(writer, ".maxnreg %u", most);
 }
 
-static void open_kernel(const struct writer *writer)
+static void open_kernel(const struct twin_writer *writer)
 {
     const struct td_ptx_symbol *symbol = writer->function->symbol;
     uint32_t bytes = writer->rewriter->twin->argument_bytes;
@@ -294,7 +294,7 @@ static void open_kernel(const struct writer *writer)
         writer->function->first_site);
 }
 
-static void open_function(const struct writer *writer)
+static void open_function(const struct twin_writer *writer)
 {
     const struct td_ptx_symbol *symbol = writer->function->symbol;
     copy(writer, symbol->text.start, symbol->name.end);
@@ -310,7 +310,7 @@ static void open_function(const struct writer *writer)
                 "add.u32 ~first_site, ~first_site, ~site;");
 }
 
-static void write_head(const struct writer *writer)
+static void write_head(const struct twin_writer *writer)
 {
     const struct td_ptx_module *module = &writer->rewriter->module;
     uint32_t version = td_max(module->version, LEAST_VERSION);
@@ -339,7 +339,7 @@ static void write_head(const struct writer *writer)
 }
 
 /* Copies those functions of the noting code that the sites call. */
-static bool write_noting(const struct writer *writer)
+static bool write_noting(const struct twin_writer *writer)
 {
     const struct td_twin *twin = writer->rewriter->twin;
     struct td_ptx_module noting = {0};
@@ -361,7 +361,7 @@ static bool write_noting(const struct writer *writer)
 
 bool td_write_twin(struct td_rewriter *rewriter, FILE *out)
 {
-    struct writer writer = {rewriter, out, NULL};
+    struct twin_writer writer = {rewriter, out, NULL};
     write_head(&writer);
     if (!write_noting(&writer))
         return false;
