@@ -45,7 +45,9 @@ static uint64_t mix_memory(uint64_t hash, const struct td_entry *memory)
     const CUDA_ARRAY3D_DESCRIPTOR *array = &memory->arguments.array;
     const uint64_t facts[] = {array->Width,  array->Height,      array->Depth,
                               array->Format, array->NumChannels, memory->arguments.levels};
-    return mix_words(hash, facts, sizeof facts);
+    for (size_t i = 0; i < TD_COUNT(facts); i++)
+        hash = td_mix(hash, facts[i]);
+    return hash;
 }
 
 static uint64_t mix_handle(uint64_t hash, struct td_entry *texture)

@@ -67,15 +67,14 @@ enum td_arena_limit {
 
 /* An arena is a block of device memory, and one of the host's with the same offsets. */
 struct td_arena {
-    uint64_t context; /* 0 for a free place */
-    bool is_green;
-    /* One of its kernels may wait for another, or for the host. */
-    bool has_waiting_kernel;
-    uint32_t architecture, multiprocessors;
+    uint64_t context;           /* 0 for a free place */
     CUevent idle;               /* This is recorded for all the context's work. */
-    bool is_stalled;            /* The last wait for `idle` was given up. */
     CUdeviceptr device, mapped; /* The second is the device's address of `host`. */
     char *host;                 /* It is kept for the next context that has this place. */
+    uint32_t architecture, multiprocessors;
+    bool is_green;
+    bool has_waiting_kernel; /* One of its kernels may wait for another, or for the host. */
+    bool is_stalled;         /* The last wait for `idle` was given up. */
     bool is_taken[TD_ARENA_PAGES];
 };
 
@@ -123,10 +122,10 @@ struct td_kept_image td_source_of_cubin(const char *cubin);
 /* twins.c */
 
 struct td_loaded_twin {
-    uint64_t
-        load; /* the `serial` of the kernel's module in the table of code; 0 for a free place */
+    uint64_t load; /* the `serial` of its module in the table of code; 0 for a free place */
     uint64_t context;
     uint32_t name;
+    uint32_t users;                   /* the tickets that refer to it */
     struct td_why_unobserved refusal; /* why it will never run */
     struct td_twin_answer *answer;
     uint64_t answer_bytes;
@@ -137,10 +136,9 @@ struct td_loaded_twin {
         CUdeviceptr copy;    /* in the twin's, if it has one there */
         size_t bytes;
     } variables[TD_MOST_TWIN_VARIABLES];
-    bool has_copies;
     unsigned long long last_stream; /* the id of the stream of its last launch, if it has copies */
-    uint32_t users;                 /* the tickets that refer to it */
-    bool is_retired;                /* The kernel has been unloaded, or its context has ended. */
+    bool has_copies;
+    bool is_retired; /* The kernel has been unloaded, or its context has ended. */
 };
 
 static inline const struct td_site *td_sites_of(const struct td_twin_answer *answer)

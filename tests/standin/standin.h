@@ -92,11 +92,11 @@ struct CUmod_st {
 /* A CUkernel is one of these too. */
 struct CUfunc_st {
     CUmodule module; /* NULL once unloaded */
+    int most_shared_bytes;
     bool is_kernel;
     char name[64];
     size_t parameters;
     standin_body *body;
-    int most_shared_bytes;
     const struct td_twin *twin; /* what the rewriter makes of it, once that is needed */
 };
 

@@ -80,7 +80,7 @@ def _dispatch(words: Sequence[str], loader: str) -> int:
         return _USAGE_ERROR
     from . import doctor, setup
 
-    return (setup if words[0] == "setup" else doctor).run(loader)
+    return setup.run(loader) if words[0] == "setup" else doctor.run(loader)
 
 
 def main(words: Sequence[str], loader: str) -> int:

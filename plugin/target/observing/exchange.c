@@ -77,11 +77,11 @@ struct td_error *td_twin_question_answer(struct td_target *target, uint64_t addr
     *refusal = (struct td_twin_refusal){0};
     TD_TRY(td_read(host, address, &question, sizeof question));
     struct td_error *error = make_twin(host, &question, &twin);
-    if (!error && twin->obstacle) {
+    if (twin && twin->obstacle) {
         snprintf(refusal->reason, sizeof refusal->reason, "%s", twin->reason);
         snprintf(refusal->remedy, sizeof refusal->remedy, "%s", twin->remedy);
         question.is_module_wide = twin->obstacle == TD_OBSTACLE_NO_PTX;
-    } else if (!error) {
+    } else if (twin) {
         error = send_twin(host, twin, &question);
     }
     if (twin)

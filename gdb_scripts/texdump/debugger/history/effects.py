@@ -61,5 +61,6 @@ def judge(
         places = (each.stack[0][:3] for each in (*lines, *calls) if each.stack)
         key = (_FIGURE.sub("", text), *places)
         events, record = [*lines, given, *calls], findings.record(finding, text)
+        record["basis"] = "observed"
         reported = Reported(record, events, finding.count, key, description.address)
         yield Judged(description, reported, {each.what: each.stack[0] for each in lines})
