@@ -24,7 +24,8 @@ enum td_journal_limit {
     TD_JOURNAL_STACKS = 0x4000,
     TD_JOURNAL_TEXT = 0x200000,
     TD_JOURNAL_REGIONS = 4, /* of each kind, in one allocation */
-    TD_JOURNAL_AREAS = 4,   /* that say what has been written of one memory */
+    TD_JOURNAL_PERIODS = 8,
+    TD_JOURNAL_AREAS = 4, /* that say what has been written of one memory */
 };
 
 /* These are the arguments of a creation or a copy, as far as they say what was asked for. */
@@ -81,6 +82,11 @@ struct td_filled {
     struct td_area areas[TD_JOURNAL_AREAS];
 };
 
+/* These are two serials. The end is UINT64_MAX until it has come. */
+struct td_period {
+    uint64_t start, end;
+};
+
 /* An entry describes one texture, surface, array, mipmapped array or allocation. */
 struct td_entry {
     uint64_t key; /* its handle or address */
@@ -118,9 +124,12 @@ struct td_entry {
     struct td_event largest_copy; /* the latest of the largest copies into it */
     bool overran_source : 1;      /* That copy read a packed picture with a larger pitch. */
     uint64_t launch_before;       /* the serial of the last launch before its creation */
-    /* These are the last unmapping of its graphics resource, and the serial of the last mapping. */
-    struct td_event unmapped;
-    uint64_t mapped;
+    struct td_event unmapped;     /* the last unmapping of its graphics resource */
+    /*
+     * These are the latest times for which that resource was unmapped, the newest first. An
+     * observation may come some frames after its launch.
+     */
+    struct td_period unmapped_for[TD_JOURNAL_PERIODS];
     union {
         struct td_call_arguments arguments;
         struct td_noted_regions regions; /* An allocation has these instead. */
@@ -266,11 +275,13 @@ static inline bool td_knows_filled(const struct td_journal_head *head,
             (head->observed_after < memory->created.serial && launch <= head->observed_until));
 }
 
-/* Returns whether the memory's graphics resource was unmapped when this call was made. */
+/* Returns whether the memory's graphics resource was unmapped at a call; UINT64_MAX is now. */
 static inline bool td_was_unmapped(const struct td_entry *memory, uint64_t serial)
 {
-    uint64_t unmapped = memory->unmapped.serial;
-    return unmapped && unmapped < serial && (memory->mapped < unmapped || memory->mapped > serial);
+    for (uint32_t i = 0; i < TD_JOURNAL_PERIODS && memory->unmapped_for[i].start; i++)
+        if (memory->unmapped_for[i].start < serial && serial <= memory->unmapped_for[i].end)
+            return true;
+    return false;
 }
 
 /* Returns the enum td_object whose handle or address this kind of resource starts with. */

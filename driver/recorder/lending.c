@@ -43,6 +43,22 @@ static uint64_t owner_of(const struct call *call)
     return number(call, ARG_GRAPHICS) | number(call, ARG_EXTERNAL);
 }
 
+static void note_mapped(struct td_entry *memory, uint64_t serial)
+{
+    memory->unmapped_for[0].end = td_min(memory->unmapped_for[0].end, serial);
+}
+
+static void note_unmapped(struct td_entry *memory, const struct td_event *event)
+{
+    struct td_period carried = {event->serial, UINT64_MAX};
+    for (size_t i = 0; i < TD_JOURNAL_PERIODS; i++) {
+        struct td_period old = memory->unmapped_for[i];
+        memory->unmapped_for[i] = carried;
+        carried = old;
+    }
+    memory->unmapped = *event;
+}
+
 /*
  * Notes that an owner has given memory that the journal has already. If two owners give the same
  * memory, neither decides when it may be used, so it is no longer followed.
@@ -50,7 +66,7 @@ static uint64_t owner_of(const struct call *call)
 static void borrow_again(struct td_entry *memory, const struct call *call)
 {
     memory->is_open = true;
-    memory->mapped = td_was_unmapped(memory, UINT64_MAX) ? call->event.serial : memory->mapped;
+    note_mapped(memory, call->event.serial);
     for (struct loan *each = loans + loan_count; each-- > loans;)
         if (each->memory.serial == memory->created.serial && each->memory.index == memory->index &&
             each->owner != owner_of(call))
@@ -123,9 +139,9 @@ static void note_owner(const struct call *call, uint64_t owner)
         } else if (memory && each->needs_mapping) {
             td_entry_use(memory, &call->event);
             if (action == MAP)
-                memory->mapped = call->event.serial;
+                note_mapped(memory, call->event.serial);
             else
-                memory->unmapped = call->event;
+                note_unmapped(memory, &call->event);
         }
     }
 }
@@ -153,7 +169,8 @@ bool td_suspect_unmapped(const struct td_entry *used, const struct td_entry *mem
     if (!td_was_unmapped(memory, given->serial))
         return false;
     /* A captured launch runs later, and an unknown call may have mapped the resource again. */
-    if (!head->may_be_capturing && head->unknown_call < memory->unmapped.serial)
+    if (!(head->may_be_capturing && td_is_presumed(given)) &&
+        head->unknown_call < td_min(memory->unmapped.serial, given->serial))
         td_suspect(
             (struct td_suspicion){TD_INCIDENT_UNMAPPED, given, &memory->unmapped, .entry = used});
     return true;

@@ -22,6 +22,8 @@ find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
 find_package(Vulkan QUIET)
 set(libraries_of_opengl OpenGL::OpenGL OpenGL::EGL)
 set(libraries_of_vulkan Vulkan::Vulkan)
+# Not every Toolkit's stub of the driver has the functions for OpenGL and EGL.
+set(libraries_of_lent standin)
 if(NOT TARGET OpenGL::OpenGL OR NOT TARGET OpenGL::EGL)
   list(FILTER sources EXCLUDE REGEX "/opengl.cu$")
 endif()
