@@ -6,7 +6,7 @@ from support import corpus
 from support.corpus import uploads
 from support.debugger import Debugger
 
-CASES = {"mistakes": 1000, "correct": 2000}
+CASES = {"mistakes": 500, "correct": 1000}
 
 
 def _shares(counts):

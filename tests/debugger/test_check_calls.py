@@ -4,6 +4,7 @@ import signal
 
 import pytest
 from support import machine
+from support.corpus import healthy, uploads
 from support.history import check, marks, outline
 
 pytestmark = [
@@ -164,3 +165,10 @@ def test_a_place_that_leaks_again_and_again_gets_its_own_note(checked):
         "frame",
         "many",
     ]
+
+
+def test_photographs_with_a_wider_pictures_pitch_are_told_from_parts_of_one(new_debugger):
+    sheared = [outcome for _, outcome in uploads.outcomes(new_debugger(), "600", "tuning", 52)]
+    assert sheared == ["blamed"] * 52
+    correct = uploads.outcomes(new_debugger(), "correct", "tuning", len(healthy.TUNING))
+    assert [kind for kind, outcome in correct if outcome != "passed"] == []

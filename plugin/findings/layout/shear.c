@@ -27,11 +27,17 @@ enum {
 };
 
 /* A pair of rows votes for a shift if its misfit is below this share of every rival's. */
-#define BETTER 0.9
-/* These are the shares of the votes that convince: alone, and together with those for a seam. */
+#define BETTER 0.97
+/* These are the shares of the pairs of rows that make a clear vote for a shift, and a fair one. */
 #define CLEAR_VOTE 0.8
 #define FAIR_VOTE 0.5
-#define SEAM_VOTE 0.6
+/* These shares of the rows need a seam, after each of those two. Chance gives one in nine. */
+#define SOME_SEAMS 0.2
+#define MANY_SEAMS 0.6
+/* In a picture, the slopes along a row explain less than this share of how the next row differs. */
+#define PATTERN_SLANT 0.1
+/* And rows that are two apart differ this much more than neighbours do. */
+#define LEAST_GROWTH 1.15
 
 /* These are a few strips of neighbouring rows. */
 struct sampled_rows {
@@ -130,6 +136,37 @@ static struct vote vote_on_seams(const struct sampled_rows *rows, uint64_t pitch
     return vote;
 }
 
+/*
+ * Tells whether the rows, once they are moved into line, change from one to the next as a
+ * picture's do. Those of a wave or of stripes repeat, or only move further aside.
+ */
+static bool is_picture(const struct sampled_rows *rows, int64_t shift)
+{
+    int64_t texel = (int64_t)rows->texel, length = (int64_t)rows->length;
+    double slopes = 0, changes = 0, both = 0, further_changes = 0;
+    for (uint32_t i = 0; i < rows->strips * rows->strip_rows; i++) {
+        const double *row = rows->numbers + i * rows->length;
+        for (int64_t x = llabs(shift) + texel; i % rows->strip_rows > 1 && x + texel < length;
+             x++) {
+            /* These two lie above this number, one row and two rows up. */
+            int64_t at = shift < 0 ? x + shift : x, twice = at - 2 * shift;
+            if (twice < 0 || twice >= length)
+                continue;
+            double slope = row[at + texel] - row[at - texel];
+            double change = row[at] - row[at - shift - length];
+            double further = row[at] - row[twice - 2 * length];
+            if (!isfinite(slope + change + further))
+                continue;
+            slopes += slope * slope;
+            changes += change * change;
+            both += slope * change;
+            further_changes += further * further;
+        }
+    }
+    return both * both < PATTERN_SLANT * slopes * changes &&
+           further_changes > LEAST_GROWTH * changes;
+}
+
 /* Returns how many pairs of rows speak for a stride, or 0 if they do not convince. */
 static uint32_t support_for(const struct sampled_rows *rows, uint64_t pitch, uint64_t stride)
 {
@@ -140,10 +177,16 @@ static uint32_t support_for(const struct sampled_rows *rows, uint64_t pitch, uin
     if (!distance || distance + FEWEST_TEXELS / 2 * rows->texel > rows->length)
         return 0;
     struct vote vote = vote_on_shift(rows, shift);
-    bool is_far = distance > NEAR_TEXELS * rows->texel;
-    return (is_far && carries(vote, CLEAR_VOTE)) ||
-                   (carries(vote, FAIR_VOTE) &&
-                    carries(vote_on_seams(rows, pitch, stride), SEAM_VOTE))
+    if (!carries(vote, FAIR_VOTE))
+        return 0;
+    /*
+     * Waves and slanted stripes fit some shift by nature, but have no seams. Nor has every picture.
+     */
+    struct vote seams = vote_on_seams(rows, pitch, stride);
+    bool is_clear =
+        carries(vote, CLEAR_VOTE) && distance > NEAR_TEXELS * rows->texel && stride == rows->length;
+    return carries(seams, MANY_SEAMS) ||
+                   (is_clear && (seams.ayes >= SOME_SEAMS * seams.cast || is_picture(rows, shift)))
                ? vote.ayes
                : 0;
 }
