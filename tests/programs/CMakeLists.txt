@@ -1,4 +1,5 @@
-# Each file here is one program to debug, built without optimisation unless its name ends in _o2.
+# Each file here is one program to debug, built without optimisation unless its name ends in _o2
+# or _o3.
 set(has_gpu OFF)
 if(EXISTS /dev/nvidiactl OR EXISTS /dev/dxg)
   set(has_gpu ON)
@@ -21,14 +22,16 @@ endif()
 find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
 find_package(Vulkan QUIET)
 set(libraries_of_opengl OpenGL::OpenGL OpenGL::EGL)
+set(libraries_of_opengl_o3 ${libraries_of_opengl})
 set(libraries_of_vulkan Vulkan::Vulkan)
+set(libraries_of_vulkan_o3 ${libraries_of_vulkan})
 # Not every Toolkit's stub of the driver has the functions for OpenGL and EGL.
 set(libraries_of_lent standin)
 if(NOT TARGET OpenGL::OpenGL OR NOT TARGET OpenGL::EGL)
-  list(FILTER sources EXCLUDE REGEX "/opengl.cu$")
+  list(FILTER sources EXCLUDE REGEX "/opengl[^/]*$")
 endif()
 if(NOT TARGET Vulkan::Vulkan)
-  list(FILTER sources EXCLUDE REGEX "/vulkan.cu$")
+  list(FILTER sources EXCLUDE REGEX "/vulkan[^/]*$")
 endif()
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
@@ -77,8 +80,9 @@ function(add_program name source)
     set(code -gencode=arch=compute_${architecture},code=sm_${architecture})
   endif()
   target_compile_options(program_${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${code}>")
-  if(name MATCHES "_o2")
-    target_compile_options(program_${name} PRIVATE -O2 $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  if(name MATCHES "_o([23])")
+    target_compile_options(program_${name} PRIVATE
+      -O${CMAKE_MATCH_1} $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   else()
     target_compile_options(program_${name} PRIVATE -O0 $<$<COMPILE_LANGUAGE:CUDA>:-G>)
   endif()

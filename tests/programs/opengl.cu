@@ -1,12 +1,7 @@
 // opengl [FRAMES]: maps OpenGL images of every shape that CUDA takes, with no window. Afterwards it
 // maps the first of them once a frame, with new objects each time.
-#define GL_GLEXT_PROTOTYPES
+#include "headless_opengl.cuh"
 #include "shared_images.cuh"
-
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
-#include <GL/gl.h>
-#include <cuda_gl_interop.h>
 
 struct Image {
     GLenum target, stored, format, type;
@@ -30,23 +25,6 @@ constexpr int COUNT = sizeof images / sizeof *images;
 cudaGraphicsResource_t resources[COUNT + BUFFERS];
 // One face of the last cubemap, and one layer of the layered image, as CUDA maps them alone.
 cudaArray_t face, layer;
-
-static bool start_opengl()
-{
-    auto list = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
-    EGLDeviceEXT device;
-    EGLint count = 0;
-    if (!list || !list(1, &device, &count) || !count)
-        return false;
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, nullptr);
-    if (!eglInitialize(display, nullptr, nullptr) || !eglBindAPI(EGL_OPENGL_API))
-        return false;
-    EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, nullptr);
-    unsigned gpus = 0;
-    int gpu;
-    return eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) &&
-           cudaGLGetDevices(&gpus, &gpu, 1, cudaGLDeviceListAll) == cudaSuccess && gpus;
-}
 
 static GLuint make_texture(int index, GLenum target)
 {

@@ -1,4 +1,5 @@
-// vulkan: fills Vulkan images of every shape, and a buffer, and imports their memory into CUDA.
+// vulkan [early]: fills Vulkan images of every shape, and a buffer, and imports their memory into
+// CUDA. With an argument, it destroys the first external memory before the kernel runs.
 #include "shared_images.cuh"
 
 #include <cstring>
@@ -226,7 +227,7 @@ static unsigned char *share_buffer(int image, size_t offset)
     return static_cast<unsigned char *>(mapped);
 }
 
-int main()
+int main(int argc, char **)
 {
     if (!start_vulkan())
         return UNAVAILABLE;
@@ -236,6 +237,10 @@ int main()
     for (int i = 0; i < BUFFERS; i++)
         buffers[i] = share_buffer(i, i * INNER_OFFSET);
     ready();
+    if (argc > 1) {
+        CUDA(cudaDestroyExternalMemory(imported.front())); // early
+        imported.erase(imported.begin());
+    }
     check_first_texels(images[0].shape);
     for (int i = 0; i < COUNT; i++) {
         destroy_objects(i);

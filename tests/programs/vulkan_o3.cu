@@ -1,0 +1,2 @@
+// The same program, optimised.
+#include "vulkan.cu"
