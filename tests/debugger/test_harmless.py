@@ -50,7 +50,7 @@ def test_any_build_runs(run_program, tmp_path, name, way):
     )
     assert (plain.returncode, plain.stdout) == (status, output) == (0, "OK\n"), said
     if way == "check":
-        assert said == "texdump check: 3 launches (0 observed), 1 texture examined; no findings\n"
+        assert said == "texdump check: 3 launches (3 observed), 3 textures examined; no findings\n"
     if way == "kernel":
         assert np.array_equal(np.load(tmp_path / "arg0_0000.npy"), TEXELS)
 
