@@ -56,12 +56,12 @@ bool td_op_copy(struct td_request *request)
     if (!td_workspace_begin(request, &workspace) || !set_source(request, &copy))
         return false;
     copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-    copy.dstHost = workspace->staging;
+    copy.dstHost = td_pointer(request->staging);
     copy.dstPitch = copy.WidthInBytes;
     copy.dstHeight = copy.Height;
     bool queued = is_one_linear_row(&copy)
-                      ? TD_CALL(request, cuMemcpyDtoHAsync, workspace->staging, copy.srcDevice,
-                                copy.WidthInBytes, workspace->stream)
+                      ? TD_CALL(request, cuMemcpyDtoHAsync, td_pointer(request->staging),
+                                copy.srcDevice, copy.WidthInBytes, workspace->stream)
                       : TD_CALL(request, cuMemcpy3DAsync, &copy, workspace->stream);
     return queued && td_workspace_finish(request, workspace);
 }
@@ -75,7 +75,7 @@ bool td_op_upload(struct td_request *request)
         return false;
     CUDA_MEMCPY3D upload = {
         .srcMemoryType = CU_MEMORYTYPE_HOST,
-        .srcHost = workspace->staging,
+        .srcHost = td_pointer(request->staging),
         .srcPitch = download.WidthInBytes,
         .srcHeight = download.Height,
         .dstMemoryType = download.srcMemoryType,
@@ -90,9 +90,10 @@ bool td_op_upload(struct td_request *request)
         .Height = download.Height,
         .Depth = download.Depth,
     };
-    bool queued = is_one_linear_row(&download)
-                      ? TD_CALL(request, cuMemcpyHtoDAsync, upload.dstDevice, workspace->staging,
-                                upload.WidthInBytes, workspace->stream)
-                      : TD_CALL(request, cuMemcpy3DAsync, &upload, workspace->stream);
+    bool queued =
+        is_one_linear_row(&download)
+            ? TD_CALL(request, cuMemcpyHtoDAsync, upload.dstDevice, td_pointer(request->staging),
+                      upload.WidthInBytes, workspace->stream)
+            : TD_CALL(request, cuMemcpy3DAsync, &upload, workspace->stream);
     return queued && td_workspace_finish(request, workspace);
 }

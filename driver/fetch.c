@@ -48,7 +48,7 @@ bool td_op_fetch(struct td_request *request)
     CUfunction kernel = *kernel_slot(workspace, request);
     if (!kernel)
         return td_refuse(request, TD_STATUS_NO_KERNEL);
-    if (!TD_CALL(request, cuMemHostGetDevicePointer, &out, workspace->staging, 0) ||
+    if (!TD_CALL(request, cuMemHostGetDevicePointer, &out, td_pointer(request->staging), 0) ||
         (!job.texture && !create_texture(request, &temporary)))
         return false;
     job.out = out;

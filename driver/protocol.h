@@ -14,9 +14,11 @@
 #include "fetch_job.h"
 
 enum td_protocol {
-    TD_STAGING_BYTES = 0x800000, /* Each context has one pinned staging buffer. */
-    TD_SCRATCH_BYTES = 0x80000,  /* The scratch follows the request in the mailbox. */
-    TD_HANDLE_LIMIT = 0x100000,  /* The hardware's table has no more entries than this. */
+    TD_STAGING_BYTES = 0x800000, /* the size of a pinned staging buffer */
+    /* A context gets its second buffer once a copy is to run while the one before it is read. */
+    TD_STAGING_BUFFERS = 2,
+    TD_SCRATCH_BYTES = 0x80000, /* The scratch follows the request in the mailbox. */
+    TD_HANDLE_LIMIT = 0x100000, /* The hardware's table has no more entries than this. */
 };
 
 /* Each comment names the request's fields that go in, and after the arrow what comes out. */
@@ -32,7 +34,7 @@ enum td_operation {
     TD_OP_POLL,      /* whether the legacy stream, or one of `limit` in the scratch, has work */
     TD_OP_SYNC,      /* waits for the stream, or with none for the whole context */
     TD_OP_SIGNATURE, /* function -> a td_signature in the scratch */
-    TD_OP_COPY,      /* texture, transfer -> staging */
+    TD_OP_COPY,      /* texture, transfer, buffer, pins_all -> staging, pins_all */
     TD_OP_LOAD,      /* variant, and its cubin in the scratch */
     TD_OP_FETCH,     /* texture, variant, job -> staging */
     /* Only the helper serves the rest. */
@@ -187,6 +189,8 @@ struct td_request {
     /* With TD_WAY_TOGETHER, this is set meanwhile to end the request as soon as possible. */
     uint32_t given_up;
     uint32_t may_take_gpu; /* The helper may use a GPU that is in exclusive mode. */
+    uint32_t buffer;       /* which of the staging buffers a copy goes to */
+    uint32_t pins_all; /* The context is to have them all. The agent clears this if it cannot. */
     uint32_t cursor;
     uint32_t limit;
     uint32_t count;

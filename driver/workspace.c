@@ -4,6 +4,7 @@
 #include "arithmetic.h"
 #include "clock.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #define MOST_CONTEXTS 14
@@ -22,36 +23,50 @@ static bool is_vacant(const struct td_workspace *workspace)
     CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
     void *data = &type;
-    return !workspace->registered || (TD_CU(cuPointerGetAttributes, 1, &attribute, &data,
-                                            (uintptr_t)workspace->staging) == CUDA_SUCCESS &&
-                                      type == 0);
+    return !*workspace->registered || (TD_CU(cuPointerGetAttributes, 1, &attribute, &data,
+                                             (uintptr_t)*workspace->staging) == CUDA_SUCCESS &&
+                                       type == 0);
 }
 
-/* Returns the context's workspace, or else a vacant one, which keeps its buffer, or else NULL. */
+/* Returns the context's workspace, or else a vacant one, which keeps its buffers, or else NULL. */
 static struct td_workspace *claim(unsigned long long context_id)
 {
     for (size_t i = 0; i < TD_COUNT(workspaces); i++)
-        if (workspaces[i].staging && workspaces[i].context_id == context_id)
+        if (*workspaces[i].staging && workspaces[i].context_id == context_id)
             return &workspaces[i];
     for (size_t i = 0; i < TD_COUNT(workspaces); i++)
         if (is_vacant(&workspaces[i])) {
-            workspaces[i] =
-                (struct td_workspace){.context_id = context_id, .staging = workspaces[i].staging};
+            struct td_workspace fresh = {.context_id = context_id};
+            memcpy(fresh.staging, workspaces[i].staging, sizeof fresh.staging);
+            workspaces[i] = fresh;
             return &workspaces[i];
         }
     return NULL;
 }
 
-static bool map_staging(struct td_request *request, struct td_workspace *workspace)
+static bool map_staging(void **buffer)
 {
     void *staging =
         mmap(NULL, TD_STAGING_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (staging == MAP_FAILED)
-        return td_fail(request, "the program has no memory left for a staging buffer");
+        return false;
     madvise(staging, TD_STAGING_BYTES, MADV_HUGEPAGE);
     madvise(staging, TD_STAGING_BYTES, MADV_DONTFORK);
-    workspace->staging = staging;
+    *buffer = staging;
     return true;
+}
+
+/* Makes one of the staging buffers ready, unless it already is. */
+static CUresult pin(struct td_workspace *workspace, size_t index)
+{
+    if (workspace->registered[index])
+        return CUDA_SUCCESS;
+    if (!workspace->staging[index] && !map_staging(&workspace->staging[index]))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    CUresult result = TD_CU(cuMemHostRegister, workspace->staging[index], TD_STAGING_BYTES,
+                            CU_MEMHOSTREGISTER_DEVICEMAP);
+    workspace->registered[index] = result == CUDA_SUCCESS;
+    return result;
 }
 
 bool td_workspace_find(struct td_request *request, struct td_workspace **workspace)
@@ -63,15 +78,17 @@ bool td_workspace_find(struct td_request *request, struct td_workspace **workspa
     if (!found)
         return td_fail(request, "texdump can read from at most %zu contexts at a time",
                        TD_COUNT(workspaces));
-    if (!found->staging && !map_staging(request, found))
+    if (!*found->staging && !map_staging(found->staging))
+        return td_fail(request, "the program has no memory left for a staging buffer");
+    size_t buffer = request->buffer % TD_STAGING_BUFFERS;
+    if (!td_check(request, "cuMemHostRegister", pin(found, 0)) ||
+        !td_check(request, "cuMemHostRegister", pin(found, buffer)))
         return false;
-    if (!found->registered && !TD_CALL(request, cuMemHostRegister, found->staging, TD_STAGING_BYTES,
-                                       CU_MEMHOSTREGISTER_DEVICEMAP))
-        return false;
-    found->registered = true;
+    /* A pass can do without the second buffer, so that is no reason to fail. */
+    request->pins_all = request->pins_all && pin(found, 1) == CUDA_SUCCESS;
     if (!found->stream && !TD_CALL(request, cuStreamCreate, &found->stream, CU_STREAM_NON_BLOCKING))
         return false;
-    request->staging = (uintptr_t)found->staging;
+    request->staging = (uintptr_t)found->staging[buffer];
     *workspace = found;
     return true;
 }

@@ -1,5 +1,5 @@
 /*
- * A workspace is what texdump keeps in one context: a non-blocking stream, a pinned staging buffer,
+ * A workspace is what texdump keeps in one context: a non-blocking stream, pinned staging buffers,
  * and the fetch kernels that it has loaded. It is made on first use and never freed, since freeing
  * would synchronise. Once its context has ended, another context may take its place.
  */
@@ -10,17 +10,18 @@
 
 struct td_workspace {
     unsigned long long context_id; /* An id is never reused, unlike a context's address. */
-    void *staging;
-    bool registered; /* The staging buffer has been pinned in this context. */
+    void *staging[TD_STAGING_BUFFERS];
+    bool registered[TD_STAGING_BUFFERS]; /* The buffer has been pinned in this context. */
     CUstream stream;
     CUevent event; /* for waiting for the whole context */
     /* The indices are the fields of a td_variant. The last is 1 for a kernel with gradients. */
     CUfunction kernels[TD_FETCH_SHAPES][TD_RETURN_TYPES][2];
 };
 
-/* Finds or makes the current context's workspace, and sets the request's staging address. */
+/* Finds or makes the current context's workspace, and sets the request's `staging` to its buffer.
+ */
 bool td_workspace_find(struct td_request *request, struct td_workspace **workspace);
-/* Does the same, and waits until no earlier work is left that would write the staging buffer. */
+/* Does the same, and waits until no earlier work is left that would write a staging buffer. */
 bool td_workspace_begin(struct td_request *request, struct td_workspace **workspace);
 /* Waits for the work in the workspace's stream, or refuses with TD_STATUS_STALLED. */
 bool td_workspace_finish(struct td_request *request, struct td_workspace *workspace);

@@ -83,12 +83,12 @@ static void *run_worker(void *unused)
     return unused;
 }
 
-bool td_start_thread(void *(*run)(void *), pthread_t *thread)
+bool td_start_thread(void *(*run)(void *), void *context, pthread_t *thread)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool running = pthread_create(thread, NULL, run, NULL) == 0;
+    bool running = pthread_create(thread, NULL, run, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return running;
 }
@@ -98,7 +98,7 @@ static void start(void)
     cpu_set_t cpus;
     unsigned wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     pthread_t thread;
-    for (; workers < td_min(wanted, TD_MAX_WORKERS) && td_start_thread(run_worker, &thread);
+    for (; workers < td_min(wanted, TD_MAX_WORKERS) && td_start_thread(run_worker, NULL, &thread);
          workers++)
         pthread_detach(thread);
 }

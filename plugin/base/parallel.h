@@ -15,7 +15,7 @@
 typedef void (*td_task)(void *context, size_t index, unsigned worker);
 
 /* Starts a thread outside the pool. It takes no signals, which belong to the debugger. */
-bool td_start_thread(void *(*run)(void *), pthread_t *thread);
+bool td_start_thread(void *(*run)(void *), void *context, pthread_t *thread);
 
 unsigned td_worker_count(void);
 /* Runs the task for each index below `count` on all cores, and waits. Calls may be nested. */

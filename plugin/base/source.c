@@ -40,6 +40,14 @@ static bool find_kept(const struct td_part *part, const struct td_plane *plane,
 struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
                                 const struct td_box *box, void *buffer)
 {
+    return td_source_lend(source, plane, box, buffer, NULL);
+}
+
+struct td_error *td_source_lend(struct td_source *source, const struct td_plane *plane,
+                                const struct td_box *box, void *buffer, struct td_memory **loan)
+{
+    if (loan)
+        *loan = NULL;
     struct td_part whole = td_level_part(&source->layout, plane->level);
     if (plane->level >= source->layout.levels || plane->layer >= whole.layers ||
         plane->face >= whole.faces || !inside(box->x, box->width, whole.box.width) ||
@@ -58,7 +66,8 @@ struct td_error *td_source_read(struct td_source *source, const struct td_plane 
     for (const struct td_kept *kept = source->kept; kept; kept = kept->next)
         if (find_kept(&kept->part, plane, box, &place))
             return kept->volume->read(kept->volume, &(struct td_plane){0}, &place, buffer);
-    return source->read(source, plane, box, buffer);
+    return loan && source->lend ? source->lend(source, plane, box, buffer, loan)
+                                : source->read(source, plane, box, buffer);
 }
 
 struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
@@ -103,13 +112,25 @@ struct td_error *td_memory_require(const struct td_memory *memory, uint64_t end)
 struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
                                 uint64_t row_bytes, uint64_t rows, void *buffer)
 {
+    return td_memory_lend(memory, offset, pitch, row_bytes, rows, buffer, NULL);
+}
+
+struct td_error *td_memory_lend(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                uint64_t row_bytes, uint64_t rows, void *buffer,
+                                struct td_memory **loan)
+{
+    if (loan)
+        *loan = NULL;
     uint64_t end = td_add(offset, td_span(pitch, row_bytes, rows));
     TD_TRY(td_memory_require(memory, end));
     if (!row_bytes || !rows)
         return NULL;
-    if (pitch == row_bytes || rows == 1)
-        return memory->read(memory, offset, end - offset, end - offset, 1, buffer);
-    return memory->read(memory, offset, pitch, row_bytes, rows, buffer);
+    if (pitch == row_bytes || rows == 1) {
+        pitch = row_bytes = end - offset;
+        rows = 1;
+    }
+    return loan && memory->lend ? memory->lend(memory, offset, pitch, row_bytes, rows, buffer, loan)
+                                : memory->read(memory, offset, pitch, row_bytes, rows, buffer);
 }
 
 void td_memory_destroy(struct td_memory *memory)

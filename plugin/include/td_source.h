@@ -17,6 +17,9 @@ struct td_kept;
 
 typedef struct td_error *(*td_source_reader)(struct td_source *source, const struct td_plane *plane,
                                              const struct td_box *box, void *buffer);
+typedef struct td_error *(*td_source_lender)(struct td_source *source, const struct td_plane *plane,
+                                             const struct td_box *box, void *buffer,
+                                             struct td_memory **loan);
 typedef void (*td_source_destructor)(struct td_source *source);
 
 /* Implementations embed this as their first member. Only the debugger's thread may read. */
@@ -30,6 +33,7 @@ struct td_source {
     td_source_destructor destroy; /* NULL if something else owns it */
     /* A box that lies inside one of these copies is read from there, and not through `read`. */
     TD_OR_NULL const struct td_kept *kept;
+    td_source_lender lend; /* NULL if it never makes a loan; see td_source_lend */
 };
 
 /* What a command works on: the same box in a range of layers and faces of one level. */
@@ -90,7 +94,15 @@ TD_API uint64_t td_part_texels(const struct td_part *part);
  */
 struct td_error *td_source_read(struct td_source *source, const struct td_plane *plane,
                                 const struct td_box *box, void *buffer);
-/* Does the same for a whole part, in the order layer, face, z, y, x. */
+/*
+ * Either does that, and sets `loan` to NULL; or leaves the box where the GPU has copied it, and
+ * lends that memory. Any thread may read a loan, also while the debugger's thread asks the source
+ * for the next box. There may be two loans at a time, and that thread ends each with
+ * td_memory_destroy, before it uses the program in any other way.
+ */
+struct td_error *td_source_lend(struct td_source *source, const struct td_plane *plane,
+                                const struct td_box *box, void *buffer, struct td_memory **loan);
+/* Does as td_source_read for a whole part, in the order layer, face, z, y, x. */
 TD_API struct td_error *td_source_read_part(struct td_source *source, const struct td_part *part,
                                             void *buffer);
 /*
@@ -104,6 +116,9 @@ TD_API void td_source_destroy(struct td_source *source);
 typedef struct td_error *(*td_memory_reader)(struct td_memory *memory, uint64_t offset,
                                              uint64_t pitch, uint64_t row_bytes, uint64_t rows,
                                              void *buffer);
+typedef struct td_error *(*td_memory_lender)(struct td_memory *memory, uint64_t offset,
+                                             uint64_t pitch, uint64_t row_bytes, uint64_t rows,
+                                             void *buffer, struct td_memory **loan);
 typedef void (*td_memory_destructor)(struct td_memory *memory);
 
 /* A run of bytes: device or host memory, a file, or an array taken as tightly packed. */
@@ -111,6 +126,7 @@ struct td_memory {
     uint64_t size;
     td_memory_reader read;
     td_memory_destructor destroy; /* NULL if something else owns it */
+    td_memory_lender lend;        /* NULL if it never makes a loan */
 };
 
 /* Fails if texels that end at byte `end` do not fit in the memory. */
@@ -118,6 +134,10 @@ struct td_error *td_memory_require(const struct td_memory *memory, uint64_t end)
 /* Gathers `rows` rows that lie `pitch` bytes apart. Refuses to go past the end. */
 struct td_error *td_memory_read(struct td_memory *memory, uint64_t offset, uint64_t pitch,
                                 uint64_t row_bytes, uint64_t rows, void *buffer);
+/* Does the same, or lends the rows as td_source_lend does. With a NULL `loan`, it only reads. */
+struct td_error *td_memory_lend(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                uint64_t row_bytes, uint64_t rows, void *buffer,
+                                struct td_memory **loan);
 TD_API void td_memory_destroy(struct td_memory *memory);
 
 /* Where the numbers of one level lie in a run of bytes. A block counts as one texel. */

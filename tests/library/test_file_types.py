@@ -225,3 +225,11 @@ def test_several_levels_need_a_type_that_holds_them(tmp_path):
     source = ArraySource(np.zeros((2, 2, 1), "uint8"), np.zeros((1, 1, 1), "uint8"))
     with pytest.raises(Error, match="one level.*--level.*.dds"):
         source.write(tmp_path / "a.npy", source.all_levels())
+
+
+def test_png_keeps_the_far_matches_of_a_pattern(tmp_path):
+    """No pixel of this is like its neighbour, as in noise, but each row repeats itself."""
+    texels = np.tile(random_texels("uint8", (600, 4, 3)), (1, 256, 1))
+    path = ArraySource(texels).write(tmp_path / "a.png")
+    assert np.array_equal(decode(path, "RGB"), texels)
+    assert path.stat().st_size < texels.size / 8

@@ -178,3 +178,38 @@ def test_exposure_leaves_opacity_alone(dtype, white, stops):
 def test_logarithm(values, options, places):
     pixels = ArraySource(np.array(values)[None, :, None]).picture(log=True, **options)
     assert pixels.ravel() == pytest.approx(np.array(places) * 255, abs=0.7)
+
+
+@pytest.mark.parametrize(
+    ("odd", "options", "reads"),
+    [
+        (1, {}, 9),
+        (7, {"has_range": True, "low": 0, "high": 2}, 9),
+        (2, {}, 18),
+        (np.nan, {}, 18),
+    ],
+)
+def test_floats_are_read_once_unless_a_late_value_changes_the_picture(odd, options, reads):
+    """It is too large to be kept between two passes."""
+    levels = np.tile(np.arange(0, 256, 2, dtype="uint8"), (2100, 64))
+    texels = (levels / np.float32(255))[..., None]
+    texels[-1, -1] = odd
+    source = ArraySource(texels)
+    pixels = source.picture(**options)
+    halved = odd > 1
+    assert np.array_equal(pixels[:-1, :, 0], levels[:-1] // (2 if halved else 1))
+    assert tuple(pixels[-1, -1]) == ((255, 0, 255) if np.isnan(odd) else (255,))
+    assert source.reads == reads
+
+
+@pytest.mark.parametrize("places", [[-1], [-1, -900_000], [5, -1], [5, 6]])
+@pytest.mark.parametrize("fill", [-9999, 9999])
+def test_a_fill_value_is_found_however_late_it_comes(places, fill):
+    texels = np.random.default_rng(0).uniform(2, 3, (2500, 2000, 1)).astype("float32")
+    texels.flat[-77] = 1.5
+    texels.flat[-99] = 3.5
+    texels.flat[places] = fill
+    source = ArraySource(texels)
+    source.picture()
+    assert source.mapping.has_fill == (len(places) > 1)
+    assert len(places) == 1 or (source.mapping.low, source.mapping.high) == (1.5, 3.5)

@@ -129,6 +129,8 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
     CUdeviceptr base = (CUdeviceptr)pointer;
     if (find_allocation(base) || find_allocation(base + size - 1))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    if (standin_pin_fails)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     add_allocation((struct allocation){MEMORY_REGISTERED, base, size, pointer, context, NULL});
     return CUDA_SUCCESS;
 }

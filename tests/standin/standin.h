@@ -10,12 +10,14 @@
 #include <cuda.h>
 
 /* Switches, set from a debugger or by the environment variable of the same name in capitals. */
-extern volatile int standin_stall;   /* asynchronous copies stay queued */
-extern volatile int standin_busy;    /* GPU work seems queued; if negative, for so many more ms */
-extern volatile int standin_slow;    /* the next query of an event takes this many seconds */
-extern volatile int standin_drowsy;  /* asking for the thread's context sleeps for a moment */
-extern volatile int standin_fragile; /* asking about a destroyed array crashes */
-extern volatile int standin_error;   /* every call that needs a context fails with this */
+extern volatile int standin_stall;     /* asynchronous copies stay queued */
+extern volatile int standin_stall_at;  /* counts copies down, and at 0 sets standin_stall */
+extern volatile int standin_pin_fails; /* there is no memory to pin */
+extern volatile int standin_busy;      /* GPU work seems queued; if negative, for so many more ms */
+extern volatile int standin_slow;      /* the next query of an event takes this many seconds */
+extern volatile int standin_drowsy;    /* asking for the thread's context sleeps for a moment */
+extern volatile int standin_fragile;   /* asking about a destroyed array crashes */
+extern volatile int standin_error;     /* every call that needs a context fails with this */
 /* A program may set this. Each launch calls it just before it returns, without the lock. */
 extern void (*standin_in_launch)(void);
 #pragma GCC visibility pop

@@ -111,6 +111,8 @@ CUresult queue_transfer(CUstream stream, const struct transfer *transfer)
     TRY(check_stream(stream));
     if (!is_default(stream) && any_capture(stream))
         return CUDA_SUCCESS;
+    if (standin_stall_at && !--standin_stall_at)
+        standin_stall = 1;
     while (transfer->blocks && standin_stall)
         ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, NULL);
     append(&queue, stream, transfer);

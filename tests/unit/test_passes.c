@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 static const struct td_layout several_bands = {TD_SHAPE_3D,       1001, 700, 13, 0, 1,
                                                {TD_TYPE_UINT8, 3}};
@@ -52,6 +53,7 @@ static struct texture guarded_texture(void)
     struct texture texture = texture_create(&several_bands);
     plain_read = texture.source->read;
     texture.source->read = guarded_read;
+    texture.source->lend = NULL;
     caller = pthread_self();
     return texture;
 }
@@ -96,6 +98,96 @@ static void errors_end_a_pass_and_leak_nothing(void **state)
         reads_left = reads;
         assert_refused(td_pass_run(&(struct td_pass){texture.source, &part, .drain = refuse_band}));
     }
+    texture_destroy(&texture);
+}
+
+/* This stands for the program's two staging buffers. A loan's bytes are spoilt when it ends. */
+static struct staging {
+    struct td_memory base;
+    uint8_t bytes[TD_BAND_BYTES];
+    bool lent;
+} staging[2];
+static atomic_int loan_reads_left;
+static int loans;
+
+static struct td_error *read_loan(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                  uint64_t row_bytes, uint64_t rows, void *buffer)
+{
+    (void)pitch;
+    if (loan_reads_left-- <= 0)
+        return td_error_create(TD_ERROR_INPUT, "no more reads of a loan");
+    memcpy(buffer, ((struct staging *)memory)->bytes + offset, row_bytes * rows);
+    return NULL;
+}
+
+static void end_loan(struct td_memory *memory)
+{
+    struct staging *loan = (struct staging *)memory;
+    assert_true(loan->lent && pthread_equal(caller, pthread_self()));
+    memset(loan->bytes, 0, sizeof loan->bytes);
+    loan->lent = false;
+}
+
+/* It declines to lend the second band. */
+static struct td_error *lend(struct td_source *source, const struct td_plane *plane,
+                             const struct td_box *box, void *buffer, struct td_memory **loan)
+{
+    struct staging *vacant = &staging[staging->lent];
+    assert_false(vacant->lent);
+    if (loans++ == 1)
+        return guarded_read(source, plane, box, buffer);
+    TD_TRY(guarded_read(source, plane, box, vacant->bytes));
+    vacant->base = (struct td_memory){td_box_bytes(source->layout.format, box), read_loan,
+                                      .destroy = end_loan};
+    vacant->lent = true;
+    *loan = &vacant->base;
+    return NULL;
+}
+
+static void lent_bands_are_visited_and_always_given_back(void **state)
+{
+    (void)state;
+    struct texture texture = guarded_texture();
+    struct td_part part = td_level_part(&several_bands, 0);
+    size_t size = texture.memory->size;
+    texture.source->lend = lend;
+    for (int round = 0; round < 8; round++) {
+        TD_AUTO_RELEASE struct td_buffer held = {0};
+        struct copies copies = {calloc(1, size), .in_order = true};
+        loans = 0;
+        reads_left = round >= 5 ? round - 4 : 100;
+        loan_reads_left = round >= 2 && round < 5 ? (round - 2) * 50 : 1000;
+        struct td_error *error = td_pass_run(&(struct td_pass){
+            texture.source, &part, copy_run, &copies, .held = round % 2 ? &held : NULL});
+        if (round < 2) {
+            assert_ok(error);
+            assert_true(copies.in_order && loans > 3);
+            assert_int_equal(memcmp(copies.visited, texture.bytes, size), 0);
+            assert_true(!held.bytes || !memcmp(held.bytes, texture.bytes, size));
+        } else {
+            assert_refused(error);
+        }
+        assert_false(staging[0].lent || staging[1].lent);
+        free(copies.visited);
+    }
+    texture_destroy(&texture);
+}
+
+static struct td_error *refuse_last_band(void *total, const struct td_band *band, const void *bytes)
+{
+    (void)bytes;
+    return band->offset + band->bytes == *(uint64_t *)total
+               ? td_error_create(TD_ERROR_INPUT, "no more room")
+               : NULL;
+}
+
+static void a_failure_to_drain_the_last_band_is_not_lost(void **state)
+{
+    (void)state;
+    struct texture texture = texture_create(&several_bands);
+    struct td_part part = td_level_part(&several_bands, 0);
+    assert_refused(td_pass_run(&(struct td_pass){texture.source, &part, .drain = refuse_last_band,
+                                                 .drain_context = &texture.memory->size}));
     texture_destroy(&texture);
 }
 
@@ -183,6 +275,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pass_shows_each_texel_and_a_held_one_reads_once),
         cmocka_unit_test(errors_end_a_pass_and_leak_nothing),
+        cmocka_unit_test(lent_bands_are_visited_and_always_given_back),
+        cmocka_unit_test(a_failure_to_drain_the_last_band_is_not_lost),
         cmocka_unit_test(statistics_equal_a_plain_loop),
         cmocka_unit_test(an_empty_part_has_empty_statistics),
         cmocka_unit_test(buffers_are_reused_but_never_shared),

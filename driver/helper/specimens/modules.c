@@ -74,7 +74,7 @@ bool td_op_read_raw(struct td_request *request)
     return TD_CALL(request, cuModuleGetFunction, &kernel, td_pointer(request->function),
                    TD_SPECIMEN_KERNEL) &&
            td_workspace_begin(request, &workspace) &&
-           TD_CALL(request, cuMemHostGetDevicePointer, &to, workspace->staging, 0) &&
+           TD_CALL(request, cuMemHostGetDevicePointer, &to, td_pointer(request->staging), 0) &&
            TD_CALL(request, cuLaunchKernel, kernel, td_divide_up(count, BLOCK_THREADS), 1, 1,
                    BLOCK_THREADS, 1, 1, 0, workspace->stream, parameters, NULL) &&
            td_workspace_finish(request, workspace);

@@ -21,6 +21,10 @@ struct td_error *td_target_gpu(struct td_target *target, uint64_t context, struc
 /* Reads stored bytes. The transfer must fit the staging buffer. */
 struct td_error *td_target_read(struct td_target *target, const struct td_description *texture,
                                 const struct td_transfer *transfer, void *buffer);
+/* Does the same, or lends the bytes as td_source_lend does. With a NULL `loan`, it only reads. */
+struct td_error *td_target_lend(struct td_target *target, const struct td_description *texture,
+                                const struct td_transfer *transfer, void *buffer,
+                                struct td_memory **loan);
 
 /*
  * Fills in many descriptions at once, each from its handle and its object, which is a texture or a

@@ -72,6 +72,25 @@ static struct td_error *describe(struct td_target *target, const struct td_quest
     return NULL;
 }
 
+static struct td_error *read_loan(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                  uint64_t row_bytes, uint64_t rows, void *buffer)
+{
+    const struct td_loan *loan = (struct td_loan *)memory;
+    for (uint64_t row = 0; row < rows; row++)
+        TD_TRY(td_read(loan->host, loan->address + offset + row * pitch,
+                       (char *)buffer + row * row_bytes, row_bytes));
+    return NULL;
+}
+
+static void end_loan(struct td_memory *memory)
+{
+    ((struct td_loan *)memory)->address = 0;
+}
+
+/*
+ * The copy has finished when the agent answers, so none is ever in flight behind a loan. Only a
+ * local process is lent from, since no thread but the debugger's can read any other.
+ */
 static struct td_error *read_box(struct td_target *target, const struct td_question *question)
 {
     const struct td_transfer *transfer = question->transfer;
@@ -81,7 +100,12 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
                                  .wait = hurried ? STALL_SECONDS : target->options.timeout,
                                  .skip_stalled = hurried,
                                  .texture = *question->texture,
-                                 .transfer = *transfer};
+                                 .transfer = *transfer,
+                                 .buffer = target->loans->address != 0,
+                                 .pins_all = question->loan && td_is_traced(&target->program)};
+    struct td_loan *loan = &target->loans[request.buffer];
+    if (loan->address)
+        return td_error_create(TD_ERROR_SYSTEM, "both of texdump's staging buffers are in use");
     /* The driver copies only the first face from OpenGL's cubemap. */
     uint64_t face =
         request.texture.stored.shape == TD_SHAPE_CUBE && transfer->z
@@ -93,8 +117,13 @@ static struct td_error *read_box(struct td_target *target, const struct td_quest
         request.transfer.level = request.transfer.z = 0;
     }
     TD_TRY(td_link_send(&target->link, &request));
-    return td_read(&target->program.host, request.staging, question->answer,
-                   transfer->row_bytes * transfer->rows * transfer->slices);
+    uint64_t bytes = transfer->row_bytes * transfer->rows * transfer->slices;
+    if (!question->loan || !request.pins_all)
+        return td_read(&target->program.host, request.staging, question->answer, bytes);
+    *loan = (struct td_loan){
+        {bytes, read_loan, .destroy = end_loan}, &target->program.host, request.staging};
+    *question->loan = &loan->base;
+    return NULL;
 }
 
 static struct td_error *find_gpu(struct td_target *target, const struct td_question *question)

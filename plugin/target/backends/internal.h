@@ -16,10 +16,18 @@
 
 #define TD_CONTEXTS_TEXT_BYTES 512 /* A message's list of contexts is cut to this. */
 
+/* A staging buffer in the program, as a td_memory. No copy may go to it while it is lent. */
+struct td_loan {
+    struct td_memory base;
+    const struct td_space *host;
+    uint64_t address; /* 0 unless it is lent */
+};
+
 struct td_target {
     struct td_program program;
     struct td_options options;
     struct td_link link;
+    struct td_loan loans[TD_STAGING_BUFFERS];
     struct td_records records;
     const struct td_profile
         *profile; /* It is NULL if there is none, and then the error says why. */
@@ -54,7 +62,8 @@ struct td_question {
     struct td_description *texture;
     const struct td_transfer *transfer; /* It must fit the staging buffer. */
     void *answer;
-    bool debugger_reads; /* The debugger can read the bytes if the copy fails. */
+    bool debugger_reads;     /* The debugger can read the bytes if the copy fails. */
+    struct td_memory **loan; /* If this is not NULL, the bytes may be lent in place of an answer. */
 };
 
 struct td_backend {

@@ -320,12 +320,19 @@ struct td_error *td_target_gpu(struct td_target *target, uint64_t context, struc
 struct td_error *td_target_read(struct td_target *target, const struct td_description *texture,
                                 const struct td_transfer *transfer, void *buffer)
 {
+    return td_target_lend(target, texture, transfer, buffer, NULL);
+}
+
+struct td_error *td_target_lend(struct td_target *target, const struct td_description *texture,
+                                const struct td_transfer *transfer, void *buffer,
+                                struct td_memory **loan)
+{
     if (texture->storage == TD_STORAGE_HOST)
         return td_read_rows(&target->program.host, texture->host_address, transfer, buffer);
     struct td_description asked = *texture;
     target->bytes_read += transfer->row_bytes * transfer->rows * transfer->slices;
-    struct td_question question = {texture->context, &asked, transfer, buffer,
-                                   can_do_without_copy(target, texture)};
+    struct td_question question = {
+        texture->context, &asked, transfer, buffer, can_do_without_copy(target, texture), loan};
     return td_target_ask(target, TD_ASK_READ, &question);
 }
 

@@ -30,7 +30,7 @@ bool td_watchdog_start(double seconds)
     if (ended.fd < 0)
         return false;
     state = TD_WATCHDOG_ON;
-    if (!td_start_thread(watch, &watcher)) {
+    if (!td_start_thread(watch, NULL, &watcher)) {
         state = TD_WATCHDOG_OFF;
         close(ended.fd);
         return false;

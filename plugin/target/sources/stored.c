@@ -102,8 +102,8 @@ struct stored_source {
     struct reader reader;
 };
 
-static struct td_error *read_piece(struct td_source *source, const struct td_plane *plane,
-                                   const struct td_box *box, void *buffer)
+static struct td_error *lend_piece(struct td_source *source, const struct td_plane *plane,
+                                   const struct td_box *box, void *buffer, struct td_memory **loan)
 {
     struct reader *reader = &((struct stored_source *)source)->reader;
     const struct td_description *texture = &reader->texture;
@@ -131,13 +131,27 @@ static struct td_error *read_piece(struct td_source *source, const struct td_pla
                                "the texture reaches past its allocation, which ends after %" PRIu64
                                " bytes; --region reads the part that exists",
                                texture->capacity);
-    return td_target_read(reader->target, &reader->texture, &transfer, buffer);
+    return td_target_lend(reader->target, &reader->texture, &transfer, buffer, loan);
+}
+
+static struct td_error *read_piece(struct td_source *source, const struct td_plane *plane,
+                                   const struct td_box *box, void *buffer)
+{
+    return lend_piece(source, plane, box, buffer, NULL);
 }
 
 static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
                                     const struct td_box *box, void *buffer)
 {
     return td_read_in_pieces(source, read_piece, source->layout.format, plane, box, buffer);
+}
+
+static struct td_error *lend_texels(struct td_source *source, const struct td_plane *plane,
+                                    const struct td_box *box, void *buffer, struct td_memory **loan)
+{
+    return td_box_bytes(source->layout.format, box) <= TD_STAGING_BYTES
+               ? lend_piece(source, plane, box, buffer, loan)
+               : read_texels(source, plane, box, buffer);
 }
 
 const struct td_description *td_stored_description(const struct td_source *source)
@@ -154,8 +168,9 @@ static void destroy_source(struct td_source *source)
 struct td_error *td_open_stored(struct td_target *target, const struct td_description *texture,
                                 struct td_source **source)
 {
-    struct stored_source opened = {{texture->layout, read_texels, .destroy = destroy_source},
-                                   {target, *texture}};
+    struct stored_source opened = {
+        {texture->layout, read_texels, .destroy = destroy_source, .lend = lend_texels},
+        {target, *texture}};
     TD_TRY(check_storage(texture));
     TD_TRY(td_check_view(texture));
     if (td_format_bytes(texture->layout.format) != td_format_bytes(texture->stored.format))
@@ -186,12 +201,14 @@ struct stored_memory {
     struct reader reader;
 };
 
-static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, uint64_t pitch,
-                                   uint64_t row_bytes, uint64_t rows, void *buffer)
+static struct td_error *lend_bytes(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                   uint64_t row_bytes, uint64_t rows, void *buffer,
+                                   struct td_memory **loan)
 {
     struct reader *reader = &((struct stored_memory *)memory)->reader;
     bool together = pitch >= row_bytes && pitch <= LARGEST_PITCH;
     uint64_t step = together ? td_max(TD_STAGING_BYTES / row_bytes, 1) : 1;
+    bool one_copy = rows <= step && row_bytes <= TD_STAGING_BYTES;
     for (uint64_t row = 0; row < rows; row += step)
         for (uint64_t x = 0; x < row_bytes; x += TD_STAGING_BYTES) {
             struct td_transfer transfer = {.x = offset + row * pitch + x,
@@ -199,10 +216,16 @@ static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, ui
                                            .rows = td_min(step, rows - row),
                                            .slices = 1,
                                            .pitch = pitch};
-            TD_TRY(td_target_read(reader->target, &reader->texture, &transfer,
-                                  (char *)buffer + row * row_bytes + x));
+            TD_TRY(td_target_lend(reader->target, &reader->texture, &transfer,
+                                  (char *)buffer + row * row_bytes + x, one_copy ? loan : NULL));
         }
     return NULL;
+}
+
+static struct td_error *read_bytes(struct td_memory *memory, uint64_t offset, uint64_t pitch,
+                                   uint64_t row_bytes, uint64_t rows, void *buffer)
+{
+    return lend_bytes(memory, offset, pitch, row_bytes, rows, buffer, NULL);
 }
 
 static void destroy_memory(struct td_memory *memory)
@@ -213,7 +236,7 @@ static void destroy_memory(struct td_memory *memory)
 struct td_error *td_open_memory(struct td_target *target, const struct td_description *texture,
                                 struct td_memory **memory)
 {
-    struct stored_memory opened = {{texture->capacity, read_bytes, destroy_memory},
+    struct stored_memory opened = {{texture->capacity, read_bytes, destroy_memory, lend_bytes},
                                    {target, *texture}};
     TD_TRY(check_storage(texture));
     struct stored_memory *self = malloc(sizeof *self);

@@ -72,7 +72,7 @@ struct td_error *td_memory_over_file(const char *path, struct td_memory **memory
     struct file_memory *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    self->base = (struct td_memory){(uint64_t)status.st_size, read_rows, destroy};
+    self->base = (struct td_memory){(uint64_t)status.st_size, read_rows, .destroy = destroy};
     self->descriptor = descriptor;
     descriptor = -1; // NOLINT(clang-analyzer-deadcode.DeadStores): keeps it open
     *memory = &self->base;

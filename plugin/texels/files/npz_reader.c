@@ -93,7 +93,7 @@ struct td_error *td_read_npz(struct td_array *npz)
     struct npz_reader *self = calloc(1, sizeof *self);
     if (!self)
         return td_error_no_memory();
-    self->base = (struct td_memory){0, read_rows, destroy};
+    self->base = (struct td_memory){0, read_rows, .destroy = destroy};
     npz->memory = npz->view = &self->base;
     TD_TRY(td_codecs_load(&self->lib));
     const struct td_codecs *lib = self->lib;

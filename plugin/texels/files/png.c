@@ -21,6 +21,12 @@
 #define PIECE_BYTES ((size_t)256 << 10)
 #define SMALLEST_PIECE ((size_t)32 << 10)
 #define BATCH_PIECES 32 /* one batch is compressed while the one before is written */
+/*
+ * In noise, every match that deflate finds is chance, and costs time and bytes. A window of one
+ * pixel finds only runs, and can be twice as fast. A trial on this much of a piece chooses.
+ */
+#define NARROW_WINDOW_BITS 2
+#define TRIAL_BYTES ((size_t)4 << 10)
 /* A piece may grow, since deflate's stored blocks add 5 bytes to each 64 KiB. */
 #define DEFLATE_MARGIN 1024
 /* The PNG specification fixes these four. */
@@ -130,6 +136,28 @@ static struct td_error *write_small_chunk(struct td_output *output, const char *
     return td_output_write(output, chunk, frame_chunk(chunk, type, size));
 }
 
+/* Returns the size that a trial comes to. It uses the piece's own output as scratch space. */
+static size_t try_window(struct compressor *compressor, size_t size, unsigned bits,
+                         uint8_t *scratch)
+{
+    struct isal_zstream *stream =
+        td_deflater_begin(&compressor->deflater, compressor->filtered + size / 2, TRIAL_BYTES,
+                          scratch, TRIAL_BYTES + DEFLATE_MARGIN);
+    stream->hist_bits = bits;
+    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : TRIAL_BYTES;
+}
+
+/* What shrinks to a quarter is no noise, and a small piece would not repay the trial. */
+static unsigned choose_window(struct compressor *compressor, size_t size, uint8_t *scratch)
+{
+    size_t wide =
+        size < 2 * SMALLEST_PIECE ? 0 : try_window(compressor, size, TD_WINDOW_BITS, scratch);
+    return wide > TRIAL_BYTES / 4 &&
+                   try_window(compressor, size, NARROW_WINDOW_BITS, scratch) <= wide
+               ? NARROW_WINDOW_BITS
+               : TD_WINDOW_BITS;
+}
+
 /* `index` counts from the start of the batch. */
 static void compress_piece(struct png *self, size_t index, struct compressor *compressor)
 {
@@ -139,9 +167,11 @@ static void compress_piece(struct png *self, size_t index, struct compressor *co
     size_t size = td_min(self->piece_bytes, self->end - offset);
     filter(self->picture, offset, size, compressor->filtered);
 
+    unsigned window_bits = choose_window(compressor, size, chunk);
     struct isal_zstream *stream =
         td_deflater_begin(&compressor->deflater, compressor->filtered, size, chunk + CHUNK_HEAD,
                           self->chunk_capacity - CHUNK_OVERHEAD);
+    stream->hist_bits = window_bits;
     stream->flush = FULL_FLUSH;
     stream->end_of_stream = offset + size == self->filtered_bytes;
     bool done = isal_deflate_stateless(stream) == COMP_OK;

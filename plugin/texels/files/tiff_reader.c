@@ -292,7 +292,7 @@ struct td_error *td_read_tiff(struct td_array *tiff)
     struct tiff_reader *self = calloc(1, sizeof *self);
     if (!self)
         return td_error_no_memory();
-    self->base = (struct td_memory){0, read_rows, destroy};
+    self->base = (struct td_memory){0, read_rows, .destroy = destroy};
     self->stream.input = tiff->memory;
     tiff->memory = tiff->view = &self->base;
     /* The m keeps libtiff from mapping the file, and the c from inventing strips of its own. */

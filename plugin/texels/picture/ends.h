@@ -13,7 +13,7 @@
 
 /*
  * An end is the least of some finite values, how often that occurs, and the next larger value.
- * Infinity stands for a value that does not exist.
+ * A count above 1 may be too low. Infinity stands for a value that does not exist.
  */
 struct td_end {
     double value;

@@ -5,6 +5,7 @@
 #include "style.h"
 
 #include "arithmetic.h"
+#include "texels/stats/sums.h"
 
 #include <math.h>
 
@@ -201,6 +202,39 @@ void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t
     style->marks = mapping->has_fill || has_non_numbers(stats, count, style->scaled | alpha);
     bool grey = mapping->colours == 1 && !options->colormap && !style->marks;
     style->pixel_bytes = style->alpha ? 4 : grey ? 1 : 3;
+}
+
+bool td_style_guess(struct td_style *style)
+{
+    if (td_type_info(style->format.type)->number != TD_NUMBER_FLOAT ||
+        style->options.stretch == TD_STRETCH_PERCENT)
+        return false;
+    struct td_stats unit = {.channels = style->format.channels};
+    for (uint32_t i = 0; i < unit.channels; i++)
+        unit.channel[i].max = 1;
+    /* A range that is kept then counts as given, so that the ends are not needed. */
+    style->options.keep_range = false;
+    td_style_fit(style, &unit, 1, NULL);
+    return true;
+}
+
+bool td_style_may_fit(const struct td_style *guess, const struct td_sums *sums)
+{
+    for (uint32_t i = 0; i < guess->mapping.picked; i++) {
+        const struct td_sums *channel = &sums[guess->mapping.picks[i]];
+        bool is_unit = td_style_is_unit(guess, (struct td_value_range){channel->min, channel->max});
+        if (channel->nan || channel->inf || !(is_unit || guess->options.has_range))
+            return false;
+    }
+    return true;
+}
+
+bool td_style_paints_alike(const struct td_style *a, const struct td_style *b)
+{
+    const struct td_mapping *first = &a->mapping, *second = &b->mapping;
+    return first->low == second->low && first->high == second->high &&
+           first->has_fill == second->has_fill && first->fill_value == second->fill_value &&
+           a->alpha_high == b->alpha_high && a->marks == b->marks;
 }
 
 void td_style_note_if_dim(struct td_style *style, const struct td_stats *stats, uint32_t count)

@@ -20,7 +20,7 @@ struct tasks {
     const struct td_spread *spread;
     struct td_outside *outside;
     td_visitor visit;
-    td_drain drain;
+    td_follower follow;
     void *context;
 };
 
@@ -48,7 +48,7 @@ static struct td_error *pass_over(struct td_passes *self, struct tasks tasks,
                                .part = &self->parts[i],
                                .visit = do_tasks,
                                .visit_context = &tasks,
-                               .drain = tasks.drain,
+                               .follow = tasks.follow,
                                .drain_context = tasks.context,
                                .held = self->holds ? &self->held[i] : NULL};
         self->part = i;
@@ -99,7 +99,8 @@ static size_t sample_size(const struct td_style *style)
     return options->stretch == TD_STRETCH_AUTO && !options->log ? OUTLIER_SAMPLE : 0;
 }
 
-struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stats)
+struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stats, td_visitor visit,
+                                 void *context)
 {
     struct td_style *style = passes->style;
     passes->stats = stats;
@@ -119,7 +120,9 @@ struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stat
     td_ends_begin(&ends);
     TD_TRY(pass_over(passes,
                      (struct tasks){.ends = td_style_needs_ends(style) ? &ends : NULL,
-                                    .spread = sampled ? &spread : NULL},
+                                    .spread = sampled ? &spread : NULL,
+                                    .visit = visit,
+                                    .context = context},
                      stats));
     passes->counted = true;
     td_style_fit(style, stats, passes->count, &ends);
@@ -137,14 +140,15 @@ static struct td_clipped clipped(const struct td_passes *self, enum td_side side
                                part->level, td_part_position(part, beyond.texel)};
 }
 
-struct td_error *td_passes_finish(struct td_passes *passes, td_visitor visit, td_drain drain,
+struct td_error *td_passes_finish(struct td_passes *passes, td_visitor visit, td_follower follow,
                                   void *context)
 {
     struct tasks tasks = {.outside = passes->clips ? &passes->outside : NULL,
                           .visit = visit,
-                          .drain = drain,
+                          .follow = follow,
                           .context = context};
-    TD_TRY(pass_over(passes, tasks, passes->counted ? NULL : passes->stats));
+    if (visit)
+        TD_TRY(pass_over(passes, tasks, passes->counted ? NULL : passes->stats));
     if (passes->clips) {
         passes->style->mapping.below = clipped(passes, TD_SIDE_LOW);
         passes->style->mapping.above = clipped(passes, TD_SIDE_HIGH);

@@ -28,10 +28,17 @@ struct td_passes {
     uint64_t before; /* the texels of the parts before it */
 };
 
-/* Fits the style to the texels. `stats` is filled by the time that td_passes_finish returns. */
-struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stats);
-/* Makes one more pass, with an optional drain, and completes the style's mapping. */
-struct td_error *td_passes_finish(struct td_passes *passes, td_visitor visit, td_drain drain,
+/*
+ * Fits the style to the texels. If that takes a pass, the optional visitor is part of it. `stats`
+ * is filled by the time that td_passes_finish returns.
+ */
+struct td_error *td_passes_begin(struct td_passes *passes, struct td_stats *stats, td_visitor visit,
+                                 void *context);
+/*
+ * Makes one more pass, with an optional follower, and completes the style's mapping. A picture that
+ * has been painted by a guess gives no visitor, and gets no pass.
+ */
+struct td_error *td_passes_finish(struct td_passes *passes, td_visitor visit, td_follower follow,
                                   void *context);
 void td_passes_release(struct td_passes *passes);
 

@@ -1,6 +1,9 @@
 /*
  * This file makes a picture. It parses the options (style.h), lays the parts out (grid.h), runs the
  * passes over their texels (passes.h), and puts each texel's colour (shade.h) in its place.
+ *
+ * The colours of floats depend on all the values, which a first pass has to find. That pass paints
+ * by a guess too, for as long as the guess holds, so most such pictures are read only once.
  */
 #include "arithmetic.h"
 #include "parallel.h"
@@ -8,10 +11,14 @@
 #include "shade.h"
 #include "texels/stats/tally.h"
 
+#include <stdatomic.h>
+
 /* The chequer that covers the gaps has squares of this many pixels, in these two greys. */
 #define GAP_SQUARE 8
 #define GAP_LIGHT 72
 #define GAP_DARK 48
+/* A guess needs the whole picture in memory, so none is made for a larger one than this. */
+#define MOST_GUESSED_BYTES ((uint64_t)64 << 20)
 
 struct picture {
     struct td_picture base;
@@ -21,7 +28,9 @@ struct picture {
 struct painter {
     struct td_passes passes;
     struct td_grid grid;
-    struct td_style style;
+    struct td_style style; /* the one that is being painted, which may be a guess */
+    struct td_style fitted;
+    atomic_bool guess_holds;
     struct td_buffer pixels;
     struct td_picture picture;
     td_row_callback take; /* or NULL */
@@ -100,6 +109,15 @@ static void paint_run(void *context, const struct td_run *run)
         put_pixels(self, run->first + at, pixels, td_shade(&self->style, run, at, pixels));
 }
 
+static void paint_run_by_guess(void *context, const struct td_run *run)
+{
+    struct painter *self = context;
+    if (self->guess_holds && !td_style_may_fit(&self->style, run->sums))
+        self->guess_holds = false;
+    if (self->guess_holds)
+        paint_run(self, run);
+}
+
 /* Says whether the texels come in the order of the picture's rows, which streaming needs. */
 static bool is_in_order(const struct painter *self)
 {
@@ -108,9 +126,8 @@ static bool is_in_order(const struct painter *self)
 }
 
 /* Hands over the rows before a band. Those are done, while the band itself is being painted. */
-static struct td_error *give_rows(void *context, const struct td_band *band, const void *bytes)
+static struct td_error *give_rows(void *context, const struct td_band *band)
 {
-    (void)bytes;
     const struct painter *self = context;
     uint64_t texels = band->offset / td_format_bytes(self->style.format);
     return self->take(self->take_context, &self->picture,
@@ -128,28 +145,47 @@ static uint32_t rows_in_flight(const struct painter *self)
     return td_min(rows, self->grid.height);
 }
 
-static struct td_error *paint(struct painter *self, const struct td_picture_options *options,
-                              struct td_stats *stats)
+/* Makes room for this many rows in the painter's style, and fills in any gaps. */
+static struct td_error *prepare_pixels(struct painter *self, uint32_t rows)
 {
-    struct td_passes *passes = &self->passes;
-    passes->style = &self->style;
-    TD_TRY(td_require_numbers(passes->source));
-    TD_TRY(td_style_parse(passes->source->layout.format, options, &self->style));
-    TD_TRY(td_grid_lay_out(passes->parts, passes->count, options->zoom, &self->grid));
-    self->style.mapping.fold = self->grid.fold;
-    TD_TRY(td_passes_begin(passes, stats));
-
-    bool streams = self->take && is_in_order(self);
-    uint32_t rows = streams ? rows_in_flight(self) : self->grid.height;
+    td_buffer_release(&self->pixels);
     TD_TRY(td_buffer_acquire(row_bytes(self) * rows, &self->pixels));
-    td_buffer_touch(&self->pixels, row_bytes(self) * rows);
+    /* A guess may fail at once, so its pages are touched only as they are painted. */
+    if (!self->guess_holds)
+        td_buffer_touch(&self->pixels, row_bytes(self) * rows);
     self->picture =
         (struct td_picture){self->grid.width, self->grid.height, self->style.pixel_bytes,
                             self->pixels.bytes, .rows_held = rows};
     if (self->grid.has_gaps)
         td_parallel_for(td_divide_up(self->grid.height, GAP_SQUARE), paint_gaps, self);
-    TD_TRY(td_passes_finish(passes, paint_run, streams ? give_rows : NULL, self));
-    self->picture.mapping = self->style.mapping;
+    return NULL;
+}
+
+static struct td_error *paint(struct painter *self, const struct td_picture_options *options,
+                              struct td_stats *stats)
+{
+    struct td_passes *passes = &self->passes;
+    passes->style = &self->fitted;
+    TD_TRY(td_require_numbers(passes->source));
+    TD_TRY(td_style_parse(passes->source->layout.format, options, &self->fitted));
+    TD_TRY(td_grid_lay_out(passes->parts, passes->count, options->zoom, &self->grid));
+    self->fitted.mapping.fold = self->grid.fold;
+    self->style = self->fitted;
+    self->guess_holds = !passes->source->read_holes && td_style_guess(&self->style) &&
+                        row_bytes(self) * self->grid.height <= MOST_GUESSED_BYTES;
+    if (self->guess_holds)
+        TD_TRY(prepare_pixels(self, self->grid.height));
+    TD_TRY(td_passes_begin(passes, stats, self->guess_holds ? paint_run_by_guess : NULL, self));
+
+    bool painted =
+        self->guess_holds && !passes->clips && td_style_paints_alike(&self->style, &self->fitted);
+    bool streams = self->take && is_in_order(self);
+    self->guess_holds = false;
+    self->style = self->fitted;
+    if (!painted)
+        TD_TRY(prepare_pixels(self, streams ? rows_in_flight(self) : self->grid.height));
+    TD_TRY(td_passes_finish(passes, painted ? NULL : paint_run, streams ? give_rows : NULL, self));
+    self->picture.mapping = self->fitted.mapping;
     return NULL;
 }
 

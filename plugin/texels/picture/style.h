@@ -43,6 +43,15 @@ bool td_style_needs_ends(const struct td_style *style);
 /* Chooses the range, the fill value and the size of a pixel, from `count` parts' statistics. */
 void td_style_fit(struct td_style *style, const struct td_stats *stats, uint32_t count,
                   const struct td_ends *ends);
+/*
+ * Fits a style of floats as if its values were all finite, and in 0..1 unless a range was given.
+ * Most such pictures are. Returns false, and changes nothing, for any other kind of style.
+ */
+bool td_style_guess(struct td_style *style);
+/* Says whether a guess could still be right, given totals for each channel. */
+bool td_style_may_fit(const struct td_style *guess, const struct td_sums *sums);
+/* Says whether two fittings of one style give every texel the same colour. */
+bool td_style_paints_alike(const struct td_style *a, const struct td_style *b);
 /* Sets the mapping's `dim_top` if the picture is nearly black. */
 void td_style_note_if_dim(struct td_style *style, const struct td_stats *stats, uint32_t count);
 

@@ -1,6 +1,7 @@
 #include "pass.h"
 
 #include "arithmetic.h"
+#include "drainer.h"
 #include "parallel.h"
 
 #include <math.h>
@@ -8,10 +9,13 @@
 
 /* Waking a thread for fewer runs than this costs more than it saves. */
 #define RUNS_PER_THREAD 3
+/* A part up to this size would not repay a second staging buffer, or a thread for its drain. */
+#define SMALL_PART_BYTES (2 * TD_BAND_BYTES)
 
 struct loaded_band {
     struct td_band band;
-    uint8_t *texels; /* NULL past the last band */
+    uint8_t *texels;        /* NULL past the last band */
+    struct td_memory *loan; /* If this is not NULL, the texels are still there. */
     uint8_t *holes;
 };
 
@@ -19,22 +23,41 @@ struct pipeline {
     const struct td_pass *pass;
     struct td_bands bands;
     size_t texel_bytes;
-    bool visits, sparse, reads_held;
+    bool visits, sparse, reads_held, borrows;
     struct td_buffer texels[2], holes[2];
-    unsigned turn; /* which buffer of each pair the next band goes to */
+    struct td_buffer runs; /* room for each worker to read one run of a loan */
+    unsigned turn;         /* which buffer of each pair the next band goes to */
     struct loaded_band current, next;
     bool next_loaded;
     size_t slots;
     atomic_size_t next_task;
-    struct td_error *read_error, *drain_error;
+    struct td_drainer drainer;
+    _Atomic(struct td_error *) error; /* the first that any thread has met */
 };
 
-static void release_buffers(struct pipeline *self)
+static void end_loan(struct loaded_band *band)
 {
+    td_memory_destroy(band->loan);
+    band->loan = NULL;
+}
+
+static void finish(struct pipeline *self)
+{
+    td_drainer_stop(&self->drainer);
+    end_loan(&self->next);
+    td_buffer_release(&self->runs);
     for (size_t i = 0; i < 2; i++) {
         td_buffer_release(&self->texels[i]);
         td_buffer_release(&self->holes[i]);
     }
+}
+
+/* Keeps an error if it is the first. */
+static void note(struct pipeline *self, struct td_error *error)
+{
+    struct td_error *none = NULL;
+    if (error && !atomic_compare_exchange_strong(&self->error, &none, error))
+        td_error_destroy(error);
 }
 
 /* Allocates a buffer unless it already has memory. */
@@ -47,7 +70,10 @@ static struct td_error *ensure_buffer(struct td_buffer *buffer, uint64_t size)
     return NULL;
 }
 
-/* The first band is the largest. A part of one band never needs the second buffer of a pair. */
+/*
+ * The first band is the largest. A part of one band never needs the second buffer of a pair. A pass
+ * that borrows will most likely use neither, so their pages are left untouched.
+ */
 static struct td_error *ensure_buffers(struct pipeline *self)
 {
     const struct td_bands *bands = &self->bands;
@@ -55,9 +81,12 @@ static struct td_error *ensure_buffers(struct pipeline *self)
     uint64_t bytes = td_box_bytes(bands->format, &largest);
     if (self->pass->held)
         TD_TRY(ensure_buffer(self->pass->held, bands->total));
+    else if (self->borrows)
+        TD_TRY(td_buffer_acquire(td_worker_count() * TD_RUN_BYTES, &self->runs));
     for (size_t i = 0; i < (bytes < bands->total ? 2U : 1U); i++) {
         if (!self->pass->held)
-            TD_TRY(ensure_buffer(&self->texels[i], bytes));
+            TD_TRY((self->borrows ? td_buffer_acquire(bytes, &self->texels[i])
+                                  : ensure_buffer(&self->texels[i], bytes)));
         if (self->sparse)
             TD_TRY(ensure_buffer(&self->holes[i], bytes / self->texel_bytes));
     }
@@ -75,73 +104,87 @@ static struct td_error *load_next(struct pipeline *self)
     if (!td_bands_next(&self->bands, &next->band))
         return NULL;
     TD_TRY(td_work_progress(band->offset, self->bands.total));
+    /* The band before the current one had the same buffer. */
+    if (self->drainer.pass)
+        TD_TRY(td_drainer_await(&self->drainer, TD_DRAINER_BANDS - 1));
     next->texels = held ? held->bytes + band->offset : self->texels[self->turn].bytes;
     next->holes = self->holes[self->turn].bytes;
     self->turn ^= 1;
     if (!self->reads_held)
-        TD_TRY(td_source_read(source, &band->plane, &band->box, next->texels));
+        TD_TRY(td_source_lend(source, &band->plane, &band->box, next->texels,
+                              self->borrows ? &next->loan : NULL));
+    if (self->drainer.pass)
+        td_drainer_give(&self->drainer, band, next->texels);
     return self->sparse ? source->read_holes(source, &band->plane, &band->box, next->holes) : NULL;
 }
 
-static void visit_slot(const struct pipeline *self, unsigned slot)
+static struct td_error *visit_slot(const struct pipeline *self, unsigned slot, unsigned worker)
 {
     const struct loaded_band *current = &self->current;
-    size_t total = current->band.bytes / self->texel_bytes;
-    size_t step = TD_RUN_BYTES / self->texel_bytes;
+    size_t size = self->texel_bytes, total = current->band.bytes / size, step = TD_RUN_BYTES / size;
     for (size_t at = slot * step; at < total; at += TD_SLOTS * step) {
+        uint8_t *texels = current->loan && self->runs.bytes
+                              ? self->runs.bytes + worker * TD_RUN_BYTES
+                              : current->texels + at * size;
         struct td_run run = {
             .format = self->bands.format,
-            .texels = current->texels + at * self->texel_bytes,
-            .first = current->band.offset / self->texel_bytes + at,
+            .texels = texels,
+            .first = current->band.offset / size + at,
             .count = td_min(step, total - at),
             .slot = slot,
         };
+        if (current->loan)
+            TD_TRY(td_memory_read(current->loan, at * size, 0, run.count * size, 1, texels));
         if (current->holes && memchr(current->holes + at, 1, run.count))
             run.holes = current->holes + at;
         self->pass->visit(self->pass->visit_context, &run);
     }
+    return NULL;
+}
+
+/* Does what is done once for each band. */
+static struct td_error *hand_over(const struct pipeline *self)
+{
+    const struct td_pass *pass = self->pass;
+    if (pass->follow)
+        return pass->follow(pass->drain_context, &self->current.band);
+    if (!pass->drain || self->drainer.pass)
+        return NULL;
+    return pass->drain(pass->drain_context, &self->current.band, self->current.texels);
 }
 
 /*
- * Worker 0 is the calling thread, the only one that may read the source. The drain cannot be split,
- * so it is the first task, and each slot is another.
+ * Worker 0 is the calling thread, the only one that may use the source. Handing the band over
+ * cannot be split, so it is the first task, and each slot is another.
  */
 static void work(void *context, size_t index, unsigned worker)
 {
     (void)index;
     struct pipeline *self = context;
-    const struct td_pass *pass = self->pass;
     if (worker == 0 && !self->next_loaded)
-        self->read_error = load_next(self);
-    for (size_t task; (task = self->next_task++) <= self->slots;) {
-        if (task)
-            visit_slot(self, task - 1);
-        else if (pass->drain)
-            self->drain_error =
-                pass->drain(pass->drain_context, &self->current.band, self->current.texels);
-    }
+        note(self, load_next(self));
+    for (size_t task; !self->error && (task = self->next_task++) <= self->slots;)
+        note(self, task ? visit_slot(self, task - 1, worker) : hand_over(self));
 }
 
 static struct td_error *advance(struct pipeline *self)
 {
     self->current = self->next;
+    self->next.loan = NULL;
     self->next_loaded = false;
     self->next_task = 0;
     uint64_t run_bytes = TD_RUN_BYTES / self->texel_bytes * self->texel_bytes;
     size_t runs = td_min(td_divide_up(self->current.band.bytes, run_bytes), TD_SLOTS);
     self->slots = self->visits ? runs : 0;
     td_parallel_for(td_divide_up(runs, RUNS_PER_THREAD), work, self);
-    if (self->drain_error) {
-        td_error_destroy(self->read_error);
-        return self->drain_error;
-    }
-    return self->next_loaded ? self->read_error : load_next(self);
+    end_loan(&self->current);
+    return self->error || self->next_loaded ? self->error : load_next(self);
 }
 
 struct td_error *td_pass_run(const struct td_pass *pass)
 {
     struct td_format format = pass->source->layout.format;
-    TD_CLEANUP(release_buffers)
+    TD_CLEANUP(finish)
     struct pipeline self = {
         .pass = pass,
         .bands = td_bands_begin(format, pass->part, td_max(pass->band_bytes, TD_BAND_BYTES)),
@@ -152,11 +195,16 @@ struct td_error *td_pass_run(const struct td_pass *pass)
     if (!self.bands.total)
         return NULL;
     self.sparse = self.visits && pass->source->read_holes;
+    bool large = self.bands.total > SMALL_PART_BYTES;
+    /* A drain needs each band in one piece. */
+    self.borrows = large && self.visits && !self.sparse && !pass->drain && pass->source->lend;
     TD_TRY(ensure_buffers(&self));
+    if (large && pass->drain)
+        td_drainer_start(&self.drainer, pass);
     TD_TRY(load_next(&self));
     while (self.next.texels)
         TD_TRY(advance(&self));
-    return NULL;
+    return self.drainer.pass ? td_drainer_await(&self.drainer, 0) : NULL;
 }
 
 size_t td_run_widen(const struct td_run *run, size_t start, double *values)

@@ -1,7 +1,8 @@
 /*
  * A pass streams a part's texels once, in bounded memory. Statistics, pictures and files are all
- * made by passes. While the calling thread reads one band (bands.h), the other cores work on the
- * band before it.
+ * made by passes. While the calling thread has the GPU copy one band (bands.h), the other cores
+ * work on the band before it. Where the source lends that band, each reads just the run that it is
+ * about to visit, which therefore never leaves its cache.
  *
  * The caller fills a td_pass and calls td_pass_run. There are two ways to receive the texels. A
  * visitor gets them in short runs, on many threads at once. A drain gets each whole band in order,
@@ -19,6 +20,8 @@
 /* A visitor widens this many texels at a time, so that they stay in the first-level cache. */
 #define TD_CHUNK_TEXELS 384
 
+struct td_sums;
+
 /* A run is some consecutive texels of the tightly packed part, in at most TD_RUN_BYTES. */
 struct td_run {
     struct td_format format;
@@ -31,11 +34,15 @@ struct td_run {
      * that are kept by slot need no lock, and do not depend on how threads were scheduled.
      */
     unsigned slot;
+    /* In a pass with statistics, the slot's totals for each channel, with this run; or else NULL.
+     */
+    const struct td_sums *sums;
 };
 
 typedef void (*td_visitor)(void *context, const struct td_run *run);
-/* A drain gets each band at the same time as the visitor gets that band's runs. */
 typedef struct td_error *(*td_drain)(void *context, const struct td_band *band, const void *bytes);
+/* This is called for each band while its runs are visited, when all earlier runs have been. */
+typedef struct td_error *(*td_follower)(void *context, const struct td_band *band);
 
 struct td_pass {
     struct td_source *source;
@@ -54,6 +61,7 @@ struct td_pass {
      * empty, it receives the whole part. If it is filled, it is read in place of the source.
      */
     struct td_buffer *held;
+    td_follower follow; /* It gets `drain_context`. A pass has no drain if it has this. */
 };
 
 struct td_error *td_pass_run(const struct td_pass *pass);

@@ -134,6 +134,44 @@ FLOAT_LOOP(add_float32, int32_t, INT32_MAX, FLOAT32_INFINITY, float_from_bits, d
 FLOAT_LOOP(add_float64, int64_t, INT64_MAX, FLOAT64_INFINITY, double_from_bits, long double)
 /* NOLINTEND(bugprone-macro-parentheses, bugprone-narrowing-conversions) */
 
+/* This many lanes of floats keep all their totals in AVX2's registers. */
+#define BLOCK_LANES 16
+
+/*
+ * Adds whole rows of LANES floats, in half the time of add_float32. It takes
+ * them all to be finite. If they are not, a sum shows it, and this returns false and adds nothing.
+ */
+TD_VECTORISED static bool add_finite_float32(struct td_sums *sums, size_t channels,
+                                             const float *numbers, size_t count)
+{
+    struct td_sums totals[TD_MOST_CHANNELS];
+    memcpy(totals, sums, channels * sizeof *sums);
+    for (size_t first = 0; first < LANES; first += BLOCK_LANES) {
+        float low[BLOCK_LANES], high[BLOCK_LANES];
+        double sum[BLOCK_LANES] = {0};
+        int32_t zero[BLOCK_LANES] = {0};
+        memcpy(low, numbers + first, sizeof low);
+        memcpy(high, numbers + first, sizeof high);
+        for (size_t at = first; at < count; at += LANES)
+            for (size_t i = 0; i < BLOCK_LANES; i++) {
+                float value = numbers[at + i];
+                low[i] = LESSER(low[i], value);
+                high[i] = GREATER(high[i], value);
+                sum[i] += value;
+                zero[i] += value == 0;
+            }
+        for (size_t i = 0; i < BLOCK_LANES; i++) {
+            if (!isfinite(sum[i]))
+                return false;
+            /* Adding 0 turns -0 into 0. */
+            td_sums_merge(&totals[(first + i) % channels],
+                          &(struct td_sums){sum[i], low[i] + 0.0, high[i] + 0.0, 0, 0, zero[i]});
+        }
+    }
+    memcpy(sums, totals, channels * sizeof *sums);
+    return true;
+}
+
 void td_sums_add(struct td_sums *sums, struct td_format format, const void *texels, size_t count)
 {
     /* The second index is the size of a number in bytes. */
@@ -144,6 +182,12 @@ void td_sums_add(struct td_sums *sums, struct td_format format, const void *texe
         [TD_NUMBER_FLOAT] = {[2] = add_float16, [4] = add_float32, [8] = add_float64},
     };
     const struct td_type_traits *info = td_type_info(format.type);
+    size_t whole = count * format.channels / LANES * LANES;
+    if (format.type == TD_TYPE_FLOAT32 && whole && LANES % format.channels == 0 &&
+        add_finite_float32(sums, format.channels, texels, whole)) {
+        texels = (const float *)texels + whole;
+        count -= whole / format.channels;
+    }
     (format.type == TD_TYPE_BFLOAT16 ? add_bfloat16 : loops[info->number][info->bytes])(
         sums, format.channels, texels, count * format.channels);
 }

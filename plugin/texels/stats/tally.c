@@ -126,8 +126,10 @@ static void visit(void *context, const struct td_run *run)
         else
             add_mapped(slot, &self->pass->part->box, &segment);
     }
+    struct td_run counted = *run;
+    counted.sums = slot->sums;
     if (self->pass->visit)
-        self->pass->visit(self->pass->visit_context, run);
+        self->pass->visit(self->pass->visit_context, &counted);
 }
 
 static struct slot empty_slot(void)

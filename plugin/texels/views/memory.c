@@ -29,7 +29,7 @@ struct td_error *td_memory_over_buffer(const void *bytes, uint64_t size, struct 
     struct buffer_memory *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    *self = (struct buffer_memory){{size, read_buffer, destroy}, bytes};
+    *self = (struct buffer_memory){{size, read_buffer, .destroy = destroy}, bytes};
     *memory = &self->base;
     return NULL;
 }
@@ -113,7 +113,7 @@ struct td_error *td_memory_over_source(struct td_source *source, uint32_t level,
     self->level = td_level_part(&source->layout, level);
     self->window_start = self->window_end = self->window_moves = 0;
     self->base = (struct td_memory){td_part_bytes(source->layout.format, &self->level), read_source,
-                                    destroy};
+                                    .destroy = destroy};
     *memory = &self->base;
     return NULL;
 }

@@ -148,9 +148,11 @@ static void scatter(const struct axis *axes, uint32_t rank, size_t unit, const c
 
 /*
  * Carries out a plan. One read of memory gives evenly spaced runs of bytes, so a plan that needs
- * more than that, or too much scratch space, is halved along its slowest axis.
+ * more than that, or too much scratch space, is halved along its slowest axis. Only
+ * bytes that need no rearranging can be lent.
  */
-static struct td_error *gather(struct td_memory *memory, struct copy_plan plan, char *out)
+static struct td_error *gather(struct td_memory *memory, struct copy_plan plan, char *out,
+                               struct td_memory **loan)
 {
     struct axis *axes = plan.axes;
     uint64_t run = plan.unit;
@@ -160,7 +162,7 @@ static struct td_error *gather(struct td_memory *memory, struct copy_plan plan, 
         run = td_span(axes[inner].from, run, axes[inner].count);
     struct axis rows = inner < plan.rank ? axes[inner] : (struct axis){1, run, run};
     if (!inner && plan.rank <= 1 && rows.to == run)
-        return td_memory_read(memory, plan.offset, rows.from, run, rows.count, out);
+        return td_memory_lend(memory, plan.offset, rows.from, run, rows.count, out, loan);
 
     struct axis *slowest = &axes[plan.rank - 1];
     if (plan.rank > inner + 1 || run * rows.count > SCRATCH_BYTES) {
@@ -171,8 +173,8 @@ static struct td_error *gather(struct td_memory *memory, struct copy_plan plan, 
         rest.rank -= count - half == 1;
         slowest->count = half;
         plan.rank -= half == 1;
-        TD_TRY(gather(memory, plan, out));
-        return gather(memory, rest, out + half * slowest->to);
+        TD_TRY(gather(memory, plan, out, NULL));
+        return gather(memory, rest, out + half * slowest->to, NULL);
     }
     TD_AUTO_FREE char *scratch = malloc(td_max(run * rows.count, 1));
     if (!scratch)
@@ -191,8 +193,8 @@ struct strided {
     struct td_strides strides; /* for level 0; any other levels follow it, tightly packed */
 };
 
-static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
-                                    const struct td_box *box, void *buffer)
+static struct td_error *lend_texels(struct td_source *source, const struct td_plane *plane,
+                                    const struct td_box *box, void *buffer, struct td_memory **loan)
 {
     const struct strided *self = (struct strided *)source;
     struct td_layout level = source->layout;
@@ -209,7 +211,13 @@ static struct td_error *read_texels(struct td_source *source, const struct td_pl
     struct copy_plan plan =
         plan_copy(level.format, &strides, td_add(td_multiply(image, level.depth), box->z), box);
     TD_TRY(td_memory_require(self->memory, end_of(&plan)));
-    return gather(self->memory, plan, buffer);
+    return gather(self->memory, plan, buffer, loan);
+}
+
+static struct td_error *read_texels(struct td_source *source, const struct td_plane *plane,
+                                    const struct td_box *box, void *buffer)
+{
+    return lend_texels(source, plane, box, buffer, NULL);
 }
 
 static void destroy(struct td_source *source)
@@ -226,7 +234,8 @@ struct td_error *td_source_strided(struct td_memory *memory, const struct td_lay
     struct strided *self = malloc(sizeof *self);
     if (!self)
         return td_error_no_memory();
-    *self = (struct strided){{*layout, read_texels, .destroy = destroy}, memory, *strides};
+    *self = (struct strided){
+        {*layout, read_texels, .destroy = destroy, .lend = lend_texels}, memory, *strides};
     *source = &self->base;
     return NULL;
 }
