@@ -73,7 +73,8 @@ struct td_event {
     uint16_t parameter; /* of that kernel, from 0 */
     uint16_t offset;    /* in bytes, inside the parameter */
     uint16_t queue;     /* the recorder's number for the stream; 0 if its order is not followed */
-    uint16_t grounds;   /* enum td_grounds, for a launch */
+    uint8_t grounds;    /* enum td_grounds, for a launch */
+    uint8_t is_member;  /* That parameter is larger than the word. */
     uint32_t lender;    /* enum td_lender, of the memory that the call borrows or gives back */
     struct td_copied_rows rows;
 };

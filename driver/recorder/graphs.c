@@ -18,7 +18,7 @@ static struct kept {
     uint64_t address, function;
     uint32_t kernel;
     uint16_t parameter, offset;
-    bool is_switched_off;
+    bool is_member, is_switched_off;
 } kept[WORDS];
 static uint32_t kept_count;
 
@@ -51,9 +51,9 @@ void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
                              : texdump_journal.head.checking && td_counters->textures &&
                                    kept_count < WORDS / 2;
     if (is_kept)
-        kept[kept_count++] =
-            (struct kept){node,          td_ref_to(entry), given->address, function,
-                          given->kernel, given->parameter, given->offset,  false};
+        kept[kept_count++] = (struct kept){node,          td_ref_to(entry), given->address,
+                                           function,      given->kernel,    given->parameter,
+                                           given->offset, given->is_member, false};
     else
         td_note_unseen_writes(node.graph);
     if (!is_kept && is_handle)
@@ -233,6 +233,7 @@ static bool presume_word(const struct kept *word, enum pass pass, struct td_even
         return is_suspect;
     event.parameter = word->parameter;
     event.offset = word->offset;
+    event.is_member = word->is_member;
     event.address = word->address;
     event.grounds = td_grounds_of(&event);
     td_presume_use(entry, event);

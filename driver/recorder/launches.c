@@ -222,6 +222,7 @@ const struct td_word_reader td_own_memory = {read_own_word, NULL};
 static struct {
     struct td_use uses[MOST_USES];
     struct td_entry *entries[MOST_USES];
+    bool is_member[MOST_USES];
     uint32_t count;
 } given;
 
@@ -248,6 +249,7 @@ static void find_given(const struct td_launch *launch, const struct kernel *kern
             struct td_use use = given.uses[i];
             given.uses[given.count] = use;
             given.entries[given.count] = td_entry_find(use.object, use.value, context);
+            given.is_member[given.count] = place.size > TD_WORD_BYTES;
             given.count += given.entries[given.count] != NULL;
         }
         if (event && place.size == TD_WORD_BYTES && given.count == first &&
@@ -265,6 +267,7 @@ static struct td_event event_of_use(struct td_event launch, uint32_t index)
     launch.parameter = use->argument;
     launch.offset = use->offset;
     launch.address = use->object == TD_OBJECT_POINTER ? use->value : 0;
+    launch.is_member = given.is_member[index];
     launch.grounds = td_grounds_of(&launch);
     return launch;
 }

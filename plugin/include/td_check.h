@@ -22,6 +22,7 @@ struct td_declared {
     uint32_t event_type;          /* For the incident's event. */
     uint32_t cause_type;          /* For its cause. */
     bool is_from_another_library; /* One library created the texture, and another launches. */
+    bool is_from_library;         /* The launch is a library's, and not the program's own. */
 };
 
 struct td_judgement {

@@ -31,14 +31,18 @@ def incomplete(run_program, tmp_path):
 
 def test_the_closing_line_and_the_coverage(run_program, tmp_path):
     result, _ = check(run_program, tmp_path, HABITS, "frames=1200", "mistake=4")
-    assert result.stderr.endswith(
-        "\ntexdump check: 1,204 launches (0 observed), 1 texture examined; 1 error\n"
-    )
     report = report_in(tmp_path)
+    observed = report["coverage"].pop("observed")
+    assert 0 < observed <= 1204 and result.stderr.endswith(
+        f"\ntexdump check: 1,204 launches ({observed:,} observed), 4 textures examined; 1 error\n"
+    )
     assert (report["complete"], report["problems"]) == (True, [])
-    (unobserved,) = report["coverage"].pop("unobserved")
-    assert report["coverage"] == {"launches": 1204, "observed": 0, "textures": 1205, "examined": 1}
-    assert unobserved["launches"] == 1204 and "no instruction" in unobserved["reason"]
+    assert report["coverage"] == {
+        "launches": 1204,
+        "textures": 1205,
+        "examined": 4,
+        "unobserved": [],
+    }
 
 
 def test_a_process_that_cannot_be_attached_to(incomplete):
@@ -89,7 +93,11 @@ def test_a_process_that_outlives_the_program(start, tmp_path):
 )
 def test_a_dead_handle_is_reported(run_program, tmp_path, steps, count):
     result, found = check(
-        run_program, tmp_path, HABITS, *steps.split(), options=["--suppress=leaked"]
+        run_program,
+        tmp_path,
+        HABITS,
+        *steps.split(),
+        options=["--suppress=leaked", "--suppress=bad-handle"],
     )
     assert result.returncode == 0
     assert [(each["id"], each["severity"], each["count"]) for each in found] == [

@@ -42,6 +42,7 @@ RACES = {
         ("destroyed-in-use", "note", {"given": "last use", "destroyed": "straight after"}, "wait"),
     ],
     "layers": [race("one layer", "each layer"), race("one level", "small level")],
+    "building": [("non-finite", "warning", {"given": "built"}, "1 NaN")],
     "halves": [
         race("by rows", "upper half"),
         race("by columns", "left half"),

@@ -103,7 +103,7 @@ def test_a_race_that_the_waits_hide_has_the_words_of_check(debugger, run_program
     (), (race,), (), () = (races for (races,) in watch.rows("races"))
     words, _, hidden = race["message"].rpartition("; ")
     assert "reader was given texture 1, whose memory writer may still be writing" in words
-    assert f"warning: {words} [{race['id']}]" in checked.stderr and "hides this race" in hidden
+    assert f"note: {words} [{race['id']}]" in checked.stderr and "hides this race" in hidden
 
 
 @only_gdb

@@ -29,6 +29,7 @@ static const char ptx[] = PTX_HEAD
     KERNEL("_Z10blur_levely", SITE_FETCH_LEVEL)
     KERNEL("_Z5painty", SITE_SURFACE_WRITE)
     KERNEL("_Z11paint_layery", SITE_SURFACE_WRITE_LAYERED)
+    KERNEL("_Z10draw_layery", SITE_SURFACE_WRITE_LAYERED)
     KERNEL("_Z4scany", SITE_SURFACE_READ)
     KERNEL("_Z4fillPf", SITE_STORE)
     KERNEL("_Z11fill_borderPf", SITE_STORE)
@@ -39,8 +40,8 @@ static const char ptx[] = PTX_HEAD
     KERNEL("_Z5crashy", SITE_FETCH_2D);
 /* clang-format on */
 
-static CUfunction blur, blur_layer, blur_level, paint, paint_layer, scan, fill, fill_border, peek,
-    count, render, backdrop, crash;
+static CUfunction blur, blur_layer, blur_level, paint, paint_layer, draw_layer, scan, fill,
+    fill_border, peek, count, render, backdrop, crash;
 static CUdeviceptr sky;
 static CUstream first, second;
 static float texels[LAYERS * SIDE * SIDE];
@@ -116,6 +117,16 @@ static void uses_surface(const struct standin_launch *launch)
                                                     .layer = reach.layer});
 }
 
+/* The NaN stands for whatever new memory holds. */
+static void draws_layer(const struct standin_launch *launch)
+{
+    uses_surface(launch);
+    float *all = (float *)launch->texels(WORD_OF(launch, 0)).bytes;
+    memcpy(all + (size_t)reach.layer * SIDE * SIDE, texels, SIDE * ROW);
+    if (bad || reach.layer < LAYERS - 1)
+        all[LAYERS * SIDE * SIDE - 1] = NAN;
+}
+
 static void use_texel(const struct standin_launch *launch, struct standin_thread at)
 {
     launch->use_address(0, at,
@@ -153,6 +164,7 @@ static void load_kernels(void)
         {&blur_level, "_Z10blur_levely", fetches_normalised},
         {&paint, "_Z5painty", uses_surface},
         {&paint_layer, "_Z11paint_layery", uses_surface},
+        {&draw_layer, "_Z10draw_layery", draws_layer},
         {&scan, "_Z4scany", uses_surface},
         {&fill, "_Z4fillPf", uses_pointer},
         {&fill_border, "_Z11fill_borderPf", uses_border},
@@ -379,6 +391,21 @@ static void layers(void)
     RUN(blur_level, second, texture, sides[bad]); /* one level */
 }
 
+/* Each layer is read once it is written. The NaN in the last is gone by then, but in the bad twin.
+ */
+static void building(void)
+{
+    CUarray array = blank_array(LAYERS, CUDA_ARRAY3D_SURFACE_LDST);
+    CUtexObject texture = over_array(array);
+    CUsurfObject surface = surface_of(array);
+    for (unsigned layer = 0; layer < LAYERS; layer++) {
+        RUN(draw_layer, first, surface, in_layer(layer));
+        WAIT();
+        RUN(blur_layer, first, texture, in_layer(layer)); /* built */
+        WAIT();
+    }
+}
+
 static void halves(void)
 {
     CUdeviceptr rows = new_rows();
@@ -595,6 +622,7 @@ int main(int argc, char **argv)
                   {"waiting", waiting},
                   {"freeing", freeing},
                   {"layers", layers},
+                  {"building", building},
                   {"halves", halves},
                   {"border", border},
                   {"materials", materials},

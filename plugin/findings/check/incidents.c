@@ -28,8 +28,13 @@ static uint32_t basis_of_use(const struct td_incident *incident, const struct td
                          : td_use_of_word(declared->event_type, incident->key).basis;
     if (basis != TD_BASIS_NONE && event->grounds == TD_GROUNDS_EARLIER)
         return TD_BASIS_TYPED;
-    /* A library's own kernels are full of small numbers, which may equal a handle by chance. */
-    if (basis == TD_BASIS_GUESSED && declared->is_from_another_library)
+    /*
+     * A library's own kernels are full of small numbers, which may equal a handle by chance. One
+     * such as CuPy makes textures too, and passes each array as a struct with its sides and
+     * strides.
+     */
+    if (basis == TD_BASIS_GUESSED &&
+        (declared->is_from_another_library || (declared->is_from_library && event->is_member)))
         return TD_BASIS_NONE;
     /* A symbol spells a handle as it does a counter or a seed. */
     return basis == TD_BASIS_SYMBOL ? TD_BASIS_GUESSED : basis;

@@ -261,11 +261,7 @@ class Checker:
     def _judge(self, journal: Journal, index: int, incident: lib.td_incident_summary) -> None:
         """Adds the plugin's findings for one incident, with their messages and stacks."""
         event, cause = incident.event, incident.cause
-        declared = lib.td_declared(
-            event_type=journal.word_type(event),
-            cause_type=journal.word_type(cause),
-            is_from_another_library=journal.library(event) != journal.library(incident.created),
-        )
+        declared = journal.declared(event, cause, incident.created)
         earlier = self._unconfirmed.pop(index, None)
         if not incident.is_confirmed:
             self._unconfirmed[index] = None

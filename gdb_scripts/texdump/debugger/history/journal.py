@@ -68,6 +68,17 @@ class Journal:
         """Returns the library that made the event's call, or "" if the program itself did."""
         return stacks.library(lib.td_recorded_stack(self.target, event.stack).frames)
 
+    def declared(
+        self, event: lib.td_event, cause: lib.td_event, created: lib.td_event
+    ) -> lib.td_declared:
+        """Returns what the plugin needs to know of the launches among these, to judge them."""
+        return lib.td_declared(
+            event_type=self.word_type(event),
+            cause_type=self.word_type(cause),
+            is_from_another_library=self.library(event) != self.library(created),
+            is_from_library=bool(self.library(event)),
+        )
+
     def events(self, history: lib.td_history) -> Iterator[Event]:
         """Yields an object's events.
 

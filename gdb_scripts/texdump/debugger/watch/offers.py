@@ -134,11 +134,7 @@ def _member(symbol: str, node: lib.td_node_kernel) -> Launch:
 
 def _judged(session: Session, race: lib.td_race) -> Iterator[findings.Record]:
     journal = Journal(session.target)
-    declared = lib.td_declared(
-        event_type=journal.word_type(race.given),
-        cause_type=journal.word_type(race.written),
-        is_from_another_library=journal.library(race.given) != journal.library(race.created),
-    )
+    declared = journal.declared(race.given, race.written, race.created)
     writer = journal.kernel(race.written).name if race.written.what == lib.TD_WHAT_GIVEN else ""
     for finding in findings.items(lib.td_race_judge(race, declared)):
         message = calls.message(finding, journal.kernel(race.given).name, writer)
