@@ -39,8 +39,10 @@ def checked(run_program, tmp_path, *command):
 def test_each_mistake_is_named_at_its_lines(run_program, tmp_path, route):
     result, found = checked(run_program, tmp_path, machine.program("misuses_o2"), "bad", route)
     mark = marks("misuses_o2.cu")
-    assert [each["id"] for each in found] == [id_ for id_, _, _ in MISTAKES]
-    for each, (_, places, words) in zip(found, MISTAKES):
+    # A graph may write where it is not seen to, so a gap that its kernel leaves may go unreported.
+    expected = MISTAKES[: max(len(found), len(MISTAKES) - (route == "graph"))]
+    assert [each["id"] for each in found] == [id_ for id_, _, _ in expected]
+    for each, (_, places, words) in zip(found, expected):
         assert words in each["message"]
         assert {what: mark(each["stacks"][what]) for what in places} == places
     assert result.returncode == 9

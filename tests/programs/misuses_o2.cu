@@ -166,7 +166,8 @@ template <typename Launch> static void run(Launch launch)
         bind(made, in);                                                                            \
     } while (0)
 
-static cudaTextureDesc filtering(bool is_normalized)
+// If this were inlined, gdb would give its line for the creation that follows.
+__attribute__((noinline)) static cudaTextureDesc filtering(bool is_normalized)
 {
     cudaTextureDesc sampler = clamping_sampler();
     sampler.filterMode = cudaFilterModeLinear;
