@@ -59,6 +59,10 @@ def test_a_site_has_the_users_own_line(kernels):
         assert twin.name(site.file).endswith("/kernels.cu")
 
 
+def test_a_builtin_function_has_its_callers_line(kernels):
+    Twin(kernels, "variables").site_at("atomic", lib.TD_SITE_ATOMIC)
+
+
 def test_the_geometry_of_each_fetch(kernels, build):
     twin = Twin(kernels, "geometries")
     for label, shape, axes, level in [

@@ -11,7 +11,6 @@ from texdump.native import lib
 FLOAT, LAYERED, CUBEMAP, SURFACE, GATHER = 0x20, 1, 4, 2, 8
 NOT_FOUND, NUM_REGS, DEVICE_MAP, NORMALIZED = 500, 4, 2, 2
 JIT_LOG, JIT_LOG_BYTES = 5, 6
-PROBES = lib.TD_ANCHORS * lib.TD_NEIGHBOURS
 
 
 class Gpu:
@@ -128,9 +127,10 @@ class Loaded:
         self.gpu, self.twin, self.sites, self.original = gpu, twin, twin.sites, original
         self.module = gpu.load(twin.ptx.encode())
         self.function = gpu.function(self.module, twin.symbol)
+        self.probes = lib.TD_ANCHORS * lib.TD_NEIGHBOURS
         self.pairs_at = ctypes.sizeof(lib.td_raw_head) + 16 * len(self.sites)
         self.probes_at = self.pairs_at + twin.layout.pairs * ctypes.sizeof(lib.td_raw_pair)
-        self.size = self.probes_at + len(self.sites) * PROBES * ctypes.sizeof(lib.td_raw_probe)
+        self.size = self.probes_at + len(self.sites) * self.probes * ctypes.sizeof(lib.td_raw_probe)
         self.address = gpu.upload(bytes(self.size))
         size = ctypes.sizeof(lib.td_crash_notes)
         host = gpu.get(c_void_p, "cuMemHostAlloc", c_size_t(size), DEVICE_MAP)
@@ -190,7 +190,7 @@ class Loaded:
 
     def probe(self, site, anchor, neighbour):
         """Its visits, its handle or address, and its coordinates."""
-        index = site * PROBES + anchor * lib.TD_NEIGHBOURS + neighbour
+        index = site * self.probes + anchor * lib.TD_NEIGHBOURS + neighbour
         at = self.probes_at + index * ctypes.sizeof(lib.td_raw_probe)
         raw = lib.td_raw_probe.from_buffer_copy(self.notes, at)
         return raw.visits, raw.subject, self._values(site, raw.at)[: self.sites[site].axes]

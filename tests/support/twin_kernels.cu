@@ -121,7 +121,7 @@ KERNEL library(float *out, const float *in)
         printf("%s %d\n", "thread", i);
 }
 
-static __device__ __noinline__ float follow(const float *anywhere)
+static __device__ __noinline__ float follow(const volatile float *anywhere)
 {
     return *anywhere; // generic
 }

@@ -146,7 +146,8 @@ static void list_sites(struct td_rewriter *rewriter, const struct td_ptx_functio
 
 static bool number_sites(struct td_rewriter *rewriter, struct td_ptx_function *function)
 {
-    bool has_library_lines = false, has_users_lines = false;
+    /* With -G, what has no lines at all is the compiler's own, such as the atomic functions. */
+    bool has_library_lines = rewriter->module.is_debug, has_users_lines = false;
     for (uint32_t i = 0; i < function->count; i++) {
         struct td_statement *statement = &function->statements[i];
         const struct td_ptx_function *callee = callee_with_sites(statement);
