@@ -92,17 +92,22 @@ static uint64_t mix_strides(uint64_t hash, const struct td_observation *observat
 }
 
 /* This is one pass over an observation's uses. */
-struct pass {
+struct news_search {
     bool remembers;
-    bool has_news;
+    enum td_news news;
 };
 
-static void meet(struct pass *pass, uint64_t use)
+/* Notes how new a use is: by what it has reached, or else by where. */
+static void meet(struct news_search *search, uint64_t what, uint64_t where)
 {
-    uint64_t *place = &known[td_hash(use, KNOWN_USES)];
-    pass->has_news |= *place != use;
-    if (pass->remembers)
-        *place = use;
+    const uint64_t hashes[] = {[TD_NEWS_OF_PLACE] = where, [TD_NEWS_OF_SUBJECT] = what};
+    for (enum td_news news = TD_NEWS_OF_PLACE; news <= TD_NEWS_OF_SUBJECT; news++) {
+        uint64_t *place = &known[td_hash(hashes[news], KNOWN_USES)];
+        if (*place != hashes[news] && news > search->news)
+            search->news = news;
+        if (search->remembers)
+            *place = hashes[news];
+    }
 }
 
 static struct td_entry *memory_under(const struct td_observation *observation, uint64_t handle)
@@ -123,9 +128,9 @@ static bool is_fetched(const struct td_observation *observation, const struct td
     return false;
 }
 
-static bool has_news(const struct td_observation *observation, bool remembers)
+static enum td_news news_in(const struct td_observation *observation, bool remembers)
 {
-    struct pass pass = {.remembers = remembers};
+    struct news_search search = {.remembers = remembers};
     uint64_t launch = td_mix(td_mix(1, observation->launch.stack), observation->launch.kernel);
     launch = mix_words(launch, observation->grid, sizeof observation->grid);
     launch = mix_words(launch, observation->block, sizeof observation->block);
@@ -137,8 +142,8 @@ static bool has_news(const struct td_observation *observation, bool remembers)
             td_entry_find(TD_OBJECT_TEXTURE, use.handle, observation->context);
         bool is_in_place = td_site_writes(&observation->sites[use.site]) &&
                            is_fetched(observation, memory_under(observation, use.handle));
-        uint64_t hash = mix_coordinates(mix_handle(td_mix(launch, use.site), texture), &use);
-        meet(&pass, td_mix(hash, is_in_place));
+        uint64_t what = mix_handle(td_mix(td_mix(launch, use.site), is_in_place), texture);
+        meet(&search, what, mix_coordinates(what, &use));
     }
     for (uint32_t site = 0; site < observation->layout.sites; site++) {
         struct td_address_use use;
@@ -147,10 +152,10 @@ static bool has_news(const struct td_observation *observation, bool remembers)
         const struct td_entry *memory = td_entry_find(TD_OBJECT_POINTER, use.first, 0);
         bool is_in_place =
             td_site_writes(&observation->sites[site]) && is_fetched(observation, memory);
-        uint64_t hash = mix_strides(mix_memory(td_mix(launch, site), memory), observation, site);
-        meet(&pass, td_mix(hash, is_in_place));
+        uint64_t what = mix_memory(td_mix(td_mix(launch, site), is_in_place), memory);
+        meet(&search, what, mix_strides(what, observation, site));
     }
-    return pass.has_news;
+    return search.news;
 }
 
 bool td_is_worth_a_stop(const struct td_observation *observation, struct td_launch_place *place)
@@ -158,5 +163,9 @@ bool td_is_worth_a_stop(const struct td_observation *observation, struct td_laun
     /* A launch that has crashed may be the last that the debugger hears of. */
     if (observation->is_cut_short)
         return true;
-    return has_news(observation, false) && td_may_stop_for(place) && has_news(observation, true);
+    enum td_news news = news_in(observation, false);
+    if (!news || !td_may_stop_for(place, news))
+        return false;
+    news_in(observation, true);
+    return true;
 }

@@ -53,8 +53,15 @@ struct td_launch_place;
 /* Counts a launch of a graph, and gives its place if it is due. `version` counts its changes. */
 struct td_launch_place *td_choose_graph(const struct td_event *launch, uint64_t graph,
                                         uint64_t version, bool is_suspect);
-/* Tells whether the place may have one more stop in the debugger, and if so counts that. */
-bool td_may_stop_for(struct td_launch_place *place);
+/* These say what is new in an observation. */
+enum td_news {
+    TD_NEWS_NONE,
+    TD_NEWS_OF_PLACE,   /* It has other coordinates or strides, as an animation has all the time. */
+    TD_NEWS_OF_SUBJECT, /* It has another kind of texture or memory, or another grid. */
+};
+
+/* Tells whether the place may have one more stop for such news, and if so counts that. */
+bool td_may_stop_for(struct td_launch_place *place, enum td_news news);
 /* Accounts for the time from a launch until its ticket came back. */
 void td_note_observing_time(double seconds);
 

@@ -42,7 +42,7 @@ struct td_launch_place {
     uint64_t launches;
     uint64_t changes, old_changes; /* those that it has taken note of */
     uint32_t launches_owed;        /* to the last old change */
-    uint32_t stops;
+    uint32_t stops[TD_NEWS_OF_SUBJECT + 1];
     uint32_t spent[CAUSES];
 };
 
@@ -145,10 +145,10 @@ void td_note_change(const struct td_entry *entry)
     old_changes += texdump_journal.head.serial > entry->created.serial + OLD_AGE;
 }
 
-bool td_may_stop_for(struct td_launch_place *place)
+bool td_may_stop_for(struct td_launch_place *place, enum td_news news)
 {
-    bool may_stop = place->stops < FIRST_STOPS + place->launches / LAUNCHES_TO_EARN_A_STOP;
-    place->stops += may_stop;
+    bool may_stop = place->stops[news] < FIRST_STOPS + place->launches / LAUNCHES_TO_EARN_A_STOP;
+    place->stops[news] += may_stop;
     return may_stop;
 }
 

@@ -75,6 +75,14 @@ def test_a_handle_in_a_table_goes_stale_late(checked, steps, launch):
     assert report["findings"][0]["basis"] == "observed"
 
 
+def test_only_what_is_new_takes_a_stop(checked):
+    """The 23 launches that are observed before the change would use up a place's 16 stops."""
+    _, report = checked("frames=3000 retype frames", "--suppress=never-written")
+    assert [(each["id"], each["basis"]) for each in report["findings"]] == [
+        ("fetch-mismatch", "observed")
+    ]
+
+
 @pytest.mark.parametrize("steps", ["destroy crash", "destroy frames kill", "destroy hurry frames"])
 def test_what_was_observed_outlasts_any_ending(checked, steps):
     _, report = checked(steps, ends_well=False)

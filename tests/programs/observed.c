@@ -204,6 +204,17 @@ static void during_capture(void)
     launches++;
 }
 
+/* The first material becomes one of integers, which the kernel goes on fetching as floats. */
+static void retype(void)
+{
+    CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY};
+    CUDA_TEXTURE_DESC sampler = {.flags = CU_TRSF_READ_AS_INTEGER};
+    CHECK(cuArrayCreate(&resource.res.array.hArray,
+                        &(CUDA_ARRAY_DESCRIPTOR){SIDE, SIDE, CU_AD_FORMAT_UNSIGNED_INT8, 1}));
+    CHECK(cuTexObjectCreate(&materials[0], &resource, &sampler, NULL));
+    CHECK(cuMemcpyHtoD(table, materials, sizeof materials));
+}
+
 static void from_library(void)
 {
     CUlibrary library;
@@ -296,6 +307,8 @@ static void take_step(const char *name, int number)
         stale_at = number;
     } else if (IS("destroy")) {
         CHECK(cuTexObjectDestroy(materials[0]));
+    } else if (IS("retype")) {
+        retype();
     } else if (IS("churn")) {
         churns = true;
     } else if (IS("hurry")) {
