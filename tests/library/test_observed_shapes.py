@@ -79,6 +79,19 @@ def test_a_grid_that_is_too_small_does_not_hide_the_rest():
     assert result.source == "threads+inferred" and np.array_equal(result.array, image)
 
 
+def test_planes_are_not_shown_as_an_earlier_image_with_the_same_pitch():
+    """CudaSift puts each octave's planes in one piece of memory."""
+    memory = lib.td_shape_memory()
+    whole = noise(6 * H, W)
+    first, touch = touch_of((W, 6 * H), lambda k: [k.y * W + k.x], "load")
+    earlier = Buffer(whole, "float32", is_written=False, touch=touch)
+    decide(Launch((first.grid, first.block), [earlier]), memory)
+    second, touch = touch_of((W, H), lambda k: [(c * H + k.y) * W + k.x for c in range(4)], "load")
+    planes = Buffer(whole, "float32", is_written=False, touch=touch)
+    (result,) = decide(Launch((second.grid, second.block), [planes], kernel=2), memory)
+    assert np.array_equal(result.array, whole[: 4 * H].reshape(4, H, W))
+
+
 def test_a_site_that_spans_several_buffers_is_sure_only_of_its_ends():
     launch, _ = touch_of((3,), lambda k: [k.x * 1024], block=(4,))
     touches = [lib.td_touch_of(launch.effects(), BASE + at, BASE + at + 4096) for at in (0, 4096)]

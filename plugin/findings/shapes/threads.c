@@ -5,6 +5,7 @@
 static bool extends(const struct td_buffer_shape *larger, const struct td_buffer_shape *shape)
 {
     return larger->strides.y == shape->strides.y &&
+           (shape->depth == 1 || larger->strides.image == shape->strides.image) &&
            larger->width * larger->strides.x >= shape->width * shape->strides.x &&
            larger->height >= shape->height && td_shape_reach(larger) > td_shape_reach(shape);
 }
@@ -46,8 +47,8 @@ bool td_shape_from_threads(struct td_study *study, const struct td_buffer_shape 
      */
     const struct td_buffer_shape *whole =
         given && extends(given, &seen.shape) && is_stated(study->clues, given, &seen.shape) ? given
-        : earlier && extends(earlier, &seen.shape) ? earlier
-                                                   : NULL;
+        : earlier && extends(earlier, &seen.shape) && earlier->depth == seen.shape.depth ? earlier
+                                                                                         : NULL;
     if (whole) {
         seen.shape = *whole;
         seen.is_inferred = true;
