@@ -48,7 +48,7 @@ TD_API uint32_t td_cuda_frames(struct td_target *target, const struct td_stack *
 
 /* The latest of the largest copies into a texture's memory. Its serial is 0 if none is known. */
 struct td_upload {
-    struct td_event copy;
+    struct td_event event;
     bool
         overran_source; /* Its source held the rows packed, and it read them with a larger pitch. */
     bool is_last_write;

@@ -1,5 +1,8 @@
 """Mapping, unmapping and giving back what OpenGL and Vulkan lend, with the runtime at -O3."""
 
+import functools
+import subprocess
+
 import pytest
 from support.history import check, marks, outline
 from support.ways import variant
@@ -9,12 +12,19 @@ UNAVAILABLE = 77
 MARK = marks("opengl_o3.cu")
 
 
+@functools.lru_cache(maxsize=None)
+def require(program):
+    """Skips the test unless the program can run here, with no window."""
+    command = [variant(program), *["each"] * program.startswith("opengl")]
+    if subprocess.run(command, capture_output=True, timeout=120).returncode == UNAVAILABLE:
+        pytest.skip(f"this machine cannot run {program} with no window")
+    return command[0]
+
+
 @pytest.fixture
 def checked(run_program, tmp_path):
     def run(program, *arguments, options=()):
-        if run_program(variant(program), *["each"] * ("gl" in program)).returncode == UNAVAILABLE:
-            pytest.skip(f"this machine cannot run {program} with no window")
-        return check(run_program, tmp_path, variant(program), *arguments, options=options)
+        return check(run_program, tmp_path, require(program), *arguments, options=options)
 
     return run
 
@@ -61,8 +71,8 @@ def test_a_fetch_from_destroyed_external_memory_which_may_fault(checked):
     assert marks("vulkan.cu")(dead[0]["stacks"]["destroyed"]) == "early"
 
 
-def test_the_history_of_a_graphics_resource(debugger, checked):
-    checked("opengl_o3", "each")
+def test_the_history_of_a_graphics_resource(debugger):
+    require("opengl_o3")
     debugger.launch().run("set texdump record on")
     debugger.start("opengl_o3", "kept")
     assert "has been unmapped (at opengl_o3.cu:" in debugger.run("texinfo pass.scene")

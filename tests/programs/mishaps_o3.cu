@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <malloc.h>
 #include <string>
 #include <vector>
 
@@ -83,8 +84,10 @@ static void uploads()
 {
     constexpr auto UP = cudaMemcpyHostToDevice;
     constexpr size_t PITCH = WIDER * sizeof(float);
-    // The block that is allocated first lies after the second, so reading too far does no harm.
-    std::vector<float> staging(WIDER * HEIGHT), own((bad ? WIDTH : WIDER) * HEIGHT);
+    // Both blocks come from the heap, with room after them, so reading too far does no harm.
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TOP_PAD, 1 << 20);
+    std::vector<float> own((bad ? WIDTH : WIDER) * HEIGHT), staging(WIDER * HEIGHT);
     paint(staging.data(), WIDER);
     paint(staging.data(), bad ? WIDTH : WIDER);
     paint(own.data(), bad ? WIDTH : WIDER);

@@ -18,7 +18,7 @@ void td_cite_upload(const struct td_evidence *evidence, struct td_finding *findi
 {
     struct td_upload upload = upload_of(evidence);
     if (upload.is_last_write)
-        finding->cause = upload.copy;
+        finding->cause = upload.event;
     else if (!evidence->texture->selection.pitch && !td_is_array(evidence->description))
         finding->cause = td_writing_launch_of(evidence->texture->target, evidence->description);
 }
@@ -30,12 +30,12 @@ void td_cite_upload(const struct td_evidence *evidence, struct td_finding *findi
 bool td_sees_source_pitch(struct td_evidence *evidence, struct td_finding *finding)
 {
     struct td_upload upload = upload_of(evidence);
-    const struct td_copied_rows *rows = &upload.copy.rows;
+    const struct td_copied_rows *rows = &upload.event.rows;
     bool lands_in_rows = evidence->description->resource != TD_RESOURCE_PITCH2D ||
                          rows->pitch == evidence->description->pitch;
     if (!rows->count || rows->source_pitch <= rows->width || !lands_in_rows)
         return false;
-    finding->cause = upload.copy;
+    finding->cause = upload.event;
     finding->pitches[0] = rows->source_pitch;
     if (upload.overran_source && upload.is_last_write) {
         finding->basis = TD_BASIS_OBSERVED;
@@ -57,11 +57,11 @@ bool td_sees_destination_pitch(struct td_evidence *evidence, struct td_finding *
 {
     const struct td_description *texture = evidence->description;
     struct td_upload upload = upload_of(evidence);
-    const struct td_copied_rows *rows = &upload.copy.rows;
+    const struct td_copied_rows *rows = &upload.event.rows;
     uint64_t row = td_row_bytes(texture->stored.format, texture->stored.width);
     bool is_whole = rows->count ? rows->width == row && rows->count == texture->stored.height
-                                : upload.copy.bytes == row * texture->stored.height;
-    finding->cause = upload.copy;
+                                : upload.event.bytes == row * texture->stored.height;
+    finding->cause = upload.event;
     finding->pitches[0] = rows->count ? rows->pitch : row;
     finding->pitches[1] = texture->pitch;
     return texture->resource == TD_RESOURCE_PITCH2D && texture->stored.height > 1 &&

@@ -27,7 +27,7 @@ struct td_upload td_upload_of(struct td_target *target, const struct td_descript
         (memory.object == TD_OBJECT_POINTER && memory.largest_copy.address != texture->address))
         return (struct td_upload){0};
     return (struct td_upload){
-        .copy = memory.largest_copy,
+        .event = memory.largest_copy,
         .overran_source = memory.overran_source,
         .is_last_write = memory.written.serial == memory.largest_copy.serial &&
                          td_sees_writes(td_journal_head(td_target_journal(target)), &memory)};
