@@ -132,6 +132,7 @@ struct td_counters {
     uint32_t gaps;      /* enum td_gap */
     uint64_t launches;
     uint64_t textures; /* the textures and surfaces that have been created */
+    uint64_t failures; /* the creations and copies that the driver has refused */
     /* how often each incident happened, if more than once */
     uint64_t repeats[TD_MOST_INCIDENTS];
     /* An observation has shown that the incident's suspicion was wrong. */

@@ -205,8 +205,7 @@ struct td_journal_head {
     uint64_t last_launch, launch_before; /* the last launch, and the one before it */
     /* Each launch after the first of these, up to the second, was observed with all its writes. */
     uint64_t observed_after, observed_until;
-    uint64_t done;     /* The work of every call up to this serial has finished. */
-    uint64_t failures; /* how many creations and copies have failed */
+    uint64_t done; /* The work of every call up to this serial has finished. */
     uint32_t incidents;
     uint32_t revisions;   /* of incidents, each time that an observation gives one better grounds */
     uint32_t allocations; /* how many are live */

@@ -113,7 +113,7 @@ void td_note_lending(struct call *call);
 
 /* Checks that a call destroys an object of its kind. `entry` is what it names. Needs the lock. */
 void td_suspect_destruction(const struct call *call, const struct td_entry *entry);
-/* Tells whether a copy reads a block that holds its rows packed, but with a larger pitch. */
+/* Tells whether a copy reads a block of packed rows with a larger pitch. It takes the lock. */
 bool td_overruns_source(const CUDA_MEMCPY3D *copy);
 
 /* Asks the driver whether a copy in a stream goes to pageable memory, for which the host waits. */

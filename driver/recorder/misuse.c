@@ -109,8 +109,12 @@ bool td_overruns_source(const CUDA_MEMCPY3D *copy)
     if ((copy->srcMemoryType != CU_MEMORYTYPE_HOST && !is_unified) || copy->srcXInBytes ||
         copy->srcY || copy->srcZ || copy->srcPitch <= copy->WidthInBytes)
         return false;
+    /* Reading CUDA's own memory could move a managed page. */
+    uintptr_t start = is_unified ? copy->srcDevice : (uintptr_t)copy->srcHost;
+    td_lock();
+    bool is_cudas = td_entry_find(TD_OBJECT_POINTER, start, 0);
+    td_unlock();
     uint64_t rows = td_multiply(copy->Height, copy->Depth);
-    return is_block_of(is_unified ? copy->srcDevice : (uintptr_t)copy->srcHost,
-                       td_multiply(copy->WidthInBytes, rows),
-                       td_span(copy->srcPitch, copy->WidthInBytes, rows));
+    return !is_cudas && is_block_of(start, td_multiply(copy->WidthInBytes, rows),
+                                    td_span(copy->srcPitch, copy->WidthInBytes, rows));
 }

@@ -357,7 +357,7 @@ static void note_failure(const struct call *call)
             : NULL;
     if (!incident)
         return;
-    head->failures++;
+    td_counters->failures++;
     incident->context = call->queue.context;
     incident->object = call->made.row->object;
     incident->key = number(call, ARG_RESULT);

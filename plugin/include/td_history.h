@@ -24,7 +24,6 @@ struct td_recording {
     uint32_t revisions;   /* how often an observation has given one of them better grounds */
     bool has_optix;       /* The program has loaded OptiX, whose launches are not recorded. */
     bool has_faulted;     /* A kernel has crashed. */
-    uint64_t failures;    /* how many creations and copies the driver has refused */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);

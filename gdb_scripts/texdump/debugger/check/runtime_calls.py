@@ -122,12 +122,6 @@ def _failure(name: str, arguments: Sequence[int], result: int) -> calls.Reported
     return calls.reported(finding, message, [event])
 
 
-def _failures_in_driver() -> int:
-    with contextlib.suppress(Error, gdb.error), any_session() as session:
-        return lib.td_recording_of(session.target).failures
-    return 0
-
-
 class RuntimeCalls:
     """Watches the first calls of each runtime function, and reports those that it refuses.
 
@@ -136,8 +130,8 @@ class RuntimeCalls:
     changes them at that stop.
     """
 
-    def __init__(self, checker: Checker) -> None:
-        self._checker = checker
+    def __init__(self, checker: Checker, counters: lib.td_counters) -> None:
+        self._checker, self._counters = checker, counters
         self._calls_left: dict[str, int] = {}
         #: The breakpoints at the entries are kept by function, and those at the returns by function
         #: and return address.
@@ -156,7 +150,7 @@ class RuntimeCalls:
 
     def _entered(self, name: str) -> bool:
         return_address = abi.return_address()
-        call = (name, return_address, abi.arguments(), _failures_in_driver())
+        call = (name, return_address, abi.arguments(), self._counters.failures)
         self._in_progress[selected_thread()] = call
         self._calls_left[name] -= 1
         return (name, return_address) not in self._returns or self._calls_left[name] <= 0
@@ -166,7 +160,7 @@ class RuntimeCalls:
         if call and call[:2] == place:
             del self._in_progress[selected_thread()]
             # What the driver has refused, the recorder has reported, with any Python frames.
-            if lib.td_runtime_error_is_own(abi.result()) and call[3] == _failures_in_driver():
+            if lib.td_runtime_error_is_own(abi.result()) and call[3] == self._counters.failures:
                 self._checker.add(_failure(place[0], call[2], abi.result()))
         return self._calls_left[place[0]] <= 0
 

@@ -104,7 +104,7 @@ class CheckedProcess:
         checker = self._checker = Checker(self._suppressed, self._save)
         if self._observes:
             self._observer = checker.observe()
-        RuntimeCalls(checker)
+        RuntimeCalls(checker, self._counters)
         leak_checks = LeakChecks()
         for name in defined(_EXEC_FUNCTIONS):
             HiddenBreakpoint(f"-qualified {name}", self._on_exec_call)
