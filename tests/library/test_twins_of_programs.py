@@ -24,7 +24,7 @@ def test_ptxas_accepts(source, build, tmp_path):
         pytest.skip(f"needs {needed}")
     before = f'#include "{source.with_name("bugs.h")}"\n' if source.stem == "stages" else ""
     options = ["-arch=sm_90", "-std=c++17", "-w", build, f"-I{TESTS / 'support'}"]
-    options.append(f"-I{nvcc.stb_folder()}")
+    options += [f"-I{nvcc.stb_folder()}", *["-DBUG=0"] * bool(before)]
     ptx = nvcc.build(f'{before}#include "{source}"', tmp_path / "a.ptx", *options).read_text()
     for symbol in kernels_of(ptx):
         twin = Twin(ptx, symbol)
