@@ -16,6 +16,7 @@
 #define MAX_LINKS 40            /* as many as Linux follows in one path */
 #define BUFFER_BYTES (64 << 10) /* smaller writes are gathered; tuning */
 #define MEBIBYTE 0x1p20
+#define LARGE_WRITE ((size_t)1 << 20)    /* tuning */
 #define LARGEST_WRITE ((size_t)16 << 20) /* the most bytes between two checks for Ctrl-C */
 
 struct td_output {
@@ -178,9 +179,9 @@ static struct td_error *write_fully(struct td_output *self, const char *bytes, s
         size_t length = td_min(size, LARGEST_WRITE);
         /*
          * Unless its blocks are allocated first, ext4 sends the whole file to the disk when it is
-         * renamed over an old one.
+         * renamed over an old one. It also takes a large write faster.
          */
-        if (self->replaces)
+        if (self->replaces || (*self->temporary && length >= LARGE_WRITE))
             fallocate(self->descriptor, FALLOC_FL_KEEP_SIZE, (off_t)self->offset, (off_t)length);
         ssize_t written = write(self->descriptor, bytes, length);
         if (written < 0 && errno == EINTR)
