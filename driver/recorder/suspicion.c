@@ -58,6 +58,10 @@ static uint64_t key_of(const struct td_suspicion *suspicion)
     uint64_t key = td_mix(0, suspicion->kind + 1);
     if (suspicion->kind == TD_INCIDENT_FIRST_USE)
         return td_mix(td_mix(key, entry->created.serial), entry->examined_at) | 1;
+    /* Every kernel of a module can reach its variables, so a guess about one is made only once. */
+    static const struct td_event anywhere;
+    if (event->parameter == TD_NO_PARAMETER && event->grounds == TD_GROUNDS_VALUE)
+        event = &anywhere;
     const uint64_t parts[] = {event->what,
                               event->stack,
                               event->call,

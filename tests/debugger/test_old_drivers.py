@@ -33,7 +33,7 @@ WAYS = [
     ("library-module", "lz4"),
     ("runtime", "best"),
 ]
-DEAD = ("dead-handle", "error", 1, {"given": "give", "destroyed": "destroy"})
+DEAD = ("dead-handle", "note", 1, {"given": "give", "destroyed": "destroy"})
 
 
 @pytest.fixture(scope="module")
@@ -148,8 +148,7 @@ def test_args_follow_a_handle_to_its_next_kernel(debugger, images, version, way)
 def test_check_finds_a_dead_handle(check, images, version, way, image):
     name = "take" if way == "built-in" else TAKE
     report = check(version, LOADING, way, images[image], name, "live", "dead")
-    expected = ("dead-handle", "note", *DEAD[2:]) if way == "built-in" else DEAD
-    assert findings_of(report) == [expected]
+    assert findings_of(report) == [DEAD]
     assert "take" in report["findings"][0]["message"]
 
 

@@ -176,6 +176,7 @@ static void streams()
     TRY(cudaEventCreate(&event));
     TRY(cudaMallocAsync(&memory, side * row, first));
     TRY(cudaMemcpyAsync(memory, texels.data(), side * row, inferred, first));
+    TRY(cudaStreamSynchronize(first));
     cudaResourceDesc resource = empty_array();
     cudaArray_t array = resource.res.array.array;
     fill<<<1, side, 0, first>>>(memory); // fill

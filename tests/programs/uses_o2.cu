@@ -266,6 +266,7 @@ static void table()
 {
     Material *materials = material_table();
     render<<<whole, block, 0, first>>>(materials, out); // render
+    WAIT();
 }
 
 static void graph()
@@ -339,6 +340,7 @@ static void unset()
 {
     cudaTextureObject_t texture = texture_of(image());
     blur<<<whole, block, 0, first>>>(bad ? 0 : texture, out, 0, 0); // unset
+    cudaDeviceSynchronize();
 }
 
 static void orphan()
