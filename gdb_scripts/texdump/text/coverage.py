@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import re
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from ..native import lib
@@ -53,21 +54,23 @@ _REASONS = {
     "GRAPH": Why("it is in a graph that cannot be run with twins for its nodes"),
     "UNFINISHED": Why("it had not ended when its context or the program did"),
 }
-_UNKNOWN = Why("none of its launches was chosen")
 
 
 def explain(why: lib.td_why_unobserved) -> Why:
     for name, words in _REASONS.items():
         if why.reason == getattr(lib, "TD_UNOBSERVED_" + name):
             return words._replace(reason=words.reason.format(detail=why.detail))
-    return _UNKNOWN
+    # The recorder has noted no reason if the process was killed before the notes arrived.
+    return _REASONS["UNFINISHED"]
 
 
 def notes(unobserved: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     """Yields one line for each reason in a report's list. A kernel with no sites hides nothing."""
     names: dict[Why, dict[str, None]] = collections.defaultdict(dict)
     for each in unobserved:
-        names[Why(each["reason"], each["remedy"])][each["kernel"] or "an unnamed kernel"] = None
+        # A library's template arguments can fill several lines.
+        name = re.sub(r"<.*>", "<...>", each["kernel"] or "an unnamed kernel")
+        names[Why(each["reason"], each["remedy"])][name] = None
     names.pop(_REASONS["NO_SITES"], None)
     for why, kernels in list(names.items())[:_MOST_NOTES]:
         remedy = f"; {why.remedy}" * bool(why.remedy)
