@@ -13,9 +13,9 @@ def test_a_constant_a_sampler_and_coarser_levels(run_program, tmp_path, debugger
     for change, verdict, words in (
         ("nothing", "same", "no difference"),
         ("gain", "inputs", "its module's variable gain differs. After it, target differs in"),
-        ("filter", "inputs", "arg0's filter is linear in place of point"),
+        ("filter", "inputs", "texture's filter is linear in place of point"),
         ("kernel", "differs", "with equal inputs, target differs in"),
-        ("mipmaps", "differs", "But the coarser levels of arg0 could not be compared"),
+        ("mipmaps", "differs", "But the coarser levels of texture could not be compared"),
     ):
         made = trace(run_program, tmp_path / "bad", "--against", "good", program, change)
         assert (made.printed, made.verdicts) == ("OK\n", [verdict]), made.said
