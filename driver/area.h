@@ -15,7 +15,7 @@ enum td_area_limit {
 };
 
 /* These say how closely an area describes what was reached. */
-enum td_fit {
+enum td_area_fit {
     TD_FIT_CLOSE,   /* It is what a copy moved, or the least box around a site's coordinates. */
     TD_FIT_ENDS,    /* Its first and its last byte were reached, and perhaps those between. */
     TD_FIT_AT_MOST, /* What was reached lies somewhere in it. */
@@ -32,7 +32,7 @@ struct td_area {
     uint64_t pitch;
     uint64_t row_bytes;
     uint32_t levels; /* a bit for each mip level or plane; an empty area has none */
-    uint32_t fit;    /* enum td_fit */
+    uint32_t fit;    /* enum td_area_fit */
 };
 
 struct td_entry;

@@ -63,12 +63,9 @@ struct td_use td_use_of_word(uint32_t type, uint64_t value)
     return use;
 }
 
-uint32_t td_writing_through(uint32_t type)
+bool td_may_write_through(uint32_t type)
 {
-    if (type == TD_WORD_ABSENT || type == TD_WORD_CONST_POINTER)
-        return TD_WRITES_NEVER;
-    return type == TD_WORD_UNKNOWN || type == TD_WORD_NUMBER ? TD_WRITES_PERHAPS
-                                                             : TD_WRITES_BY_TYPE;
+    return type != TD_WORD_ABSENT && type != TD_WORD_CONST_POINTER;
 }
 
 uint32_t td_find_uses(const struct td_argument *argument, uint32_t position, struct td_use *uses)

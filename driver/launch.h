@@ -12,6 +12,8 @@
 
 #include "protocol.h"
 
+#include <stdbool.h>
+
 enum td_launch_limit {
     TD_MOST_CALL_ARGUMENTS = 11, /* cuLaunchKernel has the most. */
     TD_WORD_BYTES = 8,           /* A word is as large as a handle or an address. */
@@ -77,16 +79,6 @@ enum td_basis {
     TD_BASIS_OBSERVED, /* texdump has seen the texels or the call itself. */
 };
 
-/*
- * These say whether the kernel can write through a word. It never can through a texture, though it
- * may through a surface.
- */
-enum td_writing {
-    TD_WRITES_NEVER,
-    TD_WRITES_PERHAPS, /* Its type does not tell. */
-    TD_WRITES_BY_TYPE,
-};
-
 /* A use is a texture, surface or buffer that a launch may reach. */
 struct td_use {
     uint64_t value;
@@ -99,8 +91,8 @@ struct td_use {
 
 /* Returns what a word of this type and value may name. The last three fields are left 0. */
 struct td_use td_use_of_word(uint32_t type, uint64_t value);
-/* Returns the enum td_writing for an enum td_word_type. */
-uint32_t td_writing_through(uint32_t type);
+/* Tells whether a kernel can write through a pointer of this enum td_word_type. */
+bool td_may_write_through(uint32_t type);
 /* Lists an argument's uses, and returns their count. `uses` needs room for one for each word. */
 uint32_t td_find_uses(const struct td_argument *argument, uint32_t position, struct td_use *uses);
 

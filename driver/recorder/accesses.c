@@ -9,13 +9,14 @@
 #include "verdicts.h"
 
 #define ACCESSES 8192
-/* A call is compared with this many earlier ones. An observation is rare, so it goes through all. */
+/* A call is compared with this many earlier ones. An observation is rare, so it goes through all.
+ */
 #define COMPARED 32
 
-static struct td_access accesses[ACCESSES];
+static struct td_area_access accesses[ACCESSES];
 static uint64_t access_count; /* Accesses are numbered from 1. */
 
-static struct td_access *access_numbered(uint64_t number)
+static struct td_area_access *access_numbered(uint64_t number)
 {
     return number && number + ACCESSES > access_count ? &accesses[number % ACCESSES] : NULL;
 }
@@ -26,7 +27,8 @@ static bool are_ordered(const struct td_event *a, const struct td_event *b)
            (a->serial < b->serial ? td_comes_before(a, b) : td_comes_before(b, a));
 }
 
-/* Two areas that meet surely share a byte if both are known closely, or such a one holds the other. */
+/* Two areas that meet surely share a byte if both are known closely, or such a one holds the other.
+ */
 static bool surely_meet(const struct td_area *a, const struct td_area *b)
 {
     if (a->fit != TD_FIT_AT_MOST && b->fit != TD_FIT_AT_MOST)
@@ -39,7 +41,8 @@ static bool surely_meet(const struct td_area *a, const struct td_area *b)
  * Gives an access's event, with the grounds that there now are for it. Launches from its place may
  * have been observed since it was made. If they reached only a part, its own part cannot be told.
  */
-static struct td_event event_now(const struct td_access *access, const struct td_access *other)
+static struct td_event event_now(const struct td_area_access *access,
+                                 const struct td_area_access *other)
 {
     struct td_event event = access->event;
     if (!td_is_presumed(&event) || event.parameter == TD_NO_PARAMETER)
@@ -55,7 +58,7 @@ static struct td_event event_now(const struct td_access *access, const struct td
     return event;
 }
 
-static void suspect_race(const struct td_access *read, const struct td_access *write)
+static void suspect_race(const struct td_area_access *read, const struct td_area_access *write)
 {
     struct td_event reading = event_now(read, write), writing = event_now(write, read);
     const struct td_entry *subject = td_entry_at(read->subject);
@@ -65,11 +68,11 @@ static void suspect_race(const struct td_access *read, const struct td_access *w
 }
 
 /* Of several accesses from one place that race with the new one, the latest is enough. */
-static void find_races(const struct td_entry *memory, const struct td_access *added)
+static void find_races(const struct td_entry *memory, const struct td_area_access *added)
 {
     bool is_late = added->event.serial != texdump_journal.head.serial ||
                    added->event.grounds == TD_GROUNDS_OBSERVED;
-    const struct td_access *other = access_numbered(memory->last_access[!added->writes]);
+    const struct td_area_access *other = access_numbered(memory->last_access[!added->writes]);
     const struct td_event *last = NULL;
     for (uint32_t count = 0; other && (is_late || count < COMPARED);
          count++, other = access_numbered(other->earlier)) {
@@ -84,7 +87,7 @@ static void find_races(const struct td_entry *memory, const struct td_access *ad
 }
 
 /* Suspects an access that the end of a handle or of its memory does not wait for. */
-static bool suspect_end(const struct td_access *access, const struct td_entry *ended)
+static bool suspect_end(const struct td_area_access *access, const struct td_entry *ended)
 {
     const struct td_entry *subject = td_entry_at(access->subject);
     if (!subject || !ended || ended->destroyed.serial <= access->event.serial ||
@@ -99,7 +102,7 @@ static bool suspect_end(const struct td_access *access, const struct td_entry *e
     return true;
 }
 
-static bool is_through_handle(const struct td_access *access)
+static bool is_through_handle(const struct td_area_access *access)
 {
     const struct td_entry *subject = td_entry_at(access->subject);
     return subject && subject->object <= TD_OBJECT_SURFACE;
@@ -110,13 +113,13 @@ void td_add_access(struct td_entry *memory, const struct td_entry *subject,
 {
     if (!texdump_journal.head.checking)
         return;
-    struct td_access *added = &accesses[++access_count % ACCESSES];
-    *added = (struct td_access){*event,
-                                area,
-                                td_ref_to(memory),
-                                td_ref_to(subject),
-                                memory ? memory->last_access[writes] : 0,
-                                .writes = writes};
+    struct td_area_access *added = &accesses[++access_count % ACCESSES];
+    *added = (struct td_area_access){*event,
+                                     area,
+                                     td_ref_to(memory),
+                                     td_ref_to(subject),
+                                     memory ? memory->last_access[writes] : 0,
+                                     .writes = writes};
     if (!memory || !event->queue)
         return;
     memory->last_access[writes] = access_count;
@@ -147,9 +150,9 @@ void td_note_filled(struct td_entry *memory, struct td_area area, uint64_t seria
     filled->areas[place] = td_area_around(&filled->areas[place], &area);
 }
 
-struct td_access *td_next_presumed(const struct td_event *launch, uint64_t *cursor)
+struct td_area_access *td_next_presumed(const struct td_event *launch, uint64_t *cursor)
 {
-    struct td_access *access;
+    struct td_area_access *access;
     while ((access = access_numbered(access_count - (*cursor)++))) {
         if (!td_is_presumed(&access->event))
             continue;
@@ -166,7 +169,7 @@ void td_suspect_ended(struct td_entry *entry)
 {
     const struct td_entry *memory = td_memory_of(entry);
     for (uint32_t writes = 0; memory && writes < TD_COUNT(memory->last_access); writes++) {
-        const struct td_access *access = access_numbered(memory->last_access[writes]);
+        const struct td_area_access *access = access_numbered(memory->last_access[writes]);
         for (uint32_t count = 0; access && count < COMPARED;
              count++, access = access_numbered(access->earlier)) {
             bool matters =

@@ -181,7 +181,7 @@ static void prepare(struct td_table_question *question, const struct due_search 
     question->stream = search->launch.stream;
     question->kernel = search->launch.kernel;
     question->must_wait = td_is_copy_under_way();
-    const struct td_access *access;
+    const struct td_area_access *access;
     for (uint64_t cursor = 0; question->address_count < TD_COUNT(question->addresses) &&
                               (access = td_next_presumed(&search->launch, &cursor));)
         if (access->event.address)

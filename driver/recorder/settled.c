@@ -16,7 +16,7 @@
 
 static struct td_journal_head *const head = &texdump_journal.head;
 
-struct piece {
+struct reached_piece {
     struct td_area area;
     uint64_t most_bytes; /* that its sites can have reached, going by their probes */
 };
@@ -28,7 +28,7 @@ struct subject {
     struct td_event event;
     bool is_dead, is_ambiguous; /* The second says that several arguments name it. */
     uint32_t piece_counts[2];   /* These two are for reading, and for writing. */
-    struct piece pieces[2][MOST_PIECES];
+    struct reached_piece pieces[2][MOST_PIECES];
 };
 
 /* This is too large for the stack of one of the program's threads, and the lock guards it. */
@@ -36,7 +36,7 @@ static struct {
     const struct td_observation *observation;
     bool knows_handles, knows_writes;
     uint32_t presumed_count, subject_count;
-    struct td_access *presumed[MOST_PRESUMED];
+    struct td_area_access *presumed[MOST_PRESUMED];
     struct subject subjects[MOST_SUBJECTS];
 } current;
 
@@ -118,9 +118,9 @@ static uint64_t most_runs(uint32_t site)
     return runs;
 }
 
-static void add_piece(struct subject *subject, bool writes, struct piece added)
+static void add_piece(struct subject *subject, bool writes, struct reached_piece added)
 {
-    struct piece *pieces = subject->pieces[writes];
+    struct reached_piece *pieces = subject->pieces[writes];
     uint32_t *count = &subject->piece_counts[writes], place = 0;
     if (!added.area.levels)
         return;
@@ -130,7 +130,7 @@ static void add_piece(struct subject *subject, bool writes, struct piece added)
         pieces[(*count)++] = added;
         return;
     }
-    struct piece *joined = &pieces[td_min(place, MOST_PIECES - 1)];
+    struct reached_piece *joined = &pieces[td_min(place, MOST_PIECES - 1)];
     uint32_t fit = td_max(joined->area.fit, added.area.fit);
     joined->area = td_area_around(&joined->area, &added.area);
     joined->area.fit = place < MOST_PIECES ? fit : TD_FIT_AT_MOST;
@@ -176,13 +176,13 @@ static void take_handle_use(const struct td_handle_use *use)
     struct subject *subject = handle ? subject_of(handle, 0) : NULL;
     if (!subject || seen->is_cut_short)
         return;
-    struct piece piece = {.area.levels = 1};
+    struct reached_piece piece = {.area.levels = 1};
     if (subject->memory) {
         uint64_t bytes = td_site_takes_surface(site)
                              ? site->bytes
                              : TEXELS_OF_A_FILTER * td_texel_bytes(handle, subject->memory);
-        piece = (struct piece){td_area_of_use(handle, subject->memory, site, use),
-                               td_multiply(most_runs(use->site), bytes)};
+        piece = (struct reached_piece){td_area_of_use(handle, subject->memory, site, use),
+                                       td_multiply(most_runs(use->site), bytes)};
     }
     if (td_site_reads(site))
         add_piece(subject, false, piece);
@@ -213,8 +213,8 @@ static void take_addresses(uint32_t index, struct td_address_use use)
         return;
     }
     struct subject *subject = subject_of(lowest, use.first);
-    struct piece piece = {td_area_of_bytes(use.first, use.last - use.first + 1),
-                          td_multiply(most_runs(index), site->bytes)};
+    struct reached_piece piece = {td_area_of_bytes(use.first, use.last - use.first + 1),
+                                  td_multiply(most_runs(index), site->bytes)};
     piece.area.fit = TD_FIT_ENDS;
     if (subject && td_site_writes(site))
         add_piece(subject, true, piece);
@@ -241,7 +241,7 @@ static void take_sites(void)
 static void void_presumed(void)
 {
     for (uint32_t i = 0; i < current.presumed_count; i++) {
-        struct td_access *access = current.presumed[i];
+        struct td_area_access *access = current.presumed[i];
         struct td_entry *subject = td_entry_at(access->subject);
         access->is_void = access->event.address ? current.knows_writes : current.knows_handles;
         if (access->is_void && subject && td_is_same_launch(&subject->given, &access->event))
@@ -263,7 +263,7 @@ static uint64_t least_bytes(const struct td_area *area, const struct td_entry *m
 
 /* A box says where a site's accesses end. Only one that they can have filled says where they lie.
  */
-static struct td_area area_of(const struct piece *piece, const struct td_entry *memory)
+static struct td_area area_of(const struct reached_piece *piece, const struct td_entry *memory)
 {
     struct td_area area = piece->area;
     if (td_multiply(piece->most_bytes, SPARSEST) < least_bytes(&area, memory))

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* This is one side of a copy. */
-struct side {
+struct copy_side {
     CUmemorytype type; /* 0 for the source of a memset */
     uint64_t address;  /* of the first byte, or an array's handle */
     uint64_t corner[TD_AREA_AXES];
@@ -14,32 +14,32 @@ struct side {
 
 static struct td_event last_copy;
 
-static struct side side_of(const CUDA_MEMCPY3D *copy, bool source)
+static struct copy_side side_of(const CUDA_MEMCPY3D *copy, bool source)
 {
-    struct side side = source ? (struct side){copy->srcMemoryType,
-                                              (uintptr_t)copy->srcArray,
-                                              {copy->srcXInBytes, copy->srcY, copy->srcZ},
-                                              copy->srcPitch,
-                                              td_max(copy->srcHeight, copy->Height)}
-                              : (struct side){copy->dstMemoryType,
-                                              (uintptr_t)copy->dstArray,
-                                              {copy->dstXInBytes, copy->dstY, copy->dstZ},
-                                              copy->dstPitch,
-                                              td_max(copy->dstHeight, copy->Height)};
+    struct copy_side side = source ? (struct copy_side){copy->srcMemoryType,
+                                                        (uintptr_t)copy->srcArray,
+                                                        {copy->srcXInBytes, copy->srcY, copy->srcZ},
+                                                        copy->srcPitch,
+                                                        td_max(copy->srcHeight, copy->Height)}
+                                   : (struct copy_side){copy->dstMemoryType,
+                                                        (uintptr_t)copy->dstArray,
+                                                        {copy->dstXInBytes, copy->dstY, copy->dstZ},
+                                                        copy->dstPitch,
+                                                        td_max(copy->dstHeight, copy->Height)};
     if (side.type != CU_MEMORYTYPE_ARRAY)
         side.address = td_range_of_copy(copy, source).start;
     return side;
 }
 
 /* Gives the live array, level, plane or allocation on one side, or NULL. */
-static struct td_entry *entry_of(struct side side)
+static struct td_entry *entry_of(struct copy_side side)
 {
     uint32_t object = side.type == CU_MEMORYTYPE_ARRAY ? TD_OBJECT_ARRAY : TD_OBJECT_POINTER;
     struct td_entry *entry = side.type ? td_entry_find(object, side.address, 0) : NULL;
     return entry && !entry->destroyed.serial ? entry : NULL;
 }
 
-static struct td_area area_of(const CUDA_MEMCPY3D *copy, struct side side,
+static struct td_area area_of(const CUDA_MEMCPY3D *copy, struct copy_side side,
                               const struct td_entry *entry)
 {
     if (side.type != CU_MEMORYTYPE_ARRAY) {
@@ -65,7 +65,7 @@ bool td_copies_to_pageable(const struct call *call)
     if (!follows_order || !has(call, ARG_STREAM) || texdump_journal.head.may_be_capturing)
         return false;
     CUDA_MEMCPY3D copy = td_copy_of(call);
-    struct side to = side_of(&copy, false);
+    struct copy_side to = side_of(&copy, false);
     if (to.type == CU_MEMORYTYPE_ARRAY || to.type == CU_MEMORYTYPE_DEVICE || call->subject.index)
         return false;
     /* Unlike the call for one attribute, this succeeds for memory that CUDA does not know. */
@@ -74,7 +74,7 @@ bool td_copies_to_pageable(const struct call *call)
     return td_driver.cuPointerGetAttributes(1, &wanted, (void *[]){&type}, to.address) || !type;
 }
 
-static bool is_on_device(struct side side, const struct td_entry *entry)
+static bool is_on_device(struct copy_side side, const struct td_entry *entry)
 {
     return side.type == CU_MEMORYTYPE_ARRAY || (entry && !entry->is_open);
 }
@@ -93,7 +93,7 @@ void td_note_transfer(struct call *call)
 {
     CUDA_MEMCPY3D copy = td_copy_of(call);
     struct td_event *event = &call->event;
-    struct side to = side_of(&copy, false), from = side_of(&copy, true);
+    struct copy_side to = side_of(&copy, false), from = side_of(&copy, true);
     struct td_entry *destination = entry_of(to), *source = entry_of(from);
     struct td_entry *written = td_memory_of(destination), *read = td_memory_of(source);
     bool is_joined = joins_contexts(call, destination, source);

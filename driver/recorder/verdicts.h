@@ -41,7 +41,7 @@ static inline bool td_holds_texels(const struct td_entry *memory)
 /* accesses.c */
 
 /* An access is one call's read or write of a part of one memory. */
-struct td_access {
+struct td_area_access {
     struct td_event event;
     struct td_area area;
     struct td_entry_ref memory;
@@ -61,7 +61,7 @@ void td_note_filled(struct td_entry *memory, struct td_area area, uint64_t seria
  * Gives the presumed accesses of a launch one at a time, and then NULL. Start with a cursor of 0.
  * The pointer is good until the next access is added.
  */
-struct td_access *td_next_presumed(const struct td_event *launch, uint64_t *cursor);
+struct td_area_access *td_next_presumed(const struct td_event *launch, uint64_t *cursor);
 /* Checks that what has used an entry comes before its destruction, which has just been noted. */
 void td_suspect_ended(struct td_entry *entry);
 

@@ -122,6 +122,16 @@ struct td_incident;
 /* Incidents are numbered from 0, up to the count in td_recording. */
 struct td_error *td_incident_read(struct td_target *target, uint32_t index,
                                   struct td_incident *incident);
+
+/* What has become of an incident's texture. One that is forgotten has no memory. */
+struct td_texture_now {
+    bool is_destroyed;
+    bool has_memory;
+    bool kernels_may_write;
+};
+
+struct td_texture_now td_texture_of_incident(struct td_target *target,
+                                             const struct td_incident *incident);
 TD_API struct td_error *td_incident_summarise(struct td_target *target, uint32_t index,
                                               TD_OUT struct td_incident_summary *summary);
 

@@ -73,8 +73,8 @@ def test_graphs_are_followed_into_children_and_through_changes(
     program = machine.program("graphs_o2")
     assert check(run_program, tmp_path, program, "good")[1] == []
     assert outline(check(run_program, tmp_path, program, "bad")[1], marks("graphs_o2.cu")) == [
-        ("dead-handle", "error", 1, {"given": place})
-        for place in ("in a child graph", "in a changed node")
+        ("dead-handle", "note", 1, {"given": "in a child graph"}),  # which is not observed
+        ("dead-handle", "error", 1, {"given": "in a changed node"}),
     ]
 
 

@@ -7,7 +7,7 @@ from texdump.debugger.watch.launches import KernelBreakpoint
 from texdump.language.request import Route
 
 class Watcher:
-    condition, failures, should_stop = "", 0, False
+    condition, failures, should_stop, observes = "", 0, False, False
 
     def __init__(self, pattern, limit):
         self.seen, self.errors, self.limit = [], [], limit

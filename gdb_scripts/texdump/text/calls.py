@@ -74,7 +74,7 @@ def _with_article(word: str) -> str:
     return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
 
 
-class _CallWords:
+class _CallWords(findings.UnwrittenWords):
     """Has a method for each finding about recorded calls, named after its row in table.h."""
 
     def __init__(self, finding: lib.td_finding, kernel: str, writer: str) -> None:
@@ -164,12 +164,6 @@ class _CallWords:
         shown = str(value) if value < lib.TD_HANDLE_LIMIT else f"{value:#x}"
         return f"{self._kernel} used {shown} as a texture or a surface, but {meaning}"
 
-    def never_written(self) -> str:
-        return f"{self._use()}: {findings.UnwrittenWords().never_written()}"
-
-    def perhaps_unwritten(self) -> str:
-        return f"{self._use()}: {findings.UnwrittenWords().perhaps_unwritten()}"
-
     def destroyed_in_use(self) -> str:
         return (
             f"{self._use()}, which was then destroyed with no wait between; drivers allow that "
@@ -230,7 +224,9 @@ def message(finding: lib.td_finding, kernel: str = "", writer: str = "") -> str:
     `kernel` names the kernel of the finding's event, and `writer` that of its cause. Each is empty
     if that call is not a launch.
     """
-    return findings.message(finding, _CallWords(finding, kernel, writer)) + _assumption(finding)
+    text = findings.message(finding, _CallWords(finding, kernel, writer)) + _assumption(finding)
+    is_of_contents = hasattr(findings.UnwrittenWords, finding.name.decode().lower())
+    return f"{_use(finding, kernel)}: {text}" if is_of_contents else text
 
 
 def message_of_texture(

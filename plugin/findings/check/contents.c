@@ -1,8 +1,6 @@
 /* Gives a texture that a launch uses the findings of an ordinary dump. */
 #include "arithmetic.h"
 #include "check.h"
-#include "target/backends/access.h"
-#include "target/journal/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -89,22 +87,15 @@ struct td_error *td_judge_contents(struct td_target *target, const struct td_inc
                                    const struct td_judgement *earlier,
                                    struct td_judgement *judgement)
 {
-    struct td_journal_reader *journal = td_target_journal(target);
-    struct td_entry texture = {0}, memory = {0};
-    bool is_known = td_entry_read(journal, incident->entry, &texture);
-    if (is_known && texture.memory.index)
-        is_known = td_entry_read(journal, texture.memory, &memory);
-    bool needs_texels = incident->kind == TD_INCIDENT_FIRST_USE || !is_known ||
-                        memory.has_surface || memory.object == TD_OBJECT_POINTER;
     /* After an observation, the texture may be gone. A destroyed handle is usually held back. */
-    /* After a kernel's crash, the driver gives no more texels. */
-    bool is_there = is_known && !memory.destroyed.serial && !td_recording_of(target).has_faulted;
+    struct td_texture_now now = td_texture_of_incident(target, incident);
+    bool needs_texels = incident->kind == TD_INCIDENT_FIRST_USE || now.kernels_may_write;
     struct td_error *error = NULL;
     if (earlier && earlier->created == incident->created.serial)
         *judgement = *earlier;
-    else if (needs_texels && is_there)
+    else if (needs_texels && now.has_memory)
         error = examine(target, incident->key, judgement);
-    if (error && !texture.destroyed.serial)
+    if (error && !now.is_destroyed)
         return error;
     td_error_destroy(error);
 

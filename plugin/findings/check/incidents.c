@@ -46,7 +46,7 @@ static bool cannot_write(const struct td_incident *incident, const struct td_dec
     const struct td_event *cause = &incident->cause;
     if (!is_presumed(cause) || cause->parameter == TD_NO_PARAMETER)
         return false;
-    return cause->address ? td_writing_through(declared->cause_type) == TD_WRITES_NEVER
+    return cause->address ? !td_may_write_through(declared->cause_type)
                           : td_basis_of_handle(declared->cause_type) == TD_BASIS_NONE;
 }
 

@@ -71,6 +71,18 @@ struct td_error *td_incident_read(struct td_target *target, uint32_t index,
     return td_error_create(TD_ERROR_INPUT, "the recorder's journal has been overwritten");
 }
 
+struct td_texture_now td_texture_of_incident(struct td_target *target,
+                                             const struct td_incident *incident)
+{
+    struct td_journal_reader *journal = td_target_journal(target);
+    struct td_entry texture, memory = {0};
+    if (!td_entry_read(journal, incident->entry, &texture) ||
+        (texture.memory.index && !td_entry_read(journal, texture.memory, &memory)))
+        return (struct td_texture_now){.is_destroyed = true, .kernels_may_write = true};
+    return (struct td_texture_now){texture.destroyed.serial, !memory.destroyed.serial,
+                                   memory.has_surface || memory.object == TD_OBJECT_POINTER};
+}
+
 struct td_error *td_incident_summarise(struct td_target *target, uint32_t index,
                                        struct td_incident_summary *summary)
 {

@@ -69,7 +69,7 @@ static struct td_found_use described(const struct use_search *search, struct td_
         found.lack = use.value ? TD_LACK_NOT_LIVE : TD_LACK_ZERO;
         found.may_write = false;
     } else if (is_buffer) {
-        found.may_write = td_writing_through(word.type) != TD_WRITES_NEVER;
+        found.may_write = td_may_write_through(word.type);
         found.size = live->capacity;
         shape_as_one_row(&found, word.element);
     } else {
