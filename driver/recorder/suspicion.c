@@ -38,9 +38,9 @@ static struct suspected_case {
 
 /* These are the latest suspicions that rest on presumed uses. */
 static struct awaiting {
-    uint32_t incident; /* its index plus 1, or 0 */
-    uint32_t kernels[2];
     uint64_t serials[2]; /* of the event and the cause */
+    uint32_t kernels[2];
+    uint32_t incident; /* its index plus 1, or 0 */
     bool is_by_pointer[2];
     bool is_upheld; /* It has come up again while the current observation is judged. */
 } awaiting[AWAITING];
@@ -190,9 +190,9 @@ static bool await(const struct td_incident *incident, const struct td_suspicion 
                   bool upholds)
 {
     const struct td_event *event = suspicion->event, *cause = suspicion->cause;
-    struct awaiting added = {index_of(incident) + 1,
+    struct awaiting added = {{event->serial, cause ? cause->serial : 0},
                              {event->kernel, cause ? cause->kernel : 0},
-                             {event->serial, cause ? cause->serial : 0},
+                             index_of(incident) + 1,
                              {event->address, cause && cause->address},
                              upholds && is_settling};
     for (uint32_t i = 0; is_settling && i < td_min(awaiting_count, AWAITING); i++)

@@ -121,11 +121,11 @@ struct td_place {
     /* These say that an observed launch did not use a handle, or write through a pointer, with no
      * role. */
     bool knows_handles, knows_writes;
-    uint32_t role_count;
     struct td_role roles[TD_MOST_ROLES];
+    uint32_t role_count;
     /* These are the textures and surfaces that a launch reached other than by an argument. */
-    struct td_entry_ref *reached;
     uint32_t reached_count;
+    struct td_entry_ref *reached;
     uint64_t reached_at; /* the serial of that launch */
     /* These two are for a kernel whose tables the debugger has to search. */
     struct td_chances after_creation, after_loss;

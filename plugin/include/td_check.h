@@ -38,12 +38,12 @@ struct td_judgement {
 };
 
 /*
- * Judges an incident for which the program has just stopped. If it has been judged before it was
- * confirmed, `earlier` is that judgement, which has what the texels were at the launch.
+ * Judges an incident for which the program has just stopped. `earlier` is its last judgement, which
+ * has what the texels were at the launch, or all zeros if there has been none.
  */
 TD_API struct td_error *td_incident_judge(struct td_target *target, uint32_t index,
                                           const struct td_declared *declared,
-                                          TD_OR_NULL const struct td_judgement *earlier,
+                                          const struct td_judgement *earlier,
                                           TD_OUT struct td_judgement *judgement);
 /* Judges a race that the recorder has seen during a watch, in the same way. */
 TD_API void td_race_judge(const struct td_race *race, const struct td_declared *declared,

@@ -25,7 +25,7 @@ bool td_judge_call(struct td_target *target, const struct td_incident *incident,
                    struct td_findings *findings);
 /*
  * Looks at a texture that a launch uses for the first time, or with nothing written to it.
- * `earlier` may be NULL, and is as for td_incident_judge.
+ * `earlier` is as for td_incident_judge.
  */
 struct td_error *td_judge_contents(struct td_target *target, const struct td_incident *incident,
                                    const struct td_judgement *earlier,

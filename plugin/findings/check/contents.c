@@ -91,7 +91,7 @@ struct td_error *td_judge_contents(struct td_target *target, const struct td_inc
     struct td_texture_now now = td_texture_of_incident(target, incident);
     bool needs_texels = incident->kind == TD_INCIDENT_FIRST_USE || now.kernels_may_write;
     struct td_error *error = NULL;
-    if (earlier && earlier->created == incident->created.serial)
+    if (earlier->created == incident->created.serial)
         *judgement = *earlier;
     else if (needs_texels && now.has_memory)
         error = examine(target, incident->key, judgement);

@@ -85,7 +85,7 @@ class Checker:
         self._first_shown: dict[tuple[str, int], bool] = {}
         self._next_incident = self._revisions = 0
         #: The incidents that an observation may yet confirm, each with its judgement so far.
-        self._unconfirmed: dict[int, lib.td_judgement | None] = {}
+        self._unconfirmed: dict[int, lib.td_judgement] = {}
         #: The textures whose texels have been read, each by the serial number of its creation
         #: event.
         self._examined: set[int] = set()
@@ -262,9 +262,9 @@ class Checker:
         """Adds the plugin's findings for one incident, with their messages and stacks."""
         event, cause = incident.event, incident.cause
         declared = journal.declared(event, cause, incident.created)
-        earlier = self._unconfirmed.pop(index, None)
+        earlier = self._unconfirmed.pop(index, lib.td_judgement())
         if not incident.is_confirmed:
-            self._unconfirmed[index] = None
+            self._unconfirmed[index] = earlier
         judgement = lib.td_incident_judge(journal.target, index, declared, earlier)
         self._withdraw(index)
         if not incident.is_confirmed:
