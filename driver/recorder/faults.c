@@ -20,7 +20,7 @@
 #define ERROR_CONTAINED 226
 
 /* These are the launches of one kernel, from one place in the program and into one stream. */
-static struct pending {
+static struct pending_launches {
     struct td_queue queue;
     uint32_t stack, kernel;
     uint32_t in_driver; /* launch calls that have not returned */
@@ -29,7 +29,7 @@ static struct pending {
 } pending[PLACES];
 static uint32_t pending_count;
 static uint64_t faulted_context; /* that of the last crash, until it ends */
-static bool has_lost_some; /* The table was full, and has not been emptied since. */
+static bool has_lost_some;       /* The table was full, and has not been emptied since. */
 
 /* By hash, the stream of each CUevent and the tick at which it was last recorded. */
 static struct recording {
@@ -103,16 +103,16 @@ static bool runs_kernels(const struct call *call)
            action == LAUNCH_OPTIX;
 }
 
-static struct pending *place_of(const struct call *call)
+static struct pending_launches *place_of(const struct call *call)
 {
-    for (struct pending *each = pending + pending_count; each-- > pending;)
+    for (struct pending_launches *each = pending + pending_count; each-- > pending;)
         if (each->stack == call->event.stack && each->kernel == call->event.kernel &&
             is_same_stream(&each->queue, &call->queue))
             return each;
     return NULL;
 }
 
-static void drop_if_idle(struct pending *place)
+static void drop_if_idle(struct pending_launches *place)
 {
     if (!place->in_driver && !place->returned)
         *place = pending[--pending_count];
@@ -126,11 +126,11 @@ void td_await_outcome(struct call *call)
     if (!runs_kernels(call))
         return;
     td_lock();
-    struct pending *place = place_of(call);
+    struct pending_launches *place = place_of(call);
     if (!place && pending_count < PLACES) {
         place = &pending[pending_count++];
-        *place = (struct pending){call->queue, call->event.stack, call->event.kernel,
-                                  .first = call->event};
+        *place = (struct pending_launches){call->queue, call->event.stack, call->event.kernel,
+                                           .first = call->event};
         place->first.what = TD_WHAT_GIVEN;
         place->first.serial = head->serial;
     }
@@ -143,7 +143,7 @@ void td_await_outcome(struct call *call)
 /* Clears the launches before a tick: those of one stream, or else those of a context or of all. */
 static void clear(const struct td_queue *queue, uint64_t context, uint64_t tick)
 {
-    for (struct pending *each = pending + pending_count; each-- > pending;)
+    for (struct pending_launches *each = pending + pending_count; each-- > pending;)
         if (each->returned < tick && (queue ? is_same_stream(&each->queue, queue)
                                             : !context || each->queue.context == context)) {
             each->returned = 0;
@@ -161,7 +161,7 @@ void td_end_launches(uint64_t context)
 
 static void note_return(const struct call *call)
 {
-    struct pending *place = place_of(call);
+    struct pending_launches *place = place_of(call);
     if (!place || !place->in_driver)
         return;
     bool blocks = launches_block() && call->made.row->action == LAUNCH;
@@ -211,9 +211,9 @@ static void add_suspect(struct td_suspect_launches *suspects, struct td_event la
 /* Tells whether an error is a new crash: the first, or one after a launch in another context. */
 static bool is_new_fault(const struct call *call)
 {
-    for (const struct pending *each = pending; each < pending + pending_count; each++)
+    for (const struct pending_launches *each = pending; each < pending + pending_count; each++)
         if (each->returned && each->queue.context == call->queue.context &&
- call->queue.context != faulted_context)
+            call->queue.context != faulted_context)
             return true;
     return !head->has_faulted;
 }
@@ -226,7 +226,7 @@ static void report_fault(const struct call *call, uint32_t stack)
     failed.stack = stack;
     failed.serial = head->serial;
     struct td_suspect_launches suspects = {.has_others = has_lost_some};
-    for (const struct pending *each = pending; each < pending + pending_count; each++)
+    for (const struct pending_launches *each = pending; each < pending + pending_count; each++)
         add_suspect(&suspects, each->first);
     struct td_incident *incident = td_incident_add(TD_INCIDENT_FAULT, &failed, NULL, NULL);
     if (incident)

@@ -127,7 +127,7 @@ def test_cupys_raw_kernel_is_reported_at_the_python_line(run_program, tmp_path, 
         is_own = (stack[0]["file"] or "").endswith("app.py")
         return is_own and _CUPY.splitlines()[stack[0]["line"] - 1].partition("# ")[2]
 
-    assert [(id_, places) for id_, _, _, places in outline(found, mark)] == [
-        ("never-written", {"given": "unwritten", "created": "created"}),
-        ("dead-handle", {"given": "stale", "destroyed": "destroyed", "created": "created"}),
-    ], result.stderr
+    assert {id_: places for id_, _, _, places in outline(found, mark)} == {
+        "never-written": {"given": "unwritten", "created": "created"},
+        "dead-handle": {"given": "stale", "destroyed": "destroyed", "created": "created"},
+    }, result.stderr

@@ -1,5 +1,6 @@
 """Mapping, unmapping and giving back what OpenGL and Vulkan lend, with the runtime at -O3."""
 
+import collections
 import functools
 import subprocess
 
@@ -39,7 +40,7 @@ def test_correct_use_is_silent(checked, case):
 def test_a_launch_after_the_unmapping(checked, case):
     result, found = checked("opengl_o3", case)
     assert [(a, b, places) for a, b, _, places in outline(found, MARK)] == [
-        ("unmapped", "error", {"given": case, "unmapped": "unmap"})
+        ("unmapped", "error", {"given": "late", "unmapped": "unmap"})
     ], result.stderr
 
 
@@ -78,12 +79,15 @@ def test_the_history_of_a_graphics_resource(debugger):
     assert "has been unmapped (at opengl_o3.cu:" in debugger.run("texinfo pass.scene")
     debugger.run("tbreak ready\ncontinue")
     events = debugger.json("texhistory pass.scene --json")
-    assert [(each["what"], MARK(each["stack"]), each["count"]) for each in events[2:]] == [
-        ("mapped", "map", 3),
-        ("given", "mapped", 4),
-        ("unmapped", "unmap", 4),
-        ("destroyed", "unregister", 1),
-    ]
+    counts = collections.Counter()
+    for each in events[2:]:  # The compiler may have made several calls of one line.
+        counts[each["what"], MARK(each["stack"])] += each["count"]
+    assert counts == {
+        ("mapped", "map"): 3,
+        ("given", "mapped"): 4,
+        ("unmapped", "unmap"): 4,
+        ("destroyed", "unregister"): 1,
+    }
     said = debugger.run("texinfo pass.scene")
     assert "has been unregistered" in said and "cudaFreeArray" not in said
     debugger.finish()

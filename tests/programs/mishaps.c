@@ -240,8 +240,10 @@ static void into_pitched_memory(bool is_flat)
     copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
     copy.dstDevice = memory;
     copy.dstPitch = bad ? row : pitch;
-    CHECK(bad && is_flat ? cuMemcpyHtoD(memory, texels, sizeof texels)
-                         : cuMemcpy2D(&copy)); /* in */
+    if (bad && is_flat)
+        CHECK(cuMemcpyHtoD(memory, texels, sizeof texels)); /* in */
+    else
+        CHECK(cuMemcpy2D(&copy)); /* in */
     use_picture(texture_of(
         (CUDA_RESOURCE_DESC){CU_RESOURCE_TYPE_PITCH2D, .res.pitch2D = {memory, CU_AD_FORMAT_FLOAT,
                                                                        1, WIDTH, HEIGHT, pitch}}));

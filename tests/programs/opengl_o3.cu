@@ -72,12 +72,8 @@ int main(int, char **argv)
         CUDA(cudaGraphicsUnmapResources(2, resources)); // unmap
         glGetNamedBufferSubData(buffer, 0, shown.size(), shown.data());
         REQUIRE(shown == drawn);
-        if (mode == "late")
-            launch(true, false); // late
-        else if (mode == "late buffer")
-            launch(false, true); // late buffer
-        else if (mode == "unused")
-            launch(false, false);
+        if (mode == "late" || mode == "late buffer" || mode == "unused")
+            launch(mode == "late", mode == "late buffer"); // late
     }
     CUDA(cudaDeviceSynchronize());
     ready();

@@ -32,14 +32,16 @@ _TEXT_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.text\b")
 _ADDR2LINE_SECONDS = 20
 _BEFORE_MAIN = ("__libc_start", "start_thread", "_start", "clone", "__clone")
 _STARTS_THREADS = re.compile(
-    r"lib(c|stdc\+\+|c\+\+)[-.\w]*\+0x|(void )?std::(thread::|__invoke)|execute_native_thread"
+    r"(0x\w+ in )?lib(c|stdc\+\+|c\+\+)(\.so|-\d)"
+    r"|(void )?std::(thread::|__invoke)|execute_native_thread"
 )
 #: These match the interpreter's file and functions, and the paths of Python's CUDA bindings.
 _INTERPRETER_FILE = re.compile(r"/(lib)?python\d[^/]*$")
 _INTERPRETER_FUNCTION = re.compile(r"_?Py[A-Za-z]*_")
 _BINDINGS = re.compile(
-    r"/(site|dist)-packages/(?P<package>cupy|numba|pycuda|triton|cuda|torch|jax|warp)"
-    r"(x|lib|_backends|_cuda|_plugins)?/|/(libffi|_ctypes|_cffi_backend)[^/]*$|/ctypes/"
+    r"(/(?=cupy|numba|pycuda)|/(site|dist)-packages/)"
+    r"(?P<package>cupy|numba|pycuda|triton|cuda|torch|jax|warp)(x|lib|_backends|_cuda|_plugins)?/"
+    r"|/(libffi|_ctypes|_cffi_backend)[^/]*$|/ctypes/"
 )
 
 
@@ -101,8 +103,15 @@ def _frames_at(target: lib.td_target, address: int) -> Iterator[Frame]:
         file, line = file_of(function.symtab) or None, function.line
     if not functions:
         symbol = _SYMBOL.match(answer(f"info symbol {address}"))
-        unnamed = f"{os.path.basename(module)}+{place.offset:#x}" if module else hex(address)
-        yield Frame(short_name(symbol[1]) if symbol else unnamed, None, None, *where)
+        yield Frame(short_name(symbol[1]) if symbol else _nameless(*where), None, None, *where)
+
+
+def _nameless(address: int, module: str | None, offset: int | None) -> str:
+    """Names code that has no symbol. A core file may lack the header that tells its offset."""
+    if module:
+        return f"{os.path.basename(module)}+{offset:#x}"
+    library = os.path.basename(library_at(address))
+    return f"{address:#x} in {library}" if library else f"{address:#x}"
 
 
 def frames(addresses: Sequence[int], kernel: str = "") -> list[Frame]:

@@ -36,6 +36,8 @@ def library_at(address: int) -> str:
 
 def short_name(function: str) -> str:
     """Returns a function's name without its parameters."""
+    if function.endswith("operator()"):
+        return function
     depth = 0
     for at in reversed(range(len(function))) if function.endswith((")", ") const")) else ():
         depth += {")": 1, "(": -1}.get(function[at], 0)
