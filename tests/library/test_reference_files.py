@@ -65,6 +65,15 @@ def test_pillows_lossless_pictures(tmp_path, name, channels, options, size):
     assert_holds(data, tmp_path / name)
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"\r\n"])
+def test_a_pgm_header_with_any_line_ends(tmp_path, line_end):
+    data = random_texels("uint8", (13, 31, 1))
+    data[0, 0] = ord("\n")
+    head = b"P5\n# by hand\n31 13\n255\n".replace(b"\n", line_end)
+    (tmp_path / "a.pgm").write_bytes(head + data.tobytes())
+    assert_holds(data, tmp_path / "a.pgm")
+
+
 def test_other_forms_of_bmp_and_pgm(tmp_path):
     data = random_texels("uint16", (13, 31, 1))
     Image.fromarray(data[..., 0]).save(tmp_path / "a.pgm")
