@@ -1,4 +1,4 @@
-"""Fixtures and markers. docs/testing.md describes them."""
+"""Fixtures and markers. docs/contributing/testing.md describes them."""
 
 import fcntl
 import os

@@ -8,7 +8,7 @@
 #include "recorder.h"
 
 #define CONTEXTS 64
-/* This many destroyed handles are kept alive in each context, as docs/history.md says. */
+/* This many destroyed handles are kept alive in each context, as docs/check.md says. */
 #define HELD 256
 
 struct held {

@@ -1,6 +1,6 @@
 /*
  * Chooses the launches that `texdump check` observes: the first from each place, those after
- * something has changed, and a thin sample of the rest. docs/observing.md gives the same numbers.
+ * something has changed, and a thin sample of the rest. docs/observing.md repeats some numbers.
  *
  * Some programs change something before every launch. So each cause has a budget at each place,
  * which grows slowly with the place's launches. The budgets are apart, so that handles which last

@@ -1,13 +1,15 @@
 /*
  * The one table of findings. To add one, add a row here, write its check, and give it words in the
- * Python package, in a method with the row's name in lower case (see docs/findings.md).
+ * Python package, in a method with the row's name in lower case. Those are in text/: findings.py
+ * for a texture, mismatches.py for a fetch, observed.py for a launch, and calls.py for a call.
  *
  * Each row has a name, the id that users see, its usual severity, and what it usually rests on (an
  * enum td_basis, from driver/launch.h). A RULE is about one texture. It also says whether it needs
  * the TEXELS or only the DESCRIPTION, and names the function that checks it; texture/inspect.c runs
  * those in this order. An OTHER kind is made with td_findings_add or td_finding_of, by the code in
  * fetch/ or check/ that judges such things. UNCHECKED alone has neither a check nor a method: it
- * stands in for the rules when they have failed, and its words are that error.
+ * stands in for the rules when they have failed, and its words are that error. The rules about a
+ * whole launch, in observed/, call td_add_observed. A REMARK is only a clause in a dump's own line.
  *
  * Ids are part of the interface: scripts match them, and users suppress them.
  */

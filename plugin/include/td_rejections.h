@@ -1,7 +1,7 @@
 /*
  * This module says why CUDA refuses a creation or a copy. The caller passes the call's arguments,
  * and gets a td_rejection, which is plain data that names the rule and the field.
- * docs/rejections.md lists the rules.
+ * The rules are in findings/rejections/.
  *
  * A rule is named only where the call surely fails. Memory is judged by what it is at the present
  * stop.

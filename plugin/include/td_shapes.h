@@ -1,6 +1,6 @@
 /*
  * A kernel is given a buffer as a bare address. This header gives each of a launch's buffers a
- * format, a shape and an end, and says where they came from. docs/shapes.md has the rules.
+ * format, a shape and an end, and says where they came from. docs/shapes.md lists the sources.
  *
  * Only td_shapes_gather and td_shapes_peek look at the program. The other two functions are pure:
  * they work from the plain facts in these structs. The caller owns all of the structs, and all

@@ -11,24 +11,40 @@ MANUAL = machine.ROOT / "docs" / "commands.md"
 PREFACE = """\
 # Commands
 
-This is what `help` prints in the debugger. [reference.md](reference.md) has the grammar, formats,
-file names, JSON and the Python API.
+This is what `help` prints in the debugger, and `texdump --help` in the shell. What several commands
+share stands under the first of them. See also [Syntax and file names](reference.md).
 
 <!-- Made from `help`: TEXDUMP_UPDATE_DOCS=1 pytest tests/debugger/test_command_line.py -->
 """
 
 
-def test_the_manual_is_the_help(debugger):
+def manual_of(helps):
+    """Gives each paragraph once. Of a group of options that comes again, only the title stays."""
+    seen, manual = set(), PREFACE
+    for heading, text in helps.items():
+        kept = []
+        for paragraph in text.strip().split("\n\n"):
+            title = paragraph.splitlines()[0]
+            if paragraph not in seen:
+                kept.append(paragraph)
+            elif title.endswith(":"):
+                kept.append(f"{title} as above.")
+            seen.add(paragraph)
+        body = "\n\n".join(kept)
+        manual += f"\n## {heading}\n\n```\n{body}\n```\n"
+    return manual
+
+
+def test_the_manual_is_the_help(debugger, run_program):
     debugger.launch()
     settings = re.findall(r"^(set texdump \S+) --", debugger.run("help set texdump"), re.MULTILINE)
     assert len(settings) == 6
     topics = {name: name for name in COMMANDS}
     topics.update({f"${name}": f"function {name}" for name in ("texel", "texstat")})
     topics.update({name: name for name in settings})
-    manual = PREFACE + "".join(
-        f"\n## {heading}\n\n```\n{debugger.run(f'help {topic}').strip()}\n```\n"
-        for heading, topic in topics.items()
-    )
+    helps = {heading: debugger.run(f"help {topic}") for heading, topic in topics.items()}
+    helps["The shell program"] = run_program(machine.BUILD / "texdump", "--help").stdout
+    manual = manual_of(helps)
     if os.environ.get("TEXDUMP_UPDATE_DOCS"):
         MANUAL.write_text(manual)
     assert MANUAL.read_text() == manual

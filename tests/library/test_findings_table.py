@@ -21,7 +21,7 @@ def test_each_kind_has_one_wording():
 
 
 def test_the_manual_has_each_id():
-    manual = "".join(path.read_text() for path in (machine.ROOT / "docs").glob("*.md"))
+    manual = (machine.ROOT / "docs/findings.md").read_text()
     listed = {id_ for _, id_, severity in ROWS if severity != "REMARK"}
     assert [id_ for id_ in listed if f"`{id_}`" not in manual] == []
 

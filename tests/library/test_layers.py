@@ -1,4 +1,4 @@
-"""The plugin's folders use one another in one direction only, as docs/architecture.md says."""
+"""The plugin's folders use one another in one direction only, as the manual says."""
 
 import collections
 import re
@@ -6,7 +6,7 @@ import re
 from support import machine
 
 PLUGIN = machine.ROOT / "plugin"
-ARCHITECTURE = (machine.ROOT / "docs/architecture.md").read_text()
+ARCHITECTURE = (machine.ROOT / "docs/contributing/architecture.md").read_text()
 #: From the top down, as the manual's table lists them. Each may use only those after it.
 LAYERS = re.findall(r"^\|[^|]*\| `plugin/([\w/]+)/` \|", ARCHITECTURE, re.M)
 

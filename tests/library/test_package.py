@@ -8,7 +8,7 @@ from support import machine
 from texdump.native import lib
 
 ROOT = machine.ROOT / "gdb_scripts"
-ARCHITECTURE = (machine.ROOT / "docs/architecture.md").read_text()
+ARCHITECTURE = (machine.ROOT / "docs/contributing/architecture.md").read_text()
 #: Each may import only those before it.
 LAYERS = [
     "errors",

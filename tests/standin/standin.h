@@ -9,7 +9,23 @@
 #pragma GCC visibility push(default)
 #include <cuda.h>
 
-/* Switches, set from a debugger or by the environment variable of the same name in capitals. */
+/*
+ * These variables of the program's environment change the stand-in:
+ *
+ *   STANDIN_DEVICES=N         It shows N GPUs.
+ *   STANDIN_VERSION=N         It reports this driver version.
+ *   STANDIN_EXCLUSIVE=1       It reports exclusive mode.
+ *   STANDIN_FULL_IF=PATH      It reports no free memory while that file exists.
+ *   STANDIN_THREAD=1          It starts a thread with no name, as driver 590 does.
+ *   STANDIN_REGISTERS=N       Each kernel has N registers.
+ *   STANDIN_TWIN_REGISTERS=N  Each twin has N more than its limit.
+ *   STANDIN_TWIN_ERROR=N      Loading a twin fails with this error. While the stand-in is busy, any
+ *                             such load ends the program.
+ *
+ * graph.c and records/records.h have more. The switches below are set from a debugger, as in
+ * `set var *(int *)&standin_stall = 1`. cuInit reads most of them from the variable of the same
+ * name in capitals.
+ */
 extern volatile int standin_stall;     /* asynchronous copies stay queued */
 extern volatile int standin_stall_at;  /* counts copies down, and at 0 sets standin_stall */
 extern volatile int standin_pin_fails; /* there is no memory to pin */

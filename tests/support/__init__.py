@@ -1,1 +1,1 @@
-"""What the tests share. docs/testing.md shows how to use it."""
+"""What the tests share. docs/contributing/testing.md shows how to use it."""

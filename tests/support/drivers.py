@@ -41,7 +41,7 @@ def secretive(folder):
 
 
 def _crc64(data):
-    """CRC-64/XZ, which docs/drivers.md gives for the checksum."""
+    """CRC-64/XZ, which docs/contributing/driver.md gives for the checksum."""
     crc = (1 << 64) - 1
     for byte in data:
         crc ^= byte

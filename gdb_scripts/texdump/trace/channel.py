@@ -8,7 +8,7 @@ from typing import IO, Any, Dict, NamedTuple
 
 from ..text.output import strict
 
-#: This is a launch, or a part of one, as docs/trace.md describes it.
+#: This is a launch, or a part of one, as docs/json.md describes it.
 Record = Dict[str, Any]
 
 

@@ -15,7 +15,7 @@
  *
  * The thresholds in this folder are empirical, unless their comments give another source: they were
  * tuned on the corpus in tests/support/corpus/. After changing one, run `./run bench --only
- * accuracy`. docs/findings.md has the results, and says what the search cannot tell.
+ * accuracy`. docs/performance.md has the results, and docs/findings.md what the search cannot tell.
  */
 #ifndef TD_SEARCH_H
 #define TD_SEARCH_H

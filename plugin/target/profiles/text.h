@@ -1,6 +1,6 @@
 /*
- * This module turns a profile into text and back. docs/drivers.md describes the format: a line for
- * each field, with its name and its numbers, and a last line with a checksum of them all.
+ * This module turns a profile into text and back. docs/contributing/driver.md describes the format:
+ * a line for each field, with its name and its numbers, and a last line with a checksum of all.
  */
 #ifndef TD_PROFILE_TEXT_H
 #define TD_PROFILE_TEXT_H

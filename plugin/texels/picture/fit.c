@@ -1,6 +1,6 @@
 /*
  * td_style_fit chooses the range and the fill value that suit the data. docs/pictures.md states the
- * rules, under "From values to levels" and "Fill values".
+ * rules, under "From values to levels" and "Marks".
  */
 #include "style.h"
 

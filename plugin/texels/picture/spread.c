@@ -1,4 +1,4 @@
-/* The thresholds in this file are tuning. docs/pictures.md states them, under "Outliers". */
+/* The thresholds in this file are tuning. docs/pictures.md says what outliers are. */
 #include "spread.h"
 
 #include "arithmetic.h"

@@ -1,6 +1,22 @@
 /*
  * With this folder, the stand-in keeps records like the real driver's, but with their fields in an
  * order of its own, and a tiled copy of each array. It shares no code with the product.
+ *
+ * Build 901 has compute capability 8.6, and interleaves the bits of x and y in runs of 1 to 32
+ * bytes. Build 902 has 12.1, and does the same after an exclusive or of y into x.
+ *
+ * These variables change it. A lesson runs in the helper, so it sees the debugger's environment and
+ * not the program's.
+ *
+ *   STANDIN_SEED=N          It shuffles its fields another way.
+ *   STANDIN_ARCHITECTURE=N  It reports this architecture. From 100 on, it has 902's swizzles.
+ *   STANDIN_LOG=PATH        It adds a line to that file when a process starts CUDA, or hangs.
+ *   STANDIN_CRASH_IN=WORK   It crashes in arrays, modules, ptx, imports, references, green or
+ *                           captures. STANDIN_HANG_IN hangs there.
+ *   STANDIN_MISLEAD=decoy   It keeps a copy of an array's width that is right only in the first
+ *                           context. With volumes or texels_of_8, it tiles those arrays differently
+ *                           after their first row of blocks. With dead_contexts, it leaves those on
+ *                           its list. With imports, it records imported memory as its own.
  */
 #ifndef RECORDS_H
 #define RECORDS_H
