@@ -145,7 +145,7 @@ def test_a_missing_dump_spoils_only_a_zero_status(
         ((*WATCH, "--all", "--", WITNESS), 2, "give one of --texture"),
         ((*WATCH, "--chanels", "r", "--", WITNESS), 2, "did you mean --channels?"),
         ((*WATCH, "--limit", "--", WITNESS), 2, "--limit needs a value"),
-        ((*WATCH, WITNESS), 2, "put the program after --"),
+        ((*WATCH, "more", "--", WITNESS), 2, "put the program after --"),
         ((*WATCH[2:], "--", WITNESS), 2, "--break LOCATION or --kernel NAME is missing"),
         ((*WATCH[2:], "--pid", "-1"), 2, "no process id"),
         ((*WATCH, "--", "./absent"), 127, "cannot run ./absent"),
@@ -158,6 +158,36 @@ def test_bad_input_gets_one_line_and_runs_nothing(texdump, arguments, status, ca
     done = texdump(*arguments)
     assert (done.returncode, done.stdout) == (status, "")
     assert cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_the_file_and_the_dashes_may_be_left_out(texdump, tmp_path):
+    done = texdump(*WATCH[:4], "--limit", 1, WITNESS, "--all")
+    assert done.returncode == 0 and "argument [--all]" in done.stdout, done.stderr
+    assert names(tmp_path, "*.png") == ["tex_0000.png"]
+
+
+def test_a_kernel_alone_means_its_arguments(texdump, tmp_path):
+    stages = (machine.BUILD / "tests/demo/stages", "--size", "48x32", "--frames", 1)
+    done = texdump("--kernel", "encode", "--after", *stages)
+    assert (done.returncode, done.stdout) == (0, "stages: OK\n"), done.stderr
+    assert names(tmp_path, "*.png") == ["arg0_0000.png", "arg1_0000.png"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [((WITNESS,), "texdump check"), (("tex", "out.png"), "at the debugger's prompt")],
+)
+def test_a_first_word_that_is_no_command_gets_the_ways_in(run_program, arguments, cause):
+    done = run_program(TEXDUMP, *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("before", [("doctor",), ("trace", "--out", "a"), WATCH])
+def test_help_may_follow_other_words(run_program, before):
+    done = run_program(TEXDUMP, *before, "--help")
+    assert done.returncode == 0 and "Usage: texdump" in done.stdout
+    assert "texdump --version\n" in done.stdout
 
 
 def test_signals_reach_the_program(start):

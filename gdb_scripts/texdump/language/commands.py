@@ -45,7 +45,8 @@ class Command(NamedTuple):
 
     @property
     def usage(self) -> str:
-        return f"{self.name} {self.form} [OPTIONS]"
+        """A form of several lines says for itself which of them take options."""
+        return f"{self.name} {self.form}" + ("" if "\n" in self.form else " [OPTIONS]")
 
     @property
     def options(self) -> tuple[Option, ...]:
@@ -66,7 +67,8 @@ _FILE = (
     "values), .exr .hdr (floating point), .dds .raw (the stored bytes) or .html (a page to "
     "explore). "
     "It may hold {name} {handle} {i} {level} {hit} {kernel} {pid} and {rank}, with formats like "
-    "{hit:04}. After a TEXTURE of one word, it may be left out, and is then {name}.png."
+    "{hit:04}. After --all, --args or a TEXTURE of one word, it may be left out, and is then "
+    "{name}.png."
 )
 
 _ROWS = (
@@ -97,7 +99,7 @@ _ROWS = (
             "For a cudaResourceDesc or a CUDA_RESOURCE_DESC, it also says why CUDA would refuse to "
             "make a texture of it.",
         ),
-        (_own(JSON, ARGS, BUFFERS, SAMPLER), PART, BYTES, ROUTE),
+        (_own(JSON, ALL, ARGS, BUFFERS, SAMPLER), PART, BYTES, ROUTE),
         (
             "texinfo",
             "texinfo --args",

@@ -10,10 +10,12 @@ from typing import Callable, Mapping, NamedTuple, Sequence, TypeVar
 
 from ..errors import Error
 from . import grammar
-from .commands import Command
+from .commands import COMMANDS, Command
 from .options import Option
 
 DEFAULT_FILE = "{name}.png"
+#: The shell program names FILE so, and users carry that over to the prompt.
+_OUT = Option("out", "FILE", "Where to write.")
 _LONGEST_LINE = 16384
 #: An option is suggested for an unknown one if difflib rates them this alike, from 0 to 1.
 _LEAST_SIMILARITY = 0.7
@@ -44,6 +46,8 @@ def find_option(name: str, options: Sequence[Option], owner: str) -> Option:
     for option in options:
         if option.name == name:
             return option
+    if name == "help" and owner in COMMANDS:
+        raise Error(f"type `help {owner}` for its options")
     import difflib
 
     names = [option.name for option in options]
@@ -75,12 +79,17 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
 
 def parse(command: Command, text: str) -> Line:
     """Checks a command line without evaluating anything."""
-    texture, options = parse_options(grammar.without_comment(text), command.options, command.name)
+    known = (*command.options, _OUT) if command.takes_file else command.options
+    texture, options = parse_options(grammar.without_comment(text), known, command.name)
     file = ""
-    if command.takes_file:
+    if command.takes_file and _OUT.name in options:
+        file = grammar.unquote(options.pop(_OUT.name))
+    elif command.takes_file:
         texture, word = grammar.split_last_word(texture)
         file = grammar.unquote(word)
-        if word and not (texture or options.keys() & {"all", "args"} or _is_file_name(file)):
+        if options.keys() & {"all", "args"}:
+            file = file if word else DEFAULT_FILE
+        elif word and not (texture or _is_file_name(file)):
             texture, file = word, DEFAULT_FILE
     line = Line(texture or None, file, options)
     problem = _problem(command, line)

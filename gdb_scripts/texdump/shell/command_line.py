@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, Sequence
 
 from ..errors import Error
 from ..language.commands import COMMANDS, Command
-from ..language.line import Line, find_option
+from ..language.line import DEFAULT_FILE, Line, find_option
 from ..language.options import ALL, ARGS, Group, Option
 from ..language.reader import Reader
 
+HELP = ("-h", "--help")
 #: A process id is a positive 32-bit int, and an exit status is one byte.
 _PID_LIMIT = 1 << 31
 _STATUS_LIMIT = 256
@@ -66,6 +67,8 @@ _ALSO_FOR_TRACE = (
     "if",
     "timeout",
 )
+#: Each of these options says what to dump.
+_WHAT = {"texture", ALL.name, ARGS.name}
 _TRACE_FOLDER, _TRACE_LAUNCHES, _TRACE_MIB = "texdump-trace", 200, 1024
 _COUNT_LIMIT = 1 << 31
 COMMAND = Command(
@@ -76,15 +79,16 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
        texdump doctor                   (try a dump, and name what is missing)
        texdump check [OPTIONS] [--] PROGRAM [ARGS...]    (find mistakes with textures)
        texdump trace [OPTIONS] [--] PROGRAM [ARGS...]    (keep each launch's pictures)
-       texdump --break LOCATION WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
-       texdump --kernel NAME WHAT --out FILE [OPTIONS] -- PROGRAM [ARGS...]
-       texdump --pid PID WHAT --out FILE
-       texdump --core HOST-CORE --core GPU-CORE WHAT --out FILE -- PROGRAM
+       texdump --break LOCATION WHAT [OPTIONS] [--] PROGRAM [ARGS...]
+       texdump --kernel NAME [WHAT] [OPTIONS] [--] PROGRAM [ARGS...]
+       texdump --pid PID WHAT [OPTIONS]
+       texdump --core HOST-CORE --core GPU-CORE WHAT [OPTIONS] [--] PROGRAM
        texdump --version""",
     "Dump CUDA textures from an unmodified program.",
     (
-        "WHAT is --texture EXPR, --all or --args. The program keeps its arguments, input, output "
-        "and exit status, except that a failed or missing dump turns status 0 into 1.",
+        "WHAT is --texture EXPR, --all or --args, which is the default for --kernel. Without --out "
+        "FILE, a dump goes to {name}.png. The program keeps its arguments, input, output and exit "
+        "status, except that a failed or missing dump turns status 0 into 1.",
     ),
     (_CHECK, _TRACE, _OWN, *COMMANDS["texwatch"].groups),
     (
@@ -96,6 +100,10 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
         "texdump --core core.1234 --core gpu.core --all --out '{name}.npy' -- ./render",
     ),
 )
+
+
+class HelpWanted(Exception):
+    """One of texdump's own arguments asks for the help."""
 
 
 class Order(NamedTuple):
@@ -168,6 +176,8 @@ def _split(
         word = rest.pop(0)
         if word == "--":
             break
+        if word in HELP:
+            raise HelpWanted
         if not word.startswith("-") and not needs_dashes:
             return given, repeated, [word, *rest]
         if not word.startswith("--"):
@@ -192,13 +202,9 @@ def _split(
 def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]) -> str:
     """Returns the message of the first rule that the arguments break, or an empty string."""
     pid = given.get("pid")
-    what, where = (
-        given.keys() & {"texture", ALL.name, ARGS.name},
-        given.keys() & {"break", "kernel"},
-    )
+    what, where = given.keys() & _WHAT, given.keys() & {"break", "kernel"}
     rules = (
         (len(what) != 1, "give one of --texture EXPR, --all and --args"),
-        ("out" not in given, "--out FILE is missing"),
         (len(where) > 1, "give --break or --kernel, not both"),
         (cores and (pid or where), "--core goes with neither --pid nor --break nor --kernel"),
         (cores and not program, "--core needs -- PROGRAM, the program that crashed"),
@@ -215,15 +221,23 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
 
 
 def parse(words: Sequence[str]) -> Order:
+    if not words[0].startswith("-"):
+        raise Error(
+            f"'{words[0]}' is no command; start with texdump check, trace or gdb, or see --help. "
+            "`texdump TEXTURE FILE` is typed at the debugger's prompt"
+        )
     options = COMMAND.options[len(_CHECK.options) + len(_TRACE.options) :]
-    given, cores, program = _split(words, options, "texdump", needs_dashes=True)
+    # Before a --, a stray word is more likely the rest of an expression than the program.
+    given, cores, program = _split(words, options, "texdump", needs_dashes="--" in words)
+    if "kernel" in given and not given.keys() & _WHAT:
+        given[ARGS.name] = ""
     problem = _problem(given, cores, program)
     if problem:
         raise Error(f"{problem}; see texdump --help")
     own = {option.name: given.pop(option.name) for option in _OWN.options if option.name in given}
     return Order(
         texture=own.get("texture"),
-        file=own["out"],
+        file=own.get("out", DEFAULT_FILE),
         options=given,
         program=program,
         pid=int(own["pid"]) if "pid" in own else None,

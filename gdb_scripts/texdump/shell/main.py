@@ -57,17 +57,9 @@ def _run_program(words: Sequence[str], loader: str) -> int:
     return outcome.status or (_FAILURE if outcome.problem else 0)
 
 
-def _asks_for_help(words: Sequence[str]) -> bool:
-    first = words[1:2] if words[0] in ("check", "trace") else words[:1]
-    return any(each in ("-h", "--help") for each in first)
-
-
 def _dispatch(words: Sequence[str], loader: str) -> int:
-    if not words or words[0] == "help" or _asks_for_help(words):
-        from ..text.help import help_text
-
-        print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
-        return 0 if words else _USAGE_ERROR
+    if not words or words[0] == "help":
+        raise command_line.HelpWanted
     if words[0] == "--version":
         print(f"texdump {lib.td_release().decode()}")
         return 0
@@ -75,6 +67,8 @@ def _dispatch(words: Sequence[str], loader: str) -> int:
         return _start_debugger(words[0], list(words[1:]), loader)
     if words[0] not in ("setup", "doctor"):
         return _run_program(words, loader)
+    if set(words) & set(command_line.HELP):
+        raise command_line.HelpWanted
     if len(words) > 1:
         _print_error(f"{words[0]} takes no arguments; see texdump --help")
         return _USAGE_ERROR
@@ -90,6 +84,11 @@ def main(words: Sequence[str], loader: str) -> int:
     """
     try:
         return _dispatch(words, loader)
+    except command_line.HelpWanted:
+        from ..text.help import help_text
+
+        print(help_text(command_line.COMMAND), file=sys.stdout if words else sys.stderr)
+        return 0 if words else _USAGE_ERROR
     except Error as error:
         _print_error(error)
         return error.status if isinstance(error, launch.NotRunnable) else _FAILURE
