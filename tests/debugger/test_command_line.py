@@ -20,16 +20,15 @@ share stands under the first of them. See also [Syntax and file names](reference
 
 def manual_of(helps):
     """Gives each paragraph once. Of a group of options that comes again, only the title stays."""
-    seen, manual = set(), PREFACE
+    first_under, manual = {}, PREFACE
     for heading, text in helps.items():
         kept = []
         for paragraph in text.strip().split("\n\n"):
             title = paragraph.splitlines()[0]
-            if paragraph not in seen:
+            if first_under.setdefault(paragraph, heading) == heading:
                 kept.append(paragraph)
             elif title.endswith(":"):
-                kept.append(f"{title} as above.")
-            seen.add(paragraph)
+                kept.append(f"{title} as for {first_under[paragraph]}.")
         body = "\n\n".join(kept)
         manual += f"\n## {heading}\n\n```\n{body}\n```\n"
     return manual

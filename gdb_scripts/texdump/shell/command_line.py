@@ -86,7 +86,7 @@ gdb|cuda-gdb [--no-record] [ARGS...]    (a debugger with the commands loaded)
        texdump --version""",
     "Dump CUDA textures from an unmodified program.",
     (
-        "WHAT is --texture EXPR, --all or --args, which is the default for --kernel. Without --out "
+        "WHAT is --texture EXPR, --all or --args; --kernel alone means --args. Without --out "
         "FILE, a dump goes to {name}.png. The program keeps its arguments, input, output and exit "
         "status, except that a failed or missing dump turns status 0 into 1.",
     ),
