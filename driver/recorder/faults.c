@@ -159,6 +159,11 @@ void td_end_launches(uint64_t context)
         faulted_context = 0;
 }
 
+bool td_has_crashed(uint64_t context)
+{
+    return context && context == faulted_context;
+}
+
 static void note_return(const struct call *call)
 {
     struct pending_launches *place = place_of(call);

@@ -407,7 +407,7 @@ void td_search_tables(const struct td_event *launch);
 
 /*
  * lending.c follows the memory of graphics resources and external memory, and faults.c the launches
- * that may yet crash. calls.h has the rest of their functions. These two need the lock.
+ * that may yet crash. calls.h has the rest of their functions. These three need the lock.
  */
 
 /*
@@ -418,6 +418,8 @@ bool td_suspect_unmapped(const struct td_entry *used, const struct td_entry *mem
                          const struct td_event *given);
 /* Forgets the launches of one context, or with 0 those of all. */
 void td_end_launches(uint64_t context);
+/* Tells whether a crash has been reported for this context, in which nothing can then be read. */
+bool td_has_crashed(uint64_t context);
 
 /*
  * check.c gets a debugger for `texdump check` and stops for it, and guard.c lets the program

@@ -384,7 +384,7 @@ static void examine(struct td_entry *texture, const struct td_entry *memory,
     struct td_suspicion suspicion = {TD_INCIDENT_FIRST_USE, given, .entry = texture};
     const struct td_incident *earlier =
         texture->examined_at ? incident_of(case_of(&suspicion)) : NULL;
-    if (earlier && earlier->is_confirmed)
+    if ((earlier && earlier->is_confirmed) || td_has_crashed(texture->context))
         return;
     bool is_unchanged = !memory || memory->written.serial <= texture->examined_at;
     if (earlier && !td_is_presumed(given) && (is_unchanged || !is_dismissed(earlier))) {
