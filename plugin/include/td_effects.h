@@ -52,8 +52,9 @@ struct td_effects {
     uint32_t block[3];
     struct td_reached *reached;
     uint32_t count;
-    uint32_t unnoted;   /* enum td_unnoted */
-    bool lacks_handles; /* It used more than the notes had room for, or one with no description. */
+    uint32_t unnoted;    /* enum td_unnoted */
+    bool lacks_handles;  /* It used more than the notes had room for, or one with no description. */
+    bool has_overflowed; /* The first is so, and a texture may then lack some of its trails. */
     struct td_trail *trails; /* All of them, if td_effects_open has made this. */
 };
 

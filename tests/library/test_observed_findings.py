@@ -562,6 +562,18 @@ def test_a_mistake_has_one_finding_and_an_idiom_none(kernel, size, block, expect
     assert [words for words in expected if words not in found[0]] == [], found
 
 
+def test_rules_about_all_of_a_textures_sites_need_all_of_the_notes():
+    """The site that spans the picture, or writes the last channel, may have found no room."""
+    k = Launch((W, H))
+    k.fetch(image(), *unit(k))
+    k.access(surface((W, H), "float32x2", array=0x6000), "write", 8 * k.x, k.y)
+    assert len(k.findings()) == 2
+    k.has_overflowed = True
+    assert k.findings() == []
+    k.fetch(image(format_="uint8"), *centres(k))
+    assert len(k.findings()) == 1
+
+
 def test_a_mistake_at_many_sites_is_one_finding():
     k, wrong = Launch((W, H)), image(format_="uint8")
     for dx in range(40):

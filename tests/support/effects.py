@@ -90,6 +90,7 @@ class Launch:
         self.x, self.y, self.z = np.meshgrid(*map(np.arange, sides), indexing="ij")
         self.inside = (self.x < size[0]) & (self.y < size[1]) & (self.z < size[2])
         self.everywhere = np.ones_like(self.inside)
+        self.has_overflowed = False
         self._things, self._sites = [], 0
 
     def _probes(self):
@@ -189,7 +190,9 @@ class Launch:
             each.trail_count, each.filled_count = len(thing.trails), len(thing.filled)
             each.filled[: len(thing.filled)] = thing.filled
             each.created.stack = index
-        return lib.td_effects(self.grid, self.block, reached, len(self._things))
+        return lib.td_effects(
+            self.grid, self.block, reached, len(self._things), has_overflowed=self.has_overflowed
+        )
 
     def findings(self):
         """Gives the lines that `check` would print first, for a kernel named k."""

@@ -9,8 +9,9 @@
  * that, but a launch can: it moves several texels at a time and stays inside the rows, or it moves
  * single channels and fills the rows to their last byte.
  */
-static bool moves_bytes_on_purpose(const struct td_reached *surface, const struct td_trail *trail)
+static bool moves_bytes_on_purpose(const struct td_judging *judging, const struct td_trail *trail)
 {
+    const struct td_reached *surface = judging->reached;
     const struct td_layout *layout = &surface->description.layout;
     double row = (double)td_row_bytes(layout->format, layout->width), end = 0;
     double least = trail->use.least[TD_NOTED_X], greatest = trail->use.greatest[TD_NOTED_X];
@@ -22,16 +23,16 @@ static bool moves_bytes_on_purpose(const struct td_reached *surface, const struc
          each < surface->trails + surface->trail_count; each++)
         if (each->site.kind == trail->site.kind && each->site.bytes == trail->site.bytes)
             end = fmax(end, each->use.greatest[TD_NOTED_X] + each->site.bytes);
-    return end == row;
+    return end == row || judging->effects->has_overflowed;
 }
 
-static bool is_excused(const struct td_reached *reached, const struct td_trail *trail,
+static bool is_excused(const struct td_judging *judging, const struct td_trail *trail,
                        uint32_t kind)
 {
     /* A formatted access converts its values, and counts x in texels. */
     if (trail->site.flags & TD_SITE_FORMATTED)
         return kind != TD_FINDING_WRONG_OBJECT && kind != TD_FINDING_WRONG_GEOMETRY;
-    return kind == TD_FINDING_WRONG_SIZE && moves_bytes_on_purpose(reached, trail);
+    return kind == TD_FINDING_WRONG_SIZE && moves_bytes_on_purpose(judging, trail);
 }
 
 static void judge_at(struct td_judging *judging, const struct td_trail *trail,
@@ -43,7 +44,7 @@ static void judge_at(struct td_judging *judging, const struct td_trail *trail,
     found.count = 0;
     td_find_mismatches(texture, &query, &found);
     for (const struct td_finding *each = found.items; each < found.items + found.count; each++)
-        if (!is_excused(judging->reached, trail, each->kind) &&
+        if (!is_excused(judging, trail, each->kind) &&
             !td_findings_have(&judging->kinds, each->kind))
             td_add_observed(judging, trail, *each)->query = query;
 }

@@ -55,8 +55,11 @@ void td_effects_judge(const struct td_effects *effects, struct td_observed_findi
         } else if (description->storage != TD_STORAGE_FREED &&
                    description->layout.format.type != TD_TYPE_UNKNOWN) {
             td_judge_calls(&judging);
-            td_judge_coordinates(&judging);
-            td_judge_in_place(&judging);
+            /* These two take a texture's sites together, and one that is missing may excuse it. */
+            if (!effects->has_overflowed) {
+                td_judge_coordinates(&judging);
+                td_judge_in_place(&judging);
+            }
             td_judge_unwritten(&judging);
         }
     }

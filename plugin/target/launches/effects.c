@@ -68,7 +68,7 @@ static uint32_t list_pending(struct td_journal_reader *journal,
     for (uint32_t site = 0; site < observation->layout.sites; site++) {
         struct td_address_use reach;
         if (td_noted_overflow(observation->notes, observation->sites, site))
-            effects->lacks_handles = true;
+            effects->lacks_handles = effects->has_overflowed = true;
         if (!td_noted_addresses(observation->notes, observation->sites, site, &reach))
             continue;
         uint64_t serial = observation->launch.serial;
