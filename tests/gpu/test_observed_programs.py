@@ -22,6 +22,8 @@ CASES = {
     "graph-in-a-line": (7, {}),
     "graph-with-branches": (20, {}),
     "threads": (8, {}),
+    "small-stack": (1, {}),
+    "clusters": (1, {}),
     "resets": (7, {}),
     "modules": (3, {}),
 }
@@ -52,8 +54,17 @@ def test_trace_leaves_the_output_as_it_is(run_program, tmp_path, case):
         assert "observed" in {each["basis"] for each in launch["images"]}, (launch, traced.stderr)
 
 
-def test_launches_that_block(run_program):
-    blocking = {"CUDA_LAUNCH_BLOCKING": "1"}
-    alone = run_program(TWINS, "variables", env=blocking)
-    checked = run_program(SHELL, "check", "--", TWINS, "variables", env=blocking)
+@pytest.mark.parametrize(
+    ("case", "setting"),
+    [
+        ("variables", "CUDA_LAUNCH_BLOCKING"),
+        ("threads", "CUDA_LAUNCH_BLOCKING"),
+        ("small-stack", "CUDA_CACHE_DISABLE"),
+        # All streams share one queue, in which a copy of notes stands behind the waiting kernel.
+        ("persistent", "CUDA_DEVICE_MAX_CONNECTIONS"),
+    ],
+)
+def test_under_a_setting_of_the_drivers(run_program, case, setting):
+    alone = run_program(TWINS, case, env={setting: "1"})
+    checked = run_program(SHELL, "check", "--", TWINS, case, env={setting: "1"})
     assert (checked.returncode, checked.stdout) == (0, alone.stdout), checked.stderr

@@ -2,11 +2,14 @@
 // which has to be the same under `texdump check` as alone. No kernel waits for longer than 0.8 s.
 #include "case.h"
 
+#include <algorithm>
+#include <climits>
 #include <cooperative_groups.h>
 #include <cstdint>
 #include <cstring>
 #include <cuda.h>
 #include <map>
+#include <pthread.h>
 #include <string>
 #include <thread>
 #include <vector>
@@ -381,6 +384,45 @@ static void threads()
         std::printf("a thread: %016llx\n", (unsigned long long)checksum(each));
 }
 
+// The driver compiles a twin on the thread that launches its kernel.
+static void small_stack()
+{
+    auto launch = [](void *unused) {
+        add<<<count / 256, 256>>>(picture, out, 1);
+        return unused;
+    };
+    cudaFuncAttributes unused;
+    TRY(cudaFuncGetAttributes(&unused, add));
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, std::max<long>(64 << 10, PTHREAD_STACK_MIN));
+    if (pthread_create(&thread, &attributes, launch, nullptr) || pthread_join(thread, nullptr))
+        std::exit(1);
+    show("on a small stack");
+}
+
+__global__ void clustered(cudaTextureObject_t texture, float *sums)
+{
+    unsigned rank = 0;
+#if __CUDA_ARCH__ >= 900
+    asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+#endif
+    sums[thread_index()] = texel(texture, thread_index()) + rank;
+}
+
+// Only the launch says how large a cluster is. A GPU that has none runs plain blocks.
+static void clusters()
+{
+    int has_clusters;
+    TRY(cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, 0));
+    cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
+    size.val.clusterDim = {4, 1, 1};
+    cudaLaunchConfig_t configuration{count / 256, 256, 0, nullptr, &size, has_clusters ? 1u : 0u};
+    TRY(cudaLaunchKernelEx(&configuration, clustered, picture, out));
+    show("in clusters");
+}
+
 // The last launch of each context is never waited for.
 static void resets()
 {
@@ -463,6 +505,8 @@ int main(int, char **argv)
         {"graph-in-a-line", graph_in_a_line},
         {"graph-with-branches", graph_with_branches},
         {"threads", threads},
+        {"small-stack", small_stack},
+        {"clusters", clusters},
         {"resets", resets},
         {"modules", modules},
     };
