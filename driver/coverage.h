@@ -25,6 +25,7 @@ enum td_unobserved {
                             */
     TD_UNOBSERVED_CONTEXT, /* It is in a green context, or in a stream of another context. */
     TD_UNOBSERVED_NO_ROOM,
+    TD_UNOBSERVED_MEMORY, /* The program might have missed the device memory that it would take. */
     TD_UNOBSERVED_NO_DEBUGGER,
     TD_UNOBSERVED_CUDA_GDB,
     TD_UNOBSERVED_GRAPH,      /* Its graph cannot be cloned. The detail is an enum td_whole. */

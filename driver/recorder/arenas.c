@@ -9,6 +9,8 @@
 
 #define ARENAS 32
 #define ARENA_BYTES ((size_t)TD_ARENA_PAGES * TD_ARENA_PAGE_BYTES)
+/* Observing takes no more than one part in this many of a GPU's free memory. */
+#define SPARE_PARTS 8
 
 static struct td_arena arenas[ARENAS];
 
@@ -37,16 +39,31 @@ struct td_arena *td_arena_of(uint64_t context)
     td_unlock();
     if (!arena || arena->idle)
         return arena;
-    int count = 0;
+    int count = 0, threads = 0;
     CUevent idle = NULL;
     if (td_driver.cuDeviceGetAttribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                       current.device) ||
+        td_driver.cuDeviceGetAttribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
                                        current.device) ||
         td_driver.cuEventCreate(&idle, CU_EVENT_DISABLE_TIMING))
         return NULL;
     arena->architecture = td_current_architecture();
     arena->multiprocessors = count;
+    arena->threads = count * threads;
     arena->idle = idle;
     return arena;
+}
+
+bool td_can_spare(const struct td_arena *arena, uint64_t bytes)
+{
+    size_t available = 0, total = 0;
+    bytes += arena->device ? 0 : ARENA_BYTES;
+    if (!bytes)
+        return true;
+    CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUresult result = td_driver.cuMemGetInfo(&available, &total);
+    td_exchange_mode(mode);
+    return !result && bytes <= available / SPARE_PARTS;
 }
 
 bool td_fill_arena(struct td_arena *arena)
@@ -108,6 +125,7 @@ void td_end_arenas(uint64_t context)
             continue;
         each->context = each->device = each->mapped = 0;
         each->is_green = each->has_waiting_kernel = each->is_stalled = false;
+        each->vain_waits = 0;
         each->idle = NULL;
     }
 }

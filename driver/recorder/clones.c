@@ -33,26 +33,16 @@ void td_note_instantiation(uint64_t handle)
         has_device_graphs = true;
 }
 
-/*
- * Sets the thread's mode for captures, and gives the one that it had. In the relaxed mode, the
- * recorder's calls cannot ruin a capture on another stream.
- */
-static CUstreamCaptureMode exchange_mode(CUstreamCaptureMode mode)
-{
-    td_driver.cuThreadExchangeStreamCaptureMode(&mode);
-    return mode;
-}
-
 static void drop_clone(struct td_executable *graph, enum td_whole why)
 {
     graph->why_no_clone = why;
     if (!graph->clone)
         return;
-    CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     if (graph->its_double)
         td_driver.cuGraphExecDestroy(graph->its_double);
     td_driver.cuGraphDestroy(graph->clone);
-    exchange_mode(mode);
+    td_exchange_mode(mode);
     graph->its_double = NULL;
     graph->clone = NULL;
     graph->is_double_spoilt = false;
@@ -111,9 +101,9 @@ void td_clone_source(struct td_executable *graph, CUgraph source)
     if (why_whole(graph) || !is_wanted(graph))
         return;
     CUgraph clone = NULL;
-    CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     CUresult result = td_driver.cuGraphClone(&clone, source);
-    exchange_mode(mode);
+    td_exchange_mode(mode);
     graph->clone = result ? NULL : clone;
     struct td_executable_node *nodes = td_nodes_of(graph);
     for (uint32_t i = 0; !result && i < graph->count; i++)
@@ -141,9 +131,9 @@ static bool has_double(struct td_executable *graph)
     if (graph->its_double)
         return true;
     CUgraphExec made = NULL;
-    CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     CUresult result = td_driver.cuGraphInstantiateWithFlags(&made, graph->clone, 0);
-    exchange_mode(mode);
+    td_exchange_mode(mode);
     graph->its_double = result ? NULL : made;
     graph->first_on = 0;
     graph->end_on = graph->count;
@@ -217,7 +207,7 @@ bool td_prepare_double(const struct td_graph_launch *launch)
 {
     struct td_executable *graph = launch->graph;
     CUevent event = NULL;
-    CUstreamCaptureMode mode = exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
+    CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     if (!graph->ended && !td_driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING)) {
         graph->ended = event;
         graph->contexts_ended = td_contexts_ended;
@@ -225,7 +215,7 @@ bool td_prepare_double(const struct td_graph_launch *launch)
     bool is_ready = graph->ended && has_double(graph) && !switch_off(graph) &&
                     !make_for_double(graph, NULL, launch->wrapped, launch->passed) &&
                     !td_driver.cuEventRecord(graph->ended, launch->stream);
-    exchange_mode(mode);
+    td_exchange_mode(mode);
     if (!is_ready)
         drop_clone(graph, TD_WHOLE_REFUSED);
     return is_ready;

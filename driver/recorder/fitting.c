@@ -83,3 +83,16 @@ struct td_why_unobserved td_fit_twin(const struct td_loaded_twin *twin,
         own >= usual || (own && !arena->has_waiting_kernel && (all_run_at_once || never_did));
     return td_because(fits ? TD_UNOBSERVED_NOT : TD_UNOBSERVED_REGISTERS, 0);
 }
+
+/* The driver keeps a stack for every thread that the GPU can hold, and never gives that back. */
+uint64_t td_growth_of_stacks(const struct td_loaded_twin *twin, const struct td_arena *arena)
+{
+    int usual = 0, own = 0;
+    size_t present = 0;
+    /* A figure that the driver does not give stays 0. */
+    td_driver.cuFuncGetAttribute(&usual, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, twin->original);
+    td_driver.cuFuncGetAttribute(&own, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, twin->function);
+    td_driver.cuCtxGetLimit(&present, CU_LIMIT_STACK_SIZE);
+    uint64_t without = td_max(present, usual);
+    return (td_max(own, without) - without) * arena->threads;
+}

@@ -131,6 +131,7 @@ static void send_slot(struct td_ticket *ticket, CUstream stream, CUresult result
     result = result ? result : send_part(ticket, 0, sizeof(uint32_t), stream);
     td_lock();
     ticket->observation.is_cut_short = result != CUDA_SUCCESS;
+    ticket->twin->has_run |= !ticket->is_void;
     travelling[travelling_count] = ticket;
     travelling_count++;
     td_unlock();

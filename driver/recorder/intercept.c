@@ -45,7 +45,7 @@ static CUresult make_up_for(const struct td_wrapped *wrapped, const struct td_pa
 
 CUresult td_make(const struct td_wrapped *wrapped, const struct td_passed *passed)
 {
-    bool has_entered = td_enter_driver(wrapped->row->action);
+    bool has_entered = td_enter_driver(wrapped->row);
     CUresult result = make_up_for(wrapped, passed);
     if (has_entered)
         td_leave_driver();

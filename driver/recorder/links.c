@@ -1,7 +1,10 @@
 /*
  * Follows the driver's linker, so that a module which the program has linked from PTX can have
  * twins. The program may copy the linker's cubin before it loads that, so the cubin is known again
- * by its bytes. Only a link's first PTX is kept: the rewriter refuses a kernel that needs another.
+ * by its bytes.
+ *
+ * That PTX has to be the link's only input, but for libraries. Another could replace one of its
+ * weak functions, or have a private variable with the name of one of its own.
  */
 #include "observer.h"
 
@@ -36,18 +39,22 @@ static uint64_t hash_of(const char *cubin, uint64_t bytes)
 
 static void note_input(const struct call *call)
 {
-    if ((uint32_t)number(call, ARG_FLAGS) != CU_JIT_INPUT_PTX)
+    uint32_t type = number(call, ARG_FLAGS);
+    if (type == CU_JIT_INPUT_LIBRARY)
         return;
-    struct td_kept_image ptx =
-        has(call, ARG_PATH)
-            ? td_keep_image_file(pointer(call, ARG_PATH))
-            : td_copy_image(pointer(call, ARG_IMAGE),
-                            strnlen(pointer(call, ARG_IMAGE), number(call, ARG_COUNT)));
+    struct td_kept_image ptx = {0};
+    if (type == CU_JIT_INPUT_PTX)
+        ptx = has(call, ARG_PATH)
+                  ? td_keep_image_file(pointer(call, ARG_PATH))
+                  : td_copy_image(pointer(call, ARG_IMAGE),
+                                  strnlen(pointer(call, ARG_IMAGE), number(call, ARG_COUNT)));
     td_lock();
-    if (link_of(number(call, ARG_CODE))) {
+    struct link *link = link_of(number(call, ARG_CODE));
+    if (link) {
+        td_release_image(&link->ptx);
         td_release_image(&ptx);
     } else {
-        struct link *link = &links[turn++ % LINKS];
+        link = &links[turn++ % LINKS];
         td_release_image(&link->ptx);
         *link = (struct link){.state = number(call, ARG_CODE), .ptx = ptx};
     }
@@ -86,7 +93,8 @@ struct td_kept_image td_source_of_cubin(const char *cubin)
     uint64_t bytes = td_image_bytes(cubin);
     td_lock();
     for (const struct link *each = links; !found.bytes && each < links + LINKS; each++)
-        if (each->cubin_bytes == bytes && each->cubin_hash == hash_of(cubin, bytes))
+        if (each->ptx.bytes && each->cubin_bytes == bytes &&
+            each->cubin_hash == hash_of(cubin, bytes))
             found = td_copy_image((const char *)each->ptx.address, each->ptx.bytes);
     td_unlock();
     return found;

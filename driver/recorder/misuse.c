@@ -19,18 +19,6 @@
 
 static struct td_journal_head *const head = &texdump_journal.head;
 
-/* Finds a texture or a surface with this handle in any context, live or not. */
-static const struct td_entry *any_handle(uint64_t key)
-{
-    uint32_t index = texdump_journal.buckets[td_hash(key, TD_JOURNAL_BUCKETS)];
-    for (; index; index = td_entry_numbered(index)->older) {
-        const struct td_entry *entry = td_entry_numbered(index);
-        if (entry->key == key && entry->object <= TD_OBJECT_SURFACE)
-            return entry;
-    }
-    return NULL;
-}
-
 /* Finds the live object that a value names, of whatever kind. */
 static const struct td_entry *any_live_object(uint64_t key, uint64_t context)
 {
@@ -54,7 +42,7 @@ static bool is_wrong(const struct call *call, const struct td_entry *entry,
     uint32_t object = call->made.row->object;
     /* Contexts may share their handles, and a second destruction of one is harmless. */
     if (object <= TD_OBJECT_SURFACE)
-        return !any_handle(number(call, ARG_EXISTING));
+        return !td_handle_in_any_context(number(call, ARG_EXISTING));
     /* Graphs and other processes make allocations that are not recorded. */
     if (object == TD_OBJECT_POINTER)
         return !entry && other && other->object > TD_OBJECT_SURFACE;

@@ -93,13 +93,11 @@ static CUresult run_pieces(const struct td_graph_launch *launch, uint32_t *done,
     return CUDA_SUCCESS;
 }
 
-/* Does so, and ends the preparing. See launch_twin for the order of those. */
+/* Does so, and ends the preparing and the nodes' observations. */
 static CUresult run_prepared(const struct td_graph_launch *launch, uint32_t *done, uint32_t end)
 {
     uint32_t first = *done;
-    bool is_first = td_is_quiet();
-    if (!is_first)
-        td_end_preparing();
+    bool is_first = td_end_loading();
     CUresult result = run_pieces(launch, done, end);
     if (is_first)
         td_end_preparing();
@@ -110,18 +108,30 @@ static CUresult run_prepared(const struct td_graph_launch *launch, uint32_t *don
     return result;
 }
 
+/* Where a piece with twins could not be launched, the program's own kernels run in their place. */
+static CUresult make_good(const struct td_graph_launch *launch, uint32_t done, uint32_t end,
+                          CUresult result)
+{
+    bool can = result && !td_is_fault(result) && !launch->graph->is_double_spoilt;
+    return can ? td_run_nodes(launch, done, end) : result;
+}
+
 CUresult td_run_observed_node(const struct td_graph_launch *launch, uint32_t index,
                               struct td_offer *offer)
 {
     struct td_executable_node *node = &td_nodes_of(launch->graph)[index];
-    if (!(node->ticket = td_ticket_for_offer(offer, node->kernel.name)))
+    if (!td_begin_preparing()) {
+        offer->unobserved = td_because(TD_UNOBSERVED_BUSY, 0);
         return td_run_nodes(launch, index, index + 1);
-    td_begin_preparing();
-    offer->unobserved = put_twin_in(launch, node);
+    }
+    if ((node->ticket = td_ticket_for_offer(offer, node->kernel.name)))
+        offer->unobserved = put_twin_in(launch, node);
     CUresult result = run_prepared(launch, &(uint32_t){index}, index + 1);
-    if (offer->unobserved.reason || (result && !td_is_fault(result)))
+    if (!offer->unobserved.reason && result && !td_is_fault(result))
+        offer->unobserved = td_because(TD_UNOBSERVED_REFUSED, result);
+    if (offer->unobserved.reason)
         offer->observation = 0;
-    return result;
+    return make_good(launch, index, index + 1, result);
 }
 
 /* Gives twins to as many nodes as it can, and returns how many have one. */
@@ -167,14 +177,14 @@ static bool lacks_twins(const struct td_executable *graph)
     return false;
 }
 
-static CUresult launch_unobserved(const struct td_graph_launch *launch, enum td_whole why)
+static CUresult launch_unobserved(const struct td_graph_launch *launch,
+                                  struct td_why_unobserved why)
 {
     const struct td_executable *graph = launch->graph;
     td_lock();
     for (uint32_t i = 0; i < graph->count; i++)
         if (td_runs_kernel(&td_nodes_of(graph)[i]))
-            td_coverage_of(td_nodes_of(graph)[i].kernel.name)->why =
-                td_because(TD_UNOBSERVED_GRAPH, why);
+            td_coverage_of(td_nodes_of(graph)[i].kernel.name)->why = why;
     td_unlock();
     return launch_own(launch);
 }
@@ -207,8 +217,10 @@ CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why
     if (!place)
         return launch_own(launch);
     if (why || !td_prepare_double(launch))
-        return launch_unobserved(launch, why ? why : TD_WHOLE_REFUSED);
-    td_begin_preparing();
+        return launch_unobserved(launch,
+                                 td_because(TD_UNOBSERVED_GRAPH, why ? why : TD_WHOLE_REFUSED));
+    if (!td_begin_preparing())
+        return launch_unobserved(launch, td_because(TD_UNOBSERVED_BUSY, 0));
     if (!put_twins_in(launch, place)) {
         td_end_preparing();
         return launch_own(launch);
@@ -217,6 +229,8 @@ CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why
         search_tables(launch);
     uint32_t done = 0;
     CUresult result = run_prepared(launch, &done, launch->graph->count);
+    if (done)
+        result = make_good(launch, done, launch->graph->count, result);
     td_end_divided_launch(launch, result);
     if (result && !done && !td_is_fault(result))
         return td_launch_whole(launch);

@@ -70,6 +70,20 @@ CUresult td_copy_variables(const struct td_loaded_twin *twin, CUstream stream)
     return result;
 }
 
+/* A twin's first launch need not be the one for which it was loaded. See td_end_loading. */
+static struct td_why_unobserved allow_first_launch(const struct td_loaded_twin *twin,
+                                                   struct td_arena *arena)
+{
+    td_lock();
+    bool has_run = twin->has_run;
+    td_unlock();
+    if (has_run)
+        return td_because(TD_UNOBSERVED_NOT, 0);
+    return td_can_spare(arena, td_growth_of_stacks(twin, arena))
+               ? td_make_quiet(arena)
+               : td_because(TD_UNOBSERVED_MEMORY, 0);
+}
+
 struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct call *call,
                                          struct td_twin_launch *twin)
 {
@@ -95,6 +109,9 @@ struct td_why_unobserved td_prepare_twin(struct td_ticket *ticket, const struct 
     if (ticket->twin->has_copies &&
         !can_copy_variables(ticket->twin, twin, (CUstream)call->queue.stream))
         return td_because(TD_UNOBSERVED_OVERLAP, 0);
+    why = allow_first_launch(ticket->twin, arena);
+    if (why.reason)
+        return why;
     describe(ticket, call, &twin->launch);
     why = td_clear_notes(ticket, (CUstream)call->queue.stream);
     if (!why.reason)
@@ -144,15 +161,10 @@ launch_twin(const struct td_wrapped *wrapped, const struct td_passed *passed,
     twin.shared_bytes = shared_bytes_of(call);
     twin.has_neighbours = false;
     find_arguments(&twin);
-    td_begin_preparing();
+    if (!td_begin_preparing())
+        return td_because(TD_UNOBSERVED_BUSY, 0);
     struct td_why_unobserved why = td_prepare_twin(ticket, call, &twin);
-    /*
-     * A twin's first launch may have to enlarge the threads' stacks, which waits for the GPU too. A
-     * later one may wait for room in its stream, and must not keep other threads from their twins.
-     */
-    bool is_first = td_is_quiet();
-    if (!is_first)
-        td_end_preparing();
+    bool is_first = td_end_loading();
     CUresult copied =
         why.reason ? CUDA_SUCCESS : td_copy_variables(ticket->twin, (CUstream)call->queue.stream);
     why = copied ? td_because(TD_UNOBSERVED_REFUSED, copied) : why;

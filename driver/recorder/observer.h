@@ -79,6 +79,8 @@ struct td_arena {
     CUdeviceptr device, mapped; /* The second is the device's address of `host`. */
     char *host;                 /* It is kept for the next context that has this place. */
     uint32_t architecture, multiprocessors;
+    uint32_t threads;    /* that the device can hold at once */
+    uint32_t vain_waits; /* for `idle`, since the last that has succeeded */
     bool is_green;
     bool has_waiting_kernel; /* One of its kernels may wait for another, or for the host. */
     bool is_stalled;         /* The last wait for `idle` was given up. */
@@ -87,6 +89,11 @@ struct td_arena {
 
 /* Gives the arena of the thread's context, which has no memory yet; or NULL. Not with the lock. */
 struct td_arena *td_arena_of(uint64_t context);
+/*
+ * Tells whether the thread's GPU has so much memory free that the program is unlikely to miss this
+ * many bytes, and the arena's own if it has yet to get those. Not with the lock.
+ */
+bool td_can_spare(const struct td_arena *arena, uint64_t bytes);
 /* Gives it its memory, if it has none. The context must be quiet. Not with the lock. */
 bool td_fill_arena(struct td_arena *arena);
 /* The rest need the lock. This one gives the offset of some free bytes, or -1. */
@@ -103,15 +110,24 @@ void td_end_arenas(uint64_t context);
  */
 
 /* These go around each of the program's calls. The first returns whether the second is needed. */
-bool td_enter_driver(enum action action);
+bool td_enter_driver(const struct td_call_row *row);
 void td_leave_driver(void);
-/* One thread at a time finds and loads twins, between these two. */
-void td_begin_preparing(void);
+/* One thread at a time finds and loads twins, between these two. The first may give up. */
+bool td_begin_preparing(void);
 void td_end_preparing(void);
 /* Makes a context quiet until td_end_preparing. It gives up on one that stays busy. */
 struct td_why_unobserved td_make_quiet(struct td_arena *arena);
-/* Tells the thread that is preparing whether it keeps other threads waiting. */
-bool td_is_quiet(void);
+/*
+ * Call this before launching what has been prepared. A twin's first launch may have to enlarge the
+ * threads' stacks, which waits for the GPU too. So a context that is quiet stays so, and this
+ * returns true. Otherwise it ends the preparing.
+ */
+bool td_end_loading(void);
+/*
+ * Sets the thread's mode for captures, and gives the one that it had. In the relaxed mode, the
+ * recorder's calls cannot ruin a capture on another stream.
+ */
+CUstreamCaptureMode td_exchange_mode(CUstreamCaptureMode mode);
 /* Sleeps for a moment, in which the thread cannot be cancelled. */
 void td_nap(void);
 /* Asks whether an event has happened, in a way that cannot ruin another thread's capture. */
@@ -145,6 +161,7 @@ struct td_loaded_twin {
     } variables[TD_MOST_TWIN_VARIABLES];
     unsigned long long last_stream; /* the id of the stream of its last launch, if it has copies */
     bool has_copies;
+    bool has_run;    /* The lock guards this. */
     bool is_retired; /* The kernel has been unloaded, or its context has ended. */
 };
 
@@ -172,6 +189,9 @@ uint32_t td_registers_for_twin(CUfunction original);
 struct td_why_unobserved td_fit_twin(const struct td_loaded_twin *twin,
                                      const struct td_arena *arena, const struct td_launch *launch,
                                      uint32_t shared_bytes);
+
+/* Gives the device memory that the twin's first launch would add to the threads' stacks. */
+uint64_t td_growth_of_stacks(const struct td_loaded_twin *twin, const struct td_arena *arena);
 
 /* gathering.c keeps the tickets. */
 

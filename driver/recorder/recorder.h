@@ -114,6 +114,7 @@ void td_unlock(void);
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \
+    X(cuCtxGetLimit)                                                                               \
     X(cuCtxRecordEvent)                                                                            \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxGetState)                                                                  \
@@ -145,6 +146,7 @@ void td_unlock(void);
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
     X(cuMemAlloc)                                                                                  \
+    X(cuMemGetInfo)                                                                                \
     X(cuMemHostGetDevicePointer)                                                                   \
     X(cuMemHostRegister)                                                                           \
     X(cuMemcpyDtoDAsync)                                                                           \

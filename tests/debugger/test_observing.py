@@ -12,6 +12,8 @@ pytestmark = [
     pytest.mark.usefixtures("debugger_name"),
 ]
 OBSERVED = machine.program("observed")
+#: These are values of CUjitInputType.
+PTX, OBJECT, LIBRARY = 1, 3, 4
 
 
 @pytest.fixture
@@ -94,6 +96,9 @@ def test_what_was_observed_outlasts_any_ending(checked, steps):
     [
         ("library frames=2", 2),
         ("link frames=2", 2),
+        (f"input={LIBRARY} link frames=2", 2),
+        ("intruder", 1),
+        ("busy=-100 frames busy=0", 1),
         ("frames reload frames reload frames", 3),
         ("hurry frames reset frames", 2),
         ("allow=60000 shared=60000 frames", 1),
@@ -119,6 +124,30 @@ def test_threads(checked):
     assert twins_in(done) == report["coverage"]["observed"] >= 8
 
 
+def test_a_launch_that_waits_for_another_threads_does_not_hold_that_back(checked):
+    done, report = checked("rendezvous frames")
+    assert twins_in(done) == report["coverage"]["observed"] == 1
+
+
+def test_a_twins_first_launch_needs_an_idle_gpu_also_if_it_was_loaded_earlier(checked):
+    """The first grid does not suit the twin. The stand-in aborts where a GPU would hang."""
+    steps = "grid=8 frames grid=4 busy frames busy=0 frames"
+    assert twins_in(checked(steps, STANDIN_TWIN_REGISTERS="8")[0]) == 1
+
+
+def test_work_that_always_waits_for_the_host_is_not_waited_for_at_every_launch(checked):
+    """After three waits in vain, even half a second is too long. An idle GPU will still do."""
+    steps = "busy frames busy=0 wait " * 3 + "busy=-500 frames busy=0 wait frames"
+    assert twins_in(checked(steps)[0]) == 1
+
+
+def test_a_traced_graph_runs_if_a_twin_cannot(run_program):
+    words = ["trace", "--debugger=gdb", "--", OBSERVED, "nodes=1", "graph=2"]
+    assert twins_in(run_program(SHELL, *words)) == 2
+    done = run_program(SHELL, *words, env={"STANDIN_TWIN_LAUNCH_ERROR": "2"})
+    assert (done.returncode, done.stdout) == (0, "0 twins\nOK\n"), done.stderr
+
+
 def test_an_older_driver(checked):
     folder = str(machine.BUILD / "tests/standin/535")
     assert twins_in(checked("frames=2", LD_LIBRARY_PATH=folder)[0]) == 2
@@ -128,6 +157,12 @@ def test_an_older_driver(checked):
     ("steps", "env", "kernel", "words"),
     [
         ("link=0 frames=2", {}, "shade", "loaded from a cubin"),
+        # A second input can replace a weak function of the first.
+        (f"input={PTX} link frames=2", {}, "shade", "loaded from a cubin"),
+        (f"input={OBJECT} link frames=2", {}, "shade", "loaded from a cubin"),
+        ("frames=2", {"STANDIN_FULL_IF": "/"}, "shade", "little memory"),
+        ("frames=2", {"STANDIN_TWIN_STACK": "500000"}, "shade", "little memory"),
+        ("frames=2 graph", {"STANDIN_TWIN_LAUNCH_ERROR": "2"}, "shade", "its twin (error 2)"),
         ("busy frames=2 busy=0", {}, "shade", "never idle"),
         ("capture", {}, "late", "being captured"),
         ("frames=2", {"STANDIN_TWIN_ERROR": "222"}, "shade", "compile its PTX (error 222)"),

@@ -10,10 +10,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define MATERIALS 3
 #define SIDE 8
 #define MOST_THREADS 8
+#define HANG_SECONDS 20
+#define MOMENT_MICROSECONDS 200000
 
 #define SHADE(name)                                                                                \
     KERNEL_WITH_SITES(name, PARAMETERS_3,                                                          \
@@ -166,14 +169,62 @@ static void in_threads(int count)
         pthread_join(workers[i], NULL);
 }
 
-/* Two kernels side by side. Before the launch numbered `stale_at`, the second one's texture goes.
- */
+static void set_hook(const char *name, void (*hook)(void))
+{
+    *(void (**)(void))dlsym(RTLD_DEFAULT, name) = hook;
+}
+
+static void *one_frame(void *unused)
+{
+    use_primary_context(0);
+    frame(0);
+    return unused;
+}
+
+/* A launch does not return before another thread's, as when its stream is full or it blocks. */
+static void await_other_launch(void)
+{
+    pthread_t other;
+    set_hook("standin_in_launch", NULL);
+    alarm(HANG_SECONDS);
+    pthread_create(&other, NULL, one_frame, NULL);
+    pthread_join(other, NULL);
+    alarm(0);
+}
+
+static pthread_t intruder;
+static _Atomic bool has_intruded;
+
+/* The event could be another GPU's, and be waiting for the very launch whose twin is loaded. */
+static void *intrude(void *unused)
+{
+    CUevent event;
+    use_primary_context(0);
+    CHECK(cuEventCreate(&event, 0));
+    CHECK(cuStreamWaitEvent(new_stream(0), event, 0));
+    has_intruded = true;
+    return unused;
+}
+
+static void let_intruder_try(void)
+{
+    pthread_create(&intruder, NULL, intrude, NULL);
+    usleep(MOMENT_MICROSECONDS);
+    if (has_intruded) {
+        puts("a stream was made to wait while a twin was being loaded");
+        exit(1);
+    }
+}
+
+/* Kernels side by side. Before the launch numbered `stale_at`, the last one's texture goes. */
+static int graph_nodes = 2;
+
 static void graph_frames(int count)
 {
     CUgraph graph;
     CUgraphExec executable;
     CHECK(cuGraphCreate(&graph, 0));
-    for (uint64_t material = 2; material--;) {
+    for (uint64_t material = graph_nodes; material--;) {
         CUgraphNode node;
         CUDA_KERNEL_NODE_PARAMS kernel = {
             shade, 1, 1, 1, SIDE, 1, 1, .kernelParams = (void *[]){&table, &out, &material}};
@@ -182,7 +233,7 @@ static void graph_frames(int count)
     CHECK(cuGraphInstantiateWithFlags(&executable, graph, 0));
     CHECK(cuGraphDestroy(graph));
     CUstream stream = new_stream(0);
-    for (int i = 0; i < count; i++, launches += 2) {
+    for (int i = 0; i < count; i++, launches += graph_nodes) {
         if (i == stale_at)
             CHECK(cuTexObjectDestroy(materials[0])); /* destroyed */
         CHECK(cuGraphLaunch(executable, stream));    /* graph */
@@ -225,6 +276,9 @@ static void from_library(void)
     give_body(shade, shade_body);
 }
 
+/* This is the CUjitInputType of a link's second input, if it has one. */
+static int second_input = -1;
+
 /* The program loads its own copy of the cubin. If `is_altered`, that is not the linker's. */
 static void from_linker(bool is_altered)
 {
@@ -233,6 +287,8 @@ static void from_linker(bool is_altered)
     size_t bytes;
     CHECK(cuLinkCreate(0, NULL, NULL, &link));
     CHECK(cuLinkAddData(link, CU_JIT_INPUT_PTX, (void *)ptx, sizeof ptx, "shade", 0, NULL, NULL));
+    if (second_input >= 0)
+        CHECK(cuLinkAddData(link, second_input, PTX_HEAD, sizeof PTX_HEAD, "more", 0, NULL, NULL));
     CHECK(cuLinkComplete(link, &cubin, &bytes));
     char *copy = memcpy(malloc(bytes), cubin, bytes);
     CHECK(cuLinkDestroy(link));
@@ -315,6 +371,18 @@ static void take_step(const char *name, int number)
         waits = false;
     } else if (IS("threads")) {
         in_threads(number);
+    } else if (IS("rendezvous")) {
+        set_hook("standin_in_launch", await_other_launch);
+    } else if (IS("intruder")) {
+        set_hook("standin_in_load", let_intruder_try);
+        frame(0);
+        pthread_join(intruder, NULL);
+    } else if (IS("wait")) {
+        CHECK(cuCtxSynchronize());
+    } else if (IS("nodes")) {
+        graph_nodes = number;
+    } else if (IS("input")) {
+        second_input = number;
     } else if (IS("graph")) {
         graph_frames(number);
     } else if (IS("capture")) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define MAX_DEPTH 64
+#define USUAL_STACK_BYTES 1024
 
 static CUcontext primaries[MAX_DEVICES];
 static _Thread_local CUcontext stack[MAX_DEPTH];
@@ -187,6 +188,14 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
     if (!context->alive)
         return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     *id = context->id;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    ENTER_CONTEXT(context);
+    REQUIRE(limit == CU_LIMIT_STACK_SIZE);
+    *value = USUAL_STACK_BYTES;
     return CUDA_SUCCESS;
 }
 

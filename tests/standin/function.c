@@ -1,8 +1,11 @@
 /*
  * A kernel's attributes, and its occupancy. Every kernel has STANDIN_REGISTERS registers, or 32,
- * and a twin has STANDIN_TWIN_REGISTERS more than its limit.
+ * and a twin has STANDIN_TWIN_REGISTERS more than its limit. Only a twin has a stack, of
+ * STANDIN_TWIN_STACK bytes.
  */
 #include "standin.h"
+
+#include <stdio.h>
 
 #define REGISTERS_OF_MULTIPROCESSOR 65536
 #define THREADS_OF_MULTIPROCESSOR 2048
@@ -35,6 +38,8 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
         *value = most_threads_of(function);
     else if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
         *value = function->most_shared_bytes;
+    else if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+        *value = function->module->most_registers ? setting("STANDIN_TWIN_STACK", 0) : 0;
     else
         return CUDA_ERROR_INVALID_VALUE;
     return CUDA_SUCCESS;
@@ -56,6 +61,20 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction fun
     *blocks = shared_bytes > (size_t)function->most_shared_bytes
                   ? 0
                   : least(room, THREADS_OF_MULTIPROCESSOR) / threads;
+    return CUDA_SUCCESS;
+}
+
+CUresult check_twin(CUfunction function)
+{
+    if (!function->module->most_registers)
+        return CUDA_SUCCESS;
+    TRY((CUresult)setting("STANDIN_TWIN_LAUNCH_ERROR", 0));
+    if (!function->has_run && standin_busy) {
+        fputs("stand-in driver: enlarging a twin's stack would wait for a running kernel\n",
+              stderr);
+        abort();
+    }
+    function->has_run = true;
     return CUDA_SUCCESS;
 }
 

@@ -25,6 +25,7 @@ static CUresult queue_copy(CUstream stream, void **parameters)
 CUresult run_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel, CUstream stream)
 {
     CUfunction function = kernel->func;
+    TRY(check_twin(function));
     if (original_of(function)->body)
         return run_body(kernel, stream);
     if (!strcmp(function->name, "crash"))

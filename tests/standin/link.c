@@ -1,4 +1,4 @@
-/* The linker, for one PTX. Its cubin is an ELF header with no sections, and then that text. */
+/* The linker. Its cubin is an ELF header with no sections, and then its first input, a PTX. */
 #include "standin.h"
 
 #include <elf.h>
@@ -20,7 +20,9 @@ CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_
                        const char *name, unsigned count, CUjit_option *options, void **values)
 {
     (void)name, (void)count, (void)options, (void)values;
-    REQUIRE(type == CU_JIT_INPUT_PTX && !state->cubin);
+    if (state->cubin)
+        return CUDA_SUCCESS;
+    REQUIRE(type == CU_JIT_INPUT_PTX);
     state->cubin = must_allocate(sizeof *state->cubin + size);
     memcpy(state->cubin->e_ident, identity, sizeof identity);
     state->cubin->e_phoff = sizeof *state->cubin + size;

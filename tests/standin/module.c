@@ -15,6 +15,8 @@
 #define USUAL_SHARED_BYTES 0xc000
 #define LONGEST_FILE 0x100000
 
+void (*standin_in_load)(void);
+
 static CUmodule modules[MOST_MODULES];
 static size_t module_count;
 static struct CUfunc_st functions[MOST_FUNCTIONS];
@@ -122,6 +124,8 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
 /* No kernel of the tests' own has a limit of registers, and every twin has. */
 static CUresult load_twin(CUmodule *module, const char *image, const char *limit)
 {
+    if (standin_in_load)
+        standin_in_load();
     ENTER_CONTEXT(context);
     TRY(check_capture());
     if (standin_busy) {

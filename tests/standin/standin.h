@@ -36,6 +36,8 @@ extern volatile int standin_fragile;   /* asking about a destroyed array crashes
 extern volatile int standin_error;     /* every call that needs a context fails with this */
 /* A program may set this. Each launch calls it just before it returns, without the lock. */
 extern void (*standin_in_launch)(void);
+/* And this, which is called before a twin is loaded. */
+extern void (*standin_in_load)(void);
 #pragma GCC visibility pop
 
 #include "body.h"
@@ -112,6 +114,7 @@ struct CUfunc_st {
     CUmodule module; /* NULL once unloaded */
     int most_shared_bytes;
     bool is_kernel;
+    bool has_run;
     char name[64];
     size_t parameters;
     standin_body *body;
@@ -175,6 +178,8 @@ const char *unwrap_linked(const char *image);
 /* Gives the kernel whose body a function runs, which is another one for a twin. */
 CUfunction original_of(CUfunction function);
 size_t size_of_parameter(CUfunction function, size_t index);
+/* Fails with STANDIN_TWIN_LAUNCH_ERROR for a twin, and aborts if its launch would wait. */
+CUresult check_twin(CUfunction function);
 /* Fails for a launch that asks too much of its kernel. */
 CUresult check_resources(CUfunction function, const CUlaunchConfig *config);
 

@@ -18,6 +18,7 @@ struct CUstream_st {
 
 struct CUevent_st {
     bool whole_context;
+    unsigned idle_moments; /* when it was recorded for the whole context */
     CUstream stream;
 };
 
@@ -29,6 +30,7 @@ struct queued {
 
 static CUstream streams;
 static struct queued *queue, *kernels;
+static unsigned idle_moments; /* This counts the waits for a context that was not busy. */
 static _Thread_local CUstreamCaptureMode thread_mode;
 
 static bool is_default(CUstream stream)
@@ -213,6 +215,7 @@ CUresult cuCtxSynchronize(void)
     ENTER_CONTEXT(context);
     finish_transfers();
     finish_kernels();
+    idle_moments += !standin_busy;
     return ruin_captures(any_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
@@ -314,7 +317,7 @@ CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
 {
     (void)context;
     ENTER();
-    *event = (struct CUevent_st){.whole_context = true};
+    *event = (struct CUevent_st){.whole_context = true, .idle_moments = idle_moments};
     return ruin_captures(any_capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
@@ -325,6 +328,8 @@ CUresult cuEventQuery(CUevent event)
         sleep(standin_slow);
     standin_slow = 0;
     TRY(check_capture());
+    if (event->whole_context && event->idle_moments != idle_moments)
+        return (CUresult)standin_error;
     if (event->whole_context)
         finish_kernels();
     TRY(progress(event->stream));

@@ -49,6 +49,7 @@ _REASONS = {
     "OVERLAP": Why("its twin has copies of __constant__ variables, which other work may change"),
     "CONTEXT": Why("it ran in a green context, or in a stream of another context"),
     "NO_ROOM": Why("there was no room for its twin or its notes"),
+    "MEMORY": Why("the GPU had too little memory to spare for its twin", "use a smaller input"),
     "NO_DEBUGGER": Why("the debugger was not there to make its twin"),
     "CUDA_GDB": Why("cuda-gdb would take texdump's calls for the program's", "use --debugger gdb"),
     "GRAPH": Why("it is in a graph that cannot be run with twins for its nodes"),
