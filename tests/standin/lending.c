@@ -1,6 +1,6 @@
 /*
- * Memory that another API lends: graphics resources (see graphics.h) and external memory. A resource
- * keeps its array or its address from one mapping to the next, as the real driver's does.
+ * Memory that another API lends: graphics resources (see graphics.h) and external memory. A
+ * resource keeps its array or its address from one mapping to the next, as the real driver's does.
  */
 #include "standin.h"
 
@@ -26,8 +26,8 @@ CUresult cuGraphicsGLRegisterImage(CUgraphicsResource *resource, unsigned image,
 {
     (void)target, (void)flags;
     struct CUgraphicsResource_st made = {0};
-    CUDA_ARRAY3D_DESCRIPTOR shape = {image, image, 0, CU_AD_FORMAT_FLOAT, 1,
-                                     CUDA_ARRAY3D_SURFACE_LDST};
+    CUDA_ARRAY3D_DESCRIPTOR shape = {
+        image, image, 0, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_SURFACE_LDST};
     TRY(cuMipmappedArrayCreate(&made.image, &shape, 1));
     return register_new(resource, made);
 }

@@ -94,7 +94,8 @@ static bool follows_grid(const struct sampling *all, uint32_t axis)
 
 /*
  * Returns the kind of finding for coordinates that look normalised. A table is also sampled over a
- * small range, but along one axis, at places that the data decides, and often from a texel's centre.
+ * small range, but along one axis, at places that the data decides, and often from a texel's
+ * centre.
  */
 static uint32_t judge_as_normalized(const struct sampling *all)
 {
@@ -153,8 +154,8 @@ static bool counts_texels(const struct sampling *all)
         bool is_scaled =
             side >= SHORTEST_SCALED_SIDE && runs_over(all, axis, side) &&
             (!td_repeats_on(all->texture, axis) || largest_step(all, axis) >= ALIASING_STEP);
-        bool is_counted = is_whole && least >= -WIDEST_STENCIL &&
-                          greatest - least >= SHORTEST_TELLING_SIDE - 1;
+        bool is_counted =
+            is_whole && least >= -WIDEST_STENCIL && greatest - least >= SHORTEST_TELLING_SIDE - 1;
         if (!is_scaled && !is_counted && !is_whole)
             return false;
         any |= is_scaled || is_counted;
@@ -255,8 +256,8 @@ void td_judge_coordinates(struct td_judging *judging)
         return;
     bool is_normalized = td_is_normalized(all.texture);
     uint32_t exchanged = is_normalized ? 0 : exchanged_axes(&all);
-    uint32_t kind = exchanged        ? TD_FINDING_EXCHANGED
-                    : !is_normalized ? judge_as_normalized(&all)
+    uint32_t kind = exchanged             ? TD_FINDING_EXCHANGED
+                    : !is_normalized      ? judge_as_normalized(&all)
                     : counts_texels(&all) ? TD_FINDING_LOOKS_LIKE_TEXELS
                                           : TD_FINDING_NONE;
     if (kind != TD_FINDING_NONE) {

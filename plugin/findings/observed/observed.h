@@ -45,8 +45,9 @@ struct td_judging {
 };
 
 /* Adds a finding that a trail shows, and returns it so that its figures can be filled in. */
-struct td_observed_finding *td_add_observed(struct td_judging *judging, const struct td_trail *trail,
-                             struct td_finding finding);
+struct td_observed_finding *td_add_observed(struct td_judging *judging,
+                                            const struct td_trail *trail,
+                                            struct td_finding finding);
 
 /* rows.c */
 

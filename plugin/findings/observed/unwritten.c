@@ -29,7 +29,8 @@ static int64_t divide_up(int64_t bytes, int64_t unit)
  * Gives boxes that hold all of an area's texels, and returns how many. A run of bytes has two,
  * since it may end in the middle of a row.
  */
-static uint32_t boxes_of(const struct written_image *image, const struct td_area *area, struct box boxes[2])
+static uint32_t boxes_of(const struct written_image *image, const struct td_area *area,
+                         struct box boxes[2])
 {
     int64_t texel = image->texel_bytes, pitch = image->pitch;
     if (!image->address) {
@@ -58,7 +59,8 @@ static uint32_t boxes_of(const struct written_image *image, const struct td_area
     return 2;
 }
 
-static void add_written(struct written_image *image, const struct td_reached *reached, uint32_t levels)
+static void add_written(struct written_image *image, const struct td_reached *reached,
+                        uint32_t levels)
 {
     for (uint32_t i = 0; i < reached->filled_count; i++)
         if (reached->filled[i].levels & levels)
@@ -126,7 +128,7 @@ static bool judge_handle(struct td_judging *judging, const struct td_trail *trai
     const struct td_description *texture = &judging->reached->description;
     const struct td_layout *stored = &texture->stored;
     struct written_image image = {.address = td_is_array(texture) ? 0 : texture->address,
-                          .texel_bytes = td_format_bytes(stored->format)};
+                                  .texel_bytes = td_format_bytes(stored->format)};
     image.pitch = texture->resource == TD_RESOURCE_PITCH2D
                       ? (int64_t)texture->pitch
                       : (int64_t)td_row_bytes(stored->format, stored->width);
@@ -191,8 +193,8 @@ static bool judge_buffer(struct td_judging *judging, const struct td_trail *trai
     /* Rows are counted from the allocation's start, unless this is another buffer in a pool. */
     bool is_in_step = (trail->reach.first - start) % pitch == 0 || allocated->rows;
     struct written_image image = {.address = is_in_step ? start : trail->reach.first,
-                          .pitch = (int64_t)pitch,
-                          .texel_bytes = 1};
+                                  .pitch = (int64_t)pitch,
+                                  .texel_bytes = 1};
     int64_t first = (int64_t)(trail->reach.first - image.address);
     int64_t last = (int64_t)(trail->reach.last - image.address);
     add_written(&image, memory, 1);
