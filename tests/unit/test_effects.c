@@ -93,7 +93,10 @@ static void any_notes_give_regions_inside_the_texture(void **state)
         for (size_t i = 0; i < THINGS; i++) {
             reached[i] = (struct td_reached){
                 .description = any_description(),
-                .recorded.allocation = {between(0, 256), between(0, 1) * 256, between(0, 64), 1},
+                .recorded.allocation = {.row_bytes = between(0, 256),
+                                        .pitch = between(0, 1) * 256,
+                                        .rows = between(0, 64),
+                                        .slices = 1},
                 .filled = {td_area_of_bytes(any_address(), any_address() - BASE)},
                 .filled_count = between(0, 1),
                 .trails = trails[i],
