@@ -1,5 +1,6 @@
 add_executable(gallery gallery.c paint.c)
-set_source_files_properties(gallery.c PROPERTIES COMPILE_OPTIONS -O0)
+# The demo and the walk-through name these files' variables, which must not be optimised out.
+set_source_files_properties(gallery.c stages.c PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(stages stages.c kernels.c paint.c)
 texdump_embed(stages stages_source
