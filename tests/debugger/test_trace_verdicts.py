@@ -150,15 +150,16 @@ def test_a_buffer_that_ends_at_its_last_change_has_no_difference_beyond(compare)
 
 
 def test_what_an_inferred_shape_takes_for_padding_is_compared(compare):
-    made = compare("""
+    text = """
         def rows(out):
             for y in range(24):
                 out[64 * y : 64 * y + 40] = bytes(range(y + 1, y + 41))
             out[64 * 5 + 50] = n
         launch("_Z4rowsPhiii", Buffer(bytes(64 * 24)), 64, 40, 24, body=rows, grid=(40, 24))
-    """)
+    """
+    made = compare(text, env=machine.driver_with_records(standin=True))
     assert made.output(0)["shape"] == [24, 40]
-    assert "equal inputs, arg0 differs in 1 texel, by up to 1" in made.last_line
+    assert made.last_line.endswith("with equal inputs, arg0 differs in 1 texel, by up to 1")
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,7 @@ def test_a_modules_variables_are_inputs(compare, variables, verdict, words):
         unused = [Buffer(bytes(1 << 20)) for _ in range(n)]
         launch("shade", Buffer(bytes(64)), body=fill(n), {variables})
     """
-    made = compare(text, env={"LD_LIBRARY_PATH": str(machine.STANDIN / "901")})
+    made = compare(text, env=machine.driver_with_records(standin=True))
     assert (made.status, made.verdicts) == (1, [verdict]) and words in made.last_line
 
 

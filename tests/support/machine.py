@@ -47,9 +47,9 @@ def driver_environment(standin=False):
     return {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, paths))}
 
 
-def driver_with_records():
+def driver_with_records(standin=False):
     """The variables that give a program a driver whose modules' variables can be listed."""
-    return {} if has_gpu() else {"LD_LIBRARY_PATH": str(STANDIN / "901")}
+    return {} if has_gpu() and not standin else {"LD_LIBRARY_PATH": str(STANDIN / "901")}
 
 
 def old_driver(version):

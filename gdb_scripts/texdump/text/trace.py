@@ -189,7 +189,7 @@ def other_sampler(image: _Record, other: _Record) -> Iterator[str]:
 
 
 def with_other_variables(names: Sequence[str], outcome: str) -> str:
-    """A kernel may read only some of its module's variables."""
+    """Words which variables differ. It says "may", since the kernel need not read them."""
     noun, verb = ("variable", "differs") if len(names) == 1 else ("variables", "differ")
     return (
         f"it may have been given different inputs: its module's {noun} "

@@ -10,7 +10,10 @@ from ..session import Session
 
 
 def checksums(session: Session, launch: Launch) -> dict[str, str | None] | None:
-    """Returns None if the variables cannot all be listed. A large one has None for its checksum."""
+    """Returns each variable's checksum by its name, or None if they cannot all be listed.
+
+    A variable that is too large to read has None for its checksum.
+    """
     sums: dict[str, str | None] = {}
     for kernel in launch.members or [launch]:
         try:
