@@ -32,7 +32,7 @@ struct td_observation {
     uint64_t context;
     uint32_t grid[3];
     uint32_t block[3];
-    uint32_t is_in_graph;
+    uint32_t other_kernels; /* that the same launch of a graph runs, under `texdump check` */
     /*
      * The kernel crashed, or had not ended when its context or the program did. The notes then tell
      * only which site used which handle, or was about to: no coordinates, addresses or probes.

@@ -2,7 +2,7 @@
  * Remembers what the kernel nodes of each executable graph are given, so that a launch of the graph
  * counts as a use of it. Where a node's handles cannot be known, it notes TD_GAP_GRAPH.
  */
-#include "calls.h"
+#include "observer.h"
 #include "verdicts.h"
 
 #include <sys/mman.h>
@@ -47,9 +47,9 @@ void td_keep_for_graph(struct td_node node, const struct td_entry *entry,
                        const struct td_event *given, uint64_t function)
 {
     bool is_handle = entry && entry->object <= TD_OBJECT_SURFACE;
+    bool judges_writes = texdump_journal.head.checking || texdump_observing;
     bool is_kept = is_handle ? kept_count < WORDS
-                             : texdump_journal.head.checking && td_counters->textures &&
-                                   kept_count < WORDS / 2;
+                             : judges_writes && td_counters->textures && kept_count < WORDS / 2;
     if (is_kept)
         kept[kept_count++] = (struct kept){node,          td_ref_to(entry), given->address,
                                            function,      given->kernel,    given->parameter,
@@ -256,7 +256,7 @@ bool td_note_graph_launch(uint64_t graph, const struct td_queue *queue, struct t
     known->was_launched = true;
     if (!known->shows_writes)
         head->opaque_copy = head->serial + 1;
-    td_begin_launch(event);
+    td_begin_launch(event, TD_LAUNCHED_GRAPH);
     bool is_suspect = false;
     for (enum pass pass = PASS_WRITES; pass <= PASS_KERNELS; pass++)
         for (uint32_t i = 0; i < kept_count; i++)

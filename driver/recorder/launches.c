@@ -321,7 +321,7 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
     event->kernel = kernel->name;
     td_enqueue(queue, event);
     td_note_work(queue->context);
-    td_begin_launch(event);
+    td_begin_launch(event, noted->is_captured ? TD_LAUNCHED_INTO_CAPTURE : TD_LAUNCHED_KERNEL);
     find_given(launch, kernel, queue->context, event);
     noted->place = kernel->place;
     noted->index = noted->is_captured ? 0 : td_count_launch(kernel->place);

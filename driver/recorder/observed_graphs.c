@@ -134,11 +134,19 @@ CUresult td_run_observed_node(const struct td_graph_launch *launch, uint32_t ind
     return make_good(launch, index, index + 1, result);
 }
 
+static uint32_t count_kernels(const struct td_executable *graph)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < graph->count; i++)
+        count += td_runs_kernel(&td_nodes_of(graph)[i]);
+    return count;
+}
+
 /* Gives twins to as many nodes as it can, and returns how many have one. */
 static uint32_t put_twins_in(const struct td_graph_launch *launch, struct td_launch_place *place)
 {
     struct td_executable *graph = launch->graph;
-    uint32_t count = 0;
+    uint32_t count = 0, kernels = count_kernels(graph);
     for (uint32_t step = 0; step < graph->count && count < MOST_OBSERVED_NODES; step++) {
         graph->next_observed %= graph->count;
         struct td_executable_node *node = &td_nodes_of(graph)[graph->next_observed++];
@@ -151,6 +159,7 @@ static uint32_t put_twins_in(const struct td_graph_launch *launch, struct td_lau
             continue;
         node->ticket->place = place;
         node->ticket->counts = !count;
+        node->ticket->observation.other_kernels = kernels - 1;
         count += !put_twin_in(launch, node).reason;
     }
     return count;
@@ -167,14 +176,6 @@ static CUresult launch_own(const struct td_graph_launch *launch)
 {
     search_tables(launch);
     return td_launch_whole(launch);
-}
-
-static bool lacks_twins(const struct td_executable *graph)
-{
-    for (uint32_t i = 0; i < graph->count; i++)
-        if (td_runs_kernel(&td_nodes_of(graph)[i]) && !td_nodes_of(graph)[i].ticket)
-            return true;
-    return false;
 }
 
 static CUresult launch_unobserved(const struct td_graph_launch *launch,
@@ -221,11 +222,12 @@ CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why
                                  td_because(TD_UNOBSERVED_GRAPH, why ? why : TD_WHOLE_REFUSED));
     if (!td_begin_preparing())
         return launch_unobserved(launch, td_because(TD_UNOBSERVED_BUSY, 0));
-    if (!put_twins_in(launch, place)) {
+    uint32_t twins = put_twins_in(launch, place);
+    if (!twins) {
         td_end_preparing();
         return launch_own(launch);
     }
-    if (lacks_twins(launch->graph))
+    if (twins < count_kernels(launch->graph))
         search_tables(launch);
     uint32_t done = 0;
     CUresult result = run_prepared(launch, &done, launch->graph->count);

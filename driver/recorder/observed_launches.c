@@ -26,7 +26,6 @@ static void describe(struct td_ticket *ticket, const struct call *call,
         observation->grid[axis] = launch->grid[axis];
         observation->block[axis] = launch->block[axis];
     }
-    observation->is_in_graph = call->made.row->action == LAUNCH_GRAPH;
     observation->unnoted = answer->unnoted;
     observation->layout = answer->layout;
     observation->sites = td_sites_of(answer);

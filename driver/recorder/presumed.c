@@ -24,7 +24,9 @@ static struct td_journal_head *const head = &texdump_journal.head;
 
 static struct {
     uint64_t serial, before;
+    bool is_graph;
 } recent[RECENT_LAUNCHES];
+static uint64_t last_run; /* the serial of the last launch that was not captured */
 
 /* These are the launches whose tables are to be searched, unless they turn out to be observed. */
 static struct due_search {
@@ -34,12 +36,17 @@ static struct due_search {
 } due[MOST_DUE];
 static uint32_t due_count;
 
-void td_begin_launch(const struct td_event *launch)
+void td_begin_launch(const struct td_event *launch, enum td_launched launched)
 {
-    recent[launch->serial % RECENT_LAUNCHES].serial = launch->serial;
-    recent[launch->serial % RECENT_LAUNCHES].before = head->last_launch;
+    uint32_t place = launch->serial % RECENT_LAUNCHES;
     head->launch_before = head->last_launch;
     head->last_launch = launch->serial;
+    if (launched == TD_LAUNCHED_INTO_CAPTURE)
+        return;
+    recent[place].serial = launch->serial;
+    recent[place].before = last_run;
+    recent[place].is_graph = launched == TD_LAUNCHED_GRAPH;
+    last_run = launch->serial;
     td_counters->launches++;
 }
 
@@ -47,6 +54,12 @@ uint64_t td_launch_before(const struct td_event *launch)
 {
     uint32_t place = launch->serial % RECENT_LAUNCHES;
     return recent[place].serial == launch->serial ? recent[place].before : launch->serial;
+}
+
+uint64_t td_last_writer(const struct td_event *given)
+{
+    bool counts_itself = !td_is_presumed(given) || recent[given->serial % RECENT_LAUNCHES].is_graph;
+    return counts_itself ? given->serial : td_launch_before(given);
 }
 
 void td_note_given(struct td_entry *entry, struct td_event given)

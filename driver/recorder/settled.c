@@ -327,11 +327,20 @@ static void learn(struct td_place *place)
     }
 }
 
-/* Extends the run of launches whose writes are all known. A graph's other nodes may not be. */
+/*
+ * Extends the run of launches whose writes are all known. A graph's launch joins it with the last
+ * of its kernels, if the writes of each were known. What its other nodes write is graphs.c's care.
+ */
 static void note_run(const struct td_observation *observation)
 {
+    static uint64_t counted_launch;
+    static uint32_t known_kernels;
     const struct td_event *launch = &observation->launch;
-    if (!current.knows_writes || observation->is_in_graph || launch->serial < head->observed_until)
+    if (!current.knows_writes || launch->serial < head->observed_until)
+        return;
+    known_kernels = launch->serial == counted_launch ? known_kernels + 1 : 1;
+    counted_launch = launch->serial;
+    if (known_kernels <= observation->other_kernels)
         return;
     if (td_launch_before(launch) != head->observed_until)
         head->observed_after = td_launch_before(launch);

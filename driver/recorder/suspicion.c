@@ -323,12 +323,12 @@ static void suspect_unwritten(const struct td_entry *texture, const struct td_en
     if (!td_sees_writes(head, memory) || head->may_be_capturing ||
         (memory->filled.first && memory->filled.first <= given->serial))
         return;
-    uint64_t last_writer = td_is_presumed(given) ? td_launch_before(given) : given->serial;
+    uint64_t last_writer = td_last_writer(given);
     bool is_sure =
         last_writer < memory->created.serial || td_knows_filled(head, memory, last_writer);
     bool may_be_written = (memory->first_given && memory->first_given <= given->serial) ||
                           head->opaque_launch > memory->created.serial;
-    /* A graph's node may write what the next one reads. */
+    /* A launch may write through an argument what it reads through a table. */
     bool is_own_work = td_is_presumed(given) && memory->first_given == given->serial;
     if ((is_sure && !is_own_work) || !may_be_written)
         td_suspect((struct td_suspicion){TD_INCIDENT_UNWRITTEN, given, NULL, texture,

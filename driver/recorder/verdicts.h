@@ -151,10 +151,21 @@ bool td_take_chance(struct td_chances *chances);
 
 /* presumed.c */
 
+enum td_launched {
+    TD_LAUNCHED_KERNEL,
+    TD_LAUNCHED_GRAPH,
+    TD_LAUNCHED_INTO_CAPTURE, /* It runs nothing, and does not count. */
+};
+
 /* Notes that a launch or a graph's launch has got its serial, before any of its uses. */
-void td_begin_launch(const struct td_event *launch);
+void td_begin_launch(const struct td_event *launch, enum td_launched launched);
 /* Gives the serial of the launch before this one, or its own if that has been forgotten. */
 uint64_t td_launch_before(const struct td_event *launch);
+/*
+ * Gives the serial of the last launch whose writes count for a read. That is the reader's own if it
+ * has been observed, or is a graph, in which one node may write what the next reads.
+ */
+uint64_t td_last_writer(const struct td_event *given);
 /* Notes and judges a launch's use of an entry. `given` says by which word, and on what grounds. */
 void td_presume_use(struct td_entry *entry, struct td_event given);
 /* Only notes it, as suits a launch that is captured. That is judged when its graph runs. */

@@ -22,6 +22,7 @@ MISTAKES = {
     "elements": ("partly-written", {}, {}, "covered 100 of the 400 bytes"),
     "rounded_down": ("partly-written", {"fetched": 41}, {"written": "too few"}, "rows 48..59"),
 }
+each_route = pytest.mark.parametrize("route", [[], ["graphs"]], ids=["launches", "graphs"])
 
 
 def checked(run_program, tmp_path, *steps):
@@ -29,8 +30,9 @@ def checked(run_program, tmp_path, *steps):
     return check(run_program, tmp_path, machine.program("sampler"), *steps, options=options)
 
 
-def test_check_names_each_mistake_once(run_program, tmp_path):
-    result, found = checked(run_program, tmp_path, "bad", *MISTAKES)
+@each_route
+def test_check_names_each_mistake_once(run_program, tmp_path, route):
+    result, found = checked(run_program, tmp_path, *route, "bad", *MISTAKES)
     assert (result.returncode, result.stdout) == (9, "OK\n")
     assert [each["id"] for each in found] == [id_ for id_, *_ in MISTAKES.values()], result.stderr
     for each, (_, lines, places, words) in zip(found, MISTAKES.values()):
@@ -41,9 +43,25 @@ def test_check_names_each_mistake_once(run_program, tmp_path):
     assert "[coordinates]\n  fetched    at kernels.cu:41" in result.stderr
 
 
-def test_check_is_silent_on_their_correct_twins(run_program, tmp_path):
-    result, found = checked(run_program, tmp_path, *MISTAKES, "crop")
+@each_route
+def test_check_is_silent_on_their_correct_twins(run_program, tmp_path, route):
+    result, found = checked(run_program, tmp_path, *route, *MISTAKES, "crop")
     assert (result.returncode, result.stdout, found) == (0, "OK\n", [])
+
+
+def test_a_gap_that_one_node_leaves_and_the_next_reads(run_program, tmp_path):
+    result, found = checked(run_program, tmp_path, "bad", "one_graph")
+    assert (result.returncode, result.stdout) == (9, "OK\n"), result.stderr
+    assert [each["id"] for each in found] == ["partly-written"], result.stderr
+    assert "rows 48..59" in found[0]["message"]
+    assert "texdump check: 2 launches (2 observed)" in result.stderr  # A captured one runs nothing.
+    assert marks("sampler.c")(found[0]["stacks"]["written"]) == "one graph"
+
+
+@pytest.mark.parametrize("step", ["one_graph", "unobserved_node", "memset_node", "child_graph"])
+def test_a_gap_that_another_node_may_have_filled_is_silent(run_program, tmp_path, step):
+    result, found = checked(run_program, tmp_path, step)
+    assert (result.returncode, result.stdout, found) == (0, "OK\n", []), result.stderr
 
 
 def test_a_crash_by_a_misaligned_surface_access_is_explained(run_program, tmp_path):
@@ -79,8 +97,9 @@ def test_a_trace_has_what_each_launch_touched(run_program, tmp_path):
     assert found["before"] == found["after"] and not found["written"]
 
 
-def test_a_trace_has_the_findings(run_program, tmp_path):
-    made = traced(run_program, tmp_path / "t", "bad", *MISTAKES)
+@each_route
+def test_a_trace_has_the_findings(run_program, tmp_path, route):
+    made = traced(run_program, tmp_path / "t", *route, "bad", *MISTAKES)
     found = [each for launch in made.launches for each in launch["findings"] if "sites" in each]
     assert {each["id"] for each in found} == {id_ for id_, *_ in MISTAKES.values()}
     assert found[0]["image"] == "arg0"

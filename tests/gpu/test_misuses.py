@@ -39,10 +39,8 @@ def checked(run_program, tmp_path, *command):
 def test_each_mistake_is_named_at_its_lines(run_program, tmp_path, route):
     result, found = checked(run_program, tmp_path, machine.program("misuses_o2"), "bad", route)
     mark = marks("misuses_o2.cu")
-    # A graph may write where it is not seen to, so a gap that its kernel leaves may go unreported.
-    expected = MISTAKES[: max(len(found), len(MISTAKES) - (route == "graph"))]
-    assert [each["id"] for each in found] == [id_ for id_, _, _ in expected]
-    for each, (_, places, words) in zip(found, expected):
+    assert [each["id"] for each in found] == [id_ for id_, _, _ in MISTAKES]
+    for each, (_, places, words) in zip(found, MISTAKES):
         assert words in each["message"]
         assert {what: mark(each["stacks"][what]) for what in places} == places
     assert result.returncode == 9
@@ -74,8 +72,7 @@ def test_a_trace_has_the_regions_and_the_findings(run_program, tmp_path, route):
     made = trace(run_program, tmp_path / "t", machine.program("misuses_o2"), "bad", route)
     assert made.status == 0 and all(each["observed"] for each in made.launches)
     ids = {found["id"] for each in made.launches for found in each["findings"] if "sites" in found}
-    unsure = {"partly-written"} if route == "graph" else set()
-    assert ids | unsure == {id_ for id_, _, _ in MISTAKES}
+    assert ids == {id_ for id_, _, _ in MISTAKES}
 
     def images(kernel):
         launch = next(each for each in made.launches if each["kernel"].startswith(kernel))

@@ -1,6 +1,7 @@
 /*
  * sampler STEP...: a small pipeline for the stand-in, whose kernels say what their sites do. Each
- * STEP is one of the functions at the end, and `bad` makes the mistakes of those after it.
+ * STEP is one of the functions at the end. `bad` makes the mistakes of those after it, and `graphs`
+ * runs each of their launches as a graph.
  */
 #include "../standin/body.h"
 #include "launching.h"
@@ -23,7 +24,8 @@ static const char ptx[] = PTX_HEAD PTX_FILE("kernels.cu")
                 KERNEL("fill", SITE_LINE(61) SITE_STORE);
 
 static CUfunction resize, smooth, fill;
-static bool bad;
+static bool bad, in_graphs;
+static CUstream stream;
 /* These are what the next launch does, in place of more arguments. */
 static double scale[2] = {1, 1}, shift[2] = {0.5, 0.5};
 static uint64_t stride = ROW;
@@ -109,10 +111,39 @@ static CUfunction with_body(const char *name, standin_body *body)
     return kernel;
 }
 
+static void enqueue(CUfunction kernel, unsigned rows, uint64_t in, uint64_t out, uint64_t spare)
+{
+    CHECK(cuLaunchKernel(kernel, (WIDTH + SIDE - 1) / SIDE, rows, 1, SIDE, SIDE, 1, 0, stream,
+                         (void *[]){&in, &out, &spare}, NULL));
+}
+
+static void begin_graph(void)
+{
+    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+static CUgraph end_graph(void)
+{
+    CUgraph graph;
+    CHECK(cuStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+static void run_graph(CUgraph graph)
+{
+    CUgraphExec executable;
+    CHECK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK(cuGraphLaunch(executable, stream));
+    CHECK(cuCtxSynchronize());
+}
+
 static void launch_over(CUfunction kernel, unsigned rows, uint64_t in, uint64_t out, uint64_t spare)
 {
-    CHECK(cuLaunchKernel(kernel, (WIDTH + SIDE - 1) / SIDE, rows, 1, SIDE, SIDE, 1, 0, NULL,
-                         (void *[]){&in, &out, &spare}, NULL));
+    if (in_graphs)
+        begin_graph();
+    enqueue(kernel, rows, in, out, spare);
+    if (in_graphs)
+        run_graph(end_graph());
     CHECK(cuCtxSynchronize());
 }
 
@@ -243,6 +274,71 @@ static void rounded_down(void)
     launch(resize, in, new_buffer());
 }
 
+/* These are what may stand in a graph between a kernel that leaves a gap and one that reads it. */
+enum between {
+    NOTHING,
+    WHOLE_FILL,
+    UNOBSERVED_KERNEL,
+    MEMSET_NODE,
+    CHILD_GRAPH,
+};
+
+/* A kernel that calls into another module is not observed. No argument shows what it writes. */
+static CUfunction unobserved_kernel(void)
+{
+    return load_kernel(PTX_HEAD ".extern .func elsewhere();\n" KERNEL("hide", "call elsewhere;\n"),
+                       "hide");
+}
+
+static void read_gap_in_graph(enum between between)
+{
+    CUDA_RESOURCE_DESC rows = new_pitched();
+    CUtexObject in = texture_of(rows, 0);
+    CUdeviceptr memory = rows.res.pitch2D.devPtr, out = new_pitched().res.pitch2D.devPtr;
+    CUfunction hide = unobserved_kernel();
+    CUgraphNode node;
+    stride = rows.res.pitch2D.pitchInBytes;
+    begin_graph();
+    enqueue(fill, HEIGHT / SIDE + 1, 0, memory, 0);
+    CUgraph whole_fill = end_graph();
+    begin_graph();
+    enqueue(fill, HEIGHT / SIDE, 0, memory, 0);
+    if (between == WHOLE_FILL)
+        enqueue(fill, HEIGHT / SIDE + 1, 0, memory, 0);
+    if (between == UNOBSERVED_KERNEL)
+        enqueue(hide, 1, 0, 0, 0);
+    enqueue(resize, HEIGHT / SIDE + 1, in, out, 0);
+    CUgraph graph = end_graph();
+    CUDA_MEMSET_NODE_PARAMS set = {memory, 0, 0, 1, HEIGHT * stride, 1};
+    if (between == MEMSET_NODE)
+        CHECK(cuGraphAddMemsetNode(&node, graph, NULL, 0, &set, NULL));
+    if (between == CHILD_GRAPH)
+        CHECK(cuGraphAddChildGraphNode(&node, graph, NULL, 0, whole_fill));
+    run_graph(graph);
+    stride = ROW;
+    launch(resize, in, new_buffer());
+}
+
+static void one_graph(void)
+{
+    read_gap_in_graph(bad ? NOTHING : WHOLE_FILL); /* one graph */
+}
+
+static void unobserved_node(void)
+{
+    read_gap_in_graph(UNOBSERVED_KERNEL);
+}
+
+static void memset_node(void)
+{
+    read_gap_in_graph(MEMSET_NODE);
+}
+
+static void child_graph(void)
+{
+    read_gap_in_graph(CHILD_GRAPH);
+}
+
 static void misaligned(void)
 {
     uint64_t none = 0, out = surface_of(new_picture());
@@ -271,15 +367,18 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {STEP(normalised),   STEP(integers),   STEP(in_place),
-                 STEP(pitch),        STEP(short_copy), STEP(elements),
-                 STEP(rounded_down), STEP(crop),       STEP(misaligned)};
+    } steps[] = {STEP(normalised), STEP(integers),  STEP(in_place),        STEP(pitch),
+                 STEP(short_copy), STEP(elements),  STEP(rounded_down),    STEP(crop),
+                 STEP(misaligned), STEP(one_graph), STEP(unobserved_node), STEP(memset_node),
+                 STEP(child_graph)};
     use_primary_context(0);
+    stream = new_stream(CU_STREAM_DEFAULT);
     resize = with_body("resize", resize_body);
     smooth = with_body("smooth", smooth_body);
     fill = with_body("fill", fill_body);
     for (int word = 1; word < count; word++) {
         bad |= !strcmp(words[word], "bad");
+        in_graphs |= !strcmp(words[word], "graphs");
         scale[0] = scale[1] = 1;
         shift[0] = shift[1] = 0.5;
         hidden = 0;
