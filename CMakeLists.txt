@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 # C++ is for OpenEXR's CMake package and for some tests.
-project(texdump VERSION 0.1.0 LANGUAGES C CXX
+project(texdump VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "See what a CUDA texture holds, from gdb or cuda-gdb")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -15,19 +15,31 @@ endfunction()
 file(REAL_PATH "${PROJECT_BINARY_DIR}" build)
 file(REAL_PATH "${CMAKE_CURRENT_SOURCE_DIR}" scripts)
 file(RELATIVE_PATH native "${PROJECT_BINARY_DIR}" "${TEXDUMP_NATIVE_DIR}")
-texdump_entry_points("${build}" "${scripts}" "${build}/${native}" "${build}" "${build}")
+set(linked "${build}/python")
+texdump_entry_points("${build}" "${linked}" "${build}/${native}" "${build}" "${build}")
+
+# The build tree runs the package through a link to each file. So an edit takes effect at once, and
+# Python keeps its caches out of the source tree.
+file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  texdump/*.py texdump/*.js texdump/*.css texdump/*.html)
+file(REMOVE_RECURSE "${linked}")
+foreach(name IN LISTS package)
+  get_filename_component(folder "${linked}/${name}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
+  file(RELATIVE_PATH source "${folder}" "${scripts}/${name}")
+  file(CREATE_LINK "${source}" "${linked}/${name}" SYMBOLIC)
+endforeach()
 
 # Compiling the modules takes longer than all the rest of a short `texdump check`, and Python does
 # it anew in each run where it may not write its cache, as in many containers. gdb's Python may be
 # another version than the shell program's. If either fails, the only loss is that time.
-file(GLOB_RECURSE modules CONFIGURE_DEPENDS texdump/*.py)
 set(compile "__import__('compileall').compile_dir('texdump', quiet=2)")
-add_custom_command(OUTPUT compiled DEPENDS ${modules} VERBATIM
-  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+add_custom_command(OUTPUT "${linked}/compiled" DEPENDS ${package} VERBATIM
+  WORKING_DIRECTORY "${linked}"
   COMMAND python3 -c "${compile}" || true
   COMMAND gdb -nx -batch -ex "python ${compile}" || true
-  COMMAND ${CMAKE_COMMAND} -E touch "${CMAKE_CURRENT_BINARY_DIR}/compiled")
-add_custom_target(texdump_bytecode ALL DEPENDS compiled)
+  COMMAND ${CMAKE_COMMAND} -E touch compiled)
+add_custom_target(texdump_bytecode ALL DEPENDS "${linked}/compiled")
 
 set(share share/texdump)
 set(native lib/texdump)

@@ -46,3 +46,8 @@ struct td_finding td_finding_of_no_check(void)
 {
     return td_finding_of(TD_FINDING_UNCHECKED);
 }
+
+const char *td_finding_id_at(uint32_t row)
+{
+    return row < TD_FINDING_NONE ? kinds[row].id : NULL;
+}

@@ -111,5 +111,7 @@ TD_API void td_remarks_of(struct td_texture *texture, const struct td_part parts
                           TD_OUT struct td_findings *remarks);
 /* Returns the finding that stands in for the others when td_findings_of_parts has failed. */
 TD_API struct td_finding td_finding_of_no_check(void);
+/* Returns the id in a row of the table of findings, or NULL past its end. Rows may share an id. */
+TD_API const char *td_finding_id_at(uint32_t row);
 
 #endif

@@ -226,3 +226,25 @@ def test_queued_work_gets_a_note_or_is_waited_for(debugger):
     )
     debugger.run("set var *(int *)&standin_busy = 0")
     debugger.finish()
+
+
+def test_texprint_at_one_texel(debugger):
+    flat, volume = Texture("int16", (7, 6)), Texture("int16", (7, 6, 5))
+    debugger.scene([flat, volume])
+    output = debugger.run("texprint textures[0] --at 3, 2 + 2")
+    assert output.partition("note:")[0].split()[3:] == ["x=3", "y=4", str(flat.expected()[4, 3])]
+    output = debugger.run("texprint textures[1] --at 3,4,2")
+    assert output.partition("note:")[0].split()[3:] == [
+        "z=2:",
+        "x=3",
+        "y=4",
+        str(volume.expected()[2, 4, 3]),
+    ]
+    for words, message in [
+        ("7,0", "out of range"),
+        ("-1,0", "whole numbers"),
+        ("0.5,0.5", "texfetch"),
+        ("1,1 --region 0,0,2,2", "not both"),
+    ]:
+        assert message in debugger.fails(f"texprint textures[0] --at {words}")
+    debugger.finish()

@@ -101,8 +101,29 @@ def test_the_version_is_the_projects(run_program):
         r"project\(\w+\s+VERSION (\S+)", (machine.ROOT / "CMakeLists.txt").read_text()
     )
     assert run_program(*TEXDUMP, "--version").stdout == f"texdump {declared[1]}\n"
+    changelog = (machine.ROOT / "CHANGELOG.md").read_text()
+    assert re.search(r"(?m)^## (\d\S*)", changelog)[1] == declared[1]
 
 
 def test_check_needs_no_dashes_before_its_program(run_program):
     done = run_program(*TEXDUMP, "check", "--allow-no-cuda", "echo", "--report", "--", "x")
     assert (done.returncode, done.stdout) == (0, "--report -- x\n"), done.stderr
+
+
+def test_o_names_what_is_written(run_program, tmp_path):
+    program = (machine.program("witness"), "-o", "own")
+    done = run_program(*TEXDUMP, "--break", "stepped", "--all", "-o", "a.raw", *program, input="")
+    assert done.returncode == 0 and len(list(tmp_path.glob("a_*.raw"))) == 3, done.stderr
+    assert "[-o]" in done.stdout
+    done = run_program(*TEXDUMP, "check", "-o", "r.json", "--allow-no-cuda", "true")
+    assert done.returncode == 0 and (tmp_path / "r.json").exists(), done.stderr
+
+
+def test_an_unknown_id_is_named_but_fails_nothing(run_program):
+    ids = ("--suppress=leak", "--suppress=dead_handle,unordered")
+    done = run_program(*TEXDUMP, "check", "--error-exitcode=9", *ids, "--allow-no-cuda", "true")
+    assert done.returncode == 0, done.stderr
+    assert re.findall(r"--suppress (\S+) .* did you mean (\S+)\?", done.stderr) == [
+        ("leak", "leaked"),
+        ("dead_handle", "dead-handle"),
+    ]

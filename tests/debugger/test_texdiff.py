@@ -150,3 +150,41 @@ def test_libtiff_and_minizip_come_only_when_they_are_needed(debugger, tmp_path):
     for name in "a.tif", "zlib.tif", "lzma.tif", "a.npz":
         assert "are equal" in debugger.run(f"texdiff textures[0] --with-file {name}")
     debugger.finish()
+
+
+def test_short_forms(debugger, tmp_path):
+    image = random_texels("uint8", (20, 30, 4))
+    other = image.copy()
+    other[4, 3, 0] ^= 1
+    debugger.scene([Texture.of(image), Texture.of(other)])
+    Image.fromarray(other).save(tmp_path / "ref.png")
+    Image.fromarray(other).save(tmp_path / "my ref.png")
+    other.tofile(tmp_path / "uploads")
+    assert "are equal" in debugger.run("texdiff textures[0] uploads[0]")
+    for words in "uploads[1]", "textures[1]", "ref.png", "--with ref.png", "'my ref.png'":
+        output = debugger.run(f"texdiff textures[0] {words} -o d.npy")
+        assert "differ in 1 of 600" in output and ("and the file" in output) == ("ref" in words)
+        assert np.argwhere(np.load(tmp_path / "d.npy")).tolist() == [[4, 3]]
+        (tmp_path / "d.npy").unlink()
+    assert "would overwrite" in debugger.fails("texdiff textures[0] ref.png -o ref.png")
+    assert "is neither a file nor" in debugger.fails("texdiff textures[0] lost.png")
+    assert "file" not in debugger.fails("texdiff textures[0] lost")
+    debugger.finish()
+
+
+def test_a_short_form_with_two_meanings_is_refused(debugger, tmp_path):
+    debugger.start("namesakes")
+    values = np.arange(8, dtype=np.float32)
+    (values + 1).tofile(tmp_path / "frame.raw")
+    both = debugger.fails("texdiff device frame.raw --as float --size 8")
+    assert "--with frame.raw" in both and "--with-file frame.raw" in both
+    assert "are equal" in debugger.run("texdiff device --with frame.raw --as float --size 8")
+    assert "8 of 8" in debugger.run("texdiff device --with-file frame.raw --as float --size 8")
+
+    both = debugger.fails("texdump end -o a.npy --size 2")
+    assert "`end --out a.npy`" in both and "`end - o a.npy`" in both
+    assert not (tmp_path / "a.npy").exists()
+    debugger.run("texdump end - o a.npy --size 2\ntexdump frame.raw --size 2 -o b.npy")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), values[6:])
+    assert np.array_equal(np.load(tmp_path / "b.npy"), values[:2])
+    debugger.finish()

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from support import machine
 from support.process import TIMEOUT
-from support.tracing import KERNELS, STAGES, trace
+from support.tracing import KERNELS, STAGES, TEXDUMP, Trace, trace
 
 WIDTH, HEIGHT = 200, 120
 SIZE = ("--size", f"{WIDTH}x{HEIGHT}")
@@ -168,3 +168,12 @@ def test_a_kernel_that_faults_is_the_last_launch(against, good):
     edges = download(good.folder.parent, 8, "edges")
     assert made.load(given, "before").tobytes()[: edges.nbytes] == edges.tobytes()
     made.check_files()
+
+
+@pytest.mark.parametrize("name", ["index.html", "trace.json"])
+def test_a_file_of_a_trace_stands_for_its_folder(run_program, tmp_path, good, stripped, name):
+    words = ("-o", "same", "--against", good.folder / name, stripped, *SIZE)
+    done = run_program(TEXDUMP, "trace", *words, env=machine.driver_with_records())
+    made = Trace(tmp_path / "same", done)
+    assert (made.status, made.first) == (0, None) and "stages: OK" in made.printed, made.said
+    assert all(made.verdicts) and len(made.verdicts) == len(good.launches)

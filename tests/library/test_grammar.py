@@ -98,10 +98,52 @@ def test_completions_extend_what_was_typed(name, line):
         ("texdump maps[i + 1] --out 'my out.png' --flip", "maps[i + 1]", "my out.png"),
         ("texdump frame.raw --out f.png", "frame.raw", "f.png"),
         ("texdump --all --out f.html", None, "f.html"),
+        ("texdump maps[i -o ] -o 'my out.png' --flip", "maps[i -o ]", "my out.png"),
+        ("texdump -o /tmp/f.png t", "t", "/tmp/f.png"),
+        ("texdump t --level 1 -o ~/f.png", "t", "~/f.png"),
+        ("texdump --all -o ../f.html", None, "../f.html"),
+        ("texwatch t -o {hit}.png --break step", "t", "{hit}.png"),
+        ("texdump p -o + 1 f.png", "p -o + 1", "f.png"),
+        ("texdump p -o *2 f.png", "p -o *2", "f.png"),
+        ("texdump p -o /2 f.png", "p -o /2", "f.png"),
+        ("texdump p -offset f.png", "p -offset", "f.png"),
+        ("texdump p -o --out f.png", "p -o", "f.png"),
+        ("texdump p -o 1.png --size 4", "p", "1.png"),
     ],
 )
 def test_texture_and_file(line, texture, file):
     assert parsed(line)[:2] == (texture, file)
+
+
+@pytest.mark.parametrize(
+    ("texture", "reference"),
+    [
+        ("tex", "host"),
+        ("maps[i + 1]", "ref.png"),
+        ("tex", "'my ref.png'"),
+        ("tex", "/data/ref.npy"),
+        ("tex", "../ref.npy"),
+        ("tex", "~/ref.npy"),
+        ("*p + 1", "*q - 2"),
+        ("p -1", "&host[0]"),
+        ("a * b", "(float *)host"),
+        ("c ? a : b", "d ? e : f"),
+        ("(CUarray) a", "(float *) host"),
+        ("(p + 1)", "host"),
+    ],
+)
+def test_a_reference_may_follow_the_texture(texture, reference):
+    found = parsed(f"texdiff {texture} {reference} -o d.png --json")
+    assert found.texture == texture
+    assert found.options == {"with": reference, "out": "d.png", "json": ""}
+    assert parsed(f"texdiff {texture} --with x").texture == texture
+
+
+def test_a_minus_and_an_o_stay_in_a_value():
+    assert parsed("texdump t f.png --level n -o --slice n -o +1").options == {
+        "level": "n -o",
+        "slice": "n -o +1",
+    }
 
 
 def test_parsing_evaluates_nothing():
@@ -179,7 +221,12 @@ def test_values():
         ("texfetch t", "--at is missing"),
         ("texprint --level 1", "give TEXTURE"),
         ("texdiff t", "--with or --with-file is missing"),
+        ("texdiff a + b", "--with or --with-file is missing"),
+        ("texdiff a -b", "--with or --with-file is missing"),
+        ("texdiff a b c", "put --with before the reference"),
         ("texdiff t --with a --with-file b.npy", "not both"),
+        ("texdump t -o a.png --out b.png", "given twice"),
+        ("texprint t -o a.png", "texprint writes no file"),
         ("texdiff t --with a --tolerance -1", "negative"),
         ("texwatch t f.png", "--break or --kernel is missing"),
     ],

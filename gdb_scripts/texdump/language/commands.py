@@ -21,6 +21,7 @@ from .options import (
     PICTURE,
     ROUTE,
     SAMPLER,
+    TEXEL,
     TYPE,
     WATCH,
     Group,
@@ -40,6 +41,8 @@ class Command(NamedTuple):
     needs_texture: bool = True
     #: If a TEXTURE, --all or --args is given, exactly one of these options must be given too.
     needs_one_of: tuple[str, ...] = ()
+    #: The option that an expression after TEXTURE stands for, if none of those is given.
+    second_operand: str = ""
     #: The convenience variable that it sets. Any failure, even in parsing, leaves it void.
     result_variable: str = ""
 
@@ -114,9 +117,10 @@ _ROWS = (
         "TEXTURE",
         "Print a CUDA texture's values as a grid.",
         ("A large texture is cut to a corner; --region picks another.", _TEXTURE),
-        (PART, BYTES, ROUTE),
+        (_own(TEXEL), PART, BYTES, ROUTE),
         (
             "texprint tex",
+            "texprint tex --at 3,4",
             "texprint tex --region x - 2, y - 2, 5, 5",
             "texprint tex --as float32 --size 6,2",
         ),
@@ -144,9 +148,10 @@ _ROWS = (
     ),
     Command(
         "texdiff",
-        "TEXTURE (--with EXPR | --with-file PATH)",
+        "TEXTURE (REFERENCE | --with EXPR | --with-file PATH)",
         "Compare a CUDA texture with what it should hold.",
         (
+            "REFERENCE is an expression or a file, as for --with and --with-file. "
             "Sets $texdiff to the number of texels that differ; a difference is not an error. "
             "NaN equals NaN. A bare pointer is read as tightly packed, at the texture's size "
             "and format.",
@@ -154,10 +159,11 @@ _ROWS = (
         ),
         (_own(*DIFF, JSON), PART, BYTES, ROUTE),
         (
-            "texdiff tex --with hostPixels",
+            "texdiff tex hostPixels",
             "texdiff tex --with-file expected.npy --tolerance 1e-6 --out difference.png",
         ),
         needs_one_of=("with", "with-file"),
+        second_operand="with",
         result_variable="texdiff",
     ),
     Command(

@@ -7,6 +7,7 @@ import re
 
 from . import grammar, reader
 from .commands import Command
+from .line import SHORT_OUT
 
 _NAME_LISTS = {"format": reader.format_names, "colormap": reader.colormap_names}
 
@@ -25,6 +26,8 @@ def complete(command: Command, text: str) -> tuple[str, list[str]] | str:
     # `awaited` is the option whose value begins with this word, if there is one.
     awaited = last if last and last.form and not given[-1].text else None
 
+    if text[:start].split()[-1:] == [SHORT_OUT]:
+        return _of_kind("file", word)
     if word.startswith("--") and "=" in word:
         name, word = word[2:].split("=", 1)
         last = awaited = options.get(name)

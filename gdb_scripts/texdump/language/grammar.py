@@ -16,6 +16,9 @@ _OPTION = re.compile(r"--([A-Za-z][\w-]*)(=|\s|$)")
 _ESCAPE = re.compile(r"""\\([\s"'\\()[\]{}])""")
 #: A word that starts with # begins a comment, unless it is a file's name, such as #1.png.
 _COMMENT = re.compile(r"#(?!\S*\.[A-Za-z])")
+#: The start of a file's name or of an operand. A lone operator is neither, and nor is `*2` or `/2`.
+_STARTS_NAME = re.compile(r"""[\w$"'({~#]|\.|/.*\.[A-Za-z]|[*&]+[A-Za-z_$(*]""")
+_ENDS_OPERAND = re.compile(r"""[\w$"')\]}]$""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -81,6 +84,42 @@ def split_last_word(text: str) -> tuple[str, str]:
     text = text.strip()
     start = word_starts(text)[-1]
     return text[:start].strip(), text[start:]
+
+
+def _words(text: str) -> list[tuple[int, str]]:
+    """Returns each word with its start."""
+    starts = word_starts(text)
+    pairs = zip(starts, [*starts[1:], len(text)])
+    return [(start, text[start:end].rstrip()) for start, end in pairs if start < end]
+
+
+def take_short_option(text: str, option: str) -> tuple[str, str]:
+    """Takes an option such as -o out of a line, with the file's name that follows it.
+
+    It returns the rest of the line, and that name or an empty string. Where an operator or nothing
+    follows, the option is a minus sign and a variable, and it stays.
+    """
+    words = _words(text)
+    for (start, word), (value_start, value) in zip(words, words[1:]):
+        if word == option and _STARTS_NAME.match(value) and value[0] not in "*&":
+            return text[:start] + text[value_start + len(value) :], value
+    return text, ""
+
+
+def split_operands(text: str) -> list[str]:
+    """Splits expressions that stand side by side, with no operator between them.
+
+    A word in parentheses is taken for a cast, unless that would leave only one expression.
+    """
+    words = _words(text)
+    gaps = [
+        (start, before)
+        for (_, before), (start, word) in zip(words, words[1:])
+        if _ENDS_OPERAND.search(before) and _STARTS_NAME.match(word)
+    ]
+    sure = [start for start, before in gaps if (before[0], before[-1]) != ("(", ")")]
+    starts = sure or [start for start, _ in gaps]
+    return [text[a:b].strip() for a, b in zip([0, *starts], [*starts, len(text)])]
 
 
 def split_list(text: str) -> list[str]:

@@ -6,6 +6,7 @@ hit.
 
 from __future__ import annotations
 
+import re
 from typing import Callable, Mapping, NamedTuple, Sequence, TypeVar
 
 from ..errors import Error
@@ -16,6 +17,7 @@ from .options import Option
 DEFAULT_FILE = "{name}.png"
 #: The shell program names FILE so, and users carry that over to the prompt.
 _OUT = Option("out", "FILE", "Where to write.")
+SHORT_OUT = "-o"
 _LONGEST_LINE = 16384
 #: An option is suggested for an unknown one if difflib rates them this alike, from 0 to 1.
 _LEAST_SIMILARITY = 0.7
@@ -29,6 +31,9 @@ class Line(NamedTuple):
     file: str
     #: The text of each option that was given, by name; empty for a flag.
     options: Mapping[str, str]
+    #: The option that was filled in from a short form which may have a second meaning, if any. Only
+    #: the program's variables can tell, so it is checked when the line is evaluated.
+    doubtful: str = ""
 
     def has(self, name: str) -> bool:
         return name in self.options
@@ -60,7 +65,12 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
     """Returns the words that belong to no option, and the text of each option by name."""
     if len(text) > _LONGEST_LINE:
         raise Error(f"{owner} takes at most {_LONGEST_LINE} characters of arguments")
+    text, out = grammar.take_short_option(text, SHORT_OUT)
     head, typed = grammar.split_options(text)
+    if out and not any(option.name == _OUT.name for option in options):
+        raise Error(f"{owner} writes no file, so it has no {SHORT_OUT}; texdump writes one")
+    if out:
+        typed.append(grammar.TypedOption(_OUT.name, out))
     found: dict[str, str] = {}
     for name, value, attached in typed:
         option = find_option(name, options, owner)
@@ -80,10 +90,20 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
 def parse(command: Command, text: str) -> Line:
     """Checks a command line without evaluating anything."""
     known = (*command.options, _OUT) if command.takes_file else command.options
-    texture, options = parse_options(grammar.without_comment(text), known, command.name)
-    file = ""
+    text = grammar.without_comment(text)
+    texture, options = parse_options(text, known, command.name)
+    file = doubtful = ""
+    if command.second_operand and not options.keys() & set(command.needs_one_of):
+        texture, *others = grammar.split_operands(texture)
+        if len(others) > 1:
+            raise Error(f"put --{command.second_operand} before the reference; {_usage(command)}")
+        if others:
+            doubtful = command.second_operand
+            options[doubtful] = others[0]
     if command.takes_file and _OUT.name in options:
         file = grammar.unquote(options.pop(_OUT.name))
+        follows_texture = texture and re.search(rf"{re.escape(texture)}\s+{SHORT_OUT}\s", text)
+        doubtful = _OUT.name if follows_texture else ""
     elif command.takes_file:
         texture, word = grammar.split_last_word(texture)
         file = grammar.unquote(word)
@@ -91,11 +111,15 @@ def parse(command: Command, text: str) -> Line:
             file = file if word else DEFAULT_FILE
         elif word and not (texture or _is_file_name(file)):
             texture, file = word, DEFAULT_FILE
-    line = Line(texture or None, file, options)
+    line = Line(texture or None, file, options, doubtful)
     problem = _problem(command, line)
     if problem:
-        raise Error(f"{problem}; usage: {command.usage}")
+        raise Error(f"{problem}; {_usage(command)}")
     return line
+
+
+def _usage(command: Command) -> str:
+    return f"usage: {command.usage}"
 
 
 def _is_file_name(word: str) -> bool:

@@ -169,6 +169,7 @@ BUFFERS = Option(
 SAMPLER = Option(
     "sampler", "DESC", "With a resource descriptor: the cudaTextureDesc or CUDA_TEXTURE_DESC."
 )
+TEXEL = Option("at", "X[,Y[,Z]]", "Only the texel in this column, row and slice.")
 CHANNEL = Option("channel", "N", "One channel: 0 to 15, or r, g, b or a.")
 
 FETCH = (
@@ -198,7 +199,7 @@ DIFF = (
     ),
     Option("tolerance", "T", "The largest difference that counts as equal."),
     Option("rtol", "R", "Adds R times the reference's magnitude to the tolerance."),
-    Option("out", "FILE", "Write the difference here.", completes="file"),
+    Option("out", "FILE", "Write the difference here. -o is short for it.", completes="file"),
 )
 
 WATCH = (

@@ -127,6 +127,15 @@ class Reader:
             raise Error("give U or U,V or U,V,W")
         return numbers
 
+    def position(self, text: str) -> tuple[int, ...]:
+        """Reads a texel's column, row and slice, or a vector of them such as an int2."""
+        numbers = self._members(text)
+        if len(numbers) > 3 or not all(0 <= n <= _UINT32_MAX and n == int(n) for n in numbers):
+            raise Error(
+                "give X or X,Y or X,Y,Z, as whole numbers from 0; texfetch takes any others"
+            )
+        return tuple(map(int, numbers))
+
     def gradients(self, text: str, axes: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
         numbers = self._members(text)
         if len(numbers) != 2 * axes:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..errors import Error
 from ..native import lib
-from . import reader
-from .line import Line
+from . import grammar, reader
+from .line import SHORT_OUT, Line
 from .reader import Reader
 
 
@@ -50,8 +50,23 @@ def route(line: Line, read: Reader) -> Route:
     )
 
 
+def _refuse_subtraction(line: Line, read: Reader) -> None:
+    """Refuses `TEXTURE -o FILE` where the program has an `o` that could be taken from TEXTURE."""
+    try:
+        read.wide(f"{line.texture} {SHORT_OUT}")
+    except Error:
+        return
+    file = line.file if len(line.file.split()) == 1 else grammar.quote(line.file)
+    raise Error(
+        f"{SHORT_OUT} may name the file, or subtract the variable o; "
+        f"write `{line.texture} --out {file}` or `{line.texture} - o {file}`"
+    )
+
+
 def of(line: Line, read: Reader) -> Request:
     """Evaluates the options that choose the texels."""
+    if line.doubtful == "out":
+        _refuse_subtraction(line, read)
     way, kind, field = route(line, read), line.value("kind", reader.kind), line.options.get("field")
     return Request(line.texture, kind, field, line.has("args"), _selection(line, read), way)
 

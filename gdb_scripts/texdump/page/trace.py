@@ -15,6 +15,7 @@ from ..native import lib
 from . import markup
 from .store import Store
 
+PAGE_NAME = "index.html"
 _PHASES = ("before", "after")
 
 
@@ -25,7 +26,7 @@ class TracePage:
         self, folder: pathlib.Path, command: Sequence[str], against: pathlib.Path | None
     ) -> None:
         self._folder, self._against = folder, against
-        self._path = str(folder / "index.html")
+        self._path = str(folder / PAGE_NAME)
         start = {
             "command": list(command),
             "against": str(against) if against else None,

@@ -8,6 +8,7 @@ closing lines, the JSON report and the exit status.
 from __future__ import annotations
 
 import collections
+import itertools
 import json
 import os
 import subprocess
@@ -169,6 +170,20 @@ def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -
     )
 
 
+def _unknown_id_notes(suppressed: Sequence[str]) -> Iterator[str]:
+    """An unknown id fails nothing, since a script may also serve another version of texdump."""
+    rows = itertools.takewhile(bool, map(lib.td_finding_id_at, itertools.count()))
+    ids = {each.decode() for each in rows if each}
+    for unknown in (each for each in dict.fromkeys(suppressed) if each not in ids):
+        import difflib
+
+        (nearest,) = difflib.get_close_matches(unknown.lower(), ids, 1, 0)
+        yield (
+            f"note: --suppress {unknown} leaves out nothing, since no finding has that id; "
+            f"did you mean {nearest}?"
+        )
+
+
 def _supervise(check: Check, loader: str) -> tuple[subprocess.Popen[bytes], list[ProcessResult]]:
     executable, arguments = launch.executable_of(check.program)
     # The socket's path must be short, and free of colons, at which the recorder splits its
@@ -193,6 +208,8 @@ def run(check: Check, loader: str) -> Outcome:
     pattern = Pattern(check.report).for_each_rank(os.environb) if check.report else None
     if pattern and not pattern.placeholders <= {"pid", "rank"}:
         raise Error("--report takes only the placeholders {pid} and {rank}")
+    for note in _unknown_id_notes(check.suppressed) if check.suppressed else ():
+        launch.print_stderr(note)
     program, processes = _supervise(check, loader)
     report = _report(processes, check)
     for line in _closing_lines(processes, report):

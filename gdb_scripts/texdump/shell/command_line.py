@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Sequence
 
 from ..errors import Error
 from ..language.commands import COMMANDS, Command
-from ..language.line import DEFAULT_FILE, Line, find_option
+from ..language.line import DEFAULT_FILE, SHORT_OUT, Line, find_option
 from ..language.options import ALL, ARGS, Group, Option
 from ..language.reader import Reader
 
@@ -25,7 +25,9 @@ _OWN = Group(
     "The shell program",
     (
         Option("texture", "EXPR", "What to dump: TEXTURE, as in the debugger."),
-        Option("out", "FILE", "Where to write. It may hold {name} {hit} {pid} {rank} and so on."),
+        Option(
+            "out", "FILE", "Where to write; -o is short for it. It may hold {name} {hit} and so on."
+        ),
         Option("pid", "PID", "Attach to a running process, and leave it running."),
         Option("core", "FILE", "Read PROGRAM's core file. Give the host's and the GPU's."),
         Option("debugger", "PROGRAM", "gdb, cuda-gdb, or the path of either."),
@@ -40,7 +42,9 @@ _CHECK = Group(
         Option(
             "error-exitcode", "N", "Exit with N after an error, a warning or an incomplete check."
         ),
-        Option("suppress", "ID", "Leave out the findings of this id. It may be repeated."),
+        Option(
+            "suppress", "ID", "Leave out the findings of this id. It may be repeated, or be a list."
+        ),
         Option("allow-no-cuda", "", "Let a run pass in which no process uses CUDA."),
         Option("no-observe", "", "Run only the program's own code. trace takes this too."),
     ),
@@ -69,6 +73,8 @@ _ALSO_FOR_TRACE = (
 )
 #: Each of these options says what to dump.
 _WHAT = {"texture", ALL.name, ARGS.name}
+#: Each form of the command has one of these options, for which -o is short.
+_OUTPUTS = ("out", "report")
 _TRACE_FOLDER, _TRACE_LAUNCHES, _TRACE_MIB = "texdump-trace", 200, 1024
 _COUNT_LIMIT = 1 << 31
 COMMAND = Command(
@@ -178,6 +184,8 @@ def _split(
             break
         if word in HELP:
             raise HelpWanted
+        if word == SHORT_OUT:
+            word = next(f"--{each.name}" for each in options if each.name in _OUTPUTS)
         if not word.startswith("-") and not needs_dashes:
             return given, repeated, [word, *rest]
         if not word.startswith("--"):
@@ -260,7 +268,7 @@ def parse_check(words: Sequence[str]) -> Check:
         program,
         given.get("report"),
         int(status or 0),
-        suppressed,
+        [each for ids in suppressed for each in ids.replace(",", " ").split()],
         given.get("debugger"),
         "verbose" in given,
         "allow-no-cuda" in given,

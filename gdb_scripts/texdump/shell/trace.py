@@ -13,6 +13,7 @@ from typing import Iterator
 
 from ..errors import Error
 from ..language.filenames import has_several_ranks, rank_in
+from ..page.trace import PAGE_NAME
 from ..text import trace as words
 from ..trace import folder
 from ..trace.channel import Receiver, TraceJob
@@ -33,12 +34,19 @@ def _of_this_rank(name: str) -> pathlib.Path:
     return pathlib.Path(name.replace("{rank}", str(rank_in(os.environb))))
 
 
+def _folder_of(name: str) -> str:
+    """A trace's page and its list each stand for their folder."""
+    parent, file = os.path.split(name)
+    is_own_file = file in (PAGE_NAME, folder.LIST_NAME) and not os.path.isdir(name)
+    return (parent or os.curdir) if is_own_file else name
+
+
 @contextlib.contextmanager
 def _baseline(trace: Trace, root: pathlib.Path) -> Iterator[Baseline | None]:
     if trace.against is None:
         yield None
         return
-    other = _of_this_rank(trace.against)
+    other = _of_this_rank(_folder_of(trace.against))
     ours, theirs = (pathlib.Path(os.path.realpath(each)) for each in (root, other))
     with folder.opened(other) as earlier:
         if ours == theirs:
@@ -89,7 +97,7 @@ def run(trace: Trace, loader: str) -> Outcome:
             outcome = Outcome(problem=str(error))
         end = follower.receiver.end if follower.receiver else None
         summary = writer.finish(end, outcome.problem, -outcome.signal or outcome.status)
-    for line in words.closing_lines(writer.tally, summary, str(root / "index.html")):
+    for line in words.closing_lines(writer.tally, summary, str(root / PAGE_NAME)):
         launch.print_stderr(line)
     return outcome._replace(
         status=outcome.status or _DIFFERENCE_STATUS * bool(summary["first_difference"]),

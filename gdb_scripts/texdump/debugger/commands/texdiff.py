@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 import gdb
 
@@ -15,8 +16,11 @@ from ...native import lib
 from ...native.texture import Texture
 from ...text import difference, output
 from ...text.words import dimensions
-from ..expressions import READ, Reading, data_reference
+from ..expressions import READ, Reading, data_reference, evaluate
 from ..subject import Subject, opened
+
+#: The text of --with may name a file if it ends with an extension, inside any quotes.
+_HAS_EXTENSION = re.compile(r"""\.[A-Za-z]\w*["']?$""")
 
 
 def _is_picture(path: str) -> bool:
@@ -32,6 +36,26 @@ def _same_file(first: str, second: str) -> bool:
         return os.path.samefile(os.path.realpath(first), second)
     except (OSError, ValueError):
         return False
+
+
+def _reference_file(line: Line) -> str | None:
+    """Returns the path of the reference, or None if that is an expression.
+
+    Text that could be either, such as frame.raw, is an expression after --with.
+    """
+    text = line.options.get("with")
+    if text is None or not _HAS_EXTENSION.search(text):
+        return line.value("with-file", reader.path)
+    path = reader.path(text)
+    try:
+        evaluate(text)
+    except Error as error:
+        if os.path.lexists(path):
+            return path
+        raise Error(f"{text} is neither a file nor a value here: {error}") from None
+    if line.doubtful and os.path.isfile(path):
+        raise Error(f"{text} is both a value and a file; write --with {text} or --with-file {text}")
+    return None
 
 
 def _open_other(subject: Subject, texture: Texture, text: str, field: str | None) -> Texture:
@@ -59,7 +83,7 @@ def _open_other(subject: Subject, texture: Texture, text: str, field: str | None
 
 def run(line: Line) -> None:
     wanted, out = request.of(line, READ), line.value("out", reader.path)
-    file = line.value("with-file", reader.path)
+    file = _reference_file(line)
     if out and file and _same_file(out, file):
         raise Error(f"--out {out} would overwrite the reference {file}; give another name")
     asked = lib.td_diff_request(
@@ -82,6 +106,7 @@ def run(line: Line) -> None:
         if line.has("json"):
             output.say_json({**difference.data(verdict), "file": out, "notes": subject.notes})
         else:
-            lines = difference.lines(texture, file or line.options["with"], verdict, asked)
+            name = f"the file {file}" if file and line.has("with") else file or line.options["with"]
+            lines = difference.lines(texture, name, verdict, asked)
             output.say("\n".join([*lines, f"  wrote the difference to {out}"] if out else lines))
     gdb.set_convenience_variable("texdiff", verdict.difference.mismatches)

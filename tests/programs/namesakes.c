@@ -1,0 +1,28 @@
+/* Variables whose names could be taken for a file, `frame.raw`, or for an option, `-o`. */
+#include "scene.h"
+
+#include <stdio.h>
+
+#define COUNT 8
+
+struct {
+    float raw[COUNT];
+} frame;
+float *end = frame.raw + COUNT;
+int o = 2;
+CUdeviceptr device;
+
+static void ready(void)
+{
+}
+
+int main(void)
+{
+    use_primary_context(0);
+    for (int i = 0; i < COUNT; i++)
+        frame.raw[i] = (float)i;
+    CHECK(cuMemAlloc(&device, sizeof frame));
+    CHECK(cuMemcpyHtoD(device, &frame, sizeof frame));
+    ready();
+    return puts("OK") < 0;
+}
