@@ -244,6 +244,7 @@ def test_texprint_at_one_texel(debugger):
         ("7,0", "out of range"),
         ("-1,0", "whole numbers"),
         ("0.5,0.5", "texfetch"),
+        ("3 4", "put a comma between"),
         ("1,1 --region 0,0,2,2", "not both"),
     ]:
         assert message in debugger.fails(f"texprint textures[0] --at {words}")

@@ -1,13 +1,16 @@
 """An installed or unpacked tree does the main job wherever it is put."""
 
+import json
 import re
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+import tifffile
 from support import machine
 from support.scene import Texture, write_scene
+from support.tracing import KERNELS, STAGES, Trace
 
 
 def run(*command):
@@ -76,6 +79,45 @@ def test_a_moved_tree_dumps(install, new_debugger, run_program, tmp_path):
     done = run_program(tmp_path / "link", *options, "--", *program)
     assert (done.returncode, "OK" in done.stdout) == (0, True), done.stdout + done.stderr
     assert np.array_equal(np.load(tmp_path / "b_0000.npy"), texture.expected())
+
+
+@pytest.mark.only("gdb")
+def test_the_tarball_dumps_traces_and_checks(new_debugger, run_program, tmp_path):
+    prefix = from_tarball(tmp_path / "staging").rename(tmp_path / "moved here")
+
+    def texdump(*words, status=0):
+        environment = {**machine.driver_with_records(), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+        done = run_program(prefix / "bin/texdump", *words, env=environment)
+        assert (done.returncode, "OK" in done.stdout) == (status, True), done.stdout + done.stderr
+        return done
+
+    stages = (STAGES, "--frames", "1", "--size", "200x120")
+    texdump("--kernel", "encode", "--after", "--texture", "arg1", "-o", "a.tif", *stages, "--save")
+    downloaded = np.fromfile(tmp_path / f"{KERNELS.index('encode')}.raw", np.uint8)
+    assert np.array_equal(tifffile.imread(tmp_path / "a_0000.tif"), downloaded.reshape(120, 200, 4))
+
+    texdump("trace", "-o", "good", *stages)
+    done = texdump("trace", "-o", "bad", "--against", "good", *stages, "--bug", "twice", status=1)
+    bad = Trace(tmp_path / "bad", done)
+    assert (bad.kernels, bad.first["kernel"]) == (KERNELS, "ink"), done.stderr
+    bad.check_files()
+
+    program = machine.program("lifetimes")
+    done = texdump("check", "--error-exitcode=9", "-o", "report.json", program, status=9)
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["complete"], done.stderr
+    assert "dead-handle" in [each["id"] for each in report["findings"]], done.stderr
+
+    # The recorder in the program is the tarball's own, and not the build's.
+    maps = texdump("check", "--allow-no-cuda", "sh", "-c", "cat /proc/self/maps; echo OK").stdout
+    assert f"{prefix}/lib/texdump/libtexdump_preload.so" in maps and str(machine.BUILD) not in maps
+
+
+def test_the_build_keeps_its_caches_out_of_the_source(debugger):
+    debugger.scene([Texture()])
+    cache = debugger.eval("__import__('os').path.realpath(__import__('texdump').__cached__)")
+    assert cache.startswith(str(machine.BUILD))
+    debugger.finish()
 
 
 def test_a_users_script_loads_it(new_debugger, tmp_path):

@@ -293,3 +293,12 @@ def test_each_mpi_rank_gets_its_own_file(run_program, tmp_path):
     assert done.returncode == 0 and done.stdout.count("OK\n") == 2, done.stderr
     assert names(tmp_path) == ["rank0_0.npy", "rank1_0.npy"]
     assert np.array_equal(np.load(tmp_path / "rank1_0.npy"), texels(0))
+
+
+@both
+def test_skip_passes_over_hits(texdump, debugger_name, tmp_path):
+    done = texdump(*WATCH, "--skip", "3", "--", WITNESS, debugger=debugger_name)
+    assert done.returncode == 1 and "--skip 3 passed over all 3 hits" in done.stderr, done.stderr
+    done = texdump(*WATCH, "--skip", "1", "--limit", "1", "--", WITNESS, debugger=debugger_name)
+    assert (done.returncode, names(tmp_path)) == (0, ["tex_0000.npy"]), done.stderr
+    assert np.array_equal(np.load(tmp_path / "tex_0000.npy").ravel(), texels(1))

@@ -100,7 +100,8 @@ def test_the_version_is_the_projects(run_program):
     declared = re.search(
         r"project\(\w+\s+VERSION (\S+)", (machine.ROOT / "CMakeLists.txt").read_text()
     )
-    assert run_program(*TEXDUMP, "--version").stdout == f"texdump {declared[1]}\n"
+    for word in "--version", "version", "-V":
+        assert run_program(*TEXDUMP, word).stdout == f"texdump {declared[1]}\n"
     changelog = (machine.ROOT / "CHANGELOG.md").read_text()
     assert re.search(r"(?m)^## (\d\S*)", changelog)[1] == declared[1]
 
@@ -127,3 +128,10 @@ def test_an_unknown_id_is_named_but_fails_nothing(run_program):
         ("leak", "leaked"),
         ("dead_handle", "dead-handle"),
     ]
+
+
+def test_a_program_that_is_not_found_gets_a_hint(run_program, tmp_path):
+    (tmp_path / "mine").symlink_to(machine.program("witness"))
+    for word, hint in ("mine", "write ./mine"), ("A=1", "put A=1 before texdump"):
+        done = run_program(*TEXDUMP, "check", word, "true")
+        assert done.returncode == 127 and hint in done.stderr, done.stderr

@@ -169,6 +169,7 @@ def test_short_forms(debugger, tmp_path):
     assert "would overwrite" in debugger.fails("texdiff textures[0] ref.png -o ref.png")
     assert "is neither a file nor" in debugger.fails("texdiff textures[0] lost.png")
     assert "file" not in debugger.fails("texdiff textures[0] lost")
+    assert "write `texdiff textures[0] ref.png`" in debugger.fails("texdiff ref.png textures[0]")
     debugger.finish()
 
 
@@ -181,6 +182,10 @@ def test_a_short_form_with_two_meanings_is_refused(debugger, tmp_path):
     assert "are equal" in debugger.run("texdiff device --with frame.raw --as float --size 8")
     assert "8 of 8" in debugger.run("texdiff device --with-file frame.raw --as float --size 8")
 
+    output = debugger.run("texdiff device &image --as float --size 2")
+    assert "note: &image points to a struct that holds pointers" in output
+    assert "holds pointers" in debugger.fails("texdiff device &image --as float --size 1000000")
+    assert "write 1 for the handle" in debugger.fails("texprint tex1")
     both = debugger.fails("texdump end -o a.npy --size 2")
     assert "`end --out a.npy`" in both and "`end - o a.npy`" in both
     assert not (tmp_path / "a.npy").exists()

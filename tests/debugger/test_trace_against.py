@@ -177,3 +177,13 @@ def test_a_file_of_a_trace_stands_for_its_folder(run_program, tmp_path, good, st
     made = Trace(tmp_path / "same", done)
     assert (made.status, made.first) == (0, None) and "stages: OK" in made.printed, made.said
     assert all(made.verdicts) and len(made.verdicts) == len(good.launches)
+
+
+def test_skip_dumps_the_launch_that_a_trace_names(run_program, tmp_path, good, stripped):
+    index = len(KERNELS) + KERNELS.index("encode")
+    words = ("--kernel", "*", "--skip", index, "--limit", 1, "--after", "--texture", "arg1")
+    environment = machine.driver_with_records()
+    done = run_program(TEXDUMP, *words, "-o", "a.npy", stripped, *SIZE, env=environment)
+    assert done.returncode == 0 and "stages: OK" in done.stdout, done.stderr
+    expected = download(good.folder.parent, index, "encode")
+    assert np.array_equal(np.load(tmp_path / "a_0000.npy"), expected)

@@ -139,6 +139,37 @@ def test_a_reference_may_follow_the_texture(texture, reference):
     assert parsed(f"texdiff {texture} --with x").texture == texture
 
 
+@pytest.mark.parametrize(
+    ("line", "texture", "at"),
+    [
+        ("texprint t 3,4", "t", "3,4"),
+        ("texprint (CUarray) a (x - 1, y)", "(CUarray) a", "(x - 1, y)"),
+        ("texprint (CUarray) a", "(CUarray) a", None),
+        ("texprint a *b", "a *b", None),
+        ("texfetch t u + 0.5f, v", "t", "u + 0.5f, v"),
+        ("texfetch", None, None),
+    ],
+)
+def test_a_place_may_follow_the_texture(line, texture, at):
+    assert (parsed(line).texture, parsed(line).options.get("at")) == (texture, at)
+
+
+def test_a_list_may_be_written_as_it_is_printed():
+    assert READ.position("(77, 33)") == (77, 33)
+    assert grammar.split_list("(a), (b)") == ["(a)", "(b)"]
+    assert grammar.split_list("(float)(a)") == ["(float)(a)"]
+    assert grammar.split_list("(f(a, b))") == ["(f(a, b))"]
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [("rgba8", "uint8x4"), ("RGB8", "uint8x3"), ("rg16f", "float16x2"), ("r32f", "float32")],
+)
+def test_a_format_may_have_its_name_in_graphics(name, same):
+    found = request.of(parsed(f"texdump t f.png --as {name}"), READ).selection.format
+    assert lib.td_format_name(found).decode() == same
+
+
 def test_a_minus_and_an_o_stay_in_a_value():
     assert parsed("texdump t f.png --level n -o --slice n -o +1").options == {
         "level": "n -o",
@@ -223,7 +254,11 @@ def test_values():
         ("texdiff t", "--with or --with-file is missing"),
         ("texdiff a + b", "--with or --with-file is missing"),
         ("texdiff a -b", "--with or --with-file is missing"),
-        ("texdiff a b c", "put --with before the reference"),
+        ("texdiff a b c", "write --with before what follows TEXTURE"),
+        ("texdump out.png t", "write `texdump t out.png`"),
+        ("texdump t f.png --format float", "did you mean --as FORMAT?"),
+        ("texdump t f.png --width 4 --height 4", "did you mean --size W[,H[,D]]?"),
+        ("texprint -h", "`help texprint`"),
         ("texdiff t --with a --with-file b.npy", "not both"),
         ("texdump t -o a.png --out b.png", "given twice"),
         ("texprint t -o a.png", "texprint writes no file"),

@@ -10,6 +10,9 @@ struct {
 } frame;
 float *end = frame.raw + COUNT;
 int o = 2;
+struct {
+    float *texels;
+} image = {frame.raw};
 CUdeviceptr device;
 
 static void ready(void)

@@ -41,7 +41,7 @@ class Command(NamedTuple):
     needs_texture: bool = True
     #: If a TEXTURE, --all or --args is given, exactly one of these options must be given too.
     needs_one_of: tuple[str, ...] = ()
-    #: The option that an expression after TEXTURE stands for, if none of those is given.
+    #: The option that an expression after TEXTURE stands for, unless it or one of those is given.
     second_operand: str = ""
     #: The convenience variable that it sets. Any failure, even in parsing, leaves it void.
     result_variable: str = ""
@@ -124,6 +124,7 @@ _ROWS = (
             "texprint tex --region x - 2, y - 2, 5, 5",
             "texprint tex --as float32 --size 6,2",
         ),
+        second_operand="at",
     ),
     Command(
         "texfetch",
@@ -145,6 +146,7 @@ _ROWS = (
         ),
         needs_texture=False,
         needs_one_of=("at",),
+        second_operand="at",
     ),
     Command(
         "texdiff",

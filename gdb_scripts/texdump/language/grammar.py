@@ -19,6 +19,7 @@ _COMMENT = re.compile(r"#(?!\S*\.[A-Za-z])")
 #: The start of a file's name or of an operand. A lone operator is neither, and nor is `*2` or `/2`.
 _STARTS_NAME = re.compile(r"""[\w$"'({~#]|\.|/.*\.[A-Za-z]|[*&]+[A-Za-z_$(*]""")
 _ENDS_OPERAND = re.compile(r"""[\w$"')\]}]$""")
+_LIST_IN_PARENTHESES = re.compile(r"""\([^()[\]{}"']*,[^()[\]{}"']*\)""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -123,6 +124,9 @@ def split_operands(text: str) -> list[str]:
 
 
 def split_list(text: str) -> list[str]:
+    """Splits a list at its commas. The whole may be in parentheses, as texdump prints a place."""
+    if _LIST_IN_PARENTHESES.fullmatch(text):
+        text = text[1:-1]
     commas = [match.start() for match in _top_level(text) if match.group() == ","]
     return [text[a + 1 : b].strip() for a, b in zip([-1, *commas], [*commas, len(text)])]
 

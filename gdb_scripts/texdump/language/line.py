@@ -21,6 +21,16 @@ SHORT_OUT = "-o"
 _LONGEST_LINE = 16384
 #: An option is suggested for an unknown one if difflib rates them this alike, from 0 to 1.
 _LEAST_SIMILARITY = 0.7
+#: Users try these names for an option, since other tools have them.
+_OTHER_NAMES = {
+    "as": ("format", "type", "dtype"),
+    "size": ("width", "height", "shape"),
+    "pitch": ("stride",),
+    "out": ("output", "file"),
+    "report": ("json", "out", "output"),
+}
+#: This matches names or numbers with only spaces between them.
+_MISSING_COMMA = re.compile(r"(?:[\w.]|->)+(?: +(?:[\w.]|->)+)+")
 _Value = TypeVar("_Value")
 
 
@@ -43,7 +53,10 @@ class Line(NamedTuple):
         try:
             return read(self.options[name]) if name in self.options else None
         except Error as error:
-            raise Error(f"--{name} {self.options[name]}: {error}") from None
+            text = self.options[name]
+            is_spaced = "syntax error" in str(error) and _MISSING_COMMA.fullmatch(text)
+            reason = "put a comma between numbers" if is_spaced else error
+            raise Error(f"--{name} {text}: {reason}") from None
 
 
 def find_option(name: str, options: Sequence[Option], owner: str) -> Option:
@@ -53,6 +66,9 @@ def find_option(name: str, options: Sequence[Option], owner: str) -> Option:
             return option
     if name == "help" and owner in COMMANDS:
         raise Error(f"type `help {owner}` for its options")
+    for option in options:
+        if name in _OTHER_NAMES.get(option.name, ()):
+            raise Error(f"{owner} has no option --{name}; did you mean {option.usage}?")
     import difflib
 
     names = [option.name for option in options]
@@ -90,16 +106,14 @@ def parse_options(text: str, options: Sequence[Option], owner: str) -> tuple[str
 def parse(command: Command, text: str) -> Line:
     """Checks a command line without evaluating anything."""
     known = (*command.options, _OUT) if command.takes_file else command.options
-    text = grammar.without_comment(text)
+    text = "--help" if text.strip() == "-h" else grammar.without_comment(text)
     texture, options = parse_options(text, known, command.name)
     file = doubtful = ""
-    if command.second_operand and not options.keys() & set(command.needs_one_of):
-        texture, *others = grammar.split_operands(texture)
-        if len(others) > 1:
-            raise Error(f"put --{command.second_operand} before the reference; {_usage(command)}")
-        if others:
-            doubtful = command.second_operand
-            options[doubtful] = others[0]
+    name = command.second_operand
+    if name and not options.keys() & {name, *command.needs_one_of}:
+        texture, second = _operands(command, texture)
+        if second:
+            options[name], doubtful = second, name
     if command.takes_file and _OUT.name in options:
         file = grammar.unquote(options.pop(_OUT.name))
         follows_texture = texture and re.search(rf"{re.escape(texture)}\s+{SHORT_OUT}\s", text)
@@ -107,6 +121,8 @@ def parse(command: Command, text: str) -> Line:
     elif command.takes_file:
         texture, word = grammar.split_last_word(texture)
         file = grammar.unquote(word)
+        if "." not in file and len(texture.split()) == 1 and _is_file_name(texture):
+            raise Error(f"TEXTURE comes before FILE; write `{command.name} {word} {texture}`")
         if options.keys() & {"all", "args"}:
             file = file if word else DEFAULT_FILE
         elif word and not (texture or _is_file_name(file)):
@@ -116,6 +132,21 @@ def parse(command: Command, text: str) -> Line:
     if problem:
         raise Error(f"{problem}; {_usage(command)}")
     return line
+
+
+def _operands(command: Command, text: str) -> tuple[str, str]:
+    """Returns TEXTURE, and the command's second operand or an empty string.
+
+    Where that operand may be left out, only a list is taken for it. No TEXTURE holds a list, but
+    one may look like two operands, as `a *b` does.
+    """
+    texture, *others = grammar.split_operands(text)
+    if not others or not (command.needs_one_of or len(grammar.split_list(others[-1])) > 1):
+        return text, ""
+    if len(others) > 1:
+        option = command.second_operand
+        raise Error(f"write --{option} before what follows TEXTURE; {_usage(command)}")
+    return texture, others[0]
 
 
 def _usage(command: Command) -> str:

@@ -212,6 +212,7 @@ WATCH = (
     ),
     Option("after", "", "With --kernel: once the kernel has ended. A page shows both."),
     Option("if", "CONDITION", "Dump only where this holds."),
+    Option("skip", "N", "Pass over the first N hits."),
     Option("limit", "N", "Stop dumping after N dumps."),
 )
 

@@ -26,6 +26,8 @@ _UINT64_MAX = 2**64 - 1
 _LAST_CUBE_FACE = 5
 #: This matches a size as texdump prints it, such as 600x400, but not the number 0x40.
 _PRINTED_SIZE = re.compile(r"[1-9]\d*(x\d+){1,2}")
+#: This matches a format's name in OpenGL, such as rgba8 or r32f.
+_GRAPHICS_FORMAT = re.compile(r"(r|rg|rgb|rgba)(?:(8|16)|(16|32)f)", re.I)
 
 
 class Reader:
@@ -69,6 +71,9 @@ class Reader:
         return self.integer(text, 1)
 
     def device(self, text: str) -> int:
+        return self.count(text)
+
+    def count(self, text: str) -> int:
         return self.integer(text, 0, _INT32_MAX)
 
     def wide(self, text: str) -> int:
@@ -203,7 +208,13 @@ def path(text: str) -> str:
 
 
 def texel_format(text: str) -> lib.td_format:
-    return lib.td_format_parse(grammar.unquote(text).encode(errors="replace"))
+    name = grammar.unquote(text)
+    match = _GRAPHICS_FORMAT.fullmatch(name)
+    if match:
+        letters, integer_bits, float_bits = match.groups()
+        name = f"uint{integer_bits}" if integer_bits else f"float{float_bits}"
+        name += f"x{len(letters)}" if len(letters) > 1 else ""
+    return lib.td_format_parse(name.encode(errors="replace"))
 
 
 def _one_of(text: str, names: Sequence[str]) -> str:

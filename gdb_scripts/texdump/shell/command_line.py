@@ -50,18 +50,18 @@ _CHECK = Group(
     ),
 )
 _TRACE = Group(
-    "trace (with --out FOLDER, --kernel NAME and --limit N)",
+    "trace (with --out FOLDER, --kernel NAME, --skip N and --limit N)",
     (
         Option("against", "FOLDER", "Name the first launch that differs from that trace's."),
         Option("tolerance", "T", "With --against: the largest difference that counts as equal."),
         Option("rtol", "R", "Adds R times the other run's magnitude to the tolerance."),
-        Option("skip", "N", "Keep none of the first N launches that match."),
         Option("room", "MIB", "Keep at most so many MiB of texels, in place of 1024."),
     ),
 )
 #: `trace` also takes these options of a dump, and of `check`.
 _ALSO_FOR_TRACE = (
     "out",
+    "skip",
     "limit",
     "debugger",
     "verbose",
@@ -223,13 +223,14 @@ def _problem(given: dict[str, str], cores: Sequence[str], program: Sequence[str]
             f"--pid {pid} is no process id",
         ),
         (not where and given.keys() & {"if", "limit"}, "--if and --limit need --break or --kernel"),
+        (not where and "skip" in given, "--skip needs --break or --kernel"),
         ("after" in given and "kernel" not in given, "--after goes with --kernel"),
     )
     return next((message for broken, message in rules if broken), "")
 
 
 def parse(words: Sequence[str]) -> Order:
-    if not words[0].startswith("-"):
+    if not words[0].startswith("-") or words[0] in ("--check", "--trace"):
         raise Error(
             f"'{words[0]}' is no command; start with texdump check, trace or gdb, or see --help. "
             "`texdump TEXTURE FILE` is typed at the debugger's prompt"

@@ -11,6 +11,7 @@ import contextlib
 import ctypes
 import errno
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -47,7 +48,12 @@ Follower = Callable[[Exchange], bool]
 
 class NotRunnable(Error):
     def __init__(self, name: str, reason: int) -> None:
-        super().__init__(f"cannot run {name}: {os.strerror(reason)}")
+        hint = ""
+        if reason == errno.ENOENT and os.path.isfile(name):
+            hint = f"; write ./{name} for the one in this folder"
+        elif reason == errno.ENOENT and re.match(r"\w+=", name):
+            hint = f"; put {name} before texdump"
+        super().__init__(f"cannot run {name}: {os.strerror(reason)}{hint}")
         #: The status that a shell would exit with.
         self.status = _STATUS_NOT_FOUND if reason == errno.ENOENT else _STATUS_NOT_EXECUTABLE
 

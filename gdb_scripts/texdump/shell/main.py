@@ -60,7 +60,7 @@ def _run_program(words: Sequence[str], loader: str) -> int:
 def _dispatch(words: Sequence[str], loader: str) -> int:
     if not words or words[0] == "help":
         raise command_line.HelpWanted
-    if words[0] == "--version":
+    if words[0] in ("--version", "version", "-V"):
         print(f"texdump {lib.td_release().decode()}")
         return 0
     if words[0] in debuggers.NAMES:

@@ -58,6 +58,16 @@ def _reference_file(line: Line) -> str | None:
     return None
 
 
+def _refuse_file_first(line: Line) -> None:
+    first = str(line.texture)
+    if line.doubtful and _HAS_EXTENSION.search(first) and os.path.isfile(reader.path(first)):
+        try:
+            evaluate(first)
+        except Error:
+            second = line.options["with"]
+            raise Error(f"the file comes second; write `texdiff {second} {first}`") from None
+
+
 def _open_other(subject: Subject, texture: Texture, text: str, field: str | None) -> Texture:
     """Opens what --with names.
 
@@ -69,6 +79,8 @@ def _open_other(subject: Subject, texture: Texture, text: str, field: str | None
     reference = data_reference(text, Reading(format_, field))
     if reference.kind != "pointer":
         return subject.open(reference)
+    if reference.doubt:
+        subject.add_note(reference.doubt)
     other, typed = subject.session.find(reference), reference.typed
     if typed:
         sized = typed.size_axes or typed.rank > bool(reference.field)
@@ -83,6 +95,7 @@ def _open_other(subject: Subject, texture: Texture, text: str, field: str | None
 
 def run(line: Line) -> None:
     wanted, out = request.of(line, READ), line.value("out", reader.path)
+    _refuse_file_first(line)
     file = _reference_file(line)
     if out and file and _same_file(out, file):
         raise Error(f"--out {out} would overwrite the reference {file}; give another name")
@@ -98,11 +111,16 @@ def run(line: Line) -> None:
     with opened(wanted, quiet=line.has("json")) as subject:
         texture = subject.one()
         asked.name = os.fsencode(texture.reference.name)
+        doubt = ""
         if file is None:
             other = _open_other(subject, texture, line.options["with"], wanted.field)
             asked.other = other.native.pointer()
             asked.reference_name = os.fsencode(other.reference.name)
-        verdict = lib.td_diff(texture.native, asked)
+            doubt = other.reference.doubt
+        try:
+            verdict = lib.td_diff(texture.native, asked)
+        except Error as error:
+            raise Error(f"{error}; {doubt}" if doubt else str(error), error.code) from None
         if line.has("json"):
             output.say_json({**difference.data(verdict), "file": out, "notes": subject.notes})
         else:

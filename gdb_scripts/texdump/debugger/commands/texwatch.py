@@ -35,7 +35,7 @@ from ..watch.location import LocationBreakpoint
 from ..watch.series import Hit, Series
 from .texdump import dump
 
-_OWN_OPTIONS = ("break", "kernel", "if", "limit")
+_OWN_OPTIONS = ("break", "kernel", "if", "skip", "limit")
 #: A watch gives up after this many slow failures with no dump between them. A failure is slow if it
 #: is in a kernel, or comes after a wait for the GPU has timed out.
 _MOST_SLOW_FAILURES = 3
@@ -53,6 +53,7 @@ class Watch:
     def __init__(self, line: Line, interactive: bool) -> None:
         self._interactive = interactive
         self._limit = line.value("limit", expressions.READ.positive)
+        skip = line.value("skip", expressions.READ.count)
         self._line, self.condition = line, line.options.get("if", "")
         if line.has("after") and not line.has("kernel"):
             raise Error("--after goes with --kernel")
@@ -76,6 +77,8 @@ class Watch:
             )
         else:
             self.breakpoint = _location_breakpoint(self, line.options["break"], self.condition)
+        if skip:
+            self.breakpoint.ignore_count = skip
 
     def forget(self) -> None:
         """Drops what the watch remembers of earlier hits."""
@@ -193,10 +196,13 @@ class Watch:
         if self._slow_failures >= _MOST_SLOW_FAILURES:
             self.give_up(f"{self._slow_failures} dumps in a row have failed", in_kernel)
 
-    def _report(self, error: Error) -> None:
+    @property
+    def hits(self) -> int:
         point = self.breakpoint
-        hits = point.hits if isinstance(point, KernelBreakpoint) else point.hit_count
-        sys.stderr.write(f"texwatch {point.number}, hit {hits}: {error}\n")
+        return point.hits if isinstance(point, KernelBreakpoint) else point.hit_count
+
+    def _report(self, error: Error) -> None:
+        sys.stderr.write(f"texwatch {self.breakpoint.number}, hit {self.hits}: {error}\n")
 
     def give_up(self, reason: str, in_kernel: bool = True) -> None:
         self.breakpoint.enabled, self._slow_failures = False, 0

@@ -7,6 +7,7 @@ that holds handles, and as something that holds image classes.
 from __future__ import annotations
 
 import contextlib
+import re
 from typing import NamedTuple
 
 import gdb
@@ -18,7 +19,16 @@ from ...text.words import some_of
 from . import buffers, containers, descriptors, device_variables, scope, textypes
 from .buffers import Reading
 from .evaluation import corrected, evaluate, explained, require_present
-from .kinds import AGGREGATES, HANDLE_KINDS, TypeFilter, code, is_erased_handle, kind_of, referent
+from .kinds import (
+    AGGREGATES,
+    HANDLE_KINDS,
+    TypeFilter,
+    code,
+    data_members,
+    is_erased_handle,
+    kind_of,
+    referent,
+)
 from .operators import span_of
 from .search import Place, Search, TooLargeError, operand
 
@@ -116,11 +126,24 @@ def data_reference(text: str, like: Reading = _NO_OPTIONS) -> Reference:
         if code(pointer) == gdb.TYPE_CODE_PTR and kind_of(pointer.type) == "pointer":
             target = pointer.type.strip_typedefs().target()
             if not TypeFilter().member_may_hold(target) and not buffers.is_image(target):
-                return buffers.of_pointer(pointer, name, None)
+                reference = buffers.of_pointer(pointer, name, None)
+                return reference._replace(doubt=reference.doubt or _holder_doubt(target, name))
     try:
         return _only(text, _NO_OPTIONS)
     except Error:
         return _only(text, Reading(like.format))
+
+
+def _holder_doubt(target: gdb.Type, name: str) -> str:
+    """A struct with a pointer in it is more likely an image's header than a texel."""
+    is_struct = target.strip_typedefs().code == gdb.TYPE_CODE_STRUCT
+    types = [each.type for each in data_members(target) if each.type] if is_struct else []
+    if not any(each.strip_typedefs().code == gdb.TYPE_CODE_PTR for each in types):
+        return ""
+    return (
+        f"{name} points to a struct that holds pointers, whose own bytes are taken for texels; "
+        "name the member that has the texels, or teach the struct with textype"
+    )
 
 
 def _only(text: str, reading: Reading) -> Reference:
@@ -146,7 +169,16 @@ def _named_value(texture: object) -> tuple[gdb.Value, str]:
     if isinstance(texture, bool) or not isinstance(texture, (str, int)):
         raise Error(f"a texture is a string, an integer or a gdb.Value, not {texture!r}")
     text = str(texture).strip()
-    return evaluate(text), f"tex{text}" if text.isdigit() and text != "0" else text
+    try:
+        value = evaluate(text)
+    except Error as error:
+        # That is how texdump names a handle, but a variable in another frame may be meant.
+        if re.fullmatch(r"tex[1-9][0-9]*", text) and "No symbol" in str(error):
+            raise Error(
+                f"no variable here is named {text}; write {text[3:]} for the handle"
+            ) from None
+        raise
+    return value, f"tex{text}" if text.isdigit() and text != "0" else text
 
 
 def _corrected_argument(value: gdb.Value) -> gdb.Value:

@@ -12,6 +12,7 @@ from ...language import grammar
 from ...language.line import Line
 from ...shell.command_line import Order
 from ...shell.exchange import Exchange, Outcome
+from ...text.words import counted
 from ..commands.texwatch import Watch
 from ..watch.launches import KernelBreakpoint
 from . import running
@@ -48,6 +49,9 @@ class Job:
             raise Error(f"the watch gave up: {watch.abandoned}")
         if watch.failures:
             raise Error(f"{watch.failures} of {watch.failures + watch.dumps} dumps failed")
+        if not watch.dumps and watch.hits and "skip" in options:
+            hits = counted(watch.hits, "hit")
+            raise Error(f"nothing was dumped: --skip {options['skip']} passed over all {hits}")
         if not watch.dumps and isinstance(watch.breakpoint, KernelBreakpoint):
             raise Error(f"nothing was dumped: {watch.breakpoint.why_no_hit()}")
         if not watch.dumps:
