@@ -136,6 +136,11 @@ def test_what_was_observed_carries_over_to_the_count(findings):
     assert [each["count"] for each in found if each["id"] == "dead-handle"] == [100]
 
 
+def test_a_count_of_launches_is_given_as_a_minimum(run_program, tmp_path):
+    result, _ = check(run_program, tmp_path, machine.program("races"), "constant", "bad")
+    assert "happened at least 100 times" in result.stderr
+
+
 def test_the_report_says_what_each_finding_rests_on(findings):
     for options, basis in (([], "observed"), (["--no-observe"], "guessed")):
         (found,) = findings("remapping", "bad", options=options)

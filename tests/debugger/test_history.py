@@ -115,7 +115,7 @@ def test_check_names_each_mistake_once(debugger_name, run_program, tmp_path):
     assert outline(found, MARK)[:3] == MISTAKES
     assert [each[:3] for each in outline(found[3:], MARK)] == [("leaked", "note", 1)] * 4
     assert result.stderr.count("error: blur was given texture 1, which had been destroyed") == 1
-    assert "happened 5 times" in result.stderr
+    assert "happened at least 5 times" in result.stderr
 
     options = ["--error-exitcode", "9", "--suppress", "leaked", "--suppress=dead-handle"]
     result, found = check(run_program, tmp_path, PROGRAM, options=options)

@@ -144,7 +144,9 @@ def _closing_lines(processes: Sequence[ProcessResult], report: dict[str, Any]) -
     yield from (line for found in all_found for line in found.held_lines)
     for found in all_found:
         if found.data["count"] > 1 and not found.counts_objects:
-            yield f"[{found.data['id']}] {found.place} happened {found.data['count']} times"
+            # Every failed call is counted, but only some launches are observed.
+            bound = "" if "failed" in found.data["stacks"] else "at least "
+            yield f"[{found.data['id']}] {found.place} happened {bound}{found.data['count']} times"
     names = b" ".join(each.counters.unknown_calls for each in processes if each.counters).decode()
     if names.split():
         yield (
