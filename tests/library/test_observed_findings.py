@@ -360,6 +360,78 @@ def a_stencil_through_one_surface(k):
     k.access(both, "write", k.x * 4, k.y)
 
 
+def blur_in_place(k, taps, source=None):
+    """One site fetches each of the taps in turn, as in a loop whose bounds are arguments."""
+    at = [[k.x + dx + 0.5 for dx, _ in taps], [k.y + dy + 0.5 for _, dy in taps]]
+    k.fetch(source or image(), *at)
+    k.access(surface((W, H)), "write", k.x * 4, k.y)
+
+
+@case("[in-place]")
+def a_loop_around_each_texel(k):
+    blur_in_place(k, [(dx, dy) for dy in range(-3, 4) for dx in range(-3, 4)])
+
+
+@case("[in-place]")
+def a_loop_that_is_wider_than_a_block(k):
+    blur_in_place(k, [(dx, 0) for dx in range(-20, 21)], image(**LINEAR))
+
+
+@case("[in-place]")
+def a_loop_that_starts_at_its_own_texel(k):
+    blur_in_place(k, [(dx, 0) for dx in range(3)])
+
+
+@case("[in-place]")
+def the_same_backwards_on_both_axes(k):
+    blur_in_place(k, [(-dx, -dy) for dy in range(2) for dx in range(2)], image(**LINEAR))
+
+
+@case("[in-place]")
+def the_same_when_normalised_and_pitched(k):
+    k.fetch(pitched(**UNIT), unit(k)[0], [unit(k)[1] + dy / H for dy in range(3)])
+    k.touch(allocation(), "store", k.y * PITCH + k.x * 4)
+
+
+@case("[in-place]")
+def the_same_through_one_surface(k):
+    both = surface((W, H))
+    k.access(both, "read", [k.x * 4, k.x * 4 + 4], k.y)
+    k.access(both, "write", k.x * 4, k.y)
+
+
+@case(size=(W // 2, H // 3))
+def loops_over_halves_planes_and_one_texel(k):
+    blur_in_place(k, [(0, 0), (W // 2, 0)])
+    blur_in_place(k, [(0, plane * H // 3) for plane in range(3)])
+    blur_in_place(k, [(0, 0)] * 5)
+
+
+@case()
+def loops_over_layers_and_levels_that_leave_the_last_column(k):
+    inner = k.inside & (k.x < W - 1)
+    k.fetch(image(layers=2), *centres(k), layer=[0, 1])
+    k.access(surface((W, H), layers=2), "write", k.x * 4, k.y, layer=0, where=inner)
+    k.fetch(image(**MIPS, levels=8), *unit(k), lod=[0, 1])
+
+
+@case()
+def a_loop_at_one_texel_with_no_test_of_bounds(k):
+    """The grid overhangs the picture by 8 on each axis, as 9 by 9 taps would."""
+    k.fetch(image(), [k.x + 0.5] * 81, k.y + 0.5, where=k.everywhere)
+    k.access(surface((W, H)), "write", k.x * 4, k.y)
+
+
+@case(size=(W, 1), block=(16,))
+def adding_up_each_column_in_its_first_texel(k):
+    blur_in_place(k, [(0, dy) for dy in range(H)])
+
+
+@case(block=(256,))
+def a_loop_along_a_row_that_one_block_has(k):
+    blur_in_place(k, [(dx, 0) for dx in range(3)])
+
+
 @case()
 def point_operations_in_place(k):
     k.fetch(image(**LINEAR, **UNIT), *unit(k))

@@ -3,7 +3,9 @@
  *
  * Ranges that overlap do not show that: a point operation, a red-black sweep and a kernel that
  * fills a border all have them. So this needs a site that writes every texel of a box, one for each
- * thread, and a probe that fetches a texel in that box which it does not write itself.
+ * thread, and a probe that fetches a texel in that box which it does not write itself. A probe
+ * tells only of its first visit, so a loop that starts at the thread's own texel is known by its
+ * range.
  */
 #include "observed.h"
 
@@ -185,6 +187,45 @@ static uint32_t read_texels(const struct writing_site *writer, const struct td_t
     return count;
 }
 
+/* Returns how many texels lie between the ends of a site's range, also outside the texture. */
+static double span_of(const struct writing_site *writer, const struct td_trail *trail,
+                      uint32_t axis)
+{
+    const struct td_description *texture = writer->texture;
+    double scale = td_is_normalized(texture) ? td_side_of(texture, axis) : 1;
+    if (td_site_takes_surface(&trail->site))
+        scale = axis == TD_NOTED_X ? 1.0 / (double)writer->texel_bytes : 1;
+    return round((trail->use.greatest[axis] - trail->use.least[axis]) * scale) + 1;
+}
+
+/*
+ * Returns whether a loop that starts at a thread's own texel goes on to those of other blocks. Its
+ * range then exceeds the writer's box by a window with one texel for each visit. A loop over planes
+ * or halves exceeds it by far more, and one over layers, levels or textures not at all.
+ */
+static bool slides_window(const struct td_judging *judging, const struct writing_site *writer,
+                          const struct td_trail *trail, uint32_t visits)
+{
+    const struct td_effects *effects = judging->effects;
+    double window = 1;
+    bool crosses_blocks = false;
+    for (uint32_t axis = TD_NOTED_LAYER; axis < TD_NOTED_AXES; axis++)
+        if (trail->use.least[axis] != trail->use.greatest[axis])
+            return false;
+    for (uint32_t axis = 0; axis < TD_COUNT(writer->along); axis++) {
+        int along = writer->along[axis];
+        double span = span_of(writer, trail, axis);
+        double box = (double)(writer->last.at[axis] - writer->first.at[axis] + 1);
+        if (span < box)
+            return false;
+        window *= span - box + 1;
+        /* A range as long as the grid may be that of threads which fetch and do not write. */
+        crosses_blocks |= span > box && along >= 0 && box > effects->block[along] &&
+                          span != (double)effects->grid[along] * effects->block[along];
+    }
+    return crosses_blocks && visits < TD_MOST_VISITS && window == visits;
+}
+
 static bool reads_neighbours(const struct td_judging *judging, const struct writing_site *writer,
                              const struct td_trail *trail)
 {
@@ -196,7 +237,11 @@ static bool reads_neighbours(const struct td_judging *judging, const struct writ
             continue;
         struct texel_place texels[TD_MOST_TAPS];
         struct texel_place own = written_texel(writer, writing->at, writing->subject);
-        for (uint32_t tap = read_texels(writer, trail, reading, texels); tap-- > 0;)
+        uint32_t taps = read_texels(writer, trail, reading, texels);
+        if (taps == 1 && writing->visits == 1 && !memcmp(texels, &own, sizeof own) &&
+            slides_window(judging, writer, trail, reading->visits))
+            return true;
+        for (uint32_t tap = taps; tap-- > 0;)
             if (texels[tap].at[TD_NOTED_LAYER] == own.at[TD_NOTED_LAYER] &&
                 is_in_box(writer, &texels[tap]) &&
                 !is_own(writer, anchor, neighbour, &texels[tap]) &&
