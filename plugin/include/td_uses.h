@@ -89,9 +89,10 @@ struct td_named_variable {
     char name[TD_LONGEST_NAME]; /* its symbol */
     uint64_t address;
     uint64_t size;
-    /* Only td_variables_of sets these two. The checksum leaves out what seem to be addresses. */
+    /* Only td_variables_of sets the rest. */
     bool is_read;
-    uint64_t checksum;
+    uint64_t checksum;  /* It leaves out the words that seem to be addresses. */
+    uint64_t addresses; /* This is the checksum of those words, or 0 if there are none. */
 };
 
 /* These are variables of one module. */
@@ -128,9 +129,14 @@ TD_API struct td_error *td_uses_of(struct td_target *target, const struct td_kno
 /*
  * Lists all the variables of a kernel's module, so that two runs can be compared by them. One that
  * is larger than constant memory is not read. `function` may be 0, as in a td_known_launch.
+ *
+ * `buffers` has the addresses of the launch's buffers. A variable that points to one of them is
+ * summed up by its index, so that it is the same wherever the buffer lies.
  */
 TD_API struct td_error *td_variables_of(struct td_target *target, uint64_t function,
-                                        const char *symbol, TD_OUT struct td_variables *variables);
+                                        const char *symbol, const uint64_t buffers[],
+                                        uint32_t buffer_count,
+                                        TD_OUT struct td_variables *variables);
 /*
  * Under `texdump check`, the recorder calls the function at this address to learn which handles are
  * in the tables and variables of a kernel that is not observed.

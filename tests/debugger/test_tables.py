@@ -56,11 +56,12 @@ def assert_dumped(debugger, expected):
 
 def scalars(debugger):
     debugger.python("""
-        from texdump.debugger.kernel import arguments, launch
+        from texdump.debugger.kernel import arguments, launch, scalars
         from texdump.debugger.session import any_session
         with any_session() as session:
             given = launch.current(session)
-            found = arguments.scalars(given, arguments.references(session, given).references)
+            uses = arguments.references(session, given).references
+            found = scalars.scalars(given, uses, 64).numbers
     """)
     return debugger.eval("[[each['name'], each['type'], each['value']] for each in found]")
 
@@ -289,6 +290,21 @@ def test_debug_information_names_and_types_them(debugger, tmp_path):
         debugger.run(f"texdump {text} named.npy")
         np.testing.assert_array_equal(np.load(tmp_path / "named.npy"), SCENE[index].expected())
     assert debugger.run("texdump world.materials[2] {name}.npy").count(".npy") == 2
+    debugger.finish()
+
+
+@pytest.mark.parametrize("names", ["live dead unset frame", "arg0 arg1 arg2 arg3"])
+def test_the_source_file_gives_names_and_nothing_else(debugger, names):
+    live, dead, unset, frame = names.split()
+    if live == "arg0":
+        debugger.launch().run(f"set substitute-path {machine.ROOT} /nowhere")
+    debugger.scene([SCENE[1], SCENE[STALE]], program="stub_parameters", at="cuLaunchKernel")
+    assert listed(debugger, "name", "basis", "certain") == [[live, "guessed", False]]
+    output = assert_dumped(debugger, {live: 1})
+    assert f"skipped {dead}, {frame}: a number, or a handle that is not live" in output
+    assert f"skipped {unset}: zero" in output
+    assert f"cannot read {dead}: a number, or a handle" in debugger.fails(f"texdump {dead} a.npy")
+    assert [name for name, _, _ in scalars(debugger)] == [dead, unset, frame]
     debugger.finish()
 
 

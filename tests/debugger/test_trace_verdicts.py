@@ -169,6 +169,8 @@ def test_what_an_inferred_shape_takes_for_padding_is_compared(compare):
         ("is_on=bytes([n])", "inputs", "may have been given different inputs"),
         ("weights=bytes(5000) + bytes([n])", "inputs", "variable weights differs"),
         ("gain=bytes(4), scene=bytes(Buffer(bytes(64))) * 2", "differs", "with equal inputs"),
+        ("key=bytes([n, 0, 0, 0, 0, 0x60, 0, 0])", "differs", "But key differed in what look like"),
+        ("key=bytes([1, 0, 0, 0, 0, 0x60, 0, 0])", "differs", "with equal inputs"),
         ("large=bytes([n]) * 70000", "differs", "But large could not be compared"),
     ],
 )
@@ -179,6 +181,40 @@ def test_a_modules_variables_are_inputs(compare, variables, verdict, words):
     """
     made = compare(text, env=machine.driver_with_records(standin=True))
     assert (made.status, made.verdicts) == (1, [verdict]) and words in made.last_line
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict", "words"),
+    [
+        ("7, gain=bytes([n] * 4)", "inputs", "its module's variable gain differs"),
+        ("n, gain=bytes(4)", "inputs", "first.arg0 is 2 in place of 1"),
+        ("7, gain=bytes(4)", "differs", "with equal inputs"),
+    ],
+)
+def test_each_kernel_of_a_whole_graph_has_its_own_inputs(compare, first, verdict, words):
+    text = f"""
+        out = Buffer(bytes(64))
+        def record(stream):
+            launch("first", {first}, stream=stream)
+            launch("second", out, 7, body=fill(n), stream=stream, gain=bytes(4))
+        in_graph(record, is_whole=True)
+    """
+    made = compare(text, env=machine.driver_with_records(standin=True))
+    assert (made.kernels, made.verdicts) == (["graph"], [verdict]) and words in made.last_line
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ("ctypes.c_uint64(0x6000_0000_0000 + n)", "But arg0 differed in what look like addresses"),
+        ("ctypes.c_uint64(0x6000_0000_0000)", "with equal inputs"),
+        ("*[7] * 64, n", "But its further scalars could not be compared"),
+    ],
+)
+def test_an_argument_that_is_left_out_is_not_called_equal(compare, given, words):
+    text = f'launch("shade", {given}, Buffer(bytes(64)), body=fill(n))'
+    made = compare(text, env=machine.driver_with_records(standin=True))
+    assert made.verdicts == ["differs"] and words in made.last_line
 
 
 def test_variables_that_cannot_be_listed_are_not_called_equal(compare):

@@ -1,5 +1,6 @@
 """--args and --kernel on a program that has six textures, and gives a kernel two."""
 
+import re
 import resource
 import signal
 import subprocess
@@ -10,9 +11,11 @@ import pytest
 from support import machine, pages
 
 TEXDUMP = machine.BUILD / "texdump"
+#: A plain parameter has lost its typedef on the host. This matches the name in its dump's line.
+GUESS = r"([\w.]+) \([^)]*\): .*a guess"
 KEYS = ("name", "argument", "offset", "certain", "object", "format")
+#: These follow the first argument.
 NAMED = [
-    ["source", 0, 0, True, "texture", "float32"],
     ["material.detail", 2, 8, True, "texture", "float32"],
     ["material.weights.ptr", 2, 16, True, "pointer", "float32"],
     ["out", 3, 0, True, "pointer", "float32x2"],
@@ -76,7 +79,9 @@ def stripped(tmp_path):
 @pytest.mark.parametrize("program", ["launches", "launches_o2"])
 def test_debug_information_names_them_in_the_kernel(debugger, tmp_path, program):
     debugger.start(program, "plain", at=machine.marked_line("launches"))
-    assert outline(debugger) == NAMED
+    # Only the device code's debug information, which -G gives, has a parameter's typedef.
+    source = ["source", 0, 0, program == "launches", "texture", "float32"]
+    assert outline(debugger) == [source, *NAMED]
     debugger.run("textype cudaPitchedPtr --pointer ptr --size xsize/4,ysize --as float32")
     debugger.run("texdump --args {name}.npy")
     for name, expected in (
@@ -119,7 +124,9 @@ def test_debug_information_names_them_on_the_host(debugger, tmp_path):
     debugger.run("texwatch --args {name}.npy --kernel blur")
     debugger.run("texwatch --args {name}.npy --kernel advance --after")
     debugger.run("texwatch --args idle/{name}.npy --kernel idle --limit 1")
-    assert "guess" not in debugger.finish("run")
+    output = debugger.finish("run")
+    guesses = {each for line in output.splitlines() for each in re.findall(GUESS, line)}
+    assert guesses == {"source", "state"}, output
     check_series(tmp_path, "source", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "state", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "out", [blurred(0), blurred(1)])

@@ -168,6 +168,20 @@ def test_a_list_that_was_saved_again_is_read(tmp_path, other, encoding):
     assert [each["verdict"] for each in replay(tmp_path, other)] == ["same"] * 2
 
 
+def test_an_argument_that_has_a_name_in_only_one_run_is_compared(tmp_path, other):
+    """A name comes from the source file, which one of the runs may have lacked."""
+    path = other / "trace.json"
+    listed = json.loads(path.read_text())
+    launch = listed["launches"][1]
+    image, scalar = launch["images"][1], launch["scalars"][0]
+    image["name"], scalar["name"] = "blurred", "pitch"
+    scalar["value"] += 1
+    np.save(other / image["after"], np.load(other / image["after"]) + 1)
+    path.write_text(json.dumps(listed))
+    against = replay(tmp_path, other)[1]
+    assert against["verdict"] == "inputs" and f"in place of {scalar['value']}" in against["message"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [

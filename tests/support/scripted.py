@@ -10,6 +10,8 @@ import random
 cuda = ctypes.CDLL("libcuda.so.1")
 _MEMORY = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_uint64)
 _BODY = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_void_p))
+#: In this mode a module may be loaded during the capture.
+_RELAXED_CAPTURE = 2
 _context = ctypes.c_void_p()
 _bodies = []
 
@@ -76,13 +78,19 @@ def fill(value):
     return body
 
 
-def in_graph(record):
-    """Captures what `record(stream)` launches, and launches that as a graph."""
+def in_graph(record, is_whole=False):
+    """Captures what `record(stream)` launches, and launches that as a graph.
+
+    With `is_whole` it gets a branch, so that texdump cannot run it a piece at a time.
+    """
     stream, graph, made = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
     call("cuStreamCreate", ctypes.byref(stream), 0)
-    call("cuStreamBeginCapture_v2", stream, 0)
+    call("cuStreamBeginCapture_v2", stream, _RELAXED_CAPTURE)
     record(stream)
     call("cuStreamEndCapture", stream, ctypes.byref(graph))
+    if is_whole:
+        node, no_nodes = ctypes.c_void_p(), ctypes.c_size_t(0)
+        call("cuGraphAddEmptyNode", ctypes.byref(node), graph, None, no_nodes)
     call("cuGraphInstantiateWithFlags", ctypes.byref(made), graph, ctypes.c_uint64(0))
     call("cuGraphLaunch", made, stream)
     call("cuStreamSynchronize", stream)

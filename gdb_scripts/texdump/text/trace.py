@@ -7,7 +7,7 @@ import functools
 import json
 import math
 import os
-from typing import Any, Dict, Iterator, Sequence
+from typing import Any, Dict, Iterator, NamedTuple, Sequence
 
 from ..native import lib
 from . import findings, output
@@ -160,7 +160,9 @@ def result(
     return words
 
 
-def other_settings(launch: _Record, other: _Record) -> tuple[list[str], list[str]]:
+def other_settings(
+    launch: _Record, other: _Record, scalars: Sequence[tuple[_Record, _Record]]
+) -> tuple[list[str], list[str]]:
     """Words how the grids, blocks and scalars differ, and names the scalars that may be padding."""
     sure = [
         f"its {key} is {_sides(launch[key])} in place of {_sides(other[key])}"
@@ -168,14 +170,12 @@ def other_settings(launch: _Record, other: _Record) -> tuple[list[str], list[str
         if launch[key] != other[key]
     ]
     unsure: list[str] = []
-    theirs = {each["name"]: each["value"] for each in other["scalars"]}
-    for each in launch["scalars"]:
-        name, value = each["name"], each["value"]
-        if theirs.get(name, value) == value:
+    for each, partner in scalars:
+        if each["value"] == partner["value"]:
             continue
-        words = f"{name} is {value} in place of {theirs[name]}"
+        words = f"{each['name']} is {each['value']} in place of {partner['value']}"
         # Without its type, a part of a struct may be padding, or an address on the host.
-        (unsure if each["type"] is None and "+" in name else sure).append(words)
+        (unsure if each["type"] is None and "+" in each["name"] else sure).append(words)
     return sure, unsure
 
 
@@ -203,22 +203,30 @@ def with_other_inputs(inputs: Sequence[str], outcome: str) -> str:
     return f"it was given different inputs: {listed}" + f". After it, {outcome}" * bool(outcome)
 
 
-def with_equal_inputs(
-    outcome: str, unequal: Sequence[str], scalars: Sequence[str], uncompared: Sequence[str]
-) -> str:
-    """Words a difference that a launch has made, and what may yet have been another input."""
-    reserves = [
-        words.format(some_of(names, _NAMES_LISTED))
-        for names, words in (
-            (unequal, "{} differed before it too, perhaps only in bytes that it does not read"),
-            (scalars, "{}, which may be padding"),
-            (uncompared, "{} could not be compared"),
-        )
-        if names
-    ]
-    if not reserves:
+class Reserves(NamedTuple):
+    """What may yet have been another input, though none was seen to differ."""
+
+    unequal: Sequence[str]
+    padding: Sequence[str]
+    addresses: Sequence[str]
+    uncompared: Sequence[str]
+
+
+def with_equal_inputs(outcome: str, reserves: Reserves) -> str:
+    """Words a difference that a launch has made."""
+    patterns = (
+        (
+            reserves.unequal,
+            "{} differed before it too, perhaps only in bytes that it does not read",
+        ),
+        (reserves.padding, "{}, which may be padding"),
+        (reserves.addresses, "{} differed in what look like addresses"),
+        (reserves.uncompared, "{} could not be compared"),
+    )
+    clauses = [words.format(some_of(names, _NAMES_LISTED)) for names, words in patterns if names]
+    if not clauses:
         return f"with equal inputs, {outcome}"
-    return f"with what seem to be equal inputs, {outcome}. But {'; '.join(reserves)}"
+    return f"with what seem to be equal inputs, {outcome}. But {'; '.join(clauses)}"
 
 
 def left_alone(count: int) -> str:

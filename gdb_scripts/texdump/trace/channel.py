@@ -10,6 +10,8 @@ from ..text.output import strict
 
 #: This is a launch, or a part of one, as docs/json.md describes it.
 Record = Dict[str, Any]
+#: A launch's record has at most this many scalars.
+MOST_SCALARS = 64
 
 
 class TraceJob(NamedTuple):

@@ -9,17 +9,20 @@ from __future__ import annotations
 import math
 import os
 import pathlib
+import re
 from typing import NamedTuple, Sequence
 
 from ..errors import Error
 from ..native import lib
 from ..text import trace as words
-from .channel import Record
+from .channel import MOST_SCALARS, Record
 from .folder import is_packed, reachable
 
 _PHASES = ("before", "after")
 #: A box that ends here fills every axis.
 _ANYWHERE = (1 << 64) - 1
+#: An argument is called by its position where its name is not known.
+_BY_POSITION = re.compile(r"(^|\.)arg\d+\b")
 
 
 class Tolerance(NamedTuple):
@@ -52,6 +55,12 @@ class _Compared(NamedTuple):
     @property
     def is_result_that_differs(self) -> bool:
         return self.is_written and self.after.changed > 0
+
+    @property
+    def has_other_addresses(self) -> bool:
+        """Whether an input that is no table differs in what were taken for addresses."""
+        is_table = self.image["is_table"] or self.other["is_table"]
+        return self.before.addresses > 0 and not is_table and self.is_read is not False
 
     def files(self, phase: str) -> tuple[str, str]:
         return self.image[phase], self.other[phase]
@@ -104,10 +113,20 @@ def _gap_in(each: _Compared) -> _Gap | None:
     return None
 
 
+def _may_be_namesakes(one: str, other: str) -> bool:
+    return one == other or bool(_BY_POSITION.search(one)) != bool(_BY_POSITION.search(other))
+
+
 def _partners(ours: Sequence[Record], theirs: Sequence[Record]) -> dict[str, Record]:
-    """Returns the other run's images by our names. Debug information in one changes all names."""
+    """Returns the other run's images or scalars by our names.
+
+    They are paired by order if they have been renamed, or if only one run has arguments' names.
+    """
     named = {each["name"]: each for each in theirs}
-    is_renamed = len(ours) == len(theirs) and not any(each["name"] in named for each in ours)
+    is_renamed = len(ours) == len(theirs) and (
+        not any(each["name"] in named for each in ours)
+        or all(_may_be_namesakes(one["name"], other["name"]) for one, other in zip(ours, theirs))
+    )
     return {one["name"]: other for one, other in zip(ours, theirs)} if is_renamed else named
 
 
@@ -247,7 +266,8 @@ class Comparer:
         self, launch: Record, other: Record, compared: list[_Compared], gaps: list[_Gap]
     ) -> tuple[str, str | None, str]:
         """Returns the verdict, the name of the image that shows it best, and its words."""
-        settings, unsure_settings = words.other_settings(launch, other)
+        scalars, lone_scalars = _pair_scalars(launch, other)
+        settings, unsure_settings = words.other_settings(launch, other, scalars)
         settings += (text for c in compared for text in words.other_sampler(c.image, c.other))
         # With another grid or size, a result of another length is what one would expect.
         outputs = [
@@ -264,21 +284,23 @@ class Comparer:
             result = words.result(first.image, first.other, first.after, [c.name for c in outputs])
             if given or settings:
                 return "inputs", first.name, words.with_other_inputs(given + settings, result)
-            variables, names = _compare_variables(launch, other)
+            variables, unread = _compare_variables(launch, other)
             if variables:
                 return "inputs", first.name, words.with_other_variables(variables, result)
-            unequal = [
-                each.name for each in compared if each.before.changed and each.is_read is not False
-            ]
-            names += (gap.name for gap in gaps if gap.name != first.name)
-            names += (f"the coarser levels of {c.name}" for c in compared if _has_levels(c.image))
-            message = words.with_equal_inputs(result, unequal, unsure_settings, names)
-            return "differs", first.name, message
+            unread += [*lone_scalars, *(gap.name for gap in gaps if gap.name != first.name)]
+            reserves = _reserves(launch, other, compared, unsure_settings, unread)
+            return "differs", first.name, words.with_equal_inputs(result, reserves)
+        return self._judge_by_inputs(launch, inputs, given + settings, gaps)
+
+    def _judge_by_inputs(
+        self, launch: Record, inputs: list[_Compared], differences: list[str], gaps: list[_Gap]
+    ) -> tuple[str, str | None, str]:
+        """Judges a launch none of whose results was seen to differ."""
         if not any(each["may_write"] or each["written"] for each in launch["images"]):
             # Where no result can be seen at all, the inputs are all that can be gone by.
             for each in inputs:
                 if _is_shape_sure(each.image):
-                    return "inputs", each.name, words.with_other_inputs(given + settings, "")
+                    return "inputs", each.name, words.with_other_inputs(differences, "")
             gaps.append(_Gap("the result", "is not compared: texdump sees no image of it", True))
         for gap in gaps:
             if gap.is_result:
@@ -287,6 +309,34 @@ class Comparer:
             if not each.image["may_write"]:
                 self._doubt(launch, each.name, "differs, though that launch's results do not")
         return "same", None, ""
+
+
+def _pair_scalars(launch: Record, other: Record) -> tuple[list[tuple[Record, Record]], list[str]]:
+    """Returns the scalars that both runs have, and names those that cannot be compared."""
+    partners = _partners(launch["scalars"], other["scalars"])
+    pairs, alone = [], []
+    for each in launch["scalars"]:
+        partner = partners.pop(each["name"], None)
+        if partner and (each["name"] == partner["name"] or each["type"] == partner["type"]):
+            pairs.append((each, partner))
+        else:
+            alone.append(each["name"])
+    is_cut = len(launch["scalars"]) >= MOST_SCALARS
+    return pairs, [*alone, *partners, *["its further scalars"] * is_cut]
+
+
+def _reserves(
+    launch: Record, other: Record, compared: list[_Compared], padding: list[str], unread: list[str]
+) -> words.Reserves:
+    ours, theirs = launch.get("addresses", {}), other.get("addresses", {})
+    addresses = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+    levels = [f"the coarser levels of {each.name}" for each in compared if _has_levels(each.image)]
+    return words.Reserves(
+        unequal=[c.name for c in compared if c.before.changed and c.is_read is not False],
+        padding=padding,
+        addresses=addresses + [each.name for each in compared if each.has_other_addresses],
+        uncompared=unread + levels,
+    )
 
 
 def _compare_variables(launch: Record, other: Record) -> tuple[list[str], list[str]]:

@@ -199,9 +199,8 @@ def _require_counts(values: Any, least: int) -> None:
 
 def _check_launch(root: pathlib.Path, launch: Record) -> None:
     _require(launch, index=int, kernel=str, thread=int, scalars=list, images=list)
-    _require(
-        {"variables": None, "untouched": [], **launch}, variables=_TABLE_OR_NULL, untouched=list
-    )
+    filled = {"variables": None, "addresses": {}, "untouched": [], **launch}
+    _require(filled, variables=_TABLE_OR_NULL, addresses=dict, untouched=list)
     for key in ("grid", "block"):
         _require_counts(launch[key], 0)
     for scalar in launch["scalars"]:

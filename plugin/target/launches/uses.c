@@ -415,19 +415,37 @@ struct td_error *td_uses_of(struct td_target *target, const struct td_known_laun
     return note_problem(search_buffers(&search), summary->tables_problem);
 }
 
-static uint64_t checksum_without_addresses(const char *bytes, uint64_t size)
+static uint64_t with_word(uint64_t checksum, uint64_t word)
 {
-    uint64_t checksum = 0;
-    for (uint64_t at = 0; at < size; at += TD_WORD_BYTES) {
+    return crc64_ecma_refl(checksum, (const uint8_t *)&word, sizeof word);
+}
+
+static uint64_t index_or_address(uint64_t address, const uint64_t *buffers, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (buffers[i] == address)
+            return i;
+    return address;
+}
+
+static void sum_up(struct td_named_variable *variable, const char *bytes, const uint64_t *buffers,
+                   uint32_t buffer_count)
+{
+    variable->checksum = variable->addresses = 0;
+    for (uint64_t at = 0; at < variable->size; at += TD_WORD_BYTES) {
         uint64_t word = 0;
-        memcpy(&word, bytes + at, td_min(sizeof word, size - at));
-        word = td_seems_an_address(word) ? UINT64_MAX : word;
-        checksum = crc64_ecma_refl(checksum, (const uint8_t *)&word, sizeof word);
+        memcpy(&word, bytes + at, td_min(sizeof word, variable->size - at));
+        if (td_seems_an_address(word)) {
+            variable->addresses =
+                with_word(variable->addresses, index_or_address(word, buffers, buffer_count));
+            word = UINT64_MAX;
+        }
+        variable->checksum = with_word(variable->checksum, word);
     }
-    return checksum;
 }
 
 struct td_error *td_variables_of(struct td_target *target, uint64_t function, const char *symbol,
+                                 const uint64_t buffers[], uint32_t buffer_count,
                                  struct td_variables *variables)
 {
     TD_AUTO_FREE struct td_lookups *lookups = td_lookups_create(target);
@@ -445,8 +463,7 @@ struct td_error *td_variables_of(struct td_target *target, uint64_t function, co
         if (!each->is_read)
             continue;
         TD_TRY(read_variable(&search, variables, each));
-        each->checksum =
-            checksum_without_addresses(bytes + (each->address - search.read_start), each->size);
+        sum_up(each, bytes + (each->address - search.read_start), buffers, buffer_count);
     }
     return NULL;
 }

@@ -48,43 +48,48 @@ static struct td_error *read_piece(struct numbers *numbers, uint64_t start, uint
                 : NULL;
 }
 
-/* Some bytes, whose pieces the workers share out. */
-struct shared_bytes {
+/* Some bytes whose pieces the workers sum up. */
+struct summing {
     const uint8_t *bytes;
     uint64_t size;
     _Atomic uint64_t checksum;
-    /* The rest are for comparing them with a file. Each worker has a piece of `pieces`. */
-    int file;
-    uint64_t offset;
-    uint8_t *pieces;
-    atomic_bool differs;
 };
 
 /* Each piece's checksum starts from its index, so their sum depends on their order. */
 static void sum_piece(void *context, size_t index, unsigned worker)
 {
     (void)worker;
-    struct shared_bytes *shared = context;
-    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, shared->size - start);
-    shared->checksum += crc64_ecma_refl(index, shared->bytes + start, size);
+    struct summing *summing = context;
+    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, summing->size - start);
+    summing->checksum += crc64_ecma_refl(index, summing->bytes + start, size);
 }
 
 uint64_t td_checksum(const void *bytes, uint64_t size)
 {
-    struct shared_bytes shared = {.bytes = bytes, .size = size};
-    td_parallel_for(td_divide_up(size, PIECE_BYTES), sum_piece, &shared);
-    return shared.checksum;
+    struct summing summing = {.bytes = bytes, .size = size};
+    td_parallel_for(td_divide_up(size, PIECE_BYTES), sum_piece, &summing);
+    return summing.checksum;
 }
+
+/* Some bytes whose pieces the workers compare with those at an offset in a file. */
+struct matching {
+    const uint8_t *bytes;
+    uint64_t size;
+    int file;
+    uint64_t offset;
+    uint8_t *pieces; /* Each worker reads into a piece of its own. */
+    atomic_bool differs;
+};
 
 /* A piece that cannot be read counts as different, so that the caller writes a new file. */
 static void match_piece(void *context, size_t index, unsigned worker)
 {
-    struct shared_bytes *shared = context;
-    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, shared->size - start);
-    uint8_t *piece = shared->pieces + worker * PIECE_BYTES;
-    if (!shared->differs && (!td_read_at(shared->file, shared->offset + start, piece, size) ||
-                             memcmp(piece, shared->bytes + start, size) != 0))
-        shared->differs = true;
+    struct matching *matching = context;
+    uint64_t start = index * PIECE_BYTES, size = td_min(PIECE_BYTES, matching->size - start);
+    uint8_t *piece = matching->pieces + worker * PIECE_BYTES;
+    if (!matching->differs && (!td_read_at(matching->file, matching->offset + start, piece, size) ||
+                               memcmp(piece, matching->bytes + start, size) != 0))
+        matching->differs = true;
 }
 
 struct td_error *td_npy_holds(const char *path, const void *bytes, uint64_t size, bool *holds)
@@ -94,14 +99,14 @@ struct td_error *td_npy_holds(const char *path, const void *bytes, uint64_t size
     TD_TRY(td_npy_describe(path, &npy));
     TD_TRY(td_buffer_acquire(td_worker_count() * PIECE_BYTES, &pieces));
     TD_AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
-    struct shared_bytes shared = {.bytes = bytes,
-                                  .size = size,
-                                  .file = file,
-                                  .offset = npy.offset,
-                                  .pieces = pieces.bytes,
-                                  .differs = npy.bytes != size};
-    td_parallel_for(td_divide_up(size, PIECE_BYTES), match_piece, &shared);
-    *holds = !shared.differs;
+    struct matching matching = {.bytes = bytes,
+                                .size = size,
+                                .file = file,
+                                .offset = npy.offset,
+                                .pieces = pieces.bytes,
+                                .differs = npy.bytes != size};
+    td_parallel_for(td_divide_up(size, PIECE_BYTES), match_piece, &matching);
+    *holds = !matching.differs;
     return NULL;
 }
 

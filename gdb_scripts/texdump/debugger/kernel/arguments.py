@@ -19,17 +19,15 @@ from ...native import lib
 from ...native.texture import Given, Reference
 from ...text.words import some_of
 from ..expressions import Reading, Resolved, buffers, device_variables
+from ..expressions.kinds import is_erased_handle
 from ..expressions.memory import space_of
 from ..session import Session
 from ..target import cuda_gdb, kernel_memory
 from . import word_tables
 from .declaration import Kernel, Word, kernel_named, variable_name
 from .launch import Launch, current
-from .scalars import scalars
 from .shapes import Shapes
 from .word_tables import WordTable
-
-__all__ = ["named", "references", "scalars"]
 
 _NAMES_IN_A_NOTE = 3
 _NAMES_IN_AN_ERROR = 12
@@ -100,6 +98,8 @@ class _Uses:
         for found in self._found:
             self._words.append(self._word_of(found))
         self.notes += _notes_on(self._summary)
+        #: This says of each name that `resolved` leaves out why it does.
+        self.skipped = dict(_dead_or_numbers(kernel, launch, {each.name for each in self._words}))
 
     def _word_of(self, found: lib.td_found_use) -> Word:
         """Returns the word that holds a use, under its whole name."""
@@ -165,16 +165,28 @@ class _Uses:
 
     def resolved(self) -> Resolved:
         listed: list[Reference] = []
-        skipped: dict[str, list[str]] = collections.defaultdict(list)
         for found, word in sorted(zip(self._found, self._words), key=lambda e: e[0].is_table):
             reference = self._reference(found, word.name)
             why = self._why_skipped(found, reference)
             if why:
-                skipped[why].append(word.name)
+                self.skipped[word.name] = why
             else:
                 listed.append(reference._replace(position=len(listed)))
-        notes = [f"skipped {some_of(n, _NAMES_IN_A_NOTE)}: {why}" for why, n in skipped.items()]
+        names: dict[str, list[str]] = collections.defaultdict(list)
+        for name, why in self.skipped.items():
+            names[why].append(name)
+        notes = [f"skipped {some_of(n, _NAMES_IN_A_NOTE)}: {why}" for why, n in names.items()]
         return Resolved(listed, True, [*notes, *self.notes])
+
+
+def _dead_or_numbers(kernel: Kernel, launch: Launch, uses: set[str]) -> Iterator[tuple[str, str]]:
+    """Yields each parameter that may have lost a handle's typedef and is no use, and why."""
+    parameters = kernel.parameters(list(map(len, launch.arguments)))
+    for (name, type_, _), data in zip(parameters, launch.arguments):
+        if type_ is not None and is_erased_handle(type_) and name not in uses:
+            value = int.from_bytes(data, "little")
+            if value < lib.TD_HANDLE_LIMIT:
+                yield name, "a number, or a handle that is not live" if value else "zero"
 
 
 def _notes_on(summary: lib.td_uses_summary) -> Iterator[str]:
@@ -217,7 +229,8 @@ def named(session: Session, launch: Launch | None, text: object) -> Resolved | N
             launch = current(session)
         except (Error, gdb.error):
             return None
-    listed, _, notes = references(session, launch)
+    uses = _Uses(session, launch)
+    listed, _, notes = uses.resolved()
     # A buffer's shape may depend on the others, so all are shaped.
     listed = Shapes().shaped(session, launch, listed)
     name = match[0]
@@ -226,6 +239,8 @@ def named(session: Session, launch: Launch | None, text: object) -> Resolved | N
     if whole or parts:
         found = [each._replace(position=i) for i, each in enumerate(whole or parts)]
         return Resolved(found, not whole and len(found) > 1, [] if whole else notes)
+    if name in uses.skipped:
+        raise Error(f"cannot read {name}: {uses.skipped[name]}")
     if re.fullmatch(r"arg\d+", match[1]):
         names = some_of([each.name for each in listed], _NAMES_IN_AN_ERROR) or "none"
         raise Error(f"the launch has no texture, surface or buffer called {name}; it has {names}")

@@ -1,11 +1,8 @@
 """Works out what a kernel's declaration says of each word in its arguments.
 
-A word is eight bytes that could be a handle or an address, and its type tells which. There are
-three sources for that type, and any may be missing: the debug information, the parameter types in
-the kernel's mangled symbol, and the text of the source file.
-
-The source file only labels a launch's arguments for the user, since nvcc's debug information has
-neither their names nor their typedefs. No verdict rests on it.
+A word is eight bytes that could be a handle or an address, and its type tells which. There are two
+sources for that type, and either may be missing: the debug information, and the parameter types in
+the kernel's mangled symbol.
 """
 
 from __future__ import annotations
@@ -29,6 +26,8 @@ from ..target.names import decoded, short_name
 
 #: This is the type behind cudaTextureObject_t and cudaSurfaceObject_t.
 _HANDLE_TYPE = "unsigned long long"
+#: nvcc's host function calls its parameters by this and a number.
+_STUB_PREFIX = "__cuda_"
 #: A declaration is looked for from this many lines before its symbol's line to this many after it.
 _LINES_BEFORE, _LINES_AFTER = 2, 40
 _CACHED_NAMES = 1024
@@ -59,8 +58,6 @@ class Word(NamedTuple):
     type: gdb.Type | None = None
     #: The parameter's type as the kernel's demangled symbol spells it.
     symbol_type: str = ""
-    #: The parameter's declaration as it stands in the source file.
-    source_text: str = ""
 
     @property
     def is_image(self) -> bool:
@@ -72,29 +69,18 @@ class Word(NamedTuple):
 
         It is never TD_WORD_IMAGE: callers decide that.
         """
-        if self.has_handle_type:
+        if self.type is not None and kind_of(self.type) in ("texture", "surface"):
             return lib.TD_WORD_HANDLE
         if self.is_pointer:
             return lib.TD_WORD_CONST_POINTER if self._points_to_const() else lib.TD_WORD_POINTER
-        # nvcc drops the typedef from a parameter's type, though not from a member's. So only the
-        # source can show that such a parameter is a plain number.
+        # On the host, nvcc drops the typedef from a parameter's type, though not from a member's.
         if self.symbol_type == _HANDLE_TYPE:
-            is_written_plainly = re.search(r"\blong\b|int64_t", self.source_text)
-            return lib.TD_WORD_UNKNOWN if is_written_plainly else lib.TD_WORD_HANDLE_BY_SYMBOL
+            return lib.TD_WORD_HANDLE_BY_SYMBOL
         if self.type is None:
             is_number = bool(re.fullmatch(r"(unsigned )?long( long)?|double", self.symbol_type))
         else:
             is_number = not (is_erased_handle(self.type) or "uint64_t" in str(self.type))
         return lib.TD_WORD_NUMBER if is_number else lib.TD_WORD_UNKNOWN
-
-    @property
-    def has_handle_type(self) -> bool:
-        if self.type is not None and kind_of(self.type) in ("texture", "surface"):
-            return True
-        named = re.search(
-            r"\b(cuda(Texture|Surface)Object_t|CU(tex|surf)Object)\b", self.source_text
-        )
-        return bool(named) and self.type is not None and is_erased_handle(self.type)
 
     @property
     def is_pointer(self) -> bool:
@@ -120,15 +106,11 @@ class Word(NamedTuple):
 
 
 class Parameter(NamedTuple):
-    """What is known of one parameter. The last three fields are those of a `Word`."""
+    """What is known of one parameter. Its two types are as in a `Word`."""
 
     name: str
     type: gdb.Type | None
     symbol_type: str
-    source_text: str
-
-    def as_word(self) -> Word:
-        return Word(0, *self)
 
 
 def format_of_symbol_type(name: str) -> lib.td_format | None:
@@ -241,22 +223,17 @@ class Kernel:
         return all(each.is_valid() for each in vars(self).get("_functions", ()))
 
     @functools.cached_property
-    def _parameters(self) -> list[tuple[str, gdb.Type | None, str]]:
-        """The name, the type and the source text of each parameter."""
+    def _parameters(self) -> list[tuple[str, gdb.Type | None]]:
+        """The name and the type of each parameter."""
         block = self._functions[0] if self._functions else None
         if block is None or block.function is None:
             return []
-        symbols, source_text = (
-            [each for each in block if each.is_argument],
-            _parameters_in_source(block.function),
-        )
-        source_text = source_text if len(source_text) == len(symbols) else [""] * len(symbols)
-
-        def name(symbol: gdb.Symbol, text: str) -> str:
-            own = re.search(r"[\s*&](\w+)\s*(=.*)?$", text)
-            return symbol.name if not symbol.name.startswith("__cuda_") else own[1] if own else ""
-
-        return [(name(each, text), each.type, text) for each, text in zip(symbols, source_text)]
+        symbols = [each for each in block if each.is_argument]
+        names = [each.name for each in symbols]
+        if any(each.startswith(_STUB_PREFIX) for each in names):
+            written = _names_in_source(block.function)
+            names = written if len(written) == len(symbols) else [""] * len(symbols)
+        return [(name, each.type) for name, each in zip(names, symbols)]
 
     def parameters(self, sizes: list[int]) -> list[Parameter]:
         """Returns what is known of each parameter, given the arguments' sizes in the launch.
@@ -264,14 +241,14 @@ class Kernel:
         In a program that loads its own modules, a host function of the kernel's name may have
         nothing to do with it. So the debug information is dropped unless its sizes agree.
         """
-        if [type_ is not None and type_.sizeof for _, type_, _ in self._parameters] != sizes:
+        if [type_ is not None and type_.sizeof for _, type_ in self._parameters] != sizes:
             self._functions, self._parameters = [], []
         return [self._parameter(position) for position in range(len(sizes))]
 
     def _parameter(self, position: int) -> Parameter:
-        name, type_, source_text = (*self._parameters[position:], ("", None, ""))[0]
+        name, type_ = (*self._parameters[position:], ("", None))[0]
         symbol_type = (*self._symbol_types[position:], "")[0]
-        return Parameter(name or f"arg{position}", type_, symbol_type, source_text)
+        return Parameter(name or f"arg{position}", type_, symbol_type)
 
     def arguments(self, sizes: list[int]) -> list[list[Word]]:
         """Returns the words of each argument."""
@@ -279,15 +256,15 @@ class Kernel:
 
     @staticmethod
     def _words(parameter: Parameter, size: int) -> list[Word]:
-        name, type_, symbol_type, source_text = parameter
+        name, type_, symbol_type = parameter
         if type_ is not None and type_.strip_typedefs().code == gdb.TYPE_CODE_STRUCT:
             return list(words_of(type_, name))
         found = _untyped_words(name, 0, size) if type_ is None else words_of(type_, name)
-        return [each._replace(symbol_type=symbol_type, source_text=source_text) for each in found]
+        return [each._replace(symbol_type=symbol_type) for each in found]
 
     def word_type(self, position: int, offset: int) -> int:
         """Returns the `enum td_word_type` of one word in an argument, for a verdict."""
-        parameter = self._parameter(position)._replace(source_text="")
+        parameter = self._parameter(position)
         words = self._words(parameter, offset + lib.TD_WORD_BYTES)
         there = (each for each in words if each.offset == offset and not each.is_image)
         found = next((each.word_type for each in there), lib.TD_WORD_ABSENT)
@@ -330,8 +307,12 @@ def kernel_named(symbol: str) -> Kernel:
     return known[symbol]
 
 
-def _parameters_in_source(stub: gdb.Symbol) -> list[str]:
-    """Returns the text of each parameter in the source file, or [] if it cannot be found."""
+def _names_in_source(stub: gdb.Symbol) -> list[str]:
+    """Returns the parameters' names as the source file has them, or [] if they cannot be found.
+
+    nvcc's host function has lost them, and users' files are called by them. Nothing else may come
+    from the source, which can be missing or newer than the program.
+    """
     path = decoded(stub.symtab.fullname)
     with contextlib.suppress(OSError), open(path, errors="replace") as file:
         first = max(stub.line - 1 - _LINES_BEFORE, 0)
@@ -339,7 +320,9 @@ def _parameters_in_source(stub: gdb.Symbol) -> list[str]:
         text = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "".join(lines))
         name = re.sub(r"<.*", "", short_name(stub.print_name)).split("::")[-1].split()[-1]
         found = re.search(rf"\b{re.escape(name)}\s*\(([^{{;]*)\)\s*{{", text)
-        return _split_parameters(found[1]) if found else []
+        declared = _split_parameters(found[1]) if found else []
+        names = (re.search(r"[\s*&](\w+)\s*(=.*)?$", each) for each in declared)
+        return [each[1] if each else "" for each in names]
     return []
 
 

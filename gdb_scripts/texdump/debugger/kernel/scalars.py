@@ -23,7 +23,6 @@ from ..expressions.kinds import AGGREGATES, data_members, kind_of
 from .declaration import Kernel, Parameter, format_of_symbol_type, kernel_named
 from .launch import Launch
 
-MOST_SCALARS = 64
 #: This many numbers of one argument are looked at, so that a large struct costs little.
 _MOST_FIELDS = 256
 _CACHED_KERNELS = 256
@@ -51,33 +50,37 @@ class _Field(NamedTuple):
     #: The name of its format, or None if that is not known.
     type: str | None
 
+    @property
+    def may_be_use(self) -> bool:
+        return self.type is None or (self.size == lib.TD_WORD_BYTES and self.type != "float64")
 
-def scalars(launch: Launch, references: Sequence[Reference]) -> list[dict[str, object]]:
-    """Returns the name, type and value of each number in the arguments, up to MOST_SCALARS.
 
-    `references` are the launch's uses, which are no numbers.
-    """
+class Scalars(NamedTuple):
+    #: Each has a name, a type and a value.
+    numbers: list[dict[str, object]]
+    #: These are the words that look like addresses but are no uses, such as the host's, by name.
+    addresses: dict[str, int]
+
+
+def scalars(launch: Launch, references: Sequence[Reference], most: int) -> Scalars:
+    """Returns the first `most` numbers in the arguments, less the launch's uses in `references`."""
     uses = {(each.given.argument, each.given.offset) for each in references if each.given}
     sizes = tuple(map(len, launch.arguments))
-    found = (
-        each
-        for position, fields in enumerate(_fields(kernel_named(launch.symbol), sizes))
-        for field in fields
-        if not _may_be_use(field, launch.arguments[position], position, uses)
-        for each in _scalars_of(field, launch.arguments[position][field.offset :][: field.size])
-    )
-    return list(itertools.islice(found, MOST_SCALARS))
-
-
-def _may_be_use(
-    field: _Field, data: bytes, position: int, uses: set[tuple[int | None, int]]
-) -> bool:
-    """Whether a field lies in a use, or in an address that is none, such as one of the host's."""
-    if field.type is not None and (field.size < lib.TD_WORD_BYTES or field.type == "float64"):
-        return False
-    start = field.offset - field.offset % lib.TD_WORD_BYTES
-    word = data[start : start + lib.TD_WORD_BYTES]
-    return (position, start) in uses or lib.td_seems_an_address(int.from_bytes(word, "little"))
+    found = Scalars([], {})
+    for position, fields in enumerate(_fields(kernel_named(launch.symbol), sizes)):
+        data = launch.arguments[position]
+        for field in fields:
+            start = field.offset - field.offset % lib.TD_WORD_BYTES
+            word = int.from_bytes(data[start : start + lib.TD_WORD_BYTES], "little")
+            if field.may_be_use and (position, start) in uses:
+                continue
+            if not (field.may_be_use and lib.td_seems_an_address(word)):
+                found.numbers.extend(_scalars_of(field, data[field.offset :][: field.size]))
+            elif start == field.offset:
+                found.addresses[field.name] = word
+            if len(found.numbers) >= most:
+                return found._replace(numbers=found.numbers[:most])
+    return found
 
 
 @functools.lru_cache(maxsize=_CACHED_KERNELS)
@@ -92,8 +95,7 @@ def _fields(kernel: Kernel, sizes: tuple[int, ...]) -> list[list[_Field]]:
 def _fields_of_parameter(parameter: Parameter, size: int) -> Iterator[_Field]:
     name, format_ = parameter.name, format_of_symbol_type(parameter.symbol_type)
     if parameter.type is not None:
-        if not parameter.as_word().has_handle_type:
-            yield from _typed_fields(parameter.type, name, 0)
+        yield from _typed_fields(parameter.type, name, 0)
     elif format_ and lib.td_format_bytes(format_) == size:
         step, type_ = size // format_.channels, format_name(lib.td_format(format_.type, 1))
         members = [f".{axis}" for axis in "xyzw"] if format_.channels > 1 else [""]

@@ -25,7 +25,7 @@ from .shapes import Contents, Shapes, TouchOf
 MOST_COPIED_BYTES = 1 << 30
 
 
-class _Member(NamedTuple):
+class Member(NamedTuple):
     """One kernel of a launch, which has several only if it is a whole graph."""
 
     launch: Launch
@@ -33,13 +33,16 @@ class _Member(NamedTuple):
     label: str
     references: list[Reference]
 
+    def labelled(self, name: str) -> str:
+        return f"{self.label}.{name}" if self.label else name
+
 
 class Step:
     """The uses of one launch. It is made before the kernel runs."""
 
     def __init__(self, session: Session, launch: Launch, shapes: Shapes) -> None:
         self.launch, self._shapes = launch, shapes
-        self._members: list[_Member] = []
+        self.members: list[Member] = []
         self.notes: list[str] = []
         seen: collections.Counter[str] = collections.Counter()
         for member in launch.members or [launch]:
@@ -47,10 +50,10 @@ class Step:
             seen[kernel] += 1
             label = (kernel + f"#{seen[kernel]}" * (seen[kernel] > 1)) * bool(launch.members)
             references, _, notes = arguments.references(session, member)
-            self._members.append(_Member(member, label, references))
+            self.members.append(Member(member, label, references))
             self.notes += (f"{label}: {note}" if label else note for note in notes)
         #: The uses in their order. Until `finish`, the buffers among them have no shape.
-        self.references = self._joined(each.references for each in self._members)
+        self.references = self._joined(each.references for each in self.members)
         #: The copies of the buffers' windows, by their addresses.
         self._before: dict[int, Kept] = {}
         self._after: dict[int, Kept] = {}
@@ -60,10 +63,10 @@ class Step:
         if not self.launch.members:
             return next(iter(lists))
         found: dict[tuple[str, int], Reference] = {}
-        for member, references in zip(self._members, lists):
+        for member, references in zip(self.members, lists):
             for each in references:
                 key = (each.kind, each.value)
-                named = each._replace(name=f"{member.label}.{each.name}", position=len(found))
+                named = each._replace(name=member.labelled(each.name), position=len(found))
                 first = found.setdefault(key, named)
                 if first.given and each.given and each.given.may_write:
                     found[key] = first._replace(given=first.given._replace(may_write=True))
@@ -74,7 +77,7 @@ class Step:
 
     def as_they_are(self, session: Session) -> Resolved:
         """Returns the uses, shaped by what they hold now. This needs no copies."""
-        shaped = (self._shapes.shaped(session, m.launch, m.references) for m in self._members)
+        shaped = (self._shapes.shaped(session, m.launch, m.references) for m in self.members)
         return self._resolved(self._joined(shaped))
 
     def handles(self) -> Resolved:
@@ -84,7 +87,7 @@ class Step:
     def copy_windows(self, session: Session) -> None:
         """Copies the buffers before the kernel. One that fails says why when it is read later."""
         windows: dict[int, int] = {}
-        for launch, _, references in self._members:
+        for launch, _, references in self.members:
             for each, size in zip(references, self._shapes.windows(session, launch, references)):
                 if size:
                     windows[each.value] = max(size, windows.get(each.value, 0))
@@ -107,7 +110,7 @@ class Step:
             self._after[address] = _copy(session, address, size) if has_run else before
         self.references = self._joined(
             self._shapes.shaped(session, launch, references, self._contents(references), touch_of)
-            for launch, _, references in self._members
+            for launch, _, references in self.members
         )
 
     def _contents(self, references: list[Reference]) -> dict[int, Contents]:

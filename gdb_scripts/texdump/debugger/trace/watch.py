@@ -19,7 +19,6 @@ from ...trace.channel import Sender, TraceJob
 from ..commands.texwatch import Watch
 from ..history import effects
 from ..history.journal import Journal
-from ..kernel import arguments
 from ..kernel.declaration import kernel_named
 from ..kernel.launch import Launch
 from ..kernel.step import Step
@@ -27,7 +26,7 @@ from ..observer import observation_at
 from ..session import Session, open_session
 from ..target.threads import selected_thread
 from ..watch.launches import KernelBreakpoint
-from . import variables
+from . import inputs
 from .files import Files, NoRoom
 from .images import Images
 from .observed import Observation
@@ -53,7 +52,6 @@ class _Begun:
             "stream": launch.stream,
             "thread": gdb.selected_thread().num,
             "stack": [each.data() for each in launch.stack],
-            "scalars": arguments.scalars(launch, step.references),
             "members": [kernel_named(each.symbol).name for each in launch.members],
             "observed": False,
             "why_unobserved": None,
@@ -114,7 +112,7 @@ class TraceWatch(Watch):
             step = Step(session, given, self._shapes)
             step.copy_windows(session)
             begun = _Begun(step, Images(step, self._files))
-            begun.record["variables"] = variables.checksums(session, given)
+            begun.record.update(inputs.record(session, step))
             begun.images.before(session)
             begun.images.notes += session.notes
         self._begun[selected_thread()] = begun
