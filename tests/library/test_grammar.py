@@ -170,6 +170,14 @@ def test_a_format_may_have_its_name_in_graphics(name, same):
     assert lib.td_format_name(found).decode() == same
 
 
+@pytest.mark.parametrize("line", ["texdiff t ./re", "texdump t -o ./re"])
+def test_a_file_is_completed_in_a_short_form(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ref.png").touch()
+    name, _, rest = line.partition(" ")
+    assert complete(COMMANDS[name], rest) == ("./re", ["./ref.png"])
+
+
 def test_a_minus_and_an_o_stay_in_a_value():
     assert parsed("texdump t f.png --level n -o --slice n -o +1").options == {
         "level": "n -o",
@@ -258,6 +266,7 @@ def test_values():
         ("texdump out.png t", "write `texdump t out.png`"),
         ("texdump t f.png --format float", "did you mean --as FORMAT?"),
         ("texdump t f.png --width 4 --height 4", "did you mean --size W[,H[,D]]?"),
+        ("texprint t 3 4", "write --at before"),
         ("texprint -h", "`help texprint`"),
         ("texdiff t --with a --with-file b.npy", "not both"),
         ("texdump t -o a.png --out b.png", "given twice"),

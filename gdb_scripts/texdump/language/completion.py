@@ -40,6 +40,8 @@ def complete(command: Command, text: str) -> tuple[str, list[str]] | str:
         return word, keywords
     if last and last.form:
         return _of_kind(last.completes, word)
+    if command.second_operand == "with" and head and word.startswith(("./", "../", "/", "~")):
+        return _of_kind("file", word)
     if given:
         return _of_kind("file" if last and last.name in ("all", "args") and not head else "", word)
     return _of_kind(

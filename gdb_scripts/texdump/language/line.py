@@ -141,7 +141,10 @@ def _operands(command: Command, text: str) -> tuple[str, str]:
     one may look like two operands, as `a *b` does.
     """
     texture, *others = grammar.split_operands(text)
-    if not others or not (command.needs_one_of or len(grammar.split_list(others[-1])) > 1):
+    if not others:
+        return text, ""
+    is_list = len(grammar.split_list(others[-1])) > 1 or sum(map(str.isdecimal, others)) > 1
+    if not (command.needs_one_of or is_list):
         return text, ""
     if len(others) > 1:
         option = command.second_operand
