@@ -14,7 +14,7 @@
 #include "fetch_job.h"
 
 enum td_protocol {
-    TD_STAGING_BYTES = 0x800000, /* the size of a pinned staging buffer */
+    TD_STAGING_BYTES = 0x1000000, /* the size of a pinned staging buffer */
     /* A context gets its second buffer once a copy is to run while the one before it is read. */
     TD_STAGING_BUFFERS = 2,
     TD_SCRATCH_BYTES = 0x80000, /* The scratch follows the request in the mailbox. */

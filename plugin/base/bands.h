@@ -11,6 +11,8 @@
 #include "td_source.h"
 
 #define TD_BAND_BYTES ((uint64_t)8 << 20) /* the usual limit */
+/* A source in a program can lend a band of up to this size. */
+#define TD_LARGE_BAND_BYTES (2 * TD_BAND_BYTES)
 
 struct td_band {
     struct td_plane plane;

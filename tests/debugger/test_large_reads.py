@@ -51,6 +51,17 @@ def test_every_kind_of_memory(debugger, tmp_path):
     debugger.finish()
 
 
+def test_a_part_that_is_borrowed_in_large_bands(debugger):
+    """Its texels fill neither a run nor a band exactly."""
+    volume = random_texels("uint8", (450, 201, 403, 2))
+    volume[volume == 255] = 254
+    volume[-1, -1, -1, 1] = 255
+    debugger.scene([Texture("uint8x2", (403, 201, 450), data=volume)])
+    check_mean(debugger, "textures[0]", volume)
+    assert debugger.value('$texstat(textures[0], "max")') == 255
+    debugger.finish()
+
+
 @pytest.mark.standin
 @pytest.mark.only("gdb")
 @pytest.mark.parametrize("name", ["a.png", "a.npy"])

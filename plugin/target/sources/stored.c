@@ -146,6 +146,8 @@ static struct td_error *read_texels(struct td_source *source, const struct td_pl
     return td_read_in_pieces(source, read_piece, source->layout.format, plane, box, buffer);
 }
 
+_Static_assert(TD_LARGE_BAND_BYTES <= TD_STAGING_BYTES, "a large band must fit in one loan");
+
 static struct td_error *lend_texels(struct td_source *source, const struct td_plane *plane,
                                     const struct td_box *box, void *buffer, struct td_memory **loan)
 {

@@ -7,10 +7,15 @@
 #include <math.h>
 #include <stdatomic.h>
 
-/* Waking a thread for fewer runs than this costs more than it saves. */
-#define RUNS_PER_THREAD 3
+/* Waking a thread for fewer shares than this costs more than it saves. */
+#define SHARES_PER_THREAD 3
 /* A part up to this size would not repay a second staging buffer, or a thread for its drain. */
 #define SMALL_PART_BYTES (2 * TD_BAND_BYTES)
+/*
+ * A part beyond this size is borrowed in large bands. Each band costs a request and a read for each
+ * slot, whatever its size, and only a large one's copy is long enough to hide those.
+ */
+#define HUGE_PART_BYTES (4 * TD_LARGE_BAND_BYTES)
 
 struct loaded_band {
     struct td_band band;
@@ -25,8 +30,9 @@ struct pipeline {
     size_t texel_bytes;
     bool visits, sparse, reads_held, borrows;
     struct td_buffer texels[2], holes[2];
-    struct td_buffer runs; /* room for each worker to read one run of a loan */
-    unsigned turn;         /* which buffer of each pair the next band goes to */
+    uint64_t share_bytes;    /* the most of a band that one slot gets */
+    struct td_buffer shares; /* room for each worker to read one share of a loan */
+    unsigned turn;           /* which buffer of each pair the next band goes to */
     struct loaded_band current, next;
     bool next_loaded;
     size_t slots;
@@ -45,7 +51,7 @@ static void finish(struct pipeline *self)
 {
     td_drainer_stop(&self->drainer);
     end_loan(&self->next);
-    td_buffer_release(&self->runs);
+    td_buffer_release(&self->shares);
     for (size_t i = 0; i < 2; i++) {
         td_buffer_release(&self->texels[i]);
         td_buffer_release(&self->holes[i]);
@@ -70,19 +76,25 @@ static struct td_error *ensure_buffer(struct td_buffer *buffer, uint64_t size)
     return NULL;
 }
 
+/* The first band is the largest. */
+static uint64_t largest_band_bytes(const struct td_bands *bands)
+{
+    struct td_box largest = {0, 0, 0, bands->step_x, bands->step_y, bands->step_z};
+    return td_box_bytes(bands->format, &largest);
+}
+
 /*
- * The first band is the largest. A part of one band never needs the second buffer of a pair. A pass
- * that borrows will most likely use neither, so their pages are left untouched.
+ * A part of one band never needs the second buffer of a pair. A pass that borrows will most likely
+ * use neither, so their pages are left untouched.
  */
 static struct td_error *ensure_buffers(struct pipeline *self)
 {
     const struct td_bands *bands = &self->bands;
-    struct td_box largest = {0, 0, 0, bands->step_x, bands->step_y, bands->step_z};
-    uint64_t bytes = td_box_bytes(bands->format, &largest);
+    uint64_t bytes = largest_band_bytes(bands);
     if (self->pass->held)
         TD_TRY(ensure_buffer(self->pass->held, bands->total));
     else if (self->borrows)
-        TD_TRY(td_buffer_acquire(td_worker_count() * TD_RUN_BYTES, &self->runs));
+        TD_TRY(td_buffer_acquire(td_worker_count() * self->share_bytes, &self->shares));
     for (size_t i = 0; i < (bytes < bands->total ? 2U : 1U); i++) {
         if (!self->pass->held)
             TD_TRY((self->borrows ? td_buffer_acquire(bytes, &self->texels[i])
@@ -118,25 +130,34 @@ static struct td_error *load_next(struct pipeline *self)
     return self->sparse ? source->read_holes(source, &band->plane, &band->box, next->holes) : NULL;
 }
 
+/* Gives the bytes of as many runs as each slot needs, for the slots to cover a band. */
+static uint64_t share_of(uint64_t band_bytes, size_t texel_bytes)
+{
+    uint64_t run_bytes = TD_RUN_BYTES / texel_bytes * texel_bytes;
+    return td_divide_up(td_divide_up(band_bytes, run_bytes), TD_SLOTS) * run_bytes;
+}
+
 static struct td_error *visit_slot(const struct pipeline *self, unsigned slot, unsigned worker)
 {
     const struct loaded_band *current = &self->current;
-    size_t size = self->texel_bytes, total = current->band.bytes / size, step = TD_RUN_BYTES / size;
-    for (size_t at = slot * step; at < total; at += TD_SLOTS * step) {
-        uint8_t *texels = current->loan && self->runs.bytes
-                              ? self->runs.bytes + worker * TD_RUN_BYTES
-                              : current->texels + at * size;
+    size_t size = self->texel_bytes, step = TD_RUN_BYTES / size;
+    uint64_t start = slot * self->share_bytes;
+    uint64_t bytes = td_min(self->share_bytes, current->band.bytes - start);
+    uint8_t *texels = current->loan && self->shares.bytes
+                          ? self->shares.bytes + worker * self->share_bytes
+                          : current->texels + start;
+    if (current->loan)
+        TD_TRY(td_memory_read(current->loan, start, 0, bytes, 1, texels));
+    for (size_t at = 0; at < bytes / size; at += step) {
         struct td_run run = {
             .format = self->bands.format,
-            .texels = texels,
-            .first = current->band.offset / size + at,
-            .count = td_min(step, total - at),
+            .texels = texels + at * size,
+            .first = (current->band.offset + start) / size + at,
+            .count = td_min(step, bytes / size - at),
             .slot = slot,
         };
-        if (current->loan)
-            TD_TRY(td_memory_read(current->loan, at * size, 0, run.count * size, 1, texels));
-        if (current->holes && memchr(current->holes + at, 1, run.count))
-            run.holes = current->holes + at;
+        const uint8_t *holes = current->holes ? current->holes + start / size + at : NULL;
+        run.holes = holes && memchr(holes, 1, run.count) ? holes : NULL;
         self->pass->visit(self->pass->visit_context, &run);
     }
     return NULL;
@@ -173,10 +194,9 @@ static struct td_error *advance(struct pipeline *self)
     self->next.loan = NULL;
     self->next_loaded = false;
     self->next_task = 0;
-    uint64_t run_bytes = TD_RUN_BYTES / self->texel_bytes * self->texel_bytes;
-    size_t runs = td_min(td_divide_up(self->current.band.bytes, run_bytes), TD_SLOTS);
-    self->slots = self->visits ? runs : 0;
-    td_parallel_for(td_divide_up(runs, RUNS_PER_THREAD), work, self);
+    size_t shares = td_divide_up(self->current.band.bytes, self->share_bytes);
+    self->slots = self->visits ? shares : 0;
+    td_parallel_for(td_divide_up(shares, SHARES_PER_THREAD), work, self);
     end_loan(&self->current);
     return self->error || self->next_loaded ? self->error : load_next(self);
 }
@@ -198,6 +218,10 @@ struct td_error *td_pass_run(const struct td_pass *pass)
     bool large = self.bands.total > SMALL_PART_BYTES;
     /* A drain needs each band in one piece. */
     self.borrows = large && self.visits && !self.sparse && !pass->drain && pass->source->lend;
+    /* A follower has room for bands of the usual size only. */
+    if (self.borrows && !pass->follow && self.bands.total > HUGE_PART_BYTES)
+        self.bands = td_bands_begin(format, pass->part, TD_LARGE_BAND_BYTES);
+    self.share_bytes = share_of(largest_band_bytes(&self.bands), self.texel_bytes);
     TD_TRY(ensure_buffers(&self));
     if (large && pass->drain)
         td_drainer_start(&self.drainer, pass);

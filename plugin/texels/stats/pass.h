@@ -1,8 +1,8 @@
 /*
  * A pass streams a part's texels once, in bounded memory. Statistics, pictures and files are all
  * made by passes. While the calling thread has the GPU copy one band (bands.h), the other cores
- * work on the band before it. Where the source lends that band, each reads just the run that it is
- * about to visit, which therefore never leaves its cache.
+ * work on the band before it. Where the source lends that band, each reads just the runs that it is
+ * about to visit, which therefore never leave its cache.
  *
  * The caller fills a td_pass and calls td_pass_run. There are two ways to receive the texels. A
  * visitor gets them in short runs, on many threads at once. A drain gets each whole band in order,
@@ -14,7 +14,7 @@
 #include "bands.h"
 #include "buffers.h"
 
-/* A band is cut into runs, which are dealt to this many slots. A slot is one thread's task. */
+/* A band is cut into runs, of which each of this many slots gets a share, as one thread's task. */
 #define TD_SLOTS 64
 #define TD_RUN_BYTES (TD_BAND_BYTES / TD_SLOTS)
 /* A visitor widens this many texels at a time, so that they stay in the first-level cache. */
