@@ -46,6 +46,15 @@ def test_each_mistake_is_named(run_program, tmp_path, case):
     assert words in found[0]["message"]
 
 
+def test_a_crash_leaves_no_guess_beside_what_was_seen(run_program, tmp_path):
+    command = (machine.program("lent"), "crash")
+    _, found = check(run_program, tmp_path, *command, options=["--suppress=leaked"])
+    assert sorted((each["id"], each["severity"]) for each in found) == [
+        ("dead-handle", "error"),
+        ("kernel-fault", "error"),
+    ]
+
+
 @pytest.mark.parametrize("case", ["each", "kept", "unused", "graph", "egl", "external"])
 def test_correct_use_is_silent_though_only_the_owner_writes(run_program, tmp_path, case):
     result, found = check(run_program, tmp_path, machine.program("lent"), case)

@@ -82,9 +82,7 @@ int main(int argc, char **argv)
 
     use_primary_context(0);
     CUfunction kernel = load_kernel(text, symbol);
-    __typeof__(standin_give_body) *give_body = dlsym(RTLD_DEFAULT, "standin_give_body");
-    if (give_body)
-        give_body(kernel, advance);
+    with_body(kernel, advance);
     CUdeviceptr buffers[2];
     for (int i = 0; i < 2; i++)
         CHECK(cuMemAlloc(&buffers[i], size));

@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define SIDE 16
 #define FRAMES 20
@@ -24,11 +25,13 @@ enum {
 };
 
 static const char ptx[] =
-    PTX_HEAD KERNEL_WITH_SITES("_Z4postyPfm", PARAMETERS_3, SITE_FETCH_2D SITE_STORE);
+    PTX_HEAD KERNEL_WITH_SITES("_Z4postyPfm", PARAMETERS_3, SITE_FETCH_2D SITE_STORE)
+        KERNEL_WITH_SITES("flagged", PARAMETERS_3, SITE_FETCH_2D SITE_STORE);
 static CUfunction post;
 static CUgraphicsResource resources[2];
 static const char *name;
 static CUdeviceptr pixels;
+static bool crashes;
 CUtexObject scene;
 
 static bool is(const char *wanted)
@@ -53,6 +56,8 @@ static void post_body(const struct standin_launch *launch)
             launch->use_address(STORE_SITE, thread,
                                 *(CUdeviceptr *)arguments[1] + x * sizeof(float));
     }
+    if (crashes)
+        launch->crash();
 }
 
 static void launch_in(CUstream stream, uint64_t work)
@@ -90,6 +95,17 @@ static void make_objects(void)
     scene = over(array); /* texture */
 }
 
+/* This kernel is also given a number that equals the handle, as a flag may. */
+static void crash(void)
+{
+    CUfunction flagged = with_body(load_kernel(ptx, "flagged"), post_body);
+    uint64_t work = (uint64_t)FETCHES << 32;
+    crashes = true;
+    LAUNCH(flagged, NULL, &scene, &scene, &work); /* crashed */
+    if (!cuCtxSynchronize())
+        exit(1);
+}
+
 /* Only "each" makes its objects at every mapping, and only "queued" never waits. */
 static void frames(void)
 {
@@ -121,7 +137,9 @@ static void frames(void)
         launch_in(NULL, FETCHES); /* resized */
         CHECK(cuCtxSynchronize());
     }
-    if (!is("each"))
+    if (is("crash"))
+        crash();
+    else if (!is("each"))
         CHECK(cuTexObjectDestroy(scene));
 }
 
@@ -187,15 +205,11 @@ static void external(void)
 
 int main(int argc, char **argv)
 {
-    __typeof__(standin_give_body) *give;
-    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
-    if (argc != 2 || !symbol)
+    if (argc != 2)
         return 2;
     name = argv[1];
     use_primary_context(0);
-    post = load_kernel(ptx, "_Z4postyPfm");
-    memcpy(&give, &symbol, sizeof symbol);
-    give(post, post_body);
+    post = with_body(load_kernel(ptx, "_Z4postyPfm"), post_body);
     if (strstr(name, "graph"))
         graph();
     else if (strstr(name, "egl"))

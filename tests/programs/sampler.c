@@ -101,16 +101,6 @@ static void crashing_body(const struct standin_launch *launch)
     launch->crash();
 }
 
-static CUfunction with_body(const char *name, standin_body *body)
-{
-    __typeof__(standin_give_body) *give;
-    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
-    memcpy(&give, &symbol, sizeof symbol);
-    CUfunction kernel = load_kernel(ptx, name);
-    give(kernel, body);
-    return kernel;
-}
-
 static void enqueue(CUfunction kernel, unsigned rows, uint64_t in, uint64_t out, uint64_t spare)
 {
     CHECK(cuLaunchKernel(kernel, (WIDTH + SIDE - 1) / SIDE, rows, 1, SIDE, SIDE, 1, 0, stream,
@@ -342,7 +332,7 @@ static void child_graph(void)
 static void misaligned(void)
 {
     uint64_t none = 0, out = surface_of(new_picture());
-    LAUNCH(with_body("paint", crashing_body), NULL, &none, &out, &none);
+    LAUNCH(with_body(load_kernel(ptx, "paint"), crashing_body), NULL, &none, &out, &none);
     if (cuCtxSynchronize())
         puts("crashed");
 }
@@ -373,9 +363,9 @@ int main(int count, char **words)
                  STEP(child_graph)};
     use_primary_context(0);
     stream = new_stream(CU_STREAM_DEFAULT);
-    resize = with_body("resize", resize_body);
-    smooth = with_body("smooth", smooth_body);
-    fill = with_body("fill", fill_body);
+    resize = with_body(load_kernel(ptx, "resize"), resize_body);
+    smooth = with_body(load_kernel(ptx, "smooth"), smooth_body);
+    fill = with_body(load_kernel(ptx, "fill"), fill_body);
     for (int word = 1; word < count; word++) {
         bad |= !strcmp(words[word], "bad");
         in_graphs |= !strcmp(words[word], "graphs");

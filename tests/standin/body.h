@@ -10,7 +10,9 @@
 #define BODY_H
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* The packed texels of an array. */
 struct standin_texels {
@@ -48,5 +50,16 @@ typedef void standin_body(const struct standin_launch *launch);
 
 __attribute__((visibility("default"))) void standin_give_body(CUfunction function,
                                                               standin_body *body);
+
+/* On a GPU this does nothing, and the kernel runs its PTX. */
+static inline CUfunction with_body(CUfunction kernel, standin_body *body)
+{
+    __typeof__(standin_give_body) *give;
+    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
+    memcpy(&give, &symbol, sizeof symbol);
+    if (give)
+        give(kernel, body);
+    return kernel;
+}
 
 #endif

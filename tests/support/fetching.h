@@ -8,17 +8,6 @@
 
 #define WORD_OF(launch, index) (*(const unsigned long long *)(launch)->kernel->kernelParams[index])
 
-/* On a GPU this does nothing, and the kernel runs its PTX. */
-static inline CUfunction with_body(CUfunction kernel, standin_body *body)
-{
-    __typeof__(standin_give_body) *give;
-    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
-    memcpy(&give, &symbol, sizeof symbol);
-    if (give)
-        give(kernel, body);
-    return kernel;
-}
-
 /* The first site fetches the first texel of the texture in the first argument. */
 static inline void fetch_first_texel(const struct standin_launch *launch)
 {

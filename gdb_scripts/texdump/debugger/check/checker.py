@@ -74,6 +74,10 @@ def _repeat_key(finding: Reported) -> object:
     return id_, words, *(frame[:3] for stack in places for frame in stack)
 
 
+def _mistake(found: Found) -> object:
+    return found.data["id"], found.data["stacks"]
+
+
 class Checker:
     """Has each new incident judged, and keeps one `Found` for each distinct mistake."""
 
@@ -102,7 +106,16 @@ class Checker:
 
     @property
     def found(self) -> list[Found]:
-        return list(self._found.values())
+        """The findings, but for those held back that an observation has shown in its own right.
+
+        A kernel that crashes dismisses no guess, and several words may have stood for one handle.
+        """
+        shown = [_mistake(each) for each in self._found.values() if not each.held_lines]
+        return [
+            each
+            for each in self._found.values()
+            if not (each.held_lines and _mistake(each) in shown)
+        ]
 
     @property
     def examined(self) -> int:
