@@ -1,6 +1,7 @@
 """Programs of the runtime API give the same output and status under texdump as without."""
 
 import importlib.util
+import re
 import sys
 
 import numpy as np
@@ -30,7 +31,7 @@ def test_any_build(debugger_name, run_program, tmp_path, name, way):
     assert status == plain.returncode == 0, said + plain.stderr
     assert float(output) > 0  # it prints a time
     if way == "check":
-        assert "texdump check: 300 launches (" in said and "1 texture examined" in said
+        assert re.search(r"check: 300 launches \(\d+ observed\), 4 textures examined", said), said
     if way == "kernel":
         assert np.array_equal(np.load(tmp_path / "texture_0000.npy"), np.ones((480, 640)))
 

@@ -227,7 +227,7 @@ static unsigned char *share_buffer(int image, size_t offset)
     return static_cast<unsigned char *>(mapped);
 }
 
-int main(int argc, char **)
+int main(int argc, char **argv)
 {
     if (!start_vulkan())
         return UNAVAILABLE;
@@ -237,7 +237,7 @@ int main(int argc, char **)
     for (int i = 0; i < BUFFERS; i++)
         buffers[i] = share_buffer(i, i * INNER_OFFSET);
     ready();
-    if (argc > 1) {
+    if (argc > 1 && !strcmp(argv[1], "early")) {
         CUDA(cudaDestroyExternalMemory(imported.front())); // early
         imported.erase(imported.begin());
     }
