@@ -79,6 +79,8 @@ bool td_fill_arena(struct td_arena *arena)
          td_driver.cuMemHostGetDevicePointer(&mapped, arena->host, 0)))
         return false;
     arena->mapped = mapped;
+    if (!arena->own_stream && td_driver.cuStreamCreate(&arena->own_stream, CU_STREAM_NON_BLOCKING))
+        return false;
     if (td_driver.cuMemAlloc(&device, ARENA_BYTES))
         return false;
     arena->device = device;
@@ -127,5 +129,6 @@ void td_end_arenas(uint64_t context)
         each->is_green = each->has_waiting_kernel = each->is_stalled = false;
         each->vain_waits = 0;
         each->idle = NULL;
+        each->own_stream = NULL;
     }
 }

@@ -17,6 +17,8 @@ static struct td_ticket tickets[TD_MOST_TICKETS];
 /* These are the tickets whose slots have yet to arrive, in the order of their launches. */
 static struct td_ticket *travelling[TD_MOST_TICKETS];
 static _Atomic uint32_t travelling_count;
+/* Until this is set, no call needs to look for notes to fetch. */
+static _Atomic bool has_left_notes_behind;
 
 /* The debugger has a breakpoint here, at which Checker._on_observations judges the list. */
 __attribute__((visibility("default"), noinline)) void
@@ -45,16 +47,6 @@ uint32_t td_number_of(const struct td_ticket *ticket)
 struct td_ticket *td_ticket_numbered(uint32_t number)
 {
     return &tickets[number - 1];
-}
-
-static volatile struct td_slot *slot_of(const struct td_ticket *ticket)
-{
-    return (volatile struct td_slot *)(ticket->arena->host + ticket->offset);
-}
-
-static bool has_arrived(const struct td_ticket *ticket)
-{
-    return !__atomic_load_n(&slot_of(ticket)->is_on_its_way, __ATOMIC_ACQUIRE);
 }
 
 /* This needs the lock, as do the next two. */
@@ -92,55 +84,23 @@ static void await_at_exit(void *unused)
         td_await_twins(true);
 }
 
-struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream stream)
+/* A slot that is not sent never arrives. Only a crash is likely to keep the driver from that. */
+void td_send_notes(struct td_ticket *ticket, CUstream stream)
 {
     /* This handler is registered after the driver's and the runtime's, and so runs before them. */
     static bool awaits_at_exit;
     if (!awaits_at_exit)
         awaits_at_exit = !__cxa_atexit(await_at_exit, NULL, NULL);
 
-    uint64_t bytes = sizeof(struct td_slot) + td_notes_bytes(ticket->observation.layout);
-    td_lock();
-    int64_t offset = td_take_pages(ticket->arena, bytes);
-    td_unlock();
-    if (offset < 0)
-        return td_because(TD_UNOBSERVED_NO_ROOM, 0);
-    ticket->offset = offset;
-    ticket->bytes = bytes;
-    volatile struct td_slot *slot = slot_of(ticket);
-    slot->is_on_its_way = true;
-    for (size_t i = 0; i < TD_CRASH_HANDLES; i++)
-        slot->crash_notes.handles[i] = 0;
-    slot->crash_notes.misaligned_key = 0;
-    ticket->observation.notes = (const void *)(slot + 1);
-    CUresult result = td_driver.cuMemsetD8Async(ticket->arena->device + offset, 0, bytes, stream);
-    return td_because(result ? TD_UNOBSERVED_REFUSED : TD_UNOBSERVED_NOT, result);
-}
-
-static CUresult send_part(const struct td_ticket *ticket, uint64_t start, uint64_t bytes,
-                          CUstream stream)
-{
-    const struct td_arena *arena = ticket->arena;
-    start += ticket->offset;
-    return td_driver.cuMemcpyDtoHAsync(arena->host + start, arena->device + start, bytes, stream);
-}
-
-/* A slot that is not sent never arrives. Only a crash is likely to keep the driver from that. */
-static void send_slot(struct td_ticket *ticket, CUstream stream, CUresult result)
-{
-    result = result ? result : send_part(ticket, 0, sizeof(uint32_t), stream);
+    CUresult result = td_send_slot(ticket, stream);
+    if (ticket->ended)
+        has_left_notes_behind = true;
     td_lock();
     ticket->observation.is_cut_short = result != CUDA_SUCCESS;
     ticket->twin->has_run |= !ticket->is_void;
     travelling[travelling_count] = ticket;
     travelling_count++;
     td_unlock();
-}
-
-void td_send_notes(struct td_ticket *ticket, CUstream stream)
-{
-    size_t start = sizeof(struct td_slot);
-    send_slot(ticket, stream, send_part(ticket, start, ticket->bytes - start, stream));
 }
 
 void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_unobserved why)
@@ -154,7 +114,51 @@ void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_
     td_unlock();
     /* The stream has yet to clear the slot, and until then no other launch can have it. */
     if (has_slot)
-        send_slot(ticket, stream, CUDA_SUCCESS);
+        td_send_notes(ticket, stream);
+}
+
+/* Fetches the notes of a ticket that this thread holds, if its twin has ended. */
+static void try_fetching(struct td_ticket *ticket)
+{
+    CUresult result = td_fetch_slot(ticket);
+    if (result == CUDA_ERROR_NOT_READY)
+        return;
+    td_lock();
+    ticket->ended = NULL;
+    ticket->observation.is_cut_short |= result != CUDA_SUCCESS;
+    td_unlock();
+}
+
+/* Fetches what has been left behind in one context, which the caller knows to be live. */
+static void fetch_in(uint64_t context)
+{
+    for (uint32_t i = 0; i < travelling_count; i++) {
+        td_lock();
+        struct td_ticket *ticket = i < travelling_count ? travelling[i] : NULL;
+        bool is_due = ticket && ticket->ended && !ticket->is_held &&
+                      ticket->observation.context == context && !ticket->observation.is_cut_short;
+        if (is_due)
+            ticket->is_held = true;
+        td_unlock();
+        if (is_due) {
+            try_fetching(ticket);
+            td_let_go(ticket);
+        }
+    }
+}
+
+bool td_await_notes(struct td_ticket *ticket)
+{
+    if (!ticket->ended)
+        return true;
+    double deadline = td_now() + LAST_WAIT_SECONDS;
+    for (; !ticket->observation.is_cut_short && td_now() < deadline; td_nap()) {
+        if (ticket->ended)
+            try_fetching(ticket);
+        if (td_has_arrived(ticket))
+            return true;
+    }
+    return false;
 }
 
 void td_let_go(struct td_ticket *ticket)
@@ -167,7 +171,7 @@ void td_let_go(struct td_ticket *ticket)
 /* Makes notes of what a kernel has reported to the host. Returns whether there is anything. */
 static bool salvage(const struct td_ticket *ticket)
 {
-    const volatile struct td_crash_notes *reported = &slot_of(ticket)->crash_notes;
+    const volatile struct td_crash_notes *reported = &td_slot_of(ticket)->crash_notes;
     struct td_notes_layout layout = ticket->observation.layout;
     char *notes = (char *)ticket->observation.notes;
     struct td_raw_pair *pairs = (struct td_raw_pair *)(notes + td_raw_pair_at(layout, 0));
@@ -193,7 +197,7 @@ static bool take_notes(struct td_ticket *ticket)
     struct td_observation *observation = &ticket->observation;
     if (ticket->is_void || texdump_observing != TD_OBSERVING_SAMPLES)
         return false;
-    observation->is_cut_short = !has_arrived(ticket);
+    observation->is_cut_short = !td_has_arrived(ticket);
     if (observation->is_cut_short && !salvage(ticket)) {
         note_unobserved(ticket, td_because(TD_UNOBSERVED_UNFINISHED, 0));
         return false;
@@ -236,12 +240,14 @@ void td_gather(uint64_t context, CUresult result)
         return;
     uint64_t first = 0, *link = &first;
     uint32_t kept = 0;
+    if (has_left_notes_behind)
+        fetch_in(context);
     td_lock();
     if (context && td_is_fault(result))
         cut_short(context);
     for (uint32_t i = 0; i < travelling_count; i++) {
         struct td_ticket *ticket = travelling[i];
-        if (ticket->is_held || !(has_arrived(ticket) || ticket->observation.is_cut_short)) {
+        if (ticket->is_held || !(td_has_arrived(ticket) || ticket->observation.is_cut_short)) {
             ((struct td_ticket *volatile *)travelling)[kept++] = ticket;
         } else if (take_notes(ticket)) {
             *link = (uintptr_t)&ticket->observation;
@@ -265,7 +271,7 @@ static CUevent next_awaited(uint64_t *context, bool gives_up)
         struct td_ticket *ticket = travelling[i];
         ticket->was_awaited |= gives_up;
         if (!ticket->was_awaited && !ticket->is_void && !ticket->observation.is_cut_short &&
-            !has_arrived(ticket)) {
+            !td_has_arrived(ticket)) {
             event = ticket->arena->idle;
             *context = ticket->observation.context;
         }
@@ -287,7 +293,7 @@ void td_await_twins(bool at_exit)
     for (uint32_t i = 0; at_exit && i < travelling_count; i++) {
         travelling[i]->observation.is_cut_short = true;
         /* Its twin may still be writing, so no later launch can have its pages. */
-        if (!has_arrived(travelling[i]))
+        if (!td_has_arrived(travelling[i]))
             travelling[i]->bytes = 0;
     }
     td_unlock();

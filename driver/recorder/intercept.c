@@ -153,11 +153,12 @@ static struct td_queue queue_of(const struct call *call)
 }
 
 /* Takes the notes of the twins that have ended, so that the next call is judged by them. */
-static void gather_before(enum action action)
+static void gather_before(const struct call *call)
 {
+    enum action action = call->made.row->action;
     if (action == END_CONTEXT || action == RESET_DEVICE || action == RELEASE_DEVICE)
         td_await_twins(false);
-    td_gather(0, CUDA_SUCCESS);
+    td_gather(call->queue.context, CUDA_SUCCESS);
 }
 
 static void gather_after(const struct call *call)
@@ -190,12 +191,12 @@ __attribute__((noinline)) CUresult td_intercept(const struct td_wrapped *wrapped
         return (action == START ? start : look_up)(wrapped, passed);
 
     int error = errno;
-    gather_before(action);
     struct td_noted_launch launch;
     launch.ticket = 0;
     struct call call = {.made = {wrapped->row, passed->words, wrapped->per_thread},
                         .launch = &launch};
     call.queue = queue_of(&call);
+    gather_before(&call);
     call.event =
         (struct td_event){.count = 1,
                           .stream = call.queue.stream,

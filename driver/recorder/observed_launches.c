@@ -197,9 +197,16 @@ struct td_ticket *td_ticket_for_offer(struct td_offer *offer, uint32_t kernel)
 
 CUresult td_end_offer(struct td_offer *offer, CUresult result)
 {
+    struct td_ticket *ticket = (struct td_ticket *)offer->observation; /* It starts with that. */
+    int error = errno;
+    if (ticket && !td_await_notes(ticket)) {
+        offer->observation = 0;
+        offer->unobserved = td_because(TD_UNOBSERVED_UNFINISHED, 0);
+    }
+    errno = error;
     td_offer_result(offer, result);
-    if (offer->observation)
-        td_let_go((struct td_ticket *)offer->observation); /* It starts with its observation. */
+    if (ticket)
+        td_let_go(ticket);
     return result;
 }
 

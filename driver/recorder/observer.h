@@ -11,13 +11,14 @@
  *     arenas.c             has the memory for its notes
  *     observed_launches.c  launches it, in the program's own stream
  *     observed_graphs.c    does so for the kernels of a graph (executables.h)
+ *     slots.c              moves its notes to the host
  *     gathering.c          takes the notes, at a later call
  *     novelty.c            tells whether they are worth a stop in the debugger
  *     coverage.c           counts it, or notes why the program's own code has run
  *
- * The host never waits for a twin, except before a context or the program ends. Nor does it ask the
- * driver whether one has finished: the stream copies the notes to the host, and then clears a word
- * there. So they can be gathered on any thread, during a capture, and after a crash.
+ * The host never waits for a twin, except before a context or the program ends. A stream copies the
+ * notes to the host, and then clears a word there. So they can be gathered on any thread, during a
+ * capture, and after a crash.
  *
  * In any doubt the program's own code runs. Every call that can fail here fails with no lasting
  * effect on the context.
@@ -76,6 +77,7 @@ enum td_arena_limit {
 struct td_arena {
     uint64_t context;           /* 0 for a free place */
     CUevent idle;               /* This is recorded for all the context's work. */
+    CUstream own_stream;        /* This fetches notes that were left behind. */
     CUdeviceptr device, mapped; /* The second is the device's address of `host`. */
     char *host;                 /* It is kept for the next context that has this place. */
     uint32_t architecture, multiprocessors;
@@ -210,9 +212,10 @@ struct td_ticket {
     bool is_timed;     /* Its time is charged by td_note_observing_time. */
     bool counts;       /* It stands for a launch of the program's, and not for a further node. */
     bool is_void;      /* The twin has not run, and only its pages are waited for. */
-    bool is_held;      /* A watch's debugger is still to read it. */
+    bool is_held;      /* A watch's debugger is still to read it, or a thread is fetching it. */
     bool was_awaited;
     CUresult result; /* of the twin's launch */
+    CUevent ended;   /* This follows the twin, while its notes are left behind (slots.c). */
     double taken_at;
     struct td_launch_place *place;
     struct td_loaded_twin *twin;
@@ -226,19 +229,31 @@ uint32_t td_number_of(const struct td_ticket *ticket);
 
 /* Call the rest without the lock. */
 struct td_ticket *td_ticket_numbered(uint32_t number);
-/* Takes a slot for the ticket's twin, and has the stream clear it. */
-struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream stream);
-/* Has the stream send the notes of the twin that has just been launched. */
+/* Sees to the notes of the twin that has just been launched into this stream. */
 void td_send_notes(struct td_ticket *ticket, CUstream stream);
 /* Gives a ticket back whose twin has not been launched. */
 void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_unobserved why);
-/* Ends a watch's hold on a ticket. */
-void td_let_go(struct td_ticket *ticket);
-/* Takes the notes that have arrived. `result` is that of a call in this context, if one was made.
+/* Tells whether a held ticket's notes will be there once its stream is idle. It may wait a moment.
  */
+bool td_await_notes(struct td_ticket *ticket);
+/* Ends a hold on a ticket. */
+void td_let_go(struct td_ticket *ticket);
+/* Takes the notes that are ready. `result` is that of a call in this context, if one was made. */
 void td_gather(uint64_t context, CUresult result);
 /* Gives the twins that are still running a moment to end. At exit, the rest are then cut short. */
 void td_await_twins(bool at_exit);
+
+/* slots.c. Call the last three without the lock. */
+
+volatile struct td_slot *td_slot_of(const struct td_ticket *ticket);
+bool td_has_arrived(const struct td_ticket *ticket);
+/* Takes a slot for the ticket's twin, and has the stream clear it. */
+struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream stream);
+/* Has the stream copy the slot to the host, or else leaves it behind and sets `ended`. */
+CUresult td_send_slot(struct td_ticket *ticket, CUstream stream);
+/* Copies a slot that was left behind, unless it gives CUDA_ERROR_NOT_READY. `ended` is then spent.
+ */
+CUresult td_fetch_slot(const struct td_ticket *ticket);
 
 /* novelty.c. This needs the lock. */
 

@@ -115,6 +115,8 @@ void td_unlock(void);
     X(cuCtxGetDevice)                                                                              \
     X(cuCtxGetId)                                                                                  \
     X(cuCtxGetLimit)                                                                               \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuCtxPushCurrent)                                                                            \
     X(cuCtxRecordEvent)                                                                            \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxGetState)                                                                  \
@@ -158,9 +160,11 @@ void td_unlock(void);
     X(cuModuleUnload)                                                                              \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
     X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamCreate)                                                                              \
     X(cuStreamGetCtx)                                                                              \
     X(cuStreamGetId)                                                                               \
     X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamQuery)                                                                               \
     X(cuStreamWaitEvent)                                                                           \
     X(cuSurfObjectDestroy)                                                                         \
     X(cuTexObjectDestroy)                                                                          \

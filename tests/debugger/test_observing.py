@@ -5,6 +5,7 @@ import re
 import pytest
 from support import machine
 from support.history import SHELL, marks, outline, report_in
+from support.tracing import trace
 
 pytestmark = [
     pytest.mark.only("gdb"),
@@ -127,6 +128,27 @@ def test_threads(checked):
 def test_a_launch_that_waits_for_another_threads_does_not_hold_that_back(checked):
     done, report = checked("rendezvous frames")
     assert twins_in(done) == report["coverage"]["observed"] == 1
+
+
+@pytest.mark.parametrize("ending", ["wait", "wait kill", "reset", "hurry"])
+def test_no_copy_is_queued_behind_a_kernel_that_waits(checked, ending):
+    """The stand-in aborts at such a copy. The notes are fetched later, however the program ends."""
+    done, report = checked(f"frames destroy serve {ending}", ends_well="kill" not in ending)
+    lines = {"given": "served", "destroyed": "destroyed", "created": "created"}
+    assert dead_handles(report) == [("error", lines)], done.stderr
+    assert report["coverage"]["observed"] == 3
+
+
+def test_a_trace_has_the_notes_of_a_kernel_that_may_wait(run_program, tmp_path):
+    made = trace(run_program, tmp_path / "t", OBSERVED, "serve=0")
+    assert (made.status, [each["observed"] for each in made.launches]) == (0, [True, True])
+    for launch in made.launches:
+        (sampled,) = (
+            each
+            for each in launch["images"]
+            if each["object"] == "texture" and each["basis"] == "observed"
+        )
+        assert sampled["regions"]["read"]["x"] == [0, 7]
 
 
 def test_a_twins_first_launch_needs_an_idle_gpu_also_if_it_was_loaded_earlier(checked):

@@ -60,8 +60,9 @@ def test_trace_leaves_the_output_as_it_is(run_program, tmp_path, case):
         ("variables", "CUDA_LAUNCH_BLOCKING"),
         ("threads", "CUDA_LAUNCH_BLOCKING"),
         ("small-stack", "CUDA_CACHE_DISABLE"),
-        # All streams share one queue, in which a copy of notes stands behind the waiting kernel.
+        # All streams share one queue, which a copy behind the waiting kernel would hold up.
         ("persistent", "CUDA_DEVICE_MAX_CONNECTIONS"),
+        ("many-streams", "CUDA_DEVICE_MAX_CONNECTIONS"),
     ],
 )
 def test_under_a_setting_of_the_drivers(run_program, case, setting):

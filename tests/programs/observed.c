@@ -28,7 +28,8 @@ enum {
     STORE_SITE
 };
 
-static const char ptx[] = PTX_HEAD PTX_FILE("shade.cu") SHADE("shade") SHADE("late");
+static const char ptx[] = PTX_HEAD PTX_FILE("shade.cu") SHADE("shade") SHADE("late")
+    KERNEL_WITH_SITES("server", PARAMETERS_3, SITE_VOLATILE_LOAD SITE_FETCH_2D SITE_STORE);
 
 static CUmodule module;
 static CUfunction shade;
@@ -60,20 +61,11 @@ static void shade_body(const struct standin_launch *launch)
         launch->crash();
 }
 
-static void give_body(CUfunction kernel, standin_body *body)
-{
-    __typeof__(standin_give_body) *give;
-    void *symbol = dlsym(RTLD_DEFAULT, "standin_give_body");
-    memcpy(&give, &symbol, sizeof symbol);
-    give(kernel, body);
-}
-
 static CUfunction kernel_named(const char *name)
 {
     CUfunction kernel;
     CHECK(cuModuleGetFunction(&kernel, module, name));
-    give_body(kernel, shade_body);
-    return kernel;
+    return with_body(kernel, shade_body);
 }
 
 /* The text is freed at once, as FFmpeg's is. */
@@ -255,6 +247,29 @@ static void during_capture(void)
     launches++;
 }
 
+static CUstream served_stream;
+static CUstream volatile *waiting_stream;
+
+static void server_body(const struct standin_launch *launch)
+{
+    shade_body(launch);
+    if (waiting_stream)
+        *waiting_stream = served_stream;
+}
+
+/* This kernel may wait. If it `does`, it goes on only after a frame in another stream. */
+static void serve(bool does)
+{
+    CUfunction server = with_body(kernel_named("server"), server_body);
+    waiting_stream = does ? dlsym(RTLD_DEFAULT, "standin_waiting_stream") : NULL;
+    served_stream = new_stream(CU_STREAM_NON_BLOCKING);
+    CHECK(launch_in(server, served_stream, 0)); /* served */
+    launches++;
+    frame(1);
+    if (does)
+        *waiting_stream = NULL;
+}
+
 /* The first material becomes one of integers, which the kernel goes on fetching as floats. */
 static void retype(void)
 {
@@ -273,7 +288,7 @@ static void from_library(void)
     CHECK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
     CHECK(cuLibraryGetKernel(&kernel, library, "shade"));
     shade = (CUfunction)kernel;
-    give_body(shade, shade_body);
+    with_body(shade, shade_body);
 }
 
 /* This is the CUjitInputType of a link's second input, if it has one. */
@@ -324,7 +339,7 @@ static void amplify_frames(bool in_turns)
     CUstream streams[] = {new_stream(0), new_stream(0)};
     CUmodule own;
     size_t bytes;
-    give_body(amplify, amplify_body);
+    with_body(amplify, amplify_body);
     CHECK(cuFuncGetModule(&own, amplify));
     CHECK(cuModuleGetGlobal(&gain, &bytes, own, "gain"));
     for (uint64_t value = 1; value <= 2; value++) {
@@ -362,7 +377,7 @@ static void take_step(const char *name, int number)
     } else if (IS("stale")) {
         stale_at = number;
     } else if (IS("destroy")) {
-        CHECK(cuTexObjectDestroy(materials[0]));
+        CHECK(cuTexObjectDestroy(materials[0])); /* destroyed */
     } else if (IS("retype")) {
         retype();
     } else if (IS("churn")) {
@@ -387,6 +402,8 @@ static void take_step(const char *name, int number)
         graph_frames(number);
     } else if (IS("capture")) {
         during_capture();
+    } else if (IS("serve")) {
+        serve(number);
     } else if (IS("library")) {
         from_library();
     } else if (IS("link")) {

@@ -34,6 +34,11 @@ extern volatile int standin_slow;      /* the next query of an event takes this 
 extern volatile int standin_drowsy;    /* asking for the thread's context sleeps for a moment */
 extern volatile int standin_fragile;   /* asking about a destroyed array crashes */
 extern volatile int standin_error;     /* every call that needs a context fails with this */
+/*
+ * A kernel in this stream is waiting for the host, so its events do not happen. A copy behind it
+ * ends the program, since on a GPU that can hold up the copies of other streams.
+ */
+extern CUstream volatile standin_waiting_stream;
 /* A program may set this. Each launch calls it just before it returns, without the lock. */
 extern void (*standin_in_launch)(void);
 /* And this, which is called before a twin is loaded. */

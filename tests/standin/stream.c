@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <unistd.h>
 
 struct CUstream_st {
@@ -27,6 +28,8 @@ struct queued {
     CUstream stream;
     struct queued *next;
 };
+
+CUstream volatile standin_waiting_stream;
 
 static CUstream streams;
 static struct queued *queue, *kernels;
@@ -113,6 +116,10 @@ CUresult queue_transfer(CUstream stream, const struct transfer *transfer)
     TRY(check_stream(stream));
     if (!is_default(stream) && any_capture(stream))
         return CUDA_SUCCESS;
+    if (stream && stream == standin_waiting_stream) {
+        fputs("stand-in: a copy has been queued behind a kernel that waits\n", stderr);
+        abort();
+    }
     if (standin_stall_at && !--standin_stall_at)
         standin_stall = 1;
     while (transfer->blocks && standin_stall)
@@ -154,6 +161,8 @@ void finish_kernels(void)
 
 static CUresult progress(CUstream stream)
 {
+    if (stream && stream == standin_waiting_stream)
+        return CUDA_ERROR_NOT_READY;
     finish_kernels_of(stream);
     if (!standin_stall)
         finish_transfers();

@@ -53,7 +53,7 @@ _REASONS = {
     "NO_DEBUGGER": Why("the debugger was not there to make its twin"),
     "CUDA_GDB": Why("cuda-gdb would take texdump's calls for the program's", "use --debugger gdb"),
     "GRAPH": Why("it is in a graph that cannot be run with twins for its nodes"),
-    "UNFINISHED": Why("it had not ended when its context or the program did"),
+    "UNFINISHED": Why("it was still running when texdump could wait no longer"),
 }
 
 

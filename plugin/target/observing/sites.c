@@ -183,7 +183,7 @@ static bool read_memory_access(const struct td_statement *statement, struct td_p
     found->subject = bracketed(statement, !td_words_among(statement->opcode, "st red "));
     found->is_generic = !td_has_modifier(statement, ".global ");
     if (site->kind == TD_SITE_ATOMIC ||
-        td_has_modifier(statement, ".volatile .relaxed .acquire .release "))
+        td_has_modifier(statement, ".volatile .cv .relaxed .acquire .release "))
         site->flags = TD_SITE_SYNCHRONISES;
     return site->bytes;
 }
