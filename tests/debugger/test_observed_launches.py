@@ -84,6 +84,8 @@ def test_a_trace_has_what_each_launch_touched(run_program, tmp_path):
     texture, out = crop["images"]
     assert crop["observed"] and not crop["findings"]
     assert [each["name"] for each in crop["untouched"]] == ["arg2"]
+    for each in (*crop["images"], *crop["untouched"]):
+        assert bool(each["handle"]) == (each["object"] != "pointer")
     assert (texture["basis"], texture["regions"]["written"]) == ("observed", None)
     sampled = texture["regions"]["read"]
     assert (sampled["x"], sampled["y"]) == ([40, 64], [20, 34])

@@ -14,7 +14,7 @@ from support import machine
 from texdump.errors import Error
 from texdump.native import lib
 from texdump.trace import folder
-from texdump.trace.comparing import Tolerance
+from texdump.trace.comparing import Comparer, Tolerance
 from texdump.trace.matching import LOOKAHEAD, Matcher
 from texdump.trace.writer import Baseline, Writer
 
@@ -180,6 +180,25 @@ def test_an_argument_that_has_a_name_in_only_one_run_is_compared(tmp_path, other
     path.write_text(json.dumps(listed))
     against = replay(tmp_path, other)[1]
     assert against["verdict"] == "inputs" and f"in place of {scalar['value']}" in against["message"]
+
+
+@pytest.mark.parametrize(
+    ("basis", "handle", "said"),
+    [
+        ("guessed", 2, "But seed is 1 in place of 2, which may be a number and no handle"),
+        ("guessed", 1, "with equal inputs"),
+        ("typed", 2, "with equal inputs"),
+    ],
+)
+def test_a_number_that_passed_for_a_handle_is_not_called_equal(other, basis, handle, said):
+    launch = json.loads((STORED / "trace.json").read_text())["launches"][1]
+    given, result = launch["images"]
+    np.save(other / result["after"], np.load(other / result["after"]) + 1)
+    unused = {**given, "name": "seed", "basis": basis, "regions": {"read": [], "written": []}}
+    ours, theirs = (
+        {**launch, "variables": {}, "untouched": [{**unused, "handle": n}]} for n in (1, handle)
+    )
+    assert said in Comparer(STORED, other, Tolerance()).compare(ours, theirs)["message"]
 
 
 @pytest.mark.parametrize(

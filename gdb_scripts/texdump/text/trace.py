@@ -209,6 +209,7 @@ class Reserves(NamedTuple):
     unequal: Sequence[str]
     padding: Sequence[str]
     addresses: Sequence[str]
+    handles: Sequence[str]
     uncompared: Sequence[str]
 
 
@@ -221,6 +222,7 @@ def with_equal_inputs(outcome: str, reserves: Reserves) -> str:
         ),
         (reserves.padding, "{}, which may be padding"),
         (reserves.addresses, "{} differed in what look like addresses"),
+        (reserves.handles, "{}, which may be a number and no handle"),
         (reserves.uncompared, "{} could not be compared"),
     )
     clauses = [words.format(some_of(names, _NAMES_LISTED)) for names, words in patterns if names]

@@ -10,7 +10,7 @@ import math
 import os
 import pathlib
 import re
-from typing import NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 from ..errors import Error
 from ..native import lib
@@ -325,6 +325,15 @@ def _pair_scalars(launch: Record, other: Record) -> tuple[list[tuple[Record, Rec
     return pairs, [*alone, *partners, *["its further scalars"] * is_cut]
 
 
+def _other_unused_guesses(launch: Record, other: Record) -> Iterator[str]:
+    """Words the guessed handles that differ and were not used, as a seed or a counter would be."""
+    partners = _partners(reachable(launch), reachable(other))
+    for each in launch.get("untouched", ()):
+        ours, theirs = each.get("handle"), partners.get(each["name"], {}).get("handle")
+        if each.get("basis") == "guessed" and ours and theirs and ours != theirs:
+            yield f"{each['name']} is {ours} in place of {theirs}"
+
+
 def _reserves(
     launch: Record, other: Record, compared: list[_Compared], padding: list[str], unread: list[str]
 ) -> words.Reserves:
@@ -335,6 +344,7 @@ def _reserves(
         unequal=[c.name for c in compared if c.before.changed and c.is_read is not False],
         padding=padding,
         addresses=addresses + [each.name for each in compared if each.has_other_addresses],
+        handles=list(_other_unused_guesses(launch, other)),
         uncompared=unread + levels,
     )
 

@@ -31,6 +31,7 @@ class Image:
         self.record: dict[str, Any] = {
             "name": reference.name,
             "object": "pointer" if reference.kind == "pointer" else "texture",
+            "handle": reference.value if reference.kind == "handle" else None,
             "basis": given.basis,
             "may_write": given.may_write,
             "is_table": given.is_table,
