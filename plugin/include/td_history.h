@@ -23,7 +23,6 @@ struct td_recording {
     uint32_t incidents;   /* how many there are */
     uint32_t revisions;   /* how often an observation has given one of them better grounds */
     bool has_optix;       /* The program has loaded OptiX, whose launches are not recorded. */
-    bool has_faulted;     /* A kernel has crashed. */
 };
 
 TD_API struct td_recording td_recording_of(struct td_target *target);

@@ -15,7 +15,6 @@
 #define PARAMETERS_1 ".param .u64 a"
 #define PARAMETERS_2 PARAMETERS_1 ", .param .u64 b"
 #define PARAMETERS_3 PARAMETERS_2 ", .param .u64 c"
-#define PARAMETERS_4 PARAMETERS_3 ", .param .u64 d"
 
 /* %rd1 is a handle or an address. %f1-%f4 and %r1-%r4 take results, and the higher ones are inputs.
  */
@@ -27,14 +26,9 @@
 /* These fetch floats, of which only the first channel is used. */
 #define SITE_FETCH(geometry, operands)                                                             \
     "tex." geometry " {%f1, %f2, %f3, %f4}, " operands ";\nmov.f32 %f11, %f1;\n"
-#define SITE_FETCH_LINEAR SITE_FETCH("1d.v4.f32.s32", "[%rd1, {%r5}]")
-#define SITE_FETCH_1D SITE_FETCH("1d.v4.f32.f32", "[%rd1, {%f5}]")
 #define SITE_FETCH_2D SITE_FETCH("2d.v4.f32.f32", "[%rd1, {%f5, %f6}]")
-#define SITE_FETCH_3D SITE_FETCH("3d.v4.f32.f32", "[%rd1, {%f5, %f6, %f7, %f7}]")
 #define SITE_FETCH_LAYERED SITE_FETCH("a2d.v4.f32.f32", "[%rd1, {%r5, %f5, %f6, %f6}]")
 #define SITE_FETCH_LEVEL SITE_FETCH("level.2d.v4.f32.f32", "[%rd1, {%f5, %f6}], %f7")
-#define SITE_FETCH_GRADIENT                                                                        \
-    SITE_FETCH("grad.2d.v4.f32.f32", "[%rd1, {%f5, %f6}], {%f7, %f8}, {%f9, %f10}")
 
 /* These move four bytes. */
 #define SITE_SURFACE_READ "suld.b.2d.b32.trap {%r1}, [%rd1, {%r5, %r6}];\n"
@@ -43,6 +37,5 @@
 #define SITE_LOAD "ld.global.f32 %f1, [%rd1];\n"
 #define SITE_VOLATILE_LOAD "ld.volatile.global.u32 %r1, [%rd1];\n"
 #define SITE_STORE "st.global.f32 [%rd1], %f5;\n"
-#define SITE_ATOMIC "atom.global.add.u32 %r1, [%rd1], 1;\n"
 
 #endif

@@ -85,35 +85,16 @@ static void reorder(const struct td_series *series, uint32_t axis, struct td_rea
 }
 
 /*
- * Makes `search->best` the reading whose lines lie `stride` bytes apart, which is not as declared.
- * It tries these causes in turn: another kind of texel at the same width, another pitch, swapped
- * sides, and last of all another width.
+ * The texels of `search->best` may not fill `stride` bytes at the declared width. This leaves the
+ * difference as padding, or else swaps the sides or changes the width.
  */
-static void read_at_stride(const struct td_byte_stream *stream, const struct td_series *series,
-                           uint32_t type, uint64_t stride, struct td_layout_search *search)
+static void fit_sides(const struct td_byte_stream *stream, const struct td_series *series,
+                      uint64_t number_bytes, uint64_t stride, struct td_layout_search *search)
 {
     const struct td_reading *declared = stream->declared;
     struct td_reading *best = &search->best;
-    uint64_t number_bytes = td_type_info(type)->bytes, width = declared->size[0];
     uint64_t span = stream->lines * stream->pitch;
-    best->pitch = stride;
-    bool same_width = stride == width * series->channels * number_bytes;
-    /* The statistics do not say where in the last image the data ends. */
-    uint64_t slack = declared->size[2] > 1 ? declared->size[1] : 0;
-    search->ends_early =
-        stream->used < stream->lines && stride < stream->pitch &&
-        stream->used <= td_divide_up(stream->lines * stride, stream->pitch) + slack;
-    if (same_width || type != declared->format.type) {
-        bool were_planes = declared->planar && series->channels == 1;
-        bool are_planes = series->channels == 1 && !search->ends_early &&
-                          declared->format.channels > 1 && type == declared->format.type;
-        best->planar = were_planes || are_planes;
-        best->format.type = type;
-        best->format.channels = best->planar ? declared->format.channels : series->channels;
-    }
-    if (same_width)
-        return;
-    uint64_t texel = line_texel_bytes(best), row = width * texel;
+    uint64_t texel = line_texel_bytes(best), row = declared->size[0] * texel;
     /* Blank columns that align nothing are the picture's own margin. */
     bool aligns = stride % PITCH_ALIGNMENT == 0 ||
                   (stride % WORD_ALIGNMENT == 0 && stride - row < WORD_ALIGNMENT);
@@ -139,6 +120,36 @@ static void read_at_stride(const struct td_byte_stream *stream, const struct td_
     bool is_far = stride < stream->pitch || 4 * stride > 5 * stream->pitch;
     if (span % stride == 0 && is_far && !search->ends_early && !best->planar && best->size[2] == 1)
         best->size[1] = span / stride;
+}
+
+/*
+ * Makes `search->best` the reading whose lines lie `stride` bytes apart, which is not as declared.
+ * It tries these causes in turn: another kind of texel at the same width, another pitch, swapped
+ * sides, and last of all another width.
+ */
+static void read_at_stride(const struct td_byte_stream *stream, const struct td_series *series,
+                           uint32_t type, uint64_t stride, struct td_layout_search *search)
+{
+    const struct td_reading *declared = stream->declared;
+    struct td_reading *best = &search->best;
+    uint64_t number_bytes = td_type_info(type)->bytes, width = declared->size[0];
+    best->pitch = stride;
+    bool same_width = stride == width * series->channels * number_bytes;
+    /* The statistics do not say where in the last image the data ends. */
+    uint64_t slack = declared->size[2] > 1 ? declared->size[1] : 0;
+    search->ends_early =
+        stream->used < stream->lines && stride < stream->pitch &&
+        stream->used <= td_divide_up(stream->lines * stride, stream->pitch) + slack;
+    if (same_width || type != declared->format.type) {
+        bool were_planes = declared->planar && series->channels == 1;
+        bool are_planes = series->channels == 1 && !search->ends_early &&
+                          declared->format.channels > 1 && type == declared->format.type;
+        best->planar = were_planes || are_planes;
+        best->format.type = type;
+        best->format.channels = best->planar ? declared->format.channels : series->channels;
+    }
+    if (!same_width)
+        fit_sides(stream, series, number_bytes, stride, search);
 }
 
 /*

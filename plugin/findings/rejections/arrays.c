@@ -43,7 +43,8 @@ static const limits for_deep_volumes = {TD_MAXIMUM(TEXTURE3D_WIDTH_ALTERNATE),
                                         TD_MAXIMUM(TEXTURE3D_HEIGHT_ALTERNATE),
                                         TD_MAXIMUM(TEXTURE3D_DEPTH_ALTERNATE)};
 
-unsigned td_fixed_channels(unsigned format)
+/* Returns the number of channels that a CUarray_format always has, or 0 if that may vary. */
+static unsigned fixed_channels(unsigned format)
 {
     /* These are the channels of BC1 to BC7, in the order of enum td_type. */
     static const unsigned char compressed[] = {4, 4, 4, 4, 4, 4, 1, 1, 2, 2, 3, 3, 4, 4};
@@ -59,7 +60,7 @@ unsigned td_fixed_channels(unsigned format)
 void td_judge_format(struct td_validation *validation, unsigned format, unsigned channels,
                      const char *format_field, const char *channels_field)
 {
-    unsigned fixed = td_fixed_channels(format);
+    unsigned fixed = fixed_channels(format);
     validation->format = td_format_from_driver(format, fixed ? fixed : channels);
     uint32_t type = validation->format.type;
     /* A newer driver has more formats, so only 0 is surely wrong. */

@@ -80,8 +80,6 @@ uint64_t td_judge_address(struct td_validation *validation, const char *field, u
 /* Applies the rules for a CUarray_format and its channels, and sets the validation's format. */
 void td_judge_format(struct td_validation *validation, unsigned format, unsigned channels,
                      const char *format_field, const char *channels_field);
-/* Returns the number of channels that a CUarray_format always has, or 0 if that may vary. */
-unsigned td_fixed_channels(unsigned format);
 
 /*
  * Applies the Driver API's rules for an array's shape and size, which hold for the runtime too. The

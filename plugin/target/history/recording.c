@@ -35,7 +35,6 @@ struct td_recording td_recording_of(struct td_target *target)
                                  .lacks_arguments = head->opaque_launch,
                                  .has_ended = head->has_ended,
                                  .has_optix = td_region_named(journal->program, "libnvoptix.so"),
-                                 .has_faulted = head->has_faulted,
                                  .incidents = td_min(head->incidents, TD_MOST_INCIDENTS),
                                  .revisions = head->revisions};
 }

@@ -395,20 +395,27 @@ static struct td_error *search_variables(struct use_search *search)
     return NULL;
 }
 
+static struct td_error *open_search(struct use_search *search)
+{
+    search->lookups = td_lookups_create(search->target);
+    search->bytes = malloc(MOST_READ_BYTES);
+    return search->lookups && search->bytes ? NULL : td_error_no_memory();
+}
+
+static void close_search(struct use_search *search)
+{
+    free(search->lookups);
+    free(search->bytes);
+}
+
 struct td_error *td_uses_of(struct td_target *target, const struct td_known_launch *launch,
                             struct td_found_use uses[], struct td_uses_summary *summary)
 {
-    TD_AUTO_FREE struct td_lookups *lookups = td_lookups_create(target);
-    TD_AUTO_FREE char *bytes = malloc(MOST_READ_BYTES);
-    if (!lookups || !bytes)
-        return td_error_no_memory();
+    TD_CLEANUP(close_search)
+    struct use_search search = {
+        .target = target, .launch = launch, .uses = uses, .summary = summary};
+    TD_TRY(open_search(&search));
     *summary = (struct td_uses_summary){0};
-    struct use_search search = {.target = target,
-                                .launch = launch,
-                                .lookups = lookups,
-                                .uses = uses,
-                                .summary = summary,
-                                .bytes = bytes};
     TD_TRY(search_arguments(&search));
     if (launch->symbol)
         TD_TRY(note_problem(search_variables(&search), summary->variables_problem));
@@ -448,13 +455,9 @@ struct td_error *td_variables_of(struct td_target *target, uint64_t function, co
                                  const uint64_t buffers[], uint32_t buffer_count,
                                  struct td_variables *variables)
 {
-    TD_AUTO_FREE struct td_lookups *lookups = td_lookups_create(target);
-    TD_AUTO_FREE char *bytes = malloc(MOST_READ_BYTES);
-    if (!lookups || !bytes)
-        return td_error_no_memory();
     struct td_known_launch launch = {.symbol = symbol, .function = function};
-    struct use_search search = {
-        .target = target, .launch = &launch, .lookups = lookups, .bytes = bytes};
+    TD_CLEANUP(close_search) struct use_search search = {.target = target, .launch = &launch};
+    TD_TRY(open_search(&search));
     *variables = (struct td_variables){.least_bytes = 1, .most_bytes = UINT64_MAX};
     TD_TRY(list_variables(&search, variables));
     for (uint32_t i = 0; i < variables->count; i++) {
@@ -463,7 +466,7 @@ struct td_error *td_variables_of(struct td_target *target, uint64_t function, co
         if (!each->is_read)
             continue;
         TD_TRY(read_variable(&search, variables, each));
-        sum_up(each, bytes + (each->address - search.read_start), buffers, buffer_count);
+        sum_up(each, search.bytes + (each->address - search.read_start), buffers, buffer_count);
     }
     return NULL;
 }

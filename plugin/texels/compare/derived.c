@@ -21,8 +21,9 @@ static void destroy(struct td_source *source)
     free(source);
 }
 
-struct td_error *td_source_copy_to_heap(const struct td_source *value, size_t size,
-                                        struct td_source **source)
+/* Copies a struct of `size` bytes to the heap. It must begin with a td_source, and own nothing. */
+static struct td_error *copy_to_heap(const struct td_source *value, size_t size,
+                                     struct td_source **source)
 {
     *source = malloc(size);
     if (!*source)
@@ -74,7 +75,7 @@ struct td_error *td_source_of_errors(const struct td_comparison *comparison, dou
     struct error_source self = {
         {comparison->actual->layout, .read = read_errors}, *comparison, least};
     self.base.layout.format = (struct td_format){TD_TYPE_FLOAT32, 1};
-    return td_source_copy_to_heap(&self.base, sizeof self, source);
+    return copy_to_heap(&self.base, sizeof self, source);
 }
 
 struct flipped_source {
@@ -119,7 +120,7 @@ struct td_error *td_source_flipped(struct td_source *input, const bool flip[3],
 {
     struct flipped_source self = {
         {input->layout, .read = read_flipped}, input, {flip[0], flip[1], flip[2]}};
-    return td_source_copy_to_heap(&self.base, sizeof self, source);
+    return copy_to_heap(&self.base, sizeof self, source);
 }
 
 struct block_source {
@@ -162,5 +163,5 @@ struct td_error *td_source_of_blocks(struct td_source *input, struct td_source *
         return td_error_create(TD_ERROR_INPUT, "%s has no blocks to compare",
                                td_format_name(input->layout.format));
     self.base.layout.format = (struct td_format){TD_TYPE_UINT32, bytes / 4};
-    return td_source_copy_to_heap(&self.base, sizeof self, source);
+    return copy_to_heap(&self.base, sizeof self, source);
 }

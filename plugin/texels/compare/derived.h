@@ -8,10 +8,6 @@
 
 #include "td_diff.h"
 
-/* Copies a struct of `size` bytes to the heap. It must begin with a td_source, and own nothing. */
-struct td_error *td_source_copy_to_heap(const struct td_source *value, size_t size,
-                                        struct td_source **source);
-
 /* Each of these borrows its input, which must outlive it. */
 
 /* Gives each texel's error as float32: 0 for a match, and at least `least` for a mismatch. */

@@ -217,28 +217,31 @@ def _images(value: gdb.Value, name: str, reading: Reading, handles: Search) -> l
     return found
 
 
+def _is_texel(element: gdb.Type, kind: str | None, reading: Reading) -> bool:
+    """Whether a container of these holds texels, and not handles, pointers or images."""
+    if kind_of(element) == "pointer":
+        return False
+    numbers = (
+        reading.format
+        and reading.format.type in _INTEGERS_OF_64_BITS
+        and not is_erased_handle(element)
+    )
+    handle_sized = kind_of(element) == "handle" and element.sizeof == _HANDLE_BYTES and not numbers
+    handles = kind is None and (handle_sized or _leads_to_handles(element))
+    images = TypeFilter(buffers.is_image).member_may_hold(element) and not (
+        reading.field or reading.sized
+    )
+    return not (handles or images)
+
+
 def _as_buffer(value: gdb.Value, name: str, kind: str | None, reading: Reading) -> Reference | None:
     """Returns the memory that `value` stands for, if that holds texels rather than handles."""
     span = span_of(value, name)
-    if span is not None:
-        element = buffers.innermost(span.element_type)
-        if kind_of(element) == "pointer" or kind not in (None, "pointer"):
-            return None
-        numbers = (
-            reading.format
-            and reading.format.type in _INTEGERS_OF_64_BITS
-            and not is_erased_handle(element)
-        )
-        handle_sized = (
-            kind_of(element) == "handle" and element.sizeof == _HANDLE_BYTES and not numbers
-        )
-        handles = kind is None and (handle_sized or _leads_to_handles(element))
-        images = TypeFilter(buffers.is_image).member_may_hold(element) and not (
-            reading.field or reading.sized
-        )
-        return None if handles or images else buffers.of_span(span, name, reading)
     if kind not in (None, "pointer"):
         return None
+    if span is not None:
+        holds_texels = _is_texel(buffers.innermost(span.element_type), kind, reading)
+        return buffers.of_span(span, name, reading) if holds_texels else None
     if _is_image(value, name):
         return buffers.of_image(value, name, reading)
     pointer = containers.pointer_of(value)
@@ -246,22 +249,15 @@ def _as_buffer(value: gdb.Value, name: str, kind: str | None, reading: Reading) 
     if code(pointer) != gdb.TYPE_CODE_PTR or kind_of(pointer.type) != "pointer":
         return None
     target = pointer.type.strip_typedefs().target()
-    if (
-        pointer
-        and target.strip_typedefs().code in AGGREGATES
-        and _is_image(pointer.dereference(), name)
-    ):
-        return buffers.of_image(pointer.dereference(), name, reading)
-    # A pointer to an array or a vector stands for it, unless the options give a size or a format.
-    if (
-        pointer
-        and target.strip_typedefs().code in AGGREGATES
-        and not (reading.sized or reading.format)
-    ):
+    if pointer and target.strip_typedefs().code in AGGREGATES:
         whole = pointer.dereference()
-        data = _as_buffer(whole, name, kind, reading) if span_of(whole, name) else None
-        if data:
-            return data
+        if _is_image(whole, name):
+            return buffers.of_image(whole, name, reading)
+        # A pointer to an array or a vector stands for it, unless options give a size or a format.
+        if not (reading.sized or reading.format) and span_of(whole, name):
+            data = _as_buffer(whole, name, kind, reading)
+            if data:
+                return data
     if kind == "pointer":
         return buffers.of_pointer(pointer, name, reading)
     if pointer is value and kind_of(target) in HANDLE_KINDS:
