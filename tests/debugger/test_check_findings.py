@@ -33,6 +33,10 @@ SLIPS = {
         ("dead-handle", "note", {"given": "member", "destroyed": "destroy"}, "0 is a handle"),
         ("dead-handle", "error", {"given": "typed", "destroyed": "destroy"}, "typed was given"),
     ],
+    "children": [
+        ("dead-handle", "note", {"given": "plain child", "destroyed": "retire"}, "0 is a handle"),
+        ("dead-handle", "error", {"given": "typed child", "destroyed": "retire"}, "typed was"),
+    ],
     "amounts": [
         *(
             ("partly-written", "warning", {"given": mark, "created": mark}, words)

@@ -109,6 +109,15 @@ def test_a_trace_has_the_findings(run_program, tmp_path, route):
     assert made.said.count("[coordinates]\n    fetched    at kernels.cu:41") == 1
 
 
+def test_a_buffer_that_no_argument_shows_is_judged(run_program, tmp_path):
+    _, (found,) = checked(run_program, tmp_path, "bad", "hidden_pitch")
+    assert found["id"] == "row-stride"
+    assert marks("sampler.c")(found["stacks"]["created"]) == "hidden rows"
+    assert checked(run_program, tmp_path, "hidden_pitch")[1] == []
+    (launch,) = traced(run_program, tmp_path / "t", "bad", "hidden_pitch").launches
+    assert [each["id"] for each in launch["findings"] if "sites" in each] == ["row-stride"]
+
+
 def test_what_neither_run_touches_is_no_difference(run_program, tmp_path):
     traced(run_program, tmp_path / "good", "crop")
     made = traced(run_program, tmp_path / "t", "bad", "crop", options=["--against", "good"])

@@ -72,10 +72,13 @@ def test_graphs_are_followed_into_children_and_through_changes(
 ):
     program = machine.program("graphs_o2")
     assert check(run_program, tmp_path, program, "good")[1] == []
-    assert outline(check(run_program, tmp_path, program, "bad")[1], marks("graphs_o2.cu")) == [
-        ("dead-handle", "note", 1, {"given": "in a child graph"}),  # which is not observed
+    result, found = check(run_program, tmp_path, program, "bad")
+    # A child graph is not observed, and a plain argument may be a number, so that one is a guess.
+    assert outline(found, marks("graphs_o2.cu")) == [
+        ("dead-handle", "note", 1, {"given": "in a child graph"}),
         ("dead-handle", "error", 1, {"given": "in a changed node"}),
-    ]
+    ], result.stderr
+    assert [each["basis"] for each in found] == ["guessed", "observed"], result.stderr
 
 
 @pytest.mark.only("gdb")

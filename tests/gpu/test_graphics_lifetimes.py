@@ -44,6 +44,16 @@ def test_a_launch_after_the_unmapping(checked, case):
     ], result.stderr
 
 
+@pytest.mark.parametrize("route", ["table", "constant", "graph"])
+def test_the_same_by_another_route(checked, route):
+    result, found = checked("opengl_o3", "late", route, options=["--suppress=leaked"])
+    assert [(a, b, places) for a, b, _, places in outline(found, MARK)] == [
+        ("unmapped", "error", {"given": "late", "unmapped": "unmap"})
+    ], result.stderr
+    result, found = checked("opengl_o3", "kept", route, options=["--suppress=leaked"])
+    assert (result.returncode, result.stdout, found) == (0, "OK\n", []), result.stderr
+
+
 def _is_dead_after_unregistering(result, found):
     dead = [each for each in found if each["id"] == "dead-handle"]
     assert outline(dead, MARK) == [

@@ -21,6 +21,7 @@ MISTAKES = [
     ("half-texel", {"fetched": "copy", "created": "corners"}, "the corner of every texel"),
     ("mixed-address-modes", {"fetched": "march", "created": "seam"}, "first and last slices"),
     ("in-place", {"fetched": "tap", "written": "smoothed", "created": "in place"}, "neighbouring"),
+    ("in-place", {"fetched": "looped tap", "written": "blurred", "created": "around"}, "blur"),
     ("fetch-mismatch", {"written": "paint", "created": "size"}, "moves 4 bytes"),
     ("row-stride", {"written": "fill", "created": "pitch"}, "800 bytes apart, but its pitch is"),
     ("partly-written", {"fetched": "copy", "created": "short copy"}, "rows 100..119"),
@@ -51,6 +52,14 @@ def test_their_correct_twins_are_silent_and_unchanged(run_program, tmp_path, rou
     command = (machine.program("misuses_o2"), "good", route)
     result, found = checked(run_program, tmp_path, *command)
     assert (found, result.returncode, result.stdout) == ([], 0, run_program(*command).stdout)
+
+
+def test_a_loop_in_place_that_starts_at_its_own_texel(run_program, tmp_path):
+    program = machine.program("misuses_o2")
+    _, found = checked(run_program, tmp_path, program, "bad", "argument", "forward")
+    assert [each["id"] for each in found] == ["in-place"]
+    assert marks("misuses_o2.cu")(found[0]["stacks"]["fetched"]) == "looped tap"
+    assert checked(run_program, tmp_path, program, "good", "argument", "forward")[1] == []
 
 
 def test_a_stripped_program_keeps_its_kernels_lines(run_program, tmp_path):

@@ -27,6 +27,7 @@ set(libraries_of_vulkan Vulkan::Vulkan)
 set(libraries_of_vulkan_o3 ${libraries_of_vulkan})
 # Not every Toolkit's stub of the driver has the functions for OpenGL and EGL.
 set(libraries_of_lent standin)
+set(libraries_of_routes standin)
 if(NOT TARGET OpenGL::OpenGL OR NOT TARGET OpenGL::EGL)
   list(FILTER sources EXCLUDE REGEX "/opengl[^/]*$")
 endif()

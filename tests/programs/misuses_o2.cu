@@ -1,41 +1,14 @@
 // misuses_o2 bad|good ROUTE [MISTAKE]: makes each mistake that only a kernel's own instructions
-// show, on marked lines, or their correct twins. The kernels get their textures by ROUTE: argument,
-// table or constant; or as an argument in a graph. It prints a checksum of the results.
-#include "case.h"
+// show, on marked lines, or their correct twins. The kernels get their textures by ROUTE
+// (routes.cuh). It prints a checksum of the results.
+#include "routes.cuh"
 
 #include <algorithm>
 #include <cstring>
-#include <string>
 #include <vector>
 
 constexpr int WIDTH = 200, HEIGHT = 120, SIDE = 16, DEPTH = 8;
 constexpr size_t ROW = WIDTH * sizeof(float);
-
-using Handle = cudaTextureObject_t;
-__constant__ Handle bound;
-
-struct ByArgument {
-    Handle handle;
-    __device__ operator Handle() const
-    {
-        return handle;
-    }
-};
-
-struct ByTable {
-    const Handle *table;
-    __device__ operator Handle() const
-    {
-        return table[1];
-    }
-};
-
-struct ByConstant {
-    __device__ operator Handle() const
-    {
-        return bound;
-    }
-};
 
 __host__ __device__ inline float wave(int x, int y)
 {
@@ -91,6 +64,18 @@ template <typename Source> __global__ void smooth(Source in, cudaSurfaceObject_t
     }
 }
 
+template <typename Source>
+__global__ void blur(Source in, cudaSurfaceObject_t out, int first, int last)
+{
+    EACH_TEXEL
+    {
+        float sum = 0;
+        for (int dx = first; dx <= last; dx++)
+            sum += tex2D<float>(in, x + dx + .5f, y + .5f);   // looped tap
+        surf2Dwrite(sum / (last - first + 1), out, x * 4, y); // blurred
+    }
+}
+
 template <typename Source> __global__ void halve(Source in, float *out)
 {
     EACH_TEXEL
@@ -104,50 +89,26 @@ __global__ void paint(cudaSurfaceObject_t out, int x_bytes)
     surf2Dwrite(float(x + y), out, x * x_bytes, y); // paint
 }
 
-__global__ void fill(float *out, size_t pitch)
+template <typename Source> __global__ void fill(Source address, size_t pitch)
 {
+    float *out = reinterpret_cast<float *>(Handle(address));
     EACH_TEXEL
     out[y * (pitch / sizeof *out) + x] = wave(x, y); // fill
 }
 
-static bool bad, in_graph;
+static bool bad;
 static const char *only;
-static cudaStream_t stream;
 static float *out;
-static Handle *table;
 static unsigned checksum;
 static std::vector<float> picture(WIDTH *HEIGHT);
 static const dim3 BLOCK(SIDE, SIDE), GRID((WIDTH + SIDE - 1) / SIDE, (HEIGHT + SIDE - 1) / SIDE);
 
-static void bind(Handle handle, ByArgument &source)
-{
-    source.handle = handle;
-}
-
-static void bind(Handle handle, ByTable &source)
-{
-    TRY(cudaMemcpy(table + 1, &handle, sizeof handle, cudaMemcpyHostToDevice));
-    source.table = table;
-}
-
-static void bind(Handle handle, ByConstant &)
-{
-    TRY(cudaMemcpyToSymbol(bound, &handle, sizeof handle));
-}
-
 template <typename Launch> static void run(Launch launch)
 {
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
     TRY(cudaDeviceSynchronize());
-    if (in_graph)
-        TRY(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    begin_launch();
     launch();
-    if (in_graph) {
-        TRY(cudaStreamEndCapture(stream, &graph));
-        TRY(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-        TRY(cudaGraphLaunch(executable, stream));
-    }
+    end_launch();
     TRY(cudaDeviceSynchronize());
     std::vector<unsigned> bits(WIDTH * HEIGHT);
     TRY(cudaMemcpy(bits.data(), out, ROW * HEIGHT, cudaMemcpyDeviceToHost));
@@ -308,6 +269,19 @@ template <typename Source> static void miswrite(Source in)
         cudaSurfaceObject_t target = surface_over(bad ? image : new_array(WIDTH, HEIGHT));
         LAUNCH(smooth, GRID, in, target);
     }
+    if (wanted("around")) {
+        cudaResourceDesc image = new_array(WIDTH, HEIGHT);
+        BIND(image, clamping_sampler()); // around
+        cudaSurfaceObject_t target = surface_over(bad ? image : new_array(WIDTH, HEIGHT));
+        LAUNCH(blur, GRID, in, target, -3, 3);
+    }
+    // This one would count as a repeat of the last, so it is made only by name.
+    if (only && wanted("forward")) {
+        cudaResourceDesc image = new_array(WIDTH, HEIGHT);
+        BIND(image, clamping_sampler()); // forward
+        cudaSurfaceObject_t target = surface_over(bad ? image : new_array(WIDTH, HEIGHT));
+        LAUNCH(blur, GRID, in, target, 0, 2);
+    }
     if (wanted("size")) {
         cudaResourceDesc image =
             bad ? new_array<float2>(WIDTH, HEIGHT, 0, 0) : new_array(WIDTH, HEIGHT, 0, 0);
@@ -321,7 +295,8 @@ template <typename Source> static void miswrite(Source in)
         float *rows;
         size_t pitch;
         TRY(cudaMallocPitch(&rows, &pitch, ROW, HEIGHT)); // pitch
-        LAUNCH(fill, GRID, rows, bad ? ROW : pitch);
+        bind(reinterpret_cast<Handle>(rows), in);
+        LAUNCH(fill, GRID, in, bad ? ROW : pitch);
     }
     if (wanted("short copy")) {
         BIND(new_array(WIDTH, HEIGHT, 0, bad ? 100 : HEIGHT), clamping_sampler()); // short copy
@@ -336,33 +311,21 @@ template <typename Source> static void miswrite(Source in)
     }
 }
 
-template <typename Source> static void misuse()
-{
-    misread(Source{});
-    misplace(Source{});
-    miswrite(Source{});
-}
-
 int main(int count, char **words)
 {
     if (count < 3)
         return 2;
-    std::string route = words[2];
     bad = !std::strcmp(words[1], "bad");
-    in_graph = route == "graph";
     only = words[3];
     for (size_t i = 0; i < picture.size(); i++)
         picture[i] = wave(i % WIDTH, i / WIDTH % HEIGHT);
-    TRY(cudaStreamCreate(&stream));
-    TRY(cudaMalloc(&table, 4 * sizeof *table));
-    TRY(cudaMemset(table, 0, 4 * sizeof *table));
+    take_route(words[2]);
     TRY(cudaMalloc(&out, ROW * HEIGHT));
     TRY(cudaMemset(out, 0, ROW * HEIGHT));
-    if (route == "table")
-        misuse<ByTable>();
-    else if (route == "constant")
-        misuse<ByConstant>();
-    else
-        misuse<ByArgument>();
+    with_source([](auto in) {
+        misread(in);
+        misplace(in);
+        miswrite(in);
+    });
     std::printf("%08x\n", checksum);
 }

@@ -1,7 +1,8 @@
-// opengl_o3 CASE: a post-process between OpenGL's passes, which fetches from an image and writes a
-// pixel buffer. "each" makes its texture at every mapping and "kept" only once. The other cases
-// make the mistake on the line that is marked so.
+// opengl_o3 CASE [ROUTE]: a post-process between OpenGL's passes, which fetches from an image and
+// writes a pixel buffer. "each" makes its texture at every mapping and "kept" only once. The other
+// cases make the mistake on the line that is marked so. The texture may take a route (routes.cuh).
 #include "headless_opengl.cuh"
+#include "routes.cuh"
 #include "shared_images.cuh"
 
 #include <string>
@@ -24,11 +25,26 @@ __global__ void post(Pass pass, uchar4 *own)
     (pass.writes ? pass.pixels : own)[y * WIDTH + x] = colour;
 }
 
+template <typename Source> __global__ void routed_post(Source scene, uchar4 *pixels)
+{
+    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    pixels[y * WIDTH + x] = tex2D<uchar4>(scene, x + 0.5F, y + 0.5F);
+}
+
 __attribute__((noinline)) static void launch(bool fetches, bool writes)
 {
+    const dim3 grid(WIDTH / 16, HEIGHT / 16), block(16, 16);
     pass.fetches = fetches;
     pass.writes = writes;
-    post<<<dim3(WIDTH / 16, HEIGHT / 16), dim3(16, 16)>>>(pass, own_pixels);
+    if (route.empty())
+        post<<<grid, block>>>(pass, own_pixels);
+    else
+        with_source([&](auto scene) {
+            bind(pass.scene, scene);
+            begin_launch();
+            routed_post<<<grid, block, 0, stream>>>(scene, writes ? pass.pixels : own_pixels);
+            end_launch();
+        });
     CUDA(cudaGetLastError());
 }
 
@@ -47,6 +63,8 @@ int main(int, char **argv)
     const std::string mode = argv[1];
     if (!start_opengl())
         return UNAVAILABLE;
+    if (argv[2])
+        take_route(argv[2]);
     GLuint image, buffer;
     cudaGraphicsResource_t resources[2];
     std::vector<unsigned char> drawn(WIDTH * HEIGHT * 4), shown(drawn.size());

@@ -29,8 +29,9 @@ static CUstream stream;
 /* These are what the next launch does, in place of more arguments. */
 static double scale[2] = {1, 1}, shift[2] = {0.5, 0.5};
 static uint64_t stride = ROW;
-/* If this is not 0, the kernel fetches through it, and not through its argument. */
+/* If these are not 0, the kernel fetches or stores through them, and not through its arguments. */
 static CUtexObject hidden;
+static CUdeviceptr hidden_rows;
 
 static float wave(unsigned x, unsigned y)
 {
@@ -45,7 +46,8 @@ static uint64_t argument(const struct standin_launch *launch, int index)
 static void store(const struct standin_launch *launch, unsigned site, struct standin_thread thread,
                   float value)
 {
-    CUdeviceptr address = argument(launch, 1) + thread.y * stride + thread.x * sizeof value;
+    CUdeviceptr rows = hidden_rows ? hidden_rows : argument(launch, 1);
+    CUdeviceptr address = rows + thread.y * stride + thread.x * sizeof value;
     launch->use_address(site, thread, address);
     *(float *)launch->memory(address) = value;
 }
@@ -242,6 +244,15 @@ static void pitch(void)
     launch(resize, in, new_buffer());
 }
 
+static void hidden_pitch(void)
+{
+    CUDA_RESOURCE_DESC rows = new_pitched(); /* hidden rows */
+    hidden_rows = rows.res.pitch2D.devPtr;
+    stride = bad ? ROW : rows.res.pitch2D.pitchInBytes;
+    launch(fill, 0, 0);
+    stride = ROW;
+}
+
 static void short_copy(void)
 {
     CUtexObject in = texture_of(new_array(CU_AD_FORMAT_FLOAT, bad ? 280 : ROW), 0); /* short */
@@ -357,10 +368,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {STEP(normalised), STEP(integers),  STEP(in_place),        STEP(pitch),
-                 STEP(short_copy), STEP(elements),  STEP(rounded_down),    STEP(crop),
-                 STEP(misaligned), STEP(one_graph), STEP(unobserved_node), STEP(memset_node),
-                 STEP(child_graph)};
+    } steps[] = {STEP(normalised),  STEP(integers),    STEP(in_place),        STEP(pitch),
+                 STEP(short_copy),  STEP(elements),    STEP(rounded_down),    STEP(crop),
+                 STEP(misaligned),  STEP(one_graph),   STEP(unobserved_node), STEP(memset_node),
+                 STEP(child_graph), STEP(hidden_pitch)};
     use_primary_context(0);
     stream = new_stream(CU_STREAM_DEFAULT);
     resize = with_body(load_kernel(ptx, "resize"), resize_body);
@@ -371,7 +382,7 @@ int main(int count, char **words)
         in_graphs |= !strcmp(words[word], "graphs");
         scale[0] = scale[1] = 1;
         shift[0] = shift[1] = 0.5;
-        hidden = 0;
+        hidden = hidden_rows = 0;
         for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
             if (!strcmp(words[word], steps[i].name))
                 steps[i].run();

@@ -21,9 +21,11 @@
 #define SCALE "_Z5scalemy"
 #define TYPED "_Z5typed8Bindings"
 #define SCATTER "_Z7scattery"
+#define COUNTED "_Z7countedy"
 
-static const char ptx[] = PTX_HEAD KERNEL_OF_1(BLUR) KERNEL_OF_1(FILL) KERNEL_OF_1(PEEK)
-    KERNEL_OF_1(SHADE) KERNEL_OF_2(SCALE) KERNEL_OF_1(SCATTER) KERNEL_OF_1(TYPED);
+static const char ptx[] =
+    PTX_HEAD KERNEL_OF_1(BLUR) KERNEL_OF_1(FILL) KERNEL_OF_1(PEEK) KERNEL_OF_1(SHADE)
+        KERNEL_OF_2(SCALE) KERNEL_OF_1(SCATTER) KERNEL_OF_1(TYPED) KERNEL_OF_1(COUNTED);
 static CUfunction blur;
 static CUstream first, second;
 static float texels[SLICES * SIDE * SIDE];
@@ -38,6 +40,12 @@ void typed(struct Bindings bindings) __asm__(TYPED);
 void typed(struct Bindings bindings)
 {
     (void)bindings;
+}
+
+void counted(unsigned long long count) __asm__(COUNTED);
+void counted(unsigned long long count)
+{
+    (void)count;
 }
 
 static CUdeviceptr new_row(void)
@@ -193,11 +201,35 @@ static void arguments(void)
     LAUNCH(load_kernel(ptx, SHADE), NULL, &given);                        /* member */
     LAUNCH(load_kernel(ptx, TYPED), NULL, &given);                        /* typed */
 
-    /* Neither a size nor a seed is a handle, though each comes to equal the dead one. */
+    /* No size, count or seed is a handle, though each comes to equal the dead one. */
+    LAUNCH(load_kernel(ptx, COUNTED), NULL, &dead);
     LAUNCH(scale, NULL, &dead, &live);
     unsigned long long seeds[] = {dead, 1000, dead};
     for (int i = 0; i < 3; i++)
         LAUNCH(scatter, NULL, &seeds[i]);
+}
+
+static void launch_in_child_graph(CUfunction kernel, CUtexObject texture)
+{
+    CUgraph parent, child;
+    CUgraphNode node;
+    CUgraphExec executable;
+    CHECK(cuStreamBeginCapture(first, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    LAUNCH(kernel, first, &texture);
+    CHECK(cuStreamEndCapture(first, &child));
+    CHECK(cuGraphCreate(&parent, 0));
+    CHECK(cuGraphAddChildGraphNode(&node, parent, NULL, 0, child));
+    CHECK(cuGraphInstantiateWithFlags(&executable, parent, 0));
+    CHECK(cuGraphLaunch(executable, first));
+}
+
+static void children(void)
+{
+    CUtexObject texture = over_array(whole_image());
+    if (bad)
+        CHECK(cuTexObjectDestroy(texture));                  /* retire */
+    launch_in_child_graph(blur, texture);                    /* plain child */
+    launch_in_child_graph(load_kernel(ptx, TYPED), texture); /* typed child */
 }
 
 /* A macro, since like findings from one line count as one. */
@@ -237,7 +269,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } groups[] = {{"waits", waits},         {"streams", streams},     {"writers", writers},
-                  {"lifetimes", lifetimes}, {"arguments", arguments}, {"amounts", amounts}};
+                  {"lifetimes", lifetimes}, {"arguments", arguments}, {"amounts", amounts},
+                  {"children", children}};
     if (argc != 3)
         return 2;
     bad = !strcmp(argv[2], "bad");
