@@ -78,6 +78,7 @@ struct td_noted_regions {
  */
 struct td_filled {
     uint64_t first; /* the serial of the earliest such write, or 0 */
+    struct td_event last;
     uint32_t count;
     struct td_area areas[TD_JOURNAL_AREAS];
 };

@@ -134,10 +134,12 @@ void td_add_access(struct td_entry *memory, const struct td_entry *subject,
     }
 }
 
-void td_note_filled(struct td_entry *memory, struct td_area area, uint64_t serial)
+void td_note_filled(struct td_entry *memory, struct td_area area, const struct td_event *write)
 {
     struct td_filled *filled = &memory->filled;
-    filled->first = filled->first ? td_min(filled->first, serial) : serial;
+    filled->first = filled->first ? td_min(filled->first, write->serial) : write->serial;
+    if (filled->last.serial <= write->serial)
+        filled->last = *write;
     uint32_t place = 0;
     while (place < filled->count && !td_area_holds(&filled->areas[place], &area) &&
            !td_area_holds(&area, &filled->areas[place]))

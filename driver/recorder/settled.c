@@ -278,7 +278,7 @@ static void add_accesses(const struct subject *subject, bool writes)
         struct td_area area = area_of(&subject->pieces[writes][i], memory);
         td_add_access(memory, subject->entry, &subject->event, area, writes);
         if (writes)
-            td_note_filled(memory, area, subject->event.serial);
+            td_note_filled(memory, area, &subject->event);
         if (writes && memory->written.serial <= subject->event.serial)
             memory->written = subject->event;
     }

@@ -104,7 +104,7 @@ void td_note_transfer(struct call *call)
     if (written && read && td_holds_texels(written))
         td_add_access(read, written, event, area_of(&copy, from, source), false);
     if (written) {
-        td_note_filled(written, area_of(&copy, to, destination), event->serial);
+        td_note_filled(written, area_of(&copy, to, destination), event);
         td_add_access(written, written, event, area_of(&copy, to, destination), true);
     }
     /*

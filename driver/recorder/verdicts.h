@@ -56,7 +56,7 @@ struct td_area_access {
 void td_add_access(struct td_entry *memory, const struct td_entry *subject,
                    const struct td_event *event, struct td_area area, bool writes);
 /* Adds a write that has surely been made to the memory's `filled`. */
-void td_note_filled(struct td_entry *memory, struct td_area area, uint64_t serial);
+void td_note_filled(struct td_entry *memory, struct td_area area, const struct td_event *write);
 /*
  * Gives the presumed accesses of a launch one at a time, and then NULL. Start with a cursor of 0.
  * The pointer is good until the next access is added.

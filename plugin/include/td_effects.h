@@ -42,7 +42,7 @@ struct td_reached {
     /* Nothing has written its memory outside these. There are none if that is not known. */
     struct td_area filled[TD_MOST_FILLED];
     uint32_t filled_count;
-    struct td_event written; /* the last write */
+    struct td_event written; /* the last of the writes that have filled those */
     const struct td_trail *trails;
     uint32_t trail_count;
 };
@@ -75,8 +75,8 @@ struct td_observed_finding {
     struct td_query query; /* The site as a call, and a place at which it goes wrong. */
     double least[3]; /* These two are the range of the coordinates, as the kernel gave them. */
     double greatest[3];
-    uint64_t
-        unwritten[2]; /* the first and the last index that nothing wrote, on the finding's axis */
+    /* These bound what nothing wrote: on the finding's axis, or with none in bytes. */
+    uint64_t unwritten[2];
 };
 
 struct td_observed_findings {

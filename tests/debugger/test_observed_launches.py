@@ -21,6 +21,12 @@ MISTAKES = {
     "short_copy": ("partly-written", {"fetched": 41}, {"created": "short"}, "columns 70..99"),
     "elements": ("partly-written", {}, {}, "covered 100 of the 400 bytes"),
     "rounded_down": ("partly-written", {"fetched": 41}, {"written": "too few"}, "rows 48..59"),
+    "plain_buffer": (
+        "partly-written",
+        {"read": 81},
+        {"given": "reader", "written": "writer"},
+        "reads bytes 19200..23999 of allocation",
+    ),
 }
 each_route = pytest.mark.parametrize("route", [[], ["graphs"]], ids=["launches", "graphs"])
 

@@ -598,6 +598,13 @@ def a_grid_rounded_down_across(k):
 
 @case("reads rows 112..119 of allocation")
 def the_same_in_a_buffer(k):
+    memory = with_pitch()
+    memory.filled = [rows(192, 112, lib.TD_FIT_ENDS)]
+    k.touch(memory, "load", k.y * PITCH + k.x * 4)
+
+
+@case(f"reads bytes {112 * PITCH}..{119 * PITCH + ROW - 1} of allocation")
+def the_same_in_a_buffer_with_no_rows_of_its_own(k):
     memory = allocation()
     memory.filled = [rows(192, 112, lib.TD_FIT_ENDS)]
     k.touch(memory, "load", k.y * PITCH + k.x * 4)

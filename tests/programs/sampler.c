@@ -21,7 +21,7 @@ static const char ptx[] = PTX_HEAD PTX_FILE("kernels.cu")
     KERNEL("resize", SITE_LINE(41) SITE_FETCH_2D SITE_LINE(42) SITE_STORE)
         KERNEL("smooth", SITE_LINE(51) SITE_FETCH_2D SITE_LINE(52) SITE_SURFACE_WRITE)
             KERNEL("paint", SITE_LINE(71) SITE_SURFACE_WRITE)
-                KERNEL("fill", SITE_LINE(61) SITE_STORE);
+                KERNEL("fill", SITE_LINE(61) SITE_STORE) KERNEL("total", SITE_LINE(81) SITE_LOAD);
 
 static CUfunction resize, smooth, fill;
 static bool bad, in_graphs;
@@ -73,6 +73,15 @@ static void fill_body(const struct standin_launch *launch)
     struct standin_thread thread = {0};
     do
         store(launch, 0, thread, wave(thread.x, thread.y));
+    while (next_thread(launch, &thread));
+}
+
+static void total_body(const struct standin_launch *launch)
+{
+    struct standin_thread thread = {0};
+    do
+        launch->use_address(0, thread,
+                            argument(launch, 0) + thread.y * ROW + thread.x * sizeof(float));
     while (next_thread(launch, &thread));
 }
 
@@ -275,6 +284,15 @@ static void rounded_down(void)
     launch(resize, in, new_buffer());
 }
 
+/* The memory has no pitch, and its reader is given a pointer through which it could write. */
+static void plain_buffer(void)
+{
+    CUdeviceptr buffer;
+    CHECK(cuMemAlloc(&buffer, ROW * HEIGHT));
+    launch_over(fill, HEIGHT / SIDE + !bad, 0, buffer, 0);               /* writer */
+    launch(with_body(load_kernel(ptx, "total"), total_body), buffer, 0); /* reader */
+}
+
 /* These are what may stand in a graph between a kernel that leaves a gap and one that reads it. */
 enum between {
     NOTHING,
@@ -368,10 +386,10 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {STEP(normalised),  STEP(integers),    STEP(in_place),        STEP(pitch),
-                 STEP(short_copy),  STEP(elements),    STEP(rounded_down),    STEP(crop),
-                 STEP(misaligned),  STEP(one_graph),   STEP(unobserved_node), STEP(memset_node),
-                 STEP(child_graph), STEP(hidden_pitch)};
+    } steps[] = {STEP(normalised),  STEP(integers),     STEP(in_place),        STEP(pitch),
+                 STEP(short_copy),  STEP(elements),     STEP(rounded_down),    STEP(crop),
+                 STEP(misaligned),  STEP(one_graph),    STEP(unobserved_node), STEP(memset_node),
+                 STEP(child_graph), STEP(hidden_pitch), STEP(plain_buffer)};
     use_primary_context(0);
     stream = new_stream(CU_STREAM_DEFAULT);
     resize = with_body(load_kernel(ptx, "resize"), resize_body);

@@ -137,6 +137,9 @@ class _EffectWords:
         )
 
     def _unwritten_part(self) -> str:
+        first, last = self._found.unwritten
+        if not self._axes:
+            return f"bytes {first}..{last}"
         (axis,), layout = self._axes, self._layout
         if self._description.object == lib.TD_OBJECT_POINTER:
             noun = ("byte", "row")[axis]
@@ -145,7 +148,6 @@ class _EffectWords:
             noun = "face" if is_cube else "layer" if layout.layers else "slice"
         else:
             noun = "texel" if dimensions(layout.shape) == 1 else ("column", "row")[axis]
-        first, last = self._found.unwritten
         part = f"{noun} {first}" if first == last else f"{noun}s {first}..{last}"
         return part + " of a row" * (noun == "byte")
 
@@ -153,7 +155,7 @@ class _EffectWords:
         by_kernel = self._finding.cause.what == lib.TD_WHAT_GIVEN
         remedy = "the copy's size and offset"
         if by_kernel:
-            remedy = "that the writer's grid is rounded up"
+            remedy = "the writer for a grid that is rounded down, or a plane that it leaves out"
         elif self._axes == [0] and self._description.object != lib.TD_OBJECT_POINTER:
             format_ = self._description.stored.format
             texel = counted(lib.td_format_bytes(format_), "byte")

@@ -98,18 +98,19 @@ static struct box unwritten_end(const struct written_image *image, struct box bo
     return box;
 }
 
-static bool report(struct td_judging *judging, const struct td_trail *trail, const struct box *box,
-                   uint32_t axis, int64_t margin)
+/* Gives NULL if the box is no longer than the margin. */
+static struct td_observed_finding *report(struct td_judging *judging, const struct td_trail *trail,
+                                          const struct box *box, uint32_t axis, int64_t margin)
 {
     if (box->end[axis] - box->first[axis] <= margin)
-        return false;
+        return NULL;
     struct td_observed_finding *found =
         td_add_observed(judging, trail, td_finding_of(TD_FINDING_READS_UNWRITTEN));
     found->finding.axes = 1U << axis;
     found->finding.cause = judging->reached->written;
     found->unwritten[0] = box->first[axis];
     found->unwritten[1] = box->end[axis] - 1;
-    return true;
+    return found;
 }
 
 /* Returns whether x follows the grid's x alone and y its y, so that the box's corners are read. */
@@ -203,7 +204,15 @@ static bool judge_buffer(struct td_judging *judging, const struct td_trail *trai
     if (!image.count || !follows_written(memory, trail->reach))
         return false;
     /* A stencil's last row may be a halo that is loaded and not used. */
-    if (report(judging, trail, &part, 1, 1))
+    struct td_observed_finding *found = report(judging, trail, &part, 1, 1);
+    if (found && !allocated->rows) {
+        /* These rows are only the site's, and a thread may have several of the image's. */
+        found->finding.axes = 0;
+        found->unwritten[0] =
+            td_max(image.address + part.first[1] * pitch, trail->reach.first) - start;
+        found->unwritten[1] = trail->reach.last - start;
+    }
+    if (found)
         return true;
     read.first[1] = read.end[1] - 1;
     read.end[0] = (int64_t)td_min(last % image.pitch + 1, allocated->row_bytes);

@@ -108,7 +108,7 @@ static void add_writes(struct td_journal_reader *journal, const struct td_entry 
     _Static_assert(TD_COUNT(reached->filled) == TD_COUNT(memory->filled.areas), "the same room");
     if (!td_knows_filled(td_journal_head(journal), memory, serial))
         return;
-    reached->written = memory->written;
+    reached->written = memory->filled.last;
     reached->filled_count = td_min(memory->filled.count, TD_COUNT(reached->filled));
     memcpy(reached->filled, memory->filled.areas, sizeof reached->filled);
 }
