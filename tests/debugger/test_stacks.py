@@ -192,6 +192,19 @@ def test_a_python_program_is_reported_at_its_lines(run_program, tmp_path, python
     assert f"  destroyed  at {script.name}:{stacks[0][0]['line']}\n" in result.stderr
 
 
+@pytest.mark.parametrize("packages", ["site-packages", "checkout/cupy"])
+def test_a_users_folder_may_have_a_bindings_name(run_program, tmp_path, packages):
+    binding, script = tmp_path / packages / "cupy/__init__.py", tmp_path / "cupy/mine.py"
+    for path, text in ((binding, _BINDING), (script, "import cupy\ncupy.destroy(1001)\n")):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    shutil.copy(machine.ROOT / "tests/support/scripted.py", tmp_path / packages)
+    path = f"PYTHONPATH={tmp_path / packages}"
+    _, (found,) = check(run_program, tmp_path, "env", path, sys.executable, script)
+    stack = found["stacks"]["destroyed"]
+    assert [(each["file"], each["line"]) for each in stack] == [(str(script), 2)]
+
+
 def test_a_trace_of_a_python_program_has_its_lines(run_program, tmp_path):
     shutil.copy(machine.ROOT / "tests/support/scripted.py", tmp_path)
     (tmp_path / "app.py").write_text(

@@ -39,10 +39,19 @@ _STARTS_THREADS = re.compile(
 _INTERPRETER_FILE = re.compile(r"/(lib)?python\d[^/]*$")
 _INTERPRETER_FUNCTION = re.compile(r"_?Py[A-Za-z]*_")
 _BINDINGS = re.compile(
-    r"(/(?=cupy|numba|pycuda)|/(site|dist)-packages/)"
-    r"(?P<package>cupy|numba|pycuda|triton|cuda|torch|jax|warp)(x|lib|_backends|_cuda|_plugins)?/"
+    r"((?P<elsewhere>/)(?=cupy|numba|pycuda)|/(site|dist)-packages/)"
+    r"(?P<package>cupy|numba|pycuda|triton|cuda|torch|jax|warp)"
+    r"(x|lib|_backends|_cuda|_plugins)?(?=/)"
     r"|/(libffi|_ctypes|_cffi_backend)[^/]*$|/ctypes/"
 )
+
+
+def _binding(path: str) -> re.Match[str] | None:
+    """Matches a binding's file. A user's folder may have such a name too, but is no package."""
+    for found in _BINDINGS.finditer(path):
+        if not found["elsewhere"] or os.path.exists(f"{path[: found.end()]}/__init__.py"):
+            return found
+    return None
 
 
 def is_cuda_function(function: str) -> bool:
@@ -129,8 +138,8 @@ def of_recorded(stack: lib.td_stack, kernel: str = "") -> list[Frame]:
         python = [_python_frame(session.target, each) for each in stack.python if each.file]
     if python:
         native = itertools.takewhile(lambda each: not _is_of_interpreter(each), found)
-        own = [each for each in native if not _BINDINGS.search(each.module or "")]
-        callers = itertools.dropwhile(lambda each: _BINDINGS.search(each.file or ""), python)
+        own = [each for each in native if not _binding(each.module or "")]
+        callers = itertools.dropwhile(lambda each: _binding(each.file or ""), python)
         return own + (list(callers) or python)
     while found[1:] and _STARTS_THREADS.match(found[-1].function):
         found.pop()
@@ -181,5 +190,5 @@ def library(addresses: Sequence[int]) -> str:
     """
     names = (library_at(each) for each in addresses if each)
     name = next((each for each in names if "libcudart" not in os.path.basename(each)), "")
-    binding = _BINDINGS.search(name)
+    binding = _binding(name)
     return (binding and binding["package"]) or name
