@@ -168,6 +168,27 @@ static bool is_faint(const struct td_event *event)
     return event && td_is_presumed(event) && event->grounds < TD_GROUNDS_VALUE;
 }
 
+/* Tells whether a use rests only on a number that was found in a table or a variable. */
+static bool is_guessed_from_table(const struct td_event *event)
+{
+    return event && td_is_presumed(event) && event->parameter == TD_NO_PARAMETER;
+}
+
+/*
+ * Tables are full of small numbers, and list much that a kernel leaves alone. So a guess about one
+ * is worth a note only if it is a read, and all else is known.
+ */
+static bool is_far_fetched(const struct td_suspicion *suspicion)
+{
+    const struct td_event *cause = suspicion->cause;
+    if (is_guessed_from_table(cause))
+        return true;
+    return is_guessed_from_table(suspicion->event) &&
+           (suspicion->kind == TD_INCIDENT_UNWRITTEN
+                ? suspicion->is_uncertain
+                : cause && td_is_presumed(cause) && cause->grounds < TD_GROUNDS_EARLIER);
+}
+
 static void request_observations(struct suspected_case *known, const struct td_suspicion *suspicion)
 {
     const struct td_event *sides[] = {suspicion->event, suspicion->cause};
@@ -231,7 +252,8 @@ void td_suspect(struct td_suspicion suspicion)
     /* Whether memory was written is the plugin's to say, by its texels. Other doubts remain. */
     bool is_sure =
         !presumed && (!suspicion.is_uncertain || suspicion.kind == TD_INCIDENT_UNWRITTEN);
-    bool is_voiced = !is_faint(suspicion.event) && !is_faint(suspicion.cause);
+    bool is_voiced =
+        !is_faint(suspicion.event) && !is_faint(suspicion.cause) && !is_far_fetched(&suspicion);
     if (presumed && !(incident && incident->is_confirmed))
         request_observations(known, &suspicion);
     if (!incident) {
@@ -328,11 +350,13 @@ static void suspect_unwritten(const struct td_entry *texture, const struct td_en
         last_writer < memory->created.serial || td_knows_filled(head, memory, last_writer);
     bool may_be_written = (memory->first_given && memory->first_given <= given->serial) ||
                           head->opaque_launch > memory->created.serial;
+    /* A table may well list a kernel's target before anything has been drawn in it. */
+    bool may_be_target = is_guessed_from_table(given) && memory->has_surface;
     /* A launch may write through an argument what it reads through a table. */
     bool is_own_work = td_is_presumed(given) && memory->first_given == given->serial;
     if ((is_sure && !is_own_work) || !may_be_written)
         td_suspect((struct td_suspicion){TD_INCIDENT_UNWRITTEN, given, NULL, texture,
-                                         .is_uncertain = !is_sure});
+                                         .is_uncertain = !is_sure || may_be_target});
 }
 
 /* Tells whether a texture's texels are still those that the launch in `given` reads. */

@@ -55,6 +55,7 @@ RACES = {
     "graph-materials": MATERIALS,
     "graph-order": [race("replay", "before a graph")],
     "variable": [dead("backdrop", "no sky", "texture 1, which had been destroyed")],
+    "bindless": [race("by a table", "under a table", READING)],
     "stale": [dead("frame", "replaced", "texture 2, which had been destroyed")],
     "numbers": [dead("no counter", "retired", "blur was given texture 1", created="load")],
     "constant": [
@@ -129,6 +130,10 @@ def test_with_no_observation_other_parts_give_no_warning(findings, group):
     found = findings(group, "good", options=["--no-observe"])
     assert {each["severity"] for each in found} == {"note"}
     assert all("(if " in each["message"] for each in found)
+
+
+def test_two_guesses_or_a_guessed_write_through_a_table_give_no_note(findings):
+    assert findings("bindless", "good", options=["--no-observe"]) == []
 
 
 def test_what_was_observed_carries_over_to_the_count(findings):

@@ -516,6 +516,23 @@ static void variable(void)
     RUN(backdrop, first, 0, whole);         /* backdrop */
 }
 
+/* The kernel stops at the table's 0. What follows is a surface, and a target that is yet blank. */
+static void bindless(void)
+{
+    CUarray array = image(0), target = blank_array(0, CUDA_ARRAY3D_SURFACE_LDST);
+    CUsurfObject canvas = surface_of(target);
+    CUtexObject texture = over_array(array), drawn = over_array(target);
+    CUtexObject handles[] = {texture, 0, surface_of(array), drawn};
+    CUdeviceptr table = table_of(handles, sizeof handles);
+    RUN(render, first, table, whole); /* by a table */
+    RUN(render, second, table, whole);
+    RUN(blur, second, texture, whole);
+    RUN(paint, second, canvas, whole);
+    CHECK(cuStreamSynchronize(second));
+    if (bad)
+        RUN(paint, second, handles[2], whole); /* under a table */
+}
+
 /* One texture is replaced late. The good twin tells the table. */
 static void stale(void)
 {
@@ -629,6 +646,7 @@ int main(int argc, char **argv)
                   {"graph-materials", graph_materials},
                   {"graph-order", graph_order},
                   {"variable", variable},
+                  {"bindless", bindless},
                   {"stale", stale},
                   {"numbers", numbers},
                   {"constant", constant},
