@@ -51,6 +51,7 @@ struct td_observation {
 struct td_twin_question {
     uint64_t image;
     uint64_t image_bytes;
+    uint64_t units; /* as in td_kept_image */
     uint64_t symbol;
     uint32_t symbol_bytes; /* with the final 0 */
     uint32_t forces_ptx;

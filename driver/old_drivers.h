@@ -22,6 +22,8 @@ enum td_old_driver_limit {
 /* This says where a loaded cubin, PTX text or fatbin is. It has no bytes if that is not known. */
 struct td_kept_image {
     uint64_t address, bytes;
+    /* This lists the addresses of the fatbins that it was linked from, up to a 0. It may be 0. */
+    uint64_t units;
     bool is_copy : 1;    /* The recorder has mapped this memory. */
     bool forces_ptx : 1; /* CUDA_FORCE_PTX_JIT was set. */
     bool is_cubin : 1;

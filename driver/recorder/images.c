@@ -14,9 +14,12 @@
 
 /* The CUDA runtime passes each fatbin inside one of these (fatbinary_section.h). */
 #define WRAPPER_MAGIC 0x466243b1U
+/* In this version the code was compiled separately, and only its units have PTX (crt/link.stub). */
+#define LINKED_VERSION 2
 struct fatbin_wrapper {
     uint32_t magic, version;
     const char *fatbin;
+    const char *const *units;
 };
 
 /* This stops at the first byte that differs, so it never reads past the end of a short text. */
@@ -86,17 +89,21 @@ static struct td_kept_image with_setting(struct td_kept_image kept)
 
 struct td_kept_image td_keep_image(const char *image)
 {
-    bool is_from_runtime = starts_with(image, WRAPPER_MAGIC);
-    if (is_from_runtime)
-        image = ((const struct fatbin_wrapper *)image)->fatbin;
+    const struct fatbin_wrapper *wrapper =
+        starts_with(image, WRAPPER_MAGIC) ? (const struct fatbin_wrapper *)image : NULL;
+    if (wrapper)
+        image = wrapper->fatbin;
     if (!image)
         return (struct td_kept_image){0};
     if (!texdump_journal.head.code && !strncmp(image, ELFMAG, SELFMAG))
         return td_source_of_cubin(image);
     uint64_t bytes = td_image_bytes(image);
-    if (will_stay(image, is_from_runtime))
-        return with_setting((struct td_kept_image){.address = (uintptr_t)image, .bytes = bytes});
-    return with_setting(td_copy_image(image, bytes));
+    if (!will_stay(image, wrapper))
+        return with_setting(td_copy_image(image, bytes));
+    /* The units and their list are in the same library, and so stay as long. */
+    uint64_t units = wrapper && wrapper->version == LINKED_VERSION ? (uintptr_t)wrapper->units : 0;
+    return with_setting(
+        (struct td_kept_image){.address = (uintptr_t)image, .bytes = bytes, .units = units});
 }
 
 /* These are plain system calls, in which a thread cannot be cancelled. A pipe is not waited for. */

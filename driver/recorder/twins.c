@@ -168,6 +168,7 @@ static struct td_why_unobserved ask(struct td_loaded_twin *twin, CUfunction kern
     const char *symbol = texdump_journal.text + twin->name;
     struct td_twin_question question = {.image = origin->image.address,
                                         .image_bytes = origin->image.bytes,
+                                        .units = origin->image.units,
                                         .symbol = (uintptr_t)symbol,
                                         .symbol_bytes = strlen(symbol) + 1,
                                         .forces_ptx = origin->image.forces_ptx,
@@ -226,7 +227,7 @@ static bool find_variables(struct td_loaded_twin *twin)
         struct td_shared_variable *found = &twin->variables[i];
         const char *name = names + answer->variables[i].name;
         size_t own_bytes = 0;
-        if (td_driver.cuModuleGetGlobal(&found->address, &found->bytes, module, name)) {
+        if (!*name || td_driver.cuModuleGetGlobal(&found->address, &found->bytes, module, name)) {
             found->address = 0;
             if (!answer->variables[i].is_optional)
                 return false;

@@ -52,6 +52,8 @@ struct td_image {
     const void *bytes;
     uint64_t size;
     bool forces_ptx; /* CUDA_FORCE_PTX_JIT has made the driver pass over a fatbin's cubins. */
+    /* The fatbin is of separately compiled code, and those that it was linked from follow it. */
+    bool has_units;
 };
 
 /* Reads a kernel's parameters from an image, as they are on a GPU of this architecture. */

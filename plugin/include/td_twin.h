@@ -30,7 +30,7 @@ enum td_obstacle {
     TD_OBSTACLE_OTHER_ARCHITECTURE, /* The code that would have run was made from other PTX. */
     TD_OBSTACLE_FUNCTION_POINTERS,  /* It calls through one, or makes one. */
     TD_OBSTACLE_DEVICE_LAUNCH,
-    TD_OBSTACLE_LINKED,      /* It calls a function that another module defines. */
+    TD_OBSTACLE_LINKED,      /* It calls into other code, or a link has left its own in doubt. */
     TD_OBSTACLE_UNSUPPORTED, /* It uses something that a twin could not do the same way. */
     TD_OBSTACLE_TOO_LARGE,   /* It has too many sites, variables or bytes of parameters. */
     TD_OBSTACLE_NOT_UNDERSTOOD,
@@ -42,7 +42,7 @@ struct td_twin_variable {
     /*
      * The compiler made it, and nothing writes it: a string, or a table of the maths library. If
      * the driver does not find it, pass 0, and the twin uses a copy. The twin must not run without
-     * one of the other variables.
+     * one of the other variables. In separately compiled code it has no name, and is not sought.
      */
     bool is_optional;
     /*

@@ -170,6 +170,11 @@ def test_a_traced_graph_runs_if_a_twin_cannot(run_program):
     assert (done.returncode, done.stdout) == (0, "0 twins\nOK\n"), done.stderr
 
 
+def test_separately_compiled_code(checked):
+    done, report = checked("units frames=2")
+    assert twins_in(done) == 2 and report["coverage"]["unobserved"] == [], done.stderr
+
+
 def test_an_older_driver(checked):
     folder = str(machine.BUILD / "tests/standin/535")
     assert twins_in(checked("frames=2", LD_LIBRARY_PATH=folder)[0]) == 2

@@ -6,6 +6,7 @@
 #include "launching.h"
 #include "sites.h"
 
+#include <fatbinary_section.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,6 +18,9 @@
 #define MOST_THREADS 8
 #define HANG_SECONDS 20
 #define MOMENT_MICROSECONDS 200000
+#define UNIT_BYTES 1024
+/* This is the magic number, the version and the size of a fatbin's header. */
+#define FATBIN_START 0x00100001ba55ed50
 
 #define SHADE(name)                                                                                \
     KERNEL_WITH_SITES(name, PARAMETERS_3,                                                          \
@@ -281,14 +285,37 @@ static void retype(void)
     CHECK(cuMemcpyHtoD(table, materials, sizeof materials));
 }
 
-static void from_library(void)
+static void from_library(const void *image)
 {
     CUlibrary library;
     CUkernel kernel;
-    CHECK(cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+    CHECK(cuLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0));
     CHECK(cuLibraryGetKernel(&kernel, library, "shade"));
     shade = (CUfunction)kernel;
     with_body(shade, shade_body);
+}
+
+/* This is a fatbin with one entry, of PTX for compute_90. */
+struct unit {
+    uint64_t header[2], entry[8];
+    char ptx[UNIT_BYTES];
+};
+#define UNIT(text)                                                                                 \
+    {                                                                                              \
+        {FATBIN_START, sizeof(struct unit) - 16},                                                  \
+            {0x4001010001, UNIT_BYTES, 0, (uint64_t)90 << 32}, text                                \
+    }
+
+/* The runtime loads separately compiled code so, here with no cubin, for the driver to link. */
+static void from_units(void)
+{
+    static const uint64_t linked[] = {FATBIN_START, 0};
+    static const struct unit first = UNIT(PTX_HEAD SHADE("late")),
+                             second = UNIT(PTX_HEAD SHADE("shade"));
+    static const void *units[] = {&first, &second, NULL};
+    static const __fatBinC_Wrapper_t wrapper = {FATBINC_MAGIC, FATBINC_LINK_VERSION,
+                                                (const void *)linked, units};
+    from_library(&wrapper);
 }
 
 /* This is the CUjitInputType of a link's second input, if it has one. */
@@ -405,7 +432,9 @@ static void take_step(const char *name, int number)
     } else if (IS("serve")) {
         serve(number);
     } else if (IS("library")) {
-        from_library();
+        from_library(ptx);
+    } else if (IS("units")) {
+        from_units();
     } else if (IS("link")) {
         from_linker(!number);
     } else if (IS("amplify")) {

@@ -7,6 +7,7 @@
  */
 #include "standin.h"
 
+#include <fatbinary_section.h>
 #include <stdio.h>
 
 #define MOST_MODULES 4096
@@ -14,12 +15,26 @@
 #define PARAMETERS_IN_BINARY 3
 #define USUAL_SHARED_BYTES 0xc000
 #define LONGEST_FILE 0x100000
+/* These are the first bytes of a wrapper of version 2, and where a first entry's code starts. */
+#define LINKED_WRAPPER "\xb1\x43\x62\x46\x02"
+#define CODE_IN_FATBIN 80
 
 void (*standin_in_load)(void);
 
 static CUmodule modules[MOST_MODULES];
 static size_t module_count;
 static struct CUfunc_st functions[MOST_FUNCTIONS];
+
+/* Of separately compiled code, this gives the PTX of the last unit, which is not compressed. */
+static const char *unwrap_units(const char *image)
+{
+    if (!image || strncmp(image, LINKED_WRAPPER, strlen(LINKED_WRAPPER)) != 0)
+        return image;
+    for (const void *const *unit = ((const __fatBinC_Wrapper_t *)image)->filename_or_fatbins; *unit;
+         unit++)
+        image = (const char *)*unit + CODE_IN_FATBIN;
+    return image;
+}
 
 static CUresult load(CUmodule *module, const char *image, CUmodule library)
 {
@@ -30,7 +45,7 @@ static CUresult load(CUmodule *module, const char *image, CUmodule library)
     REQUIRE(index < MOST_MODULES);
     if (index == module_count)
         modules[module_count++] = must_allocate(sizeof **module);
-    image = unwrap_linked(image);
+    image = unwrap_units(unwrap_linked(image));
     bool is_ptx = image && strstr(image, ".version");
     *module = modules[index];
     **module = (struct CUmod_st){

@@ -34,7 +34,7 @@ static const struct td_twin *twin_of(CUfunction original)
     void *plugin = dlopen(TEXDUMP_PLUGIN, RTLD_NOW | RTLD_LOCAL);
     void *symbol = plugin ? dlsym(plugin, "td_twin_create") : NULL;
     memcpy(&create, &symbol, sizeof symbol);
-    struct td_image image = {original->module->ptx, strlen(original->module->ptx), false};
+    struct td_image image = {original->module->ptx, .size = strlen(original->module->ptx)};
     struct td_twin *twin = NULL;
     if (!create || create(&image, ARCHITECTURE, original->name, 0, &twin))
         fail("the rewriter cannot be run");

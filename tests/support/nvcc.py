@@ -60,6 +60,46 @@ def fatbin(source, path, codes, storage):
     return path
 
 
+def program(sources, path, *options):
+    _nvcc(*options, "-Wno-deprecated-gpu-targets", *sources, "-o", path)
+    return path
+
+
+def own_architecture():
+    """That of the first GPU, such as 90."""
+    query = Path(_program()).with_name("__nvcc_device_query")
+    return re.match(r"\d+", subprocess.check_output([query], text=True))[0]
+
+
+def _section(path, name):
+    section = path.with_suffix(".section")
+    subprocess.check_call(["objcopy", "-Obinary", f"--only-section={name}", path, section])
+    return section.read_bytes()
+
+
+def unit(source, path, *options):
+    """Compiles the text separately, to an object file."""
+    path.with_suffix(".cu").write_text(source)
+    _nvcc("-dc", *options, "-Wno-deprecated-gpu-targets", path.with_suffix(".cu"), "-o", path)
+    return path
+
+
+def fatbin_of_unit(path):
+    return _section(path, "__nv_relfatbin")
+
+
+def fatbin_of_ptx(ptx):
+    _nvcc("-fatbin", "-rdc=true", "-arch=sm_90", ptx, "-o", ptx.with_suffix(".fatbin"))
+    return ptx.with_suffix(".fatbin").read_bytes()
+
+
+def link(units, *options):
+    """Links the units' device code, and returns its fatbin, followed by theirs."""
+    path = units[0].with_name("linked.o")
+    _nvcc("-dlink", *options, "-Wno-deprecated-gpu-targets", *units, "-o", path)
+    return _section(path, ".nv_fatbin") + b"".join(map(fatbin_of_unit, units))
+
+
 def assemble(ptx, architecture):
     """Builds the cubin of a file of PTX, beside it."""
     _nvcc("-cubin", f"-arch={architecture}", ptx, "-o", ptx.with_suffix(".cubin"))

@@ -22,11 +22,13 @@ def line_of(label):
 class Twin:
     """A td_twin, whose fields it passes on."""
 
-    def __init__(self, image, symbol, architecture=90, most_registers=0, forces_ptx=False):
+    def __init__(
+        self, image, symbol, architecture=90, most_registers=0, forces_ptx=False, has_units=False
+    ):
         data = image.encode() if isinstance(image, str) else image
         data = data if isinstance(data, bytes) else data.read_bytes()
         buffer = ctypes.create_string_buffer(data, len(data))
-        given = lib.td_image(ctypes.addressof(buffer), len(data), forces_ptx)
+        given = lib.td_image(ctypes.addressof(buffer), len(data), forces_ptx, has_units)
         self.symbol = symbol
         self.raw = lib.td_twin_create(given, architecture, symbol.encode(), most_registers)
         weakref.finalize(self, lib.td_twin_destroy, self.raw)

@@ -5,6 +5,7 @@
  *   fuzz ROUNDS cubin FILE SYMBOL
  *   fuzz ROUNDS image FILE SYMBOL a cubin, PTX or a fatbin, as a program gives it to the driver
  *   fuzz ROUNDS twin FILE SYMBOL  the same, of which it makes a twin
+ *   fuzz ROUNDS units FILE SYMBOL the same, from a linked fatbin and then those of its units
  * It prints how many answers the undamaged input gives, and in how many rounds they were fewer.
  */
 #include "cases.h"
@@ -225,7 +226,7 @@ static void damage_text(char *text, size_t size)
 }
 
 /* PTX is damaged as text too, since a word of random bits mostly ends the reading at once. */
-static unsigned ask_twin(const char *symbol)
+static unsigned make_twin(const char *symbol, bool has_units)
 {
     size_t size = noting || between(0, 19) ? input_bytes : between(1, input_bytes);
     char *copy = malloc(size);
@@ -234,8 +235,8 @@ static unsigned ask_twin(const char *symbol)
     for (uint32_t i = noting ? 0 : between(0, 3); i; i--)
         damage_text(copy, size);
     struct td_twin *twin;
-    assert_ok(
-        td_twin_create(&(struct td_image){copy, size, false}, ARCHITECTURE, symbol, 0, &twin));
+    struct td_image given = {copy, size, .has_units = has_units};
+    assert_ok(td_twin_create(&given, ARCHITECTURE, symbol, 0, &twin));
     free(copy);
     if (twin->obstacle)
         assert_true(*twin->reason && !strchr(twin->reason, '\n') && !twin->ptx);
@@ -247,6 +248,16 @@ static unsigned ask_twin(const char *symbol)
     td_twin_destroy(twin);
     note_all_words();
     return sites;
+}
+
+static unsigned ask_twin(const char *symbol)
+{
+    return make_twin(symbol, false);
+}
+
+static unsigned ask_linked_twin(const char *symbol)
+{
+    return make_twin(symbol, true);
 }
 
 /* A neighbour of the word, an extreme, or another word, which makes cycles of lists. */
@@ -271,6 +282,7 @@ int main(int argc, char **argv)
     unsigned (*ask)(const char *) = !strcmp(argv[2], "cubin")   ? ask_cubin
                                     : !strcmp(argv[2], "image") ? ask_image
                                     : !strcmp(argv[2], "twin")  ? ask_twin
+                                    : !strcmp(argv[2], "units") ? ask_linked_twin
                                     : !strcmp(argv[2], "old")   ? ask_old_tables
                                                                 : ask_program;
     unsigned whole = ask(argv[argc - 1]), fewer = 0;

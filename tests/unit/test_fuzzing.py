@@ -126,6 +126,24 @@ def test_the_rewriter(fuzz, tmp_path, name, option):
     assert fuzz("twin", path, "k") == len(twins.Twin(path, "k").sites) >= 9
 
 
+@pytest.mark.parametrize("code", ["sm_75", "sm_90"])
+def test_separately_compiled_code(fuzz, tmp_path, code):
+    both = "inline __device__ __noinline__ float f(float *p) { return *p > 0 ? p[1] : 2; }\n"
+    first = """extern __shared__ float tile[8]; extern __constant__ float c[];
+        static __device__ int n;
+        extern "C" __global__ void k(float *p) { tile[n++] = *p; *p = f(p) * c[1] + tile[2]; }"""
+    second = """__shared__ float tile[8]; __constant__ float c[4];
+        __global__ void other(float *p) { *p = f(p); }"""
+    options = [f"-arch={code}", "-Xfatbin=-compress=false"]
+    units = [
+        nvcc.unit(both + source, tmp_path / f"{i}.o", *options)
+        for i, source in enumerate([first, second])
+    ]
+    path = tmp_path / "image"
+    path.write_bytes(nvcc.link(units, *options))
+    assert fuzz("units", path, "k") == len(twins.Twin(path, "k", has_units=True).sites) >= 6
+
+
 def test_a_cubin(fuzz, tmp_path):
     code = f"""if True:
         from texdump import locations, native

@@ -95,7 +95,8 @@ struct td_error *td_fatbin_entries(const void *image, size_t size, struct td_fat
     if (!td_is_fatbin(image, size))
         return damaged();
     memcpy(&header, image, sizeof header);
-    if (header.header_bytes > size || header.entry_bytes > size - header.header_bytes)
+    if (header.header_bytes < sizeof header || header.header_bytes > size ||
+        header.entry_bytes > size - header.header_bytes)
         return damaged();
     const uint8_t *start = (const uint8_t *)image + header.header_bytes;
     for (uint64_t at = 0, length; at < header.entry_bytes; at += length, ++*count)
@@ -103,6 +104,13 @@ struct td_error *td_fatbin_entries(const void *image, size_t size, struct td_fat
             !(length = read_entry(start + at, header.entry_bytes - at, *entries + *count)))
             return damaged();
     return NULL;
+}
+
+uint64_t td_fatbin_bytes(const void *image)
+{
+    struct td_fatbin_header header;
+    memcpy(&header, image, sizeof header);
+    return header.header_bytes + header.entry_bytes;
 }
 
 /* A cubin also runs on later GPUs of its major version, and plain PTX on all later ones. */

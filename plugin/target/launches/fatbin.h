@@ -11,10 +11,11 @@
 
 #include <stddef.h>
 
-/* There are other kinds, such as the input of link-time optimisation. */
+/* There are other kinds. */
 enum td_fatbin_kind {
     TD_FATBIN_PTX = 1,
     TD_FATBIN_CUBIN = 2,
+    TD_FATBIN_LTO = 8, /* the input of link-time optimisation */
 };
 
 struct td_fatbin_entry {
@@ -31,6 +32,8 @@ bool td_is_fatbin(const void *image, size_t size);
 /* Lists the entries, in an array that the caller frees, also after an error. */
 struct td_error *td_fatbin_entries(const void *image, size_t size, struct td_fatbin_entry **entries,
                                    uint32_t *count);
+/* Gives the size of a fatbin whose entries could be listed. */
+uint64_t td_fatbin_bytes(const void *image);
 /*
  * Ranks an entry for a GPU of this architecture. The driver uses one of the highest rank, and never
  * one of rank 0. `forces_ptx` says that the program has CUDA_FORCE_PTX_JIT set.

@@ -22,7 +22,7 @@ static struct td_error *read_image(struct td_target *target, uint64_t function,
     TD_AUTO_FREE void *bytes = NULL;
     struct td_kept_image kept = {0};
     TD_TRY(td_journal_image(td_target_journal(target), function, &kept, &bytes));
-    struct td_image image = {bytes, kept.bytes, kept.forces_ptx};
+    struct td_image image = {bytes, kept.bytes, .forces_ptx = kept.forces_ptx};
     return td_image_signature(&image, architecture, symbol, signature);
 }
 

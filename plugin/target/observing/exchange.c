@@ -1,6 +1,7 @@
 /* This file carries twins to the recorder, and observations from it. */
 #include "arithmetic.h"
 #include "cleanup.h"
+#include "fatbin_header.h"
 #include "target/backends/access.h"
 #include "target/journal/reader.h"
 #include "td_observing.h"
@@ -17,6 +18,11 @@ static struct td_error *overwritten(void)
     return td_error_create(TD_ERROR_INPUT, "the program has overwritten the recorder's memory");
 }
 
+static struct td_error *too_large(void)
+{
+    return td_error_create(TD_ERROR_INPUT, "its module is larger than 2 GiB");
+}
+
 struct td_error *td_observing_begin(struct td_target *target, uint32_t mode,
                                     struct td_observing_places *places)
 {
@@ -29,11 +35,35 @@ struct td_error *td_observing_begin(struct td_target *target, uint32_t mode,
                     td_recorder_symbol(journal, "texdump_observing"), &mode, sizeof mode);
 }
 
+/* Appends the fatbins of a list that ends with 0. The caller frees `bytes`, also after an error. */
+static struct td_error *append_units(const struct td_space *host, uint64_t list, void **bytes,
+                                     uint64_t *size)
+{
+    for (uint64_t unit;; list += sizeof unit) {
+        struct td_fatbin_header header;
+        TD_TRY(td_read(host, list, &unit, sizeof unit));
+        if (!unit)
+            return NULL;
+        TD_TRY(td_read(host, unit, &header, sizeof header));
+        if (header.magic != TD_FATBIN_MAGIC || header.header_bytes < sizeof header)
+            return td_error_create(TD_ERROR_INPUT, "a part of its module is not a fatbin");
+        uint64_t more = td_add(header.header_bytes, header.entry_bytes);
+        if (more > MOST_IMAGE_BYTES - *size)
+            return too_large();
+        char *grown = realloc(*bytes, *size + more);
+        if (!grown)
+            return td_error_no_memory();
+        *bytes = grown;
+        TD_TRY(td_read(host, unit, grown + *size, more));
+        *size += more;
+    }
+}
+
 static struct td_error *make_twin(const struct td_space *host,
                                   const struct td_twin_question *question, struct td_twin **twin)
 {
     if (question->image_bytes > MOST_IMAGE_BYTES)
-        return td_error_create(TD_ERROR_INPUT, "its module is larger than 2 GiB");
+        return too_large();
     if (question->symbol_bytes > MOST_TEXT_BYTES)
         return overwritten();
     TD_AUTO_FREE char *symbol = calloc(question->symbol_bytes + 1, 1);
@@ -42,7 +72,9 @@ static struct td_error *make_twin(const struct td_space *host,
         return td_error_no_memory();
     TD_TRY(td_read(host, question->symbol, symbol, question->symbol_bytes));
     TD_TRY(td_read(host, question->image, bytes, question->image_bytes));
-    struct td_image image = {bytes, question->image_bytes, question->forces_ptx};
+    uint64_t size = question->image_bytes;
+    TD_TRY(question->units ? append_units(host, question->units, &bytes, &size) : NULL);
+    struct td_image image = {bytes, size, question->forces_ptx, .has_units = question->units};
     return td_twin_create(&image, question->architecture, symbol, question->most_registers, twin);
 }
 

@@ -233,7 +233,7 @@ static bool read_item(struct module_reader *reader)
         return is_at(tokens, '{') && take_brackets(tokens, '{', '}');
     }
     if (td_words_among(tokens->token, ".visible .extern .weak .common "))
-        td_next_token(tokens);
+        symbol.linkage = td_next_token(tokens);
     symbol.space = td_next_token(tokens);
     if (td_words_among(symbol.space, ".func .entry ")) {
         symbol.kind = td_words_are(symbol.space, ".func") ? TD_SYMBOL_FUNCTION : TD_SYMBOL_KERNEL;

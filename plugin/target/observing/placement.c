@@ -13,7 +13,9 @@
  *
  * - A product with a factor in constant memory is fused into sums in any block, also across calls,
  *   and equal products of constants are merged first. Where a value from constant memory reaches
- *   such a product, the twin has to read it from there too.
+ *   such a product, the twin has to read it from there too. But from sm_90 on, separately compiled
+ *   code treats such a value like one from global memory, and there the twin must not have copies.
+ *   Before sm_90 such code does now the one and now the other, so units.c refuses the kernel.
  * - Unrolling a loop puts one turn's product in the same block as the next turn's sum, and ptxas
  *   does not unroll a loop with calls in the same way. Such a kernel is refused.
  */
@@ -231,7 +233,8 @@ bool td_place_noting(struct td_rewriter *rewriter, struct td_ptx_function *funct
         return false;
     if (!rewriter->module.is_debug && !rewriter->never_fuses) {
         find_sums(function, last_sums);
-        find_constant_products(rewriter, function);
+        if (!rewriter->loads_constants)
+            find_constant_products(rewriter, function);
         if (!accept_loops(rewriter, function))
             return false;
     }

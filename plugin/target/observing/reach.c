@@ -53,8 +53,8 @@ static bool reach_external(struct td_rewriter *rewriter, struct td_ptx_symbol *s
         return td_refuse(rewriter, TD_OBSTACLE_DEVICE_LAUNCH,
                          "it calls the device's own runtime (%.*s)", TD_WORDS(name));
     if (!td_words_among(name, "vprintf malloc free __assertfail "))
-        return td_refuse(rewriter, TD_OBSTACLE_LINKED,
-                         "it calls %.*s, which another module defines", TD_WORDS(name));
+        return td_refuse(rewriter, TD_OBSTACLE_LINKED, "it calls %.*s, which another %s defines",
+                         TD_WORDS(name), rewriter->own_unit ? "source file" : "module");
     /* A string to print may lie anywhere. The others touch nothing that the host has made. */
     if (td_words_are(name, "vprintf"))
         td_leave_unnoted(rewriter->twin, TD_UNNOTED_READS, td_words_of("printf"));

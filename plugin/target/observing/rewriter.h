@@ -2,7 +2,8 @@
  * This header declares the steps from an image to a twin (td_twin.h). twin.c runs them in order:
  *
  *   source.c      picks the PTX that the running code was made from
- *   module.c      lists the module's variables and functions, without reading their bodies
+ *   units.c       does that for separately compiled code, and later looks at what it was linked
+ * with module.c      lists the module's variables and functions, without reading their bodies
  *   statements.c  reads the body of the kernel, and of each function that it reaches
  *   reach.c       follows the calls and the variables, and numbers the sites
  *   sites.c       tells what each instruction there does to memory
@@ -16,6 +17,7 @@
 #ifndef TD_REWRITER_H
 #define TD_REWRITER_H
 
+#include "target/launches/fatbin.h"
 #include "target/launches/tokens.h"
 #include "td_twin.h"
 
@@ -48,6 +50,7 @@ struct td_ptx_symbol {
     enum td_symbol_kind kind;
     struct td_words name;
     struct td_words text;       /* all of its definition, or else of its declaration */
+    struct td_words linkage;    /* such as .extern, or none */
     struct td_words space;      /* such as .const */
     struct td_words parameters; /* between the brackets */
     struct td_words attributes; /* from there to the body */
@@ -161,7 +164,12 @@ struct td_rewriter {
     FILE *names;
     uint32_t most_registers;
     bool copies_constants; /* It reads them from a constant memory of its own. */
+    bool loads_constants;  /* The original reads them as it does other memory (placement.c). */
     bool never_fuses;      /* The original was assembled with --fmad=false. */
+
+    /* These two are for separately compiled code. */
+    struct td_unit *units;
+    const struct td_unit *own_unit;
 
     struct td_ptx_module module;
     struct td_ptx_symbol *kernel;
@@ -188,10 +196,22 @@ void *td_word_find(const struct td_word_table *table, struct td_words key);
 void *td_word_add(struct td_rewriter *rewriter, struct td_word_table *table, struct td_words key,
                   size_t size);
 
+/* source.c has these for units.c. */
+
+/* Refuses with an error's message, if there is an error, and destroys it. */
+bool td_accept_outcome(struct td_rewriter *rewriter, struct td_error *error);
+bool td_refuse_without_ptx(struct td_rewriter *rewriter, enum td_obstacle obstacle,
+                           uint32_t architecture, const char *suffix);
+bool td_follow_options(struct td_rewriter *rewriter, struct td_words options);
+uint32_t td_rank_of_entry(const struct td_fatbin_entry *entry, uint32_t architecture,
+                          bool forces_ptx);
+
 /* These are the steps. */
 
 bool td_pick_ptx(struct td_rewriter *rewriter, const struct td_image *image, uint32_t architecture,
                  const char *symbol, struct td_words *ptx);
+bool td_pick_unit(struct td_rewriter *rewriter, const struct td_image *image, uint32_t architecture,
+                  const char *symbol, struct td_words *ptx);
 bool td_read_module(struct td_rewriter *rewriter, struct td_words text,
                     struct td_ptx_module *module);
 /* Takes the kernel, and all that it reaches, through the next three steps. */
@@ -203,6 +223,8 @@ bool td_read_statements(struct td_rewriter *rewriter, struct td_ptx_function *fu
 bool td_find_sites(struct td_rewriter *rewriter, struct td_ptx_function *function);
 void td_leave_unnoted(struct td_twin *twin, uint32_t unnoted, struct td_words cause);
 bool td_place_noting(struct td_rewriter *rewriter, struct td_ptx_function *function);
+/* Once all is reached, this refuses what the other units leave in doubt, if there are any. */
+bool td_accept_link(struct td_rewriter *rewriter);
 bool td_write_twin(struct td_rewriter *rewriter, FILE *out);
 
 /* operands.c */

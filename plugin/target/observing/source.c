@@ -6,7 +6,6 @@
 #include "arithmetic.h"
 #include "cleanup.h"
 #include "rewriter.h"
-#include "target/launches/fatbin.h"
 #include "target/launches/signatures.h"
 
 #include <elf.h>
@@ -18,7 +17,7 @@ struct fatbin_search {
     uint32_t count;
 };
 
-static bool accept_outcome(struct td_rewriter *rewriter, struct td_error *error)
+bool td_accept_outcome(struct td_rewriter *rewriter, struct td_error *error)
 {
     if (error) {
         rewriter->lacks_memory |= error->code == TD_ERROR_SYSTEM;
@@ -27,8 +26,8 @@ static bool accept_outcome(struct td_rewriter *rewriter, struct td_error *error)
     return td_succeeded(error);
 }
 
-static bool refuse_without_ptx(struct td_rewriter *rewriter, enum td_obstacle obstacle,
-                               uint32_t architecture, const char *suffix)
+bool td_refuse_without_ptx(struct td_rewriter *rewriter, enum td_obstacle obstacle,
+                           uint32_t architecture, const char *suffix)
 {
     if (!rewriter->twin->obstacle)
         snprintf(rewriter->twin->remedy, sizeof rewriter->twin->remedy,
@@ -63,7 +62,7 @@ static struct td_words next_option(struct td_words *options)
 
 /* The driver assembles a twin with no options, so the original's must not matter, or be followed.
  */
-static bool follow_options(struct td_rewriter *rewriter, struct td_words options)
+bool td_follow_options(struct td_rewriter *rewriter, struct td_words options)
 {
     for (struct td_words option; td_has_words(option = next_option(&options));) {
         if (td_words_among(option, "--fmad -fmad ")) {
@@ -92,9 +91,9 @@ static bool read_entry(const struct fatbin_search *search, const struct td_fatbi
 {
     TD_AUTO_FREE void *bytes = NULL;
     struct td_signature *signature = td_rewriter_allocate(search->rewriter, 1, sizeof *signature);
-    if (!signature || !accept_outcome(search->rewriter, td_fatbin_unpack(entry, &bytes)))
+    if (!signature || !td_accept_outcome(search->rewriter, td_fatbin_unpack(entry, &bytes)))
         return false;
-    struct td_error *error = td_image_signature(&(struct td_image){bytes, entry->bytes, false},
+    struct td_error *error = td_image_signature(&(struct td_image){bytes, .size = entry->bytes},
                                                 entry->architecture, search->symbol, signature);
     bool lacks_kernel = error && error->code == TD_ERROR_NOT_FOUND;
     td_error_destroy(error);
@@ -120,13 +119,14 @@ static bool pick_for_cubin(const struct fatbin_search *search, const struct td_f
         if (each->architecture != wanted || strcmp(td_fatbin_suffix(each), suffix) != 0)
             obstacle = TD_OBSTACLE_OTHER_ARCHITECTURE;
         else if (read_entry(search, each, code))
-            return follow_options(search->rewriter, each->options);
+            return td_follow_options(search->rewriter, each->options);
     }
-    return refuse_without_ptx(search->rewriter, obstacle, wanted, suffix);
+    return td_refuse_without_ptx(search->rewriter, obstacle, wanted, suffix);
 }
 
 /* Of two entries that fit, the driver prefers the one for this very architecture or family. */
-static uint32_t rank_of(const struct td_fatbin_entry *entry, uint32_t architecture, bool forces_ptx)
+uint32_t td_rank_of_entry(const struct td_fatbin_entry *entry, uint32_t architecture,
+                          bool forces_ptx)
 {
     uint32_t rank = td_fatbin_rank(entry, architecture, forces_ptx);
     return rank ? 2 * rank + (*td_fatbin_suffix(entry) != 0) : 0;
@@ -137,24 +137,28 @@ static bool pick_from_fatbin(struct td_rewriter *rewriter, const struct td_image
 {
     TD_AUTO_FREE struct td_fatbin_entry *entries = NULL;
     uint32_t count, best = 0;
-    if (!accept_outcome(rewriter, td_fatbin_entries(image->bytes, image->size, &entries, &count)))
+    if (!td_accept_outcome(rewriter,
+                           td_fatbin_entries(image->bytes, image->size, &entries, &count)))
         return false;
     struct fatbin_search search = {rewriter, symbol, entries, count};
     for (uint32_t i = 0; i < count; i++)
-        best = td_max(best, rank_of(&entries[i], architecture, image->forces_ptx));
+        best = td_max(best, td_rank_of_entry(&entries[i], architecture, image->forces_ptx));
     if (!best)
-        return refuse_without_ptx(rewriter, TD_OBSTACLE_NO_PTX, architecture, "");
+        return td_refuse_without_ptx(rewriter, TD_OBSTACLE_NO_PTX, architecture, "");
     for (uint32_t i = 0; i < count && !rewriter->twin->obstacle; i++)
-        if (rank_of(&entries[i], architecture, image->forces_ptx) == best &&
+        if (td_rank_of_entry(&entries[i], architecture, image->forces_ptx) == best &&
             read_entry(&search, &entries[i], code))
-            return entries[i].kind == TD_FATBIN_PTX ? follow_options(rewriter, entries[i].options)
-                                                    : pick_for_cubin(&search, &entries[i], code);
+            return entries[i].kind == TD_FATBIN_PTX
+                       ? td_follow_options(rewriter, entries[i].options)
+                       : pick_for_cubin(&search, &entries[i], code);
     return td_refuse(rewriter, TD_OBSTACLE_NOT_UNDERSTOOD, "its module does not declare it");
 }
 
 bool td_pick_ptx(struct td_rewriter *rewriter, const struct td_image *image, uint32_t architecture,
                  const char *symbol, struct td_words *ptx)
 {
+    if (image->has_units)
+        return td_pick_unit(rewriter, image, architecture, symbol, ptx);
     if (image->size >= SELFMAG && !memcmp(image->bytes, ELFMAG, SELFMAG))
         return refuse_cubin(rewriter, architecture);
     *ptx = (struct td_words){image->bytes, (const char *)image->bytes + image->size};

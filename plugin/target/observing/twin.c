@@ -43,7 +43,7 @@ static bool place_argument(struct td_rewriter *rewriter, const char *symbol)
     struct td_signature *signature = td_rewriter_allocate(rewriter, 1, sizeof *signature);
     if (!signature)
         return false;
-    struct td_image image = {text.start, text.end - text.start, false};
+    struct td_image image = {text.start, .size = text.end - text.start};
     if (!td_succeeded(td_image_signature(&image, 0, symbol, signature)))
         return td_refuse(rewriter, TD_OBSTACLE_NOT_UNDERSTOOD,
                          "its PTX does not settle where its parameters lie");
@@ -72,7 +72,8 @@ static bool rewrite(struct td_rewriter *rewriter, const struct td_image *image,
     if (ptx.end - ptx.start > MOST_PTX_BYTES)
         return td_refuse(rewriter, TD_OBSTACLE_TOO_LARGE, "its PTX is larger than 1 GiB");
     if (!td_read_module(rewriter, ptx, &rewriter->module) || !find_kernel(rewriter, symbol) ||
-        !td_reach_kernel(rewriter) || !place_argument(rewriter, symbol))
+        !td_reach_kernel(rewriter) || !td_accept_link(rewriter) ||
+        !place_argument(rewriter, symbol))
         return false;
     uint32_t *pairs = &rewriter->twin->layout.pairs;
     while (*pairs < td_min(2 * rewriter->wanted_pairs, MOST_PAIRS))
