@@ -150,6 +150,13 @@ def levels_that_are_there_or_past_a_whole_chain(k):
     k.fetch(image(**UNIT), *unit(k), gradient=(1, 1))
 
 
+@case()
+def a_chain_or_a_clamp_that_is_short_on_purpose(k):
+    """An atlas stops before its tiles would blend, and leaves it to the sampler to clamp."""
+    k.fetch(image(**MIPS, levels=4), *unit(k), gradient=(1, 1))
+    k.fetch(image(**MIPS, levels=8, mip_max=3), *unit(k), lod=noise(k, 0, 7))
+
+
 # coordinates
 
 
@@ -280,6 +287,20 @@ def halving(k):
         k.fetch(texture((width, height), **LINEAR), 2 * k.x + 1, 2 * k.y + 1)
     k.fetch(texture((2 * W, 2 * H), **LINEAR, **UNIT), *unit(k))
     k.fetch(texture((2 * W - 1, 2 * H - 1), **LINEAR), 2 * k.x, 2 * k.y)
+
+
+@case(size=(W // 2, H // 2))
+def blurring_while_halving_odd_sides(k):
+    source = texture((W + 1, H + 1), **LINEAR)
+    for dx, dy in ((1, 1), (0, 0), (2, 0), (0, 2), (2, 2)):
+        k.fetch(source, 2 * k.x + dx, 2 * k.y + dy)
+
+
+@case("[half-texel]", size=(W // 2, H // 2))
+def indices_of_four_texels_for_each_thread(k):
+    source = image(**LINEAR)
+    for dx, dy in ((0, 0), (1, 0), (0, 1), (1, 1)):
+        k.fetch(source, 2 * k.x + dx, 2 * k.y + dy)
 
 
 @case()
@@ -616,6 +637,28 @@ def padded_images_and_tiles(k):
     read_whole(k, texture((256, 128), **LINEAR), box(W + 1, H + 1), box(W, H))
     read_whole(k, image(), box(W, H), box(90, H), box(W, H, left=90))
     read_whole(k, pitched(), rows(W, H), rows(W, H, lib.TD_FIT_ENDS))
+
+
+@case()
+def a_filter_at_the_last_row_of_a_larger_pitched_texture(k):
+    larger = texture((256, 128), resource="pitch2d", pitch=PITCH, **LINEAR)
+    read_whole(k, larger, rows(W + 1, H + 1), rows(W, H))
+
+
+@case(size=(208, 128))
+def padded_to_whole_blocks_with_no_test_of_bounds(k):
+    read_whole(k, texture((208, 128)), box(208, 128), box(W, H))
+    read_whole(k, texture((208, 128), resource="pitch2d", pitch=PITCH), rows(208, 128), rows(W, H))
+    for memory in (allocation(), allocation(row_bytes=4 * 208, pitch=PITCH, rows=128)):
+        for height in (H, 128):
+            memory.filled = [rows(W, height)]
+            k.touch(memory, "load", k.y * PITCH + k.x * 4)
+            assert k.findings() == []
+
+
+@case("reads rows 112..127 of", size=(208, 128))
+def a_whole_block_left_out(k):
+    read_whole(k, texture((208, 128)), box(208, 128), box(208, 112))
 
 
 @case()

@@ -202,7 +202,7 @@ static bool is_always_at_corners(const struct sampling *all, uint32_t axis, doub
  * Returns whether an axis is sampled at the indices of its texels, 0 to side - 1, or in a stencil
  * around those. A kernel that means to blend two texels has its corners half a texel to either side
  * of the centres, so the ends of its range add up to the side itself. One that halves a picture
- * visits only every second corner.
+ * visits only every second corner, or with a blur all of them, but leaves out an odd side's end.
  */
 static bool is_indexed(const struct sampling *all, uint32_t axis)
 {
@@ -210,7 +210,8 @@ static bool is_indexed(const struct sampling *all, uint32_t axis)
     double least = round(all->least[axis] * scale);
     double ends = least + round(all->greatest[axis] * scale);
     bool has_both = all->seen[axis] & TD_SEEN_EVEN && all->seen[axis] & TD_SEEN_ODD;
-    bool matches = ends == side - 1;
+    bool halves_odd_side = fmod(side, 2) == 1 && largest_step(all, axis) == 2;
+    bool matches = ends == side - 1 && !halves_odd_side;
     for (uint32_t along = 0; along < 3; along++) {
         double threads = threads_along(all->effects, along);
         matches |= threads > side + 1 && threads - side < all->effects->block[along] &&

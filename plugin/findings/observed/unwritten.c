@@ -83,6 +83,20 @@ static bool is_unwritten(const struct written_image *image, const struct box *bo
     return true;
 }
 
+/*
+ * Returns whether a box is a part of the grid's last block along an axis, up to the grid's end. A
+ * picture is often padded so, for a kernel that tests no bounds. A writer whose grid is rounded
+ * down leaves a whole block to such a kernel.
+ */
+static bool pads_last_block(const struct td_effects *effects, const struct td_trail *trail,
+                            const struct box *box, uint32_t axis)
+{
+    int64_t unit = axis || td_site_has_handle(&trail->site) ? 1 : trail->site.bytes;
+    int64_t block = effects->block[axis] * unit;
+    return box->end[axis] == effects->grid[axis] * block &&
+           box->end[axis] - box->first[axis] < block;
+}
+
 /* Cuts a box back along one axis, from one of its ends, to the part that nothing has written. */
 static struct box unwritten_end(const struct written_image *image, struct box box, uint32_t axis,
                                 bool is_far_end)
@@ -98,11 +112,12 @@ static struct box unwritten_end(const struct written_image *image, struct box bo
     return box;
 }
 
-/* Gives NULL if the box is no longer than the margin. */
+/* Gives NULL if the box is no longer than the margin, or is padding. */
 static struct td_observed_finding *report(struct td_judging *judging, const struct td_trail *trail,
                                           const struct box *box, uint32_t axis, int64_t margin)
 {
-    if (box->end[axis] - box->first[axis] <= margin)
+    if (box->end[axis] - box->first[axis] <= margin ||
+        pads_last_block(judging->effects, trail, box, axis))
         return NULL;
     struct td_observed_finding *found =
         td_add_observed(judging, trail, td_finding_of(TD_FINDING_READS_UNWRITTEN));
@@ -165,7 +180,8 @@ static bool judge_handle(struct td_judging *judging, const struct td_trail *trai
     /* Of a kernel's stores only the ends are known, so short rows show only in the last one. */
     read[0].first[1] = read[0].end[1] - 1;
     struct box part = unwritten_end(&image, read[0], 0, true);
-    return image.address && is_upright(trail) && report(judging, trail, &part, 0, margin);
+    return image.address && part.first[0] > read[0].first[0] && is_upright(trail) &&
+           report(judging, trail, &part, 0, margin);
 }
 
 /*
