@@ -272,13 +272,31 @@ static struct td_event event_of_use(struct td_event launch, uint32_t index)
     return launch;
 }
 
-/* Presumes either the textures in `given`, or everything else in it. */
-static void presume_uses(const struct td_event *launch, bool textures, bool is_captured)
+/*
+ * A texture is judged by the writes before its launch, so it comes before that launch's own. One
+ * with mip levels comes after them, since the launch may be making its next level.
+ */
+enum turn {
+    TURN_OF_TEXTURES,
+    TURN_OF_WRITES,
+    TURN_OF_CHAINS,
+    TURNS,
+};
+
+static enum turn turn_of(const struct td_entry *entry)
 {
-    for (uint32_t i = 0; i < given.count; i++)
-        if ((given.entries[i]->object == TD_OBJECT_TEXTURE) == textures)
-            (is_captured ? td_note_given : td_presume_use)(given.entries[i],
-                                                           event_of_use(*launch, i));
+    if (entry->object != TD_OBJECT_TEXTURE)
+        return TURN_OF_WRITES;
+    return td_has_levels(entry) ? TURN_OF_CHAINS : TURN_OF_TEXTURES;
+}
+
+static void presume_uses(const struct td_event *launch, bool is_captured)
+{
+    for (enum turn now = TURN_OF_TEXTURES; now < TURNS; now++)
+        for (uint32_t i = 0; i < given.count; i++)
+            if (turn_of(given.entries[i]) == now)
+                (is_captured ? td_note_given : td_presume_use)(given.entries[i],
+                                                               event_of_use(*launch, i));
 }
 
 /* Lists for a watch the textures in `given` whose last write is not ordered before the launch. */
@@ -328,9 +346,7 @@ void td_note_launch(const struct td_launch *launch, const struct td_queue *queue
     noted->race_count = 0;
     if (texdump_watch.round)
         find_races(event, noted);
-    /* Textures are judged by the writes before this launch, so they come before its own. */
-    presume_uses(event, true, noted->is_captured);
-    presume_uses(event, false, noted->is_captured);
+    presume_uses(event, noted->is_captured);
     if (head->checking && !noted->is_captured) {
         bool is_suspect = td_presume_the_rest(event, launch->function, queue->context);
         noted->ticket = td_choose_observation(event, interest_in(launch, is_suspect));

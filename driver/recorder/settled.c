@@ -101,10 +101,11 @@ static struct subject *subject_of(struct td_entry *entry, uint64_t address)
 }
 
 /*
- * Gives how often a site can have run. It is 0 if the grid's middle block had no part in it, as
- * when only the threads at an image's border run the site.
+ * Gives how often a site can have run, in the threads along the grid's axes from `first_axis` on.
+ * It is 0 if the grid's middle block had no part in it, as when only the threads at an image's
+ * border run the site.
  */
-static uint64_t most_runs(uint32_t site)
+static uint64_t most_runs(uint32_t site, size_t first_axis)
 {
     const struct td_observation *seen = current.observation;
     struct td_probe probe;
@@ -113,7 +114,7 @@ static uint64_t most_runs(uint32_t site)
         if (td_noted_probe(seen->notes, seen->layout, seen->sites, site, TD_ANCHOR_MIDDLE,
                            neighbour, &probe))
             runs = td_max(runs, probe.visits < TD_MOST_VISITS ? probe.visits : UINT32_MAX);
-    for (size_t axis = 0; axis < TD_COUNT(seen->grid); axis++)
+    for (size_t axis = first_axis; axis < TD_COUNT(seen->grid); axis++)
         runs = td_multiply(runs, td_multiply(seen->grid[axis], seen->block[axis]));
     return runs;
 }
@@ -164,6 +165,14 @@ static void suspect_bad_handle(uint64_t value)
                                      .is_uncertain = meant && meant->object <= TD_OBJECT_SURFACE});
 }
 
+/* A site that goes round a ring of layers reads the first and the last, and not all between. */
+static bool may_skip_layers(const struct td_site *site, const struct td_handle_use *use)
+{
+    double distance = use->greatest[TD_NOTED_LAYER] - use->least[TD_NOTED_LAYER];
+    return td_site_reads(site) && use->seen[TD_NOTED_LAYER] && distance > 1 &&
+           distance >= (double)most_runs(use->site, site->axes);
+}
+
 static void take_handle_use(const struct td_handle_use *use)
 {
     const struct td_observation *seen = current.observation;
@@ -182,7 +191,9 @@ static void take_handle_use(const struct td_handle_use *use)
                              ? site->bytes
                              : TEXELS_OF_A_FILTER * td_texel_bytes(handle, subject->memory);
         piece = (struct reached_piece){td_area_of_use(handle, subject->memory, site, use),
-                                       td_multiply(most_runs(use->site), bytes)};
+                                       td_multiply(most_runs(use->site, 0), bytes)};
+        if (may_skip_layers(site, use))
+            piece.area.fit = TD_FIT_AT_MOST;
     }
     if (td_site_reads(site))
         add_piece(subject, false, piece);
@@ -214,7 +225,7 @@ static void take_addresses(uint32_t index, struct td_address_use use)
     }
     struct subject *subject = subject_of(lowest, use.first);
     struct reached_piece piece = {td_area_of_bytes(use.first, use.last - use.first + 1),
-                                  td_multiply(most_runs(index), site->bytes)};
+                                  td_multiply(most_runs(index, 0), site->bytes)};
     piece.area.fit = TD_FIT_ENDS;
     if (subject && td_site_writes(site))
         add_piece(subject, true, piece);

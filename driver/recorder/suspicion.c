@@ -378,10 +378,14 @@ static bool can_be_read(const struct td_entry *memory, const struct td_event *gi
  * Tells whether kernels have been seen to write only some of a texture's layers, levels or rows so
  * far, as when a pyramid is being built. The rest holds anything, and is no mistake.
  */
-static bool is_being_built(const struct td_entry *texture, const struct td_entry *memory)
+static bool is_being_built(const struct td_entry *texture, const struct td_entry *memory,
+                           const struct td_event *given)
 {
     if (!memory || memory->written.what != TD_WHAT_GIVEN || !memory->filled.count)
         return false;
+    /* This launch or a later one is still making levels. */
+    if (td_has_levels(texture) && memory->written.serial >= given->serial)
+        return true;
     struct td_area whole = td_area_of_entry(texture, memory), filled = {0};
     for (uint32_t i = 0; i < memory->filled.count; i++)
         if (td_areas_meet(&memory->filled.areas[i], &whole))
@@ -414,7 +418,7 @@ static void examine(struct td_entry *texture, const struct td_entry *memory,
     if (earlier && !td_is_presumed(given) && (is_unchanged || !is_dismissed(earlier))) {
         td_suspect(suspicion);
     } else if ((!earlier || is_dismissed(earlier)) && !is_faint(given) && may_examine(texture) &&
-               can_be_read(memory, given) && !is_being_built(texture, memory)) {
+               can_be_read(memory, given) && !is_being_built(texture, memory, given)) {
         spent[texture->created.stack]++;
         texture->examined_at = head->serial;
         td_suspect(suspicion);

@@ -38,6 +38,12 @@ static inline bool td_holds_texels(const struct td_entry *memory)
     return memory->object != TD_OBJECT_POINTER || memory->has_texture;
 }
 
+/* Tells whether a texture is over a whole mipmapped array, and not one of its levels. */
+static inline bool td_has_levels(const struct td_entry *texture)
+{
+    return texture->arguments.resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
+}
+
 /* accesses.c */
 
 /* An access is one call's read or write of a part of one memory. */

@@ -43,6 +43,7 @@ RACES = {
     ],
     "layers": [race("one layer", "each layer"), race("one level", "small level")],
     "building": [("non-finite", "warning", {"given": "built"}, "1 NaN")],
+    "chain": [("empty-mip-levels", "warning", {"given": "whole chain"}, "level 3")],
     "halves": [
         race("by rows", "upper half"),
         race("by columns", "left half"),
@@ -113,6 +114,12 @@ def test_each_mistake_is_named(findings, group):
 @pytest.mark.parametrize("group", RACES)
 def test_its_correct_twin_is_not(findings, group):
     assert findings(group, "good") == []
+
+
+def test_a_ring_races_surely_only_if_each_of_its_layers_is_read(findings):
+    compare(findings("ring", "bad"), [race("recent frames", "next frame")])
+    unsure = race("recent frames", "next frame", "which could not be told", "note")
+    compare(findings("ring", "good"), [unsure])
 
 
 @pytest.mark.parametrize("group", REACHED)

@@ -14,6 +14,7 @@
 #define ROW (SIDE * sizeof(float))
 #define PITCH 512
 #define LAYERS 6
+#define LEVELS 4U
 #define MATERIALS 6
 #define LATE_FRAME 1000
 #define PAGE (2 << 20)
@@ -27,6 +28,8 @@ static const char ptx[] = PTX_HEAD
     KERNEL("_Z4blury", SITE_FETCH_2D)
     KERNEL("_Z10blur_layery", SITE_FETCH_LAYERED)
     KERNEL("_Z10blur_levely", SITE_FETCH_LEVEL)
+    KERNEL("_Z9blur_ringy", SITE_FETCH_LAYERED)
+    KERNEL_WITH_SITES("_Z6shrinkyyy", PARAMETERS_3, SITE_FETCH_LEVEL SITE_SURFACE_WRITE)
     KERNEL("_Z5painty", SITE_SURFACE_WRITE)
     KERNEL("_Z11paint_layery", SITE_SURFACE_WRITE_LAYERED)
     KERNEL("_Z10draw_layery", SITE_SURFACE_WRITE_LAYERED)
@@ -40,8 +43,8 @@ static const char ptx[] = PTX_HEAD
     KERNEL("_Z5crashy", SITE_FETCH_2D);
 /* clang-format on */
 
-static CUfunction blur, blur_layer, blur_level, paint, paint_layer, draw_layer, scan, fill,
-    fill_border, peek, count, render, backdrop, crash;
+static CUfunction blur, blur_layer, blur_level, blur_ring, shrink, paint, paint_layer, draw_layer,
+    scan, fill, fill_border, peek, count, render, backdrop, crash;
 static CUdeviceptr sky;
 static CUstream first, second;
 static float texels[LAYERS * SIDE * SIDE];
@@ -88,6 +91,31 @@ static void fetches_normalised(const struct standin_launch *launch)
                        (struct standin_coordinates){.x = (at.x + 0.5) / reach.width,
                                                     .y = (at.y + 0.5) / reach.height,
                                                     .level = reach.level});
+}
+
+/* It goes round the layers from the one in `reach`. The good twin leaves out the last. */
+static void fetches_ring(const struct standin_launch *launch)
+{
+    for (unsigned step = 0; step + !bad < LAYERS; step++) {
+        EACH_THREAD(at)
+        launch->use_handle(0, at, WORD_OF(launch, 0),
+                           (struct standin_coordinates){.x = at.x + 0.5,
+                                                        .y = at.y + 0.5,
+                                                        .layer = (reach.layer + step) % LAYERS});
+    }
+}
+
+/* It reads the level in `reach`, and fills the next through a surface. */
+static void shrinks(const struct standin_launch *launch)
+{
+    struct standin_texels out = launch->texels(WORD_OF(launch, 1));
+    fetches_normalised(launch);
+    EACH_THREAD(at)
+    {
+        ((float *)(out.bytes + at.y * out.row_bytes))[at.x] = texels[at.y * SIDE + at.x];
+        launch->use_handle(1, at, WORD_OF(launch, 1),
+                           (struct standin_coordinates){.x = at.x * 4, .y = at.y});
+    }
 }
 
 /* A table ends at a 0. */
@@ -162,6 +190,8 @@ static void load_kernels(void)
         {&blur, "_Z4blury", fetches},
         {&blur_layer, "_Z10blur_layery", fetches},
         {&blur_level, "_Z10blur_levely", fetches_normalised},
+        {&blur_ring, "_Z9blur_ringy", fetches_ring},
+        {&shrink, "_Z6shrinkyyy", shrinks},
         {&paint, "_Z5painty", uses_surface},
         {&paint_layer, "_Z11paint_layery", uses_surface},
         {&draw_layer, "_Z10draw_layery", draws_layer},
@@ -406,6 +436,40 @@ static void building(void)
     }
 }
 
+/* Each level is made through the chain's own texture. The bad twin leaves out the last. */
+static void chain(void)
+{
+    CUmipmappedArray pyramid;
+    CUarray array;
+    CUDA_ARRAY3D_DESCRIPTOR shape = {
+        SIDE, SIDE, 0, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_SURFACE_LDST};
+    CHECK(cuMipmappedArrayCreate(&pyramid, &shape, LEVELS));
+    CHECK(cuMipmappedArrayGetLevel(&array, pyramid, 0));
+    UPLOAD(array, first, whole);
+    CUtexObject texture =
+        texture_of((CUDA_RESOURCE_DESC){CU_RESOURCE_TYPE_MIPMAPPED_ARRAY, .res.mipmap = {pyramid}},
+                   (CUDA_TEXTURE_DESC){.flags = CU_TRSF_NORMALIZED_COORDINATES,
+                                       .maxMipmapLevelClamp = LEVELS - 1});
+    for (unsigned level = 1; level < LEVELS - bad; level++) {
+        CHECK(cuMipmappedArrayGetLevel(&array, pyramid, level));
+        CUsurfObject surface = surface_of(array);
+        reach = (struct part){0, 0, SIDE >> level, SIDE >> level, 0, level - 1};
+        WAIT();
+        CHECK(cuLaunchKernel(shrink, reach.width, reach.height, 1, 1, 1, 1, 0, first,
+                             (void *[]){&texture, &surface, &(uint64_t){0}}, NULL));
+    }
+    WAIT();
+    RUN(blur_level, first, texture, whole); /* whole chain */
+}
+
+static void ring(void)
+{
+    CUarray array = image(LAYERS);
+    CUtexObject texture = over_array(array);
+    UPLOAD(array, first, in_layer(2));            /* next frame */
+    RUN(blur_ring, second, texture, in_layer(3)); /* recent frames */
+}
+
 static void halves(void)
 {
     CUdeviceptr rows = new_rows();
@@ -640,6 +704,8 @@ int main(int argc, char **argv)
                   {"freeing", freeing},
                   {"layers", layers},
                   {"building", building},
+                  {"chain", chain},
+                  {"ring", ring},
                   {"halves", halves},
                   {"border", border},
                   {"materials", materials},
