@@ -2,8 +2,8 @@
  * This header declares the steps from an image to a twin (td_twin.h). twin.c runs them in order:
  *
  *   source.c      picks the PTX that the running code was made from
- *   units.c       does that for separately compiled code, and later looks at what it was linked
- * with module.c      lists the module's variables and functions, without reading their bodies
+ *   units.c       does that for separately compiled code, and later checks the link
+ *   module.c      lists the module's variables and functions, without reading their bodies
  *   statements.c  reads the body of the kernel, and of each function that it reaches
  *   reach.c       follows the calls and the variables, and numbers the sites
  *   sites.c       tells what each instruction there does to memory

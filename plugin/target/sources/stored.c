@@ -34,7 +34,8 @@ struct td_error *td_check_view(const struct td_description *texture)
         texture->view.first_layer);
 }
 
-bool td_view_unpacks_blocks(const struct td_description *texture)
+/* Whether the view is block-compressed, and takes each texel of the resource as a whole block. */
+static bool view_unpacks_blocks(const struct td_description *texture)
 {
     return td_type_info(texture->layout.format.type)->block >
            td_type_info(texture->stored.format.type)->block;
@@ -109,7 +110,7 @@ static struct td_error *lend_piece(struct td_source *source, const struct td_pla
     const struct td_description *texture = &reader->texture;
     struct td_plane stored_plane = td_plane_behind_view(texture, *plane);
     struct td_box stored_box = *box;
-    if (td_view_unpacks_blocks(texture))
+    if (view_unpacks_blocks(texture))
         stored_box = (struct td_box){box->x / BLOCK_SIDE,
                                      box->y / BLOCK_SIDE,
                                      box->z,

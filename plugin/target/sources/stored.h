@@ -18,8 +18,6 @@ struct td_transfer td_box_transfer(const struct td_description *texture,
                                    const struct td_plane *plane, const struct td_box *box);
 /* Refuses a view that starts past the end of its array. */
 struct td_error *td_check_view(const struct td_description *texture);
-/* Whether the view is block-compressed, and takes each texel of the resource as a whole block. */
-bool td_view_unpacks_blocks(const struct td_description *texture);
 
 /* Reads a box through `read`, in pieces of at most a staging buffer of `format`. */
 struct td_error *td_read_in_pieces(struct td_source *source, td_source_reader read,
