@@ -150,10 +150,13 @@ def levels_that_are_there_or_past_a_whole_chain(k):
     k.fetch(image(**UNIT), *unit(k), gradient=(1, 1))
 
 
-@case()
-def a_chain_or_a_clamp_that_is_short_on_purpose(k):
-    """An atlas stops before its tiles would blend, and leaves it to the sampler to clamp."""
+@case("the texture has only 4 levels", "[missing-level]")
+def a_short_chain(k):
     k.fetch(image(**MIPS, levels=4), *unit(k), gradient=(1, 1))
+
+
+@case("the sampler's clamp stops at 3", "[missing-level]")
+def a_low_clamp(k):
     k.fetch(image(**MIPS, levels=8, mip_max=3), *unit(k), lod=noise(k, 0, 7))
 
 

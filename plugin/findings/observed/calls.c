@@ -32,9 +32,6 @@ static bool is_excused(const struct td_judging *judging, const struct td_trail *
     /* A formatted access converts its values, and counts x in texels. */
     if (trail->site.flags & TD_SITE_FORMATTED)
         return kind != TD_FINDING_WRONG_OBJECT && kind != TD_FINDING_WRONG_GEOMETRY;
-    /* One level, or a clamp of 0, is what a program gets by default. Any other limit is chosen. */
-    if (kind == TD_FINDING_MISSING_LEVEL)
-        return td_reached_level(&judging->reached->description, INFINITY) > 0;
     return kind == TD_FINDING_WRONG_SIZE && moves_bytes_on_purpose(judging, trail);
 }
 
