@@ -65,7 +65,8 @@ static void name_argument(struct subject *subject, uint64_t address)
         subject->is_ambiguous |= is_named && given->address == event->address;
         bool is_nearer = given->address <= address &&
                          (event->address > address || given->address > event->address);
-        if (!is_named || is_nearer || (!address && given->grounds > td_grounds_of(event))) {
+        /* The arguments come from the last to the first, so of equal handles the first wins. */
+        if (!is_named || is_nearer || (!address && td_grounds_of(given) >= td_grounds_of(event))) {
             event->parameter = given->parameter;
             event->offset = given->offset;
             event->address = given->address;

@@ -46,13 +46,17 @@ def test_each_mistake_is_named(run_program, tmp_path, case):
     assert words in found[0]["message"]
 
 
-def test_a_crash_leaves_no_guess_beside_what_was_seen(run_program, tmp_path):
-    command = (machine.program("lent"), "crash")
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("flag", [("dead-handle", "error", 3)]),
+        ("flag and crash", [("dead-handle", "error", 1), ("kernel-fault", "error", 1)]),
+    ],
+)
+def test_two_words_that_equal_a_handle_are_one_use(run_program, tmp_path, case, expected):
+    command = (machine.program("lent"), case)
     _, found = check(run_program, tmp_path, *command, options=["--suppress=leaked"])
-    assert sorted((each["id"], each["severity"]) for each in found) == [
-        ("dead-handle", "error"),
-        ("kernel-fault", "error"),
-    ]
+    assert sorted(each[:3] for each in outline(found, MARK)) == expected
 
 
 @pytest.mark.parametrize("case", ["each", "kept", "unused", "graph", "egl", "external"])

@@ -11,11 +11,11 @@ import pytest
 from support import machine, pages
 
 TEXDUMP = machine.BUILD / "texdump"
-#: A plain parameter has lost its typedef on the host. This matches the name in its dump's line.
+#: On the host, only a template's parameter keeps its typedef. This matches any other's name.
 GUESS = r"([\w.]+) \([^)]*\): .*a guess"
 KEYS = ("name", "argument", "offset", "certain", "object", "format")
-#: These follow the first argument.
 NAMED = [
+    ["source", 0, 0, True, "texture", "float32"],
     ["material.detail", 2, 8, True, "texture", "float32"],
     ["material.weights.ptr", 2, 16, True, "pointer", "float32"],
     ["out", 3, 0, True, "pointer", "float32x2"],
@@ -79,9 +79,7 @@ def stripped(tmp_path):
 @pytest.mark.parametrize("program", ["launches", "launches_o2"])
 def test_debug_information_names_them_in_the_kernel(debugger, tmp_path, program):
     debugger.start(program, "plain", at=machine.marked_line("launches"))
-    # Only the device code's debug information, which -G gives, has a parameter's typedef.
-    source = ["source", 0, 0, program == "launches", "texture", "float32"]
-    assert outline(debugger) == [source, *NAMED]
+    assert outline(debugger) == NAMED
     debugger.run("textype cudaPitchedPtr --pointer ptr --size xsize/4,ysize --as float32")
     debugger.run("texdump --args {name}.npy")
     for name, expected in (
@@ -126,7 +124,7 @@ def test_debug_information_names_them_on_the_host(debugger, tmp_path):
     debugger.run("texwatch --args idle/{name}.npy --kernel idle --limit 1")
     output = debugger.finish("run")
     guesses = {each for line in output.splitlines() for each in re.findall(GUESS, line)}
-    assert guesses == {"source", "state"}, output
+    assert guesses == {"state"}, output
     check_series(tmp_path, "source", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "state", [texels(1, 1), texels(1, 2)])
     check_series(tmp_path, "out", [blurred(0), blurred(1)])

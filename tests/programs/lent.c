@@ -96,13 +96,14 @@ static void make_objects(void)
 }
 
 /* This kernel is also given a number that equals the handle, as a flag may. */
-static void crash(void)
+static void launch_with_flag(void)
 {
     CUfunction flagged = with_body(load_kernel(ptx, "flagged"), post_body);
     uint64_t work = (uint64_t)FETCHES << 32;
-    crashes = true;
-    LAUNCH(flagged, NULL, &scene, &scene, &work); /* crashed */
-    if (!cuCtxSynchronize())
+    crashes = is("flag and crash");
+    for (int i = 0; i < (crashes ? 1 : 3); i++)
+        LAUNCH(flagged, NULL, &scene, &scene, &work);
+    if ((cuCtxSynchronize() != CUDA_SUCCESS) != crashes)
         exit(1);
 }
 
@@ -137,8 +138,8 @@ static void frames(void)
         launch_in(NULL, FETCHES); /* resized */
         CHECK(cuCtxSynchronize());
     }
-    if (is("crash"))
-        crash();
+    if (strstr(name, "flag"))
+        launch_with_flag();
     else if (!is("each"))
         CHECK(cuTexObjectDestroy(scene));
 }
