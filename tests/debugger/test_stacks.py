@@ -57,6 +57,41 @@ def test_a_trace_of_a_stripped_program_has_its_places(run_program, tmp_path):
     assert f">>> in app+{offset:#x}" in result.stderr
 
 
+_INLINED = """
+#include <cstdio>
+#include <vector>
+template <typename Step> static void run(Step step)
+{
+    cudaDeviceSynchronize();
+    step();
+}
+int main(int count, char **)
+{
+    std::vector<float> values(count);
+    run([&] { cudaFree(nullptr); });
+    values.push_back(1);
+    run([&] { cudaFreeHost(nullptr); });
+    return puts("OK") < 0;
+}
+"""
+
+
+def test_each_call_in_optimised_code_has_its_own_line(debugger, tmp_path):
+    """By itself, gdb puts the first call in `run` on that function's opening line."""
+    program = nvcc.build(_INLINED, tmp_path / "app", "-O2", "-g")
+    code = subprocess.check_output(["objdump", "--disassemble=main", program], text=True)
+    calls = re.findall(r"<(cuda\w+)>\n *(\w+):", code)
+    debugger.launch().run(f"file {program}\ntbreak main\nrun")
+    debugger.python("from texdump.debugger.history import stacks")
+    main = int(re.search(r"(\w+) <main>:", code)[1], 16)
+    base = debugger.eval("int(gdb.parse_and_eval('&main'))") - main
+    assert {called for called, _ in calls} == {"cudaDeviceSynchronize", "cudaFree", "cudaFreeHost"}
+    for called, after in calls:
+        line = debugger.eval(f"stacks.frames([{base + int(after, 16)}])[0].line")
+        assert f"{called}(" in _INLINED.splitlines()[line - 1]
+    assert "OK" in debugger.run("continue")
+
+
 _WITH_RUNTIME = """
 #include <cstdio>
 struct Large { float values[40]; };

@@ -12,6 +12,7 @@ import functools
 import itertools
 import os
 import re
+import time
 from typing import Iterator, Sequence
 
 import gdb
@@ -26,10 +27,12 @@ _CUDA_FUNCTION = re.compile(
     r"(?:cudaError(?:_t)? )?(?:libcudart_static|_*cuda[A-Z]|__cudart|cudart::"
     r"|__device_stub_|__wrapper__device_stub)"
 )
-#: These two match the output of `info symbol` and of `info files`.
+#: This matches the output of `info symbol`.
 _SYMBOL = re.compile(r"(.*?)(?: \+ \d+)? in section ")
-_TEXT_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.text\b")
-_ADDR2LINE_SECONDS = 20
+#: This matches the producer of code that is surely not optimised. Only GCC lists its options there.
+_UNOPTIMISED = re.compile(r"GNU (?!.* -O(?!0))")
+_ADDR2LINE_SECONDS, _SLOW_SECONDS = 20, 0.5
+_slow_binaries: set[str] = set()
 _BEFORE_MAIN = ("__libc_start", "start_thread", "_start", "clone", "__clone")
 _STARTS_THREADS = re.compile(
     r"(0x\w+ in )?lib(c|stdc\+\+|c\+\+)(\.so|-\d)"
@@ -60,23 +63,25 @@ def is_cuda_function(function: str) -> bool:
 
 @functools.lru_cache(maxsize=None)
 def _line_from_addr2line(binary: str, offset: int) -> tuple[str | None, int]:
-    """Returns the file and line at an offset in a binary's .text, or (None, 0) if it has none."""
+    """Returns the file and line at an offset in a binary, or (None, 0) if it has none."""
     import subprocess
 
-    command = ["addr2line", "--section=.text", f"--exe={binary}", hex(offset)]
+    command, start = ["addr2line", f"--exe={binary}", hex(offset)], time.monotonic()
+    printed = b""
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         printed = subprocess.run(command, capture_output=True, timeout=_ADDR2LINE_SECONDS).stdout
-        found = re.match(r"(.+):([1-9]\d*)", os.fsdecode(printed))
-        if found:
-            return found[1], int(found[2])
-    return None, 0
+    if time.monotonic() - start > _SLOW_SECONDS:
+        _slow_binaries.add(binary)
+    found = re.match(r"(.+):([1-9]\d*)", os.fsdecode(printed))
+    return (found[1], int(found[2])) if found else (None, 0)
 
 
-def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
+def _line_in(block: gdb.Block, address: int, offset: int | None) -> tuple[str | None, int]:
     """Returns the file and line of an address in the function whose block this is.
 
-    In optimised code, gdb drops a line that starts at the same address as a line of an inlined
-    header. So if gdb names another file than the function's own, addr2line is asked instead.
+    In optimised code, gdb drops some of the lines that share an address with an inlined function's,
+    and then gives an earlier line. So addr2line is asked too. Where that is slow, it is asked only
+    if gdb is plainly wrong, in that it names another file than the function's own.
     """
     place = gdb.find_pc_line(address)
     if not place.symtab:
@@ -84,16 +89,14 @@ def _line_in(block: gdb.Block, address: int) -> tuple[str | None, int]:
     # An inlined function's symbol has the file of its caller, but its variables have its own.
     inlined = block.superblock and not block.superblock.is_static
     local_symbol = next(iter(block), None) if inlined else block.function
-    if (
-        not local_symbol
-        or not local_symbol.symtab
-        or file_of(local_symbol.symtab) == file_of(place.symtab)
-    ):
-        return file_of(place.symtab), place.line
-    for start, end in _TEXT_SECTION.findall(answer("info files")):
-        if int(start, 16) <= address < int(end, 16):
-            return _line_from_addr2line(file_of(place.symtab.objfile), address - int(start, 16))
-    return None, 0
+    file, binary = file_of(place.symtab), file_of(place.symtab.objfile)
+    is_wrong = local_symbol and local_symbol.symtab and file_of(local_symbol.symtab) != file
+    is_doubtful = not _UNOPTIMISED.match(place.symtab.producer or "")
+    if offset and (is_wrong or (is_doubtful and binary not in _slow_binaries)):
+        other_file, line = _line_from_addr2line(binary, offset)
+        if line and (is_wrong or line != place.line):
+            return other_file, line
+    return (None, 0) if is_wrong else (file, place.line)
 
 
 def _frames_at(target: lib.td_target, address: int) -> Iterator[Frame]:
@@ -106,7 +109,7 @@ def _frames_at(target: lib.td_target, address: int) -> Iterator[Frame]:
     while block:
         functions += [(block, block.function)] if block.function else []
         block = block.superblock
-    file, line = _line_in(functions[0][0], address) if functions else (None, 0)
+    file, line = _line_in(functions[0][0], address, where[-1]) if functions else (None, 0)
     for _, function in functions:
         yield Frame(short_name(function.print_name), file, line if file else None, *where)
         file, line = file_of(function.symtab) or None, function.line
