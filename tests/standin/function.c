@@ -69,6 +69,9 @@ CUresult check_twin(CUfunction function)
     if (!function->module->most_registers)
         return CUDA_SUCCESS;
     TRY((CUresult)setting("STANDIN_TWIN_LAUNCH_ERROR", 0));
+    /* With no body the notes would stay empty, as if the kernel had used nothing. */
+    if (!original_of(function)->body)
+        return CUDA_ERROR_NOT_SUPPORTED;
     if (!function->has_run && standin_busy) {
         fputs("stand-in driver: enlarging a twin's stack would wait for a running kernel\n",
               stderr);
