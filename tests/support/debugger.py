@@ -168,7 +168,10 @@ class Debugger:
             output += self.type("python print('=>', gdb.selected_inferior().pid)")
             pid = int(re.findall(r"=> (\d+)", output)[-1])
             if pid:
-                assert status_of_zombie(pid) == 0, f"the program did not exit with 0:\n{output}"
+                # If gdb has collected the status and dropped it, the program's verdict is left.
+                status = status_of_zombie(pid)
+                is_well = "OK" in output.splitlines() if status is None else status == 0
+                assert is_well, f"the program did not exit with 0:\n{output}"
                 return output
         else:
             assert error is None, f"the program could not go on: {error}"

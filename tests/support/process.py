@@ -43,9 +43,11 @@ def await_end(pid):
 
 
 def status_of_zombie(pid):
-    """The wait status of a process that is ending, and that its tracer does not collect."""
-    await_state(pid, "Z")
-    return int(_fields(pid)[-1])
+    """The wait status of a process that is ending, or None if its tracer has collected it."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        await_state(pid, "Z")
+        return int(_fields(pid)[-1])
+    return None
 
 
 class Process:
