@@ -19,7 +19,7 @@ SOURCES.append(TESTS / "demo/stages.cuh")
 @pytest.mark.parametrize("build", ["-lineinfo", "-G"])
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
 def test_ptxas_accepts(source, build, tmp_path):
-    needed = HEADERS.get(source.stem)
+    needed = HEADERS.get(source.stem.partition("_")[0])
     if needed and not Path("/usr/include", needed).exists():
         pytest.skip(f"needs {needed}")
     before = f'#include "{source.with_name("bugs.h")}"\n' if source.stem == "stages" else ""
