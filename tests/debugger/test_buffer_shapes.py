@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import machine, pages, photos
+from support.tracing import script
 
 pytestmark = pytest.mark.standin
 
@@ -126,3 +127,23 @@ def test_a_page_has_a_buffer_before_and_after_its_kernel(run_program, tmp_path):
     shown = [each for each in pages.dumps(tmp_path / "a.html") if each["name"] == "copy_out arg0"]
     assert [each["bytes"] for each in shown] == [bytes([n]) * 64 for n in (0, 1, 1, 2, 2, 3)]
     assert [each["changed"] for each in shown] == [False, True] * 3
+
+
+_FIFTH_TEXTURE = """
+array, handle = ctypes.c_void_p(), ctypes.c_uint64()
+call("cuArrayCreate_v2", ctypes.byref(array), (ctypes.c_uint64 * 3)(155, 3, 1 << 32 | 3))
+while handle.value != 5:
+    resource, sampler = (ctypes.c_uint64 * 18)(0, array.value), (ctypes.c_uint32 * 26)()
+    call("cuTexObjectCreate", ctypes.byref(handle), resource, sampler, None)
+out = Buffer(bytes((ctypes.c_uint32 * 465)(*range(465))))
+launch("_Z4copyyPjii", handle, out, 155, 3, block=128)
+"""
+
+
+def test_a_handle_is_no_side(run_program, tmp_path):
+    """With handle 5 for a width, 155x3 numbers would make three planes of 5x31."""
+    options = ("--kernel=copy", "--args", "--out={name}.raw", "--debugger=gdb")
+    result = run_program(machine.BUILD / "texdump", *options, "--", *script(_FIFTH_TEXTURE))
+    assert (result.returncode, result.stdout) == (0, "OK\n"), result.stderr
+    (path,) = tmp_path.glob("arg1*.raw")
+    assert np.fromfile(path, "u4").tolist() == list(range(465)), result.stderr

@@ -44,7 +44,7 @@ def _run_body(body, arguments, launch):
     body(*(memoryview((ctypes.c_char * e.size).from_address(memory(e))).cast("B") for e in buffers))
 
 
-def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1), **variables):
+def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1), block=1, **variables):
     """Launches a kernel in a module of its own. An argument is a Buffer or an int.
 
     The other keywords are the module's variables, with their bytes.
@@ -66,7 +66,7 @@ def launch(symbol, *arguments, body=None, stream=None, grid=(1, 1), **variables)
         _bodies.append(_BODY(functools.partial(_run_body, body, values)))
         cuda.standin_give_body(function, _bodies[-1])
     pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-    call("cuLaunchKernel", function, *grid, 1, 1, 1, 1, 0, stream, pointers, None)
+    call("cuLaunchKernel", function, *grid, 1, block, 1, 1, 0, stream, pointers, None)
 
 
 def fill(value):

@@ -70,6 +70,16 @@ def _address(data: ctypes.Array[ctypes.c_char] | ctypes.c_char_p) -> Any:
     return ctypes.addressof(data)
 
 
+def _without_handles(launch: Launch, references: Sequence[Reference]) -> list[bytes]:
+    """Returns the arguments with 0 for each handle, since such a small number looks like a side."""
+    arguments = list(map(bytearray, launch.arguments))
+    for each in references:
+        if each.kind != "pointer" and each.given and each.given.argument is not None:
+            word = slice(each.given.offset, each.given.offset + lib.TD_WORD_BYTES)
+            arguments[each.given.argument][word] = bytes(lib.TD_WORD_BYTES)
+    return list(map(bytes, arguments))
+
+
 class _Facts:
     """What the plugin has found out about one launch, which holds before and after the kernel."""
 
@@ -78,7 +88,8 @@ class _Facts:
         #: The index in `references` of each buffer.
         self.indices = [i for i, each in enumerate(references) if each.kind == "pointer"]
         self._arguments = lib.td_argument_bytes.array(len(launch.arguments))
-        for native, data in zip(self._arguments, launch.arguments):
+        self._bytes = _without_handles(launch, references)
+        for native, data in zip(self._arguments, self._bytes):
             native.bytes, native.size = data, len(data)
         self.launch = lib.td_launch_facts(
             kernel=hash(launch.symbol),
