@@ -57,6 +57,14 @@ cudaResourceDesc describe_pitched(void *memory, int width, int height, size_t pi
     return resource;
 }
 
+inline cudaResourceDesc of_array(cudaArray_t array)
+{
+    cudaResourceDesc resource{};
+    resource.resType = cudaResourceTypeArray;
+    resource.res.array.array = array;
+    return resource;
+}
+
 inline void *allocate_pitched(size_t row_bytes, int height, size_t *pitch)
 {
     void *memory;

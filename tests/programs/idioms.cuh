@@ -61,14 +61,6 @@ cudaArray_t new_array(int width, int height, int depth = 0, unsigned flags = 0)
     return array;
 }
 
-inline cudaResourceDesc of_array(cudaArray_t array)
-{
-    cudaResourceDesc resource{};
-    resource.resType = cudaResourceTypeArray;
-    resource.res.array.array = array;
-    return resource;
-}
-
 inline Surface surface_over(cudaArray_t array)
 {
     Surface surface;

@@ -136,14 +136,6 @@ __attribute__((noinline)) static cudaTextureDesc filtering(bool is_normalized)
     return sampler;
 }
 
-static cudaResourceDesc of_array(cudaArray_t array)
-{
-    cudaResourceDesc resource{};
-    resource.resType = cudaResourceTypeArray;
-    resource.res.array.array = array;
-    return resource;
-}
-
 template <typename Texel> static void set(Texel &texel, float value)
 {
     texel = Texel(value);
