@@ -17,7 +17,7 @@ static struct td_ticket tickets[TD_MOST_TICKETS];
 /* These are the tickets whose slots have yet to arrive, in the order of their launches. */
 static struct td_ticket *travelling[TD_MOST_TICKETS];
 static _Atomic uint32_t travelling_count;
-/* Until this is set, no call needs to look for notes to fetch. */
+/* Until this is set, no call needs to look for notes to retrieve. */
 static _Atomic bool has_left_notes_behind;
 
 /* The debugger has a breakpoint here, at which Checker._on_observations judges the list. */
@@ -117,10 +117,10 @@ void td_give_up_ticket(struct td_ticket *ticket, CUstream stream, struct td_why_
         td_send_notes(ticket, stream);
 }
 
-/* Fetches the notes of a ticket that this thread holds, if its twin has ended. */
-static void try_fetching(struct td_ticket *ticket)
+/* Retrieves the notes of a ticket that this thread holds, if its twin has ended. */
+static void try_retrieving(struct td_ticket *ticket)
 {
-    CUresult result = td_fetch_slot(ticket);
+    CUresult result = td_retrieve_slot(ticket);
     if (result == CUDA_ERROR_NOT_READY)
         return;
     td_lock();
@@ -129,8 +129,8 @@ static void try_fetching(struct td_ticket *ticket)
     td_unlock();
 }
 
-/* Fetches what has been left behind in one context, which the caller knows to be live. */
-static void fetch_in(uint64_t context)
+/* Retrieves what has been left behind in one context, which the caller knows to be live. */
+static void retrieve_in_context(uint64_t context)
 {
     for (uint32_t i = 0; i < travelling_count; i++) {
         td_lock();
@@ -141,7 +141,7 @@ static void fetch_in(uint64_t context)
             ticket->is_held = true;
         td_unlock();
         if (is_due) {
-            try_fetching(ticket);
+            try_retrieving(ticket);
             td_let_go(ticket);
         }
     }
@@ -154,7 +154,7 @@ bool td_await_notes(struct td_ticket *ticket)
     double deadline = td_now() + LAST_WAIT_SECONDS;
     for (; !ticket->observation.is_cut_short && td_now() < deadline; td_nap()) {
         if (ticket->ended)
-            try_fetching(ticket);
+            try_retrieving(ticket);
         if (td_has_arrived(ticket))
             return true;
     }
@@ -241,7 +241,7 @@ void td_gather(uint64_t context, CUresult result)
     uint64_t first = 0, *link = &first;
     uint32_t kept = 0;
     if (has_left_notes_behind)
-        fetch_in(context);
+        retrieve_in_context(context);
     td_lock();
     if (context && td_is_fault(result))
         cut_short(context);

@@ -77,7 +77,7 @@ enum td_arena_limit {
 struct td_arena {
     uint64_t context;           /* 0 for a free place */
     CUevent idle;               /* This is recorded for all the context's work. */
-    CUstream own_stream;        /* This fetches notes that were left behind. */
+    CUstream own_stream;        /* This retrieves notes that were left behind. */
     CUdeviceptr device, mapped; /* The second is the device's address of `host`. */
     char *host;                 /* It is kept for the next context that has this place. */
     uint32_t architecture, multiprocessors;
@@ -212,7 +212,7 @@ struct td_ticket {
     bool is_timed;     /* Its time is charged by td_note_observing_time. */
     bool counts;       /* It stands for a launch of the program's, and not for a further node. */
     bool is_void;      /* The twin has not run, and only its pages are waited for. */
-    bool is_held;      /* A watch's debugger is still to read it, or a thread is fetching it. */
+    bool is_held;      /* A watch is still to read it, or a thread is retrieving its notes. */
     bool was_awaited;
     CUresult result; /* of the twin's launch */
     CUevent ended;   /* This follows the twin, while its notes are left behind (slots.c). */
@@ -253,7 +253,7 @@ struct td_why_unobserved td_clear_notes(struct td_ticket *ticket, CUstream strea
 CUresult td_send_slot(struct td_ticket *ticket, CUstream stream);
 /* Copies a slot that was left behind, unless it gives CUDA_ERROR_NOT_READY. `ended` is then spent.
  */
-CUresult td_fetch_slot(const struct td_ticket *ticket);
+CUresult td_retrieve_slot(const struct td_ticket *ticket);
 
 /* novelty.c. This needs the lock. */
 

@@ -4,13 +4,13 @@
  * As a rule the copy is queued straight behind the twin. But streams share the GPU's few queues for
  * copies, and a copy that waits holds up the others in its queue. If the twin, or a kernel before
  * it, were waiting for one of those, the program would hang. So where a kernel may wait, the notes
- * are "left behind": only an event follows the twin, and they are fetched once that has happened.
+ * are "left behind": only an event follows the twin, and they are retrieved once that has happened.
  */
 #include "clock.h"
 #include "observer.h"
 
-/* Fetching takes microseconds, unless a copy of the program's is ahead of it. */
-#define LONGEST_FETCH_SECONDS 0.002
+/* The copy takes microseconds, unless a copy of the program's is ahead of it. */
+#define LONGEST_COPY_SECONDS 0.002
 
 volatile struct td_slot *td_slot_of(const struct td_ticket *ticket)
 {
@@ -70,7 +70,7 @@ CUresult td_send_slot(struct td_ticket *ticket, CUstream stream)
     return result;
 }
 
-CUresult td_fetch_slot(const struct td_ticket *ticket)
+CUresult td_retrieve_slot(const struct td_ticket *ticket)
 {
     CUresult result = td_query_event(ticket->ended);
     if (result || (result = td_driver.cuCtxPushCurrent((CUcontext)ticket->observation.context)))
@@ -78,7 +78,7 @@ CUresult td_fetch_slot(const struct td_ticket *ticket)
     CUstreamCaptureMode mode = td_exchange_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     CUstream stream = ticket->arena->own_stream;
     result = copy_slot(ticket, stream);
-    double deadline = td_now() + LONGEST_FETCH_SECONDS;
+    double deadline = td_now() + LONGEST_COPY_SECONDS;
     while (td_driver.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY && td_now() < deadline)
         continue;
     td_driver.cuEventDestroy(ticket->ended);

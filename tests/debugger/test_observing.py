@@ -132,7 +132,7 @@ def test_a_launch_that_waits_for_another_threads_does_not_hold_that_back(checked
 
 @pytest.mark.parametrize("ending", ["wait", "wait kill", "reset", "hurry"])
 def test_no_copy_is_queued_behind_a_kernel_that_waits(checked, ending):
-    """The stand-in aborts at such a copy. The notes are fetched later, however the program ends."""
+    """The stand-in aborts at such a copy. The notes come later, however the program ends."""
     done, report = checked(f"frames destroy serve {ending}", ends_well="kill" not in ending)
     lines = {"given": "served", "destroyed": "destroyed", "created": "created"}
     assert dead_handles(report) == [("error", lines)], done.stderr

@@ -103,13 +103,14 @@ def _frames_at(target: lib.td_target, address: int) -> Iterator[Frame]:
     """Yields the frames at an address, innermost first. Inlining makes more than one."""
     place = lib.td_code_place_of(target, address)
     module = os.fsdecode(place.module) if place.module else None
-    where = (address, module, place.offset if module else None)
+    offset = place.offset if module else None
+    where = (address, module, offset)
     block = gdb.block_for_pc(address)
     functions = []
     while block:
         functions += [(block, block.function)] if block.function else []
         block = block.superblock
-    file, line = _line_in(functions[0][0], address, where[-1]) if functions else (None, 0)
+    file, line = _line_in(functions[0][0], address, offset) if functions else (None, 0)
     for _, function in functions:
         yield Frame(short_name(function.print_name), file, line if file else None, *where)
         file, line = file_of(function.symtab) or None, function.line
