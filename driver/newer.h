@@ -19,7 +19,7 @@ CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to, v
                             size_t *count);
 #endif
 
-/* It hides these in the same way. */
+/* CUDA 13 hides these behind their second versions too. */
 #undef cuGraphAddDependencies
 #undef cuGraphNodeGetDependencies
 #undef cuGraphNodeGetDependentNodes

@@ -240,7 +240,10 @@ static CUresult instantiate_piece(const struct td_executable *graph, uint32_t fi
     return result;
 }
 
-/* Once one piece has run, the others must. So whatever would refuse them has to show beforehand. */
+/*
+ * Once one piece has run, the others must. So whatever would refuse them has to show beforehand.
+ * That may be a lack of memory, so an earlier launch of the same nodes proves nothing.
+ */
 static CUresult try_all_nodes(const struct td_executable *graph)
 {
     CUgraphExec made = NULL;
@@ -272,15 +275,19 @@ CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint
     return result;
 }
 
-CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult result)
+bool td_end_divided_launch(const struct td_graph_launch *launch, CUresult *result)
 {
     CUresult recorded = td_driver.cuEventRecord(launch->graph->ended, launch->stream);
     note_launched(launch, true);
-    if (result || launch->graph->is_clone_spoilt)
+    if (*result || launch->graph->is_clone_spoilt)
         drop_clone(launch->graph, TD_WHOLE_REFUSED);
+    if (*result && !launch->graph->has_run_a_piece)
+        return false;
     /*
      * After a kernel's crash every call fails in the same way. The program's own launch would have
      * returned before that, and left the error for its next call.
      */
-    return result == recorded && launch->graph->has_run_a_piece ? CUDA_SUCCESS : result;
+    if (*result == recorded)
+        *result = CUDA_SUCCESS;
+    return true;
 }

@@ -133,8 +133,11 @@ CUresult td_launch_whole(const struct td_graph_launch *launch);
 bool td_prepare_pieces(const struct td_graph_launch *launch);
 /* Runs the nodes from `first` up to `end`, in the program's stream. */
 CUresult td_run_nodes(const struct td_graph_launch *launch, uint32_t first, uint32_t end);
-/* Gives the result for the program, from that of the last td_run_nodes. */
-CUresult td_end_divided_launch(const struct td_graph_launch *launch, CUresult result);
+/*
+ * Turns the result of the last td_run_nodes into that for the program. Returns false if the driver
+ * refused before any piece had run, so that the caller has to launch the graph whole.
+ */
+bool td_end_divided_launch(const struct td_graph_launch *launch, CUresult *result);
 
 /* observed_graphs.c */
 

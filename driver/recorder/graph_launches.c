@@ -112,9 +112,8 @@ static CUresult launch_divided(const struct known_launch *known)
     }
     if (!result)
         result = td_run_nodes(launch, done, known->count);
-    result = td_end_divided_launch(launch, result);
-    return result && !launch->graph->has_run_a_piece ? launch_as_one_step(known, TD_WHOLE_REFUSED)
-                                                     : result;
+    return td_end_divided_launch(launch, &result) ? result
+                                                  : launch_as_one_step(known, TD_WHOLE_REFUSED);
 }
 
 static CUresult launch_wanted(const struct known_launch *known, enum td_whole why)

@@ -230,6 +230,5 @@ CUresult td_sample_graph(const struct td_graph_launch *launch, enum td_whole why
     CUresult result = run_prepared(launch, &done, launch->graph->count);
     if (done)
         result = make_good(launch, done, launch->graph->count, result);
-    result = td_end_divided_launch(launch, result);
-    return result && !launch->graph->has_run_a_piece ? td_launch_whole(launch) : result;
+    return td_end_divided_launch(launch, &result) ? result : td_launch_whole(launch);
 }
