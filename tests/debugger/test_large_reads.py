@@ -80,20 +80,15 @@ def test_a_copy_that_stalls_midway_leaves_no_file_and_no_stale_band(debugger, tm
 @pytest.mark.only("gdb")
 def test_the_second_buffer_is_pinned_only_if_it_helps_and_can_be_had(debugger):
     def pinned():
-        smaps = f"/proc/{debugger.eval('gdb.selected_inferior().pid')}/smaps"
-        with open(smaps) as lines:
-            fields = [line.split() for line in lines if line.startswith(("Rss:", "VmFlags:"))]
-        # Only the staging buffers are kept from a child: their flags have "dc".
-        return sum(int(rss[1]) for rss, flags in zip(fields[::2], fields[1::2]) if "dc" in flags)
+        return debugger.value("*(int *)&standin_pins")
 
     debugger.scene([Texture.of(UNIT)])
     debugger.run("texdump textures[0] a.npy")
-    assert pinned() == 8 << 10
+    assert pinned() == 1
     debugger.run("set var *(int *)&standin_pin_fails = 1")
     check_picture(debugger, "textures[0] a.png")
-    assert pinned() == 8 << 10
+    assert pinned() == 1
     debugger.run("set var *(int *)&standin_pin_fails = 0")
     check_picture(debugger, "textures[0] a.png")
-    # How much of the second buffer is touched depends on how the threads are scheduled.
-    assert 8 << 10 < pinned() <= 16 << 10
+    assert pinned() == 2
     debugger.finish()

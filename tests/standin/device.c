@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-volatile int standin_stall, standin_stall_at, standin_pin_fails;
+volatile int standin_stall, standin_stall_at, standin_pin_fails, standin_pins;
 volatile int standin_busy;
 volatile int standin_slow;
 volatile int standin_drowsy;

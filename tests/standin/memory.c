@@ -132,6 +132,7 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags)
     if (standin_pin_fails)
         return CUDA_ERROR_OUT_OF_MEMORY;
     add_allocation((struct allocation){MEMORY_REGISTERED, base, size, pointer, context, NULL});
+    standin_pins++;
     return CUDA_SUCCESS;
 }
 

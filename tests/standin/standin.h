@@ -29,6 +29,7 @@
 extern volatile int standin_stall;     /* asynchronous copies stay queued */
 extern volatile int standin_stall_at;  /* counts copies down, and at 0 sets standin_stall */
 extern volatile int standin_pin_fails; /* there is no memory to pin */
+extern volatile int standin_pins;      /* counts the buffers registered, for a test to read */
 extern volatile int standin_busy;      /* GPU work seems queued; if negative, for so many more ms */
 extern volatile int standin_slow;      /* the next query of an event takes this many seconds */
 extern volatile int standin_drowsy;    /* asking for the thread's context sleeps for a moment */
