@@ -310,15 +310,21 @@ static cudaGraph_t captured_frame(cudaStream_t stream, const float *values, floa
     return graph;
 }
 
+static cudaGraphExec_t instantiated(cudaGraph_t graph)
+{
+    cudaGraphExec_t executable;
+    TRY(cudaGraphInstantiate(&executable, graph, 0));
+    return executable;
+}
+
 // A copy inside the graph changes a variable between its kernels, and the graph is updated.
 static void graph_in_a_line()
 {
     TRY(cudaMemcpyToSymbol(chosen, &picture, sizeof picture));
     cudaStream_t streams[] = {new_stream(), new_stream()};
     float *values = allocate_results<float>(2);
-    cudaGraphExec_t executable;
+    cudaGraphExec_t executable = instantiated(captured_frame(streams[0], values, 1));
     cudaGraphExecUpdateResultInfo result;
-    TRY(cudaGraphInstantiate(&executable, captured_frame(streams[0], values, 1), 0));
     for (int frame = 1; frame <= 20; frame++) {
         values[0] = 1.0f / frame, values[1] = 0.3f * frame;
         if (frame == 4)
@@ -337,13 +343,12 @@ static void graph_with_branches()
     cudaKernelNodeParams kernel{(void *)add, count / 256, 256, 0, arguments};
     cudaGraph_t graph;
     cudaGraphNode_t nodes[2];
-    cudaGraphExec_t executable;
     TRY(cudaGraphCreate(&graph, 0));
     for (int i = 0; i < 2; i++) {
         arguments[1] = &sums[i];
         TRY(cudaGraphAddKernelNode(&nodes[i], graph, nullptr, 0, &kernel));
     }
-    TRY(cudaGraphInstantiate(&executable, graph, 0));
+    cudaGraphExec_t executable = instantiated(graph);
     cudaStream_t stream = new_stream();
     for (int frame = 1; frame <= 40; frame++, weight += 0.25f) {
         TRY(cudaGraphExecKernelNodeSetParams(executable, nodes[1], &kernel));
@@ -412,40 +417,33 @@ __global__ void clustered(cudaTextureObject_t texture, float *sums)
 }
 
 // Only the launch says how large a cluster is. A GPU that has none runs plain blocks.
-static void clusters()
+static void launch_in_clusters(cudaStream_t stream)
 {
     int has_clusters;
     TRY(cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, 0));
     cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
     size.val.clusterDim = {4, 1, 1};
-    cudaLaunchConfig_t configuration{count / 256, 256, 0, nullptr, &size, has_clusters ? 1u : 0u};
+    cudaLaunchConfig_t configuration{count / 256, 256, 0, stream, &size, has_clusters ? 1u : 0u};
     TRY(cudaLaunchKernelEx(&configuration, clustered, picture, out));
-    show("in clusters");
 }
 
-static cudaGraphExec_t instantiated(cudaGraph_t graph)
+static void clusters()
 {
-    cudaGraphExec_t executable;
-    TRY(cudaGraphInstantiate(&executable, graph, 0));
-    return executable;
+    launch_in_clusters(nullptr);
+    show("in clusters");
 }
 
 // The nodes' attributes have to outlast each way of changing their arguments.
 static void graph_with_attributes()
 {
-    int has_clusters;
-    TRY(cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, 0));
     cudaStream_t stream = new_stream();
-    cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
-    size.val.clusterDim = {4, 1, 1};
-    cudaLaunchConfig_t configuration{count / 256, 256, 0, stream, &size, has_clusters ? 1u : 0u};
     float *first = zeroed<float>(count), *second = zeroed<float>(count);
     void *to_cluster[] = {&picture, &out}, *to_grid[] = {&picture, &first, &second};
     cudaKernelNodeParams kernels[] = {{(void *)clustered, count / 256, 256, 0, to_cluster},
                                       {(void *)together, 64, 256, 0, to_grid}};
     cudaGraph_t graph;
     TRY(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    TRY(cudaLaunchKernelEx(&configuration, clustered, picture, out));
+    launch_in_clusters(stream);
     TRY(cudaLaunchCooperativeKernel((void *)together, 64, 256, to_grid, 0, stream));
     TRY(cudaStreamEndCapture(stream, &graph));
     cudaGraphNode_t root, nodes[2];
