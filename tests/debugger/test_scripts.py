@@ -8,7 +8,8 @@ import textwrap
 import numpy as np
 import pytest
 from support import machine
-from support.process import TIMEOUT, Process
+from support.ide import Ide, console_text
+from support.process import TIMEOUT
 from support.steps import changes, check_dumps, frames
 
 pytestmark = pytest.mark.standin
@@ -110,42 +111,8 @@ def test_a_failure_ends_the_script(debugger):
     assert result.returncode == 1 and "went on" not in result.stdout
 
 
-class Ide:
-    """Drives GDB/MI as VS Code does: console commands go through -interpreter-exec."""
-
-    def __init__(self, debugger):
-        command = [debugger.name, "-q", "-nx", "--interpreter=mi"]
-        self.process = debugger.process = Process(command, environment(), debugger.directory)
-        self.token = 0
-
-    def send(self, command, until="^done"):
-        self.token += 1
-        self.process.write(f"{self.token}{command}\n")
-        records = self.process.read_until(f"{self.token}^") + "^" + self.process.read_until("\n")
-        if until not in records:
-            assert "^error" not in records, records
-            records += self.process.read_until(until) + until + self.process.read_until("\n")
-        return records
-
-    def console(self, command, until="^done"):
-        quoted = command.replace("\\", "\\\\").replace('"', '\\"')
-        return self.send(f'-interpreter-exec console "{quoted}"', until)
-
-
-def console_text(records):
-    texts = re.findall(r'^~"(.*)"$', records, re.MULTILINE)
-    return (
-        "".join(texts)
-        .replace("\\e", "\\033")
-        .encode()
-        .decode("unicode_escape")
-        .encode("latin-1")
-        .decode()
-    )
-
-
 def test_an_ide_sees_nothing_but_the_answer(debugger, tmp_path):
-    ide = Ide(debugger)
+    ide = Ide(debugger, environment())
     ide.send("-gdb-set mi-async on")
     ide.console(f"source {machine.LOADER}")
     ide.send(f"-file-exec-and-symbols {machine.program('steps')}")

@@ -11,6 +11,8 @@ from . import machine
 from .process import Process, status_of_zombie
 from .scene import write_scene
 
+#: texdump says this when it keeps cuda-gdb's crash at exit from killing the program.
+CRASH_AT_EXIT = "note: that crash is in cuda-gdb's own library"
 _PROMPT = "(texdump-test-prompt)"
 _DONE = "(texdump-test-done)\n"
 _FAILED = re.compile(r"\S*\.command\.gdb:\d+: Error in sourced command file:\n")
@@ -175,6 +177,9 @@ class Debugger:
                 return output
         else:
             assert error is None, f"the program could not go on: {error}"
+        if CRASH_AT_EXIT in output and "[Inferior " not in output:
+            # texdump resumes the program once the debugger is back at its prompt.
+            output += self.process.read_until("[Inferior ", timeout) + self.process.read_until("\n")
         assert "exited normally" in output, f"the program did not exit with 0:\n{output}"
         return output
 

@@ -14,7 +14,7 @@ import gdb
 from . import settings
 from .commands import base
 from .scripting import functions
-from .target import cuda_gdb
+from .target import cuda_gdb, resuming
 from .target.names import file_of
 
 
@@ -32,6 +32,13 @@ def _on_library(event: gdb.NewObjFileEvent) -> None:
             importlib.import_module(f"{__package__}.commands.texdump")
 
 
+def _on_stop(event: gdb.StopEvent) -> None:
+    if isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGSEGV" and cuda_gdb.present():
+        from .target.teardown import run_past_crash
+
+        run_past_crash()
+
+
 @functools.lru_cache(maxsize=None)
 def register() -> None:
     """Registers everything once, so that sourcing the plugin again keeps the settings."""
@@ -39,4 +46,6 @@ def register() -> None:
     base.register()
     functions.register()
     cuda_gdb.watch_stops()
+    resuming.watch_prompts()
+    gdb.events.stop.connect(_on_stop)
     gdb.events.new_objfile.connect(_on_library)

@@ -18,8 +18,7 @@ from ...native import lib
 from ...shell.debuggers import ATTACH_ADVICE
 from ...shell.inheritance import SI_KERNEL
 from ..overrides import overridden
-from ..target import cuda_gdb
-from . import teardown
+from ..target import cuda_gdb, teardown
 
 #: These signals need care, since gdb would resume a program that one of them has suspended.
 SUSPENDING = ("SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGSTOP")
