@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from support import machine
-from support.history import report_in
+from support.history import SHELL, report_in
 from support.watching import Watching
 
 TEXELS = np.arange(48 * 20, dtype="f4")
@@ -24,7 +24,7 @@ def dump(run_program, app, tmp_path):
 
     def run(way, *options):
         command = ("--args", "--out={kernel}_{name}_{hit}.raw", *options, "--", app, way)
-        done = run_program(machine.BUILD / "texdump", *command)
+        done = run_program(SHELL, *command)
         output = done.stdout + done.stderr
         files = {each.stem: np.fromfile(each, "f4") for each in sorted(tmp_path.glob("*.raw"))}
         print(output, {name: (len(each), each[:3]) for name, each in files.items()})
@@ -72,10 +72,8 @@ def test_updates_and_new_parameters_are_followed(dump):
 
 
 def test_check_follows_them_too(run_program, app, tmp_path):
-    """In its last launch, a node between two others is switched off."""
-    done = run_program(
-        machine.BUILD / "texdump", "check", "--report=report.json", "--", app, "changed"
-    )
+    """In the graph's last launch, a node between two others is switched off."""
+    done = run_program(SHELL, "check", "--report=report.json", "--", app, "changed")
     assert done.stdout == "OK\n", done.stderr
     assert report_in(tmp_path)["coverage"]["observed"] == 4, done.stderr
 
@@ -86,7 +84,7 @@ def test_divided_graphs_end_on_a_crowded_gpu(start, app, tmp_path):
     runs = []
     for number in range(8):
         (tmp_path / str(number)).mkdir()
-        command = (machine.BUILD / "texdump", *watch, "--", app, "changed")
+        command = (SHELL, *watch, "--", app, "changed")
         runs.append(start(shutil.which("env"), "-C", number, *command))
     for run in runs:
         assert run.wait() == 0 and "OK\n" in run.transcript, run.transcript

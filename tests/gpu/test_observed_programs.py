@@ -48,7 +48,7 @@ def test_check_leaves_the_output_as_it_is(run_program, tmp_path, case):
 
 
 def test_graphs_on_a_crowded_gpu(run_program, start):
-    """Their launches then wait in the queue while the next ones are made."""
+    """On such a GPU, launches wait in the queue while the next ones are made."""
     alone = run_program(TWINS, "graph-in-a-queue").stdout
     assert alone.endswith("OK\n"), alone
     for run in [start(SHELL, "check", "--", TWINS, "graph-in-a-queue") for _ in range(8)]:

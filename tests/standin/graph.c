@@ -504,9 +504,9 @@ CUresult cuGraphLaunch(CUgraphExec made, CUstream stream)
         finish_kernels_of(made->last_stream);
     made->was_launched = true;
     made->last_stream = stream;
-    /* A kernel's crash ends the graph, and only a later call reports it. */
     size_t order[MOST_NODES] = {0};
     sort_nodes(made->graph, order);
+    /* A kernel's crash ends the graph, and only a later call reports it. */
     for (size_t i = 0; i < made->graph->count && !standin_error; i++)
         if (!made->graph->nodes[order[i]].is_off)
             TRY(run(&made->graph->nodes[order[i]], stream));

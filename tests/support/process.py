@@ -97,6 +97,12 @@ class Process:
             pass
         return self._popen.wait(TIMEOUT)
 
+    def last_output(self):
+        """Reads what is waiting to be read, and returns the end of the transcript."""
+        if select.select([self._popen.stdout], [], [], 0)[0]:
+            self._read_more(time.monotonic() + TIMEOUT)
+        return self.transcript[-2000:]
+
     def _read_more(self, deadline):
         left = max(deadline - time.monotonic(), 0)
         ready, _, _ = select.select([self._popen.stdout], [], [], left)

@@ -76,12 +76,17 @@ class Soak:
     def _rounds(self):
         return self._pulse[_ROUNDS : _ROUNDS + self.threads].tolist()
 
+    def _hang_report(self, before):
+        """The debugger's last output tells a hang from a stop that nobody has read."""
+        output = self.debugger.process and self.debugger.process.last_output()
+        return f"the program hangs: rounds went from {before} to {self._rounds()}\n{output}"
+
     def _await_rounds(self, before):
         """Every thread has to get on, and the stop then falls anywhere in a round."""
         deadline, attached = time.monotonic() + TIMEOUT, self.debugger.attached
         while any(now <= then for now, then in zip(self._rounds(), before)):
             assert not attached or attached.status is None, f"the program died: {attached.status}"
-            assert time.monotonic() < deadline, f"the program hangs: {before}, {self._rounds()}"
+            assert time.monotonic() < deadline, self._hang_report(before)
             time.sleep(0.0005)
         time.sleep(random.uniform(0, 0.002))
 
@@ -153,7 +158,7 @@ class Soak:
             while sum(self._rounds()) < goal:
                 total, deadline = sum(self._rounds()), time.monotonic() + TIMEOUT
                 while sum(self._rounds()) == total:
-                    assert time.monotonic() < deadline, f"the program hangs: {self._rounds()}"
+                    assert time.monotonic() < deadline, self._hang_report(total)
                     time.sleep(0.001)
             # Under cuda-gdb, the other threads make a burst's rounds during a single launch's dump.
             slow = debugger.name == "cuda-gdb" and "--kernel" in command
