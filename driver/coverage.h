@@ -18,6 +18,7 @@ enum td_unobserved {
     TD_UNOBSERVED_BUSY,      /* Its twin could not be loaded, since the GPU did not become idle. */
     TD_UNOBSERVED_CAPTURE,
     TD_UNOBSERVED_REGISTERS,
+    TD_UNOBSERVED_COMPILER,    /* The driver would use a PTX compiler of another release. */
     TD_UNOBSERVED_LOAD_FAILED, /* The detail is the driver's error, as it is for the next. */
     TD_UNOBSERVED_REFUSED,
     TD_UNOBSERVED_VARIABLE,

@@ -20,6 +20,7 @@ foreach(version 535 550)
   set_target_properties(standin_${version} PROPERTIES LINK_DEPENDS "${map}")
 endforeach()
 
+add_subdirectory(standin/compiler)
 add_subdirectory(standin/records)
 add_subdirectory(programs)
 add_subdirectory(demo)

@@ -6,6 +6,7 @@
  *     sampling.c           chooses it, unless a watch does
  *     twins.c              asks the debugger for the twin, and loads it
  *     links.c              finds its PTX, if the driver has linked its module
+ *     compiler.c           sees that the driver can compile it safely
  *     quiet.c              sees that no kernel runs while it is loaded
  *     fitting.c            sees that the twin will run as the kernel would have
  *     arenas.c             has the memory for its notes
@@ -143,6 +144,11 @@ void td_end_link(uint64_t state);
 /* Gives a copy of the PTX from which the driver has linked a cubin, or else an image with no bytes.
  */
 struct td_kept_image td_source_of_cubin(const char *cubin);
+
+/* compiler.c */
+
+/* This loads a library. Call it while preparing, without the lock, and before td_make_quiet. */
+bool td_has_foreign_compiler(void);
 
 /* twins.c */
 

@@ -264,6 +264,8 @@ static struct td_why_unobserved load_when_quiet(struct td_loaded_twin *twin, boo
     is_related |= has_handle_site(twin->answer);
     if (!is_related && unrelated_twins == UNRELATED_TWINS)
         return td_because(TD_UNOBSERVED_UNRELATED, 0);
+    if (td_has_foreign_compiler())
+        return td_because(TD_UNOBSERVED_COMPILER, 0);
     if (!td_can_spare(arena, 0))
         return td_because(TD_UNOBSERVED_MEMORY, 0);
     struct td_why_unobserved why = td_make_quiet(arena);

@@ -1,6 +1,7 @@
 """`texdump check` runs twins for a few launches, never to the program's harm, and says which."""
 
 import re
+import shutil
 
 import pytest
 from support import machine
@@ -206,6 +207,34 @@ def test_a_kernel_that_is_not_observed_runs_and_is_named(checked, steps, env, ke
     assert unobserved["kernel"] == kernel and words in unobserved["reason"]
     assert f"note: not observed: {kernel}: {unobserved['reason']}" in done.stderr
     assert unobserved["remedy"] in done.stderr
+
+
+def test_a_program_that_dies_before_a_twin_runs_is_not_said_to_be_running(checked):
+    _, report = checked("doom frames", ends_well=False)
+    (unobserved,) = report["coverage"]["unobserved"]
+    assert "the program ended" in unobserved["reason"]
+
+
+@pytest.mark.parametrize("command", ["check", "trace"])
+@pytest.mark.parametrize("name", ["libcuda.so.700.1.2", "libcuda.so.999.1", "libcuda.so.1"])
+@pytest.mark.parametrize(("release", "twins"), [("700.1.2", 2), ("700.1", 0)])
+def test_only_the_drivers_own_compiler_is_used(
+    run_program, tmp_path, command, name, release, twins
+):
+    """This stand-in is of release 700.1.2 under any name, and crashes in another's compiler."""
+    built, driver = machine.STANDIN / "compiler", tmp_path / "driver"
+    driver.mkdir()
+    shutil.copy(built / "driver/libcuda.so.1", driver / name)
+    if name != "libcuda.so.1":
+        (driver / "libcuda.so.1").symlink_to(name)
+    env = {"LD_LIBRARY_PATH": f"{driver}:{built / release}"}
+    done = run_program(SHELL, command, "--debugger=gdb", "--", OBSERVED, "frames=2", env=env)
+    assert (done.returncode, done.stdout[-3:]) == (0, "OK\n"), done.stderr
+    assert twins_in(done) == twins
+    said = (
+        done.stderr if command == "check" else (tmp_path / "texdump-trace/trace.json").read_text()
+    )
+    assert ("compiler is of another release" in said) == (not twins), said
 
 
 @pytest.mark.parametrize("blocks", [4, 9])

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import machine
+from support import drivers, machine
 from support.history import SHELL, report_in
 
 pytestmark = [pytest.mark.only("gdb"), pytest.mark.usefixtures("debugger_name")]
@@ -82,3 +82,11 @@ def test_under_a_setting_of_the_drivers(run_program, case, setting):
     alone = run_program(TWINS, case, env={setting: "1"})
     checked = run_program(SHELL, "check", "--", TWINS, case, env={setting: "1"})
     assert (checked.returncode, checked.stdout) == (0, alone.stdout), checked.stderr
+
+
+def test_no_twin_is_given_to_a_compiler_of_another_release(run_program, tmp_path):
+    env = {"LD_LIBRARY_PATH": drivers.with_foreign_compiler(tmp_path)}
+    alone = run_program(TWINS, "variables", env=env)
+    checked = run_program(SHELL, "check", "--", TWINS, "variables", env=env)
+    assert (checked.returncode, checked.stdout) == (0, alone.stdout), checked.stderr
+    assert "(0 observed)" in checked.stderr and "of another release" in checked.stderr

@@ -396,6 +396,11 @@ static void crash(void)
     exit(0);
 }
 
+static void die(void)
+{
+    raise(SIGKILL);
+}
+
 static void take_step(const char *name, int number)
 {
 #define IS(word) (!strcmp(name, word))
@@ -419,6 +424,8 @@ static void take_step(const char *name, int number)
         set_hook("standin_in_load", let_intruder_try);
         frame(0);
         pthread_join(intruder, NULL);
+    } else if (IS("doom")) {
+        set_hook("standin_in_load", die);
     } else if (IS("wait")) {
         CHECK(cuCtxSynchronize());
     } else if (IS("nodes")) {

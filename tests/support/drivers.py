@@ -11,18 +11,32 @@ from . import machine
 VERSION = "999.1"
 #: This is how a note of 20 bytes, of the type NT_GNU_BUILD_ID, begins.
 _NOTE = struct.pack("<III4s", 4, 20, 3, b"GNU")
-_MAPS = "import ctypes; ctypes.CDLL('libcuda.so.1'); print(open('/proc/self/maps').read())"
+_MAPS = "import ctypes, sys; ctypes.CDLL(sys.argv[1]); print(open('/proc/self/maps').read())"
+
+
+def _file_of(library):
+    """Returns the file that the loader finds for LIBRARY.so.1."""
+    maps = subprocess.check_output([sys.executable, "-c", _MAPS, f"{library}.so.1"], text=True)
+    return Path(next(word for word in maps.split() if f"/{library}.so" in word))
+
+
+def _install(folder, library, contents):
+    (folder / f"{library}.so.{VERSION}").write_bytes(contents)
+    (folder / f"{library}.so.1").symlink_to(f"{library}.so.{VERSION}")
+    return os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
 
 
 def renamed(folder, build=bytes(range(20))):
     """Returns the LD_LIBRARY_PATH of a driver with another version and another build id."""
-    maps = subprocess.check_output([sys.executable, "-c", _MAPS], text=True).split()
-    original = Path(next(word for word in maps if "/libcuda.so" in word))
-    before, found, after = original.read_bytes().partition(_NOTE)
+    before, found, after = _file_of("libcuda").read_bytes().partition(_NOTE)
     assert found
-    (folder / f"libcuda.so.{VERSION}").write_bytes(before + found + build + after[len(build) :])
-    (folder / "libcuda.so.1").symlink_to(f"libcuda.so.{VERSION}")
-    return os.pathsep.join(filter(None, (str(folder), os.environ.get("LD_LIBRARY_PATH"))))
+    return _install(folder, "libcuda", before + found + build + after[len(build) :])
+
+
+def with_foreign_compiler(folder):
+    """Returns the same for this driver, with a PTX compiler that passes for another release's."""
+    compiler = "libnvidia-ptxjitcompiler"
+    return _install(folder, compiler, _file_of(compiler).read_bytes())
 
 
 def secretive(folder):

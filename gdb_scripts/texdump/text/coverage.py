@@ -40,6 +40,10 @@ _REASONS = {
         "its twin needs more registers, and fewer of its blocks would run at once",
         "give its __launch_bounds__ the number of blocks for each multiprocessor",
     ),
+    "COMPILER": Why(
+        "the PTX compiler is of another release than the driver, and could crash the program",
+        "put the driver's own libnvidia-ptxjitcompiler.so.1 beside its libcuda.so.1",
+    ),
     "LOAD_FAILED": Why(
         "the driver would not compile its PTX (error {detail})",
         "use a driver that is at least as new as the compiler",
@@ -62,7 +66,7 @@ def explain(why: lib.td_why_unobserved) -> Why:
         if why.reason == getattr(lib, "TD_UNOBSERVED_" + name):
             return words._replace(reason=words.reason.format(detail=why.detail))
     # The recorder has noted no reason if the process was killed before the notes arrived.
-    return _REASONS["UNFINISHED"]
+    return Why("the program ended before texdump learnt what it did")
 
 
 def notes(unobserved: Sequence[Mapping[str, Any]]) -> Iterator[str]:
