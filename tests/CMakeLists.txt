@@ -6,15 +6,20 @@ target_include_directories(standin_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_
 target_include_directories(standin_objects PRIVATE ../driver ../nvrtc_kernels ../plugin/include)
 target_compile_definitions(standin_objects PRIVATE TEXDUMP_PLUGIN="$<TARGET_FILE:texdump>")
 set_target_properties(standin_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-foreach(name standin standin_535 standin_550)
-  string(REPLACE "_" "/" folder ${name})
-  add_library(${name} SHARED $<TARGET_OBJECTS:standin_objects>)
+
+# Adds a build of the stand-in as FOLDER/libcuda.so.1. Any further arguments are added sources.
+function(add_standin name folder)
+  add_library(${name} SHARED ${ARGN} $<TARGET_OBJECTS:standin_objects>)
+  target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic LINKER:-z,lazy)
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
-endforeach()
+endfunction()
+
+add_standin(standin standin)
 foreach(version 535 550)
+  add_standin(standin_${version} standin/${version})
   set(map "${CMAKE_CURRENT_SOURCE_DIR}/standin/${version}.map")
   target_link_options(standin_${version} PRIVATE "LINKER:--version-script=${map}")
   set_target_properties(standin_${version} PROPERTIES LINK_DEPENDS "${map}")

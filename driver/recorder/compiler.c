@@ -50,7 +50,10 @@ static bool is_foreign(void *compiler)
     const char *release = release_of(loaded->l_name, compiler_path);
     if (!*release || !strcmp(release, release_of(driver.path, driver_path)))
         return false;
-    /* The driver's file may have been renamed, but it has its release among its strings. */
+    /*
+     * A driver that lacks the compiler's name never loads it. One whose file has been renamed still
+     * has its release among its strings.
+     */
     return holds_text(&driver, COMPILER) && !holds_text(&driver, release);
 }
 

@@ -210,7 +210,7 @@ def test_a_kernel_that_is_not_observed_runs_and_is_named(checked, steps, env, ke
 
 
 def test_a_program_that_dies_before_a_twin_runs_is_not_said_to_be_running(checked):
-    _, report = checked("doom frames", ends_well=False)
+    _, report = checked("kill-in-load frames", ends_well=False)
     (unobserved,) = report["coverage"]["unobserved"]
     assert "the program ended" in unobserved["reason"]
 

@@ -424,7 +424,7 @@ static void take_step(const char *name, int number)
         set_hook("standin_in_load", let_intruder_try);
         frame(0);
         pthread_join(intruder, NULL);
-    } else if (IS("doom")) {
+    } else if (IS("kill-in-load")) {
         set_hook("standin_in_load", die);
     } else if (IS("wait")) {
         CHECK(cuCtxSynchronize());
@@ -468,7 +468,7 @@ static void take_step(const char *name, int number)
     } else if (IS("crash")) {
         crash();
     } else if (IS("kill")) {
-        raise(SIGKILL);
+        die();
     } else {
         exit(2);
     }

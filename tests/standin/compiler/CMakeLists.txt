@@ -1,14 +1,13 @@
 # A build of the stand-in that uses a separate PTX compiler, and two releases of that compiler.
 set(own 700.1.2)
-add_library(standin_compiling SHARED $<TARGET_OBJECTS:standin_objects> driver.c)
-target_compile_definitions(standin_compiling PRIVATE RELEASE="${own}")
-target_include_directories(standin_compiling SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(standin_compiling PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-target_link_options(standin_compiling PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic)
-set_target_properties(standin_compiling PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 VERSION ${own} LIBRARY_OUTPUT_DIRECTORY driver)
+# The other release is the start of the driver's own, which must not count as a match.
+set(other 700.1)
 
-foreach(release ${own} 700.1)
+add_standin(standin_compiling driver driver.c)
+target_compile_definitions(standin_compiling PRIVATE RELEASE="${own}")
+set_target_properties(standin_compiling PROPERTIES VERSION ${own})
+
+foreach(release ${own} ${other})
   add_library(standin_compiler_${release} SHARED compiler.c)
   target_compile_definitions(standin_compiler_${release} PRIVATE RELEASE="${release}")
   set_target_properties(standin_compiler_${release} PROPERTIES OUTPUT_NAME nvidia-ptxjitcompiler

@@ -7,15 +7,11 @@ set_target_properties(standin_records PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 function(add_shuffled_standin version architecture)
   set(name standin_${version})
-  add_library(${name} SHARED
-    build.c $<TARGET_OBJECTS:standin_objects> $<TARGET_OBJECTS:standin_records>)
-  target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_standin(${name} ${CMAKE_CURRENT_BINARY_DIR}/../${version}
+    build.c $<TARGET_OBJECTS:standin_records>)
   target_compile_definitions(${name} PRIVATE SEED=${version} ARCHITECTURE=${architecture})
-  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-  target_link_options(${name} PRIVATE
-    LINKER:--no-undefined LINKER:-Bsymbolic LINKER:-z,lazy LINKER:--build-id)
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME cuda SOVERSION 1 VERSION ${version}.1.2
-    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/../${version})
+  target_link_options(${name} PRIVATE LINKER:--build-id)
+  set_target_properties(${name} PROPERTIES VERSION ${version}.1.2)
 endfunction()
 add_shuffled_standin(901 86)
 add_shuffled_standin(902 121)
