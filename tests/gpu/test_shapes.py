@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 from support import machine, photos
+from support.tracing import trace
 
 pytestmark = pytest.mark.only("gdb")
 
@@ -75,12 +76,26 @@ def test_a_stripped_program(check, tmp_path, options):
             "pooled": download("pooled", "f4", 200, 300),
             "planar": np.dstack(download("planar", "f4", 3, 200, 300)),
             "volume": download("volume", "f4", 12, 200, 300),
+            "stacked": download("stacked", "f4", 12, 200, 300),
         }
 
     subprocess.check_call(["strip", "-o", tmp_path / "app", machine.program("shaped_o2")])
     output = check([tmp_path / "app"], results, *options)
     assert ("shape from its pitched allocation" in output) == (not options), output
     assert "row-stride" not in output, output
+
+
+@pytest.mark.parametrize("options", [(), ("--no-observe",)])
+def test_a_trace_shows_each_slice_that_a_launch_adds(run_program, tmp_path, debugger_name, options):
+    made = trace(run_program, tmp_path / "t", *options, machine.program("shaped_o2"))
+    assert made.printed == "OK\n" and "write past" not in made.said, made.said
+    whole = np.fromfile(tmp_path / "stacked.raw", "f4").reshape(12, 200, 300)
+    launches = [each for each in made.launches if each["kernel"] == "stacked"]
+    assert len(launches) == len(whole)
+    for z, launch in enumerate(launches):
+        (image,) = launch["images"]
+        assert image["written"] and image["shape"][-2:] == [200, 300], made.said
+        assert np.array_equal(made.load(image).reshape(-1, 200, 300)[: z + 1], whole[: z + 1])
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch"])

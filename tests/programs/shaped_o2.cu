@@ -50,6 +50,13 @@ __global__ void volume(cudaPitchedPtr out, int width, int height, int depth)
             shade(x, y, z);
 }
 
+// Its slices differ from those of `volume`, so that neither can pass for the other.
+__global__ void stacked(float *out, int width, int height, int z)
+{
+    TEXEL_OR_RETURN;
+    out[(z * height + y) * width + x] = 1 + shade(x, y, z);
+}
+
 static void save(const std::string &kernel, const void *memory, size_t pitch, size_t rows)
 {
     std::vector<char> bytes(ROW * rows);
@@ -72,7 +79,7 @@ int main()
     dim3 block(16, 16), grid((WIDTH + 15) / 16, (HEIGHT + 15) / 16);
     size_t pitch;
     void *colours = zeros(ROW * HEIGHT), *planes = zeros(3 * ROW * HEIGHT), *pool = zeros(POOL);
-    void *rows = allocate_pitched(ROW, HEIGHT, &pitch);
+    void *rows = allocate_pitched(ROW, HEIGHT, &pitch), *stack = zeros(DEPTH * ROW * HEIGHT);
     cudaPitchedPtr slices;
     TRY(cudaMalloc3D(&slices, make_cudaExtent(ROW, HEIGHT, DEPTH)));
     TRY(cudaMemset(slices.ptr, 0, slices.pitch * HEIGHT * DEPTH));
@@ -82,6 +89,8 @@ int main()
     pooled<<<grid, block>>>(pool, WIDTH, HEIGHT);
     planar<<<grid, block>>>(static_cast<float *>(planes), WIDTH, HEIGHT);
     volume<<<grid, block>>>(slices, WIDTH, HEIGHT, DEPTH);
+    for (int z = 0; z < DEPTH; z++)
+        stacked<<<grid, block>>>(static_cast<float *>(stack), WIDTH, HEIGHT, z);
     TRY(cudaDeviceSynchronize());
 
     save("packed", colours, ROW, HEIGHT);
@@ -89,5 +98,6 @@ int main()
     save("pooled", pool, ROW, HEIGHT);
     save("planar", planes, ROW, 3 * HEIGHT);
     save("volume", slices.ptr, slices.pitch, DEPTH * HEIGHT);
+    save("stacked", stack, ROW, DEPTH * HEIGHT);
     return verdict(true);
 }

@@ -45,6 +45,8 @@ class Buffer:
     source: str = "arguments"
     #: What an observation tells of it.
     touch: object = None
+    #: What the memory held before the launch, if that is neither `image` nor stale bytes.
+    before: object = None
 
     def stored(self):
         image = np.moveaxis(self.image, -1, 0) if self.is_planar else self.image
@@ -151,7 +153,10 @@ def decide(launch, memory=None, sees_changes=True, stale=0):
     held = []
     for native, each, window in zip(buffers, launch.buffers, windows):
         after = _memory(each, window.bytes, stale)
-        held.append((np.full_like(after, stale) if each.is_written else after, after))
+        before = np.full_like(after, stale) if each.is_written else after
+        if each.before is not None:
+            before = _memory(replace(each, image=each.before), window.bytes, stale)
+        held.append((before, after))
         if sees_changes or window.needs_contents:
             native.now, native.length = after.ctypes.data, len(after)
         if sees_changes:

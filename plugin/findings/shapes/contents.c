@@ -98,6 +98,25 @@ static uint64_t start_of_difference(const uint8_t *bytes, const uint8_t *other, 
     return start;
 }
 
+/*
+ * An observation also sees writes that change nothing, or that lie past the bytes at hand. They are
+ * not counted for a buffer that the kernel reads, since they may be to its neighbour in a pool.
+ */
+static void study_writes(struct td_study *study)
+{
+    const struct td_buffer_facts *facts = study->facts;
+    const struct td_touch *touch = &facts->touch;
+    if (study->changed_end) {
+        study->written_start = start_of_difference(facts->now, facts->before, study->changed_end);
+        while (!differ(facts->now, facts->before, study->written_start, 1))
+            study->written_start++;
+        study->written_end = study->changed_end;
+    } else if (touch->written.last && !touch->read.last && !touch->is_unsure) {
+        study->written_start = touch->written.first - facts->address;
+        study->written_end = touch->written.last + 1 - facts->address;
+    }
+}
+
 void td_study_ends(struct td_study *study)
 {
     const struct td_buffer_facts *facts = study->facts;
@@ -106,6 +125,7 @@ void td_study_ends(struct td_study *study)
         study->changed_end = end_of_difference(facts->now, facts->before, study->length);
     uint64_t end = study->changed_end ? 0 : end_of_difference(facts->now, NULL, study->length);
     study->data_end = study->length - end >= TD_WIDEST_NUMBER ? end : 0;
+    study_writes(study);
 }
 
 void td_study_numbers(struct td_study *study, const struct td_known_rows *rows)
@@ -117,8 +137,8 @@ void td_study_numbers(struct td_study *study, const struct td_known_rows *rows)
     uint64_t end = study->changed_end ? study->changed_end
                    : study->data_end  ? study->data_end
                                       : study->length;
-    uint64_t start =
-        start_of_difference(facts->now, study->changed_end ? facts->before : NULL, end);
+    uint64_t start = study->changed_end ? study->written_start / SCAN_BYTES * SCAN_BYTES
+                                        : start_of_difference(facts->now, NULL, end);
     /* What lies further on in a pool may be another buffer. */
     if (study->is_pool && !study->changed_end)
         end = td_min(end, start + td_max(study->clues->all_threads, LEAST_SAMPLED));

@@ -69,7 +69,8 @@ static struct td_window_of_buffer window_of(const struct td_shape_memory *memory
     const struct td_remembered_shape *same_role = td_recall_role(memory, study);
     const struct td_remembered_shape *earlier = td_recall_address(memory, study);
     uint64_t known = earlier ? td_shape_reach(&earlier->shape) : 0;
-    known = td_max(known, td_min(td_recall_written(memory, study), study->limit));
+    uint64_t written = td_max(td_recall_written(memory, study), td_stack_bound(memory, study));
+    known = td_max(known, td_min(written, study->limit));
     if (same_role)
         return window_to(study, td_max(td_shape_reach(&same_role->shape), known), true);
     td_shape_from_arguments(study, &answer, &by_arguments);
@@ -103,6 +104,13 @@ struct decision {
     bool is_capped;
 };
 
+static struct td_shape_answer inferred(uint32_t source, struct td_buffer_shape shape,
+                                       bool is_confirmed)
+{
+    return (struct td_shape_answer){
+        .source = source, .shape = shape, .is_inferred = true, .is_confirmed = is_confirmed};
+}
+
 static bool ask_arguments(const struct td_shape_memory *memory, struct td_study *study,
                           struct td_shape_answer *answer)
 {
@@ -111,7 +119,8 @@ static bool ask_arguments(const struct td_shape_memory *memory, struct td_study 
     if (!same_role || same_role->source != TD_SHAPED_BY_ARGUMENTS ||
         study->changed_end > td_shape_reach(&same_role->shape))
         return td_shape_from_arguments(study, answer, &bound);
-    *answer = (struct td_shape_answer){TD_SHAPED_BY_ARGUMENTS, same_role->shape, true, true, true};
+    *answer = inferred(TD_SHAPED_BY_ARGUMENTS, same_role->shape, true);
+    answer->ends_right = true;
     return true;
 }
 
@@ -154,6 +163,8 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
     bool is_unchanged = earlier && td_has_same_bytes(earlier, study);
     bool is_seen = td_shape_from_threads(study, is_given ? &given.shape : NULL,
                                          is_unchanged ? &earlier->shape : NULL, &given);
+    if (!is_seen && td_shape_from_stack(memory, study, answer))
+        return;
     is_given |= is_seen;
     /* The arguments may be about another buffer, if the kernel leaves this one as it was. */
     bool is_doubtful = is_given && !is_seen && !study->changed_end && is_unchanged &&
@@ -163,7 +174,7 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
     if (has_record && td_shape_reach(&record.shape) <= study->most)
         *answer = record_or_arguments(study, record, is_given ? &given : NULL);
     else if (is_doubtful)
-        *answer = (struct td_shape_answer){TD_SHAPED_BY_EARLIER, earlier->shape, true, true, false};
+        *answer = inferred(TD_SHAPED_BY_EARLIER, earlier->shape, true);
     else if (is_given)
         *answer = given;
 }
@@ -218,8 +229,7 @@ static void ask_for_count(const struct td_shape_memory *memory, struct decision 
     if (is_same
             ? !is_counted || td_fold_like(&row, &earlier->shape, &folded)
             : td_fold_like(&row, &earlier->shape, &folded) && td_rows_still_line_up(study, &folded))
-        *answer = (struct td_shape_answer){TD_SHAPED_BY_EARLIER, folded, true,
-                                           earlier->is_confirmed, false};
+        *answer = inferred(TD_SHAPED_BY_EARLIER, folded, earlier->is_confirmed);
 }
 
 static bool fold_like_sibling(struct decision *decision)
@@ -229,9 +239,8 @@ static bool fold_like_sibling(struct decision *decision)
     for (uint32_t i = 0; i < clues->sibling_count && !decision->is_capped; i++)
         if (td_fold_like(&decision->answer.shape, &clues->siblings[i], &folded) &&
             td_rows_still_line_up(&decision->study, &folded)) {
-            decision->answer =
-                (struct td_shape_answer){TD_SHAPED_BY_SIBLING, folded, true,
-                                         decision->study.seen_type != TD_TYPE_UNKNOWN, false};
+            decision->answer = inferred(TD_SHAPED_BY_SIBLING, folded,
+                                        decision->study.seen_type != TD_TYPE_UNKNOWN);
             return true;
         }
     return false;
@@ -247,17 +256,28 @@ static bool fold_by_contents(struct decision *decision)
         row.width = td_min(row.width, td_divide_up(study->data_end, row.strides.x));
     if (!study->length || !td_fold_by_contents(study, &row, &folded))
         return false;
-    decision->answer = (struct td_shape_answer){TD_SHAPED_BY_CONTENTS, folded, true, true, false};
+    decision->answer = inferred(TD_SHAPED_BY_CONTENTS, folded, true);
     return true;
+}
+
+/* Three slices are a picture's colours, unless a copy has called them slices or more may follow. */
+static bool has_colour_planes(const struct decision *decision)
+{
+    const struct td_shape_answer *answer = &decision->answer;
+    const struct td_buffer_shape *shape = &answer->shape;
+    bool may_grow = answer->is_stack &&
+                    td_add(td_shape_reach(shape), shape->strides.image) <= decision->study.limit;
+    return shape->depth == TD_COLOUR_PLANES && shape->format.channels == 1 &&
+           answer->source != TD_SHAPED_BY_COPY && !may_grow;
 }
 
 /* Gives a shape as an image class would, since options change that most freely; or else by indices.
  */
-static struct td_typed typed_of(struct td_buffer_shape shape, uint32_t source)
+static struct td_typed typed_of(const struct decision *decision)
 {
+    struct td_buffer_shape shape = decision->answer.shape;
     struct td_strides *steps = &shape.strides;
-    if (shape.depth == TD_COLOUR_PLANES && shape.format.channels == 1 &&
-        source != TD_SHAPED_BY_COPY) {
+    if (has_colour_planes(decision)) {
         shape.format.channels = shape.depth;
         steps->channel = steps->image;
         shape.depth = 1;
@@ -295,20 +315,21 @@ static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct d
 {
     struct td_shape_answer *answer = &decision->answer;
     struct td_shaped_buffer shaped = {.source = answer->source,
-                                      .typed = typed_of(answer->shape, answer->source),
+                                      .typed = typed_of(decision),
                                       .size = td_shape_reach(&answer->shape)};
     const struct td_study *study = &decision->study;
     shaped.typed.is_inferred = answer->is_inferred;
     /* A window has a guard past each end that was expected, so changes up to its own end go on. */
     bool may_go_on = study->changed_end && study->length < study->limit &&
                      study->length - study->changed_end < GUARD_BYTES / 2;
-    if (study->changed_end > shaped.size || may_go_on)
+    if (study->written_end > shaped.size || may_go_on)
         shaped.shortfall = TD_SHORTFALL_CHANGED;
     else if (decision->is_capped && !answer->source)
         shaped.shortfall = TD_SHORTFALL_CAPPED;
     answer->is_confirmed &= !shaped.shortfall;
     /* The next window of a buffer that has outgrown this one is much longer. */
-    td_remember(memory, study, answer, study->changed_end * (may_go_on ? GROWTH : 1));
+    td_remember(memory, study, answer, study->written_end * (may_go_on ? GROWTH : 1),
+                td_stack_step(memory, study, answer));
     return shaped;
 }
 

@@ -81,6 +81,13 @@ const struct td_remembered_shape *td_recall_address(const struct td_shape_memory
     return found && td_shape_reach(&found->shape) <= study->most ? found : NULL;
 }
 
+const struct td_remembered_shape *td_recall_same_use(const struct td_shape_memory *memory,
+                                                     const struct td_study *study)
+{
+    const struct td_remembered_shape *found = newest(memory, study, has_role);
+    return found && has_address(found, study) ? found : NULL;
+}
+
 static uint64_t fingerprint_of(const struct td_study *study, const void *bytes,
                                const struct td_buffer_shape *shape)
 {
@@ -96,7 +103,7 @@ bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct t
 }
 
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_shape_answer *answer, uint64_t written)
+                 const struct td_shape_answer *answer, uint64_t written, uint64_t step)
 {
     const struct td_buffer_facts *facts = study->facts;
     bool is_kept = answer->source != TD_SHAPED_BY_NONE;
@@ -116,6 +123,8 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
         *oldest = (struct td_remembered_shape){
             .address = is_kept ? facts->address : 0,
             .written = written,
+            .arguments = study->clues->arguments,
+            .step = step,
             .room = facts->room,
             .serial = facts->recorded.serial,
             .role = study->role,
@@ -124,5 +133,6 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
             .age = ++memory->clock,
             .source = answer->source,
             .is_confirmed = answer->is_confirmed,
+            .is_stack = answer->is_stack,
             .shape = answer->shape};
 }

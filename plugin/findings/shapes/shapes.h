@@ -4,9 +4,10 @@
  * 1. rows.c: a texture, a pitched allocation or a copy, which give rows but seldom a type.
  * 2. descriptors.c: extents and strides beside the pointer.
  * 3. threads.c: the addresses that neighbouring threads were observed to touch.
- * 4. arguments.c: integers and a grid that agree with each other and with the buffer.
- * 5. memory.c: the shape that the same bytes had at an earlier launch.
- * 6. count.c: a count of elements, with the rows of another image or those that the contents show.
+ * 4. stacks.c: the last launch's shape, with the slice that this one adds.
+ * 5. arguments.c: integers and a grid that agree with each other and with the buffer.
+ * 6. memory.c: the shape that the same bytes had at an earlier launch.
+ * 7. count.c: a count of elements, with the rows of another image or those that the contents show.
  *
  * They share what clues.c finds in the launch, what contents.c finds in the bytes, and the formats
  * that formats.c offers.
@@ -39,6 +40,7 @@ struct td_clues {
     uint64_t numbers[TD_MOST_NUMBERS]; /* the integers above 1 in its arguments, in their order */
     uint64_t threads[3];               /* along each axis of the grid */
     uint64_t all_threads;
+    uint64_t arguments; /* a hash of the bytes of all its arguments */
     /* A buffer's "siblings" are the launch's textures, and its buffers that have a shape by now. */
     uint32_t sibling_count;
     struct td_buffer_shape siblings[TD_MOST_SIBLINGS];
@@ -57,6 +59,9 @@ struct td_study {
     uint64_t length;
     uint64_t changed_end; /* just past the last byte that the kernel changed */
     uint64_t data_end;    /* just past the last that is not zero, if zeros follow */
+    /* These are the ends of what it changed, or else of what it was observed to write. */
+    uint64_t written_start;
+    uint64_t written_end;
     bool has_seen_numbers;
     uint32_t seen_type;
     uint32_t seen_channels;
@@ -68,6 +73,7 @@ struct td_shape_answer {
     bool is_inferred;
     bool is_confirmed; /* The buffer's end or its contents bear it out. */
     bool ends_right;   /* Its end does. */
+    bool is_stack;     /* Its slices were written by one launch after another. */
 };
 
 static inline struct td_buffer_shape td_pitched_shape(struct td_format format, uint64_t width,
@@ -169,6 +175,16 @@ bool td_shape_from_threads(struct td_study *study, const struct td_buffer_shape 
 bool td_shape_from_arguments(struct td_study *study, struct td_shape_answer *answer,
                              uint64_t *bound);
 
+/* stacks.c */
+
+bool td_shape_from_stack(const struct td_shape_memory *memory, const struct td_study *study,
+                         struct td_shape_answer *answer);
+/* Returns how far the launch writes if it adds to a stack, or 0 if it is not expected to. */
+uint64_t td_stack_bound(const struct td_shape_memory *memory, const struct td_study *study);
+/* Returns how many bytes the next launch may add to this shape. */
+uint64_t td_stack_step(const struct td_shape_memory *memory, const struct td_study *study,
+                       const struct td_shape_answer *answer);
+
 /* count.c */
 
 /* Gives one row of as many elements as an argument counts. `bound` is as for a descriptor. */
@@ -189,11 +205,14 @@ const struct td_remembered_shape *td_recall_role(const struct td_shape_memory *m
 /* Returns the last shape at the buffer's address, in the same allocation. */
 const struct td_remembered_shape *td_recall_address(const struct td_shape_memory *memory,
                                                     const struct td_study *study);
+/* Returns the shape that this kernel's argument had before, if it was this same buffer. */
+const struct td_remembered_shape *td_recall_same_use(const struct td_shape_memory *memory,
+                                                     const struct td_study *study);
 /* Returns whether the launch has found the bytes as the remembered one left them. */
 bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct td_study *study);
 /* Returns how far this kernel may write to this argument, going by its last launch; or 0. */
 uint64_t td_recall_written(const struct td_shape_memory *memory, const struct td_study *study);
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_shape_answer *answer, uint64_t written);
+                 const struct td_shape_answer *answer, uint64_t written, uint64_t step);
 
 #endif

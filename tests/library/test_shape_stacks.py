@@ -1,0 +1,76 @@
+"""The shape of a buffer that a kernel fills one slice a launch."""
+
+import numpy as np
+import pytest
+from support import photos
+from support.shaping import BASE, MIB, POOL, Buffer, Launch, blocks, decide, rows_of
+from texdump.native import lib
+
+SLICES = 7
+
+
+def volume_of(width, height, slices=SLICES):
+    photo = (photos.photo("chelsea.png", "L", (width, height)) / 255).astype("f4")
+    return np.stack([photo + z + 1 for z in range(slices)])
+
+
+class Filler:
+    """Launches `fill(float *out, int width, int height, int z)` on one buffer of zeros."""
+
+    def __init__(self, volume, room, is_observed):
+        self.volume, self.room, self.is_observed = volume, room, is_observed
+        self.held, self.memory = np.zeros_like(volume), lib.td_shape_memory()
+
+    def touch(self, z):
+        first, (height, width) = BASE + z * self.volume[0].nbytes, self.volume[0].shape
+        written = lib.td_address_use(first, first + self.volume[0].nbytes - 1)
+        # Rows are told only of a kernel that begins at the buffer's address.
+        rows = lib.td_known_rows() if z else rows_of(4 * width, 4 * width, height)
+        return lib.td_touch(written=written, rows=rows, thread_bytes=4 * (not z))
+
+    def fill(self, z, number=None):
+        before, (height, width) = self.held.copy(), self.volume[0].shape
+        self.held[z] = self.volume[z] + (number or 0)
+        out = Buffer(self.held, "float", room=self.room, address=BASE, before=before)
+        out.touch = self.touch(z) if self.is_observed else None
+        launch = Launch(blocks((width, 8), (height, 8)), [out, width, height, number or z])
+        return decide(launch, self.memory)[0]
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+@pytest.mark.parametrize("room", [0, POOL])
+@pytest.mark.parametrize("size", [(512, 512), (300, 200)])
+@pytest.mark.parametrize("warms_up", [False, True])
+def test_each_launch_shows_the_slices_so_far(size, room, is_observed, warms_up):
+    filler = Filler(volume_of(*size), room, is_observed)
+    for z in [0] * warms_up + [*range(SLICES)]:
+        result = filler.fill(z)
+        slices = result.array.reshape(-1, *size[::-1])
+        assert result.array.shape[-2:] == size[::-1] and len(slices) > z and not result.shortfall
+        assert np.array_equal(slices, filler.held[: len(slices)])
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+def test_a_blank_slice_does_not_end_the_stack(is_observed):
+    volume = volume_of(512, 512)
+    volume[2] = 0
+    filler = Filler(volume, POOL, is_observed)
+    results = [filler.fill(z) for z in range(SLICES)]
+    assert all(each.array.shape[-2:] == (512, 512) for each in results)
+    assert np.array_equal(results[-1].array, volume)
+    assert not (is_observed and any(each.shortfall for each in results))
+
+
+def test_writes_that_lie_wholly_past_the_window_are_noted_and_then_kept():
+    filler = Filler(volume_of(512, 512, 40), POOL, is_observed=True)
+    first, second = filler.fill(39), filler.fill(38)
+    assert first.window < 39 * MIB and first.shortfall == lib.TD_SHORTFALL_CHANGED
+    assert np.array_equal(second.array, filler.held[:39]) and not second.shortfall
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+def test_a_frames_number_costs_one_longer_window(is_observed):
+    filler = Filler(volume_of(512, 512), POOL, is_observed)
+    results = [filler.fill(0, number) for number in range(10, 15)]
+    assert [each.window // MIB for each in results[1:]] == [2, 1, 1, 1]
+    assert all(each.array.shape == (512, 512) for each in results)
