@@ -147,7 +147,10 @@ struct td_kept_image td_source_of_cubin(const char *cubin);
 
 /* compiler.c */
 
-/* This loads a library. Call it while preparing, without the lock, and before td_make_quiet. */
+/*
+ * Tells whether the driver would load a PTX compiler of another release. It loads a library, so
+ * call it while preparing, without the lock, and before td_make_quiet.
+ */
 bool td_has_foreign_compiler(void);
 
 /* twins.c */

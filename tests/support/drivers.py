@@ -34,13 +34,13 @@ def renamed(folder, build=bytes(range(20))):
 
 
 def with_foreign_compiler(folder):
-    """Returns the same for this driver, with a PTX compiler that passes for another release's."""
+    """Returns an LD_LIBRARY_PATH with a PTX compiler that passes for another release's."""
     compiler = "libnvidia-ptxjitcompiler"
     return _install(folder, compiler, _file_of(compiler).read_bytes())
 
 
 def secretive(folder):
-    """Returns the same for a driver whose cached profile has no parts, as if it hid its records."""
+    """Returns the LD_LIBRARY_PATH of a driver that hides its records: its profile has no parts."""
     build = bytes(range(20, 40))
     shipped = min((machine.ROOT / "profiles").glob("*.profile")).read_text()
     rows = [line.split() for line in shipped.partition("checksum")[0].splitlines()[3:]]

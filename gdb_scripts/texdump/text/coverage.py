@@ -66,7 +66,7 @@ def explain(why: lib.td_why_unobserved) -> Why:
         if why.reason == getattr(lib, "TD_UNOBSERVED_" + name):
             return words._replace(reason=words.reason.format(detail=why.detail))
     # The recorder has noted no reason if the process was killed before the notes arrived.
-    return Why("the program ended before texdump learnt what it did")
+    return Why("the program ended before texdump learnt what the kernel did")
 
 
 def notes(unobserved: Sequence[Mapping[str, Any]]) -> Iterator[str]:
