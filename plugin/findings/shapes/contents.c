@@ -98,34 +98,35 @@ static uint64_t start_of_difference(const uint8_t *bytes, const uint8_t *other, 
     return start;
 }
 
-/*
- * An observation also sees writes that change nothing, or that lie past the bytes at hand. They are
- * not counted for a buffer that the kernel reads, since they may be to its neighbour in a pool.
- */
-static void study_writes(struct td_study *study)
+static void study_changes(struct td_study *study, const uint8_t *now, const uint8_t *before)
 {
-    const struct td_buffer_facts *facts = study->facts;
-    const struct td_touch *touch = &facts->touch;
-    if (study->changed_end) {
-        study->written_start = start_of_difference(facts->now, facts->before, study->changed_end);
-        while (!differ(facts->now, facts->before, study->written_start, 1))
-            study->written_start++;
-        study->written_end = study->changed_end;
-    } else if (touch->written.last && !touch->read.last && !touch->is_unsure) {
-        study->written_start = touch->written.first - facts->address;
-        study->written_end = touch->written.last + 1 - facts->address;
-    }
+    uint64_t end = end_of_difference(now, before, study->length);
+    uint64_t start = start_of_difference(now, before, end);
+    while (start < end && now[start] == before[start])
+        start++;
+    study->written_start = start;
+    study->written_end = study->changed_end = end;
 }
 
 void td_study_ends(struct td_study *study)
 {
     const struct td_buffer_facts *facts = study->facts;
+    const struct td_touch *touch = &facts->touch;
     study->length = facts->now ? td_min(facts->length, study->limit) : 0;
-    if (facts->before)
-        study->changed_end = end_of_difference(facts->now, facts->before, study->length);
-    uint64_t end = study->changed_end ? 0 : end_of_difference(facts->now, NULL, study->length);
+    if (facts->now && facts->before)
+        study_changes(study, facts->now, facts->before);
+    if (study->changed_end)
+        return;
+    uint64_t end = end_of_difference(facts->now, NULL, study->length);
     study->data_end = study->length - end >= TD_WIDEST_NUMBER ? end : 0;
-    study_writes(study);
+    /*
+     * An observation also sees writes that change nothing, or that lie past the bytes at hand. They
+     * are not counted for a buffer that is read, since they may be to its neighbour in a pool.
+     */
+    if (touch->written.last && !touch->read.last && !touch->is_unsure) {
+        study->written_start = touch->written.first - facts->address;
+        study->written_end = touch->written.last + 1 - facts->address;
+    }
 }
 
 void td_study_numbers(struct td_study *study, const struct td_known_rows *rows)
