@@ -61,6 +61,25 @@ def test_a_blank_slice_does_not_end_the_stack(is_observed):
     assert not (is_observed and any(each.shortfall for each in results))
 
 
+@pytest.mark.parametrize("is_observed", [True, False])
+@pytest.mark.parametrize(("room", "first_blank"), [(0, 1), (0, 2), (POOL, 2)])
+def test_the_slices_after_several_blank_ones_are_shown(room, first_blank, is_observed):
+    volume = volume_of(300, 200)
+    volume[first_blank:5] = 0
+    filler = Filler(volume, room, is_observed)
+    results = [filler.fill(z) for z in range(SLICES)]
+    assert np.array_equal(results[5].array[:6], volume[:6])
+    assert np.array_equal(results[6].array, volume)
+    assert not any(each.shortfall for each in results)
+
+
+def test_the_window_stops_growing_over_a_stack_that_no_longer_changes():
+    filler = Filler(volume_of(300, 200, 2), POOL, is_observed=False)
+    results = [filler.fill(z % 2) for z in range(40)]
+    assert results[-1].window == results[-10].window
+    assert np.array_equal(results[-1].array, filler.volume)
+
+
 def test_writes_that_lie_wholly_past_the_window_are_noted_and_then_kept():
     filler = Filler(volume_of(512, 512, 40), POOL, is_observed=True)
     first, second = filler.fill(39), filler.fill(38)

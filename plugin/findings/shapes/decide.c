@@ -66,6 +66,9 @@ static struct td_window_of_buffer window_of(const struct td_shape_memory *memory
     }
     if (td_shape_from_descriptor(study, &answer, &described))
         return window_to(study, described, answer.is_inferred || answer.shape.height == 1);
+    /* A whole allocation is the buffer's own, but a gap before the next argument may not be. */
+    if (!study->is_pool && study->limit == study->facts->room)
+        return window_to(study, study->limit, true);
     const struct td_remembered_shape *same_role = td_recall_role(memory, study);
     const struct td_remembered_shape *earlier = td_recall_address(memory, study);
     uint64_t known = earlier ? td_shape_reach(&earlier->shape) : 0;
@@ -76,10 +79,8 @@ static struct td_window_of_buffer window_of(const struct td_shape_memory *memory
     td_shape_from_arguments(study, &answer, &by_arguments);
     td_row_from_count(study, &answer.shape, &by_count);
     uint64_t bound = td_max(by_arguments, by_count);
-    /* An allocation of its own is all the buffer's, but a gap before the next argument may not be.
-     */
-    if (!bound || (!study->is_pool && study->limit == study->facts->room))
-        bound = td_max(bound, cap_of(study));
+    if (!bound)
+        bound = cap_of(study);
     return window_to(study, td_max(td_min(bound, study->limit), td_max(known, recorded)), true);
 }
 
@@ -328,8 +329,11 @@ static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct d
         shaped.shortfall = TD_SHORTFALL_CAPPED;
     answer->is_confirmed &= !shaped.shortfall;
     /* The next window of a buffer that has outgrown this one is much longer. */
-    td_remember(memory, study, answer, study->written_end * (may_go_on ? GROWTH : 1),
-                td_stack_step(memory, study, answer));
+    uint64_t written = study->written_end * (may_go_on ? GROWTH : 1);
+    /* A launch that adds a blank slice to a stack changes nothing, but the next starts past it. */
+    if (!written && answer->is_stack)
+        written = td_min(td_stack_bound(memory, study), shaped.size * GROWTH);
+    td_remember(memory, study, answer, written, td_stack_step(memory, study, answer));
     return shaped;
 }
 

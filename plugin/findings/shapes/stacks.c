@@ -22,7 +22,9 @@ static bool may_move(const struct td_remembered_shape *last, const struct td_stu
 uint64_t td_stack_bound(const struct td_shape_memory *memory, const struct td_study *study)
 {
     const struct td_remembered_shape *last = last_picture(memory, study);
-    return last && may_move(last, study) ? td_add(td_shape_reach(&last->shape), last->step) : 0;
+    if (!last || !may_move(last, study))
+        return 0;
+    return td_add(td_max(td_shape_reach(&last->shape), last->written), last->step);
 }
 
 bool td_shape_from_stack(const struct td_shape_memory *memory, const struct td_study *study,
