@@ -110,8 +110,8 @@ struct td_remembered_shape {
     uint64_t givens;      /* a hash of the arguments that were its sizes */
     uint64_t fingerprint; /* of some of its bytes after that launch, or 0 */
     uint64_t written;     /* how far that launch may have written */
-    uint64_t arguments;   /* a hash of all of its arguments */
     uint64_t step;        /* how many bytes the next launch may add, as further slices */
+    uint64_t arguments_hash;
     uint64_t age;
     uint32_t source;
     bool is_confirmed; /* Its end or its contents bore it out. */

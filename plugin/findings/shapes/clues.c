@@ -48,7 +48,7 @@ static void add_numbers(struct td_clues *clues, const struct td_argument_bytes *
     for (uint32_t at = 0; at < argument->size; at += sizeof(uint64_t)) {
         uint32_t halves[2] = {0};
         memcpy(halves, argument->bytes + at, td_min(sizeof halves, argument->size - at));
-        clues->arguments = td_mix(td_mix(clues->arguments, halves[0]), halves[1]);
+        clues->arguments_hash = td_mix(td_mix(clues->arguments_hash, halves[0]), halves[1]);
         bool is_address = halves[1] >= LOWEST_ADDRESS_HALF && halves[1] <= HIGHEST_ADDRESS_HALF;
         bool is_double = argument->size == sizeof halves && halves[1] >= LEAST_FLOAT_BITS;
         if (is_address || is_double)

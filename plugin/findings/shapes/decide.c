@@ -105,13 +105,6 @@ struct decision {
     bool is_capped;
 };
 
-static struct td_shape_answer inferred(uint32_t source, struct td_buffer_shape shape,
-                                       bool is_confirmed)
-{
-    return (struct td_shape_answer){
-        .source = source, .shape = shape, .is_inferred = true, .is_confirmed = is_confirmed};
-}
-
 static bool ask_arguments(const struct td_shape_memory *memory, struct td_study *study,
                           struct td_shape_answer *answer)
 {
@@ -120,7 +113,7 @@ static bool ask_arguments(const struct td_shape_memory *memory, struct td_study 
     if (!same_role || same_role->source != TD_SHAPED_BY_ARGUMENTS ||
         study->changed_end > td_shape_reach(&same_role->shape))
         return td_shape_from_arguments(study, answer, &bound);
-    *answer = inferred(TD_SHAPED_BY_ARGUMENTS, same_role->shape, true);
+    *answer = td_inferred_answer(TD_SHAPED_BY_ARGUMENTS, same_role->shape, true);
     answer->ends_right = true;
     return true;
 }
@@ -175,7 +168,7 @@ static void ask_for_rows(const struct td_shape_memory *memory, struct decision *
     if (has_record && td_shape_reach(&record.shape) <= study->most)
         *answer = record_or_arguments(study, record, is_given ? &given : NULL);
     else if (is_doubtful)
-        *answer = inferred(TD_SHAPED_BY_EARLIER, earlier->shape, true);
+        *answer = td_inferred_answer(TD_SHAPED_BY_EARLIER, earlier->shape, true);
     else if (is_given)
         *answer = given;
 }
@@ -230,7 +223,7 @@ static void ask_for_count(const struct td_shape_memory *memory, struct decision 
     if (is_same
             ? !is_counted || td_fold_like(&row, &earlier->shape, &folded)
             : td_fold_like(&row, &earlier->shape, &folded) && td_rows_still_line_up(study, &folded))
-        *answer = inferred(TD_SHAPED_BY_EARLIER, folded, earlier->is_confirmed);
+        *answer = td_inferred_answer(TD_SHAPED_BY_EARLIER, folded, earlier->is_confirmed);
 }
 
 static bool fold_like_sibling(struct decision *decision)
@@ -240,8 +233,8 @@ static bool fold_like_sibling(struct decision *decision)
     for (uint32_t i = 0; i < clues->sibling_count && !decision->is_capped; i++)
         if (td_fold_like(&decision->answer.shape, &clues->siblings[i], &folded) &&
             td_rows_still_line_up(&decision->study, &folded)) {
-            decision->answer = inferred(TD_SHAPED_BY_SIBLING, folded,
-                                        decision->study.seen_type != TD_TYPE_UNKNOWN);
+            decision->answer = td_inferred_answer(TD_SHAPED_BY_SIBLING, folded,
+                                                  decision->study.seen_type != TD_TYPE_UNKNOWN);
             return true;
         }
     return false;
@@ -257,7 +250,7 @@ static bool fold_by_contents(struct decision *decision)
         row.width = td_min(row.width, td_divide_up(study->data_end, row.strides.x));
     if (!study->length || !td_fold_by_contents(study, &row, &folded))
         return false;
-    decision->answer = inferred(TD_SHAPED_BY_CONTENTS, folded, true);
+    decision->answer = td_inferred_answer(TD_SHAPED_BY_CONTENTS, folded, true);
     return true;
 }
 

@@ -123,7 +123,7 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
         *oldest = (struct td_remembered_shape){
             .address = is_kept ? facts->address : 0,
             .written = written,
-            .arguments = study->clues->arguments,
+            .arguments_hash = study->clues->arguments_hash,
             .step = step,
             .room = facts->room,
             .serial = facts->recorded.serial,

@@ -40,7 +40,7 @@ struct td_clues {
     uint64_t numbers[TD_MOST_NUMBERS]; /* the integers above 1 in its arguments, in their order */
     uint64_t threads[3];               /* along each axis of the grid */
     uint64_t all_threads;
-    uint64_t arguments; /* a hash of the bytes of all its arguments */
+    uint64_t arguments_hash;
     /* A buffer's "siblings" are the launch's textures, and its buffers that have a shape by now. */
     uint32_t sibling_count;
     struct td_buffer_shape siblings[TD_MOST_SIBLINGS];
@@ -59,7 +59,7 @@ struct td_study {
     uint64_t length;
     uint64_t changed_end; /* just past the last byte that the kernel changed */
     uint64_t data_end;    /* just past the last that is not zero, if zeros follow */
-    /* These are the ends of what it changed, or else of what it was observed to write. */
+    /* These bound what the kernel changed or, if nothing, what it was observed to write. */
     uint64_t written_start;
     uint64_t written_end;
     bool has_seen_numbers;
@@ -75,6 +75,13 @@ struct td_shape_answer {
     bool ends_right;   /* Its end does. */
     bool is_stack;     /* Its slices were written by one launch after another. */
 };
+
+static inline struct td_shape_answer
+td_inferred_answer(uint32_t source, struct td_buffer_shape shape, bool is_confirmed)
+{
+    return (struct td_shape_answer){
+        .source = source, .shape = shape, .is_inferred = true, .is_confirmed = is_confirmed};
+}
 
 static inline struct td_buffer_shape td_pitched_shape(struct td_format format, uint64_t width,
                                                       uint64_t height, uint64_t depth,

@@ -16,7 +16,7 @@ static const struct td_remembered_shape *last_picture(const struct td_shape_memo
 /* Returns whether this launch may be for another slice than the last one was. */
 static bool may_move(const struct td_remembered_shape *last, const struct td_study *study)
 {
-    return last->step && (last->is_stack || last->arguments != study->clues->arguments);
+    return last->step && (last->is_stack || last->arguments_hash != study->clues->arguments_hash);
 }
 
 uint64_t td_stack_bound(const struct td_shape_memory *memory, const struct td_study *study)
@@ -41,11 +41,8 @@ bool td_shape_from_stack(const struct td_shape_memory *memory, const struct td_s
         return false;
     uint64_t most_slices = shape.depth + (study->most - reach) / slice;
     shape.depth = td_min(td_max(shape.depth, td_divide_up(study->written_end, slice)), most_slices);
-    *answer = (struct td_shape_answer){.source = TD_SHAPED_BY_EARLIER,
-                                       .shape = shape,
-                                       .is_inferred = true,
-                                       .is_confirmed = true,
-                                       .is_stack = true};
+    *answer = td_inferred_answer(TD_SHAPED_BY_EARLIER, shape, true);
+    answer->is_stack = true;
     return true;
 }
 
