@@ -84,6 +84,8 @@ enum td_shortfall {
     TD_SHORTFALL_NONE,
     TD_SHORTFALL_CAPPED,  /* Nothing told its end, so it stops at a cap. */
     TD_SHORTFALL_CHANGED, /* The kernel has changed bytes past its end. */
+    /* The kernel has changed nothing for so long that it may be filling slices further on. */
+    TD_SHORTFALL_UNFOLLOWED,
 };
 
 struct td_shaped_buffer {
@@ -102,6 +104,13 @@ struct td_buffer_shape {
     struct td_strides strides;
 };
 
+/* How far a kernel has come in a buffer, should it be filling that a few slices at a time. */
+struct td_stack_progress {
+    uint64_t step;      /* how many bytes the next launch may add, as further slices */
+    uint64_t blank_end; /* where the slices of the launches that changed nothing would end, or 0 */
+    bool is_output;     /* The kernel has been seen to write it. */
+};
+
 struct td_remembered_shape {
     uint64_t address;
     uint64_t room;
@@ -110,12 +119,12 @@ struct td_remembered_shape {
     uint64_t givens;      /* a hash of the arguments that were its sizes */
     uint64_t fingerprint; /* of some of its bytes after that launch, or 0 */
     uint64_t written;     /* how far that launch may have written */
-    uint64_t step;        /* how many bytes the next launch may add, as further slices */
     uint64_t arguments_hash;
     uint64_t age;
     uint32_t source;
     bool is_confirmed; /* Its end or its contents bore it out. */
     bool is_stack;     /* Its slices were written by one launch after another. */
+    struct td_stack_progress progress;
     struct td_buffer_shape shape;
 };
 

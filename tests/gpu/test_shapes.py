@@ -77,6 +77,7 @@ def test_a_stripped_program(check, tmp_path, options):
             "planar": np.dstack(download("planar", "f4", 3, 200, 300)),
             "volume": download("volume", "f4", 12, 200, 300),
             "stacked": download("stacked", "f4", 12, 200, 300),
+            "sparse": download("sparse", "f4", 12, 200, 300),
         }
 
     subprocess.check_call(["strip", "-o", tmp_path / "app", machine.program("shaped_o2")])
@@ -86,16 +87,21 @@ def test_a_stripped_program(check, tmp_path, options):
 
 
 @pytest.mark.parametrize("options", [(), ("--no-observe",)])
-def test_a_trace_shows_each_slice_that_a_launch_adds(run_program, tmp_path, debugger_name, options):
+@pytest.mark.parametrize("kernel", ["stacked", "sparse"])
+def test_a_trace_shows_each_slice_that_a_launch_adds(
+    run_program, tmp_path, debugger_name, kernel, options
+):
     made = trace(run_program, tmp_path / "t", *options, machine.program("shaped_o2"))
     assert made.printed == "OK\n" and "write past" not in made.said, made.said
-    whole = np.fromfile(tmp_path / "stacked.raw", "f4").reshape(12, 200, 300)
-    launches = [each for each in made.launches if each["kernel"] == "stacked"]
+    whole = np.fromfile(tmp_path / f"{kernel}.raw", "f4").reshape(12, 200, 300)
+    launches = [each for each in made.launches if each["kernel"] == kernel]
     assert len(launches) == len(whole)
     for z, launch in enumerate(launches):
         (image,) = launch["images"]
-        assert image["written"] and image["shape"][-2:] == [200, 300], made.said
-        assert np.array_equal(made.load(image).reshape(-1, 200, 300)[: z + 1], whole[: z + 1])
+        assert image["written"] == whole[z].any(), made.said
+        if image["written"]:
+            assert image["shape"][-2:] == [200, 300], made.said
+            assert np.array_equal(made.load(image).reshape(-1, 200, 300)[: z + 1], whole[: z + 1])
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch"])

@@ -5,6 +5,8 @@ import pytest
 from support import photos
 from support.shaping import BASE, MIB, POOL, Buffer, Launch, blocks, decide, rows_of
 from texdump.native import lib
+from texdump.native.texture import Reference
+from texdump.text import shapes as words
 
 SLICES = 7
 
@@ -28,12 +30,12 @@ class Filler:
         rows = lib.td_known_rows() if z else rows_of(4 * width, 4 * width, height)
         return lib.td_touch(written=written, rows=rows, thread_bytes=4 * (not z))
 
-    def fill(self, z, number=None):
+    def fill(self, z, argument=None):
         before, (height, width) = self.held.copy(), self.volume[0].shape
-        self.held[z] = self.volume[z] + (number or 0)
+        self.held[z] = self.volume[z]
         out = Buffer(self.held, "float", room=self.room, address=BASE, before=before)
         out.touch = self.touch(z) if self.is_observed else None
-        launch = Launch(blocks((width, 8), (height, 8)), [out, width, height, number or z])
+        launch = Launch(blocks((width, 8), (height, 8)), [out, width, height, argument or z])
         return decide(launch, self.memory)[0]
 
 
@@ -62,22 +64,48 @@ def test_a_blank_slice_does_not_end_the_stack(is_observed):
 
 
 @pytest.mark.parametrize("is_observed", [True, False])
-@pytest.mark.parametrize(("room", "first_blank"), [(0, 1), (0, 2), (POOL, 2)])
-def test_the_slices_after_several_blank_ones_are_shown(room, first_blank, is_observed):
-    volume = volume_of(300, 200)
-    volume[first_blank:5] = 0
+@pytest.mark.parametrize("room", [0, POOL])
+@pytest.mark.parametrize("first_blank", [0, 1, 2])
+@pytest.mark.parametrize("position", [lambda z: z, lambda z: z + 0.5], ids=["index", "float"])
+def test_the_slices_after_many_blank_ones_are_shown(position, first_blank, room, is_observed):
+    volume = volume_of(300, 200, 26)
+    volume[first_blank:24] = 0
     filler = Filler(volume, room, is_observed)
-    results = [filler.fill(z) for z in range(SLICES)]
-    assert np.array_equal(results[5].array[:6], volume[:6])
-    assert np.array_equal(results[6].array, volume)
+    results = [filler.fill(z, position(z)) for z in range(26)]
+    assert np.array_equal(results[24].array[:25], volume[:25])
+    assert np.array_equal(results[25].array, volume)
     assert not any(each.shortfall for each in results)
 
 
-def test_the_window_stops_growing_over_a_stack_that_no_longer_changes():
-    filler = Filler(volume_of(300, 200, 2), POOL, is_observed=False)
-    results = [filler.fill(z % 2) for z in range(40)]
-    assert results[-1].window == results[-10].window
-    assert np.array_equal(results[-1].array, filler.volume)
+def test_a_note_says_when_blank_slices_are_followed_no_further():
+    filler = Filler(volume_of(4096, 4096, 1), POOL, is_observed=False)
+    results = [filler.fill(0, seed + 0.5) for seed in range(7)]
+    assert [each.window // (64 * MIB) for each in results[1:]] == [2, 3, 4, 5, 1, 1]
+    assert [each.shortfall for each in results] == [0] * 5 + [lib.TD_SHORTFALL_UNFOLLOWED] * 2
+    assert np.array_equal(results[-1].array, filler.volume[0])
+    answer = lib.td_shaped_buffer(size=64 * MIB, shortfall=results[-1].shortfall)
+    note = words.shortfall(Reference(kind="pointer", value=BASE, name="out"), answer)
+    assert "67108864 bytes that are shown of out, and may be writing past them" in note
+
+
+def test_a_launch_that_is_only_repeated_keeps_its_window():
+    filler = Filler(volume_of(512, 512, 1), POOL, is_observed=False)
+    results = [filler.fill(0) for _ in range(5)]
+    assert [each.window // MIB for each in results[1:]] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+def test_an_inputs_window_does_not_grow(is_observed):
+    """Another buffer's changes show that it is an input, or else the observation does."""
+    photo, memory = volume_of(512, 512, 1)[0], lib.td_shape_memory()
+    source = Buffer(photo, "float", is_written=False, room=POOL)
+    if is_observed:
+        source.touch = lib.td_touch(read=lib.td_address_use(BASE, BASE + photo.nbytes - 1))
+    buffers = [source] if is_observed else [source, Buffer(photo, "float")]
+    launches = [
+        Launch(blocks((512, 8), (512, 8)), [*buffers, 512, 512, seed + 0.5]) for seed in range(5)
+    ]
+    assert [decide(each, memory)[0].window // MIB for each in launches][1:] == [1, 1, 1, 1]
 
 
 def test_writes_that_lie_wholly_past_the_window_are_noted_and_then_kept():
@@ -90,6 +118,9 @@ def test_writes_that_lie_wholly_past_the_window_are_noted_and_then_kept():
 @pytest.mark.parametrize("is_observed", [True, False])
 def test_a_frames_number_costs_one_longer_window(is_observed):
     filler = Filler(volume_of(512, 512), POOL, is_observed)
-    results = [filler.fill(0, number) for number in range(10, 15)]
+    results = []
+    for number in range(10, 15):
+        filler.volume += 1
+        results.append(filler.fill(0, number))
     assert [each.window // MIB for each in results[1:]] == [2, 1, 1, 1]
     assert all(each.array.shape == (512, 512) for each in results)

@@ -57,6 +57,14 @@ __global__ void stacked(float *out, int width, int height, int z)
     out[(z * height + y) * width + x] = 1 + shade(x, y, z);
 }
 
+// Most of its slices stay blank, and no integer tells which one a launch is for.
+__global__ void sparse(float *out, int width, int height, float position)
+{
+    TEXEL_OR_RETURN;
+    int z = position;
+    out[(z * height + y) * width + x] = z == 3 || z >= DEPTH - 2 ? 2 + shade(x, y, z) : 0;
+}
+
 static void save(const std::string &kernel, const void *memory, size_t pitch, size_t rows)
 {
     std::vector<char> bytes(ROW * rows);
@@ -80,6 +88,7 @@ int main()
     size_t pitch;
     void *colours = zeros(ROW * HEIGHT), *planes = zeros(3 * ROW * HEIGHT), *pool = zeros(POOL);
     void *rows = allocate_pitched(ROW, HEIGHT, &pitch), *stack = zeros(DEPTH * ROW * HEIGHT);
+    void *blanks = zeros(POOL);
     cudaPitchedPtr slices;
     TRY(cudaMalloc3D(&slices, make_cudaExtent(ROW, HEIGHT, DEPTH)));
     TRY(cudaMemset(slices.ptr, 0, slices.pitch * HEIGHT * DEPTH));
@@ -91,6 +100,8 @@ int main()
     volume<<<grid, block>>>(slices, WIDTH, HEIGHT, DEPTH);
     for (int z = 0; z < DEPTH; z++)
         stacked<<<grid, block>>>(static_cast<float *>(stack), WIDTH, HEIGHT, z);
+    for (int z = 0; z < DEPTH; z++)
+        sparse<<<grid, block>>>(static_cast<float *>(blanks), WIDTH, HEIGHT, z + 0.5f);
     TRY(cudaDeviceSynchronize());
 
     save("packed", colours, ROW, HEIGHT);
@@ -99,5 +110,6 @@ int main()
     save("planar", planes, ROW, 3 * HEIGHT);
     save("volume", slices.ptr, slices.pitch, DEPTH * HEIGHT);
     save("stacked", stack, ROW, DEPTH * HEIGHT);
+    save("sparse", blanks, ROW, DEPTH * HEIGHT);
     return verdict(true);
 }

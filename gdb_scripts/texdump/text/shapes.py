@@ -65,4 +65,9 @@ def shortfall(reference: Reference, answer: lib.td_shaped_buffer) -> str:
         return (
             f"the kernel seems to write past the {size} that are shown of {reference.name}; {whole}"
         )
+    if answer.shortfall == lib.TD_SHORTFALL_UNFOLLOWED:
+        return (
+            f"the kernel keeps changing nothing in the {size} that are shown of {reference.name}, "
+            f"and may be writing past them; {whole}"
+        )
     return ""

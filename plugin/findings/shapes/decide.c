@@ -305,7 +305,8 @@ static struct td_typed typed_of(const struct decision *decision)
     return typed;
 }
 
-static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct decision *decision)
+static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct decision *decision,
+                                        bool is_launch_idle)
 {
     struct td_shape_answer *answer = &decision->answer;
     struct td_shaped_buffer shaped = {.source = answer->source,
@@ -321,12 +322,12 @@ static struct td_shaped_buffer conclude(struct td_shape_memory *memory, struct d
     else if (decision->is_capped && !answer->source)
         shaped.shortfall = TD_SHORTFALL_CAPPED;
     answer->is_confirmed &= !shaped.shortfall;
+    if (!shaped.shortfall && td_stack_is_unfollowed(memory, study))
+        shaped.shortfall = TD_SHORTFALL_UNFOLLOWED;
     /* The next window of a buffer that has outgrown this one is much longer. */
     uint64_t written = study->written_end * (may_go_on ? GROWTH : 1);
-    /* A launch that adds a blank slice to a stack changes nothing, but the next starts past it. */
-    if (!written && answer->is_stack)
-        written = td_min(td_stack_bound(memory, study), shaped.size * GROWTH);
-    td_remember(memory, study, answer, written, td_stack_step(memory, study, answer));
+    td_remember(memory, study, answer, written,
+                td_follow_stack(memory, study, answer, is_launch_idle));
     return shaped;
 }
 
@@ -341,6 +342,7 @@ struct td_error *td_shapes_decide(struct td_shape_memory *memory,
     struct td_clues alone, together;
     td_find_clues(launch, &alone);
     together = alone;
+    bool is_launch_idle = true;
     for (uint32_t i = 0; i < count; i++) {
         struct decision *each = &decisions[i];
         each->study = begin_study(&alone, buffers, count, i);
@@ -350,6 +352,7 @@ struct td_error *td_shapes_decide(struct td_shape_memory *memory,
         }
         TD_TRY(td_work_check());
         td_study_ends(&each->study);
+        is_launch_idle &= !each->study.written_end;
         if (buffers[i].before && buffers[i].length)
             each->study.most = each->study.length;
         ask_for_rows(memory, each);
@@ -369,6 +372,6 @@ struct td_error *td_shapes_decide(struct td_shape_memory *memory,
         shaped[i] = decisions[i].answer.source == TD_SHAPED_BY_TYPE
                         ? (struct td_shaped_buffer){.source = TD_SHAPED_BY_TYPE,
                                                     .size = buffers[i].typed_bytes}
-                        : conclude(memory, &decisions[i]);
+                        : conclude(memory, &decisions[i], is_launch_idle);
     return NULL;
 }

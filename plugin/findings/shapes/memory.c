@@ -103,7 +103,8 @@ bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct t
 }
 
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_shape_answer *answer, uint64_t written, uint64_t step)
+                 const struct td_shape_answer *answer, uint64_t written,
+                 struct td_stack_progress progress)
 {
     const struct td_buffer_facts *facts = study->facts;
     bool is_kept = answer->source != TD_SHAPED_BY_NONE;
@@ -124,7 +125,7 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
             .address = is_kept ? facts->address : 0,
             .written = written,
             .arguments_hash = study->clues->arguments_hash,
-            .step = step,
+            .progress = progress,
             .room = facts->room,
             .serial = facts->recorded.serial,
             .role = study->role,

@@ -188,9 +188,12 @@ bool td_shape_from_stack(const struct td_shape_memory *memory, const struct td_s
                          struct td_shape_answer *answer);
 /* Returns how far the launch writes if it adds to a stack, or 0 if it is not expected to. */
 uint64_t td_stack_bound(const struct td_shape_memory *memory, const struct td_study *study);
-/* Returns how many bytes the next launch may add to this shape. */
-uint64_t td_stack_step(const struct td_shape_memory *memory, const struct td_study *study,
-                       const struct td_shape_answer *answer);
+/* Returns whether the launch may have written a slice that is too far on to be kept. */
+bool td_stack_is_unfollowed(const struct td_shape_memory *memory, const struct td_study *study);
+/* `is_launch_idle` says that the launch has written none of its buffers, as far as was seen. */
+struct td_stack_progress td_follow_stack(const struct td_shape_memory *memory,
+                                         const struct td_study *study,
+                                         const struct td_shape_answer *answer, bool is_launch_idle);
 
 /* count.c */
 
@@ -220,6 +223,7 @@ bool td_has_same_bytes(const struct td_remembered_shape *earlier, const struct t
 /* Returns how far this kernel may write to this argument, going by its last launch; or 0. */
 uint64_t td_recall_written(const struct td_shape_memory *memory, const struct td_study *study);
 void td_remember(struct td_shape_memory *memory, const struct td_study *study,
-                 const struct td_shape_answer *answer, uint64_t written, uint64_t step);
+                 const struct td_shape_answer *answer, uint64_t written,
+                 struct td_stack_progress progress);
 
 #endif
