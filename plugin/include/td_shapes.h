@@ -122,6 +122,7 @@ struct td_remembered_shape {
     uint64_t arguments_hash;
     uint64_t age;
     uint32_t source;
+    bool is_latest;    /* No later launch has changed or shaped the bytes at its address. */
     bool is_confirmed; /* Its end or its contents bore it out. */
     bool is_stack;     /* Its slices were written by one launch after another. */
     struct td_stack_progress progress;

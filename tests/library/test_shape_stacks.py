@@ -30,12 +30,13 @@ class Filler:
         rows = lib.td_known_rows() if z else rows_of(4 * width, 4 * width, height)
         return lib.td_touch(written=written, rows=rows, thread_bytes=4 * (not z))
 
-    def fill(self, z, argument=None):
+    def fill(self, z, argument=None, kernel=1):
         before, (height, width) = self.held.copy(), self.volume[0].shape
         self.held[z] = self.volume[z]
         out = Buffer(self.held, "float", room=self.room, address=BASE, before=before)
         out.touch = self.touch(z) if self.is_observed else None
-        launch = Launch(blocks((width, 8), (height, 8)), [out, width, height, argument or z])
+        arguments = [out, width, height, argument or z]
+        launch = Launch(blocks((width, 8), (height, 8)), arguments, kernel=kernel)
         return decide(launch, self.memory)[0]
 
 
@@ -75,6 +76,21 @@ def test_the_slices_after_many_blank_ones_are_shown(position, first_blank, room,
     assert np.array_equal(results[24].array[:25], volume[:25])
     assert np.array_equal(results[25].array, volume)
     assert not any(each.shortfall for each in results)
+
+
+@pytest.mark.parametrize("is_observed", [True, False])
+@pytest.mark.parametrize("room", [0, POOL])
+@pytest.mark.parametrize("blanks", [[], [1, 2, 3]])
+def test_two_kernels_may_take_turns_on_each_slice(blanks, room, is_observed):
+    filler = Filler(volume_of(300, 200), room, is_observed)
+    filler.volume[blanks] = 0
+    for z in range(SLICES):
+        for kernel in 1, 2:
+            filler.volume[z] *= 2
+            result = filler.fill(z, kernel=kernel)
+            assert result.array.shape[-2:] == (200, 300) and not result.shortfall
+            slices = result.array.reshape(-1, 200, 300)
+            assert z in blanks or np.array_equal(slices[: z + 1], filler.held[: z + 1])
 
 
 def test_a_note_says_when_blank_slices_are_followed_no_further():

@@ -58,6 +58,12 @@ static bool has_address(const struct td_remembered_shape *item, const struct td_
            item->serial == facts->recorded.serial;
 }
 
+static bool is_latest_at_address(const struct td_remembered_shape *item,
+                                 const struct td_study *study)
+{
+    return item->is_latest && has_address(item, study);
+}
+
 const struct td_remembered_shape *td_recall_role(const struct td_shape_memory *memory,
                                                  const struct td_study *study)
 {
@@ -77,7 +83,7 @@ uint64_t td_recall_written(const struct td_shape_memory *memory, const struct td
 const struct td_remembered_shape *td_recall_address(const struct td_shape_memory *memory,
                                                     const struct td_study *study)
 {
-    const struct td_remembered_shape *found = newest(memory, study, has_address);
+    const struct td_remembered_shape *found = newest(memory, study, is_latest_at_address);
     return found && td_shape_reach(&found->shape) <= study->most ? found : NULL;
 }
 
@@ -113,10 +119,10 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
          item < memory->items + TD_SHAPES_REMEMBERED; item++) {
         bool is_here = item->address == facts->address, has_same_role = item->role == study->role;
         if (is_here && (is_kept || study->changed_end))
-            item->address = 0;
+            item->is_latest = false;
         if (has_same_role)
             item->role = 0;
-        if (!item->address && !item->role)
+        if (!item->is_latest && !item->role)
             item->age = 0;
         oldest = item->age < oldest->age ? item : oldest;
     }
@@ -133,6 +139,7 @@ void td_remember(struct td_shape_memory *memory, const struct td_study *study,
             .fingerprint = fingerprint_of(study, facts->now, &answer->shape),
             .age = ++memory->clock,
             .source = answer->source,
+            .is_latest = is_kept,
             .is_confirmed = answer->is_confirmed,
             .is_stack = answer->is_stack,
             .shape = answer->shape};
