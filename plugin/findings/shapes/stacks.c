@@ -7,7 +7,9 @@
 #include "shapes.h"
 
 /* Each launch copies the blank slices so far, so they are followed for only this many bytes. */
-enum { MOST_BLANK_BYTES = 256 << 20 };
+enum {
+    MOST_BLANK_BYTES = 256 << 20,
+};
 
 /* Returns the last launch's shape, if that had this same buffer and gave it rows. */
 static const struct td_remembered_shape *last_picture(const struct td_shape_memory *memory,
