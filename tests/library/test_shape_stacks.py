@@ -93,6 +93,15 @@ def test_two_kernels_may_take_turns_on_each_slice(blanks, room, is_observed):
             assert z in blanks or np.array_equal(slices[: z + 1], filler.held[: z + 1])
 
 
+def test_four_slices_do_not_stay_channels_because_the_first_was_blank():
+    volume = volume_of(128, 96, 4)
+    volume[0] = 0
+    filler = Filler(volume, room=0, is_observed=False)
+    results = [filler.fill(z, z + 0.5) for z in range(4)]
+    assert all(each.array.shape[-2:] == (96, 128) for each in results[1:])
+    assert np.array_equal(results[-1].array, volume)
+
+
 def test_a_note_says_when_blank_slices_are_followed_no_further():
     filler = Filler(volume_of(4096, 4096, 1), POOL, is_observed=False)
     results = [filler.fill(0, seed + 0.5) for seed in range(7)]

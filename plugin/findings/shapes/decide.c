@@ -113,6 +113,10 @@ static bool ask_arguments(const struct td_shape_memory *memory, struct td_study 
     if (!same_role || same_role->source != TD_SHAPED_BY_ARGUMENTS ||
         study->changed_end > td_shape_reach(&same_role->shape))
         return td_shape_from_arguments(study, answer, &bound);
+    /* A shape that was found in blank bytes gives way to one that the kernel's changes bear out. */
+    if (!same_role->fingerprint && study->changed_end &&
+        td_shape_from_arguments(study, answer, &bound) && answer->is_confirmed)
+        return true;
     *answer = td_inferred_answer(TD_SHAPED_BY_ARGUMENTS, same_role->shape, true);
     answer->ends_right = true;
     return true;
